@@ -1,0 +1,201 @@
+//! Every constant that a run depends on. The profiles in `assets/profiles` explain each and give its source.
+
+use serde::{Deserialize, Deserializer};
+
+use crate::{
+    cluster::{ClusterSpec, DfsSpec, Profile},
+    units::{Bytes, Rate, SimSpan, text::parsed},
+};
+
+pub const MAX_NODES: u32 = 10_000;
+pub const MAX_CORES: u32 = 1_024;
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    #[serde(skip)]
+    pub profile: String,
+    pub cluster: ClusterSpec,
+    pub dfs: DfsSpec,
+    pub costs: Costs,
+    pub spark: SparkSettings,
+    pub hadoop: HadoopSettings,
+    pub recovery: RecoverySettings,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Costs {
+    /// In seconds, like the next two, since they can be under a nanosecond.
+    #[serde(deserialize_with = "fine_seconds")]
+    pub record: f64,
+    #[serde(deserialize_with = "fine_seconds")]
+    pub operation: f64,
+    #[serde(deserialize_with = "fine_seconds")]
+    pub python_line: f64,
+    #[serde(deserialize_with = "parsed")]
+    pub parse_text: Rate,
+    #[serde(deserialize_with = "parsed")]
+    pub deserialize: Rate,
+    #[serde(deserialize_with = "parsed")]
+    pub serialize: Rate,
+    #[serde(deserialize_with = "parsed")]
+    pub dfs_stack: Rate,
+    #[serde(deserialize_with = "parsed")]
+    pub sort: Rate,
+    pub object_size: f64,
+    #[serde(deserialize_with = "parsed")]
+    pub spark_job: SimSpan,
+    #[serde(deserialize_with = "parsed")]
+    pub spark_dispatch: SimSpan,
+    #[serde(deserialize_with = "parsed")]
+    pub spark_task: SimSpan,
+    #[serde(deserialize_with = "parsed")]
+    pub hadoop_job: SimSpan,
+    #[serde(deserialize_with = "parsed")]
+    pub hadoop_task: SimSpan,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SparkSettings {
+    #[serde(deserialize_with = "parsed")]
+    pub reserved_memory: Bytes,
+    pub memory_fraction: f64,
+    pub storage_fraction: f64,
+    pub eviction: Eviction,
+    #[serde(deserialize_with = "parsed")]
+    pub locality_wait: SimSpan,
+    #[serde(deserialize_with = "parsed")]
+    pub revive_interval: SimSpan,
+    pub task_attempts: u32,
+    pub stage_attempts: u32,
+    #[serde(deserialize_with = "parsed")]
+    pub resubmit_delay: SimSpan,
+    pub speculation: bool,
+    pub speculation_quantile: f64,
+    pub speculation_multiplier: f64,
+    pub shuffle_service: bool,
+    pub refill_replicas: bool,
+    #[serde(deserialize_with = "parsed")]
+    pub network_timeout: SimSpan,
+    #[serde(deserialize_with = "parsed")]
+    pub timeout_sweep: SimSpan,
+    #[serde(deserialize_with = "parsed")]
+    pub fetch_timeout: SimSpan,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Eviction {
+    Lru,
+    Fifo,
+    FewestUses,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HadoopSettings {
+    #[serde(deserialize_with = "parsed")]
+    pub heartbeat: SimSpan,
+    pub map_slots: u32,
+    pub reduce_slots: u32,
+    pub slow_start: f64,
+    #[serde(deserialize_with = "parsed")]
+    pub sort_buffer: Bytes,
+    pub speculation: bool,
+    #[serde(deserialize_with = "parsed")]
+    pub speculation_age: SimSpan,
+    pub speculation_gap: f64,
+    #[serde(deserialize_with = "parsed")]
+    pub tracker_timeout: SimSpan,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RecoverySettings {
+    #[serde(deserialize_with = "parsed")]
+    pub detection: SimSpan,
+    pub real_timeouts: bool,
+    #[serde(deserialize_with = "parsed")]
+    pub checkpoint_interval: SimSpan,
+    #[serde(deserialize_with = "parsed")]
+    pub expected_mtbf: SimSpan,
+    pub restarts: u32,
+}
+
+fn fine_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    parsed(deserializer).map(|crate::units::FineSpan(seconds)| seconds)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct SettingError {
+    /// The dotted key at fault, where it is known.
+    pub key: Option<&'static str>,
+    pub message: String,
+}
+
+impl Settings {
+    pub fn from_profile(profile: &Profile) -> Result<Self, SettingError> {
+        let mut settings: Self =
+            profile.read().map_err(|error| SettingError { key: None, message: error.message().to_owned() })?;
+        settings.profile = profile.name().to_owned();
+        settings.validate().map(|()| settings)
+    }
+
+    fn validate(&self) -> Result<(), SettingError> {
+        let Self { cluster, dfs, costs, spark, hadoop, recovery, .. } = self;
+        let (nodes, cores) = (f64::from(MAX_NODES), f64::from(MAX_CORES));
+        let mut ranges = vec![
+            ("cluster.nodes", f64::from(cluster.nodes), 1.0, nodes, ""),
+            ("cluster.racks", cluster.racks.into(), 1.0, nodes, ""),
+            ("cluster.nodes_per_host", cluster.nodes_per_host.into(), 1.0, nodes, ""),
+            ("cluster.cores", cluster.cores.into(), 1.0, cores, ""),
+            ("cluster.memory", cluster.memory.as_f64(), 1.0, 1e15, " bytes"),
+            ("cluster.latency", cluster.latency.seconds(), 0.0, 60.0, " s"),
+            ("dfs.block", dfs.block.as_f64(), 1.0, 1e15, " bytes"),
+            ("dfs.replicas", dfs.replicas.into(), 1.0, 16.0, ""),
+            ("dfs.repair_interval", dfs.repair_interval.seconds(), 0.1, 1e6, " s"),
+            ("dfs.repair_streams", dfs.repair_streams.into(), 1.0, 1e3, ""),
+            ("costs.object_size", costs.object_size, 0.1, 100.0, ""),
+            ("spark.memory_fraction", spark.memory_fraction, 0.001, 1.0, ""),
+            ("spark.storage_fraction", spark.storage_fraction, 0.0, 1.0, ""),
+            ("spark.revive_interval", spark.revive_interval.seconds(), 0.01, 1e6, " s"),
+            ("spark.task_attempts", spark.task_attempts.into(), 1.0, 1e3, ""),
+            ("spark.stage_attempts", spark.stage_attempts.into(), 1.0, 1e3, ""),
+            ("spark.speculation_quantile", spark.speculation_quantile, 0.0, 1.0, ""),
+            ("spark.speculation_multiplier", spark.speculation_multiplier, 1.0, 1e3, ""),
+            ("spark.timeout_sweep", spark.timeout_sweep.seconds(), 0.01, 1e6, " s"),
+            ("hadoop.heartbeat", hadoop.heartbeat.seconds(), 0.01, 1e6, " s"),
+            ("hadoop.map_slots", hadoop.map_slots.into(), 0.0, cores, ""),
+            ("hadoop.reduce_slots", hadoop.reduce_slots.into(), 0.0, cores, ""),
+            ("hadoop.slow_start", hadoop.slow_start, 0.0, 1.0, ""),
+            ("hadoop.speculation_gap", hadoop.speculation_gap, 0.0, 1.0, ""),
+            ("hadoop.tracker_timeout", hadoop.tracker_timeout.seconds(), 0.1, 1e6, " s"),
+            ("recovery.expected_mtbf", recovery.expected_mtbf.seconds(), 0.001, 1e9, " s"),
+            ("recovery.restarts", recovery.restarts.into(), 0.0, 1e4, ""),
+        ];
+        for node in &cluster.node {
+            ranges.extend([
+                ("cluster.node.id", node.id.0.into(), 0.0, f64::from(cluster.nodes) - 1.0, ""),
+                ("cluster.node.cores", node.cores.unwrap_or(1).into(), 1.0, cores, ""),
+                ("cluster.node.speed", node.speed.unwrap_or(1.0), 0.001, 1e3, ""),
+                ("cluster.node.rack", node.rack.unwrap_or(0).into(), 0.0, f64::from(cluster.racks) - 1.0, ""),
+            ]);
+        }
+        match ranges.into_iter().find(|(_, value, least, most, _)| !(least..=most).contains(&value)) {
+            None => Ok(()),
+            Some((key, value, least, most, unit)) => Err(SettingError {
+                key: Some(key),
+                message: format!("{key} is {value}{unit}; choose a value from {least} to {most}{unit}"),
+            }),
+        }
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::from_profile(&Profile::default()).expect("the built-in profiles are valid")
+    }
+}

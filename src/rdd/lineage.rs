@@ -1,0 +1,149 @@
+//! The lineage graph. An RDD's parents always have smaller ids, so it has no cycles.
+
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{Link, Narrow, RddSpec, ShuffleSpec};
+use crate::{
+    trace::{Edge, ParentInfo},
+    units::{RddId, ShuffleId},
+};
+
+/// One wide dependency.
+#[derive(Clone, Debug)]
+pub struct Shuffle {
+    pub parent: RddId,
+    pub child: RddId,
+    /// `None` passes each partition whole to the reducer of the same number.
+    pub spec: Option<ShuffleSpec>,
+}
+
+#[derive(Debug)]
+struct Node {
+    spec: RddSpec,
+    parents: Vec<ParentInfo>,
+    /// Its records come in no fixed order.
+    unordered: bool,
+    /// A second run may put other records in a partition.
+    indeterminate: bool,
+}
+
+/// Edges run from parent to child.
+#[derive(Debug, Default)]
+pub struct Lineage {
+    graph: DiGraph<Node, ()>,
+    shuffles: Vec<Shuffle>,
+}
+
+impl Lineage {
+    pub fn len(&self) -> usize {
+        self.graph.node_count()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn add(&mut self, spec: RddSpec) -> Result<RddId, String> {
+        self.validate(&spec)?;
+        let rdd = RddId::from_index(self.len());
+        let (mut unordered, mut indeterminate) = (false, false);
+        let mut parents = Vec::new();
+        for dependency in &spec.dependencies {
+            let parent = self.node(dependency.parent);
+            indeterminate |= parent.indeterminate || (parent.unordered && spec.order_sensitive);
+            unordered |= parent.unordered || matches!(dependency.link, Link::Shuffle(_));
+            let edge = match &dependency.link {
+                Link::Narrow(narrow) => Edge::Narrow(narrow.clone()),
+                Link::Shuffle(shuffle) => Edge::Wide {
+                    shuffle: self.add_shuffle(dependency.parent, rdd, Some(shuffle.clone())),
+                    combines: shuffle.combines,
+                },
+            };
+            parents.push(ParentInfo { rdd: dependency.parent, edge });
+        }
+        let sources: Vec<_> = parents.iter().map(|parent| NodeIndex::new(parent.rdd.index())).collect();
+        let index = self.graph.add_node(Node { spec, parents, unordered, indeterminate });
+        self.graph.extend_with_edges(sources.into_iter().map(|source| (source, index)));
+        Ok(rdd)
+    }
+
+    pub fn add_shuffle(&mut self, parent: RddId, child: RddId, spec: Option<ShuffleSpec>) -> ShuffleId {
+        self.shuffles.push(Shuffle { parent, child, spec });
+        ShuffleId::from_index(self.shuffles.len() - 1)
+    }
+
+    /// Forgets an RDD's parents. What a checkpoint holds is fixed, whatever made it.
+    pub fn cut(&mut self, rdd: RddId) {
+        let node = &mut self.graph[NodeIndex::new(rdd.index())];
+        node.parents.clear();
+        (node.unordered, node.indeterminate) = (false, false);
+        let mut stale = std::collections::BTreeSet::from_iter(self.children(rdd));
+        while let Some(next) = stale.pop_first() {
+            let node = self.node(next);
+            let mut order = (false, false);
+            for info in &node.parents {
+                let parent = self.node(info.rdd);
+                order.0 |= parent.unordered || matches!(info.edge, Edge::Wide { .. });
+                order.1 |= parent.indeterminate || (parent.unordered && node.spec.order_sensitive);
+            }
+            if order != (node.unordered, node.indeterminate) {
+                stale.extend(self.children(next));
+                let node = &mut self.graph[NodeIndex::new(next.index())];
+                (node.unordered, node.indeterminate) = order;
+            }
+        }
+    }
+
+    pub fn spec(&self, rdd: RddId) -> &RddSpec {
+        &self.node(rdd).spec
+    }
+
+    pub fn spec_mut(&mut self, rdd: RddId) -> &mut RddSpec {
+        &mut self.graph[NodeIndex::new(rdd.index())].spec
+    }
+
+    pub fn parents(&self, rdd: RddId) -> &[ParentInfo] {
+        &self.node(rdd).parents
+    }
+
+    pub fn children(&self, rdd: RddId) -> impl Iterator<Item = RddId> + '_ {
+        self.graph.neighbors(NodeIndex::new(rdd.index())).map(|child| RddId::from_index(child.index()))
+    }
+
+    pub fn is_indeterminate(&self, rdd: RddId) -> bool {
+        self.node(rdd).indeterminate
+    }
+
+    pub fn shuffle(&self, shuffle: ShuffleId) -> &Shuffle {
+        &self.shuffles[shuffle.index()]
+    }
+
+    pub fn shuffle_count(&self) -> usize {
+        self.shuffles.len()
+    }
+
+    /// The RDD as a message names it.
+    pub fn describe(&self, rdd: RddId) -> String {
+        let spec = self.spec(rdd);
+        spec.name.clone().unwrap_or_else(|| format!("the {} on line {}", spec.operator, spec.site.line))
+    }
+
+    fn node(&self, rdd: RddId) -> &Node {
+        &self.graph[NodeIndex::new(rdd.index())]
+    }
+
+    fn validate(&self, spec: &RddSpec) -> Result<(), String> {
+        let fits = |parent: RddId, link: &Link| {
+            let available = self.spec(parent).partitions;
+            match link {
+                Link::Shuffle(_) => spec.partitions > 0 || available == 0,
+                Link::Narrow(Narrow::OneToOne) => spec.partitions <= available,
+                Link::Narrow(Narrow::Range { count, .. } | Narrow::Grid { count, .. }) => *count <= available,
+                Link::Narrow(Narrow::Groups(groups)) => groups.iter().flatten().all(|&p| p < available),
+            }
+        };
+        let linked = spec.dependencies.iter().all(|d| d.parent.index() < self.len() && fits(d.parent, &d.link));
+        let sourced = spec.source.as_ref().is_none_or(|source| source.splits.len() == spec.partitions as usize);
+        if linked && sourced { Ok(()) } else { Err(format!("{} does not fit its parents' partitions", spec.operator)) }
+    }
+}

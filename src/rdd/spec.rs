@@ -1,0 +1,115 @@
+//! What a front end says about an RDD or a job. Every operator is built from these few parts.
+
+use super::Code;
+pub use crate::trace::{Narrow, Site, StorageLevel};
+use crate::units::{Bytes, RddId};
+
+#[derive(Clone, Debug)]
+pub struct RddSpec {
+    pub name: Option<String>,
+    pub operator: String,
+    /// A step inside an operator, which the user never holds.
+    pub internal: bool,
+    pub site: Site,
+    pub partitions: u32,
+    /// For show only, such as "hash". Front ends compare partitioners and choose the dependencies.
+    pub partitioner: Option<String>,
+    /// Makes a partition from its inputs. Hold no parent in it, or dropping a deep lineage recurses.
+    pub code: Code,
+    pub dependencies: Vec<Dependency>,
+    /// Only for an RDD with no dependencies.
+    pub source: Option<Source>,
+    pub growth: Growth,
+    /// It brings its parents together by key, which costs Hadoop a job even when they are co-partitioned.
+    pub cogroup: bool,
+    /// Its output depends on the order of its input, as the dealing in `repartition` does.
+    pub order_sensitive: bool,
+    /// It sorts or aggregates its input in execution memory, and spills if that runs short.
+    pub buffers: bool,
+    pub notes: Vec<String>,
+}
+
+impl RddSpec {
+    pub fn new(operator: impl Into<String>, site: Site, partitions: u32, code: Code) -> Self {
+        Self {
+            name: None,
+            operator: operator.into(),
+            internal: false,
+            site,
+            partitions,
+            partitioner: None,
+            code,
+            dependencies: Vec::new(),
+            source: None,
+            growth: Growth::Grows,
+            cogroup: false,
+            order_sensitive: false,
+            buffers: false,
+            notes: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    pub parent: RddId,
+    pub link: Link,
+}
+
+#[derive(Clone, Debug)]
+pub enum Link {
+    Narrow(Narrow),
+    Shuffle(ShuffleSpec),
+}
+
+#[derive(Clone, Debug)]
+pub struct ShuffleSpec {
+    /// Deals a parent partition into buckets, combining first if it does.
+    pub code: Code,
+    pub combines: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub home: Home,
+    /// The real size of each partition's input.
+    pub splits: Vec<Bytes>,
+    /// How many records each real one stands for.
+    pub weight: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    /// A collection in the driver, whose slices travel with their tasks.
+    Driver,
+    /// Text in the replicated file system, which costs parsing.
+    TextFile,
+    BinaryFile,
+}
+
+/// How an output's size follows its input's, when a source stands for more than it holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Growth {
+    /// More data makes more records, as with pages.
+    #[default]
+    Grows,
+    /// The keys are few and each one's group gets larger, as with a `groupByKey` on first letters.
+    Swells,
+    /// The output stays as it is, as with k centres or a count. This covers the RDD's map-side combiner too.
+    Bounded,
+    /// Bounded if at most one record in twenty is left after combining, and otherwise it grows.
+    Inferred,
+}
+
+#[derive(Clone, Debug)]
+pub struct JobSpec {
+    pub rdd: RddId,
+    /// Distinct partitions. Results come back in this order.
+    pub partitions: Vec<u32>,
+    pub action: String,
+    pub site: Site,
+    /// Turns a partition into its task's result.
+    pub code: Code,
+    /// Of the result: `collect` grows, and `count` or `take` is bounded.
+    pub growth: Growth,
+}

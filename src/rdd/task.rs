@@ -1,0 +1,135 @@
+//! One task's real work: what the engine asks of a front end, and what comes back.
+
+use std::sync::Arc;
+
+use super::{Chunk, Code};
+use crate::units::{BroadcastId, RddId, StageId};
+
+/// Runs the user's functions.
+pub trait FrontEnd {
+    /// Runs the plans, in parallel if it can, and returns their outputs in the same order.
+    ///
+    /// An output must depend on its plan alone, and running one must change nothing: the engine computes ahead,
+    /// and may throw an output away. A function that throws is a [`TaskOutput::error`]; `Err` ends the run.
+    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, String>;
+}
+
+#[derive(Clone, Debug)]
+pub struct TaskPlan {
+    pub context: TaskContext,
+    /// Parents come before children, and the last step feeds the sink. A step feeds exactly one other, unless it
+    /// is stored or kept. There can be 100,000, so a front end must not nest iterators without bound.
+    pub steps: Vec<Step>,
+    pub sink: Sink,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TaskContext {
+    pub stage: StageId,
+    pub stage_attempt: u32,
+    pub partition: u32,
+    /// Earlier tasks for this partition in this stage attempt.
+    pub attempt: u32,
+    /// Seeds unseeded randomness: it differs between any two attempts.
+    pub draw: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub rdd: RddId,
+    pub partition: u32,
+    pub work: StepWork,
+    /// Compute the whole partition, even if the sink stops early, and return it in [`StepOutput::kept`].
+    pub keep: bool,
+    /// Return its first records in [`StepOutput::sample`].
+    pub sample: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum StepWork {
+    /// A chunk that this front end once returned as `kept`.
+    Stored(Chunk),
+    /// Inputs come in the order of the RDD's dependencies: one for a shuffle, and for a narrow dependency one
+    /// for each parent partition that it reads, which in a union may be none. A source has no inputs.
+    Compute { code: Code, inputs: Vec<Input> },
+}
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// The records of an earlier step.
+    Step(usize),
+    /// This reducer's buckets that hold anything, in map order.
+    Shuffle(Arc<[Chunk]>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Sink {
+    Shuffle {
+        code: Code,
+        reducers: u32,
+        sample: bool,
+    },
+    Action(Code),
+    /// Only the last step's chunk is wanted. That step is kept or stored.
+    Keep,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TaskOutput {
+    /// One for each step. After an error some may be missing.
+    pub steps: Vec<StepOutput>,
+    /// The work of the sink's own functions, such as a combiner or the function of a `reduce`.
+    pub sink_work: Work,
+    /// For a shuffle: the buckets that hold anything, ascending by reducer.
+    pub buckets: Vec<Bucket>,
+    /// For a sampled shuffle: its most frequent keys, with their records before the combiner.
+    pub heavy_keys: Vec<(String, u64)>,
+    /// For an action: what travels to the driver.
+    pub result: Option<Chunk>,
+    /// For an action that saves: the real size of its part file.
+    pub written: Option<u64>,
+    pub broadcasts: Vec<BroadcastId>,
+    pub printed: String,
+    /// Accumulator updates and the like, handed back if the task succeeds and they count.
+    pub effects: Option<Chunk>,
+    pub error: Option<TaskError>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct StepOutput {
+    /// The real records that it gave.
+    pub records: u64,
+    pub work: Work,
+    pub kept: Option<Chunk>,
+    /// Up to [`SAMPLE_RECORDS`] records, each clipped to [`SAMPLE_CHARS`].
+    pub sample: Vec<String>,
+    /// The real bytes of the largest group that it held in memory at once.
+    pub largest_group: u64,
+}
+
+pub const SAMPLE_RECORDS: usize = 4;
+pub const SAMPLE_CHARS: usize = 60;
+
+/// Work beyond what every record costs, counted on the real records and never timed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Work {
+    /// Arithmetic steps of compiled code, such as a multiply and add.
+    pub operations: f64,
+    pub python_lines: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Bucket {
+    pub reducer: u32,
+    pub chunk: Chunk,
+    pub sample: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TaskError {
+    pub message: String,
+    /// For the front end itself, such as a pickled exception.
+    pub detail: Option<Chunk>,
+    /// Trying again cannot help, as when a result cannot be serialized.
+    pub fatal: bool,
+}

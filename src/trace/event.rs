@@ -1,0 +1,190 @@
+//! The events of a trace.
+
+use serde::{Deserialize, Serialize};
+
+use super::*;
+use crate::units::{BroadcastId, Bytes, JobId, NodeId, RddId, ShuffleId, StageId, TaskId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub time: SimTime,
+    /// An earlier event. Only `RunStarted` has none.
+    pub cause: Option<EventId>,
+    pub kind: EventKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    RunStarted(Box<RunInfo>),
+    /// With an error, the run is `failed`.
+    RunEnded {
+        error: Option<String>,
+    },
+
+    RddDefined(Box<RddInfo>),
+    RddNamed {
+        rdd: RddId,
+        name: String,
+    },
+    Persisted {
+        rdd: RddId,
+        level: StorageLevel,
+    },
+    Unpersisted {
+        rdd: RddId,
+    },
+    /// The RDD forgot its parents: after a checkpoint (`reliable`) or a local checkpoint.
+    LineageCut {
+        rdd: RddId,
+        reliable: bool,
+    },
+    BroadcastMade {
+        broadcast: BroadcastId,
+        bytes: Bytes,
+        site: Site,
+    },
+    /// Comes just before the first task of the iteration. Iterations count from 1.
+    IterationStarted {
+        iteration: u32,
+    },
+    /// The program's standard output, from the driver or from a task that has finished.
+    Printed {
+        text: String,
+        task: Option<TaskId>,
+    },
+    /// A digest of what an action returned or saved, blind to order that Spark does not promise.
+    Answered {
+        digest: u64,
+    },
+
+    JobStarted(Box<JobInfo>),
+    JobEnded {
+        job: JobId,
+        error: Option<String>,
+    },
+    /// A stage that its job planned and never submitted counts as skipped.
+    StagePlanned(Box<StageInfo>),
+    /// Why a stage need not run as its job starts. A later loss can still get it submitted.
+    StageSkipped {
+        stage: StageId,
+        reason: SkipReason,
+    },
+    StageSubmitted {
+        stage: StageId,
+        attempt: u32,
+        partitions: Vec<u32>,
+    },
+    StageEnded {
+        stage: StageId,
+        attempt: u32,
+        error: Option<String>,
+    },
+    /// The `restart` strategy dropped everything, and runs the jobs so far again inside the current one.
+    Restarted,
+
+    /// The task takes a core, and is in its `Launch` phase.
+    TaskStarted(TaskInfo),
+    /// What the task reads and computes. It comes again if a loss makes the task change its plan.
+    /// With `repeats`, the cause is the loss, eviction, refusal, failure or earlier run that explains it.
+    TaskPlanned {
+        task: TaskId,
+        steps: Vec<StepInfo>,
+        repeats: Option<Repeat>,
+    },
+    /// The task's previous phase ends and this one starts. A phase ends once all its flows have arrived,
+    /// unless the next event of the task is a new plan, a `Wait`, or an end other than success.
+    PhaseStarted {
+        task: TaskId,
+        phase: Phase,
+        flows: Vec<Flow>,
+    },
+    /// The core is free. On a node that dies this comes at once, before the driver knows.
+    TaskEnded {
+        task: TaskId,
+        outcome: Outcome,
+    },
+    /// A few real records of a partition, clipped.
+    Sampled {
+        rdd: RddId,
+        partition: u32,
+        records: Vec<String>,
+    },
+    /// How one map task dealt out its records.
+    Bucketed(Box<Bucketing>),
+    /// A shuffle is complete: the bytes that each reducer will fetch.
+    ShuffleSized {
+        shuffle: ShuffleId,
+        reducers: Vec<Bytes>,
+    },
+
+    /// One copy of `data` now exists. `bytes` is the room that it takes there.
+    Stored {
+        node: NodeId,
+        data: Data,
+        medium: Medium,
+        bytes: Bytes,
+        records: u64,
+    },
+    /// That copy is gone. An eviction's cause is the event of the task or fault that needed the room.
+    Dropped {
+        node: NodeId,
+        data: Data,
+        medium: Medium,
+        reason: DropReason,
+    },
+    /// A computed block found no room in memory.
+    NotAdmitted {
+        node: NodeId,
+        data: Data,
+        bytes: Bytes,
+        reason: Refusal,
+    },
+    /// The memory that a node's running tasks hold for sorting and aggregating.
+    ExecutionMemory {
+        node: NodeId,
+        bytes: Bytes,
+    },
+    /// The size of a node's memory pool, and the most of it that blocks may take.
+    MemoryResized {
+        node: NodeId,
+        pool: Bytes,
+        cache: Bytes,
+    },
+    /// A transfer that belongs to no task.
+    TransferStarted {
+        purpose: Purpose,
+        flows: Vec<Flow>,
+    },
+    /// Its cause is its `TransferStarted`.
+    TransferEnded {
+        completed: bool,
+    },
+
+    /// `fault` indexes the run's faults; one injected while the program runs takes the next index.
+    /// What it destroys follows as `NodeChanged`, `Dropped` and `TaskEnded` events with this as their cause.
+    FaultFired {
+        fault: u32,
+        kind: FaultKind,
+        node: Option<NodeId>,
+    },
+    /// A fault whose moment never came. These come just before `RunEnded`.
+    FaultMissed {
+        fault: u32,
+    },
+    NodeJoined(Box<NodeInfo>),
+    /// The truth about a node.
+    NodeChanged {
+        node: NodeId,
+        health: Health,
+    },
+    /// The node's cores and disk now run this many times slower than at first.
+    NodeSlowed {
+        node: NodeId,
+        factor: f64,
+    },
+    /// The driver has noticed that it lost the node's executor.
+    LossDetected {
+        node: NodeId,
+    },
+}

@@ -1,0 +1,45 @@
+//! What happened in a run, and why. Viewers read nothing else.
+//!
+//! A trace is append-only and ordered by time. Its first event is `RunStarted` and its last `RunEnded`.
+//! Every other event cites an earlier one as its cause. Record counts and sizes are those that the data
+//! stands for, that is, the real ones times their weight.
+
+mod data;
+mod event;
+mod fault;
+mod program;
+mod task;
+
+pub use data::*;
+pub use event::*;
+pub use fault::*;
+pub use program::*;
+pub use task::*;
+
+use crate::units::{EventId, SimTime};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trace {
+    pub events: Vec<Event>,
+}
+
+impl Trace {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (EventId, &Event)> {
+        self.events.iter().enumerate().map(|(index, event)| (EventId::from_index(index), event))
+    }
+
+    pub fn get(&self, id: EventId) -> Option<&Event> {
+        self.events.get(id.index())
+    }
+
+    pub fn run(&self) -> Option<&RunInfo> {
+        match &self.events.first()?.kind {
+            EventKind::RunStarted(run) => Some(run),
+            _ => None,
+        }
+    }
+
+    pub fn end(&self) -> SimTime {
+        self.events.last().map_or(SimTime::ZERO, |event| event.time)
+    }
+}

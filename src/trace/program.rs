@@ -1,0 +1,228 @@
+//! The run, its program and its lineage, as a trace describes them.
+
+use std::{fmt, str::FromStr, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use super::Fault;
+use crate::units::{Bytes, JobId, NodeId, Rate, RddId, ShuffleId, StageId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunInfo {
+    pub title: String,
+    /// What sets this run apart in a comparison: its strategy, its program or a named setting.
+    pub label: String,
+    pub strategy: Strategy,
+    pub seed: u64,
+    pub profile: String,
+    pub nodes: Vec<NodeInfo>,
+    /// The program's text. A [`Site`] names one of these by its `name`.
+    pub sources: Vec<SourceFile>,
+    /// The faults asked for. Remove them before comparing the starts of two traces.
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceFile {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NodeInfo {
+    pub node: NodeId,
+    pub host: u32,
+    pub rack: u32,
+    pub cores: u32,
+    /// The most tasks at once: its cores, or Hadoop's map and reduce slots together.
+    pub slots: u32,
+    /// The memory that blocks and running tasks share.
+    pub pool: Bytes,
+    /// The most of the pool that blocks may take.
+    pub cache: Bytes,
+    pub off_heap: Bytes,
+    /// Reads and writes share this.
+    pub disk: Rate,
+    /// Each way.
+    pub network: Rate,
+    /// The speed of its cores, where the profile's is 1.
+    pub speed: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strategy {
+    #[default]
+    Lineage,
+    Checkpoint,
+    AutoCheckpoint,
+    Replicate,
+    Restart,
+    Hadoop,
+    HadoopBinmem,
+}
+
+impl Strategy {
+    pub const ALL: [Self; 7] = [
+        Self::Lineage,
+        Self::Checkpoint,
+        Self::AutoCheckpoint,
+        Self::Replicate,
+        Self::Restart,
+        Self::Hadoop,
+        Self::HadoopBinmem,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lineage => "lineage",
+            Self::Checkpoint => "checkpoint",
+            Self::AutoCheckpoint => "auto-checkpoint",
+            Self::Replicate => "replicate",
+            Self::Restart => "restart",
+            Self::Hadoop => "hadoop",
+            Self::HadoopBinmem => "hadoop-binmem",
+        }
+    }
+
+    pub fn is_hadoop(self) -> bool {
+        matches!(self, Self::Hadoop | Self::HadoopBinmem)
+    }
+}
+
+impl fmt::Display for Strategy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Strategy {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::ALL.into_iter().find(|strategy| strategy.name() == text).ok_or_else(|| format!("no strategy {text:?}"))
+    }
+}
+
+/// The line of the program that made an RDD or called an action.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub file: Arc<str>,
+    /// From 1, or 0 if unknown.
+    pub line: u32,
+    /// Inside the program's loop: which time round this is, from 1.
+    pub iteration: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RddInfo {
+    pub rdd: RddId,
+    /// The program's own name for it, such as `links`.
+    pub name: Option<String>,
+    /// As the user wrote it, such as `reduceByKey`.
+    pub operator: String,
+    /// A step inside an operator, such as the cogroup inside a join. Views may fold it into its child.
+    pub internal: bool,
+    pub site: Site,
+    pub partitions: u32,
+    /// Such as "hash".
+    pub partitioner: Option<String>,
+    pub parents: Vec<ParentInfo>,
+    /// For a source in the file system: its size.
+    pub input: Option<Bytes>,
+    /// Sentences about this RDD, such as the rule behind its partition count.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ParentInfo {
+    pub rdd: RddId,
+    pub edge: Edge,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Edge {
+    Narrow(Narrow),
+    Wide { shuffle: ShuffleId, combines: bool },
+}
+
+/// Which of its parent's partitions each partition reads.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Narrow {
+    OneToOne,
+    /// In a union: partitions `start..start + count` are the parent's, in order.
+    Range {
+        start: u32,
+        count: u32,
+    },
+    /// In a coalesce: the parent partitions of each.
+    Groups(Arc<[Vec<u32>]>),
+    /// In a cartesian product: partition p reads `p / stride % count`.
+    Grid {
+        stride: u32,
+        count: u32,
+    },
+}
+
+impl Narrow {
+    pub fn parents_of(&self, partition: u32) -> impl DoubleEndedIterator<Item = u32> + '_ {
+        let (single, group) = match self {
+            Self::OneToOne => (Some(partition), None),
+            Self::Range { start, count } => (partition.checked_sub(*start).filter(|parent| parent < count), None),
+            Self::Groups(groups) => (None, groups.get(partition as usize)),
+            Self::Grid { stride, count } => {
+                (partition.checked_div(*stride).and_then(|row| row.checked_rem(*count)), None)
+            }
+        };
+        single.into_iter().chain(group.into_iter().flatten().copied())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobInfo {
+    pub job: JobId,
+    pub rdd: RddId,
+    /// The operator that started it, such as `count`, or `sortByKey` for its sampling job.
+    pub action: String,
+    pub site: Site,
+    pub partitions: Vec<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StageInfo {
+    pub stage: StageId,
+    pub job: JobId,
+    pub kind: StageKind,
+    /// Its last RDD, which gives it a task a partition.
+    pub rdd: RddId,
+    /// Every RDD pipelined into it, ascending, whether cached or not.
+    pub rdds: Vec<RddId>,
+    pub parents: Vec<StageId>,
+    pub tasks: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StageKind {
+    /// Writes map output. Hadoop also shuffles narrow inputs of a cogroup, under ids that no `Edge` names.
+    Map {
+        shuffle: ShuffleId,
+    },
+    /// Writes its RDD to the replicated file system: a Hadoop reduce, a conversion or a checkpoint.
+    Save,
+    Result,
+    /// The task that opens a Hadoop job. It is no part of the report's `stages` or `skipped`.
+    Setup,
+    /// The task that closes one.
+    Cleanup,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SkipReason {
+    /// An earlier job left its output on disk.
+    OutputExists,
+    /// Something after it is cached or on disk, so nothing asks for its output.
+    NotNeeded,
+}

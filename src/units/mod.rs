@@ -1,0 +1,11 @@
+//! Simulated time, bytes, rates and ids, as types that cannot be mixed up.
+
+mod bytes;
+mod ids;
+pub mod text;
+mod time;
+
+pub use bytes::{Bytes, Rate};
+pub use ids::{BroadcastId, EventId, JobId, NodeId, RddId, ShuffleId, StageId, TaskId};
+pub use text::{UnitError, three_digits};
+pub use time::{FineSpan, SimSpan, SimTime};
