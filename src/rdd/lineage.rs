@@ -63,7 +63,9 @@ impl Lineage {
         }
         let sources: Vec<_> = parents.iter().map(|parent| NodeIndex::new(parent.rdd.index())).collect();
         let index = self.graph.add_node(Node { spec, parents, unordered, indeterminate });
-        self.graph.extend_with_edges(sources.into_iter().map(|source| (source, index)));
+        for source in sources {
+            self.graph.add_edge(source, index, ());
+        }
         Ok(rdd)
     }
 
