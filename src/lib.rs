@@ -6,8 +6,31 @@ pub mod units;
 
 pub mod trace;
 
+pub mod sim;
+
 pub mod cluster;
 
 pub mod rdd;
 
 pub mod engine;
+
+pub mod api;
+
+pub mod workloads;
+
+pub mod python;
+
+pub mod scenario;
+
+pub mod replay;
+
+pub mod lab;
+
+pub mod scene;
+
+pub mod export;
+
+#[cfg(feature = "window")]
+pub mod ui;
+
+pub mod cli;

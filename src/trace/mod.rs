@@ -4,9 +4,11 @@
 //! Every other event cites an earlier one as its cause. Record counts and sizes are those that the data
 //! stands for, that is, the real ones times their weight.
 
+pub mod check;
 mod data;
 mod event;
 mod fault;
+pub mod file;
 mod program;
 mod task;
 

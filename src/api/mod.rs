@@ -1,0 +1,1 @@
+//! The typed RDD API, which behaves as Scala Spark's does.

@@ -1,0 +1,1 @@
+//! A scene to SVG, PNG and GIF.

@@ -1,0 +1,1 @@
+//! Run, compare, sweep and check: scenarios to traces.

@@ -1,0 +1,1 @@
+//! Messages to and from CPython, and the `pyspark` package that sends them.

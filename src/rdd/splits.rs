@@ -1,0 +1,1 @@
+//! Text files cut into splits, as Hadoop cuts them.

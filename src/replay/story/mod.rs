@@ -1,0 +1,1 @@
+//! Beats, captions and chains of causes, generated from any trace.

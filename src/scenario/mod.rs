@@ -1,0 +1,1 @@
+//! TOML to a validated scenario, with errors that point at the text.

@@ -1,0 +1,1 @@
+//! What must hold in any trace. It shares no logic with the engine.

@@ -1,0 +1,1 @@
+//! The window: it paints scenes, takes input and asks `lab` for runs.

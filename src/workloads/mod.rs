@@ -1,0 +1,1 @@
+//! The built-in programs, one a file, written against [`crate::api`] alone.
