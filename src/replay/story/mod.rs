@@ -1,1 +1,9 @@
-//! Beats, captions and chains of causes, generated from any trace.
+//! A run in words: beats that pace its playback, and explanations that follow each event back to its cause.
+//!
+//! Every sentence is generated from a trace, in the program's own names. None is written for a scenario.
+
+mod beat;
+mod pace;
+
+pub use beat::*;
+pub use pace::Story;

@@ -1,0 +1,129 @@
+//! The pieces of a story.
+
+use crate::{
+    trace::Data,
+    units::{EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
+};
+
+/// The most characters in a caption.
+pub const CAPTION_LENGTH: usize = 80;
+
+/// Something in a run that can lead the eye, be selected and be explained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Rdd(RddId),
+    Partition {
+        rdd: RddId,
+        partition: u32,
+    },
+    Job(JobId),
+    Stage(StageId),
+    Task(TaskId),
+    Shuffle(ShuffleId),
+    Node(NodeId),
+    Driver,
+    /// One node's copy of a block, a map output or a file.
+    Copy {
+        node: NodeId,
+        data: Data,
+    },
+    /// A line, from 1, of one of the run's sources.
+    Line {
+        source: usize,
+        line: u32,
+    },
+    /// Any one event, such as an eviction, a refusal, a wait or a fault.
+    Event(EventId),
+}
+
+/// What a beat is about, which tells a view what to move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum BeatKind {
+    /// RDDs appear one by one, and nothing runs.
+    Transformation,
+    /// Stage outlines are drawn back from the result.
+    Action,
+    Tasks,
+    Shuffle,
+    Caching,
+    CacheHit,
+    Eviction,
+    Refusal,
+    Spill,
+    Skip,
+    /// Copies travel to other nodes: Hadoop's output, a checkpoint or a replica.
+    Replication,
+    /// The same thing again: bars grow and nothing travels.
+    Repeat,
+    /// The cross appears.
+    Fault,
+    /// What the fault destroyed.
+    Loss,
+    /// The walk back through the lineage, and then hatched bars.
+    Recovery,
+    TaskFailure,
+    Speculation,
+    /// One run ends, or all have.
+    Result,
+}
+
+/// A stretch of playback under one caption.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Beat {
+    pub kind: BeatKind,
+    pub caption: String,
+    /// The run that `focus` belongs to.
+    pub run: usize,
+    pub focus: Option<Subject>,
+    /// Simulated time runs from `start` to `end`, which is the next beat's start.
+    pub start: SimTime,
+    pub end: SimTime,
+    /// Screen seconds from the start of the story.
+    pub begins: f64,
+    /// Screen seconds in all, of which the first `still` pass with simulated time stopped.
+    pub lasts: f64,
+    pub still: f64,
+    /// For each run, the events that come to light during this beat.
+    pub events: Vec<std::ops::Range<usize>>,
+}
+
+/// One moment of playback: all that a view needs beside the runs themselves.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cue {
+    pub time: SimTime,
+    /// For each run, how many of its events have happened. Of those at `time`, some may be still to come.
+    pub seen: Vec<usize>,
+    /// This beat, from 0, and how many there are.
+    pub beat: usize,
+    pub beats: usize,
+    pub kind: BeatKind,
+    pub caption: String,
+    pub run: usize,
+    pub focus: Option<Subject>,
+    /// Screen seconds since the beat began. Travel and the walk back are functions of this alone.
+    pub elapsed: f64,
+    /// Simulated seconds a screen second.
+    pub speed: f64,
+}
+
+/// One link in a chain of causes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reason {
+    pub text: String,
+    /// The event that it tells of.
+    pub event: EventId,
+    pub time: SimTime,
+    pub subject: Option<Subject>,
+}
+
+/// What a subject is, and why it is so.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Explanation {
+    pub title: String,
+    /// Short statements about it as it now is.
+    pub facts: Vec<String>,
+    /// From the subject back to the fault or the action.
+    pub chain: Vec<Reason>,
+    /// A few of its real records.
+    pub records: Vec<String>,
+}
