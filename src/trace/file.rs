@@ -1,1 +1,205 @@
-//! The trace file.
+//! The trace file: gzipped JSON Lines, a header and then one event a line.
+//!
+//! The same trace always gives the same bytes. Whatever [`read`] returns is [`well_formed`], so a viewer can index it
+//! by its ids without looking first.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, BufReader, BufWriter, Read, Write},
+    path::Path,
+};
+
+use flate2::{Compression, bufread::MultiGzDecoder, write::GzEncoder};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Event, Trace,
+    check::{Violation, well_formed},
+};
+use crate::units::Bytes;
+
+pub const FORMAT: u64 = 1;
+pub const EXTENSION: &str = "rddtrace";
+
+pub const MAX_EVENTS: u64 = 40_000_000;
+pub const MAX_LINE: Bytes = Bytes(500_000_000);
+/// Of the whole file, unpacked.
+pub const MAX_TEXT: Bytes = Bytes(16_000_000_000);
+
+const MAGIC: &str = "rddtrace";
+const MAX_HEADER: u64 = 4096;
+const GZIP_FIRST_BYTE: u8 = 0x1f;
+/// Events are packed in gzip members of this many, so that all cores can work and the bytes do not depend on it.
+const MEMBER_EVENTS: usize = 8192;
+/// The text that is unpacked before its lines are parsed together.
+const BATCH_BYTES: usize = 4 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    file: String,
+    format: u64,
+    /// Optional here only so that a later format, which may drop it, is still named as such.
+    events: Option<u64>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("{0}")]
+    Io(#[source] io::Error),
+    #[error("this is not an rddlab trace; write one with `rddlab run FILE --trace NAME.rddtrace`")]
+    NotATrace,
+    #[error("this trace has format {0}, and this rddlab reads format {FORMAT}; open it with a newer rddlab")]
+    Newer(u64),
+    #[error("the trace is cut off after {events} events; copy the file again, or write it again")]
+    CutOff { events: usize },
+    #[error("the trace is damaged at line {line}: {problem}; copy the file again, or write it again")]
+    Damaged { line: u64, problem: String },
+    #[error("the trace is too large: {0}; record a run with fewer partitions or iterations")]
+    TooLarge(String),
+    #[error("the trace is damaged at {0}; write it again")]
+    Malformed(Violation),
+}
+
+/// Writes the file whole or not at all.
+pub fn save(trace: &Trace, path: &Path) -> io::Result<()> {
+    write_whole(path, |out| write(trace, out))
+}
+
+pub fn load(path: &Path) -> Result<Trace, ReadError> {
+    read(File::open(path).map_err(ReadError::Io)?)
+}
+
+/// Fills a file beside `path` and then renames it, so that a failure leaves what was there before.
+pub fn write_whole(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let fill = |file: &File| {
+        let mut out = BufWriter::new(file);
+        fill(&mut out).and_then(|()| out.flush())
+    };
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|found| !found.is_file()) {
+        // A pipe or a device must be written to, never replaced.
+        return fill(&File::create(path)?);
+    }
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = target.parent().unwrap_or(&target);
+    let draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    fill(draft.as_file())?;
+    if let Some(existing) = existing {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(&target).map(drop).map_err(|failure| failure.error)
+}
+
+pub fn write(trace: &Trace, mut out: impl Write) -> io::Result<()> {
+    let header = Header { file: MAGIC.into(), format: FORMAT, events: Some(trace.events.len() as u64) };
+    out.write_all(&pack(&[header])?)?;
+    for batch in trace.events.chunks(MEMBER_EVENTS * 64) {
+        for member in batch.par_chunks(MEMBER_EVENTS).map(pack).collect::<Vec<_>>() {
+            out.write_all(&member?)?;
+        }
+    }
+    out.flush()
+}
+
+fn pack(lines: &[impl Serialize]) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    for line in lines {
+        serde_json::to_writer(&mut text, line)?;
+        text.push(b'\n');
+    }
+    let mut member = GzEncoder::new(Vec::new(), Compression::new(2));
+    member.write_all(&text)?;
+    member.finish()
+}
+
+/// Reads a trace, packed as [`write`] leaves it or unpacked.
+pub fn read(input: impl Read) -> Result<Trace, ReadError> {
+    let mut input = BufReader::new(input);
+    let trace = match input.fill_buf().map_err(ReadError::Io)?.first() {
+        Some(&GZIP_FIRST_BYTE) => read_lines(BufReader::with_capacity(1 << 16, MultiGzDecoder::new(input))),
+        _ => read_lines(input),
+    }?;
+    well_formed(&trace).map_err(ReadError::Malformed)?;
+    Ok(trace)
+}
+
+fn read_lines(mut input: impl BufRead) -> Result<Trace, ReadError> {
+    let expected = read_header(&mut input)?;
+    let mut events = Vec::new();
+    let (mut text, mut lines) = (Vec::new(), Vec::new());
+    let (mut line, mut unpacked) = (1, 0);
+    loop {
+        let start = text.len();
+        line += 1;
+        let length = match input.by_ref().take(MAX_LINE.0 + 1).read_until(b'\n', &mut text) {
+            Ok(length) => length as u64,
+            Err(error) => return Err(stream_error(error, line, events.len() + lines.len())),
+        };
+        unpacked += length;
+        if length > MAX_LINE.0 {
+            return Err(ReadError::TooLarge(format!("line {line} is longer than {MAX_LINE}")));
+        }
+        if unpacked > MAX_TEXT.0 || line > 2 * MAX_EVENTS {
+            return Err(ReadError::TooLarge(format!("it unpacks to over {MAX_TEXT} or {} lines", 2 * MAX_EVENTS)));
+        }
+        if !text[start..].trim_ascii().is_empty() {
+            lines.push((line, start..text.len()));
+        }
+        if (events.len() + lines.len()) as u64 > expected {
+            return Err(ReadError::Damaged { line, problem: format!("its header announces only {expected} events") });
+        }
+        if length == 0 || text.len() >= BATCH_BYTES {
+            let parsed: Vec<_> =
+                lines.par_iter().map(|(_, range)| serde_json::from_slice::<Event>(&text[range.clone()])).collect();
+            for ((line, range), event) in lines.drain(..).zip(parsed) {
+                events.push(event.map_err(|error| match error.is_eof() && text[range.end - 1] != b'\n' {
+                    true => ReadError::CutOff { events: events.len() },
+                    false => ReadError::Damaged { line, problem: without_position(&error) },
+                })?);
+            }
+            text.clear();
+        }
+        if length == 0 {
+            let whole = events.len() as u64 == expected;
+            return if whole { Ok(Trace { events }) } else { Err(ReadError::CutOff { events: events.len() }) };
+        }
+    }
+}
+
+/// Returns the number of events that follow.
+fn read_header(input: impl BufRead) -> Result<u64, ReadError> {
+    let mut line = String::new();
+    input.take(MAX_HEADER).read_line(&mut line).map_err(|error| match stream_error(error, 1, 0) {
+        ReadError::Damaged { .. } => ReadError::NotATrace,
+        other => other,
+    })?;
+    let header = serde_json::from_str::<Header>(line.trim_start_matches('\u{feff}')).ok();
+    match header.filter(|header| header.file == MAGIC) {
+        Some(Header { format, .. }) if format > FORMAT => Err(ReadError::Newer(format)),
+        Some(Header { format: FORMAT, events: Some(events @ ..=MAX_EVENTS), .. }) => Ok(events),
+        Some(Header { format: FORMAT, events: Some(events), .. }) => {
+            Err(ReadError::TooLarge(format!("it has {events} events, and the limit is {MAX_EVENTS}")))
+        }
+        _ => Err(ReadError::NotATrace),
+    }
+}
+
+fn stream_error(error: io::Error, line: u64, events: usize) -> ReadError {
+    match error.kind() {
+        io::ErrorKind::UnexpectedEof => ReadError::CutOff { events },
+        io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
+            ReadError::Damaged { line, problem: error.to_string() }
+        }
+        _ => ReadError::Io(error),
+    }
+}
+
+/// Each line is parsed alone, so the parser's own line number would always be 1. It may quote a whole string.
+fn without_position(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let problem = message.rsplit_once(" at line ").map_or(message.as_str(), |(problem, _)| problem);
+    let problem = problem.split(", expected one of").next().unwrap_or(problem);
+    problem.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
