@@ -1,1 +1,0 @@
-//! Text files cut into splits, as Hadoop cuts them.
