@@ -3,13 +3,21 @@
 //! The checker shares no logic with the engine. It replays the events against its own picture of the cluster, in
 //! time that grows with the trace's size.
 
+mod bandwidth;
+mod inputs;
+mod lifecycle;
+mod nodes;
+mod repeats;
 mod shape;
+mod stores;
+mod world;
 
 use std::fmt;
 
 pub use shape::{MAX_ALL_PARTITIONS, MAX_NODES, MAX_PARTITIONS, MAX_SLOTS, well_formed};
+use world::World;
 
-use super::Trace;
+use super::{EventKind, Trace};
 use crate::units::{EventId, SimTime};
 
 /// One mistake often breaks many later events, so the checker stops after this many.
@@ -55,7 +63,52 @@ impl fmt::Display for Violation {
     }
 }
 
+type Verdict = Result<(), (Rule, String)>;
+
+/// Returns a violation of the rule unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $rule:ident, $($message:tt)+) => {
+        if !$condition {
+            return Err(($crate::trace::check::Rule::$rule, format!($($message)+)));
+        }
+    };
+}
+use require;
+
+/// Watches one side of a run.
+trait Guard<'t> {
+    /// `world` is as it was just before the event.
+    fn see(&mut self, world: &World<'t>, id: EventId, kind: &'t EventKind) -> Verdict;
+}
+
 /// The first violations, in the order of their events. A sound trace has none.
 pub fn check(trace: &Trace) -> Vec<Violation> {
-    well_formed(trace).err().into_iter().collect()
+    if let Err(violation) = well_formed(trace) {
+        return vec![violation];
+    }
+    let mut world = World::new(trace);
+    let mut bandwidth = bandwidth::Bandwidth::default();
+    let mut guards: [&mut dyn Guard; 6] = [
+        &mut lifecycle::Lifecycle::default(),
+        &mut nodes::Nodes::default(),
+        &mut stores::Stores::default(),
+        &mut inputs::Inputs::default(),
+        &mut repeats::Repeats::default(),
+        &mut bandwidth,
+    ];
+    let mut found = Vec::new();
+    for (id, event) in trace.iter() {
+        for guard in &mut guards {
+            found.extend(guard.see(&world, id, &event.kind).err().map(|broken| (id, broken)));
+        }
+        world.apply(id, &event.kind);
+        if found.len() >= MAX_VIOLATIONS {
+            break;
+        }
+    }
+    found.extend(bandwidth.overloads().map(|(id, message)| (id, (Rule::Bandwidth, message))));
+    found.sort();
+    found.truncate(MAX_VIOLATIONS);
+    let violation = |(event, (rule, message))| Violation { event, time: world.time(event), rule, message };
+    found.into_iter().map(violation).collect()
 }

@@ -14,7 +14,7 @@ pub const MAX_PARTITIONS: u32 = 1_000_000;
 pub const MAX_ALL_PARTITIONS: u64 = 100_000_000;
 const MAX_ITERATION: u32 = 10_000_000;
 
-type Verdict = Result<(), String>;
+type Fit = Result<(), String>;
 
 /// Whether a trace, or the start of one, is safe to index. [`check`](super::check) also asks whether it is true.
 ///
@@ -36,7 +36,7 @@ pub fn well_formed(trace: &Trace) -> Result<(), Violation> {
     Ok(())
 }
 
-fn in_order(trace: &Trace, id: EventId, event: &Event, before: SimTime) -> Verdict {
+fn in_order(trace: &Trace, id: EventId, event: &Event, before: SimTime) -> Fit {
     match (event.cause, &event.kind) {
         _ if event.time < before => Err(format!("time runs backwards by {}", before - event.time)),
         (None, _) if id == EventId(0) => Ok(()),
@@ -70,30 +70,30 @@ struct Known {
     partitions: u64,
 }
 
-fn exists(what: &str, id: u32, count: usize) -> Verdict {
+fn exists(what: &str, id: u32, count: usize) -> Fit {
     if (id as usize) < count { Ok(()) } else { Err(format!("there is no {what} {id}")) }
 }
 
-fn is_next(what: &str, id: u32, count: usize) -> Verdict {
+fn is_next(what: &str, id: u32, count: usize) -> Fit {
     if id as usize == count { Ok(()) } else { Err(format!("{what} {id} appears where {what} {count} is due")) }
 }
 
-fn at_most(what: &str, count: u64, limit: u64) -> Verdict {
+fn at_most(what: &str, count: u64, limit: u64) -> Fit {
     if count <= limit { Ok(()) } else { Err(format!("{count} {what} is over the limit of {limit}")) }
 }
 
-fn positive(what: &str, value: f64) -> Verdict {
+fn positive(what: &str, value: f64) -> Fit {
     if value > 0.0 && value.is_finite() { Ok(()) } else { Err(format!("{what} is {value}, not a positive number")) }
 }
 
 /// Partition `partition` of the thing with this id, given how many partitions each has.
-fn part_of(what: &str, id: u32, partition: u32, counts: &[u32]) -> Verdict {
+fn part_of(what: &str, id: u32, partition: u32, counts: &[u32]) -> Fit {
     exists(what, id, counts.len())?;
     if partition < counts[id as usize] { Ok(()) } else { Err(format!("{what} {id} has no partition {partition}")) }
 }
 
 impl Known {
-    fn event(&mut self, kind: &EventKind) -> Verdict {
+    fn event(&mut self, kind: &EventKind) -> Fit {
         use EventKind::*;
         match kind {
             RunStarted(_) if !self.nodes.is_empty() => Err("the run starts a second time".into()),
@@ -172,7 +172,7 @@ impl Known {
         }
     }
 
-    fn add_node(&mut self, node: &NodeInfo) -> Verdict {
+    fn add_node(&mut self, node: &NodeInfo) -> Fit {
         is_next("node", node.node.0, self.nodes.len())?;
         self.nodes.push(node.slots);
         at_most("nodes", self.nodes.len() as u64, MAX_NODES as u64)?;
@@ -183,7 +183,7 @@ impl Known {
         positive("a node's speed", node.speed)
     }
 
-    fn add_rdd(&mut self, info: &RddInfo) -> Verdict {
+    fn add_rdd(&mut self, info: &RddInfo) -> Fit {
         is_next("RDD", info.rdd.0, self.rdds.len())?;
         self.count_partitions(info.partitions)?;
         self.edges += info.parents.len();
@@ -212,7 +212,7 @@ impl Known {
         iteration(info.site.iteration)
     }
 
-    fn add_stage(&mut self, stage: &StageInfo) -> Verdict {
+    fn add_stage(&mut self, stage: &StageInfo) -> Fit {
         is_next("stage", stage.stage.0, self.stages.len())?;
         exists("job", stage.job.0, self.jobs.len())?;
         stage.rdds.iter().chain([&stage.rdd]).try_for_each(|&rdd| self.rdd(rdd))?;
@@ -232,19 +232,19 @@ impl Known {
     }
 
     /// Hadoop numbers shuffles that it may never plan, so ids can have gaps, but at most one for each edge.
-    fn add_shuffle(&mut self, shuffle: ShuffleId, maps: u32, reducers: u32) -> Verdict {
+    fn add_shuffle(&mut self, shuffle: ShuffleId, maps: u32, reducers: u32) -> Fit {
         exists("shuffle", shuffle.0, self.edges + self.stages.len())?;
         self.shuffles.insert(shuffle, (maps, reducers));
         Ok(())
     }
 
-    fn count_partitions(&mut self, partitions: u32) -> Verdict {
+    fn count_partitions(&mut self, partitions: u32) -> Fit {
         self.partitions += u64::from(partitions);
         at_most("partitions", partitions.into(), MAX_PARTITIONS.into())?;
         at_most("partitions in all", self.partitions, MAX_ALL_PARTITIONS)
     }
 
-    fn step(&self, step: &StepInfo) -> Verdict {
+    fn step(&self, step: &StepInfo) -> Fit {
         self.partition(step.rdd, step.partition).and(positive("a weight", step.weight))?;
         match step.origin {
             Origin::Computed => Ok(()),
@@ -253,13 +253,13 @@ impl Known {
         }
     }
 
-    fn flows(&self, flows: &[Flow]) -> Verdict {
+    fn flows(&self, flows: &[Flow]) -> Fit {
         flows.iter().try_for_each(|flow| {
             self.maybe_node(flow.from.node()).and(self.maybe_node(flow.to.node())).and(self.data(flow.data))
         })
     }
 
-    fn data(&self, data: Data) -> Verdict {
+    fn data(&self, data: Data) -> Fit {
         match data {
             Data::Block { rdd, partition } | Data::Input { rdd, partition } | Data::Saved { rdd, partition } => {
                 self.partition(rdd, partition)
@@ -272,23 +272,23 @@ impl Known {
         }
     }
 
-    fn node(&self, node: NodeId) -> Verdict {
+    fn node(&self, node: NodeId) -> Fit {
         exists("node", node.0, self.nodes.len())
     }
 
-    fn maybe_node(&self, node: Option<NodeId>) -> Verdict {
+    fn maybe_node(&self, node: Option<NodeId>) -> Fit {
         node.map_or(Ok(()), |node| self.node(node))
     }
 
-    fn rdd(&self, rdd: RddId) -> Verdict {
+    fn rdd(&self, rdd: RddId) -> Fit {
         exists("RDD", rdd.0, self.rdds.len())
     }
 
-    fn partition(&self, rdd: RddId, partition: u32) -> Verdict {
+    fn partition(&self, rdd: RddId, partition: u32) -> Fit {
         part_of("RDD", rdd.0, partition, &self.rdds)
     }
 
-    fn task(&self, task: TaskId) -> Verdict {
+    fn task(&self, task: TaskId) -> Fit {
         exists("task", task.0, self.tasks)
     }
 
@@ -297,7 +297,7 @@ impl Known {
     }
 }
 
-fn iteration(number: Option<u32>) -> Verdict {
+fn iteration(number: Option<u32>) -> Fit {
     match number {
         None | Some(1..=MAX_ITERATION) => Ok(()),
         Some(number) => Err(format!("iteration {number} is not from 1 to {MAX_ITERATION}")),

@@ -1,0 +1,215 @@
+//! A task computes only from what it has read, and reads only what is there.
+//!
+//! The driver may believe in data that is gone, so a task may set out to read it. The violation is to arrive.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Guard, Verdict, World, require};
+use crate::{trace::*, units::*};
+
+#[derive(Default)]
+pub struct Inputs<'t> {
+    shuffles: HashMap<ShuffleId, Shuffle<'t>>,
+    /// How many map outputs of a shuffle a node holds.
+    outputs: HashMap<(ShuffleId, NodeId), u32>,
+    /// Phases and transfers that set out to read what was not there, and the flow that does.
+    doomed: HashMap<EventId, &'t Flow>,
+    /// What has reached each running task.
+    received: HashMap<TaskId, HashMap<Data, Bytes>>,
+}
+
+#[derive(Default)]
+struct Shuffle<'t> {
+    ever_written: u32,
+    /// Map outputs with no copy left, each with the event that took the last.
+    gone: BTreeSet<(EventId, u32)>,
+    sizes: &'t [Bytes],
+}
+
+impl<'t> Guard<'t> for Inputs<'t> {
+    fn see(&mut self, world: &World<'t>, id: EventId, kind: &'t EventKind) -> Verdict {
+        let arrived = self.arrive(world, id, kind);
+        arrived.and(self.follow(world, id, kind))
+    }
+}
+
+impl<'t> Inputs<'t> {
+    fn arrive(&mut self, world: &World<'t>, id: EventId, kind: &EventKind) -> Verdict {
+        let Some((began, flows)) = world.arrivals(id) else { return Ok(()) };
+        if let EventKind::PhaseStarted { task, .. } | EventKind::TaskEnded { task, .. } = kind {
+            let here = Place::Memory(world.task(*task).info.node);
+            for flow in flows.iter().filter(|flow| flow.to == here && flow.data != Data::Message) {
+                *self.received.entry(*task).or_default().entry(flow.data).or_default() += flow.bytes;
+            }
+        }
+        let Some(flow) = self.doomed.remove(&began) else { return Ok(()) };
+        let from = flow.from.node().map_or("the cluster".into(), |node| format!("node {node}"));
+        let name = world.name(flow.data);
+        Err((super::Rule::LostData, format!("{name} arrives from {from}, which did not have it at event {began}")))
+    }
+
+    fn follow(&mut self, world: &World<'t>, id: EventId, kind: &'t EventKind) -> Verdict {
+        use EventKind::*;
+        match *kind {
+            Stored { node, data: data @ Data::MapOutput { shuffle, map }, medium, .. }
+                if world.copy(data, node, medium).is_none() =>
+            {
+                *self.outputs.entry((shuffle, node)).or_default() += 1;
+                let state = self.shuffles.entry(shuffle).or_default();
+                match world.history(data) {
+                    None => state.ever_written += 1,
+                    Some(history) => drop(history.last_dropped.map(|(when, _)| state.gone.remove(&(when, map)))),
+                }
+            }
+            Dropped { node, data: data @ Data::MapOutput { shuffle, map }, medium, .. }
+                if world.copy(data, node, medium).is_some() =>
+            {
+                *self.outputs.entry((shuffle, node)).or_default() -= 1;
+                if world.holders(data).len() == 1 {
+                    self.shuffles.entry(shuffle).or_default().gone.insert((id, map));
+                }
+            }
+            ShuffleSized { shuffle, ref reducers } => self.shuffles.entry(shuffle).or_default().sizes = reducers,
+            TransferStarted { ref flows, .. } => self.set_out(world, id, flows),
+            TaskPlanned { task, ref steps, .. } => follows_lineage(world, task, steps)?,
+            PhaseStarted { task, phase, ref flows } => {
+                if phase != Phase::Write {
+                    self.set_out(world, id, flows);
+                }
+                if phase == Phase::Compute {
+                    self.has_inputs(world, task)?;
+                }
+            }
+            TaskEnded { task, ref outcome } => {
+                let verdict = if *outcome == Outcome::Succeeded { self.has_inputs(world, task) } else { Ok(()) };
+                self.received.remove(&task);
+                verdict?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn set_out(&mut self, world: &World, id: EventId, flows: &'t [Flow]) {
+        // Later hops of a pipeline pass on what an earlier one brings.
+        let mut relayed = HashSet::default();
+        for flow in flows {
+            let passed_on = flow.from.node().is_some_and(|node| relayed.contains(&(flow.data, node)));
+            if !passed_on && !self.is_there(world, flow) {
+                self.doomed.entry(id).or_insert(flow);
+            }
+            if flows.len() > 1 && matches!(world.kind(id), EventKind::TransferStarted { .. }) {
+                relayed.extend(flow.to.node().map(|node| (flow.data, node)));
+            }
+        }
+    }
+
+    fn is_there(&self, world: &World, flow: &Flow) -> bool {
+        let (node, media): (_, &[Medium]) = match flow.from {
+            Place::Memory(node) => (node, &[Medium::Memory, Medium::OffHeap, Medium::RamDisk]),
+            Place::Disk(node) => (node, &[Medium::Disk]),
+            Place::Driver => return matches!(flow.data, Data::Message | Data::Broadcast(_)),
+            Place::Many => return matches!(flow.data, Data::Buckets(_) | Data::Broadcast(_)),
+        };
+        let holds = |data| media.iter().any(|&medium| world.copy(data, node, medium).is_some());
+        world.health(node) != Health::Down
+            && match flow.data {
+                Data::Message | Data::Spill => true,
+                Data::Buckets(shuffle) => self.outputs.get(&(shuffle, node)).is_some_and(|&count| count > 0),
+                Data::Saved { rdd, partition } => holds(flow.data) || holds(Data::Block { rdd, partition }),
+                data => holds(data),
+            }
+    }
+
+    fn has_inputs(&self, world: &World, task: TaskId) -> Verdict {
+        let steps = world.task(task).steps;
+        let chore = matches!(world.stage_of(task).kind, StageKind::Setup | StageKind::Cleanup);
+        require!(chore || !steps.is_empty(), Inputs, "task {task} does its work without a plan");
+        for &StepInfo { rdd, partition, origin, .. } in steps {
+            let info = world.rdds[rdd.index()];
+            let needed = match origin {
+                Origin::Cached { .. } => Some(Data::Block { rdd, partition }),
+                Origin::Saved { .. } => Some(Data::Saved { rdd, partition }),
+                Origin::Forwarded { shuffle } => self.has_fetched(world, task, shuffle, partition).map(|()| None)?,
+                Origin::Computed => {
+                    for parent in &info.parents {
+                        if let Edge::Wide { shuffle, .. } = parent.edge {
+                            self.has_fetched(world, task, shuffle, partition)?;
+                        }
+                    }
+                    info.input.map(|_| Data::Input { rdd, partition })
+                }
+            };
+            if let Some(data) = needed {
+                let read = self.amount(task, data).is_some();
+                require!(read, Inputs, "task {task} computes before it has read {}", world.name(data));
+            }
+        }
+        Ok(())
+    }
+
+    fn amount(&self, task: TaskId, data: Data) -> Option<Bytes> {
+        self.received.get(&task)?.get(&data).copied()
+    }
+
+    fn has_fetched(&self, world: &World, task: TaskId, shuffle: ShuffleId, reducer: u32) -> Verdict {
+        let maps = world.mapped.get(&shuffle).map(|rdd| world.rdds[rdd.index()].partitions);
+        let state = self.shuffles.get(&shuffle);
+        require!(
+            maps == Some(state.map_or(0, |state| state.ever_written)),
+            Inputs,
+            "task {task} computes before every map task of shuffle {shuffle} has finished"
+        );
+        let Some(state) = state else { return Ok(()) };
+        if let Some(&(when, map)) = state.gone.first() {
+            require!(
+                when > world.task(task).started,
+                LostData,
+                "task {task} computes from map output {map} of shuffle {shuffle}, which has been gone since event {when}"
+            );
+        }
+        let due = state.sizes.get(reducer as usize).copied().unwrap_or_default();
+        let fetched = self.amount(task, Data::Buckets(shuffle)).unwrap_or_default();
+        // Each map output's share is rounded to whole bytes.
+        require!(
+            fetched + Bytes(state.ever_written.into()) >= due,
+            Inputs,
+            "task {task} computes when it has fetched only {fetched} of its {due} from shuffle {shuffle}"
+        );
+        Ok(())
+    }
+}
+
+/// The plan ends in the task's own partition, and each computed step comes after those that it reads.
+fn follows_lineage(world: &World, task: TaskId, steps: &[StepInfo]) -> Verdict {
+    let mut ready = HashSet::default();
+    for &StepInfo { rdd, partition, origin, .. } in steps {
+        if origin == Origin::Computed {
+            let name = || world.partition_name(rdd, partition);
+            require!(!world.cut.contains(&rdd), Inputs, "task {task} computes {}, whose lineage has been cut", name());
+            for parent in &world.rdds[rdd.index()].parents {
+                let Edge::Narrow(narrow) = &parent.edge else { continue };
+                for source in narrow.parents_of(partition) {
+                    require!(
+                        ready.contains(&(parent.rdd, source)),
+                        Inputs,
+                        "task {task} computes {} without {}",
+                        name(),
+                        world.partition_name(parent.rdd, source)
+                    );
+                }
+            }
+        }
+        ready.insert((rdd, partition));
+    }
+    let (rdd, partition) = (world.stage_of(task).rdd, world.task(task).info.partition);
+    require!(
+        steps.last().is_none_or(|last| (last.rdd, last.partition) == (rdd, partition)),
+        Inputs,
+        "task {task}'s plan does not end in {}",
+        world.partition_name(rdd, partition)
+    );
+    Ok(())
+}

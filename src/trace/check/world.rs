@@ -1,0 +1,184 @@
+//! The cluster as the events so far describe it. It believes every event; the guards judge them.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::{trace::*, units::*};
+
+pub struct World<'t> {
+    pub trace: &'t Trace,
+    pub nodes: Vec<Node<'t>>,
+    pub rdds: Vec<&'t RddInfo>,
+    /// RDDs that have forgotten their parents.
+    pub cut: HashSet<RddId>,
+    pub stages: Vec<&'t StageInfo>,
+    pub tasks: Vec<Task<'t>>,
+    /// The RDD that each planned shuffle deals out.
+    pub mapped: HashMap<ShuffleId, RddId>,
+    copies: HashMap<(Data, NodeId, Medium), Bytes>,
+    histories: HashMap<Data, History>,
+}
+
+pub struct Node<'t> {
+    pub info: &'t NodeInfo,
+    pub health: Health,
+}
+
+pub struct Task<'t> {
+    pub info: &'t TaskInfo,
+    pub started: EventId,
+    pub steps: &'t [StepInfo],
+    /// The phase under way, and its flows.
+    pub phase: Option<(EventId, &'t [Flow])>,
+    pub running: bool,
+}
+
+/// What has become of one piece of data, over all its copies.
+#[derive(Clone, Default)]
+pub struct History {
+    pub holders: smallvec::SmallVec<[NodeId; 3]>,
+    pub last_stored: Option<EventId>,
+    pub last_dropped: Option<(EventId, DropReason)>,
+}
+
+impl<'t> World<'t> {
+    pub fn new(trace: &'t Trace) -> Self {
+        let (cut, mapped, copies, histories) = Default::default();
+        Self { trace, nodes: vec![], rdds: vec![], stages: vec![], tasks: vec![], cut, mapped, copies, histories }
+    }
+
+    pub fn apply(&mut self, id: EventId, kind: &'t EventKind) {
+        use EventKind::*;
+        let healthy = |info| Node { info, health: Health::Up };
+        match kind {
+            RunStarted(run) => self.nodes.extend(run.nodes.iter().map(healthy)),
+            NodeJoined(node) => self.nodes.push(healthy(node)),
+            NodeChanged { node, health } => self.nodes[node.index()].health = *health,
+            RddDefined(info) => self.rdds.push(info),
+            LineageCut { rdd, .. } => drop(self.cut.insert(*rdd)),
+            Restarted => self.cut = HashSet::default(),
+            StagePlanned(stage) => {
+                if let StageKind::Map { shuffle } = stage.kind {
+                    self.mapped.insert(shuffle, stage.rdd);
+                }
+                self.stages.push(stage);
+            }
+            TaskStarted(info) => self.tasks.push(Task { info, started: id, steps: &[], phase: None, running: true }),
+            TaskPlanned { task, steps, .. } => {
+                let task = &mut self.tasks[task.index()];
+                (task.steps, task.phase) = (steps, None);
+            }
+            PhaseStarted { task, flows, .. } => self.tasks[task.index()].phase = Some((id, flows)),
+            TaskEnded { task, .. } => {
+                let task = &mut self.tasks[task.index()];
+                (task.running, task.phase) = (false, None);
+            }
+            &Stored { node, data, medium, bytes, .. } => {
+                let fresh = self.copies.insert((data, node, medium), bytes).is_none();
+                let history = self.histories.entry(data).or_default();
+                history.last_stored = Some(id);
+                // A broadcast is on every node, and nothing asks where.
+                if fresh && !matches!(data, Data::Broadcast(_)) {
+                    history.holders.push(node);
+                }
+            }
+            &Dropped { node, data, medium, reason } if self.copies.remove(&(data, node, medium)).is_some() => {
+                let history = self.histories.entry(data).or_default();
+                history.last_dropped = Some((id, reason));
+                if let Some(place) = history.holders.iter().position(|&holder| holder == node) {
+                    history.holders.swap_remove(place);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn time(&self, id: EventId) -> SimTime {
+        self.trace.events[id.index()].time
+    }
+
+    pub fn kind(&self, id: EventId) -> &'t EventKind {
+        &self.trace.events[id.index()].kind
+    }
+
+    /// The first event stands as its own cause.
+    pub fn cause(&self, id: EventId) -> EventId {
+        self.trace.events[id.index()].cause.unwrap_or(id)
+    }
+
+    /// Whether everything that happened at the previous event's time has now been told.
+    pub fn opens_an_instant(&self, id: EventId) -> bool {
+        id.0 > 0 && self.time(id) > self.time(EventId(id.0 - 1))
+    }
+
+    pub fn health(&self, node: NodeId) -> Health {
+        self.nodes[node.index()].health
+    }
+
+    pub fn task(&self, task: TaskId) -> &Task<'t> {
+        &self.tasks[task.index()]
+    }
+
+    pub fn stage_of(&self, task: TaskId) -> &'t StageInfo {
+        self.stages[self.task(task).info.stage.index()]
+    }
+
+    /// What the task exists to leave behind, unless that is a result for the driver.
+    pub fn product(&self, task: TaskId) -> Option<Data> {
+        let (stage, partition) = (self.stage_of(task), self.task(task).info.partition);
+        match stage.kind {
+            StageKind::Map { shuffle } => Some(Data::MapOutput { shuffle, map: partition }),
+            StageKind::Save => Some(Data::Saved { rdd: stage.rdd, partition }),
+            StageKind::Result | StageKind::Setup | StageKind::Cleanup => None,
+        }
+    }
+
+    pub fn copy(&self, data: Data, node: NodeId, medium: Medium) -> Option<Bytes> {
+        self.copies.get(&(data, node, medium)).copied()
+    }
+
+    pub fn history(&self, data: Data) -> Option<&History> {
+        self.histories.get(&data)
+    }
+
+    pub fn holders(&self, data: Data) -> &[NodeId] {
+        self.history(data).map_or(&[], |history| &history.holders)
+    }
+
+    /// If this event says that some flows have arrived: the event that began them, and the flows.
+    pub fn arrivals(&self, id: EventId) -> Option<(EventId, &'t [Flow])> {
+        match self.kind(id) {
+            EventKind::PhaseStarted { phase: Phase::Wait, .. } => None,
+            EventKind::PhaseStarted { task, .. } | EventKind::TaskEnded { task, outcome: Outcome::Succeeded } => {
+                self.task(*task).phase
+            }
+            EventKind::TransferEnded { completed: true } => match self.kind(self.cause(id)) {
+                EventKind::TransferStarted { flows, .. } => Some((self.cause(id), flows)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub fn partition_name(&self, rdd: RddId, partition: u32) -> String {
+        let info = self.rdds[rdd.index()];
+        format!("partition {partition} of RDD {rdd} ({})", info.name.as_ref().unwrap_or(&info.operator).escape_debug())
+    }
+
+    pub fn name(&self, data: Data) -> String {
+        match data {
+            Data::Block { rdd, partition } => format!("the cached {}", self.partition_name(rdd, partition)),
+            Data::Input { rdd, partition } => format!("the input for {}", self.partition_name(rdd, partition)),
+            Data::Saved { rdd, partition } => format!("the saved {}", self.partition_name(rdd, partition)),
+            Data::MapOutput { shuffle, map } => format!("map output {map} of shuffle {shuffle}"),
+            Data::Output { job, partition } => format!("part {partition} of job {job}'s output"),
+            Data::Broadcast(broadcast) => format!("broadcast {broadcast}"),
+            Data::Buckets(shuffle) => format!("the output of shuffle {shuffle}"),
+            Data::Message => "a message".into(),
+            Data::Spill => "a spill".into(),
+        }
+    }
+}
+
+pub fn computed(steps: &[StepInfo]) -> impl Iterator<Item = (RddId, u32)> + '_ {
+    steps.iter().filter(|step| step.origin == Origin::Computed).map(|step| (step.rdd, step.partition))
+}
