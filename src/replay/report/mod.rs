@@ -1,1 +1,193 @@
-//! A run's report, and the bill that compares runs.
+//! What a run cost, in numbers. A [`Report`] is made from a trace alone.
+
+mod bill;
+mod holdings;
+mod tally;
+mod verdict;
+
+pub use bill::{BILL_LINES, Bill, BillLine, Figure, Loss};
+use serde::{Deserialize, Serialize};
+pub use verdict::{verdict, winner};
+
+use crate::{
+    trace::{Strategy, Trace},
+    units::{Bytes, NodeId, SimSpan},
+};
+
+/// The version of the report's JSON.
+pub const FORMAT: u32 = 1;
+
+/// Times are simulated seconds. Sizes are those that the data stands for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub format: u32,
+    pub title: String,
+    /// What sets this run apart in a comparison.
+    pub label: String,
+    pub status: Status,
+    pub error: Option<String>,
+    pub strategy: Strategy,
+    pub seed: u64,
+    pub nodes: u32,
+    /// Of all the nodes that the run started with.
+    pub cores: u64,
+    pub seconds: f64,
+    /// A digest of what the actions returned and saved, blind to order that Spark does not promise.
+    pub answer: String,
+    /// In the order in which they fired.
+    pub faults: Vec<FiredFault>,
+    /// The positions, among the faults asked for, of those whose moment never came.
+    pub missed_faults: Vec<u32>,
+    pub jobs: Vec<JobReport>,
+    /// The seconds that each took.
+    pub iterations: Vec<f64>,
+    /// Attempts, without the tasks that only open and close a Hadoop job.
+    pub tasks: u64,
+    /// Attempts that repeat work because a fault destroyed it.
+    pub recomputed_tasks: u64,
+    /// The time that those attempts held a core.
+    pub recomputed_seconds: f64,
+    /// Attempts that threw, failed to fetch or died with their executor.
+    pub failed_tasks: u64,
+    pub speculative_tasks: u64,
+    /// Jobs that paid Hadoop's start-up.
+    pub hadoop_jobs: u64,
+    /// Times that the `restart` strategy began again.
+    pub restarts: u64,
+    /// Partitions written by checkpoints.
+    pub checkpointed_blocks: u64,
+    pub cache_hits: u64,
+    pub evictions: u64,
+    /// Computed blocks that found no room.
+    pub not_admitted: u64,
+    pub bytes: Traffic,
+    /// The most that blocks, in-memory files and running tasks held at once, over the whole cluster.
+    pub peak_memory: Bytes,
+    /// The most that persisted partitions alone held in memory at once.
+    pub peak_cached: Bytes,
+    pub lineage: LineageSize,
+    pub core_seconds: CoreSeconds,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Ok,
+    /// Also for a trace that stops before its run's end.
+    #[default]
+    Failed,
+}
+
+/// One firing of a fault, and what it destroyed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FiredFault {
+    /// Its position among the faults asked for. Random crashes share one.
+    pub fault: u32,
+    pub kind: String,
+    pub node: Option<NodeId>,
+    pub seconds: f64,
+    /// When the driver noticed, if there was an executor to miss.
+    pub detected: Option<f64>,
+    pub lost_blocks: u64,
+    pub lost_map_outputs: u64,
+    /// Copies in the replicated file system.
+    pub lost_replicas: u64,
+    /// Running tasks that it ended.
+    pub lost_tasks: u64,
+    pub lost_bytes: Bytes,
+    /// Blocks that it pushed out of a smaller memory.
+    pub evicted_blocks: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct JobReport {
+    pub action: String,
+    pub line: u32,
+    pub seconds: f64,
+    /// The task counts of the stages that ran, ascending.
+    pub stages: Vec<u32>,
+    /// Stages that did not need to run.
+    pub skipped: u32,
+}
+
+/// Bytes moved. One byte can count under several heads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Traffic {
+    /// Fetched by reducers.
+    pub shuffled: Bytes,
+    pub network: Bytes,
+    pub disk_read: Bytes,
+    pub disk_written: Bytes,
+    /// Sent to another node to make a second or third copy.
+    pub replicated: Bytes,
+    pub spilled: Bytes,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LineageSize {
+    pub rdds: u64,
+    /// Each RDD's operator, line, partitioning and parents, as JSON. The functions' code is not counted.
+    pub bytes: Bytes,
+    /// One copy of the largest dataset that the run read, kept or shuffled.
+    pub data_bytes: Bytes,
+}
+
+/// How tasks spent their time, summed over all of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CoreSeconds {
+    /// Starting, and reporting back.
+    pub overhead: f64,
+    pub read: f64,
+    pub fetch: f64,
+    pub compute: f64,
+    /// Spills too.
+    pub write: f64,
+    pub wait: f64,
+}
+
+impl CoreSeconds {
+    pub fn total(&self) -> f64 {
+        self.overhead + self.read + self.fetch + self.compute + self.write + self.wait
+    }
+}
+
+impl Report {
+    /// Takes time in proportion to the trace, and never panics on a damaged one.
+    pub fn new(trace: &Trace) -> Self {
+        tally::Tally::of(trace)
+    }
+
+    pub fn is_ok(&self) -> bool {
+        self.status == Status::Ok
+    }
+
+    pub fn duration(&self) -> SimSpan {
+        SimSpan::from_seconds(self.seconds)
+    }
+}
+
+impl FiredFault {
+    /// Such as "crash on node 2 at 130 s destroyed 4 cached blocks and 20 map outputs".
+    pub fn describe(&self) -> String {
+        let node = self.node.map(|node| format!(" on node {node}")).unwrap_or_default();
+        let losses = [
+            (self.lost_blocks, "cached block"),
+            (self.lost_map_outputs, "map output"),
+            (self.lost_replicas, "file replica"),
+            (self.lost_tasks, "running task"),
+        ];
+        let lost: Vec<_> = losses.iter().filter(|(n, _)| *n > 0).map(|&(n, noun)| counted(n, noun)).collect();
+        let effect = match lost.as_slice() {
+            [] if self.evicted_blocks > 0 => format!("evicted {}", counted(self.evicted_blocks, "block")),
+            [] => "destroyed nothing".to_owned(),
+            [only] => format!("destroyed {only}"),
+            [most @ .., last] => format!("destroyed {} and {last}", most.join(", ")),
+        };
+        format!("{}{node} at {} {effect}", self.kind, SimSpan::from_seconds(self.seconds))
+    }
+}
+
+/// "1 task", "2 tasks".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
