@@ -1,4 +1,228 @@
 //! A trace to the state at any moment, its explanations and its report.
+//!
+//! A [`Replay`] reads each event once and keeps every change, so no question about a moment replays anything.
+//! An event that names something unknown is ignored: a damaged trace shows what it can.
 
+mod history;
+mod index;
+mod load;
+mod machines;
+mod pieces;
+mod program;
 pub mod report;
 pub mod story;
+
+use foldhash::HashMap;
+pub use history::{At, History, Life, Stamp, seen};
+pub use load::{Activity, Load, Usage};
+pub use machines::{Holdings, Incident, IncidentKind, Node, Replica, Shelf};
+pub use pieces::{Piece, PieceState, Pieces, Status, Tally};
+pub use program::{Attempt, Dealt, Fold, Job, PhaseStart, Progress, Rdd, Shuffle, Stage, StageStatus, Task};
+use smallvec::SmallVec;
+
+use crate::{
+    trace::{Data, Event, EventKind, Flow, RunInfo, StepInfo, Strategy, Trace},
+    units::{EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
+};
+
+/// Entries in the order that the trace made them.
+pub type Table<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
+
+/// One thing in one of the runs on screen. All views share it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Selection {
+    pub run: usize,
+    pub subject: story::Subject,
+}
+
+/// Counts for the whole run so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub tasks: u32,
+    pub recomputed: u32,
+}
+
+/// An index of a trace, which can grow with it.
+#[derive(Clone, Debug, Default)]
+pub struct Replay {
+    trace: Trace,
+    end: SimTime,
+    pub rdds: Table<RddId, Rdd>,
+    pub folds: Vec<Fold>,
+    pub shuffles: Table<ShuffleId, Shuffle>,
+    pub jobs: Table<JobId, Job>,
+    pub stages: Table<StageId, Stage>,
+    pub tasks: Table<TaskId, Task>,
+    pub nodes: Table<NodeId, Node>,
+    pub copies: Vec<Replica>,
+    /// Transfers that belong to no task.
+    pub transfers: Vec<Life>,
+    /// The `FaultFired` events.
+    pub faults: Vec<Stamp>,
+    /// The `Printed` events.
+    pub prints: Vec<EventId>,
+    /// The iterations' starts, with their numbers.
+    pub iterations: Vec<(Stamp, u32)>,
+    /// The stage whose task started last.
+    pub active_stage: History<StageId>,
+    /// The shuffle that a task wrote or fetched last.
+    pub active_shuffle: History<ShuffleId>,
+    pub counts: History<Counts>,
+    pub holdings: History<Holdings>,
+    pub usage: Usage,
+    by_data: HashMap<Data, SmallVec<[usize; 3]>>,
+    loops: index::Loops,
+}
+
+impl Replay {
+    pub fn new(trace: Trace) -> Self {
+        let mut replay = Self { trace, ..Self::default() };
+        replay.index_from(0);
+        replay
+    }
+
+    /// Adds the next events of a run in progress.
+    pub fn extend(&mut self, events: impl IntoIterator<Item = Event>) {
+        let known = self.trace.events.len();
+        self.trace.events.extend(events);
+        self.index_from(known);
+    }
+
+    pub fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
+    pub fn run(&self) -> Option<&RunInfo> {
+        self.trace.run()
+    }
+
+    /// What sets this run apart from those beside it.
+    pub fn label(&self) -> &str {
+        self.run().map_or("", |run| if run.label.is_empty() { run.strategy.name() } else { &run.label })
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.run().map(|run| run.strategy).unwrap_or_default()
+    }
+
+    /// The time of its latest event.
+    pub fn end(&self) -> SimTime {
+        self.end
+    }
+
+    /// The moment when every event up to `time` has happened.
+    pub fn at(&self, time: SimTime) -> At {
+        At { time, seen: self.trace.events.partition_point(|event| event.time <= time) }
+    }
+
+    /// The moment after every event so far.
+    pub fn latest(&self) -> At {
+        At { time: self.end, seen: self.trace.events.len() }
+    }
+
+    /// How the run ended, if it has by then: well, or with an error.
+    pub fn ending(&self, at: At) -> Option<Result<(), &str>> {
+        match &self.trace.events.last().filter(|_| at.seen >= self.trace.events.len())?.kind {
+            EventKind::RunEnded { error } => Some(error.as_deref().map_or(Ok(()), Err)),
+            _ => None,
+        }
+    }
+
+    pub fn kind(&self, event: EventId) -> Option<&EventKind> {
+        self.trace.get(event).map(|event| &event.kind)
+    }
+
+    pub fn rdd(&self, id: RddId) -> Option<&Rdd> {
+        self.rdds.get(&id)
+    }
+
+    pub fn shuffle(&self, id: ShuffleId) -> Option<&Shuffle> {
+        self.shuffles.get(&id)
+    }
+
+    pub fn job(&self, id: JobId) -> Option<&Job> {
+        self.jobs.get(&id)
+    }
+
+    pub fn stage(&self, id: StageId) -> Option<&Stage> {
+        self.stages.get(&id)
+    }
+
+    pub fn task(&self, id: TaskId) -> Option<&Task> {
+        self.tasks.get(&id)
+    }
+
+    pub fn node(&self, id: NodeId) -> Option<&Node> {
+        self.nodes.get(&id)
+    }
+
+    /// Every copy of `data` that ever existed, oldest first.
+    pub fn copies_of(&self, data: Data) -> impl DoubleEndedIterator<Item = &Replica> {
+        self.by_data.get(&data).into_iter().flatten().map(|&index| &self.copies[index])
+    }
+
+    /// What was ever in a node's memory by then, oldest first.
+    pub fn ever_in_memory<'a>(&'a self, node: &'a Node, at: At) -> impl DoubleEndedIterator<Item = &'a Replica> {
+        seen(&node.resident, at, |&index| self.copies[index].life.start.event).iter().map(|&index| &self.copies[index])
+    }
+
+    /// What is in a node's memory, least recently used first.
+    pub fn in_memory<'a>(&'a self, node: &'a Node, at: At) -> Vec<&'a Replica> {
+        let holdings = node.holdings.at(at);
+        let count = holdings.copies(Shelf::Pool) as usize + holdings.copies(Shelf::OtherMemory) as usize;
+        let mut held: Vec<_> =
+            self.ever_in_memory(node, at).rev().filter(|copy| copy.life.holds(at)).take(count).collect();
+        held.sort_by_cached_key(|copy| (copy.last_use(at), copy.life.start.event));
+        held
+    }
+
+    /// The tasks on a node's cores, with their slots.
+    pub fn running<'a>(&'a self, node: &'a Node, at: At) -> impl Iterator<Item = (usize, &'a Task)> {
+        let latest = (0..node.lanes.len()).filter_map(move |slot| Some((slot, self.task(node.latest_on(slot, at)?)?)));
+        latest.filter(move |(_, task)| task.life.holds(at))
+    }
+
+    /// What a task reads and computes, by its last plan.
+    pub fn steps(&self, task: &Task) -> &[StepInfo] {
+        match task.plan.and_then(|plan| self.kind(plan)) {
+            Some(EventKind::TaskPlanned { steps, .. }) => steps,
+            _ => &[],
+        }
+    }
+
+    /// The flows that a phase or a transfer started.
+    pub fn flows(&self, start: Stamp) -> &[Flow] {
+        match self.kind(start.event) {
+            Some(EventKind::PhaseStarted { flows, .. } | EventKind::TransferStarted { flows, .. }) => flows,
+            _ => &[],
+        }
+    }
+
+    /// The real records that the trace kept of a partition.
+    pub fn sample(&self, rdd: RddId, partition: u32) -> Option<&[String]> {
+        match self.kind(self.rdd(rdd)?.partitions.get(partition)?.sample?)? {
+            EventKind::Sampled { records, .. } => Some(records),
+            _ => None,
+        }
+    }
+
+    pub fn iteration(&self, at: At) -> Option<u32> {
+        seen(&self.iterations, at, |(stamp, _)| stamp.event).last().map(|(_, iteration)| *iteration)
+    }
+
+    pub fn jobs_so_far(&self, at: At) -> &indexmap::map::Slice<JobId, Job> {
+        &self.jobs[..self.jobs.partition_point(|_, job| job.life.started(at))]
+    }
+
+    pub fn stages_so_far(&self, at: At) -> &indexmap::map::Slice<StageId, Stage> {
+        &self.stages[..self.stages.partition_point(|_, stage| at.has_seen(stage.planned.event))]
+    }
+
+    pub fn rdds_so_far(&self, at: At) -> &indexmap::map::Slice<RddId, Rdd> {
+        &self.rdds[..self.rdds.partition_point(|_, rdd| at.has_seen(rdd.defined.event))]
+    }
+
+    pub fn nodes_so_far(&self, at: At) -> &indexmap::map::Slice<NodeId, Node> {
+        &self.nodes[..self.nodes.partition_point(|_, node| node.joined.event.0 == 0 || at.has_seen(node.joined.event))]
+    }
+}

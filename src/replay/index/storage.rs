@@ -1,0 +1,105 @@
+//! Indexes copies of data as they come and go.
+
+use crate::{
+    replay::{Holdings, Incident, IncidentKind, Life, Pieces, Replay, Replica, Shelf, Stamp, history::step},
+    trace::{Data, DropReason, Medium},
+    units::{Bytes, EventId, NodeId},
+};
+
+impl Replay {
+    pub(super) fn store(
+        &mut self,
+        now: Stamp,
+        node: NodeId,
+        data: Data,
+        medium: Medium,
+        bytes: Bytes,
+        records: u64,
+    ) -> Option<()> {
+        let index = self.copies.len();
+        let holder = self.nodes.get_mut(&node)?;
+        if medium != Medium::Disk {
+            holder.resident.push(index);
+        }
+        let life = Life::from(now);
+        self.copies.push(Replica { node, data, medium, bytes, records, life, dropped: None, reads: Vec::new() });
+        self.by_data.entry(data).or_default().push(index);
+        self.count_copy(now.event, index, true);
+        let (pieces, piece) = self.pieces_of(data)?;
+        pieces.change(piece, now.event, |piece| piece.store(medium));
+        Some(())
+    }
+
+    pub(super) fn drop_copy(
+        &mut self,
+        now: Stamp,
+        node: NodeId,
+        data: Data,
+        medium: Medium,
+        reason: DropReason,
+    ) -> Option<()> {
+        let index = self.live_copy(node, data, medium)?;
+        let copy = &mut self.copies[index];
+        (copy.life.end, copy.dropped) = (Some(now), Some(reason));
+        self.count_copy(now.event, index, false);
+        if matches!(reason, DropReason::Evicted | DropReason::EvictedForExecution) {
+            self.incident(now, node, IncidentKind::Evicted, data);
+        }
+        let (pieces, piece) = self.pieces_of(data)?;
+        pieces.change(piece, now.event, |piece| piece.drop_copy(medium, reason));
+        Some(())
+    }
+
+    pub(super) fn read_block(&mut self, now: Stamp, node: NodeId, data: Data, medium: Medium) -> Option<()> {
+        self.incident(now, node, if medium == Medium::Disk { IncidentKind::DiskRead } else { IncidentKind::Hit }, data);
+        let index = self.live_copy(node, data, medium)?;
+        self.copies[index].reads.push(now.event);
+        Some(())
+    }
+
+    pub(super) fn incident(&mut self, stamp: Stamp, node: NodeId, kind: IncidentKind, data: Data) -> Option<()> {
+        self.nodes.get_mut(&node)?.incidents.push(Incident { stamp, kind, data });
+        self.change_holdings(stamp.event, node, |holdings| step(&mut holdings.incidents[kind as usize], true));
+        Some(())
+    }
+
+    fn live_copy(&self, node: NodeId, data: Data, medium: Medium) -> Option<usize> {
+        self.by_data.get(&data)?.iter().copied().rfind(|&index| {
+            let copy = &self.copies[index];
+            copy.node == node && copy.medium == medium && copy.life.end.is_none()
+        })
+    }
+
+    fn count_copy(&mut self, event: EventId, index: usize, up: bool) {
+        let Replica { node, data, medium, bytes, .. } = self.copies[index];
+        let moved = |total: Bytes| if up { total + bytes } else { total - bytes };
+        let shelf = Shelf::of(data, medium) as usize;
+        self.change_holdings(event, node, |holdings| {
+            step(&mut holdings.copies[shelf], up);
+            holdings.bytes[shelf] = moved(holdings.bytes[shelf]);
+        });
+        if let Data::Block { rdd, .. } = data
+            && let Some(rdd) = self.rdds.get_mut(&rdd)
+        {
+            let place = usize::from(medium == Medium::Disk);
+            rdd.stored.update(event, |stored| stored[place] = moved(stored[place]));
+        }
+    }
+
+    fn change_holdings(&mut self, event: EventId, node: NodeId, change: impl Fn(&mut Holdings)) {
+        if let Some(node) = self.nodes.get_mut(&node) {
+            node.holdings.update(event, &change);
+            self.holdings.update(event, &change);
+        }
+    }
+
+    fn pieces_of(&mut self, data: Data) -> Option<(&mut Pieces, u32)> {
+        match data {
+            Data::Block { rdd, partition } | Data::Input { rdd, partition } | Data::Saved { rdd, partition } => {
+                Some((&mut self.rdds.get_mut(&rdd)?.partitions, partition))
+            }
+            Data::MapOutput { shuffle, map } => Some((&mut self.shuffles.get_mut(&shuffle)?.outputs, map)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Indexes tasks: their lanes, their phases, and the partitions that they touch.
+
+use crate::{
+    replay::{Activity, IncidentKind, Life, PhaseStart, Piece, Replay, Stamp, Task, history::step},
+    trace::{Data, Event, EventKind, Flow, Origin, Outcome, Phase, Place, Repeat, StageKind, StepInfo, TaskInfo},
+    units::{EventId, TaskId},
+};
+
+/// More slots than any node has. It keeps a damaged trace from asking for billions of lanes.
+const MOST_SLOTS: usize = 4096;
+
+impl Replay {
+    pub(super) fn start_task(&mut self, now: Stamp, info: &TaskInfo) -> Option<()> {
+        let slot = info.slot as usize;
+        if slot >= MOST_SLOTS || self.tasks.contains_key(&info.task) {
+            return None;
+        }
+        let (stage, node) = (self.stages.get_mut(&info.stage)?, self.nodes.get_mut(&info.node)?);
+        stage.tasks.push(info.task);
+        stage.progress.update(now.event, |progress| step(&mut progress.running, true));
+        if stage.computes() && self.active_stage.last() != Some(info.stage) {
+            self.active_stage.set(now.event, info.stage);
+        }
+        if node.lanes.len() <= slot {
+            node.lanes.resize(slot + 1, Vec::new());
+        }
+        node.lanes[slot].push((now, info.task));
+        let phases = vec![PhaseStart { phase: Phase::Launch, activity: Activity::Overhead, start: now }];
+        let task = Task { info: info.clone(), life: Life::from(now), outcome: None, plan: None, repeats: None, phases };
+        self.tasks.insert(info.task, task);
+        self.counts.update(now.event, |counts| step(&mut counts.tasks, true));
+        self.count_core(now, info.task, true)
+    }
+
+    pub(super) fn plan_task(
+        &mut self,
+        now: Stamp,
+        id: TaskId,
+        steps: &[StepInfo],
+        repeats: Option<Repeat>,
+        events: &[Event],
+    ) -> Option<()> {
+        self.count_core(now, id, false)?;
+        self.change_outputs(now.event, id, events, |piece| piece.end(false));
+        let task = self.tasks.get_mut(&id)?;
+        let counted = task.recomputed();
+        task.plan = Some(now.event);
+        if !counted {
+            task.repeats = repeats;
+        }
+        let recomputed = task.recomputed();
+        if recomputed && !counted {
+            self.counts.update(now.event, |counts| step(&mut counts.recomputed, true));
+        }
+        self.change_outputs(now.event, id, events, |piece| piece.begin(recomputed));
+        for &StepInfo { rdd, partition, origin, records, .. } in steps {
+            self.rdds.get_mut(&rdd).map(|rdd| &mut rdd.partitions).into_iter().for_each(|pieces| {
+                pieces.change(partition, now.event, |piece| {
+                    piece.tasks.push((now.event, id));
+                    piece.records = piece.records.max(Some(records));
+                });
+            });
+            self.activate(now.event, rdd);
+            if let Origin::Cached { node, medium } = origin {
+                self.read_block(now, node, Data::Block { rdd, partition }, medium);
+            }
+        }
+        self.count_core(now, id, true)
+    }
+
+    pub(super) fn start_phase(&mut self, now: Stamp, id: TaskId, phase: Phase, flows: &[Flow]) -> Option<()> {
+        self.count_core(now, id, false)?;
+        let task = self.tasks.get_mut(&id)?;
+        task.phases.push(PhaseStart { phase, activity: Activity::of_phase(phase, flows), start: now });
+        let (stage, node) = (task.info.stage, task.info.node);
+        self.count_core(now, id, true);
+        if phase == Phase::Spill {
+            self.incident(now, node, IncidentKind::Spilled, Data::Spill);
+        }
+        let stage = self.stages.get_mut(&stage)?;
+        for flow in flows {
+            if let Data::Buckets(shuffle) | Data::MapOutput { shuffle, .. } = flow.data
+                && self.active_shuffle.last() != Some(shuffle)
+            {
+                self.active_shuffle.set(now.event, shuffle);
+            }
+            if flow.to == Place::Driver {
+                self.jobs.get_mut(&stage.info.job)?.returned.update(now.event, |bytes| *bytes += flow.bytes);
+                continue;
+            }
+            // The further replicas of a write do not count as more output.
+            let own = flow.to.node() == Some(node);
+            stage.progress.update(now.event, |progress| match (phase, flow.data) {
+                (Phase::Fetch, _) => progress.shuffle_read += flow.bytes,
+                (Phase::Read, Data::Input { .. } | Data::Block { .. } | Data::Saved { .. }) => {
+                    progress.input += flow.bytes;
+                }
+                (Phase::Write, Data::MapOutput { .. }) if own => progress.shuffle_write += flow.bytes,
+                (Phase::Write, Data::Output { .. } | Data::Saved { .. }) if own => progress.output += flow.bytes,
+                _ => {}
+            });
+        }
+        Some(())
+    }
+
+    pub(super) fn end_task(&mut self, now: Stamp, id: TaskId, outcome: &Outcome, events: &[Event]) -> Option<()> {
+        self.count_core(now, id, false)?;
+        let succeeded = *outcome == Outcome::Succeeded;
+        self.change_outputs(now.event, id, events, |piece| piece.end(succeeded));
+        let task = self.tasks.get_mut(&id)?;
+        (task.life.end, task.outcome) = (Some(now), Some(outcome.clone()));
+        self.stages.get_mut(&task.info.stage)?.progress.update(now.event, |progress| {
+            step(&mut progress.running, false);
+            step(if succeeded { &mut progress.succeeded } else { &mut progress.failed }, true);
+        });
+        Some(())
+    }
+
+    /// Adds a running task to the load of its node and of the cluster, or takes it off.
+    fn count_core(&mut self, now: Stamp, id: TaskId, up: bool) -> Option<()> {
+        let task = self.tasks.get(&id).filter(|task| task.life.end.is_none())?;
+        let (activity, recomputed) = (task.phases.last()?.activity, task.recomputed());
+        self.usage.count(now.time, activity, recomputed, up);
+        self.nodes.get_mut(&task.info.node)?.load.update(now.event, |load| load.count(activity, recomputed, up));
+        Some(())
+    }
+
+    /// Changes every partition, and the map output, that a task's plan computes.
+    fn change_outputs(
+        &mut self,
+        event: EventId,
+        id: TaskId,
+        events: &[Event],
+        change: impl Fn(&mut Piece),
+    ) -> Option<()> {
+        let task = self.tasks.get(&id)?;
+        let EventKind::TaskPlanned { steps, .. } = &events.get(task.plan?.index())?.kind else { return None };
+        for step in steps.iter().filter(|step| step.origin == Origin::Computed) {
+            if let Some(rdd) = self.rdds.get_mut(&step.rdd) {
+                rdd.partitions.change(step.partition, event, &change);
+            }
+        }
+        let StageKind::Map { shuffle } = self.stages.get(&task.info.stage)?.info.kind else { return None };
+        self.shuffles.get_mut(&shuffle)?.outputs.change(task.info.partition, event, change);
+        Some(())
+    }
+}

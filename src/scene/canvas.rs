@@ -1,0 +1,225 @@
+//! What views draw with. It works in the theme's units, and scales to pixels once, at the end.
+
+use super::{
+    Align, Color, Curve, Face, Font, Hatch, Palette, Point, Rect, Scene, Shape, Size, Stroke, Target, Text, Theme,
+    TimeAxis, list::scaled, point, rect, theme::*,
+};
+use crate::replay::Selection;
+
+#[derive(Clone, Copy)]
+pub(super) struct Style {
+    pub font: Font,
+    pub color: Color,
+    pub align: Align,
+}
+
+impl Style {
+    pub fn bold(self) -> Self {
+        Self { font: Font { face: Face::Bold, ..self.font }, ..self }
+    }
+
+    pub fn mono(self) -> Self {
+        Self { font: Font { face: Face::Mono, ..self.font }, ..self }
+    }
+
+    pub fn centered(self) -> Self {
+        Self { align: Align::Center, ..self }
+    }
+
+    pub fn right(self) -> Self {
+        Self { align: Align::Right, ..self }
+    }
+
+    pub fn colored(self, color: Color) -> Self {
+        Self { color, ..self }
+    }
+
+    pub fn width(self, text: &str) -> f32 {
+        self.font.width(text)
+    }
+}
+
+pub(super) struct Canvas {
+    pub palette: Palette,
+    /// The whole page.
+    pub area: Rect,
+    pub axis: Option<TimeAxis>,
+    pub scroll_range: std::ops::RangeInclusive<i32>,
+    size: Size,
+    scale: f32,
+    shapes: Vec<Shape>,
+    /// Text and what backs it, which nothing else may cover.
+    front: Vec<Shape>,
+    taken: Vec<Rect>,
+    targets: Vec<Target>,
+}
+
+impl Canvas {
+    /// `least` is the room that the layout needs.
+    pub fn new(size: Size, least: Size, theme: Theme) -> Self {
+        let size = Size::new(size.width.max(1.0), size.height.max(1.0));
+        let scale = (size.width / least.width).min(size.height / least.height);
+        Self {
+            palette: theme.palette(),
+            area: rect(0.0, 0.0, size.width / scale, size.height / scale),
+            axis: None,
+            scroll_range: 0..=0,
+            size,
+            scale,
+            shapes: Vec::new(),
+            front: Vec::new(),
+            taken: Vec::new(),
+            targets: Vec::new(),
+        }
+    }
+
+    pub fn finish(mut self, description: String) -> Scene {
+        let Self { size, scale, scroll_range, .. } = self;
+        self.shapes.append(&mut self.front);
+        self.shapes.iter_mut().for_each(|shape| shape.scale(scale));
+        self.targets.iter_mut().for_each(|target| target.rect = scaled(target.rect, scale));
+        let axis = self.axis.map(|axis| TimeAxis { rect: scaled(axis.rect, scale), ..axis });
+        let background = self.palette.page;
+        Scene { size, background, shapes: self.shapes, targets: self.targets, axis, scroll_range, description }
+    }
+
+    pub fn ink(&self, size: f32) -> Style {
+        Style { font: Font { face: Face::Regular, size }, color: self.palette.ink, align: Align::Left }
+    }
+
+    pub fn quiet(&self, size: f32) -> Style {
+        self.ink(size).colored(self.palette.quiet)
+    }
+
+    /// The outline that gives every mark its contrast.
+    pub fn outline(&self, mark: Rect) -> Stroke {
+        Stroke::new(if mark.w.min(mark.h) < SMALL { HAIRLINE } else { OUTLINE }, self.palette.ink)
+    }
+
+    pub fn target(&mut self, rect: Rect, selection: Selection, label: String) {
+        self.targets.push(Target { rect, selection, label });
+    }
+
+    pub fn shape(&mut self, rect: Rect, radius: f32, fill: Option<Color>, stroke: Option<Stroke>) {
+        if rect.w > 0.0 && rect.h > 0.0 {
+            self.shapes.push(Shape::Rect { rect, radius: radius.min(rect.w.min(rect.h) / 2.0), fill, stroke });
+        }
+    }
+
+    pub fn fill(&mut self, rect: Rect, radius: f32, color: Color) {
+        self.shape(rect, radius, Some(color), None);
+    }
+
+    pub fn frame(&mut self, rect: Rect, radius: f32, stroke: Stroke) {
+        self.shape(rect, radius, None, Some(stroke));
+    }
+
+    pub fn circle(&mut self, center: Point, radius: f32, fill: Option<Color>, stroke: Option<Stroke>) {
+        self.shapes.push(Shape::Circle { center, radius, fill, stroke });
+    }
+
+    pub fn line(&mut self, points: impl Into<Vec<Point>>, stroke: Stroke) {
+        self.shapes.push(Shape::Line { points: points.into(), stroke });
+    }
+
+    pub fn curve(&mut self, curve: Curve, stroke: Stroke) {
+        self.line(curve.points(), stroke);
+    }
+
+    pub fn polygon(&mut self, points: impl Into<Vec<Point>>, fill: Color) {
+        self.shapes.push(Shape::Polygon { points: points.into(), fill });
+    }
+
+    pub fn hatch(&mut self, rect: Rect, color: Color) {
+        self.shapes.push(Shape::Hatch(Hatch { rect, pitch: HATCH_PITCH, stroke: Stroke::new(HATCH_WIDTH, color) }));
+    }
+
+    /// A line that ends in an arrowhead.
+    pub fn arrow(&mut self, mut points: Vec<Point>, stroke: Stroke) {
+        let Some(&tip) = points.last() else { return };
+        let length = 6.0 + stroke.width * 1.5;
+        let Some(behind) = points.iter().rposition(|p| p.distance(tip) >= length) else { return };
+        let base = tip.towards(points[behind], length / points[behind].distance(tip));
+        let (across, down) = ((tip.y - base.y) / 2.0, (base.x - tip.x) / 2.0);
+        points.truncate(behind + 1);
+        points.push(base);
+        self.line(points, stroke);
+        self.polygon([tip, base.moved(across, down), base.moved(-across, -down)], stroke.color);
+    }
+
+    /// One line, centred on the height of `area`, and shortened or dropped to fit its width. Returns its width.
+    pub fn text(&mut self, text: &str, area: Rect, style: Style) -> f32 {
+        self.lay_out(text, area, style).map_or(0.0, |text| self.write(text))
+    }
+
+    /// As [`Self::text`], with the first wording that fits whole and touches no other text, if any does.
+    pub fn label<S: AsRef<str>>(&mut self, wordings: &[S], area: Rect, style: Style) -> Option<Rect> {
+        let fitting = wordings.iter().map(AsRef::as_ref).filter(|text| style.width(text) <= area.w + 0.005);
+        let text =
+            fitting.filter_map(|text| self.lay_out(text, area, style)).find(|text| self.is_free(text.bounds()))?;
+        let bounds = text.bounds();
+        self.write(text);
+        Some(bounds)
+    }
+
+    /// As [`Self::label`], on a patch that hides whatever lies under it.
+    pub fn chip<S: AsRef<str>>(&mut self, wordings: &[S], area: Rect, style: Style, fill: Color) -> Option<Rect> {
+        let patch = self.label(wordings, area.inset(4.0, 0.0), style)?.inset(-4.0, -1.5);
+        let shape = Shape::Rect { rect: patch, radius: 4.0, fill: Some(fill), stroke: None };
+        self.front.insert(self.front.len() - 1, shape);
+        Some(patch)
+    }
+
+    /// Writes at the left of `area`, and takes the room that it used, with a gap.
+    pub fn inline(&mut self, text: &str, area: &mut Rect, style: Style, gap: f32) {
+        let width = self.text(text, *area, style);
+        area.take_left(if width > 0.0 { width + gap } else { 0.0 });
+    }
+
+    /// Wraps text at the top of `area` in at most `most` lines, and takes the room that it used.
+    pub fn paragraph(&mut self, text: &str, area: &mut Rect, style: Style, most: usize) {
+        let height = style.font.size * LINE / SMALL;
+        for line in style.font.wrap(text, area.w, most.min((area.h / height) as usize)) {
+            self.text(line, area.take_top(height), style);
+        }
+    }
+
+    /// Says why a panel is empty.
+    pub fn note(&mut self, text: &str, area: Rect) {
+        let style = self.quiet(BODY).centered();
+        self.paragraph(text, &mut Rect::around(area.center(), area.w, area.h.min(3.0 * BODY)), style, 2);
+    }
+
+    fn is_free(&self, bounds: Rect) -> bool {
+        let inside = self.area.contains(bounds.at(0.0, 0.0)) && self.area.contains(bounds.at(1.0, 1.0));
+        inside && !self.taken.iter().any(|taken| taken.overlaps(bounds.inset(-4.0, 0.0)))
+    }
+
+    fn lay_out(&self, text: &str, area: Rect, style: Style) -> Option<Text> {
+        let Style { font, color, align } = style;
+        let text = font.fit(text, area.w).filter(|text| area.h >= font.size - 0.01 && !text.trim().is_empty())?;
+        let at = point(area.x + area.w * f32::from(align as u8) / 2.0, area.center().y + 0.34 * font.size);
+        Some(Text { text: text.into_owned(), at, align, font, color })
+    }
+
+    fn write(&mut self, text: Text) -> f32 {
+        let bounds = text.bounds();
+        self.taken.push(bounds);
+        self.front.push(Shape::Text(text));
+        bounds.w
+    }
+}
+
+/// A path through these corners, each rounded.
+pub(super) fn rounded(corners: &[Point]) -> Vec<Point> {
+    let mut points = Vec::from_iter(corners.first().copied());
+    for window in corners.windows(3) {
+        let [before, corner, after] = [window[0], window[1], window[2]];
+        let near = |other: Point| corner.towards(other, (RADIUS / corner.distance(other).max(0.01)).min(0.5));
+        let (from, to) = (near(before), near(after));
+        let bend = Curve([from, from.towards(corner, 0.55), to.towards(corner, 0.55), to]);
+        points.extend((0..=4).map(|step| bend.at(step as f32 / 4.0)));
+    }
+    points.extend(corners.last());
+    points
+}

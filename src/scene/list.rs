@@ -1,0 +1,192 @@
+//! The display list. Everything in it is in pixels and already cut to fit, so a painter decides nothing.
+
+use super::{Color, Font, Point, Rect, Size, point, rect};
+use crate::{replay::Selection, units::SimTime};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scene {
+    pub size: Size,
+    pub background: Color,
+    /// From back to front.
+    pub shapes: Vec<Shape>,
+    /// From back to front, which is also the order of reading.
+    pub targets: Vec<Target>,
+    /// The timeline, if the view has one.
+    pub axis: Option<TimeAxis>,
+    /// The values of [`super::Page::scroll`] that show something new.
+    pub scroll_range: std::ops::RangeInclusive<i32>,
+    /// The title and the caption, for a screen reader or an image's description.
+    pub description: String,
+}
+
+impl Scene {
+    pub fn target_at(&self, at: Point) -> Option<&Target> {
+        self.targets.iter().rev().find(|target| target.rect.contains(at))
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &Text> {
+        self.shapes.iter().filter_map(|shape| if let Shape::Text(text) = shape { Some(text) } else { None })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    /// The stroke is centred on the edge, and is never dashed.
+    Rect {
+        rect: Rect,
+        radius: f32,
+        fill: Option<Color>,
+        stroke: Option<Stroke>,
+    },
+    Circle {
+        center: Point,
+        radius: f32,
+        fill: Option<Color>,
+        stroke: Option<Stroke>,
+    },
+    /// Straight pieces through the points. Curves arrive flattened.
+    Line {
+        points: Vec<Point>,
+        stroke: Stroke,
+    },
+    /// It is convex.
+    Polygon {
+        points: Vec<Point>,
+        fill: Color,
+    },
+    Hatch(Hatch),
+    Text(Text),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stroke {
+    pub width: f32,
+    pub color: Color,
+    /// The length of each dash, and of each gap.
+    pub dash: Option<f32>,
+}
+
+impl Stroke {
+    pub fn new(width: f32, color: Color) -> Self {
+        Self { width, color, dash: None }
+    }
+}
+
+/// Diagonal lines over a rectangle. They mean recomputed work, and nothing else.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hatch {
+    pub rect: Rect,
+    pub pitch: f32,
+    pub stroke: Stroke,
+}
+
+impl Hatch {
+    /// The lines lie on one grid for the whole page, so that neighbours join up.
+    pub fn lines(&self) -> impl Iterator<Item = [Point; 2]> {
+        let Self { rect, pitch, .. } = *self;
+        let first = ((rect.x + rect.y) / pitch).floor() as i32 + 1;
+        let last = ((rect.right() + rect.bottom()) / pitch).ceil() as i32;
+        (first..last).map(move |line| {
+            let sum = line as f32 * pitch;
+            [(sum - rect.bottom()).max(rect.x), (sum - rect.y).min(rect.right())].map(|x| point(x, sum - x))
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Align {
+    Left,
+    Center,
+    Right,
+}
+
+/// One line with no control characters. Its spaces all count.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Text {
+    pub text: String,
+    /// On the baseline, at the end or the middle that `align` names.
+    pub at: Point,
+    pub align: Align,
+    pub font: Font,
+    pub color: Color,
+}
+
+impl Text {
+    /// From the top of its tall letters to the foot of its descenders.
+    pub fn bounds(&self) -> Rect {
+        let (width, size) = (self.font.width(&self.text), self.font.size);
+        rect(self.at.x - width * f32::from(self.align as u8) / 2.0, self.at.y - 0.76 * size, width, 0.96 * size)
+    }
+}
+
+/// Something to point at.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub rect: Rect,
+    pub selection: Selection,
+    /// For a tooltip and a screen reader.
+    pub label: String,
+}
+
+/// The one mapping between time and x.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TimeAxis {
+    /// All the lanes and the ticks.
+    pub rect: Rect,
+    pub from: SimTime,
+    pub to: SimTime,
+}
+
+impl TimeAxis {
+    /// A time outside the axis gives its nearer end.
+    pub fn x(&self, time: SimTime) -> f32 {
+        let share = (time - self.from).seconds() / (self.to - self.from).seconds().max(1e-9);
+        self.rect.x + self.rect.w * share.min(1.0) as f32
+    }
+
+    pub fn time(&self, x: f32) -> SimTime {
+        self.from + (self.to - self.from) * f64::from(((x - self.rect.x) / self.rect.w.max(1.0)).clamp(0.0, 1.0))
+    }
+
+    pub fn shows(&self, time: SimTime) -> bool {
+        (self.from..=self.to).contains(&time)
+    }
+}
+
+impl Shape {
+    pub(super) fn scale(&mut self, by: f32) {
+        let moved = |p: &mut Point| *p = point(p.x * by, p.y * by);
+        let widened = |stroke: &mut Stroke| {
+            stroke.width *= by;
+            stroke.dash = stroke.dash.map(|dash| dash * by);
+        };
+        match self {
+            Self::Rect { rect, radius, stroke, .. } => {
+                (*rect, *radius) = (scaled(*rect, by), *radius * by);
+                stroke.iter_mut().for_each(widened);
+            }
+            Self::Circle { center, radius, stroke, .. } => {
+                moved(center);
+                *radius *= by;
+                stroke.iter_mut().for_each(widened);
+            }
+            Self::Line { points, stroke } => {
+                points.iter_mut().for_each(moved);
+                widened(stroke);
+            }
+            Self::Polygon { points, .. } => points.iter_mut().for_each(moved),
+            Self::Hatch(hatch) => {
+                (hatch.rect, hatch.pitch) = (scaled(hatch.rect, by), hatch.pitch * by);
+                widened(&mut hatch.stroke);
+            }
+            Self::Text(text) => {
+                moved(&mut text.at);
+                text.font.size *= by;
+            }
+        }
+    }
+}
+
+pub(super) fn scaled(r: Rect, by: f32) -> Rect {
+    rect(r.x * by, r.y * by, r.w * by, r.h * by)
+}

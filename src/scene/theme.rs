@@ -1,0 +1,155 @@
+//! Every colour, size and duration. Sizes are for a page 1,280 wide, and grow with it.
+
+use std::str::FromStr;
+
+use super::Size;
+use crate::replay::Activity;
+
+/// Red, green, blue and opacity, not premultiplied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Color(pub [u8; 4]);
+
+impl Color {
+    const fn hex(rgb: u32) -> Self {
+        Self([(rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8, 255])
+    }
+
+    pub fn with_opacity(self, opacity: f32) -> Self {
+        let [r, g, b, a] = self.0;
+        Self([r, g, b, (f32::from(a) * opacity) as u8])
+    }
+
+    /// The colour that lies the share `t` of the way to `other`.
+    pub fn towards(self, other: Self, t: f32) -> Self {
+        Self(std::array::from_fn(|i| (f32::from(self.0[i]) * (1.0 - t) + f32::from(other.0[i]) * t).round() as u8))
+    }
+
+    /// The contrast ratio of WCAG, from 1 to 21.
+    pub fn contrast(self, other: Self) -> f32 {
+        let (a, b) = (self.luminance() + 0.05, other.luminance() + 0.05);
+        a.max(b) / a.min(b)
+    }
+
+    /// The colour of text and hatching on this fill.
+    pub fn ink(self) -> Self {
+        let [r, g, b, _] = self.0.map(u32::from);
+        if 2 * r + 7 * g + b < 1000 { WHITE } else { BLACK }
+    }
+
+    fn luminance(self) -> f32 {
+        let [r, g, b, _] = self.0.map(|channel| match f32::from(channel) / 255.0 {
+            dark @ ..=0.04045 => dark / 12.92,
+            light => ((light + 0.055) / 1.055).powf(2.4),
+        });
+        0.2126 * r + 0.7152 * g + 0.0722 * b
+    }
+}
+
+const WHITE: Color = Color::hex(0xFFFFFF);
+const BLACK: Color = Color::hex(0x1A1A1A);
+
+// Each of these has one meaning, the same in both themes.
+pub const COMPUTE: Color = Color::hex(0x004488);
+pub const MEMORY: Color = Color::hex(0x009E73);
+pub const DISK: Color = Color::hex(0xE69F00);
+pub const NETWORK: Color = Color::hex(0x56B4E9);
+pub const LOST: Color = Color::hex(0xB2182B);
+pub const OVERHEAD: Color = Color::hex(0xD9D9D9);
+
+pub fn color_of(activity: Activity) -> Color {
+    [COMPUTE, MEMORY, DISK, NETWORK, OVERHEAD][activity as usize]
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Theme {
+    #[default]
+    Light,
+    Dark,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Palette {
+    pub page: Color,
+    pub ink: Color,
+    pub quiet: Color,
+    /// Edges and empty outlines.
+    pub line: Color,
+    /// Grid lines, which carry no meaning of their own.
+    pub rule: Color,
+    /// Behind a card or a panel.
+    pub panel: Color,
+    /// Behind the line or row that is current.
+    pub highlight: Color,
+    /// A partition that was computed and not kept.
+    pub passed: Color,
+    /// Behind a dead node.
+    pub dead: Color,
+    /// The series of a chart, which borrow no meaning colour.
+    pub series: [Color; 7],
+}
+
+impl Theme {
+    pub const ALL: [Self; 2] = [Self::Light, Self::Dark];
+
+    pub fn name(self) -> &'static str {
+        ["light", "dark"][self as usize]
+    }
+
+    pub fn other(self) -> Self {
+        Self::ALL[1 - self as usize]
+    }
+
+    pub fn palette(self) -> Palette {
+        let (roles, series) = match self {
+            Self::Light => (
+                [0xFFFFFF, 0x1A1A1A, 0x50565E, 0x7D848E, 0xE1E4E8, 0xF4F5F7, 0xE9E3F5, 0xC4D4E6, 0xFAE6E8],
+                [0x5B3F9E, 0xC2569A, 0x50565E, 0x8C6D31, 0x9C86D6, 0x1A1A1A, 0x7A8B2E],
+            ),
+            Self::Dark => (
+                [0x14181F, 0xF2F2F2, 0xB4BAC4, 0x848C99, 0x2C333E, 0x1E242D, 0x352F4D, 0x3B4A5E, 0x3A1A21],
+                [0xB39DF2, 0xE58FC2, 0xB4BAC4, 0xC4A468, 0x8268C9, 0xF2F2F2, 0xB4C45E],
+            ),
+        };
+        let [page, ink, quiet, line, rule, panel, highlight, passed, dead] = roles.map(Color::hex);
+        Palette { page, ink, quiet, line, rule, panel, highlight, passed, dead, series: series.map(Color::hex) }
+    }
+}
+
+impl FromStr for Theme {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let named = Self::ALL.into_iter().find(|theme| theme.name() == text);
+        named.ok_or_else(|| format!("there is no theme {text:?}; choose light or dark"))
+    }
+}
+
+/// The least room that a page is laid out in. Any other size scales it.
+pub const PAGE: Size = Size::new(1280.0, 672.0);
+pub const CHART_PAGE: Size = Size::new(960.0, 540.0);
+pub const MARGIN: f32 = 24.0;
+pub const GAP: f32 = 8.0;
+
+/// Ticks and the key. No text is smaller.
+pub const SMALL: f32 = 16.0;
+/// What a lesson depends on.
+pub const BODY: f32 = 22.0;
+pub const CAPTION: f32 = 28.0;
+pub const RESULT: f32 = 40.0;
+/// The height of a line of small text.
+pub const LINE: f32 = 20.0;
+
+pub const HAIRLINE: f32 = 1.0;
+pub const OUTLINE: f32 = 1.5;
+pub const RING: f32 = 3.0;
+pub const RADIUS: f32 = 8.0;
+pub const HATCH_WIDTH: f32 = 2.0;
+pub const HATCH_PITCH: f32 = 8.0;
+/// How far a fill that has nothing to do with the selection moves towards the page's colour.
+pub const FADE: f32 = 0.7;
+/// Bars thinner than this merge.
+pub const THINNEST_BAR: f32 = 3.0;
+
+/// The share of a fault's beat that passes before its walk back through the lineage starts.
+pub const STILL_SHARE: f32 = 0.2;
+/// The share of the whole run for which an eviction, a refusal or a hit stays marked on its node.
+pub const AFTERGLOW_SHARE: f64 = 0.04;
