@@ -1,0 +1,94 @@
+//! Spark properties that have a counterpart in the engine's settings.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{
+    engine::{MAX_CORES, MAX_NODES, Settings},
+    units::{Bytes, SimSpan},
+};
+
+/// A property, the dotted setting that it stands for, and how to set it. The error says what was expected.
+type Counterpart = (&'static str, &'static str, fn(&mut Settings, &str) -> Result<(), String>);
+
+const COUNTERPARTS: &[Counterpart] = &[
+    ("spark.executor.instances", "cluster.nodes", |s, v| count(v, MAX_NODES).map(|v| s.cluster.nodes = v)),
+    ("spark.executor.cores", "cluster.cores", |s, v| count(v, MAX_CORES).map(|v| s.cluster.cores = v)),
+    ("spark.executor.memory", "cluster.memory", |s, v| size(v, "m").map(|v| s.cluster.memory = v)),
+    ("spark.memory.offHeap.size", "cluster.off_heap", |s, v| size(v, "b").map(|v| s.cluster.off_heap = v)),
+    ("spark.driver.maxResultSize", "cluster.driver_memory", |s, v| {
+        size(v, "b").map(|v| s.cluster.driver_memory = if v == Bytes::ZERO { Bytes(1 << 60) } else { v })
+    }),
+    ("spark.memory.fraction", "spark.memory_fraction", |s, v| {
+        within(v, 0.001, 1.0).map(|v| s.spark.memory_fraction = v)
+    }),
+    ("spark.memory.storageFraction", "spark.storage_fraction", |s, v| {
+        within(v, 0.0, 1.0).map(|v| s.spark.storage_fraction = v)
+    }),
+    ("spark.locality.wait", "spark.locality_wait", |s, v| span(v, "ms").map(|v| s.spark.locality_wait = v)),
+    ("spark.task.maxFailures", "spark.task_attempts", |s, v| count(v, 1000).map(|v| s.spark.task_attempts = v)),
+    ("spark.stage.maxConsecutiveAttempts", "spark.stage_attempts", |s, v| {
+        count(v, 1000).map(|v| s.spark.stage_attempts = v)
+    }),
+    ("spark.speculation", "spark.speculation", |s, v| switch(v).map(|v| s.spark.speculation = v)),
+    ("spark.speculation.quantile", "spark.speculation_quantile", |s, v| {
+        within(v, 0.0, 1.0).map(|v| s.spark.speculation_quantile = v)
+    }),
+    ("spark.speculation.multiplier", "spark.speculation_multiplier", |s, v| {
+        within(v, 1.0, 1000.0).map(|v| s.spark.speculation_multiplier = v)
+    }),
+    ("spark.shuffle.service.enabled", "spark.shuffle_service", |s, v| switch(v).map(|v| s.spark.shuffle_service = v)),
+    ("spark.storage.replication.proactive", "spark.refill_replicas", |s, v| {
+        switch(v).map(|v| s.spark.refill_replicas = v)
+    }),
+    ("spark.network.timeout", "spark.network_timeout", |s, v| span(v, "s").map(|v| s.spark.network_timeout = v)),
+    ("spark.hadoop.dfs.replication", "dfs.replicas", |s, v| count(v, 16).map(|v| s.dfs.replicas = v)),
+];
+
+pub(super) fn apply(
+    conf: &BTreeMap<String, String>,
+    pinned: &BTreeSet<String>,
+    settings: &mut Settings,
+) -> Result<(), String> {
+    for (property, _, set) in COUNTERPARTS.iter().filter(|(_, setting, _)| !pinned.contains(*setting)) {
+        if let Some(value) = conf.get(*property) {
+            let plain = value.trim().to_ascii_lowercase();
+            set(settings, &plain).map_err(|wanted| format!("{property} is {value:?}; it should be {wanted}"))?;
+        }
+    }
+    Ok(())
+}
+
+fn count(text: &str, most: u32) -> Result<u32, String> {
+    text.parse().ok().filter(|count| (1..=most).contains(count)).ok_or(format!("a whole number from 1 to {most}"))
+}
+
+fn within(text: &str, least: f64, most: f64) -> Result<f64, String> {
+    text.parse().ok().filter(|value| (least..=most).contains(value)).ok_or(format!("a number from {least} to {most}"))
+}
+
+fn switch(text: &str) -> Result<bool, String> {
+    text.parse().map_err(|_| "true or false".to_owned())
+}
+
+/// Spark's sizes are whole and binary: `1g` and `1gb` are both a gibibyte.
+fn size(text: &str, default_unit: &str) -> Result<Bytes, String> {
+    let bytes = quantity(text, default_unit).and_then(|(number, unit)| {
+        let unit = unit.strip_suffix('b').unwrap_or(unit);
+        number.checked_mul(1 << (10 * ["", "k", "m", "g", "t"].iter().position(|name| *name == unit)?))
+    });
+    bytes.map(Bytes).ok_or("a size such as 512m or 2g".to_owned())
+}
+
+fn span(text: &str, default_unit: &str) -> Result<SimSpan, String> {
+    const UNITS: [(&str, f64); 7] =
+        [("us", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0), ("d", 86400.0)];
+    let seconds = quantity(text, default_unit)
+        .and_then(|(number, unit)| Some(number as f64 * UNITS.iter().find(|(name, _)| *name == unit)?.1));
+    // Programs set absurd timeouts to mean "never".
+    seconds.map(|seconds| SimSpan::from_seconds(seconds.min(1e6))).ok_or("a time such as 500ms or 3s".to_owned())
+}
+
+fn quantity<'a>(text: &'a str, default_unit: &'a str) -> Option<(u64, &'a str)> {
+    let (number, unit) = text.split_at(text.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(text.len()));
+    Some((number.parse().ok()?, if unit.is_empty() { default_unit } else { unit }))
+}

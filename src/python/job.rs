@@ -1,0 +1,84 @@
+//! What a run of a Python program starts from, and how it can end badly.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+use super::{Program, StandardInput, conf};
+use crate::{engine::Settings, rdd::Growth, units::Bytes};
+
+/// Clone one job for all the runs of a program: clones share its standard input, and know what the others saved.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub program: Program,
+    pub args: Vec<String>,
+    pub stdin: StandardInput,
+    /// The program's working folder.
+    pub folder: PathBuf,
+    /// Path prefixes, such as `hdfs:///data` or `/Users/ada`, each with the local folder that stands for it.
+    pub mappings: Vec<(String, PathBuf)>,
+    /// The run that was asked for writes to standard error and to the user's files. Any other is a shadow, whose
+    /// changes go to a private folder. Run the shadows first, so that all start from the same files.
+    pub asked: bool,
+    /// What the program's input stands for.
+    pub input_size: Option<Bytes>,
+    /// The file or folder that `input_size` is about. Without it, that is the first source that the program uses.
+    pub input_path: Option<PathBuf>,
+    /// By an RDD's name in the program, in place of what is inferred.
+    pub growth: BTreeMap<String, Growth>,
+    /// The default number of partitions, unless the program names `local[N]` or sets its own.
+    pub parallelism: u32,
+    /// Spark properties, as `spark-submit` passes them. The program's own `SparkConf` is laid over them.
+    pub conf: BTreeMap<String, String>,
+    /// The dotted settings that the scenario chose, which no Spark property changes.
+    pub pinned: BTreeSet<String>,
+    /// Without it: `PYSPARK_PYTHON`, or else the first Python on the search path.
+    pub interpreter: Option<PathBuf>,
+    /// The folders that an asked run saved, which later shadows must not see.
+    pub(super) saved: Arc<Mutex<Vec<PathBuf>>>,
+}
+
+impl Job {
+    /// An asked run in the working folder, with no arguments and an empty standard input.
+    pub fn new(program: Program) -> Self {
+        Self {
+            program,
+            args: Vec::new(),
+            stdin: StandardInput::default(),
+            folder: PathBuf::from("."),
+            mappings: Vec::new(),
+            asked: true,
+            input_size: None,
+            input_path: None,
+            growth: BTreeMap::new(),
+            parallelism: 4,
+            conf: BTreeMap::new(),
+            pinned: BTreeSet::new(),
+            interpreter: None,
+            saved: Arc::default(),
+        }
+    }
+
+    /// Applies the Spark properties that have a counterpart, such as `spark.executor.memory`.
+    pub fn configure(&self, settings: &mut Settings) -> Result<(), Failure> {
+        conf::apply(&self.conf, &self.pinned, settings).map_err(Failure::BadInput)
+    }
+}
+
+/// Each text is whole and ready to show. Nothing has been printed of it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// The program could not start: no fit Python, no cloudpickle, or source that does not parse.
+    #[error("{0}")]
+    BadInput(String),
+    /// An exception that the program did not catch, with its traceback, or the end of the cluster.
+    #[error("{0}")]
+    Failed(String),
+    /// The program called `sys.exit` with something other than 0 or `None`.
+    #[error("{message}")]
+    Exited { code: i32, message: String },
+    #[error("the run was cancelled")]
+    Cancelled,
+}

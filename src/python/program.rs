@@ -1,0 +1,121 @@
+//! A script or a notebook, as one text whose lines the trace can point at.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Failure;
+use crate::trace::SourceFile;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Program {
+    pub(super) path: PathBuf,
+    /// Python decodes a script itself, since it may declare its encoding.
+    pub(super) bytes: Vec<u8>,
+    /// Only for a notebook.
+    pub(super) cells: Option<Vec<Cell>>,
+}
+
+/// A code cell's place in the text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(super) struct Cell {
+    /// From 0.
+    start: usize,
+    lines: usize,
+    /// Its author saw it fail and went on.
+    may_fail: bool,
+}
+
+impl Program {
+    /// Whether a file's name says that it is a script or a notebook.
+    pub fn is_program(path: &Path) -> bool {
+        has_extension(path, "py") || has_extension(path, "ipynb")
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        let unreadable = |error| Failure::BadInput(format!("cannot read {}: {error}", path.display()));
+        Self::from_bytes(path, fs::read(path).map_err(unreadable)?)
+    }
+
+    /// A program whose file need not exist or be up to date. Its own modules are sought beside `path`.
+    pub fn from_text(path: &Path, text: &str) -> Result<Self, Failure> {
+        Self::from_bytes(path, text.into())
+    }
+
+    /// For `RunConfig::sources`. A notebook gives its code cells, one after another.
+    pub fn source(&self) -> SourceFile {
+        let text = String::from_utf8_lossy(&self.bytes);
+        SourceFile { name: self.name(), text: text.trim_start_matches('\u{feff}').to_owned() }
+    }
+
+    pub(super) fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, Failure> {
+        if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
+            let path = path.display();
+            return Err(Failure::BadInput(format!(
+                "{path} is UTF-16, which Python cannot run\nhelp: save it as UTF-8"
+            )));
+        }
+        if !has_extension(path, "ipynb") {
+            return Ok(Self { path: path.into(), bytes, cells: None });
+        }
+        let (text, cells) = join_cells(&bytes).map_err(|problem| {
+            let help = "open it in Jupyter and save it again, or export it as a .py file";
+            Failure::BadInput(format!("{} is not a Jupyter notebook: {problem}\nhelp: {help}", path.display()))
+        })?;
+        Ok(Self { path: path.into(), bytes: text.into_bytes(), cells: Some(cells) })
+    }
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+#[derive(Deserialize)]
+struct Notebook {
+    cells: Vec<StoredCell>,
+}
+
+#[derive(Deserialize)]
+struct StoredCell {
+    cell_type: String,
+    source: Lines,
+    #[serde(default)]
+    metadata: Value,
+    #[serde(default)]
+    outputs: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Lines {
+    Joined(String),
+    Apart(Vec<String>),
+}
+
+fn join_cells(json: &[u8]) -> Result<(String, Vec<Cell>), serde_json::Error> {
+    let notebook: Notebook = serde_json::from_slice(json.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(json))?;
+    let (mut lines, mut cells) = (Vec::new(), Vec::new());
+    for cell in notebook.cells.into_iter().filter(|cell| cell.cell_type == "code") {
+        let source = match cell.source {
+            Lines::Joined(text) => text,
+            Lines::Apart(parts) => parts.concat(),
+        };
+        let mut tags = cell.metadata["tags"].as_array().into_iter().flatten();
+        let may_fail = tags.any(|tag| tag == "raises-exception")
+            || cell.outputs.iter().any(|output| output["output_type"] == "error");
+        lines.push(format!("# %% cell {}", cells.len() + 1));
+        let start = lines.len();
+        lines.extend(crate::rdd::splits::lines(source.trim_end()).map(str::to_owned));
+        cells.push(Cell { start, lines: lines.len() - start, may_fail });
+        lines.push(String::new());
+    }
+    Ok((lines.join("\n"), cells))
+}
