@@ -87,6 +87,13 @@ pub struct Beat {
     pub events: Vec<std::ops::Range<usize>>,
 }
 
+impl Beat {
+    /// Screen seconds from the start of the story to the end of this beat.
+    pub fn ends(&self) -> f64 {
+        self.begins + self.lasts
+    }
+}
+
 /// One moment of playback: all that a view needs beside the runs themselves.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cue {

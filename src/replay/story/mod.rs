@@ -3,7 +3,16 @@
 //! Every sentence is generated from a trace, in the program's own names. None is written for a scenario.
 
 mod beat;
+mod chain;
+mod edit;
+mod explain;
+mod news;
 mod pace;
+mod sentence;
+mod summary;
+mod teller;
+mod words;
 
 pub use beat::*;
+pub use explain::explain;
 pub use pace::Story;

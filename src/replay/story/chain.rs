@@ -1,0 +1,148 @@
+//! Chains of causes: from an event back to the fault or the action behind it.
+
+use std::collections::BTreeSet;
+
+use super::{Reason, teller::Teller};
+use crate::{
+    replay::Task,
+    trace::*,
+    units::{EventId, StageId, TaskId},
+};
+
+/// Bounds the walk through a cascade of failures. The fault at its root is always given.
+const LONGEST_CHAIN: usize = 10;
+
+impl Teller<'_> {
+    /// The event and its causes, latest first.
+    pub fn chain(&self, from: EventId) -> Vec<Reason> {
+        let mut links = self.links(from);
+        let blames_fault = links.iter().any(|&link| self.is_fault(link));
+        if blames_fault {
+            // The job's start explains nothing that the fault does not.
+            links.retain(|&link| link == from || !matches!(self.event(link).kind, EventKind::JobStarted(_)));
+        }
+        let reason = |event| Reason {
+            text: self.sentence(event),
+            event,
+            time: self.event(event).time,
+            subject: self.subject(event),
+        };
+        links.into_iter().map(reason).collect()
+    }
+
+    fn links(&self, from: EventId) -> Vec<EventId> {
+        let (mut links, mut open) = (Vec::new(), BTreeSet::from([from]));
+        while let Some(event) = open.pop_last() {
+            if links.len() == LONGEST_CHAIN {
+                links.extend(self.last_fault_before(event));
+                break;
+            }
+            links.extend((event == from || self.is_worth_telling(event)).then_some(event));
+            open.extend(self.causes(event).into_iter().flatten().filter(|cause| *cause < event));
+        }
+        links
+    }
+
+    fn is_fault(&self, event: EventId) -> bool {
+        matches!(self.event(event).kind, EventKind::FaultFired { .. })
+    }
+
+    fn last_fault_before(&self, event: EventId) -> Option<EventId> {
+        self.replay.faults.iter().map(|fault| fault.event).rfind(|fault| *fault <= event)
+    }
+
+    /// The fault that made a task repeat work.
+    pub fn fault_behind(&self, task: &Task) -> Option<EventId> {
+        let plan = task.plan.unwrap_or(task.life.start.event);
+        let direct = std::iter::successors(Some(plan), |&event| self.event(event).cause).take(4);
+        direct.into_iter().find(|&event| self.is_fault(event)).or_else(|| self.last_fault_before(plan))
+    }
+
+    /// Some events only carry a cause along, and would say what the next link says.
+    fn is_worth_telling(&self, event: EventId) -> bool {
+        !matches!(
+            self.event(event).kind,
+            EventKind::RunStarted(_)
+                | EventKind::NodeChanged { health: Health::Down, .. }
+                | EventKind::TaskStarted(_)
+                | EventKind::StageEnded { .. }
+                | EventKind::PhaseStarted { phase: Phase::Launch | Phase::Compute | Phase::Write | Phase::Report, .. }
+                | EventKind::TaskEnded { outcome: Outcome::Succeeded, .. }
+        )
+    }
+
+    /// A trace cites whatever came just before, such as the task that freed a core. These are the causes that
+    /// answer "why": what asked for the work, and what went wrong.
+    fn causes(&self, id: EventId) -> [Option<EventId>; 2] {
+        use EventKind::*;
+        let Event { cause, kind, .. } = self.event(id);
+        let trouble = cause.filter(|&cause| self.is_trouble(cause));
+        match kind {
+            FaultFired { .. } | JobStarted(_) | RunStarted(_) | RddDefined(_) | Persisted { .. } => [None, None],
+            Unpersisted { .. } | Printed { task: None, .. } => [None, None],
+            StagePlanned(info) => [Some(self.job_start(info.stage)), None],
+            StageSkipped { stage, .. } => [Some(self.job_start(*stage)), None],
+            StageSubmitted { stage, .. } => [trouble.or(Some(self.job_start(*stage))), None],
+            TaskStarted(task) => [self.submission(task.task), None],
+            TaskPlanned { task, repeats: None, .. } => [self.submission(*task), None],
+            TaskPlanned { task, repeats: Some(repeat), .. } => {
+                let submission = self.submission(*task);
+                let resubmitted =
+                    submission.filter(|&event| self.event(event).cause.is_some_and(|cause| self.is_trouble(cause)));
+                [*cause, if *repeat == Repeat::Uncached { submission } else { resubmitted }]
+            }
+            PhaseStarted { task, phase: Phase::Wait, .. } => [trouble.or_else(|| self.plan_before(*task, id)), None],
+            PhaseStarted { task, .. } | Printed { task: Some(task), .. } => [self.plan_before(*task, id), None],
+            TaskEnded { task, .. } => [trouble.or_else(|| self.plan_before(*task, id)), None],
+            _ => [*cause, None],
+        }
+    }
+
+    fn is_trouble(&self, event: EventId) -> bool {
+        use EventKind::*;
+        match &self.event(event).kind {
+            TaskEnded { outcome, .. } => *outcome != Outcome::Succeeded,
+            StageEnded { error, .. } | JobEnded { error, .. } => error.is_some(),
+            FaultFired { .. } | NodeChanged { .. } | LossDetected { .. } | Dropped { .. } | Restarted => true,
+            _ => false,
+        }
+    }
+
+    fn job_start(&self, stage: StageId) -> EventId {
+        self.replay.jobs[&self.stage(stage).job].life.start.event
+    }
+
+    /// The submission of the stage attempt that a task belongs to.
+    pub fn submission(&self, task: TaskId) -> Option<EventId> {
+        let Task { info, life, .. } = &self.replay.tasks[&task];
+        let starts = self.replay.stages[&info.stage].attempts.iter().map(|attempt| attempt.life.start.event);
+        starts.into_iter().rfind(|start| *start < life.start.event)
+    }
+
+    fn plan_before(&self, task: TaskId, event: EventId) -> Option<EventId> {
+        let task = &self.replay.tasks[&task];
+        task.plan.filter(|plan| *plan < event).or(Some(task.life.start.event))
+    }
+
+    /// The last step of a plan that an earlier task had computed already.
+    pub fn repeated<'s>(&self, plan: EventId, steps: &'s [StepInfo]) -> Option<&'s StepInfo> {
+        if let Some(cause) = self.event(plan).cause
+            && let EventKind::Dropped { data, .. } | EventKind::NotAdmitted { data, .. } = self.event(cause).kind
+            && let Some(step) =
+                steps.iter().find(|step| data == Data::Block { rdd: step.rdd, partition: step.partition })
+        {
+            return Some(step);
+        }
+        let before = crate::replay::At { time: self.event(plan).time, seen: plan.index() };
+        let computed = steps.iter().filter(|step| step.origin == Origin::Computed && !self.rdd(step.rdd).internal);
+        computed
+            .into_iter()
+            .rfind(|step| self.replay.rdds[&step.rdd].partitions.state(step.partition, before).computed > 0)
+    }
+
+    /// Whether a task and a speculative copy of it ran side by side.
+    pub fn raced(&self, task: TaskId) -> bool {
+        let info = self.task(task);
+        self.tasks_of(info.stage).any(|other| other.info.speculative && other.info.partition == info.partition)
+    }
+}

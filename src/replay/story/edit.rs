@@ -1,0 +1,155 @@
+//! Cuts the news of several runs into one lesson: what is told, in which order and for how long.
+
+use super::{
+    Beat, BeatKind,
+    news::{self, News},
+    summary,
+    teller::Teller,
+    words::fit,
+};
+use crate::units::{SimSpan, SimTime};
+
+/// A lesson's screen seconds, however long its runs.
+const SHORTEST: f64 = 45.0;
+const LONGEST: f64 = 90.0;
+/// A lesson with little to tell is slowed by at most this, to come nearer to `SHORTEST`.
+const MOST_STRETCH: f64 = 2.0;
+/// Each time that a kind of news is told, the next of that kind matters this much less.
+const STALENESS: i32 = 14;
+/// A stretch without news gets a caption of its own once it is this share of the whole.
+const LULL: f64 = 0.06;
+
+/// A piece of news as the lesson tells it: for one run, or for several that have it in common.
+#[derive(Clone)]
+struct Item {
+    news: News,
+    /// The runs that it is about, the first leading, each with the index of its event.
+    runs: Vec<(usize, usize)>,
+}
+
+pub(super) fn beats(runs: &[Teller]) -> Vec<Beat> {
+    let mut waiting = gather(runs);
+    let mut told: Vec<Item> = Vec::new();
+    let mut best = cut(runs, &told);
+    while let Some(index) = most_pressing(&waiting, &told) {
+        told.push(waiting.remove(index));
+        match cut(runs, &told) {
+            longer if length(&longer) <= LONGEST => best = longer,
+            _ => drop(told.pop()),
+        }
+    }
+    stretch(&mut best);
+    best
+}
+
+fn length(beats: &[Beat]) -> f64 {
+    beats.iter().map(|beat| beat.lasts).sum()
+}
+
+/// All runs' news, with what several have in common told once.
+fn gather(runs: &[Teller]) -> Vec<Item> {
+    let mut items: Vec<Item> = Vec::new();
+    for (run, teller) in runs.iter().enumerate() {
+        for news in news::of(teller, runs) {
+            let place = (run, news.event);
+            let twin = items.iter_mut().find(|item| {
+                let same = item.news.time == news.time && item.news.wordings == news.wordings;
+                same && item.runs.iter().all(|(other, _)| *other != run)
+            });
+            match twin {
+                Some(twin) => twin.runs.push(place),
+                None => items.push(Item { news, runs: vec![place] }),
+            }
+        }
+    }
+    items
+}
+
+fn most_pressing(waiting: &[Item], told: &[Item]) -> Option<usize> {
+    let worth = |item: &Item| {
+        let alike = told.iter().filter(|old| old.news.kind == item.news.kind);
+        let staleness = |old: &Item| if old.news.wordings == item.news.wordings { 2 * STALENESS } else { STALENESS };
+        item.news.weight - alike.map(staleness).sum::<i32>()
+    };
+    // Reversed, so that a tie goes to the first run's earliest news.
+    (0..waiting.len()).rev().max_by_key(|&index| worth(&waiting[index])).filter(|&index| worth(&waiting[index]) > 0)
+}
+
+/// The beats that tell just these items, with the lulls between them and the result.
+fn cut(runs: &[Teller], items: &[Item]) -> Vec<Beat> {
+    let end = runs.iter().map(|run| run.trace().end()).max().unwrap_or_default();
+    let mut items: Vec<&Item> = items.iter().collect();
+    items.sort_by_key(|item| (item.news.time, item.news.event, item.runs[0].0));
+    let lull = (end - SimTime::ZERO) * LULL;
+
+    let mut beats = Vec::new();
+    let mut time = SimTime::ZERO;
+    let mut seen = vec![0; runs.len()];
+    for (index, item) in items.iter().enumerate() {
+        let next = items.get(index + 1).map_or(end, |next| next.news.time);
+        let until = item.news.until.clamp(item.news.time, next);
+        let stop = if next - until > lull { until } else { next };
+        let later = &items[index + 1..];
+        let News { kind, focus, wordings, .. } = &item.news;
+        let labels: Vec<String> = item.runs.iter().map(|(run, _)| runs[*run].label()).collect();
+        let caption = match &labels[..] {
+            _ if labels.len() == runs.len() => fit(wordings.iter().cloned()),
+            [label] => fit(wordings.iter().map(|wording| format!("{label}: {wording}"))),
+            _ => fit(wordings.iter().map(|wording| format!("{} and others: {wording}", labels[0]))),
+        };
+        let events = reveal(runs, &mut seen, stop, later);
+        let run = item.runs[0].0;
+        beats.push(Beat { run, focus: *focus, ..beat(*kind, caption, (time, stop), item.news.still, events) });
+        if stop < next {
+            let events = reveal(runs, &mut seen, next, later);
+            beats.push(beat(BeatKind::Repeat, summary::lull(runs, &events), (stop, next), 0.0, events));
+        }
+        time = next;
+    }
+    let events = reveal(runs, &mut seen, end, &[]);
+    beats.push(beat(BeatKind::Result, summary::result(runs), (time, end), 0.0, events));
+    beats
+}
+
+/// Moves `seen` on to `time`, but stops each run short of its next news.
+fn reveal(runs: &[Teller], seen: &mut [usize], time: SimTime, later: &[&Item]) -> Vec<std::ops::Range<usize>> {
+    let ranges = runs.iter().zip(seen).enumerate().map(|(run, (teller, seen))| {
+        let happened = teller.trace().events.partition_point(|event| event.time <= time);
+        let untold = later.iter().flat_map(|item| &item.runs).filter(|(other, _)| *other == run);
+        let from = *seen;
+        *seen = untold.map(|(_, event)| *event).fold(happened, usize::min).max(from);
+        from..*seen
+    });
+    ranges.collect()
+}
+
+fn beat(
+    kind: BeatKind,
+    caption: String,
+    (start, end): (SimTime, SimTime),
+    still: f64,
+    events: Vec<std::ops::Range<usize>>,
+) -> Beat {
+    let moves = end - start > SimSpan::ZERO;
+    let reading = 1.0 + 0.3 * caption.split_whitespace().count() as f64;
+    let motion = match kind {
+        _ if !moves => 0.0,
+        BeatKind::Transformation | BeatKind::Action | BeatKind::Fault => 1.0,
+        _ => 3.0,
+    };
+    let lasts = reading.max(still + motion);
+    let still = if moves { still } else { lasts };
+    Beat { kind, caption, run: 0, focus: None, start, end, begins: 0.0, lasts, still, events }
+}
+
+/// Slows the moving parts of a short lesson, and lays the beats end to end.
+fn stretch(beats: &mut [Beat]) {
+    let moving: f64 = beats.iter().map(|beat| beat.lasts - beat.still).sum();
+    let factor = if moving > 0.0 { (1.0 + (SHORTEST - length(beats)) / moving).clamp(1.0, MOST_STRETCH) } else { 1.0 };
+    let mut begins = 0.0;
+    for beat in beats {
+        beat.begins = begins;
+        beat.lasts = beat.still + (beat.lasts - beat.still) * factor;
+        begins = beat.ends();
+    }
+}

@@ -1,0 +1,109 @@
+//! Nodes and the driver.
+
+use super::Inquiry;
+use crate::{
+    replay::{
+        IncidentKind, Shelf, StageStatus,
+        story::{
+            teller::node,
+            words::{list, many},
+        },
+    },
+    trace::{EventKind, FaultKind, Health},
+    units::{Bytes, NodeId, three_digits},
+};
+
+impl Inquiry<'_> {
+    pub(super) fn node(&mut self, id: NodeId) -> Option<()> {
+        let (at, machine) = (self.at, self.replay.node(id)?);
+        self.title(format!("{}, in rack {}", node(id), machine.info.rack));
+        let running: Vec<_> = self.replay.running(machine, at).map(|(_, task)| task).collect();
+        let slots = many(machine.info.slots, if self.teller.strategy().is_hadoop() { "slot" } else { "core" });
+        self.fact(match machine.health(at) {
+            Health::Down => "It is down. Its memory and its disk are out of reach.".into(),
+            Health::ExecutorDown => "Its executor is dead, and its cache with it. Its disk still serves.".into(),
+            Health::Unreachable => "It runs on, but nothing reaches it or leaves it.".into(),
+            Health::Up if running.is_empty() => format!("It is idle, with {slots}: {}.", self.idleness()),
+            Health::Up => format!("Tasks fill {} of its {slots}.", running.len()),
+        });
+        if machine.slowdown(at) > 1.0 {
+            self.fact(format!("It runs {}x slower than it should.", three_digits(machine.slowdown(at))));
+        }
+        let held = machine.holdings.at(at);
+        if machine.health(at) != Health::Down {
+            let (blocks, used) = (many(held.copies(Shelf::Pool), "block"), held.bytes(Shelf::Pool));
+            self.fact(format!("In memory: {blocks}, {used} of {}.", machine.capacity(at)));
+            if let [oldest, _, ..] = self.replay.in_memory(machine, at)[..] {
+                self.fact(format!("Least recently used: {}.", self.teller.data(oldest.data)));
+            }
+            if held.execution > Bytes::ZERO {
+                self.fact(format!("Its tasks hold {} to sort and aggregate in.", held.execution));
+            }
+            let shelves =
+                [(Shelf::ShuffleFiles, "shuffle file"), (Shelf::DiskBlocks, "block"), (Shelf::Replicas, "replica")];
+            self.tally("On disk", shelves.map(|(shelf, noun)| (held.copies(shelf), noun)));
+        }
+        let nouns = ["cache hit", "disk read", "eviction", "refusal", "spill"];
+        self.tally("So far", IncidentKind::ALL.map(|kind| (held.incidents(kind), nouns[kind as usize])));
+        let changes =
+            [machine.healths.until(at).last().map(|it| it.0), machine.slowdowns.until(at).last().map(|it| it.0)];
+        let change = changes.into_iter().flatten().max();
+        if let Some(event) = change.or(running.first().map(|task| task.plan.unwrap_or(task.life.start.event))) {
+            self.because(event);
+        }
+        Some(())
+    }
+
+    fn tally<const N: usize>(&mut self, heading: &str, counts: [(u32, &str); N]) {
+        let counts: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| many(*count, noun)).collect();
+        if !counts.is_empty() {
+            self.fact(format!("{heading}: {}.", list(&counts, N)));
+        }
+    }
+
+    /// Why a healthy node has no task.
+    fn idleness(&self) -> String {
+        let at = self.at;
+        let job = self.replay.jobs_so_far(at).last().map(|(_, job)| job).filter(|job| job.life.holds(at));
+        let Some(job) = job else { return "no action is running".into() };
+        let active = job
+            .stages
+            .iter()
+            .map(|stage| &self.replay.stages[stage])
+            .find(|stage| stage.status(at) == StageStatus::Active);
+        let Some(stage) = active else { return "the driver is between stages".into() };
+        let (progress, id) = (stage.progress.at(at), stage.info.stage);
+        let wanted: u32 = stage.attempts_so_far(at).iter().map(|attempt| attempt.tasks).max().unwrap_or(0);
+        match progress.running + progress.succeeded >= wanted {
+            true => format!("stage {id} waits for its last {}", many(progress.running, "task")),
+            false if self.teller.strategy().is_hadoop() => "tasks are handed out only on heartbeats".into(),
+            false => format!("the rest of stage {id} is not launched yet, or prefers other nodes"),
+        }
+    }
+
+    pub(super) fn driver(&mut self) -> Option<()> {
+        let at = self.at;
+        self.title("The driver".into());
+        let rdds = many(self.replay.rdds_so_far(at).len(), "RDD");
+        self.fact(format!("It runs the program, schedules the tasks, and alone holds the lineage of {rdds}."));
+        let jobs = self.replay.jobs_so_far(at);
+        let returned: Bytes = jobs.values().map(|job| job.returned.at(at)).sum();
+        self.fact(format!("It has started {}, and received {returned} of results.", many(jobs.len(), "job")));
+        let mut faults = self.replay.faults.iter().map(|fault| fault.event).filter(|fault| at.has_seen(*fault));
+        let crash = faults.find(|&fault| {
+            matches!(self.replay.kind(fault), Some(EventKind::FaultFired { kind: FaultKind::DriverCrash, .. }))
+        });
+        match crash {
+            Some(crash) => {
+                self.fact("It is dead, so the program is over. Only files in reliable storage remain.");
+                self.because(crash);
+            }
+            None => self
+                .answer
+                .chain
+                .extend(jobs.last().into_iter().flat_map(|(_, job)| self.teller.chain(job.life.start.event))),
+        }
+        Some(())
+    }
+}

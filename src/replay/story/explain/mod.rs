@@ -1,0 +1,78 @@
+//! What a selected thing is at a moment, and why.
+//!
+//! Nothing here scans a whole trace, so a view can ask on every frame.
+
+mod data;
+mod machines;
+mod work;
+
+use super::{Explanation, Subject, teller::Teller};
+use crate::{
+    replay::{At, Replay},
+    units::EventId,
+};
+
+/// Writes one explanation.
+struct Inquiry<'a> {
+    teller: Teller<'a>,
+    replay: &'a Replay,
+    at: At,
+    answer: Explanation,
+}
+
+/// Tells of the subject as it is at `at`. One that the run does not have gets a title that says so.
+pub fn explain(replay: &Replay, subject: Subject, at: At) -> Explanation {
+    let mut inquiry = Inquiry { teller: Teller::new(replay), replay, at, answer: Explanation::default() };
+    let found = match subject {
+        Subject::Rdd(rdd) => inquiry.rdd(rdd),
+        Subject::Partition { rdd, partition } => inquiry.partition(rdd, partition),
+        Subject::Job(job) => inquiry.job(job),
+        Subject::Stage(stage) => inquiry.stage(stage),
+        Subject::Task(task) => inquiry.task(task),
+        Subject::Shuffle(shuffle) => inquiry.shuffle(shuffle),
+        Subject::Node(node) => inquiry.node(node),
+        Subject::Driver => inquiry.driver(),
+        Subject::Copy { node, data } => inquiry.copy(node, data),
+        Subject::Line { source, line } => inquiry.line(source, line),
+        Subject::Event(event) => inquiry.event(event),
+    };
+    match found {
+        Some(()) => inquiry.answer,
+        None => Explanation { title: "Not in this run".into(), ..Explanation::default() },
+    }
+}
+
+impl Inquiry<'_> {
+    fn title(&mut self, title: String) {
+        self.answer.title = title;
+    }
+
+    fn fact(&mut self, fact: impl Into<String>) {
+        self.answer.facts.push(fact.into());
+    }
+
+    fn because(&mut self, event: EventId) {
+        self.answer.chain = self.teller.chain(event);
+    }
+
+    fn event(&mut self, id: EventId) -> Option<()> {
+        use crate::trace::{DropReason, EventKind::*, Phase};
+        let event = self.replay.trace().get(id)?;
+        let what = match event.kind {
+            Dropped { reason: DropReason::Evicted | DropReason::EvictedForExecution, .. } => "An eviction",
+            Dropped { reason: DropReason::Lost, .. } => "A loss",
+            NotAdmitted { .. } => "A block not admitted",
+            PhaseStarted { phase: Phase::Wait, .. } => "A wait",
+            PhaseStarted { phase: Phase::Spill, .. } => "A spill",
+            FaultFired { .. } => "A fault",
+            Printed { .. } => "Output",
+            _ => "An event",
+        };
+        self.title(format!("{what} at {}", event.time));
+        if let Dropped { data, .. } | NotAdmitted { data, .. } = event.kind {
+            self.consequence(data);
+        }
+        self.because(id);
+        Some(())
+    }
+}

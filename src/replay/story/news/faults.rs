@@ -1,0 +1,140 @@
+//! The news of each fault: the blow, what it destroyed, and the recovery.
+
+use super::{Desk, MOST_OF_A_KIND};
+use crate::{
+    replay::{
+        Task,
+        story::{
+            BeatKind, Subject, sentence,
+            teller::Teller,
+            words::{agree, distinct, list, many},
+        },
+    },
+    trace::*,
+    units::EventId,
+};
+
+/// What one fault destroyed, by kind.
+#[derive(Default)]
+struct Damage {
+    first: Option<EventId>,
+    blocks: Vec<Data>,
+    shuffle_files: usize,
+    replicas: usize,
+    tasks: usize,
+}
+
+impl Desk<'_> {
+    pub(super) fn faults(&mut self) {
+        let teller = self.teller;
+        let mut faults: Vec<(EventId, u32)> = Vec::new();
+        for stamp in &teller.replay.faults {
+            if let EventKind::FaultFired { fault, .. } = teller.event(stamp.event).kind {
+                faults.push((stamp.event, fault));
+            }
+        }
+        // The fault added last comes first, as it is the one that someone has just caused by hand.
+        faults.sort_by_key(|&(event, fault)| (std::cmp::Reverse(fault), event));
+        let recomputed = teller.replay.tasks.values().filter(|task| task.recomputed());
+        let recomputed: Vec<(Option<EventId>, &Task)> =
+            recomputed.map(|task| (teller.fault_behind(task), task)).collect();
+        for (rank, &(id, _)) in faults.iter().take(MOST_OF_A_KIND).enumerate() {
+            let weight = 130 - 10 * rank as i32;
+            let EventKind::FaultFired { kind, node, .. } = &teller.event(id).kind else { continue };
+            let blow = sentence::fault(kind, *node);
+            let wording = match kind {
+                FaultKind::DriverCrash => format!("{blow}, and the lineage with it."),
+                _ => format!("{blow}."),
+            };
+            self.report(BeatKind::Fault, weight, id, [wording]).still = 1.0;
+            let redone: Vec<&Task> =
+                recomputed.iter().filter(|(fault, _)| *fault == Some(id)).map(|(_, task)| *task).collect();
+            self.loss(id, weight - 25, redone.first().copied());
+            self.recovery(weight - 15, &redone);
+        }
+    }
+
+    fn loss(&mut self, fault: EventId, weight: i32, first_redone: Option<&Task>) {
+        let teller = self.teller;
+        let damage = damage(&teller, fault);
+        let Some(first) = damage.first else { return };
+        let names = distinct(damage.blocks.iter().filter_map(|block| match block {
+            Data::Block { rdd, .. } => Some(teller.name(*rdd)),
+            _ => None,
+        }));
+        let lost = |blocks: String| {
+            let others = [(damage.shuffle_files, "shuffle file"), (damage.tasks, "running task")];
+            let others = others.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| many(count, noun));
+            list(&(!names.is_empty()).then_some(blocks).into_iter().chain(others).collect::<Vec<_>>(), 3)
+        };
+        let named = lost(format!("{} of {}", many(damage.blocks.len(), "partition"), list(&names, 2)));
+        let brief = lost(many(damage.blocks.len(), "block"));
+        let wordings = match (named.is_empty(), first_redone) {
+            (true, _) => vec![format!(
+                "Only {} of files {} lost.",
+                many(damage.replicas, "replica"),
+                agree(damage.replicas, "is", "are")
+            )],
+            (false, None) if teller.error().is_none() => {
+                vec![format!("Lost: {named}. Nothing needs recomputing."), format!("Lost: {brief}. No work is redone.")]
+            }
+            (false, _) => vec![format!("Lost: {named}."), format!("Lost: {brief}.")],
+        };
+        let node = teller.subject(fault);
+        let news = self.report(BeatKind::Loss, weight, first, wordings);
+        (news.focus, news.still) = (node, 3.0);
+        news.until = first_redone.map_or(news.time, |task| task.life.start.time);
+    }
+
+    fn recovery(&mut self, weight: i32, redone: &[&Task]) {
+        let teller = self.teller;
+        let Some(first) = redone.first() else { return };
+        let (count, run) = (many(redone.len(), "task"), agree(redone.len(), "runs", "run"));
+        let at = crate::replay::At { time: first.life.start.time, seen: first.life.start.event.index() };
+        let steps = redone.iter().flat_map(|task| teller.replay.steps(task));
+        let mut rebuilt = steps.filter(|step| {
+            let state = teller.replay.rdds[&step.rdd].partitions.state(step.partition, at);
+            step.origin == Origin::Computed && state.status == crate::replay::Status::Lost
+        });
+        let rebuilt = rebuilt.next();
+        let plain = format!("Only what was lost is redone: {count} {run} again.");
+        let wordings = if teller.strategy() == Strategy::Restart {
+            vec![format!("With no recovery, everything starts over: {count} {run} again.")]
+        } else if redone.iter().all(|task| task.repeats == Some(Repeat::Interrupted)) {
+            vec![format!("Only the interrupted work is redone: {count} {run} again.")]
+        } else if teller.strategy().is_hadoop() {
+            vec![format!("Earlier jobs are safe on disk. {count} of this one {run} again."), plain]
+        } else if let Some(step) = rebuilt {
+            let name = teller.name(step.rdd);
+            vec![format!("Only what was lost is rebuilt, back to {name}: {count} {run} again."), plain]
+        } else {
+            vec![plain]
+        };
+        let news = self.report(BeatKind::Recovery, weight, first.life.start.event, wordings);
+        if let Some(step) = rebuilt {
+            news.focus = Some(Subject::Partition { rdd: step.rdd, partition: step.partition });
+        }
+        news.still = 1.5;
+        news.until = redone.iter().filter_map(|task| task.life.end).map(|end| end.time).max().unwrap_or(news.time);
+    }
+}
+
+fn damage(teller: &Teller, fault: EventId) -> Damage {
+    let mut damage = Damage::default();
+    let time = teller.event(fault).time;
+    for (id, event) in teller.trace().iter().skip(fault.index()).take_while(|(_, event)| event.time == time) {
+        match event.kind {
+            _ if event.cause != Some(fault) => continue,
+            EventKind::Dropped { data, reason: DropReason::Lost, .. } => match data {
+                Data::Block { .. } => damage.blocks.push(data),
+                Data::MapOutput { .. } => damage.shuffle_files += 1,
+                Data::Broadcast(_) => continue,
+                _ => damage.replicas += 1,
+            },
+            EventKind::TaskEnded { .. } => damage.tasks += 1,
+            _ => continue,
+        }
+        damage.first.get_or_insert(id);
+    }
+    damage
+}

@@ -1,0 +1,91 @@
+//! What is worth telling in one run: the first time that each thing happens, and each fault.
+
+mod faults;
+mod work;
+
+use foldhash::HashSet;
+
+use super::{BeatKind, Subject, teller::Teller};
+use crate::units::{EventId, SimTime};
+
+/// More news of one kind than this could never fit a lesson.
+const MOST_OF_A_KIND: usize = 6;
+
+#[derive(Clone, Debug)]
+pub(super) struct News {
+    pub kind: BeatKind,
+    /// From the fullest to the shortest.
+    pub wordings: Vec<String>,
+    pub focus: Option<Subject>,
+    /// The index of the event that it tells of.
+    pub event: usize,
+    pub time: SimTime,
+    /// When what it tells of is over.
+    pub until: SimTime,
+    /// Screen seconds for which the clock stops as it is told.
+    pub still: f64,
+    /// How much a lesson needs it, up to about 100.
+    pub weight: i32,
+}
+
+/// Collects one run's news.
+struct Desk<'a> {
+    teller: Teller<'a>,
+    news: Vec<News>,
+    /// What has been reported: a topic, and a number that tells its cases apart.
+    covered: HashSet<(&'static str, usize)>,
+}
+
+/// `runs` are all those on the clock.
+pub(super) fn of(teller: &Teller, runs: &[Teller]) -> Vec<News> {
+    let mut desk = Desk { teller: *teller, news: Vec::new(), covered: HashSet::default() };
+    for (id, event) in teller.trace().iter() {
+        desk.read(id, event);
+    }
+    desk.faults();
+    let end = teller.trace().end();
+    if let Some((last, _)) = teller.trace().iter().next_back()
+        && runs.iter().any(|other| other.trace().end() > end)
+    {
+        let wording = match teller.error() {
+            None => format!("Done in {end}, while the clock runs on for the slower."),
+            Some(error) => format!("Failed at {end}: {error}."),
+        };
+        desk.report(BeatKind::Result, 92, last, [wording]).still = 1.0;
+    }
+    desk.news
+}
+
+impl Desk<'_> {
+    /// Whether this case of a topic is still to be reported. From now on it is not.
+    fn fresh(&mut self, topic: &'static str, case: usize) -> bool {
+        let full = |desk: &Self| desk.covered.iter().filter(|(other, _)| *other == topic).count() >= MOST_OF_A_KIND;
+        !self.covered.contains(&(topic, case)) && !full(self) && self.covered.insert((topic, case))
+    }
+
+    fn report(
+        &mut self,
+        kind: BeatKind,
+        weight: i32,
+        event: EventId,
+        wordings: impl IntoIterator<Item = String>,
+    ) -> &mut News {
+        let (time, focus) = (self.teller.event(event).time, self.teller.subject(event));
+        let until = match focus {
+            Some(Subject::Task(task)) => self.stage_end(self.teller.task(task).stage, event),
+            Some(Subject::Stage(stage)) => self.stage_end(stage, event),
+            _ => {
+                let at = crate::replay::At { time, seen: event.index() + 1 };
+                self.teller.replay.active_stage.get(at).map_or(time, |stage| self.stage_end(stage, event))
+            }
+        };
+        let wordings = wordings.into_iter().collect();
+        self.news.push_mut(News { kind, wordings, focus, event: event.index(), time, until, still: 0.0, weight })
+    }
+
+    /// The end of the stage's attempt that was under way at an event.
+    fn stage_end(&self, stage: crate::units::StageId, event: EventId) -> SimTime {
+        let ends = self.teller.replay.stages[&stage].attempts.iter().filter_map(|attempt| attempt.life.end);
+        ends.into_iter().find(|end| end.event >= event).map_or(self.teller.event(event).time, |end| end.time)
+    }
+}

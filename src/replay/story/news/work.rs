@@ -1,0 +1,296 @@
+//! The news of a run that goes well: steps, jobs, shuffles and the cache.
+
+use super::Desk;
+use crate::{
+    replay::story::{
+        BeatKind, Subject,
+        sentence::{place, refusal},
+        teller::node,
+        words::{agree, distinct, gist, list, many, number},
+    },
+    trace::*,
+    units::{Bytes, EventId, RddId, ShuffleId, StageId, TaskId},
+};
+
+/// Screen seconds for one RDD to appear, and for a whole batch at most.
+const STEP: f64 = 0.8;
+const BATCH: f64 = 4.8;
+
+impl Desk<'_> {
+    pub(super) fn read(&mut self, id: EventId, event: &Event) {
+        use EventKind::*;
+        let teller = self.teller;
+        match &event.kind {
+            RddDefined(info) => self.definitions(id, info),
+            JobStarted(job) => self.action(id, job),
+            StageSubmitted { stage, partitions, .. } => self.first_wave(id, *stage, partitions.len()),
+            StageSkipped { stage, reason } if self.fresh("skip", *reason as usize) => {
+                let why = match reason {
+                    SkipReason::OutputExists => format!("an earlier job left its {} on disk", teller.leavings(*stage)),
+                    SkipReason::NotNeeded => "what follows it is already kept".into(),
+                };
+                self.report(BeatKind::Skip, 72, id, [format!("Stage {stage} is skipped: {why}.")]).still = 2.0;
+            }
+            TaskPlanned { task, steps, repeats } => self.plan(id, *task, steps, *repeats),
+            PhaseStarted { task, phase, flows } => self.phase(id, *task, *phase, flows),
+            TaskStarted(task) if task.speculative && self.fresh("speculation", 0) => {
+                let wording =
+                    format!("Task {} is slow, so a second copy races it on {}.", task.partition, node(task.node));
+                self.report(BeatKind::Speculation, 86, id, [wording]);
+            }
+            TaskEnded { task, outcome } => self.ending(id, *task, outcome),
+            &Stored { data: Data::Block { rdd, .. }, medium, .. } if self.fresh(place(medium), self.fold(rdd)) => {
+                let (name, level) = (teller.name(rdd), teller.replay.rdds[&rdd].level.last().flatten());
+                let wording = match medium {
+                    Medium::Disk if level.is_some_and(|level| level.memory) => {
+                        format!("What memory cannot hold of {name} goes to disk.")
+                    }
+                    _ => format!("Each partition of {name} is kept {} once computed.", place(medium)),
+                };
+                self.report(BeatKind::Caching, 71, id, [wording]).focus = Some(Subject::Rdd(rdd));
+            }
+            &Dropped {
+                node: at,
+                data,
+                reason: reason @ (DropReason::Evicted | DropReason::EvictedForExecution),
+                ..
+            } if self.fresh("eviction", reason as usize) => {
+                let (who, what) = (node(at), teller.data(data));
+                let need = match (reason, teller.newcomer(id)) {
+                    (DropReason::EvictedForExecution, _) => " so that a task can aggregate".into(),
+                    (_, Some(Data::Block { rdd, .. })) => format!(" to make room for {}", teller.name(rdd)),
+                    _ => String::new(),
+                };
+                let wordings = [format!("{who} is full: it evicts {what}{need}."), format!("{who} evicts {what}.")];
+                self.report(BeatKind::Eviction, 88, id, wordings).still = 1.0;
+            }
+            &NotAdmitted { node: at, data, reason, .. } if self.fresh("refusal", reason as usize) => {
+                let (who, what, why) = (node(at), teller.data(data), refusal(reason));
+                let wordings =
+                    [format!("{who} turns away {what}: {why}."), format!("{who} turns a block away: {why}.")];
+                self.report(BeatKind::Refusal, 87, id, wordings).still = 1.0;
+            }
+            TransferStarted { purpose: purpose @ (Purpose::Checkpoint | Purpose::Rereplication), flows }
+                if self.fresh("transfer", *purpose as usize) =>
+            {
+                let (weight, wording) = match (purpose, flows.first().map(|flow| flow.data)) {
+                    (Purpose::Checkpoint, Some(Data::Saved { rdd, .. })) => {
+                        (84, format!("A checkpoint of {} is written in the background.", teller.name(rdd)))
+                    }
+                    (Purpose::Checkpoint, _) => (84, "A checkpoint is written in the background.".into()),
+                    _ => (45, "Surviving replicas are copied, to replace the lost ones.".into()),
+                };
+                self.report(BeatKind::Replication, weight, id, [wording]);
+            }
+            &LineageCut { rdd, reliable } if self.fresh("cut", reliable.into()) => {
+                let why = if reliable { "its checkpoint replaces them" } else { "only executors hold it now" };
+                let wording = format!("{} forgets its parents: {why}.", teller.name(rdd));
+                self.report(BeatKind::Caching, 80, id, [wording]).still = 2.0;
+            }
+            IterationStarted { iteration: 2 } if self.fresh("iteration", 2) => self.second_iteration(id),
+            _ => {}
+        }
+    }
+
+    /// The same for all the RDDs that one step of a loop makes.
+    fn fold(&self, rdd: RddId) -> usize {
+        self.teller.replay.rdds[&rdd].fold
+    }
+
+    /// The RDDs defined from here to the next job: first those that are new, then the loop's further rounds.
+    fn definitions(&mut self, id: EventId, first: &RddInfo) {
+        let replay = self.teller.replay;
+        let is_new = |rdd: RddId| replay.folds[replay.rdds[&rdd].fold].members[0] == rdd;
+        let jobs = replay.jobs.partition_point(|_, job| job.life.start.event < id);
+        let new = is_new(first.rdd);
+        if !self.fresh(if new { "steps" } else { "rounds" }, jobs) {
+            return;
+        }
+        let next_job = replay.jobs.get_index(jobs).map(|(_, job)| job.life.start.event);
+        let batch = replay.rdds[replay.rdds.partition_point(|_, rdd| rdd.defined.event < id)..].values();
+        let batch = batch.take_while(|rdd| next_job.is_none_or(|job| rdd.defined.event < job));
+        let batch: Vec<_> = batch.map(|rdd| &rdd.info).filter(|rdd| !rdd.internal && is_new(rdd.rdd) == new).collect();
+        let rounds = distinct(batch.iter().map(|rdd| rdd.site.iteration)).len();
+        let operators = distinct(batch.iter().map(|rdd| self.teller.operator(rdd.rdd)));
+        let (weight, wordings) = if new && !batch.is_empty() {
+            let verb = agree(operators.len(), "records a step", "record steps");
+            let named = |most| format!("{} only {verb}. Nothing runs yet.", list(&operators, most));
+            (80, vec![named(3), named(2), "Transformations only record steps. Nothing runs yet.".into()])
+        } else if rounds > 1 {
+            (64, vec![format!("The loop records {rounds} more rounds. Still nothing runs.")])
+        } else {
+            return;
+        };
+        let news = self.report(BeatKind::Transformation, weight, id, wordings);
+        (news.focus, news.still) = (None, (STEP * batch.len() as f64).min(if new { BATCH } else { BATCH / 2.0 }));
+    }
+
+    fn action(&mut self, id: EventId, job: &JobInfo) {
+        let teller = self.teller;
+        let previous = job.job.0.checked_sub(1).map(|before| teller.job(crate::units::JobId(before)));
+        let partial = |job: &JobInfo| job.partitions.len() < teller.rdd(job.rdd).partitions as usize;
+        let goes_on =
+            previous.is_some_and(|before| before.site == job.site && before.rdd == job.rdd && partial(before));
+        if !self.fresh(if goes_on { "more" } else { "action" }, job.site.line as usize) {
+            return;
+        }
+        let (action, line) = (teller.on_line(&job.action, &Site::default()), teller.on_line(&job.action, &job.site));
+        let all = many(teller.rdd(job.rdd).partitions, "partition");
+        let size = match teller.strategy().is_hadoop() {
+            true => teller.hadoop_jobs(job.job),
+            false => format!("a job of {}", many(teller.replay.jobs[&job.job].stages.len(), "stage")),
+        };
+        let (weight, wordings) = match teller.hidden_purpose(job) {
+            Some(purpose) => (84, vec![format!("{action} is not lazy: it runs a job {purpose}.")]),
+            None if goes_on => {
+                let more = job.partitions.len();
+                (82, vec![format!("{action} needs more records: another job tries {more} of {all}.")])
+            }
+            None if partial(job) => {
+                (80, vec![format!("{line} starts a job on just {} of {all}.", job.partitions.len())])
+            }
+            None => (79, vec![format!("{line} is an action: it starts {size}."), format!("{action} starts {size}.")]),
+        };
+        let news = self.report(BeatKind::Action, weight, id, wordings);
+        (news.still, news.until) = (2.0, news.time);
+    }
+
+    fn first_wave(&mut self, id: EventId, stage: StageId, tasks: usize) {
+        let teller = self.teller;
+        let info = teller.stage(stage);
+        if info.kind == StageKind::Setup && self.fresh("setup", 0) {
+            self.report(BeatKind::Tasks, 58, id, ["Every job first waits for a setup task in a new JVM.".to_owned()]);
+        }
+        let Some(steps) = teller.tasks_of(stage).next().map(|task| teller.replay.steps(task)) else { return };
+        if steps.is_empty() || !self.fresh("wave", self.fold(info.rdd)) {
+            return;
+        }
+        let (count, operators) = (many(tasks, "task"), teller.pipeline(steps));
+        let each = agree(tasks, "streams its partition", "each stream a partition");
+        let piped = |most| format!("{count} {each} through {}.", list(&operators, most));
+        let plain = format!("Stage {stage} runs {count}, one a partition.");
+        let wordings = if operators.is_empty() { vec![plain] } else { vec![piped(3), piped(2), plain] };
+        self.report(BeatKind::Tasks, 76, id, wordings);
+    }
+
+    fn plan(&mut self, id: EventId, task: TaskId, steps: &[StepInfo], repeats: Option<Repeat>) {
+        let teller = self.teller;
+        for step in steps {
+            if let Origin::Cached { medium, .. } = step.origin
+                && self.fresh(if medium == Medium::Disk { "reread" } else { "hit" }, self.fold(step.rdd))
+            {
+                let from = if medium == Medium::Disk { "is read back from disk" } else { "comes straight from memory" };
+                let wording = format!("{} {from}, and is not computed again.", teller.name(step.rdd));
+                self.report(BeatKind::CacheHit, 77, id, [wording]).focus = Some(Subject::Rdd(step.rdd));
+            }
+        }
+        let (why, topic) = match repeats {
+            Some(Repeat::Uncached) => ("nothing kept it", "uncached"),
+            Some(Repeat::Evicted) => ("it was evicted", "evicted"),
+            Some(Repeat::NotAdmitted) => ("the cache had no room for it", "refused"),
+            _ => return,
+        };
+        if self.fresh(topic, 0) {
+            let again = teller.repeated(id, steps);
+            let what = again.map_or("the partition".into(), |step| teller.partition(step.rdd, step.partition));
+            let wordings = [format!("Now {what} is computed again: {why}."), format!("Work is done again: {why}.")];
+            let focus = again.map(|step| Subject::Partition { rdd: step.rdd, partition: step.partition });
+            self.report(BeatKind::Tasks, 100, id, wordings).focus = focus.or(Some(Subject::Task(task)));
+        }
+    }
+
+    fn phase(&mut self, id: EventId, task: TaskId, phase: Phase, flows: &[Flow]) {
+        let teller = self.teller;
+        if phase == Phase::Spill && self.fresh("spill", 0) {
+            let wording =
+                format!("A task on {} outgrows its memory, and spills to disk.", node(teller.task(task).node));
+            self.report(BeatKind::Spill, 82, id, [wording]);
+        }
+        let Some(first) = flows.first() else { return };
+        let copies = || flows.iter().filter(|flow| flow.data == first.data).count();
+        match (phase, first.data) {
+            (Phase::Fetch, Data::Buckets(shuffle) | Data::MapOutput { shuffle, .. }) => self.shuffle(id, shuffle),
+            (Phase::Write, Data::Saved { rdd, .. }) if self.fresh("save", 0) => {
+                let (name, copies) = (teller.name(rdd), many(copies(), "copy"));
+                let wording = match first.to {
+                    Place::Memory(_) => format!("{name} is converted, and saved in an in-memory file system."),
+                    _ if teller.strategy().is_hadoop() => {
+                        format!("Each job writes its output to disk in {copies}, for the next.")
+                    }
+                    _ => format!("{name} is saved to disk, in {copies}."),
+                };
+                self.report(BeatKind::Replication, 85, id, [wording]);
+            }
+            (Phase::Write, _) => {
+                let replica = |flow: &&Flow| {
+                    matches!(flow.data, Data::Block { .. } | Data::MapOutput { .. }) && flow.crosses_network()
+                };
+                if flows.iter().any(|flow| replica(&flow)) && self.fresh("replica", 0) {
+                    let wording = "A task is done only once a second node has a copy.".to_owned();
+                    self.report(BeatKind::Replication, 85, id, [wording]);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn shuffle(&mut self, id: EventId, shuffle: ShuffleId) {
+        let teller = self.teller;
+        let Some(known) = teller.replay.shuffle(shuffle) else { return };
+        let Some(child) = known.child.filter(|child| self.fresh("shuffle", self.fold(*child))) else { return };
+        let sizes = teller.reducer_sizes(shuffle, teller.replay.latest());
+        let total: Bytes = sizes.iter().copied().sum();
+        let (operator, reducers) = (teller.operator(child), many(teller.rdd(child).partitions, "reducer"));
+        let dealt = known.dealt.last().unwrap_or_default();
+        let (before, after) = (number(dealt.records_in), number(dealt.records_out));
+        let plain = format!("{operator} shuffles {total} to {reducers}.");
+        let (weight, full) = match (teller.skew(sizes), known.heavy_keys(1).first()) {
+            (Some((_, share)), Some((key, _))) => {
+                (90, format!("{operator} is skewed: one reducer gets {share}%. Top key: {key}"))
+            }
+            _ if dealt.records_out < dealt.records_in => {
+                (75, format!("{operator} combines {before} records into {after}, then shuffles."))
+            }
+            _ => {
+                (74, format!("{operator} is a shuffle: {reducers} {} {total}.", agree(sizes.len(), "fetches", "fetch")))
+            }
+        };
+        self.report(BeatKind::Shuffle, weight, id, [full, plain]).focus = Some(Subject::Shuffle(shuffle));
+    }
+
+    fn ending(&mut self, id: EventId, task: TaskId, outcome: &Outcome) {
+        let teller = self.teller;
+        let info = teller.task(task);
+        let (weight, wordings) = match outcome {
+            Outcome::Failed { error } if self.fresh("throw", 0) => {
+                (90, vec![format!("A task on {} fails: {}.", node(info.node), gist(error))])
+            }
+            Outcome::FetchFailed { from, .. } if self.fresh("fetch", 0) => {
+                let from = from.map_or(String::new(), |from| format!(" from {}", node(from)));
+                (70, vec![format!("A fetch{from} fails, so the stage that wrote it must rerun.")])
+            }
+            Outcome::Killed { .. } if teller.raced(task) && self.fresh("race", 0) => {
+                let loser =
+                    if info.speculative { "The original wins; the copy" } else { "The copy wins; the original" };
+                let wasted = teller.replay.tasks[&task].life.elapsed(teller.replay.latest());
+                (86, vec![format!("{loser} is killed after {wasted} of work.")])
+            }
+            _ => return,
+        };
+        let kind =
+            if matches!(outcome, Outcome::Killed { .. }) { BeatKind::Speculation } else { BeatKind::TaskFailure };
+        self.report(kind, weight, id, wordings).still = 1.0;
+    }
+
+    fn second_iteration(&mut self, id: EventId) {
+        let replay = self.teller.replay;
+        let [(first, _), (second, _), (third, _), ..] = replay.iterations[..] else { return };
+        if replay.faults.first().is_some_and(|fault| fault.event < third.event) {
+            return;
+        }
+        let wording =
+            format!("Iteration 2 takes {}. The first took {}.", third.time - second.time, second.time - first.time);
+        let news = self.report(BeatKind::Repeat, 62, id, [wording]);
+        (news.focus, news.until) = (None, third.time);
+    }
+}

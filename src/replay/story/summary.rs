@@ -1,0 +1,103 @@
+//! Captions for what is no single event: a stretch without news, and the result.
+
+use std::ops::Range;
+
+use super::{
+    teller::Teller,
+    words::{fit, many},
+};
+use crate::{
+    trace::EventKind,
+    units::{SimTime, three_digits},
+};
+
+/// Runs whose times differ by less than this factor are called level.
+const LEVEL: f64 = 1.02;
+
+/// `events` are those of each run that pass during the stretch.
+pub(super) fn lull(runs: &[Teller], events: &[Range<usize>]) -> String {
+    let busy = runs.iter().zip(events).filter(|(run, events)| events.start + 1 < run.trace().events.len());
+    let busy: Vec<(String, String)> = busy.map(|(run, events)| (run.label(), progress(run, events))).collect();
+    match &busy[..] {
+        [] => "The clock runs on.".into(),
+        [(_, progress)] if runs.len() == 1 => format!("The run goes on through {progress}."),
+        [(label, progress)] => fit([format!("{label} goes on through {progress}.")]),
+        [(a, first), (b, second)] => {
+            fit([format!("{a} goes through {first}, and {b} through {second}."), "Both runs go on.".into()])
+        }
+        _ => format!("{} go on, each at its own pace.", many(busy.len(), "run")),
+    }
+}
+
+/// "iterations 3 to 5", or "stage 4".
+fn progress(run: &Teller, events: &Range<usize>) -> String {
+    let moment = |seen| crate::replay::At { time: SimTime::ZERO, seen };
+    let (before, after) = (moment(events.start), moment(events.end));
+    let stage = |at| run.replay.active_stage.get(at).map(|stage| stage.0);
+    let (noun, first, last) = match (run.replay.iteration(before), run.replay.iteration(after)) {
+        (first, Some(last)) => ("iteration", first.unwrap_or(1), last),
+        _ => ("stage", stage(before).unwrap_or(0), stage(after).unwrap_or(0)),
+    };
+    match last.checked_sub(first) {
+        Some(1) => format!("{noun}s {first} and {last}"),
+        Some(2..) => format!("{noun}s {first} to {last}"),
+        _ => format!("{noun} {last}"),
+    }
+}
+
+pub(super) fn result(runs: &[Teller]) -> String {
+    let mut finished: Vec<&Teller> = runs.iter().filter(|run| run.error().is_none()).collect();
+    finished.sort_by_key(|run| run.trace().end());
+    let failed = runs.iter().find_map(|run| Some((run, run.error()?)));
+    match (&finished[..], failed) {
+        ([], None) => "Nothing has run yet.".into(),
+        ([], Some((run, error))) if runs.len() == 1 => fit([format!("Failed at {}: {error}.", run.trace().end())]),
+        ([], Some((_, error))) => fit([format!("Every run failed: {error}.")]),
+        ([only], None) => alone(only),
+        ([fastest, ..], Some((run, error))) => {
+            let both = format!("{} took {}. {} failed", fastest.label(), fastest.trace().end(), run.label());
+            fit([format!("{both}: {error}."), format!("{both}.")])
+        }
+        ([fastest, .., slowest], None) => {
+            let (a, b) = (fastest.label(), slowest.label());
+            let (quick, slow) = (fastest.trace().end(), slowest.trace().end());
+            let factor = slow.seconds() / quick.seconds();
+            let same = finished.iter().all(|run| answers(run).eq(answers(fastest)));
+            let answer = match answers(fastest).next() {
+                None => "",
+                Some(_) if same => " Same answer.",
+                Some(_) => " The answers differ.",
+            };
+            if !factor.is_finite() || factor < LEVEL {
+                return fit([
+                    format!("{a} took {quick} and {b} {slow}: about the same.{answer}"),
+                    format!("All took about {quick}.{answer}"),
+                ]);
+            }
+            let factor = three_digits(factor);
+            fit([
+                format!("{a} took {quick} and {b} {slow}: {factor}x faster.{answer}"),
+                format!("{a} was {factor}x faster than {b}.{answer}"),
+                format!("{a} was {factor}x faster than {b}."),
+            ])
+        }
+    }
+}
+
+fn alone(run: &Teller) -> String {
+    let counts = run.replay.counts.last().unwrap_or_default();
+    let (end, tasks) = (run.trace().end(), many(counts.tasks, "task"));
+    match counts.recomputed {
+        _ if run.replay.rdds.is_empty() => "The program made no RDD, so the cluster had nothing to do.".into(),
+        _ if run.replay.jobs.is_empty() => "Nothing ran: transformations are lazy, and no action was called.".into(),
+        0 => format!("Done in {end}, with {tasks} in {}.", many(run.replay.jobs.len(), "job")),
+        redone => format!("Done in {end}. Of {tasks}, {redone} redid lost work."),
+    }
+}
+
+fn answers<'a>(run: &Teller<'a>) -> impl Iterator<Item = u64> + 'a {
+    run.trace().events.iter().filter_map(|event| match event.kind {
+        EventKind::Answered { digest } => Some(digest),
+        _ => None,
+    })
+}

@@ -1,0 +1,174 @@
+//! Looks things up in a run, and names them as its program does.
+//!
+//! Ids that come from a trace's own events are trusted, since a trace is checked as it is loaded.
+
+use super::words::{clip, gist, many};
+use crate::{
+    replay::{Replay, Task},
+    trace::*,
+    units::{EventId, JobId, NodeId, RddId, ShuffleId, StageId, TaskId},
+};
+
+/// Leaves room in a caption for two names and a verb.
+const LONGEST_NAME: usize = 24;
+/// An eviction is followed this closely by the block that it made room for.
+const EVICTION_REACH: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(super) struct Teller<'a> {
+    pub replay: &'a Replay,
+}
+
+pub(super) fn node(node: NodeId) -> String {
+    format!("n{node}")
+}
+
+impl<'a> Teller<'a> {
+    pub fn new(replay: &'a Replay) -> Self {
+        Self { replay }
+    }
+
+    pub fn trace(&self) -> &'a Trace {
+        self.replay.trace()
+    }
+
+    pub fn label(&self) -> String {
+        clip(self.replay.label(), LONGEST_NAME)
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.replay.strategy()
+    }
+
+    pub fn event(&self, id: EventId) -> &'a Event {
+        &self.trace().events[id.index()]
+    }
+
+    pub fn rdd(&self, id: RddId) -> &'a RddInfo {
+        &self.replay.rdds[&id].info
+    }
+
+    pub fn job(&self, id: JobId) -> &'a JobInfo {
+        &self.replay.jobs[&id].info
+    }
+
+    pub fn stage(&self, id: StageId) -> &'a StageInfo {
+        &self.replay.stages[&id].info
+    }
+
+    pub fn task(&self, id: TaskId) -> &'a TaskInfo {
+        &self.replay.tasks[&id].info
+    }
+
+    pub fn tasks_of(&self, stage: StageId) -> impl DoubleEndedIterator<Item = &'a Task> + use<'a> {
+        let replay = self.replay;
+        replay.stages[&stage].tasks.iter().map(move |task| &replay.tasks[task])
+    }
+
+    pub fn name(&self, rdd: RddId) -> String {
+        clip(self.replay.rdds[&rdd].name(), LONGEST_NAME)
+    }
+
+    /// Its name, with its round if a loop made several of that name.
+    pub fn full_name(&self, rdd: RddId) -> String {
+        match self.rdd(rdd).site.iteration {
+            Some(iteration) => format!("{} (iteration {iteration})", self.name(rdd)),
+            None => self.name(rdd),
+        }
+    }
+
+    pub fn partition(&self, rdd: RddId, partition: u32) -> String {
+        format!("partition {partition} of {}", self.name(rdd))
+    }
+
+    /// The operator that the user wrote, for an RDD that may be only a step inside it.
+    pub fn operator(&self, rdd: RddId) -> String {
+        let from = self.replay.rdds.get_index_of(&rdd).unwrap_or(0);
+        let whole = self.replay.rdds[from..].values().take(8).find(|later| !later.info.internal);
+        clip(&whole.map_or(self.rdd(rdd), |whole| &whole.info).operator, LONGEST_NAME)
+    }
+
+    /// The operator that a shuffle serves.
+    pub fn shuffle(&self, id: ShuffleId) -> String {
+        self.replay.shuffle(id).and_then(|shuffle| shuffle.child).map_or("a shuffle".into(), |rdd| self.operator(rdd))
+    }
+
+    pub fn on_line(&self, what: &str, site: &Site) -> String {
+        let what = clip(what, LONGEST_NAME);
+        if site.line == 0 { what } else { format!("{what} on line {}", site.line) }
+    }
+
+    pub fn data(&self, data: Data) -> String {
+        match data {
+            Data::Block { rdd, partition } => self.partition(rdd, partition),
+            Data::MapOutput { shuffle, map } => match self.replay.shuffle(shuffle) {
+                Some(shuffle) => format!("the shuffle file of {}", self.partition(shuffle.parent, map)),
+                None => format!("shuffle file {map}"),
+            },
+            Data::Input { rdd, partition } => format!("a replica of split {partition} of {}", self.name(rdd)),
+            Data::Saved { rdd, partition } => format!("a saved copy of {}", self.partition(rdd, partition)),
+            Data::Output { partition, .. } => format!("a replica of output file {partition}"),
+            Data::Broadcast(_) => "a broadcast value".into(),
+            Data::Buckets(_) => "map output".into(),
+            Data::Message => "a message".into(),
+            Data::Spill => "spilled records".into(),
+        }
+    }
+
+    /// The block that an eviction made room for.
+    pub fn newcomer(&self, eviction: EventId) -> Option<Data> {
+        let Event { time, cause, kind: EventKind::Dropped { node: full, .. } } = self.event(eviction) else {
+            return None;
+        };
+        if matches!(self.event((*cause)?).kind, EventKind::FaultFired { .. } | EventKind::MemoryResized { .. }) {
+            return None;
+        }
+        let next = self.trace().events[eviction.index()..].iter().take(EVICTION_REACH);
+        next.take_while(|event| event.time == *time).find_map(|event| match event.kind {
+            EventKind::Stored { node, data, medium: Medium::Memory | Medium::OffHeap, .. }
+            | EventKind::NotAdmitted { node, data, .. } => (node == *full).then_some(data),
+            _ => None,
+        })
+    }
+
+    /// The stage that last wrote, before `at`, what `stage` would write.
+    pub fn earlier_writer(&self, stage: StageId, at: EventId) -> Option<&'a StageInfo> {
+        let wanted = self.stage(stage);
+        let ran = self
+            .replay
+            .stages
+            .values()
+            .rev()
+            .filter(|other| other.attempts.first().is_some_and(|attempt| attempt.life.start.event < at));
+        ran.map(|other| &other.info).find(|other| other.kind == wanted.kind && other.rdd == wanted.rdd)
+    }
+
+    /// The operators that one task of the stage applies, in order.
+    pub fn pipeline(&self, steps: &[StepInfo]) -> Vec<String> {
+        let computed = steps.iter().filter(|step| step.origin == Origin::Computed).map(|step| step.rdd);
+        let shown = super::words::distinct(computed).into_iter().filter(|rdd| !self.rdd(*rdd).internal);
+        shown.map(|rdd| self.operator(rdd)).collect()
+    }
+
+    /// Why a job runs, if no action of the program asked for it.
+    pub fn hidden_purpose(&self, job: &JobInfo) -> Option<&'static str> {
+        let action = job.action.to_lowercase().replace('_', "");
+        let purposes = [
+            ("sort", "to find the ranges of its keys"),
+            ("zipwithindex", "to count each partition"),
+            ("checkpoint", "to save what was marked"),
+        ];
+        purposes.into_iter().find(|(name, _)| action.contains(name)).map(|(_, purpose)| purpose)
+    }
+
+    pub fn error(&self) -> Option<&'a str> {
+        self.replay.ending(self.replay.latest())?.err().map(gist)
+    }
+
+    /// How many MapReduce jobs a job was cut into.
+    pub fn hadoop_jobs(&self, job: JobId) -> String {
+        let stages = self.replay.jobs[&job].stages.iter().map(|stage| &self.replay.stages[stage]);
+        let setups = stages.filter(|stage| stage.info.kind == StageKind::Setup && !stage.attempts.is_empty());
+        many(setups.count().max(1), "MapReduce job")
+    }
+}

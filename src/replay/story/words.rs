@@ -1,0 +1,80 @@
+//! Small pieces of English.
+
+use super::CAPTION_LENGTH;
+
+/// The first wording that fits a caption, or else the last, cut short.
+pub(super) fn fit(wordings: impl IntoIterator<Item = String>) -> String {
+    let mut last = String::new();
+    for wording in wordings {
+        last = one_line(&wording);
+        if last.chars().count() <= CAPTION_LENGTH {
+            break;
+        }
+    }
+    clip(&last, CAPTION_LENGTH)
+}
+
+fn one_line(text: &str) -> String {
+    text.split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+pub(super) fn clip(text: &str, most: usize) -> String {
+    match text.chars().nth(most) {
+        None => text.to_owned(),
+        Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
+    }
+}
+
+/// The line of an error that says what went wrong: a traceback's last, and any other's first.
+pub(super) fn gist(error: &str) -> &str {
+    let mut lines = error.lines().map(str::trim).filter(|line| !line.is_empty());
+    let line = if error.contains("Traceback") { lines.next_back() } else { lines.next() };
+    line.unwrap_or("no reason given").trim_end_matches('.')
+}
+
+/// "1 task", "1,200 tasks".
+pub(super) fn many(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    match (count, noun.strip_suffix("py")) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{} {stem}pies", number(count)),
+        (_, None) => format!("{} {noun}s", number(count)),
+    }
+}
+
+pub(super) fn number(count: u64) -> String {
+    let scaled = |unit: f64, name| format!("{} {name}", crate::units::three_digits(count as f64 / unit));
+    match count {
+        ..1_000 => count.to_string(),
+        1_000..1_000_000 => format!("{},{:03}", count / 1_000, count % 1_000),
+        1_000_000..999_500_000 => scaled(1e6, "million"),
+        _ => scaled(1e9, "billion"),
+    }
+}
+
+/// The verb that agrees with `count`.
+pub(super) fn agree<'a>(count: impl TryInto<u64>, one: &'a str, several: &'a str) -> &'a str {
+    if count.try_into().is_ok_and(|count| count == 1) { one } else { several }
+}
+
+/// "a", "a and b", "a, b and c", "a, b, c and 2 more".
+pub(super) fn list(items: &[impl AsRef<str>], most: usize) -> String {
+    let mut items: Vec<String> = items.iter().map(|item| item.as_ref().to_owned()).collect();
+    if items.len() > most {
+        let rest = items.split_off(most).len();
+        items.push(format!("{rest} more"));
+    }
+    match items.split_last() {
+        None => String::new(),
+        Some((only, [])) => only.clone(),
+        Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
+    }
+}
+
+/// The items in order, each once.
+pub(super) fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    items.into_iter().collect::<indexmap::IndexSet<T>>().into_iter().collect()
+}
