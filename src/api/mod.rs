@@ -1,1 +1,81 @@
-//! The typed RDD API, which behaves as Scala Spark's does.
+//! The typed Rust RDD API. It behaves as Scala Spark's does, under Rust's spelling of the names.
+//!
+//! ```
+//! use rddlab::api::{Auto, Context};
+//!
+//! let sc = Context::default();
+//! let words = sc.parallelize(["to", "be", "or", "not", "to", "be"], 2);
+//! let counts = words.map(|word| (word, 1)).reduce_by_key(|a, b| a + b, Auto).named("counts");
+//! assert_eq!(counts.lookup("be")?, [2]);
+//! let trace = sc.finish(None);
+//! # Ok::<(), rddlab::api::Error>(())
+//! ```
+//!
+//! Transformations are lazy and return an [`Rdd`]. Whatever runs a job returns a [`Result`]. A transformation
+//! that makes no sense, such as a `zip` of unequal partition counts, fails the next action and the run.
+//!
+//! Functions may run many times, on any thread and ahead of their simulated task. So they should change nothing
+//! except through an [`Accumulator`] or [`print_from_task`].
+
+mod actions;
+mod by_key;
+mod context;
+mod grouping;
+mod joins;
+mod key;
+mod narrow;
+mod partitioner;
+mod rdd;
+mod record;
+mod reshaping;
+mod runner;
+mod sampling;
+mod saving;
+mod shared;
+mod shuffle;
+mod sorting;
+mod sources;
+mod stream;
+mod task;
+
+pub use context::{Context, Iterations};
+pub use key::Key;
+pub use narrow::Output;
+pub use partitioner::{Auto, Partitioner, Partitioning};
+pub use rdd::Rdd;
+pub use record::{Record, Text, serialized_size};
+pub use sampling::Random;
+pub use shared::{Accumulator, Broadcast};
+pub use sorting::Order;
+pub use sources::Sources;
+pub use stream::Records;
+pub use task::{charge, fail, print_from_task, task_context};
+
+pub use crate::rdd::{Growth, StorageLevel, TaskContext};
+use crate::{engine::JobError, rdd::splits::InputError};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Job(#[from] JobError),
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// The program asked for something that cannot be done, or gave up by itself.
+    #[error("{0}")]
+    Program(String),
+}
+
+impl From<String> for Error {
+    fn from(message: String) -> Self {
+        Self::Program(message)
+    }
+}
+
+/// What a function given to an operator must be: safe to share between threads, and owning what it captures.
+///
+/// An [`Rdd`] is not, so using one inside another's function, which Spark forbids, does not compile.
+pub trait Portable: Send + Sync + 'static {}
+
+impl<T: Send + Sync + 'static> Portable for T {}

@@ -12,7 +12,7 @@ use std::{io, path::PathBuf};
 
 pub use files::{Disk, Entry, Files};
 pub use listing::list;
-pub use reading::{Passages, lines};
+pub use reading::{Lines, Passages, lines};
 use serde::{Deserialize, Serialize};
 
 /// The last split of a file may be this much larger than the others.

@@ -107,13 +107,27 @@ impl Iterator for Passages {
 /// let lines: Vec<_> = rddlab::rdd::splits::lines("a\r\nb\r\rc\n").collect();
 /// assert_eq!(lines, ["a", "b", "", "c"]);
 /// ```
-pub fn lines(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        if text.is_empty() {
-            return None;
-        }
+pub fn lines(text: &str) -> Lines<'_> {
+    Lines(text)
+}
+
+pub struct Lines<'a>(&'a str);
+
+impl<'a> Lines<'a> {
+    /// The text that has not been read yet.
+    pub fn rest(&self) -> &'a str {
+        self.0
+    }
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = &'a str;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a str> {
+        let text = Some(self.0).filter(|text| !text.is_empty())?;
         let (line, rest) = text.split_at(memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len()));
-        text = rest.strip_prefix("\r\n").or_else(|| rest.get(1..)).unwrap_or_default();
+        self.0 = rest.strip_prefix("\r\n").or_else(|| rest.get(1..)).unwrap_or_default();
         Some(line)
-    })
+    }
 }

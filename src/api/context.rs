@@ -1,0 +1,303 @@
+//! The driver: a program's hold on its run.
+
+use std::{cell::RefCell, fmt::Display, panic::Location, rc::Rc, sync::Arc};
+
+use super::{Error, Result, runner::Runner, shared::Update};
+use crate::{
+    engine::{Engine, RunConfig},
+    rdd::{
+        Chunk, Code, JobSpec, RddSpec, Site,
+        splits::{Disk, Files},
+    },
+    trace::{Event, FaultKind, Trace},
+    units::{NodeId, RddId, SimSpan, SimTime},
+};
+
+const FINISHED: &str = "this run has finished; make a new Context for another";
+
+/// Where RDDs come from: Spark's `SparkContext`. The default runs on four nodes, with no faults.
+pub struct Context {
+    driver: Rc<RefCell<Driver>>,
+}
+
+struct Driver {
+    engine: Option<Engine>,
+    /// A copy of the engine's, which outlasts it.
+    config: Rc<RunConfig>,
+    files: Arc<dyn Files>,
+    /// The first thing that the program did wrong in a call that returns no `Result`.
+    mistake: Option<String>,
+    parallelism: Option<u32>,
+    iteration: Option<u32>,
+    /// The operator that the program is calling.
+    operator: Option<(&'static str, Site)>,
+    /// Its RDDs so far. They wait, since only its end shows which of them the program will hold.
+    pending: Vec<RddSpec>,
+}
+
+impl Driver {
+    fn engine(&mut self) -> Result<&mut Engine, String> {
+        let engine = self.engine.as_mut().ok_or(FINISHED)?;
+        for spec in self.pending.drain(..) {
+            if self.mistake.is_none() {
+                let site = spec.site.clone();
+                self.mistake = engine.define(spec).err().map(|problem| located(&site, problem));
+            }
+        }
+        self.mistake.clone().map_or(Ok(engine), Err)
+    }
+}
+
+fn located(site: &Site, problem: impl Display) -> String {
+    format!("{}:{}: {problem}", site.file, site.line)
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self::new(Engine::new(RunConfig::default()))
+    }
+}
+
+impl Context {
+    pub fn new(engine: Engine) -> Self {
+        Self::with_files(engine, Arc::new(Disk))
+    }
+
+    /// Reads input from `files` in place of the disk.
+    pub fn with_files(engine: Engine, files: Arc<dyn Files>) -> Self {
+        let driver = Driver {
+            config: Rc::new(engine.config().clone()),
+            engine: Some(engine),
+            files,
+            mistake: None,
+            parallelism: None,
+            iteration: None,
+            operator: None,
+            pending: Vec::new(),
+        };
+        Self { driver: Rc::new(RefCell::new(driver)) }
+    }
+
+    /// Ends the run, as `failed` if the program gives an error here or made a mistake earlier.
+    pub fn finish(self, error: Option<String>) -> Trace {
+        let mut driver = self.driver.borrow_mut();
+        let error = error.or(driver.mistake.take());
+        driver.engine.take().map(|engine| engine.finish(error)).unwrap_or_default()
+    }
+
+    pub fn config(&self) -> Rc<RunConfig> {
+        self.driver.borrow().config.clone()
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.config().seed
+    }
+
+    pub fn files(&self) -> Arc<dyn Files> {
+        self.driver.borrow().files.clone()
+    }
+
+    /// The number of cores that the cluster starts with, and at least 2, unless it has been set.
+    pub fn default_parallelism(&self) -> u32 {
+        self.chosen_parallelism().unwrap_or_else(|| {
+            let cluster = &self.config().settings.cluster;
+            let odd = || cluster.node.iter().filter_map(|node| node.cores);
+            (cluster.nodes.saturating_sub(odd().count() as u32) * cluster.cores + odd().sum::<u32>()).max(2)
+        })
+    }
+
+    /// Spark's `spark.default.parallelism`. Once set, it also decides what [`Auto`](super::Auto) means.
+    pub fn set_default_parallelism(&self, partitions: u32) {
+        self.driver.borrow_mut().parallelism = Some(partitions);
+    }
+
+    /// Counts from 1 to `count`. RDDs and jobs made in the loop belong to that iteration, which lets views fold
+    /// the loop, reports time it, and faults aim at it. In nested loops, the outermost counts.
+    ///
+    /// ```
+    /// # let sc = rddlab::api::Context::default();
+    /// let mut numbers = sc.parallelize([1, 3], 2);
+    /// for _ in sc.iterations(3) {
+    ///     numbers = numbers.map(|n| n * 2);
+    /// }
+    /// assert_eq!(numbers.collect().unwrap(), [8, 24]);
+    /// ```
+    pub fn iterations(&self, count: u32) -> Iterations<'_> {
+        Iterations { context: self, rest: 1..=count, outermost: self.driver.borrow().iteration.is_none() }
+    }
+
+    /// Prints a line of the program's output.
+    pub fn print(&self, line: impl Display) {
+        let text = format!("{line}\n");
+        self.with_engine(|engine| engine.print(&text));
+    }
+
+    /// The simulated clock.
+    pub fn now(&self) -> SimTime {
+        self.inspect(Engine::now).unwrap_or(SimTime::ZERO)
+    }
+
+    /// Lets simulated time pass, in which faults fire and the driver notices them.
+    pub fn sleep(&self, span: SimSpan) {
+        self.with_engine(|engine| engine.advance(span));
+    }
+
+    /// Fires a fault now.
+    pub fn inject(&self, kind: FaultKind, node: NodeId) -> Result<()> {
+        Ok(self.driver.borrow_mut().engine()?.inject(kind, node)?)
+    }
+
+    /// A copy of the trace so far.
+    pub fn events(&self) -> Vec<Event> {
+        self.inspect(|engine| engine.events().to_vec()).unwrap_or_default()
+    }
+
+    pub(super) fn share(&self) -> Self {
+        Self { driver: self.driver.clone() }
+    }
+
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.driver, &other.driver)
+    }
+
+    pub(super) fn chosen_parallelism(&self) -> Option<u32> {
+        self.driver.borrow().parallelism
+    }
+
+    fn inspect<R>(&self, look: impl FnOnce(&Engine) -> R) -> Option<R> {
+        self.driver.borrow().engine.as_ref().map(look)
+    }
+
+    /// Does nothing once the run can go no further.
+    pub(super) fn with_engine<R>(&self, act: impl FnOnce(&mut Engine) -> R) -> Option<R> {
+        self.driver.borrow_mut().engine().ok().map(act)
+    }
+
+    #[track_caller]
+    pub(super) fn site(&self) -> Site {
+        let (caller, driver) = (Location::caller(), self.driver.borrow());
+        let own = || Site { file: caller.file().into(), line: caller.line(), iteration: driver.iteration };
+        driver.operator.as_ref().map_or_else(own, |(_, site)| site.clone())
+    }
+
+    /// Fails every later action, and the run.
+    #[track_caller]
+    pub(super) fn refuse(&self, problem: impl Display) {
+        let mistake = located(&self.site(), problem);
+        self.driver.borrow_mut().mistake.get_or_insert(mistake);
+    }
+
+    /// The count if it is allowed. Otherwise it is refused, and 1 stands in.
+    pub(super) fn partition_count(&self, wanted: u64) -> u32 {
+        let most = self.config().limits.partitions;
+        u32::try_from(wanted).ok().filter(|count| (1..=most).contains(count)).unwrap_or_else(|| {
+            self.refuse(format!("an RDD cannot have {wanted} partitions; choose from 1 to {most}"));
+            1
+        })
+    }
+
+    /// Runs the body of an operator. All its RDDs and jobs take the name and line of the outermost call, and only
+    /// the last RDD, if no job follows it, is shown as the program's own.
+    #[track_caller]
+    pub(super) fn operator<R>(&self, name: &'static str, body: impl FnOnce() -> R) -> R {
+        let _call = self.enter(name);
+        body()
+    }
+
+    #[track_caller]
+    fn enter(&self, name: &'static str) -> Option<OperatorCall<'_>> {
+        let site = self.site();
+        let operator = &mut self.driver.borrow_mut().operator;
+        operator.is_none().then(|| {
+            *operator = Some((name, site));
+            OperatorCall(self)
+        })
+    }
+
+    pub(super) fn current_operator(&self) -> (String, Site) {
+        let (name, site) = self.driver.borrow().operator.clone().expect("only an operator makes RDDs and jobs");
+        (name.to_owned(), site)
+    }
+
+    /// A step of the current operator, to be filled in and passed to [`Self::define`].
+    pub(super) fn spec(&self, partitions: u32, code: Code) -> RddSpec {
+        let (name, site) = self.current_operator();
+        RddSpec { internal: true, ..RddSpec::new(name, site, partitions, code) }
+    }
+
+    pub(super) fn next_id(&self) -> RddId {
+        let defined = self.inspect(|engine| engine.lineage().len()).unwrap_or(0);
+        RddId::from_index(defined + self.driver.borrow().pending.len())
+    }
+
+    pub(super) fn define(&self, spec: RddSpec) -> RddId {
+        let id = self.next_id();
+        self.driver.borrow_mut().pending.push(spec);
+        id
+    }
+
+    pub(super) fn run_job(&self, job: JobSpec) -> Result<Vec<Chunk>> {
+        let mut runner = Runner { cancel: self.config().cancel.clone() };
+        let outcome = self.driver.borrow_mut().engine()?.run_job(job, &mut runner);
+        let updates = outcome.effects.iter().filter_map(Chunk::get::<Vec<Box<dyn Update>>>).flatten();
+        updates.for_each(|update| update.commit());
+        outcome.results.map_err(Error::Job)
+    }
+
+    /// Records the digest of an action's result, unless the action is a step inside another operator.
+    pub(super) fn answer(&self, digest: impl FnOnce() -> u64) -> Result<()> {
+        if self.driver.borrow().operator.is_none() {
+            let digest = digest();
+            self.driver.borrow_mut().engine()?.answered(digest);
+        }
+        Ok(())
+    }
+}
+
+struct OperatorCall<'a>(&'a Context);
+
+impl Drop for OperatorCall<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            return;
+        }
+        let mut driver = self.0.driver.borrow_mut();
+        driver.operator = None;
+        if let Some(last) = driver.pending.last_mut() {
+            last.internal = false;
+        }
+        // An error stays in the driver, for the next action to report.
+        let _ = driver.engine();
+    }
+}
+
+/// The loop that [`Context::iterations`] starts.
+pub struct Iterations<'a> {
+    context: &'a Context,
+    rest: std::ops::RangeInclusive<u32>,
+    outermost: bool,
+}
+
+impl Iterations<'_> {
+    fn mark(&self, iteration: Option<u32>) -> Option<u32> {
+        if self.outermost {
+            self.context.driver.borrow_mut().iteration = iteration;
+        }
+        iteration
+    }
+}
+
+impl Iterator for Iterations<'_> {
+    type Item = u32;
+
+    fn next(&mut self) -> Option<u32> {
+        let next = self.rest.next();
+        self.mark(next)
+    }
+}
+
+impl Drop for Iterations<'_> {
+    fn drop(&mut self) {
+        self.mark(None);
+    }
+}

@@ -1,0 +1,163 @@
+//! Runs the engine's task plans on all cores.
+
+use std::{
+    rc::Rc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use rayon::prelude::*;
+
+use super::{
+    Portable, Record, Records,
+    stream::{BATCH, Feed, Fill, Meter, Stream},
+    task,
+};
+use crate::rdd::{
+    Chunk, Code, FrontEnd, Input, Sink, Step, StepOutput, StepWork, TaskError, TaskOutput, TaskPlan, Work,
+};
+
+/// Reading a stream recurses through those that feed it, so a longer chain is cut by holding a partition whole.
+const LONGEST_CHAIN: usize = 48;
+
+/// What an operator is given to make one partition.
+pub(super) struct Call {
+    pub partition: u32,
+    pub inputs: std::vec::IntoIter<Feed>,
+    pub meter: Rc<Meter>,
+}
+
+impl Call {
+    pub fn input<T: Record>(&mut self) -> Records<T> {
+        self.inputs.next().expect("an operator has an input for each dependency").records()
+    }
+}
+
+/// The [`Code`] of an RDD.
+struct Operator(Box<dyn Fn(Call) -> Box<dyn Stream> + Send + Sync>);
+
+pub(super) fn operator<T: Record>(open: impl Fn(Call) -> Fill<T> + Portable) -> Code {
+    let open: Arc<dyn Fn(Call) -> Fill<T> + Send + Sync> = Arc::new(open);
+    erase(open)
+}
+
+fn erase<T: Record>(open: Arc<dyn Fn(Call) -> Fill<T> + Send + Sync>) -> Code {
+    Code::new(Operator(Box::new(move |call| {
+        let open = open.clone();
+        Box::new(Records::new(call.meter.clone(), Box::new(move || open(call))))
+    })))
+}
+
+/// The [`Code`] of a shuffle or an action. It reads the last step, and fills in its part of the output.
+pub(super) struct Drain {
+    /// It may stop early, so no step should work ahead of it.
+    pub stops_early: bool,
+    pub run: Box<DrainFn>,
+}
+
+type DrainFn = dyn Fn(Feed, &TaskPlan, &mut TaskOutput) + Send + Sync;
+
+pub(super) struct Runner {
+    pub cancel: Arc<AtomicBool>,
+}
+
+impl FrontEnd for Runner {
+    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, String> {
+        let outputs = plans.par_iter().map(|plan| self.run_one(plan)).collect();
+        if self.cancel.load(Ordering::Relaxed) { Err("the run was cancelled".to_owned()) } else { Ok(outputs) }
+    }
+}
+
+impl Runner {
+    fn run_one(&self, plan: &TaskPlan) -> TaskOutput {
+        let drain = match &plan.sink {
+            Sink::Shuffle { code, .. } | Sink::Action(code) => code.get::<Drain>(),
+            Sink::Keep => None,
+        };
+        let largest_batch = if drain.is_some_and(|drain| drain.stops_early) { 1 } else { BATCH };
+        let mut pipeline = Pipeline { slots: Vec::with_capacity(plan.steps.len()) };
+        let mut output = TaskOutput::default();
+        let (scope, error) = task::run(plan.context, || {
+            for step in &plan.steps {
+                let cancel = Some(self.cancel.clone());
+                pipeline.push(step, Meter { largest_batch, cancel, sampled: step.sample, ..Meter::default() });
+            }
+            if let Some(drain) = drain {
+                let feed = pipeline.feed(plan.steps.len() - 1);
+                output.sink_work.operations = task::charged(|| (drain.run)(feed, plan, &mut output)).1;
+            }
+        });
+        TaskOutput {
+            steps: pipeline.slots.into_iter().zip(&plan.steps).map(|(slot, step)| slot.into_output(step)).collect(),
+            printed: scope.printed,
+            broadcasts: scope.broadcasts,
+            effects: (!scope.updates.is_empty()).then(|| Chunk::new(scope.updates, 0, 0)),
+            error: error.map(|message| TaskError { message, detail: None, fatal: false }),
+            ..output
+        }
+    }
+}
+
+struct Pipeline {
+    slots: Vec<Slot>,
+}
+
+struct Slot {
+    meter: Rc<Meter>,
+    /// For its one reader.
+    feed: Option<Feed>,
+    /// Of a stored or kept step, which may have many readers.
+    whole: Option<Chunk>,
+    /// How many streams a read of this one passes through.
+    chain: usize,
+}
+
+impl Pipeline {
+    fn push(&mut self, step: &Step, meter: Meter) {
+        let mut slot = Slot { meter: Rc::new(meter), feed: None, whole: None, chain: 0 };
+        match &step.work {
+            StepWork::Stored(chunk) => slot.whole = Some(chunk.clone()),
+            StepWork::Compute { code, inputs } => {
+                let mut chain = 1;
+                let feed = |input: &Input| match input {
+                    Input::Shuffle(buckets) => Feed::Chunks(buckets.clone()),
+                    Input::Step(index) => {
+                        chain = chain.max(self.slots[*index].chain + 1);
+                        self.feed(*index)
+                    }
+                };
+                let inputs = inputs.iter().map(feed).collect::<Vec<_>>().into_iter();
+                let Operator(open) = code.get().expect("this front end made the code");
+                let stream = open(Call { partition: step.partition, inputs, meter: slot.meter.clone() });
+                if step.keep {
+                    slot.whole = Some(stream.into_chunk());
+                } else if chain >= LONGEST_CHAIN {
+                    slot.feed = Some(Feed::Chunks([stream.into_chunk()].into()));
+                } else {
+                    (slot.feed, slot.chain) = (Some(Feed::Stream(stream)), chain);
+                }
+            }
+        }
+        self.slots.push(slot);
+    }
+
+    fn feed(&mut self, index: usize) -> Feed {
+        let slot = &mut self.slots[index];
+        let shared = slot.whole.clone().map(|chunk| Feed::Chunks([chunk].into()));
+        shared.or_else(|| slot.feed.take()).expect("a step that is not kept has one reader")
+    }
+}
+
+impl Slot {
+    fn into_output(self, step: &Step) -> StepOutput {
+        StepOutput {
+            records: self.whole.as_ref().map_or(self.meter.records.get(), |chunk| chunk.records),
+            work: Work { operations: self.meter.operations.get(), ..Work::default() },
+            kept: self.whole.filter(|_| step.keep),
+            sample: self.meter.sample.take(),
+            largest_group: self.meter.largest_group.get(),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Records on their way between the operators of one task.
+//!
+//! Each operator is compiled with its function into one loop that fills a batch, so a record costs no virtual
+//! call. Nothing is opened until it is first read.
+
+use std::{
+    any::Any,
+    cell::{Cell, RefCell},
+    collections::VecDeque,
+    rc::Rc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use super::{
+    Record, fail,
+    record::{chunk, previews},
+    task::charged,
+};
+use crate::rdd::{Chunk, SAMPLE_RECORDS};
+
+/// Small enough for a few batches to stay in the nearest cache.
+pub(super) const BATCH: usize = 256;
+
+/// Appends records until the batch is at least as long as asked. Stopping short means that there are no more.
+pub(super) type Fill<T> = Box<dyn FnMut(&mut Vec<T>, usize)>;
+
+pub(super) fn fill_from<T>(records: impl IntoIterator<Item = T, IntoIter: 'static>) -> Fill<T> {
+    let mut records = records.into_iter();
+    Box::new(move |batch, wanted| batch.extend(records.by_ref().take(wanted - batch.len())))
+}
+
+/// One step's counts, and the terms on which it runs.
+#[derive(Default)]
+pub(super) struct Meter {
+    pub largest_batch: usize,
+    pub cancel: Option<Arc<AtomicBool>>,
+    pub sampled: bool,
+    pub sample: RefCell<Vec<String>>,
+    pub records: Cell<u64>,
+    pub operations: Cell<f64>,
+    pub largest_group: Cell<u64>,
+}
+
+impl Meter {
+    /// Batches start at one record and grow, so that a reader who stops early has caused little extra work.
+    fn next_batch(&self) -> usize {
+        if self.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+            fail("the run was cancelled");
+        }
+        (self.records.get() / 2).clamp(1, self.largest_batch as u64) as usize
+    }
+
+    pub fn held_group(&self, bytes: u64) {
+        self.largest_group.set(self.largest_group.get().max(bytes));
+    }
+}
+
+/// The records of one partition, in order.
+pub struct Records<T> {
+    batch: VecDeque<T>,
+    fill: Option<Fill<T>>,
+    meter: Rc<Meter>,
+}
+
+impl<T: Record> Records<T> {
+    pub(super) fn new(meter: Rc<Meter>, open: Box<dyn FnOnce() -> Fill<T>>) -> Self {
+        let (mut open, mut opened) = (Some(open), None);
+        let fill = move |batch: &mut Vec<T>, wanted| {
+            opened.get_or_insert_with(|| open.take().expect("it is opened once")())(batch, wanted);
+        };
+        Self { batch: VecDeque::new(), fill: Some(Box::new(fill)), meter }
+    }
+
+    #[inline(never)]
+    fn refill(&mut self) {
+        let Some(fill) = &mut self.fill else { return };
+        let (meter, wanted) = (&self.meter, self.meter.next_batch());
+        let mut batch = Vec::from(std::mem::take(&mut self.batch));
+        let ((), operations) = charged(|| fill(&mut batch, wanted));
+        let earlier = meter.records.replace(meter.records.get() + batch.len() as u64);
+        meter.operations.set(meter.operations.get() + operations);
+        if meter.sampled && earlier < SAMPLE_RECORDS as u64 {
+            meter.sample.borrow_mut().extend(previews(&batch).into_iter().take(SAMPLE_RECORDS - earlier as usize));
+        }
+        if batch.len() < wanted {
+            self.fill = None;
+        }
+        self.batch = batch.into();
+    }
+}
+
+impl<T: Record> Iterator for Records<T> {
+    type Item = T;
+
+    #[inline]
+    fn next(&mut self) -> Option<T> {
+        if self.batch.is_empty() {
+            self.refill();
+        }
+        self.batch.pop_front()
+    }
+}
+
+/// [`Records`] of a type that only their maker and their reader know.
+pub(super) trait Stream: Any {
+    fn into_chunk(self: Box<Self>) -> Chunk;
+}
+
+impl<T: Record> Stream for Records<T> {
+    fn into_chunk(self: Box<Self>) -> Chunk {
+        let mut records: Vec<T> = self.collect();
+        records.shrink_to_fit();
+        chunk(records)
+    }
+}
+
+/// One input of an operator or a sink.
+pub(super) enum Feed {
+    Stream(Box<dyn Stream>),
+    Chunks(Arc<[Chunk]>),
+}
+
+impl Feed {
+    pub fn records<T: Record>(self) -> Records<T> {
+        match self {
+            Self::Stream(stream) => *(stream as Box<dyn Any>).downcast().expect("an operator knows its input's type"),
+            Self::Chunks(chunks) => {
+                let meter = Rc::new(Meter { largest_batch: BATCH, ..Meter::default() });
+                Records::new(meter, Box::new(|| fill_from_chunks(chunks)))
+            }
+        }
+    }
+}
+
+pub(super) fn fill_from_chunks<T: Record>(chunks: Arc<[Chunk]>) -> Fill<T> {
+    let (mut index, mut offset) = (0, 0);
+    Box::new(move |batch, wanted| {
+        while let Some(chunk) = chunks.get(index).filter(|_| batch.len() < wanted) {
+            let rest = &chunk.get::<Vec<T>>().expect("an operator knows its input's type")[offset..];
+            let taken = rest.len().min(wanted - batch.len());
+            batch.extend_from_slice(&rest[..taken]);
+            (index, offset) = if taken == rest.len() { (index + 1, 0) } else { (index, offset + taken) };
+        }
+    })
+}

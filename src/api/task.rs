@@ -1,0 +1,99 @@
+//! What a function can do from inside its task. Nothing here takes effect until the simulated task succeeds.
+
+use std::{
+    any::Any,
+    cell::{Cell, RefCell},
+    fmt::{Display, Write},
+    panic::{self, AssertUnwindSafe},
+    sync::Once,
+};
+
+use super::{TaskContext, shared::Update};
+use crate::units::BroadcastId;
+
+/// What a running task has done besides making records.
+pub(super) struct Scope {
+    context: TaskContext,
+    pub printed: String,
+    pub broadcasts: Vec<BroadcastId>,
+    pub updates: Vec<Box<dyn Update>>,
+    panicked_at: Option<String>,
+}
+
+thread_local! {
+    static SCOPE: RefCell<Option<Scope>> = const { RefCell::new(None) };
+    static OPERATIONS: Cell<f64> = const { Cell::new(0.0) };
+}
+
+/// The stage, partition and attempt of the task that calls it. `None` on the driver.
+pub fn task_context() -> Option<TaskContext> {
+    with_scope(|scope| scope.context)
+}
+
+/// Declares arithmetic that the calling function did, such as 100 for a dot product in 100 dimensions.
+///
+/// The engine never times a function. Beyond the fixed cost of a record, this is what makes one slow.
+#[inline]
+pub fn charge(operations: f64) {
+    OPERATIONS.set(OPERATIONS.get() + operations.max(0.0));
+}
+
+/// Prints a line when the calling task succeeds. On the driver, use [`Context::print`](super::Context::print).
+pub fn print_from_task(line: impl Display) {
+    let line = line.to_string();
+    with_scope(|scope| writeln!(scope.printed, "{line}"));
+}
+
+/// Makes the calling task throw. A panic does the same, and adds its place to the message.
+pub fn fail(message: impl Display) -> ! {
+    assert!(task_context().is_some(), "{message}");
+    panic::resume_unwind(Box::new(message.to_string()))
+}
+
+pub(super) fn with_scope<R>(visit: impl FnOnce(&mut Scope) -> R) -> Option<R> {
+    SCOPE.with_borrow_mut(|scope| scope.as_mut().map(visit))
+}
+
+/// Also returns what `work` charged, apart from what nested calls of this function took for themselves.
+pub(super) fn charged<R>(work: impl FnOnce() -> R) -> (R, f64) {
+    let outer = OPERATIONS.replace(0.0);
+    let result = work();
+    (result, OPERATIONS.replace(outer))
+}
+
+/// Runs `work` as a task, and turns a panic into its message.
+pub(super) fn run(context: TaskContext, work: impl FnOnce()) -> (Scope, Option<String>) {
+    silence_panics_in_tasks();
+    let scope = Scope { context, printed: String::new(), broadcasts: vec![], updates: vec![], panicked_at: None };
+    // A function that uses rayon may run another task on this thread while it waits.
+    let outer = SCOPE.replace(Some(scope));
+    let (outcome, _) = charged(|| panic::catch_unwind(AssertUnwindSafe(work)));
+    let scope = SCOPE.replace(outer).expect("it was set above");
+    let error = outcome.err().map(|payload| match &scope.panicked_at {
+        Some(place) => format!("{} (at {place})", message(&*payload)),
+        None => message(&*payload).to_owned(),
+    });
+    (scope, error)
+}
+
+fn message(payload: &(dyn Any + Send)) -> &str {
+    let owned = || payload.downcast_ref::<String>().map(String::as_str);
+    payload.downcast_ref::<&str>().copied().or_else(owned).unwrap_or("the function panicked")
+}
+
+/// A task's panic is an outcome of the run, so it stays off standard error. Other panics are reported as before.
+fn silence_panics_in_tasks() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            let note = |scope: &RefCell<Option<Scope>>| {
+                let place = info.location().map(|place| format!("{}:{}", place.file(), place.line()));
+                scope.try_borrow_mut().ok()?.as_mut().map(|scope| scope.panicked_at = place)
+            };
+            if !matches!(SCOPE.try_with(note), Ok(Some(()))) {
+                report(info);
+            }
+        }));
+    });
+}
