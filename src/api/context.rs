@@ -29,6 +29,8 @@ struct Driver {
     mistake: Option<String>,
     parallelism: Option<u32>,
     iteration: Option<u32>,
+    /// Stands in for the caller's place in the Rust source.
+    site: Option<Site>,
     /// The operator that the program is calling.
     operator: Option<(&'static str, Site)>,
     /// Its RDDs so far. They wait, since only its end shows which of them the program will hold.
@@ -72,6 +74,7 @@ impl Context {
             mistake: None,
             parallelism: None,
             iteration: None,
+            site: None,
             operator: None,
             pending: Vec::new(),
         };
@@ -126,6 +129,14 @@ impl Context {
         Iterations { context: self, rest: 1..=count, outermost: self.driver.borrow().iteration.is_none() }
     }
 
+    /// Credits the RDDs and jobs that `body` makes to `site`, for a program that is not written in Rust.
+    pub fn at<R>(&self, site: Site, body: impl FnOnce() -> R) -> R {
+        let outer = self.driver.borrow_mut().site.replace(site);
+        let result = body();
+        self.driver.borrow_mut().site = outer;
+        result
+    }
+
     /// Prints a line of the program's output.
     pub fn print(&self, line: impl Display) {
         let text = format!("{line}\n");
@@ -176,8 +187,10 @@ impl Context {
     #[track_caller]
     pub(super) fn site(&self) -> Site {
         let (caller, driver) = (Location::caller(), self.driver.borrow());
-        let own = || Site { file: caller.file().into(), line: caller.line(), iteration: driver.iteration };
-        driver.operator.as_ref().map_or_else(own, |(_, site)| site.clone())
+        match driver.operator.as_ref().map(|(_, site)| site).or(driver.site.as_ref()) {
+            Some(site) => Site { iteration: site.iteration.or(driver.iteration), ..site.clone() },
+            None => Site { file: caller.file().into(), line: caller.line(), iteration: driver.iteration },
+        }
     }
 
     /// Fails every later action, and the run.
