@@ -1,1 +1,59 @@
-//! The built-in programs, one a file, written against [`crate::api`] alone.
+//! The built-in programs, one a file, written against [`api`](crate::api) alone.
+//!
+//! Each file holds its program first, as the code view shows it, and its entry in the list last.
+
+pub mod input;
+mod params;
+
+pub use params::{Args, Param};
+
+use crate::{
+    api::{Context, Result},
+    trace::SourceFile,
+};
+
+/// The calling file's text, under the name that its sites give. The argument is that file's own name.
+macro_rules! source {
+    ($name:literal) => {
+        (file!(), include_str!($name))
+    };
+}
+
+mod figure_5;
+mod log_mining;
+mod pagerank;
+mod word_count;
+
+const ALL: &[Workload] = &[word_count::WORKLOAD, log_mining::WORKLOAD, pagerank::WORKLOAD, figure_5::WORKLOAD];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Workload {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// What a user's file should hold. Empty if the workload reads none.
+    pub input: &'static str,
+    pub params: &'static [Param],
+    /// The name and text of each file that its lines are in, its own first.
+    source: &'static [(&'static str, &'static str)],
+    pub run: fn(&Context, &Args) -> Result<()>,
+}
+
+impl Workload {
+    pub fn sources(&self) -> Vec<SourceFile> {
+        // A checkout on Windows may have changed the line breaks.
+        let file = |(name, text): &(&str, &str)| SourceFile { name: (*name).into(), text: text.replace('\r', "") };
+        self.source.iter().map(file).collect()
+    }
+
+    pub fn param(&self, name: &str) -> Option<&'static Param> {
+        self.params.iter().find(|param| param.name == name)
+    }
+}
+
+pub fn all() -> &'static [Workload] {
+    ALL
+}
+
+pub fn named(name: &str) -> Option<&'static Workload> {
+    ALL.iter().find(|workload| workload.name == name)
+}

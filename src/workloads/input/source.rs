@@ -1,0 +1,201 @@
+//! The first RDD of a workload, from a file or a generator.
+
+use std::{ops::Range, path::Path, sync::Arc};
+
+use super::{
+    generate::Row,
+    table::{Column, Fields, HEAD_ROWS, Table, clip, is_row},
+};
+use crate::{
+    api::{Context, Portable, Rdd, Record, Result, Text, fail},
+    rdd::splits::{self, Files, InputError, InputFile, Split},
+    units::Bytes,
+    workloads::Args,
+};
+
+/// What generated input stands for, unless the scenario says. A small cluster takes tens of seconds over it.
+const GENERATED_SIZE: Bytes = Bytes(1_000_000_000);
+/// The most real text that is generated. More would only fill the computer's memory: `input.size` is the way.
+const MOST_GENERATED: u64 = 2_000_000_000;
+
+type Write<'a> = &'a (dyn Fn(&mut Row) + Sync);
+
+/// A generated file: rows dealt evenly to partitions, of which there is at least one for each block.
+#[derive(Clone, Copy)]
+struct Generated {
+    seed: u64,
+    rows: u64,
+    partitions: u32,
+    size: Bytes,
+}
+
+impl Generated {
+    fn new(sc: &Context, args: &Args) -> Self {
+        let size = args.size.unwrap_or(GENERATED_SIZE);
+        let blocks = size.0.div_ceil(sc.config().settings.dfs.block.0).try_into().unwrap_or(u32::MAX);
+        let partitions = args.count("partitions").max(blocks);
+        Self { seed: sc.seed(), rows: args.count("rows").max(partitions).into(), partitions, size }
+    }
+
+    fn rows_of(self, partition: u32) -> Range<u64> {
+        share(self.rows, self.partitions, partition)
+    }
+
+    fn text(self, rows: Range<u64>, write: Write) -> String {
+        let mut text = String::new();
+        for number in rows {
+            write(&mut Row::new(self.seed, number, self.rows, &mut text));
+            text.push('\n');
+        }
+        text
+    }
+
+    fn check_size(self, write: Write) -> Result<Self> {
+        let bytes = Bytes(self.text(0..1, write).len() as u64 * self.rows);
+        if bytes.0 <= MOST_GENERATED {
+            return Ok(self);
+        }
+        let most = Bytes(MOST_GENERATED);
+        Err(format!(
+            "{} rows make {bytes} of real text, over the limit of {most}; lower params.rows, and let \
+                     input.size say what they stand for",
+            self.rows
+        )
+        .into())
+    }
+}
+
+fn share(total: u64, parts: u32, part: u32) -> Range<u64> {
+    let border = |part: u32| (u128::from(total) * u128::from(part) / u128::from(parts)) as u64;
+    border(part)..border(part + 1)
+}
+
+#[track_caller]
+pub(super) fn lines(sc: &Context, args: &Args, write: Write) -> Result<Rdd<Text>> {
+    let lines = if let Some(path) = &args.path {
+        sc.standing_for(args.size).text_file(path, args.count("partitions"))?
+    } else {
+        let file = Generated::new(sc, args).check_size(write)?;
+        sc.standing_for(file.size).generate_text(file.partitions, |part, _| file.text(file.rows_of(part), write))
+    };
+    Ok(lines.named("lines"))
+}
+
+#[track_caller]
+pub(super) fn binary<T: Record>(sc: &Context, args: &Args, draw: impl Fn(&mut Row) -> T + Sync) -> Rdd<T> {
+    let file = Generated::new(sc, args);
+    let record = |number| draw(&mut Row::new(file.seed, number, file.rows, &mut String::new()));
+    sc.standing_for(file.size).generate(file.partitions, |part, _| Vec::from_iter(file.rows_of(part).map(record)))
+}
+
+/// Reads each row with the parser that `plan` makes for the input's layout.
+#[track_caller]
+pub(super) fn rows<T: Record, P: Fn(&Fields) -> Result<T, String> + Portable>(
+    sc: &Context,
+    args: &Args,
+    write: Write,
+    columns: &[Column],
+    plan: impl FnOnce(&Table) -> Result<P, String>,
+) -> Result<Rdd<T>> {
+    let file = UserFile::open(sc, args.path.as_deref())?;
+    let mut head = Vec::new();
+    match &args.path {
+        Some(_) => file.scan(|_, _, line| {
+            head.extend(is_row(line).then(|| line.to_owned()));
+            head.len() < HEAD_ROWS
+        })?,
+        None => head.extend(Generated::new(sc, args).text(0..1, write).lines().map(String::from)),
+    }
+    let table = Table::new(&head, columns);
+    let Some(first) = head.get(head.len() - table.head.len()) else {
+        return Err(format!("{} holds no rows of data", args.path.clone().unwrap_or_default().display()).into());
+    };
+    if first.contains('\0') {
+        return Err(file.blame("", "this is not UTF-8 text; save it as UTF-8 text or CSV").into());
+    }
+    let parse = plan(&table).map_err(|problem| file.blame(first, &problem))?;
+    let read = move |line: &str| table.row(line)?.map(|row| parse(&row)).transpose();
+    // Most mistakes show in the first rows, and are better reported now than after four attempts at a task.
+    for line in &head {
+        read(line).map_err(|problem| file.blame(line, &problem))?;
+    }
+    let lines = lines(sc, args, write)?;
+    Ok(lines.flat_map(move |line| read(&line).unwrap_or_else(|problem| fail(file.blame(&line, &problem)))))
+}
+
+/// The user's input as the driver reads it, outside the simulation. It is empty if the input is generated.
+struct UserFile {
+    files: Arc<dyn Files>,
+    inputs: Vec<InputFile>,
+}
+
+impl UserFile {
+    fn open(sc: &Context, path: Option<&Path>) -> Result<Self> {
+        let files = sc.files();
+        let inputs = path.map(|path| splits::list(&*files, &path.to_string_lossy())).transpose()?.unwrap_or_default();
+        Ok(Self { files, inputs })
+    }
+
+    /// Shows `visit` each line, with its file and number, until it returns false.
+    fn scan(&self, mut visit: impl FnMut(&Path, u64, &str) -> bool) -> Result<(), InputError> {
+        for InputFile { path, bytes } in &self.inputs {
+            let mut numbers = 1..;
+            for passage in (Split { path: path.clone(), start: 0, length: *bytes }).passages(&*self.files)? {
+                if !splits::lines(&passage?).zip(&mut numbers).all(|(line, number)| visit(path, number, line)) {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A task knows a bad line's text but not its number, so this looks for it. Only a failing run pays for that.
+    fn blame(&self, bad: &str, problem: &str) -> String {
+        let mut place = None;
+        let _ = self.scan(|path, number, line| {
+            place = (bad.is_empty() || line == bad).then(|| format!("{}:{number}", path.display()));
+            place.is_none()
+        });
+        format!("{}: {problem}\n  {}", place.as_deref().unwrap_or("input"), clip(bad)).trim_end().to_owned()
+    }
+}
+
+/// Lines that arrive over time, cut into batches of equal length. Each batch is a file of its own.
+pub struct Batches<'a> {
+    sc: &'a Context,
+    lines: Vec<String>,
+    count: u32,
+    partitions: u32,
+    weight: f64,
+}
+
+impl<'a> Batches<'a> {
+    pub(super) fn new(sc: &'a Context, args: &Args, count: u32, write: Write) -> Result<Self> {
+        let mut lines = Vec::new();
+        let size = if args.path.is_some() {
+            UserFile::open(sc, args.path.as_deref())?.scan(|_, _, line| {
+                lines.push(format!("{line}\n"));
+                true
+            })?;
+            args.size
+        } else {
+            let file = Generated::new(sc, args).check_size(write)?;
+            lines.extend((0..file.rows).map(|row| file.text(row..row + 1, write)));
+            Some(file.size)
+        };
+        let real = lines.iter().map(String::len).sum::<usize>().max(1) as f64;
+        let weight = size.map_or(1.0, |size| size.as_f64() / real);
+        Ok(Self { sc, lines, count, partitions: args.count("partitions"), weight })
+    }
+
+    /// Batches count from 1.
+    #[track_caller]
+    pub fn get(&self, batch: u32) -> Rdd<Text> {
+        fn part(lines: &[String], parts: u32, part: u32) -> &[String] {
+            let Range { start, end } = share(lines.len() as u64, parts, part);
+            &lines[start as usize..end as usize]
+        }
+        let (lines, partitions) = (part(&self.lines, self.count, batch - 1), self.partitions);
+        self.sc.weighted(self.weight).generate_text(partitions, |at, _| part(lines, partitions, at).concat())
+    }
+}
