@@ -23,10 +23,15 @@ pub struct Rdd {
     pub partitions: Pieces,
     /// The size of its blocks in memory and on disk.
     pub stored: History<[Bytes; 2]>,
+    /// How many of its partitions have a block somewhere.
+    pub cached: History<u32>,
     /// The stage that planned or ran it last.
     pub stage: History<StageId>,
     /// The first stage that held it.
     pub home: Option<StageId>,
+    pub children: u32,
+    /// Whether an action was called on it.
+    pub acted_on: bool,
     /// The shuffles that read it.
     pub shuffles: SmallVec<[ShuffleId; 1]>,
 }
@@ -46,12 +51,13 @@ impl Rdd {
 #[derive(Clone, Debug, Default)]
 pub struct Fold {
     pub members: Vec<RddId>,
-    /// The member that a task took up or a fault hit last.
+    /// The member that a task took up last.
     pub active: History<RddId>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Shuffle {
+    pub id: ShuffleId,
     pub parent: RddId,
     /// Unknown for the narrow inputs that Hadoop shuffles.
     pub child: Option<RddId>,

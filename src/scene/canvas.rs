@@ -45,6 +45,7 @@ pub(super) struct Canvas {
     pub area: Rect,
     pub axis: Option<TimeAxis>,
     pub scroll_range: std::ops::RangeInclusive<i32>,
+    pub inspector: Option<(Rect, u32)>,
     size: Size,
     scale: f32,
     shapes: Vec<Shape>,
@@ -64,6 +65,7 @@ impl Canvas {
             area: rect(0.0, 0.0, size.width / scale, size.height / scale),
             axis: None,
             scroll_range: 0..=0,
+            inspector: None,
             size,
             scale,
             shapes: Vec::new(),
@@ -79,8 +81,18 @@ impl Canvas {
         self.shapes.iter_mut().for_each(|shape| shape.scale(scale));
         self.targets.iter_mut().for_each(|target| target.rect = scaled(target.rect, scale));
         let axis = self.axis.map(|axis| TimeAxis { rect: scaled(axis.rect, scale), ..axis });
+        let inspector = self.inspector.map(|(panel, lines)| (scaled(panel, scale), lines));
         let background = self.palette.page;
-        Scene { size, background, shapes: self.shapes, targets: self.targets, axis, scroll_range, description }
+        Scene {
+            size,
+            background,
+            shapes: self.shapes,
+            targets: self.targets,
+            axis,
+            scroll_range,
+            inspector,
+            description,
+        }
     }
 
     pub fn ink(&self, size: f32) -> Style {
@@ -98,6 +110,14 @@ impl Canvas {
 
     pub fn target(&mut self, rect: Rect, selection: Selection, label: String) {
         self.targets.push(Target { rect, selection, label });
+    }
+
+    /// Where a window of `room` items starts among `count`: at `usual`, moved by the user's `scroll`.
+    pub fn scrolled(&mut self, usual: usize, scroll: i32, count: usize, room: usize) -> usize {
+        let last = count.saturating_sub(room).min(i32::MAX as usize) as i32;
+        let usual = usual.min(last as usize) as i32;
+        self.scroll_range = (-usual).min(*self.scroll_range.start())..=(last - usual).max(*self.scroll_range.end());
+        usual.saturating_add(scroll).clamp(0, last) as usize
     }
 
     pub fn shape(&mut self, rect: Rect, radius: f32, fill: Option<Color>, stroke: Option<Stroke>) {

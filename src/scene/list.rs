@@ -15,6 +15,8 @@ pub struct Scene {
     pub axis: Option<TimeAxis>,
     /// The values of [`super::Page::scroll`] that show something new.
     pub scroll_range: std::ops::RangeInclusive<i32>,
+    /// The inspector's place if it is open, and the most that it can scroll.
+    pub inspector: Option<(Rect, u32)>,
     /// The title and the caption, for a screen reader or an image's description.
     pub description: String,
 }

@@ -93,6 +93,8 @@ pub struct Page<'a> {
     pub zoom: Option<(SimTime, SimTime)>,
     /// In rows or columns from where the view would be by itself.
     pub scroll: i32,
+    /// The lines of the inspector that have scrolled off its top.
+    pub inspector_scroll: u32,
     /// Draws each round of a loop apart.
     pub unfolded: bool,
     /// In pixels.
@@ -116,6 +118,7 @@ impl<'a> Page<'a> {
             inspector: true,
             zoom: None,
             scroll: 0,
+            inspector_scroll: 0,
             unfolded: false,
             size: Size::new(1280.0, 720.0),
             theme: Theme::default(),

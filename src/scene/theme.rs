@@ -149,7 +149,9 @@ pub const FADE: f32 = 0.7;
 /// Bars thinner than this merge.
 pub const THINNEST_BAR: f32 = 3.0;
 
-/// The share of a fault's beat that passes before its walk back through the lineage starts.
-pub const STILL_SHARE: f32 = 0.2;
+/// Screen seconds for a block to travel its route.
+pub const TRAVEL_SECONDS: f64 = 0.9;
+/// Screen seconds for each hop of the walk back through a lineage.
+pub const HOP_SECONDS: f64 = 0.3;
 /// The share of the whole run for which an eviction, a refusal or a hit stays marked on its node.
 pub const AFTERGLOW_SHARE: f64 = 0.04;

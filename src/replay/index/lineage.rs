@@ -43,6 +43,7 @@ impl Replay {
         let mut info = info.clone();
         info.parents.retain(|parent| self.rdds.contains_key(&parent.rdd));
         for parent in &info.parents {
+            self.rdds[&parent.rdd].children += 1;
             if let Edge::Wide { shuffle, combines } = parent.edge {
                 self.add_shuffle(shuffle, parent.rdd, Some(info.rdd), combines);
             }
@@ -65,8 +66,11 @@ impl Replay {
                 fold,
                 partitions: Pieces::default(),
                 stored: History::default(),
+                cached: History::default(),
                 stage: History::default(),
                 home: None,
+                children: 0,
+                acted_on: false,
                 shuffles: Default::default(),
             },
         );
@@ -80,6 +84,7 @@ impl Replay {
             parent.shuffles.push(id);
         }
         let shuffle = Shuffle {
+            id,
             parent,
             child,
             combines,

@@ -54,6 +54,7 @@ impl Replay {
             EventKind::JobStarted(info) => {
                 let (info, life) = ((**info).clone(), Life::from(now));
                 let job = Job { info, life, error: None, stages: Vec::new(), returned: History::default() };
+                self.rdds.get_mut(&job.info.rdd)?.acted_on = true;
                 self.jobs.entry(job.info.job).or_insert(job);
             }
             EventKind::JobEnded { job, error } => {

@@ -78,11 +78,16 @@ impl Replay {
             step(&mut holdings.copies[shelf], up);
             holdings.bytes[shelf] = moved(holdings.bytes[shelf]);
         });
+        let live = || self.copies_of(data).rev().filter(|copy| copy.life.end.is_none());
+        let only_copy = matches!(data, Data::Block { .. }) && live().take(2).count() == usize::from(up);
         if let Data::Block { rdd, .. } = data
             && let Some(rdd) = self.rdds.get_mut(&rdd)
         {
             let place = usize::from(medium == Medium::Disk);
             rdd.stored.update(event, |stored| stored[place] = moved(stored[place]));
+            if only_copy {
+                rdd.cached.update(event, |cached| step(cached, up));
+            }
         }
     }
 

@@ -1,0 +1,76 @@
+//! A node's blocks in the order of eviction: the next to go comes first.
+
+use crate::{
+    replay::{Node, PieceState, Replica, Status, story::Subject},
+    scene::{Rect, canvas::Canvas, rect, run::Run, theme::*},
+    trace::{Data, DropReason, Health},
+};
+
+/// How far back to look for blocks that a fault destroyed.
+const RECENT_COPIES: usize = 256;
+
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect) {
+    let (replay, at) = (run.replay, run.at);
+    let destroyed = |copy: &&Replica| {
+        let missed = node.health(at) != Health::Up || state_of(run, copy.data).status == Status::Lost;
+        copy.dropped == Some(DropReason::Lost) && copy.life.ended(at) && missed
+    };
+    let mut blocks: Vec<_> = replay.ever_in_memory(node, at).rev().take(RECENT_COPIES).filter(destroyed).collect();
+    blocks.reverse();
+    let lost = blocks.len();
+    blocks.extend(replay.in_memory(node, at).into_iter().filter(|copy| !matches!(copy.data, Data::Broadcast(_))));
+    if area.h >= 64.0 && area.w >= 150.0 {
+        let wordings = match blocks.len() - lost {
+            0 if lost > 0 => ["blocks lost", "lost"],
+            0 => ["no blocks in memory", "no blocks"],
+            _ => ["blocks, least recently used first", "least recent first"],
+        };
+        canvas.label(&wordings, area.take_top(LINE + 2.0), canvas.quiet(SMALL));
+    }
+
+    let style = canvas.ink(SMALL);
+    let name = |copy: &Replica| run.data_name(copy.data);
+    let widest = blocks.iter().take(64).map(|copy| style.width(&name(copy))).fold(0.0, f32::max) + 26.0;
+    let sizes = [(widest, 24.0), (widest, LINE), (40.0, LINE), (SMALL, SMALL), (11.0, 11.0), (7.0, 7.0)];
+    let room = |(w, h): (f32, f32)| (((area.w + 3.0) / (w + 3.0)) as usize, ((area.h + 3.0) / (h + 3.0)) as usize);
+    let holds = |&size: &(f32, f32)| room(size).0 * room(size).1 >= blocks.len();
+    let (width, height) = sizes.into_iter().find(holds).unwrap_or(sizes[sizes.len() - 1]);
+    let (columns, rows) = room((width, height));
+    for (nth, copy) in blocks.iter().enumerate().take(columns * rows) {
+        let (column, row) = ((nth % columns) as f32, (nth / columns) as f32);
+        let chip = rect(area.x + column * (width + 3.0), area.y + row * (height + 3.0), width, height);
+        let held = PieceState { status: Status::Memory, ..state_of(run, copy.data) };
+        draw_block(
+            canvas,
+            run,
+            copy,
+            chip,
+            if nth < lost { PieceState { status: Status::Lost, ..Default::default() } } else { held },
+        );
+    }
+}
+
+fn partition_of(data: Data) -> Option<(crate::units::RddId, u32)> {
+    match data {
+        Data::Block { rdd, partition } | Data::Saved { rdd, partition } => Some((rdd, partition)),
+        _ => None,
+    }
+}
+
+fn state_of(run: &Run, data: Data) -> PieceState {
+    let state = |(rdd, partition)| Some(run.replay.rdd(rdd)?.partitions.state(partition, run.at));
+    partition_of(data).and_then(state).unwrap_or_default()
+}
+
+fn draw_block(canvas: &mut Canvas, run: &Run, copy: &Replica, chip: Rect, state: PieceState) {
+    let (rdd, partition) = partition_of(copy.data).unwrap_or_default();
+    let faded = run.fades(|it| it.covers_partition(rdd, partition) || it.subject == Subject::Node(copy.node));
+    let mut words = chip;
+    let cue = words.take_left(if chip.h >= LINE { 18.0 } else { chip.w });
+    let fill = canvas.piece(chip, cue, state, faded);
+    let name = run.data_name(copy.data);
+    canvas.label(&[&name, &partition.to_string()], words, canvas.ink(SMALL).colored(fill.ink()));
+    run.ring(canvas, chip, 2.0, |it| it.is_partition(rdd, partition));
+    let label = format!("Block {name} on n{}: {}, {}", copy.node, copy.bytes, state.status.describe());
+    run.target(canvas, chip, Subject::Copy { node: copy.node, data: copy.data }, label);
+}

@@ -1,0 +1,194 @@
+//! One node in full: its cores, its blocks, its memory gauge and its disk.
+
+use super::{blocks, describe, draw_gauge, incident_noun};
+use crate::{
+    replay::{Incident, IncidentKind, Node, PieceState, Shelf, Status, Task, story::Subject},
+    scene::{
+        Rect, Stroke,
+        canvas::Canvas,
+        marks::Grid,
+        numbers::{counted, grouped},
+        run::Run,
+        theme::*,
+    },
+    trace::{EventKind, Health, Refusal},
+    units::{Bytes, SimTime},
+};
+
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, card: Rect) {
+    let (id, palette, health) = (node.info.node, canvas.palette, node.health(run.at));
+    let hurt = health != Health::Up;
+    let edge = if hurt { Stroke::new(RING, LOST) } else { Stroke::new(HAIRLINE, palette.line) };
+    canvas.shape(card, RADIUS, Some(if hurt { palette.dead } else { palette.panel }), Some(edge));
+    run.ring(canvas, card.inset(-1.5, -1.5), RADIUS, |it| it.node == Some(id) && !(hurt && run.selected.is_none()));
+    run.target(canvas, card, Subject::Node(id), describe(run, node));
+
+    let large = card.h >= 176.0 && card.w >= 176.0;
+    let mut area = if large { card.inset(12.0, GAP) } else { card.inset(GAP, 5.0) };
+    let mut header = area.take_top(if large { 28.0 } else { 22.0 });
+    let size = if large { BODY } else { SMALL };
+    canvas.inline(&format!("n{id}"), &mut header, canvas.ink(size).bold(), 6.0);
+    let trouble = run.trouble(node);
+    if hurt {
+        let side = header.h.min(size + 2.0);
+        canvas.lost(Rect::around(header.take_right(side).center(), side, side));
+    }
+    let mut told = false;
+    if large || hurt {
+        told = trouble.iter().any(|trouble| canvas.label(&[trouble], header, canvas.ink(size).bold()).is_some());
+    }
+    if large {
+        draw_counts(canvas, run, node, header);
+        area.take_top(2.0);
+        let rows = if card.h >= 260.0 && node.info.slots > 2 { 2.0 } else { 1.0 };
+        draw_cores(canvas, run, node, area.take_top(28.0 * rows - 2.0));
+        area.take_top(GAP);
+    } else if !hurt {
+        let width = (node.info.slots as f32 * 18.0).min(header.w);
+        draw_cores(canvas, run, node, header.take_right(width).inset(0.0, 3.0));
+    }
+
+    let news = trouble.filter(|_| !told).map(|trouble| vec![trouble, "down".into()]);
+    let foot = area.take_bottom(LINE + 2.0);
+    if large {
+        let line = area.take_bottom(LINE + 2.0);
+        draw_news(canvas, run, node, news, line, true);
+        draw_disk(canvas, run, node, foot);
+    } else if !draw_news(canvas, run, node, news, foot, false) {
+        draw_disk(canvas, run, node, foot);
+    }
+    if health != Health::Down {
+        let mut gauge = area.take_bottom(if large { LINE + 2.0 } else { 10.0 });
+        if large {
+            let holdings = node.holdings.at(run.at);
+            let used = holdings.bytes(Shelf::Pool) + holdings.bytes(Shelf::OtherMemory);
+            let wordings = [format!("{used} of {}", node.capacity(run.at)), used.to_string()];
+            let words = canvas.label(
+                &wordings,
+                Rect { x: gauge.x + 40.0, w: gauge.w - 40.0, ..gauge },
+                canvas.quiet(SMALL).right(),
+            );
+            gauge.take_right(words.map_or(0.0, |words| words.w + GAP));
+        }
+        draw_gauge(canvas, run, node, Rect::around(gauge.center(), gauge.w, if large { 10.0 } else { 6.0 }));
+    }
+    blocks::draw(canvas, run, node, area.inset(0.0, 3.0));
+}
+
+fn draw_cores(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
+    let slots = (node.info.slots as usize).max(node.lanes.len()).clamp(1, 64);
+    let grid = Grid::fitting(area, slots, if area.h > LINE { 3.0 } else { 0.7 }, if slots > 8 { 1.0 } else { 3.0 });
+    if node.health(run.at) != Health::Down {
+        for slot in 0..slots {
+            canvas.shape(
+                grid.cell(slot),
+                0.0,
+                Some(canvas.palette.page),
+                Some(Stroke::new(HAIRLINE, canvas.palette.line)),
+            );
+        }
+    }
+    for (slot, task) in run.replay.running(node, run.at).filter(|(slot, _)| *slot < slots) {
+        draw_core(canvas, run, task, grid.cell(slot));
+    }
+}
+
+fn draw_core(canvas: &mut Canvas, run: &Run, task: &Task, mut cell: Rect) {
+    let Some((phase, _)) = task.phase_at(run.at) else { return };
+    run.ring(canvas, cell, 0.0, |it| it.is_narrow() && it.covers_task(task));
+    run.target(canvas, cell, Subject::Task(task.info.task), run.describe_task(task));
+    let swatch = if cell.w >= 56.0 && cell.h >= LINE { cell.take_left(LINE + 2.0) } else { cell.take_left(cell.w) };
+    canvas.core(swatch, phase.activity, task.recomputed(), run.fades(|it| it.covers_task(task)));
+    let Some(stage) = run.replay.stage(task.info.stage) else { return };
+    let partition = task.info.partition;
+    let wordings = match stage.computes() {
+        true => [format!("{} {partition}", run.rdd_name(stage.info.rdd)), partition.to_string()],
+        false => ["job overhead".into(), "job".into()],
+    };
+    canvas.label(&wordings, cell.inset(4.0, 0.0), canvas.ink(SMALL).centered());
+}
+
+fn draw_counts(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
+    let holdings = node.holdings.at(run.at);
+    let kinds = IncidentKind::ALL.into_iter().filter(|&kind| holdings.incidents(kind) > 0);
+    let counts: Vec<_> = kinds.map(|kind| incident_noun(kind, holdings.incidents(kind))).collect();
+    let wordings: Vec<_> = (0..counts.len()).map(|skipped| counts[skipped..].join(", ")).collect();
+    canvas.label(&wordings, area, canvas.quiet(SMALL).right());
+}
+
+/// The incident that the caption names, or else a recent one. A hit gives way to anything worse.
+fn recent<'a>(run: &Run, node: &'a Node) -> Option<&'a Incident> {
+    let afterglow = (run.replay.end() - SimTime::ZERO) * AFTERGLOW_SHARE;
+    let incidents = node.incidents_so_far(run.at).iter().rev().take(32);
+    let told = incidents.clone().find(|incident| {
+        let subject = Subject::Copy { node: node.info.node, data: incident.data };
+        incident.kind != IncidentKind::Hit && run.leading().is_some_and(|it| it.subject == subject)
+    });
+    let fresh = incidents.take_while(|incident| run.at.time - incident.stamp.time <= afterglow);
+    told.or(fresh.min_by_key(|incident| incident.kind == IncidentKind::Hit))
+}
+
+/// Returns whether there was any.
+fn draw_news(
+    canvas: &mut Canvas,
+    run: &Run,
+    node: &Node,
+    trouble: Option<Vec<String>>,
+    line: Rect,
+    hits: bool,
+) -> bool {
+    let style = canvas.ink(SMALL).bold();
+    if let Some(wordings) = trouble {
+        let wordings =
+            if node.health(run.at) == Health::Up { [&*wordings[0], "slow"] } else { [&*wordings[0], "down"] };
+        return canvas.label(&wordings, line, style).is_some();
+    }
+    let Some(incident) = recent(run, node).filter(|it| hits || it.kind != IncidentKind::Hit) else { return false };
+    if node.health(run.at) != Health::Up || run.replay.ending(run.at).is_some() {
+        return false;
+    }
+    let name = run.data_name(incident.data);
+    let verb = ["cache hit", "from disk", "evicted", "refused", "spilled"][incident.kind as usize];
+    let why = match run.replay.kind(incident.stamp.event) {
+        Some(EventKind::NotAdmitted { reason: Refusal::TooLarge, .. }) => ": too large",
+        Some(EventKind::NotAdmitted { reason: Refusal::SameRdd, .. }) => ": its own RDD has the room",
+        Some(EventKind::NotAdmitted { reason: Refusal::Busy, .. }) => ": the room is in use",
+        _ if incident.kind == IncidentKind::Evicted => ", to make room",
+        _ => "",
+    };
+    let wordings = [format!("{verb} {name}{why}"), format!("{verb} {name}"), verb.to_owned()];
+    run.target(canvas, line, Subject::Event(incident.stamp.event), wordings[0].clone());
+    canvas
+        .label(&wordings, line, if incident.kind == IncidentKind::Hit { canvas.quiet(SMALL) } else { style })
+        .is_some()
+}
+
+fn draw_disk(canvas: &mut Canvas, run: &Run, node: &Node, mut line: Rect) {
+    let (holdings, style) = (node.holdings.at(run.at), canvas.quiet(SMALL));
+    let shelves = [(Shelf::Replicas, "replica"), (Shelf::ShuffleFiles, "shuffle file"), (Shelf::DiskBlocks, "block")];
+    let held: Vec<_> = shelves.into_iter().filter(|(shelf, _)| holdings.copies(*shelf) > 0).collect();
+    let long = |&(shelf, noun): &(Shelf, &str)| counted(holdings.copies(shelf), noun);
+    let short = |&(shelf, _): &(Shelf, &str)| grouped(holdings.copies(shelf));
+    let total: Bytes = held.iter().map(|(shelf, _)| holdings.bytes(*shelf)).sum();
+    let wordy = held.iter().map(|shelf| style.width(&long(shelf)) + LINE + GAP).sum::<f32>() <= line.w;
+    if node.health(run.at) == Health::Down {
+        return;
+    }
+    for entry in &held {
+        let words = if wordy { long(entry) } else { short(entry) };
+        if style.width(&words) + 17.0 > line.w {
+            break;
+        }
+        let icon = Rect::around(line.take_left(17.0).at(0.4, 0.5), 13.0, 15.0);
+        let state = PieceState { status: Status::Disk, ..PieceState::default() };
+        match entry.0 {
+            Shelf::Replicas => canvas.cylinder(icon, DISK),
+            Shelf::ShuffleFiles => canvas.sheet(icon.inset(0.5, 0.0), state, false),
+            _ => drop(canvas.piece(icon, icon, state, false)),
+        }
+        canvas.inline(&words, &mut line, style, if wordy { 11.0 } else { GAP });
+    }
+    if wordy && total > Bytes::ZERO {
+        canvas.label(&[total.to_string()], line, style.right());
+    }
+}

@@ -1,0 +1,136 @@
+//! Up to seven runs on one clock, over their bills and the time of each iteration.
+
+use super::{
+    Rect, Stroke,
+    canvas::Canvas,
+    chart::{self, Chart, Kind, Series, Unit},
+    rect,
+    run::Run,
+    theme::*,
+    timeline,
+};
+use crate::{
+    replay::report::{BILL_LINES, Bill, Figure},
+    units::SimTime,
+};
+
+const NAMES: f32 = 184.0;
+const RESULTS: f32 = 112.0;
+
+pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
+    let Some(page) = runs.first().map(|run| run.page) else { return };
+    let mut clock = area.take_top((runs.len() as f32 * 72.0 + timeline::TICKS).min(area.h * 0.47));
+    let ticks = clock.take_bottom(timeline::TICKS);
+    let lanes = rect(clock.x + NAMES, clock.y, clock.w - NAMES - RESULTS, clock.h);
+    let axis = timeline::axis(page, runs, lanes);
+    timeline::draw_grid(canvas, axis, lanes);
+    for (nth, run) in runs.iter().enumerate() {
+        let mut row = clock.row(nth, runs.len(), 6.0);
+        draw_name(canvas, run, row.take_left(NAMES), if row.h >= 40.0 { BODY } else { SMALL });
+        let result = row.take_right(RESULTS);
+        timeline::draw_stack(canvas, run, axis, row);
+        timeline::draw_moments(canvas, run, axis, row.inset(0.0, 1.0));
+        let words = match run.replay.ending(run.at) {
+            Some(Ok(())) => run.replay.end().to_string(),
+            Some(Err(_)) => "failed".into(),
+            None => continue,
+        };
+        canvas.text(&words, result, canvas.ink(if row.h >= 40.0 { CAPTION } else { BODY }).bold().right());
+    }
+    timeline::draw_ticks(canvas, axis, ticks.y + 2.0);
+
+    area.take_top(12.0);
+    if let Some(chart) = iteration_chart(runs) {
+        chart::draw_plot(canvas, &chart, area.take_right(area.w * 0.3));
+        area.take_right(MARGIN);
+    }
+    let bills: Option<Vec<_>> = runs.iter().map(|run| page.bills.get(run.index)).collect();
+    match bills {
+        Some(bills) if runs.iter().all(|run| run.replay.ending(run.at).is_some()) => {
+            draw_bills(canvas, runs, &bills, area)
+        }
+        _ => canvas.note("The bill comes when every run has ended.", area),
+    }
+}
+
+fn draw_name(canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32) {
+    chart::marker(canvas, area.take_left(MARGIN).at(0.35, 0.5), run.index);
+    area.take_right(GAP);
+    let (label, style) = (run.replay.label(), canvas.ink(size).bold());
+    if canvas.label(&[label], area, style).is_none() {
+        canvas.text(label, area, canvas.ink(SMALL).bold());
+    }
+}
+
+/// The iterations that are over by now.
+fn iteration_chart(runs: &[Run]) -> Option<Chart> {
+    let count = runs.iter().map(|run| run.replay.iterations.len()).max().filter(|&count| count > 1)?;
+    let mut series = vec![Series::default(); runs.iter().map(|run| run.index + 1).max()?];
+    for run in runs {
+        let starts: Vec<SimTime> = run.replay.iterations.iter().map(|(start, _)| start.time).collect();
+        let ends = starts.iter().skip(1).copied().chain(run.replay.ending(run.at).map(|_| run.replay.end()));
+        let over = starts.iter().zip(ends).take_while(|(_, end)| *end <= run.at.time);
+        series[run.index].values = over.map(|(start, end)| (end - *start).seconds().into()).collect();
+    }
+    let categories = (1..=count).map(|iteration| iteration.to_string()).collect();
+    let (y_label, unit) = ("Time of each iteration".into(), Unit::Seconds);
+    Some(Chart { kind: Kind::Lines, y_label, unit, categories, series, ..Chart::default() })
+}
+
+/// A column for each line of the bill on which the runs differ, with a bar for each run.
+fn draw_bills(canvas: &mut Canvas, runs: &[Run], bills: &[&Bill], mut area: Rect) {
+    let lines =
+        BILL_LINES.iter().skip(1).map(|line| (line.name, Vec::from_iter(bills.iter().map(|bill| (line.figure)(bill)))));
+    let telling = |figures: &[Option<Figure>]| {
+        let differ = figures.len() == 1 || figures.iter().any(|figure| *figure != figures[0]);
+        differ && figures.iter().flatten().any(|figure| figure.value() != 0.0)
+    };
+    let lines: Vec<_> = lines.filter(|(_, figures)| telling(figures)).collect();
+    let mut answers = area.take_bottom(LINE + 4.0);
+    canvas.inline(&answer_sentence(bills), &mut answers, canvas.ink(SMALL), 0.0);
+
+    let height = 2.0 * LINE + GAP + runs.len() as f32 * 26.0;
+    let bands = ((area.h / height) as usize).clamp(1, 2);
+    let columns = (((area.w - NAMES) / 112.0) as usize).clamp(1, lines.len().div_ceil(bands).max(1));
+    let first = canvas.scrolled(0, runs[0].page.scroll, lines.len(), bands * columns);
+    for (band, lines) in lines[first..].chunks(columns).take(bands).enumerate() {
+        let mut body = area.row(band, bands, GAP);
+        body = body.take_top(2.0 * LINE + 4.0 + runs.len() as f32 * 36.0);
+        let mut names = body.take_left(NAMES);
+        names.take_top(2.0 * LINE + 4.0);
+        for (nth, run) in runs.iter().enumerate() {
+            draw_name(canvas, run, names.row(nth, runs.len(), 2.0), SMALL);
+        }
+        for (column, (name, figures)) in lines.iter().enumerate() {
+            let mut cell = body.column(column, columns, 12.0);
+            let (mut head, style) = (cell.take_top(2.0 * LINE + 4.0), canvas.quiet(SMALL));
+            let rows = style.font.wrap(name, head.w, 2).len() as f32;
+            canvas.paragraph(name, &mut head.take_bottom(rows * LINE + 4.0), style, 2);
+            let most = figures.iter().flatten().map(|figure| figure.value()).fold(f64::MIN_POSITIVE, f64::max);
+            canvas.line([cell.at(0.0, 0.0), cell.at(0.0, 1.0)], Stroke::new(HAIRLINE, canvas.palette.line));
+            for (nth, (run, figure)) in runs.iter().zip(figures).enumerate() {
+                let mut row = cell.row(nth, runs.len(), 2.0);
+                let share = figure.map_or(0.0, |figure| (figure.value() / most).max(0.0)) as f32;
+                let bar = row.take_left((row.w - 68.0) * share);
+                chart::bar(canvas, Rect::around(bar.center(), bar.w, bar.h.min(LINE) - 4.0), run.index);
+                row.take_left(4.0);
+                canvas.text(&figure.map_or("–".into(), |figure| figure.to_string()), row, canvas.ink(SMALL));
+            }
+        }
+    }
+}
+
+fn answer_sentence(bills: &[&Bill]) -> String {
+    let finished = || bills.iter().filter(|bill| bill.report.is_ok());
+    let changed = finished().find(|bill| bill.calm().is_some_and(|calm| calm.answer != bill.report.answer));
+    let answers: std::collections::BTreeSet<_> = finished().map(|bill| &bill.report.answer).collect();
+    let faulted = finished().any(|bill| !bill.report.faults.is_empty() && bill.calm().is_some());
+    match (changed, answers.len(), faulted) {
+        (Some(bill), ..) => format!("The faults changed the answer of {}.", bill.report.label),
+        (_, 0, _) => "No run gave an answer.".into(),
+        (_, 1, true) => "Every run that finished gave the answer that it gives without faults.".into(),
+        (_, 1, false) if bills.len() > 1 => "Every run that finished gave the same answer.".into(),
+        (_, 1, false) => String::new(),
+        _ => "The runs gave different answers.".into(),
+    }
+}

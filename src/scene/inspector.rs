@@ -1,0 +1,71 @@
+//! The panel that says what the selection is, shows its records, and follows it back to its cause.
+
+use super::{
+    Rect, Stroke,
+    canvas::{Canvas, Style},
+    point,
+    run::Run,
+    theme::*,
+};
+use crate::replay::story::{Subject, explain};
+
+pub(super) const WIDTH: f32 = 368.0;
+
+struct Line<'a> {
+    text: &'a str,
+    style: Style,
+    /// For a line in the chain of causes: whether it starts its link, and what the link is about.
+    link: Option<(bool, Subject)>,
+}
+
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, panel: Rect) {
+    let (explanation, palette) = (explain(run.replay, subject, run.at), canvas.palette);
+    canvas.shape(panel, RADIUS, Some(palette.panel), Some(Stroke::new(HAIRLINE, palette.line)));
+    let spoken = explanation.facts.iter().fold(explanation.title.clone(), |all, fact| format!("{all}. {fact}"));
+    run.target(canvas, panel, subject, spoken);
+    let mut area = panel.inset(SMALL, 12.0);
+    canvas.paragraph(&explanation.title, &mut area, canvas.ink(BODY).bold(), 2);
+    area.take_top(4.0);
+
+    let (ink, heading) = (canvas.ink(SMALL), canvas.quiet(SMALL).bold());
+    let plain = |text, style| Line { text, style, link: None };
+    let links: Vec<_> = explanation.chain.iter().map(|reason| format!("{}: {}", reason.time, reason.text)).collect();
+    let mut lines = Vec::new();
+    for fact in &explanation.facts {
+        lines.extend(ink.font.wrap(fact, area.w, 8).into_iter().map(|text| plain(text, ink)));
+    }
+    if !explanation.records.is_empty() {
+        lines.extend([plain("", ink), plain("Records", heading)]);
+        lines.extend(explanation.records.iter().map(|record| plain(record, ink.mono())));
+    }
+    if !links.is_empty() {
+        lines.extend([plain("", ink), plain("Why, from effect back to cause", heading)]);
+    }
+    for (reason, link) in explanation.chain.iter().zip(&links) {
+        let subject = reason.subject.unwrap_or(Subject::Event(reason.event));
+        let wrapped = ink.font.wrap(link, area.w - LINE, 6).into_iter().enumerate();
+        lines.extend(wrapped.map(|(nth, text)| Line { text, style: ink, link: Some((nth == 0, subject)) }));
+    }
+
+    let room = ((area.h / LINE) as usize).saturating_sub(1);
+    let hidden = lines.len().saturating_sub(room + 1);
+    let first = (run.page.inspector_scroll as usize).min(hidden);
+    canvas.inspector = Some((panel, hidden as u32));
+    let mut previous = None;
+    for Line { text, style, link } in lines.iter().skip(first).take(if first < hidden { room } else { room + 1 }) {
+        let mut row = area.take_top(LINE);
+        if let Some((starts, subject)) = *link {
+            run.target(canvas, row, subject, (*text).to_owned());
+            let dot = row.take_left(LINE).at(0.25, 0.5);
+            if starts {
+                let above = previous.replace(dot).map(|above: super::Point| [point(above.x, above.y + 4.0), dot]);
+                above.into_iter().for_each(|ends| canvas.line(ends, Stroke::new(OUTLINE, palette.line)));
+                canvas.circle(dot, 4.0, Some(palette.ink), None);
+            }
+        }
+        canvas.text(text, row, *style);
+    }
+    if first < hidden {
+        canvas.text("Scroll for more.", area.take_top(LINE), canvas.quiet(SMALL).right());
+    }
+}

@@ -1,0 +1,213 @@
+//! The lineage as it is drawn: loops folded, and minor steps merged into the RDDs that they lead to.
+
+use crate::{
+    replay::{Rdd, Shuffle, Status},
+    scene::run::Run,
+    trace::{Edge, Narrow},
+};
+
+/// How many steps around the current one are considered, which bounds the cost of a frame.
+const NEIGHBOURS: usize = 96;
+/// Of a union of hundreds of RDDs, only the last few inputs are drawn.
+const MOST_INPUTS: usize = 8;
+
+/// Which steps get a box of their own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    /// All that the program wrote.
+    Written,
+    /// Those that it named, kept, shared or acted on, and one at least in each stage.
+    Named,
+}
+
+pub(super) struct Item<'a> {
+    /// In a loop, the round that is current.
+    pub rdd: &'a Rdd,
+    /// The first round, which decides its place.
+    pub first: &'a Rdd,
+    /// How many rounds exist so far. None yet means that it is not drawn.
+    pub rounds: usize,
+    pub loops: bool,
+    /// The operators merged into it, ending with its own.
+    pub operators: Vec<&'a str>,
+    step: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Passage<'a> {
+    /// Unknown where two reshapings follow each other.
+    Narrow(Option<&'a Narrow>),
+    Wide(&'a Shuffle),
+}
+
+pub(super) struct Link<'a> {
+    pub from: usize,
+    pub to: usize,
+    pub passage: Passage<'a>,
+    /// It leads from one round of a loop to the next.
+    pub returns: bool,
+}
+
+pub(super) struct Graph<'a> {
+    pub items: Vec<Item<'a>>,
+    pub links: Vec<Link<'a>>,
+    /// The item where the program or the cluster is at work.
+    pub current: usize,
+}
+
+/// A way from a drawn RDD to another, through any that are not drawn.
+type Input<'a> = (&'a Rdd, Passage<'a>);
+
+struct Builder<'a, 'r> {
+    run: &'r Run<'a>,
+    first_step: usize,
+    /// For each step from `first_step` on.
+    hidden: Vec<bool>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(run: &Run<'a>, detail: Detail) -> Self {
+        let (replay, at) = (run.replay, run.at);
+        let mut builder = Builder { run, first_step: 0, hidden: Vec::new() };
+        let current = current_rdd(run).map_or(0, |rdd| builder.step(rdd));
+        let steps = if run.page.unfolded { replay.rdds.len() } else { replay.folds.len() };
+        builder.first_step = current.saturating_sub(NEIGHBOURS).min(steps.saturating_sub(2 * NEIGHBOURS));
+
+        let mut items = Vec::new();
+        for step in (builder.first_step..steps).take(2 * NEIGHBOURS) {
+            let members = builder.members(step);
+            let first = &replay.rdds[&members[0]];
+            let hidden = builder.hides(first, detail);
+            builder.hidden.push(hidden);
+            if !hidden {
+                let rounds = members.partition_point(|id| at.has_seen(replay.rdds[id].defined.event));
+                let mut operators = Vec::new();
+                builder.operators(first, &mut operators);
+                items.push(Item { rdd: builder.shown(step), first, rounds, loops: members.len() > 1, operators, step });
+            }
+        }
+        let links = builder.links(&items);
+        let current = items.iter().position(|item| item.step >= current).unwrap_or(items.len().saturating_sub(1));
+        Self { items, links, current }
+    }
+}
+
+fn current_rdd<'a>(run: &Run<'a>) -> Option<&'a Rdd> {
+    let (replay, at) = (run.replay, run.at);
+    let defined = replay.rdds_so_far(at).last().map(|(_, rdd)| (rdd.defined.event, rdd));
+    let started = replay.active_stage.until(at).last();
+    let working = started.and_then(|(event, stage)| Some((*event, replay.rdd(replay.stage(*stage)?.info.rdd)?)));
+    defined.into_iter().chain(working).max_by_key(|(event, _)| *event).map(|(_, rdd)| rdd)
+}
+
+impl<'a> Builder<'a, '_> {
+    fn step(&self, rdd: &Rdd) -> usize {
+        if self.run.page.unfolded { self.run.replay.rdds.get_index_of(&rdd.info.rdd).unwrap_or(0) } else { rdd.fold }
+    }
+
+    fn members(&self, step: usize) -> &'a [crate::units::RddId] {
+        let replay = self.run.replay;
+        if self.run.page.unfolded {
+            std::slice::from_ref(&replay.rdds[step].info.rdd)
+        } else {
+            &replay.folds[step].members
+        }
+    }
+
+    /// The round that was selected, or else the one that ran last.
+    fn shown(&self, step: usize) -> &'a Rdd {
+        let (replay, members) = (self.run.replay, self.members(step));
+        let selected =
+            self.run.leading().and_then(|leading| leading.rdd).filter(|id| members.binary_search(id).is_ok());
+        let active = || replay.folds.get(step).filter(|_| members.len() > 1)?.active.get(self.run.at);
+        &replay.rdds[&selected.or_else(active).unwrap_or(members[0])]
+    }
+
+    fn is_hidden(&self, rdd: &Rdd) -> bool {
+        self.step(rdd).checked_sub(self.first_step).and_then(|index| self.hidden.get(index)) == Some(&true)
+    }
+
+    fn hides(&self, rdd: &'a Rdd, detail: Detail) -> bool {
+        let (info, inputs) = (&rdd.info, self.inputs(rdd, 0));
+        let kept = rdd.level.until(self.run.replay.latest()).iter().any(|(_, level)| level.is_some());
+        let alone_in_stage = !rdd.shuffles.is_empty() && inputs.iter().all(|(_, way)| matches!(way, Passage::Wide(_)));
+        let minor = detail == Detail::Named && info.name.is_none() && rdd.children == 1 && !rdd.acted_on;
+        (info.internal || minor) && !kept && !alone_in_stage && !info.parents.is_empty() && rdd.cut.is_none()
+    }
+
+    fn inputs(&self, rdd: &'a Rdd, depth: usize) -> Vec<Input<'a>> {
+        let replay = self.run.replay;
+        let mut inputs = Vec::new();
+        for info in rdd.info.parents.iter().rev().take(MOST_INPUTS).rev() {
+            let parent = &replay.rdds[&info.rdd];
+            let passage = match &info.edge {
+                Edge::Wide { shuffle, .. } => Passage::Wide(&replay.shuffles[shuffle]),
+                Edge::Narrow(narrow) => {
+                    self.forwarding(parent, rdd).map_or(Passage::Narrow(Some(narrow)), Passage::Wide)
+                }
+            };
+            if self.is_hidden(parent) && depth < NEIGHBOURS && inputs.len() < MOST_INPUTS {
+                inputs.extend(self.inputs(parent, depth + 1).into_iter().map(|(from, way)| (from, way.then(passage))));
+            } else {
+                inputs.push((parent, passage));
+            }
+        }
+        inputs.truncate(MOST_INPUTS);
+        inputs
+    }
+
+    /// Hadoop shuffles even the narrow inputs of a join.
+    fn forwarding(&self, parent: &Rdd, child: &Rdd) -> Option<&'a Shuffle> {
+        let shuffles = parent.shuffles.iter().map(|id| &self.run.replay.shuffles[id]);
+        let mut unnamed = shuffles.filter(|shuffle| shuffle.child.is_none() && child.info.parents.len() > 1);
+        let first = unnamed.next()?;
+        Some(unnamed.rfind(|shuffle| shuffle.outputs.tally.get(self.run.at).is_some()).unwrap_or(first))
+    }
+
+    fn operators(&self, rdd: &'a Rdd, found: &mut Vec<&'a str>) {
+        let parents = |rdd: &'a Rdd| rdd.info.parents.iter().map(|parent| &self.run.replay.rdds[&parent.rdd]);
+        let chain = std::iter::successors(Some(rdd), |rdd| parents(rdd).rfind(|parent| self.is_hidden(parent)));
+        found.extend(
+            chain.filter(|step| !step.info.internal || std::ptr::eq(*step, rdd)).map(|step| &*step.info.operator),
+        );
+        found.reverse();
+    }
+
+    fn links(&self, items: &[Item<'a>]) -> Vec<Link<'a>> {
+        let mut links: Vec<Link> = Vec::new();
+        for (to, item) in items.iter().enumerate() {
+            // The first round shows how the loop is entered, and the second how it closes.
+            let second = self.members(item.step).get(1).map(|id| &self.run.replay.rdds[id]);
+            for round in [Some(item.rdd), Some(item.first), second].into_iter().flatten() {
+                for (parent, passage) in self.inputs(round, 0) {
+                    let Ok(from) = items.binary_search_by_key(&self.step(parent), |item| item.step) else { continue };
+                    if !links.iter().any(|link| (link.from, link.to) == (from, to)) {
+                        links.push(Link { from, to, passage: self.current_round(passage), returns: from >= to });
+                    }
+                }
+            }
+        }
+        links.sort_by_key(|link| (link.to, link.from));
+        links
+    }
+
+    /// In a loop, the shuffle that is being written, unless the one being read has lost something.
+    fn current_round(&self, passage: Passage<'a>) -> Passage<'a> {
+        let (Passage::Wide(read), replay) = (passage, self.run.replay) else { return passage };
+        let Some(parent) = replay.rdd(read.parent) else { return passage };
+        let (writer, nth) = (self.shown(self.step(parent)), |id| std::ptr::eq(&replay.shuffles[id], read));
+        let written = parent.shuffles.iter().position(nth).and_then(|nth| writer.shuffles.get(nth));
+        let intact = read.outputs.tally.at(self.run.at).of(Status::Lost) == 0;
+        written.filter(|_| intact).map_or(passage, |id| Passage::Wide(&replay.shuffles[id]))
+    }
+}
+
+impl Passage<'_> {
+    fn then(self, next: Self) -> Self {
+        match (self, next) {
+            (Self::Wide(_), _) | (_, Self::Narrow(Some(Narrow::OneToOne))) => self,
+            (Self::Narrow(Some(Narrow::OneToOne)), _) | (_, Self::Wide(_)) => next,
+            _ => Self::Narrow(None),
+        }
+    }
+}

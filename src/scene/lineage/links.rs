@@ -1,0 +1,241 @@
+//! Dependencies: a line for each pair of partitions where they are few, and else one arrow or one band.
+
+use super::{
+    boxes::draw_strip,
+    diagram::{Diagram, STAGE_PADDING, Spot},
+    graph::{Link, Passage},
+    walk::{Set, Walk},
+};
+use crate::{
+    replay::{
+        Shuffle, Status,
+        story::{BeatKind, Subject},
+    },
+    scene::{
+        Curve, Point, Rect, Stroke,
+        canvas::{Canvas, rounded},
+        numbers::counted,
+        point, rect,
+        run::Run,
+        theme::*,
+    },
+    trace::{Data, Phase},
+    units::ShuffleId,
+};
+
+/// A shuffle with more edges than this is a band.
+const MOST_EDGES: u32 = 16;
+
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Walk) {
+    let fetched = fetched_folds(run);
+    for (link, &walked) in diagram.graph.links.iter().zip(&walk.links) {
+        let (Some(from), Some(to)) = (diagram.spot(link.from), diagram.spot(link.to)) else { continue };
+        let child = &diagram.graph.items[link.to];
+        if link.returns && child.rounds < 2 {
+            continue;
+        }
+        let drawing = Drawing { run, diagram, link, from, to, walked, cut: child.rdd.is_cut(run.at) };
+        match link.passage {
+            Passage::Narrow(_) => drawing.narrow(canvas),
+            Passage::Wide(shuffle) => {
+                let fold = run.replay.rdd(shuffle.parent).map(|rdd| rdd.fold);
+                drawing.wide(
+                    canvas,
+                    shuffle,
+                    fetched.iter().any(|&(of, it)| match run.page.unfolded {
+                        true => it == shuffle.id,
+                        false => Some(of) == fold,
+                    }),
+                );
+            }
+        }
+    }
+    draw_loop_counter(canvas, run, diagram);
+}
+
+/// The shuffles that are being fetched, or that the caption tells of, each with the fold that writes it.
+fn fetched_folds(run: &Run) -> Vec<(usize, ShuffleId)> {
+    let (replay, (tasks, _)) = (run.replay, run.running());
+    let fetches =
+        tasks.iter().filter_map(|task| task.phase_at(run.at)).filter(|(phase, _)| phase.phase == Phase::Fetch);
+    let ends = fetches.map(|(phase, _)| replay.flows(phase.start)).flat_map(|flows| [flows.first(), flows.last()]);
+    let mut shuffles: Vec<_> =
+        ends.flatten().filter_map(|flow| if let Data::Buckets(id) = flow.data { Some(id) } else { None }).collect();
+    shuffles.extend(run.captioned.as_ref().and_then(|it| it.shuffle).filter(|_| run.tells(BeatKind::Shuffle)));
+    shuffles.sort();
+    shuffles.dedup();
+    shuffles.into_iter().filter_map(|id| Some((replay.rdd(replay.shuffle(id)?.parent)?.fold, id))).collect()
+}
+
+struct Drawing<'d> {
+    run: &'d Run<'d>,
+    diagram: &'d Diagram<'d>,
+    link: &'d Link<'d>,
+    from: Spot,
+    to: Spot,
+    walked: Set,
+    /// The child has forgotten this parent.
+    cut: bool,
+}
+
+impl Drawing<'_> {
+    fn stroke(&self, canvas: &Canvas, walked: bool) -> Stroke {
+        match () {
+            _ if self.cut => Stroke::new(HAIRLINE, canvas.palette.rule),
+            _ if walked => Stroke::new(RING, canvas.palette.ink),
+            _ => Stroke::new(OUTLINE, canvas.palette.line),
+        }
+    }
+
+    fn counts(&self) -> [u32; 2] {
+        [self.link.from, self.link.to].map(|item| self.diagram.graph.items[item].rdd.info.partitions)
+    }
+
+    fn is_direct(&self) -> bool {
+        self.to.place.column == self.from.place.column + 1
+    }
+
+    fn narrow(&self, canvas: &mut Canvas) {
+        let (Passage::Narrow(Some(narrow)), Some(parents), Some(children), true) =
+            (self.link.passage, self.from.stack(), self.to.stack(), self.is_direct())
+        else {
+            return canvas.arrow(self.route(self.from.body.at(1.0, 0.5)), self.stroke(canvas, self.walked.any()));
+        };
+        let [sources, count] = self.counts();
+        for child in 0..count {
+            for parent in narrow.parents_of(child).take(64).filter(|&parent| parent < sources) {
+                let from = point(self.from.body.right(), parents.cell(parent as usize).center().y);
+                let to = point(self.to.body.x, children.cell(child as usize).center().y);
+                canvas.curve(Curve::level(from, to), self.stroke(canvas, self.walked.has(child)));
+            }
+        }
+    }
+
+    fn wide(&self, canvas: &mut Canvas, shuffle: &Shuffle, fetched: bool) {
+        let body = self.from.body;
+        let files = rect(body.right() + 6.0, body.y + 2.0, self.diagram.measures.files, body.h - 4.0);
+        let [maps, reducers] = self.counts();
+        let color = if fetched { NETWORK } else { self.stroke(canvas, false).color };
+        let (left, right) = (files.right() + 1.0, self.to.body.x - 1.0);
+        let mut routes = Vec::new();
+        if !self.is_direct() {
+            let route = self.route(point(left, body.center().y));
+            canvas.line(
+                &route[..route.len() - 1],
+                Stroke::new(7.0, NETWORK.with_opacity(if fetched { 1.0 } else { 0.3 })),
+            );
+            canvas.arrow(route.clone(), self.stroke(canvas, self.walked.any()));
+            routes.push(route);
+        } else {
+            let few = maps.saturating_mul(reducers) <= MOST_EDGES;
+            let ends = |spot: Spot, count: u32, x: f32| -> Vec<Point> {
+                match spot.stack().filter(|_| few) {
+                    Some(grid) => (0..count).map(|nth| point(x, grid.cell(nth as usize).center().y)).collect(),
+                    None => (0..3).map(|nth| point(x, spot.inside().row(nth, 3, 0.0).center().y)).collect(),
+                }
+            };
+            if !self.cut {
+                let (a, b) = (self.from.inside(), self.to.inside());
+                let band = [point(left, a.y), point(right, b.y), point(right, b.bottom()), point(left, a.bottom())];
+                canvas.polygon(band, NETWORK.with_opacity(if fetched { 0.3 } else { 0.14 }));
+            }
+            for from in ends(self.from, maps, left) {
+                for (reducer, to) in ends(self.to, reducers, right).into_iter().enumerate() {
+                    let walked = if few { self.walked.has(reducer as u32) } else { self.walked.any() };
+                    let width = if fetched {
+                        HATCH_WIDTH
+                    } else if walked {
+                        OUTLINE
+                    } else {
+                        HAIRLINE
+                    };
+                    canvas.line([from, to], Stroke::new(width, if walked { canvas.palette.ink } else { color }));
+                    routes.push(vec![from, to]);
+                }
+            }
+        }
+        self.draw_files(canvas, shuffle, files);
+        for (nth, route) in routes.iter().enumerate().step_by(routes.len().div_ceil(4).max(1)).filter(|_| fetched) {
+            canvas.traveller(along(route, self.run.travel(nth)), NETWORK);
+        }
+        let reach = if self.is_direct() { Rect { w: right - files.x, ..files } } else { files };
+        let tally = shuffle.outputs.tally.at(self.run.at);
+        let (name, stored) = (self.run.rdd_name(shuffle.parent), counted(tally.of(Status::Disk), "file"));
+        self.run.target(canvas, reach, Subject::Shuffle(shuffle.id), format!("Shuffle of {name}: {stored} on disk"));
+        self.run.ring(canvas, reach, 2.0, |it| it.shuffle == Some(shuffle.id));
+    }
+
+    fn draw_files(&self, canvas: &mut Canvas, shuffle: &Shuffle, area: Rect) {
+        let (run, [drawn, _]) = (self.run, self.counts());
+        let maps = run.replay.rdd(shuffle.parent).map_or(0, |rdd| rdd.info.partitions);
+        if shuffle.outputs.tally.get(run.at).is_none() {
+            return;
+        }
+        let Some(grid) = self.from.stack().filter(|_| maps == drawn) else {
+            return draw_strip(canvas, run, &shuffle.outputs, maps, area);
+        };
+        for map in 0..maps {
+            let (state, cell) = (shuffle.outputs.state(map, run.at), grid.cell(map as usize));
+            if matches!(state.status, Status::Disk | Status::Lost) {
+                canvas.sheet(
+                    Rect::around(point(area.center().x, cell.center().y), area.w, cell.h.min(SMALL)),
+                    state,
+                    false,
+                );
+            }
+        }
+    }
+
+    /// From `start` to the child's box, through no other box.
+    fn route(&self, start: Point) -> Vec<Point> {
+        let (from, to) = (self.from, self.to);
+        let end = to.body.at(0.0, 0.5);
+        let clear = |row: usize| {
+            let between = from.place.column + 1..to.place.column;
+            let mut places = self.diagram.spots.iter().flatten().map(|spot| spot.place);
+            to.place.column > from.place.column && !places.any(|at| at.row == row && between.contains(&at.column))
+        };
+        let (out, back) = (start.x.max(from.whole.right()) + STAGE_PADDING + 4.0, to.whole.x - STAGE_PADDING - 5.0);
+        if self.is_direct() {
+            Curve::level(start, end).points()
+        } else if clear(from.place.row) {
+            rounded(&[start, point(back, start.y), point(back, end.y), end])
+        } else if clear(to.place.row) {
+            rounded(&[start, point(out, start.y), point(out, end.y), end])
+        } else {
+            // Leaving and arriving low keeps it clear of the links that run level.
+            let low = |spot: Spot| spot.body.bottom() - (spot.body.h / 4.0).min(GAP);
+            let y = from.channel.max(to.channel) - if self.link.returns { 0.0 } else { 7.0 };
+            let corners =
+                [(start.x, low(from)), (out, low(from)), (out, y), (back, y), (back, low(to)), (end.x, low(to))];
+            rounded(&corners.map(|(x, y)| point(x, y)))
+        }
+    }
+}
+
+/// The point at the share `t` of a path's length.
+fn along(route: &[Point], t: f32) -> Point {
+    let pieces = || route.windows(2).map(|ends| (ends[0], ends[1], ends[0].distance(ends[1])));
+    let mut left = t * pieces().map(|(.., length)| length).sum::<f32>();
+    for (from, to, length) in pieces() {
+        if left < length {
+            return from.towards(to, left / length);
+        }
+        left -= length;
+    }
+    route.last().copied().unwrap_or_default()
+}
+
+fn draw_loop_counter(canvas: &mut Canvas, run: &Run, diagram: &Diagram) {
+    let looping: Vec<_> = diagram.drawn().filter(|(_, item, _)| item.loops && item.rounds > 1).collect();
+    let Some(area) = looping.iter().map(|(.., spot)| spot.whole).reduce(Rect::union) else { return };
+    let y = looping.iter().map(|(.., spot)| spot.channel).fold(0.0, f32::max);
+    let rounds = looping.iter().map(|(_, item, _)| item.rounds).max().unwrap_or(0);
+    let depth = looping.iter().map(|(_, item, _)| item.rdd.depth).max().unwrap_or(0);
+    let mut wordings = vec![format!("loop × {rounds}"), format!("× {rounds}")];
+    if diagram.measures.note_lines > 0 && run.replay.iteration(run.at).is_some() {
+        wordings.insert(0, format!("loop × {rounds}, lineage now {depth} deep"));
+    }
+    let line = Rect::around(point(area.center().x, y), area.w + MARGIN, LINE);
+    canvas.chip(&wordings, line, canvas.ink(SMALL).centered(), canvas.palette.page);
+}

@@ -1,0 +1,160 @@
+//! One run at the page's moment, as every view sees it.
+
+use super::{
+    Page, Rect, Stroke,
+    canvas::Canvas,
+    emphasis::{Emphasis, twin},
+    theme::*,
+};
+use crate::{
+    replay::{
+        At, Life, Node, Replay, Selection, Task, seen,
+        story::{BeatKind, Subject},
+    },
+    trace::{Data, Flow, Health, Site},
+    units::{RddId, three_digits},
+};
+
+/// The tasks whose flows a picture considers. More would only cost time.
+const WATCHED_TASKS: usize = 1024;
+
+pub(super) struct Run<'a> {
+    pub page: &'a Page<'a>,
+    pub index: usize,
+    pub replay: &'a Replay,
+    pub at: At,
+    pub selected: Option<Emphasis<'a>>,
+    pub hovered: Option<Emphasis<'a>>,
+    /// What the caption is about, while nothing is selected.
+    pub captioned: Option<Emphasis<'a>>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(page: &'a Page<'a>, index: usize) -> Self {
+        let (replay, cue) = (page.runs[index], page.cue);
+        let by_time = replay.at(cue.time);
+        let at = At { seen: cue.seen.get(index).map_or(by_time.seen, |&seen| seen.min(by_time.seen)), ..by_time };
+        let emphasis = |selection: Option<Selection>| {
+            let Selection { run, subject } = selection?;
+            let subject = if run == index { subject } else { twin(subject, page.runs.get(run)?, replay)? };
+            Some(Emphasis::new(replay, subject, at))
+        };
+        let focus = cue.focus.filter(|_| cue.run == index && page.selection.is_none());
+        let captioned = focus.map(|subject| Emphasis::new(replay, subject, at));
+        Self { page, index, replay, at, selected: emphasis(page.selection), hovered: emphasis(page.hover), captioned }
+    }
+
+    pub fn ghost(&self) -> Option<&'a Replay> {
+        self.page.ghosts.get(self.index).copied().flatten()
+    }
+
+    /// Whether the caption is of this kind and about this run.
+    pub fn tells(&self, kind: BeatKind) -> bool {
+        self.page.cue.kind == kind && self.page.cue.run == self.index
+    }
+
+    /// The selection, or else what the caption is about.
+    pub fn leading(&self) -> Option<&Emphasis<'a>> {
+        self.selected.as_ref().or(self.captioned.as_ref())
+    }
+
+    /// Whether a mark has nothing to do with the selection.
+    pub fn fades(&self, related: impl Fn(&Emphasis) -> bool) -> bool {
+        self.selected.as_ref().is_some_and(|selected| !related(selected))
+    }
+
+    pub fn stresses(&self, related: impl Fn(&Emphasis) -> bool) -> bool {
+        [&self.selected, &self.hovered, &self.captioned].into_iter().flatten().any(related)
+    }
+
+    pub fn ring(&self, canvas: &mut Canvas, mark: Rect, radius: f32, related: impl Fn(&Emphasis) -> bool) {
+        if self.stresses(&related) {
+            let width = if self.leading().is_some_and(related) { RING } else { OUTLINE };
+            canvas.frame(mark.inset(-1.5, -1.5), radius + 1.5, Stroke::new(width, canvas.palette.ink));
+        }
+    }
+
+    pub fn target(&self, canvas: &mut Canvas, area: Rect, subject: Subject, label: String) {
+        canvas.target(area, Selection { run: self.index, subject }, label);
+    }
+
+    /// How far along its route the `nth` traveller is. While motion is off it rests halfway.
+    pub fn travel(&self, nth: usize) -> f32 {
+        let cue = self.page.cue;
+        if self.page.reduced_motion || cue.kind == BeatKind::Repeat {
+            return 0.5;
+        }
+        (cue.elapsed / TRAVEL_SECONDS + nth as f64 * 0.382).fract() as f32
+    }
+
+    /// Some or all of the running tasks, and how many each stands for.
+    pub fn running(&self) -> (Vec<&'a Task>, usize) {
+        let (replay, at) = (self.replay, self.at);
+        let stride = (replay.usage.peak() as usize).div_ceil(WATCHED_TASKS).clamp(1, replay.nodes.len().max(1));
+        let busy = replay.nodes.values().step_by(stride).filter(|node| node.load.at(at).busy() > 0);
+        (busy.flat_map(|node| replay.running(node, at)).map(|(_, task)| task).collect(), stride)
+    }
+
+    /// The flows of these tasks and of the background, each with the life of its phase or transfer.
+    pub fn flows(&self, tasks: &[&'a Task]) -> Vec<(&'a Flow, Life)> {
+        let (replay, at) = (self.replay, self.at);
+        let phases = tasks.iter().filter_map(|task| task.phase_at(at)).map(|(_, life)| life);
+        let begun = seen(&replay.transfers, at, |life| life.start.event);
+        let transfers = begun.iter().rev().take(WATCHED_TASKS).copied().filter(|life| life.holds(at));
+        phases.chain(transfers).flat_map(|life| replay.flows(life.start).iter().map(move |flow| (flow, life))).collect()
+    }
+
+    pub fn rdd_name(&self, rdd: RddId) -> &'a str {
+        self.replay.rdd(rdd).map_or("an RDD", |rdd| rdd.name())
+    }
+
+    pub fn data_name(&self, data: Data) -> String {
+        match data {
+            Data::Block { rdd, partition } | Data::Input { rdd, partition } | Data::Saved { rdd, partition } => {
+                format!("{} {partition}", self.rdd_name(rdd))
+            }
+            Data::MapOutput { map, .. } => format!("map output {map}"),
+            Data::Output { partition, .. } => format!("part file {partition}"),
+            Data::Broadcast(_) => "broadcast".into(),
+            Data::Buckets(_) => "buckets".into(),
+            Data::Message => "message".into(),
+            Data::Spill => "sorted runs".into(),
+        }
+    }
+
+    /// What is wrong with a node, if anything.
+    pub fn trouble(&self, node: &Node) -> Option<String> {
+        let slowdown = node.slowdown(self.at);
+        match node.health(self.at) {
+            Health::Down => Some("dead".into()),
+            Health::ExecutorDown => Some("executor dead".into()),
+            Health::Unreachable => Some("cut off".into()),
+            Health::Up => (slowdown >= 1.5).then(|| format!("{}× slower", three_digits(slowdown))),
+        }
+    }
+
+    /// The text of a line of the program.
+    pub fn source_line(&self, site: &Site) -> Option<(Subject, &'a str)> {
+        let sources = &self.replay.run()?.sources;
+        let source = sources.iter().position(|source| *source.name == *site.file)?;
+        let text = sources[source].text.lines().nth(site.line.checked_sub(1)? as usize)?;
+        Some((Subject::Line { source, line: site.line }, text.trim()))
+    }
+
+    /// Where the program is: at the running action, or else at its last action or transformation.
+    pub fn current_site(&self) -> Option<&'a Site> {
+        let job = self.replay.jobs_so_far(self.at).last().map(|(_, job)| (job.life.start, &job.info.site));
+        let rdd = self.replay.rdds_so_far(self.at).last().map(|(_, rdd)| (rdd.defined, &rdd.info.site));
+        job.into_iter().chain(rdd).max_by_key(|(stamp, _)| *stamp).map(|(_, site)| site)
+    }
+
+    pub fn describe_task(&self, task: &Task) -> String {
+        let info = &task.info;
+        let again = if task.recomputed() { ", recomputed" } else { "" };
+        let lasted = task.life.elapsed(self.at);
+        format!(
+            "Task {}: stage {}, partition {}, on n{}, {lasted}{again}",
+            info.task, info.stage, info.partition, info.node
+        )
+    }
+}

@@ -1,0 +1,224 @@
+//! Jobs, stages, tasks and storage, in the words of Spark's UI.
+
+use super::{
+    Rect,
+    canvas::Canvas,
+    run::Run,
+    table::{Column, Row, Table, numbers, words},
+};
+use crate::{
+    replay::{Stage, StageStatus, Status, Task, story::Subject},
+    trace::{Locality, Outcome, Repeat, Site, SkipReason, StageKind},
+    units::Bytes,
+};
+
+fn described(what: &str, site: &Site) -> String {
+    let file = site.file.rsplit(['/', '\\']).next().unwrap_or_default();
+    if site.line == 0 { what.to_owned() } else { format!("{what} at {file}:{}", site.line) }
+}
+
+fn size(bytes: Bytes) -> String {
+    if bytes == Bytes::ZERO { String::new() } else { bytes.to_string() }
+}
+
+fn fraction(done: u64, total: u64, extras: [(u64, &str); 2]) -> String {
+    let extras = extras.into_iter().filter(|(count, _)| *count > 0);
+    extras.fold(format!("{done}/{total}"), |text, (count, what)| format!("{text} ({count} {what})"))
+}
+
+fn last_line(text: &str) -> &str {
+    text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default()
+}
+
+pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
+    const COLUMNS: [Column; 8] = [
+        numbers("Job Id", 0.7),
+        words("Description", 3.2),
+        words("Line of the program", 4.4),
+        words("Status", 1.4),
+        numbers("Submitted", 1.3),
+        numbers("Duration", 1.2),
+        numbers("Stages: Succeeded/Total", 2.1),
+        numbers("Tasks: Succeeded/Total", 2.4),
+    ];
+    let (replay, at) = (run.replay, run.at);
+    let jobs = replay.jobs_so_far(at);
+    let selected =
+        run.selected.as_ref().and_then(|it| if let Subject::Job(id) = it.subject { Some(id.index()) } else { None });
+    let empty = "No job yet: transformations are lazy, and only an action starts one.";
+    let table = Table { columns: &COLUMNS, rows: jobs.len(), current: selected.unwrap_or(jobs.len()), empty };
+    table.draw(canvas, run, area, |index| {
+        let job = &jobs[index];
+        let stages = job.stages.iter().filter_map(|id| replay.stage(*id));
+        let stages: Vec<_> = stages.filter(|stage| stage.computes() && at.has_seen(stage.planned.event)).collect();
+        let (skipped, needed): (Vec<&Stage>, Vec<_>) =
+            stages.iter().partition(|it| it.status(at) == StageStatus::Skipped);
+        let sum = |stages: &[&Stage], count: &dyn Fn(&Stage) -> u32| stages.iter().map(|it| u64::from(count(it))).sum();
+        let completed = sum(&needed, &|stage| (stage.status(at) == StageStatus::Completed).into());
+        let submitted = |stage: &Stage| stage.attempts_so_far(at).first().map_or(stage.info.tasks, |first| first.tasks);
+        let (running, failed) = (job.life.holds(at), job.life.ended(at) && job.error.is_some());
+        let cells = vec![
+            job.info.job.to_string(),
+            described(&job.info.action, &job.info.site),
+            run.source_line(&job.info.site).map(|(_, text)| text.to_owned()).unwrap_or_default(),
+            (if running {
+                "Running"
+            } else if failed {
+                "Failed"
+            } else {
+                "Succeeded"
+            })
+            .into(),
+            job.life.start.time.to_string(),
+            job.life.elapsed(at).to_string(),
+            fraction(completed, needed.len() as u64, [(skipped.len() as u64, "skipped"), (0, "")]),
+            fraction(
+                sum(&needed, &|stage| stage.progress.at(at).succeeded),
+                sum(&needed, &submitted),
+                [
+                    (sum(&needed, &|it| it.progress.at(at).failed), "failed"),
+                    (sum(&skipped, &|it| it.info.tasks), "skipped"),
+                ],
+            ),
+        ];
+        Row { subject: Subject::Job(job.info.job), cells, running, failed }
+    });
+}
+
+pub(super) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) {
+    const COLUMNS: [Column; 10] = [
+        numbers("Stage Id", 1.4),
+        numbers("Job Id", 0.7),
+        words("Description", 3.6),
+        words("Status", 3.6),
+        numbers("Duration", 1.2),
+        numbers("Tasks: Succeeded/Total", 2.0),
+        numbers("Input", 1.2),
+        numbers("Output", 1.2),
+        numbers("Shuffle Read", 1.2),
+        numbers("Shuffle Write", 1.2),
+    ];
+    let (replay, at) = (run.replay, run.at);
+    let stages = replay.stages_so_far(at);
+    let current = run.selected.as_ref().and_then(|it| it.stage).or(replay.active_stage.get(at));
+    let empty = "No stage yet: an action cuts the lineage into stages.";
+    let table = Table { columns: &COLUMNS, rows: stages.len(), current: current.map_or(0, |id| id.index()), empty };
+    table.draw(canvas, run, area, |index| {
+        let (stage, info) = (&stages[index], &stages[index].info);
+        let (status, progress, attempts) = (stage.status(at), stage.progress.at(at), stage.attempts_so_far(at));
+        let description = match (info.kind, replay.job(info.job), replay.rdd(info.rdd)) {
+            (StageKind::Setup, ..) => "job setup".into(),
+            (StageKind::Cleanup, ..) => "job cleanup".into(),
+            (StageKind::Result, Some(job), _) => described(&job.info.action, &job.info.site),
+            (StageKind::Save, _, Some(rdd)) => described(&format!("save {}", rdd.name()), &rdd.info.site),
+            (.., rdd) => rdd.map(|rdd| described(&rdd.info.operator, &rdd.info.site)).unwrap_or_default(),
+        };
+        let state = match (status, stage.skipped, attempts.last().and_then(|last| last.error.as_deref())) {
+            (StageStatus::Skipped, Some((_, SkipReason::OutputExists)), _) => "Skipped: shuffle files on disk".into(),
+            (StageStatus::Skipped, ..) => "Skipped: a later result is kept".into(),
+            (StageStatus::Failed, _, Some(error)) => format!("Failed: {}", last_line(error)),
+            _ => format!("{status:?}"),
+        };
+        let retry = if attempts.len() > 1 { format!(" (retry {})", attempts.len() - 1) } else { String::new() };
+        let duration = attempts.iter().map(|attempt| attempt.life.elapsed(at)).reduce(|a, b| a + b);
+        let total = attempts.first().map_or(info.tasks, |first| first.tasks);
+        let mut cells = vec![
+            format!("{}{retry}", info.stage),
+            info.job.to_string(),
+            description,
+            state,
+            duration.map(|span| span.to_string()).unwrap_or_default(),
+            fraction(progress.succeeded.into(), total.into(), [(progress.failed.into(), "failed"), (0, "")]),
+        ];
+        cells.extend([progress.input, progress.output, progress.shuffle_read, progress.shuffle_write].map(size));
+        let (running, failed) = (status == StageStatus::Active, status == StageStatus::Failed);
+        Row { subject: Subject::Stage(info.stage), cells, running, failed }
+    });
+}
+
+pub(super) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
+    const COLUMNS: [Column; 10] = [
+        numbers("Task ID", 0.9),
+        numbers("Stage Id", 0.9),
+        numbers("Index", 0.9),
+        numbers("Attempt", 1.1),
+        words("Status", 1.4),
+        words("Locality level", 2.2),
+        words("Host", 0.9),
+        numbers("Launch Time", 1.1),
+        numbers("Duration", 1.2),
+        words("Errors, and why it ran again", 5.0),
+    ];
+    let (replay, at) = (run.replay, run.at);
+    let rows = replay.tasks.partition_point(|_, task| task.life.started(at));
+    let selected =
+        run.leading().and_then(|it| if let Subject::Task(id) = it.subject { Some(id.index()) } else { None });
+    let table = Table { columns: &COLUMNS, rows, current: selected.unwrap_or(rows), empty: "No task has started yet." };
+    table.draw(canvas, run, area, |index| {
+        let (task, info) = (&replay.tasks[index], &replay.tasks[index].info);
+        let outcome = task.outcome.as_ref().filter(|_| task.life.ended(at));
+        let status = match outcome {
+            None => "RUNNING",
+            Some(Outcome::Succeeded) => "SUCCESS",
+            Some(Outcome::Killed { .. }) => "KILLED",
+            Some(_) => "FAILED",
+        };
+        let locality = match info.locality {
+            Locality::ProcessLocal | Locality::NoPreference => "PROCESS_LOCAL",
+            Locality::NodeLocal => "NODE_LOCAL",
+            Locality::RackLocal => "RACK_LOCAL",
+            Locality::Any => "ANY",
+        };
+        let mut cells = [info.task.0, info.stage.0, info.partition, info.attempt].map(|id| id.to_string()).to_vec();
+        cells.extend([status.into(), locality.into(), format!("n{}", info.node), task.life.start.time.to_string()]);
+        cells.extend([task.life.elapsed(at).to_string(), remark(task, outcome)]);
+        Row { subject: Subject::Task(info.task), cells, running: outcome.is_none(), failed: status == "FAILED" }
+    });
+}
+
+fn remark(task: &Task, outcome: Option<&Outcome>) -> String {
+    match (outcome, task.repeats) {
+        (Some(Outcome::Failed { error }), _) => last_line(error),
+        (Some(Outcome::FetchFailed { from: Some(node), .. }), _) => return format!("FetchFailed from n{node}"),
+        (Some(Outcome::FetchFailed { .. }), _) => "FetchFailed",
+        (Some(Outcome::Lost), _) => "ExecutorLostFailure",
+        (Some(Outcome::Killed { reason }), _) => reason,
+        (_, Some(Repeat::Lost)) => "Rebuilds what a fault destroyed",
+        (_, Some(Repeat::RolledBack)) => "Its output was thrown away",
+        (_, Some(Repeat::Interrupted)) => "A fault cut an earlier attempt short",
+        (_, Some(Repeat::Evicted)) => "Recomputes an evicted block",
+        (_, Some(Repeat::NotAdmitted)) => "Recomputes a block that found no room",
+        (_, Some(Repeat::Retry)) => "An earlier attempt failed",
+        (_, Some(Repeat::Speculation)) => "A speculative copy of a slow task",
+        (_, Some(Repeat::Uncached)) => "Recomputes what nothing kept",
+        (_, None) => "",
+    }
+    .to_owned()
+}
+
+pub(super) fn draw_storage(canvas: &mut Canvas, run: &Run, area: Rect) {
+    const COLUMNS: [Column; 7] = [
+        numbers("ID", 0.6),
+        words("RDD Name", 3.6),
+        words("Storage Level", 3.0),
+        numbers("Cached Partitions", 2.0),
+        numbers("Fraction Cached", 1.5),
+        numbers("Size in Memory", 1.5),
+        numbers("Size on Disk", 1.5),
+    ];
+    let at = run.at;
+    let kept: Vec<_> = run.replay.rdds_so_far(at).values().filter_map(|rdd| Some((rdd, rdd.level.at(at)?))).collect();
+    let empty = "No RDD is marked to be kept. cache() and persist() mark one.";
+    Table { columns: &COLUMNS, rows: kept.len(), current: kept.len(), empty }.draw(canvas, run, area, |index| {
+        let (rdd, level) = kept[index];
+        let (tally, count) = (rdd.partitions.tally.at(at), rdd.info.partitions);
+        let mut cells = vec![rdd.info.rdd.to_string(), described(rdd.name(), &rdd.info.site), level.to_string()];
+        let stored = rdd.cached.at(at);
+        cells.extend([
+            format!("{stored} of {count}"),
+            format!("{}%", u64::from(stored) * 100 / u64::from(count.max(1))),
+        ]);
+        cells.extend(rdd.stored.at(at).map(|bytes| bytes.to_string()));
+        Row { subject: Subject::Rdd(rdd.info.rdd), cells, running: false, failed: tally.of(Status::Lost) > 0 }
+    });
+}

@@ -1,0 +1,214 @@
+//! A lane for each core, and a bar for each task, split into its phases.
+
+use super::{GUTTER, stack::horizon};
+use crate::{
+    replay::{Activity, At, Node, Stamp, Task, story::Subject},
+    scene::{Rect, Stroke, TimeAxis, canvas::Canvas, point, rect, run::Run, theme::*},
+    trace::{Health, Outcome},
+    units::TaskId,
+};
+
+/// More bars than this cost too much to draw, and say no more than their sum.
+const MOST_BARS: usize = 2500;
+const THINNEST_LANE: f32 = 2.5;
+const TALLEST_LANE: f32 = 36.0;
+/// How many of the tasks in a bucket decide its look.
+const SAMPLED_TASKS: usize = 3;
+
+fn slots(node: &Node) -> usize {
+    node.lanes.len().max(node.info.cores.min(64) as usize).max(1)
+}
+
+/// The tasks of a lane that may show on the axis.
+fn visible(lane: &[(Stamp, TaskId)], axis: TimeAxis) -> &[(Stamp, TaskId)] {
+    let lane = &lane[..lane.partition_point(|(start, _)| start.time < axis.to)];
+    &lane[lane.partition_point(|(start, _)| start.time < axis.from).saturating_sub(1)..]
+}
+
+pub(super) fn fit(nodes: &[&Node], axis: TimeAxis, area: Rect) -> bool {
+    let lanes = nodes.iter().map(|node| slots(node)).max().unwrap_or(1) * nodes.len();
+    let bars = nodes.iter().flat_map(|node| &node.lanes).map(|lane| visible(lane, axis).len());
+    area.h / lanes as f32 >= THINNEST_LANE
+        && bars.map(|bars| bars.min((area.w / THINNEST_BAR) as usize)).sum::<usize>() <= MOST_BARS
+}
+
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, nodes: &[&Node], axis: TimeAxis, area: Rect) {
+    let most_slots = nodes.iter().map(|node| slots(node)).max().unwrap_or(1);
+    let gap = (area.h / nodes.len() as f32 / 7.0).min(GAP);
+    let band = |nth| {
+        let row = area.row(nth, nodes.len(), gap);
+        Rect::around(row.center(), row.w, row.h.min(most_slots as f32 * TALLEST_LANE))
+    };
+    draw_names(canvas, run, nodes, band);
+    for (nth, node) in nodes.iter().enumerate() {
+        let band = band(nth);
+        canvas.fill(band, 0.0, canvas.palette.rule.with_opacity(0.35));
+        let outages = outages(run, node, axis, band);
+        outages.iter().for_each(|outage| canvas.fill(*outage, 0.0, canvas.palette.dead));
+        let shown = slots(node).min((band.h / THINNEST_LANE) as usize);
+        for (slot, lane) in node.lanes.iter().enumerate().take(shown) {
+            let row = band.row(slot, shown, (band.h / shown as f32 / 8.0).min(2.0));
+            Lane { run, axis, row, shown: horizon(run) }.draw(canvas, visible(lane, axis));
+        }
+        for outage in outages {
+            let side = band.h.clamp(12.0, LINE);
+            canvas.lost(Rect::around(point(outage.x + side / 2.0, band.center().y), side, side));
+            let words = rect(outage.x + side + GAP, band.y, outage.w - side - 2.0 * GAP, band.h);
+            let wordings = Vec::from_iter(run.trouble(node).map(|trouble| format!("n{} {trouble}", node.info.node)));
+            canvas.label(&wordings, words, canvas.ink(SMALL));
+        }
+    }
+}
+
+/// Nodes in trouble are named first, and the rest where there is room.
+fn draw_names(canvas: &mut Canvas, run: &Run, nodes: &[&Node], band: impl Fn(usize) -> Rect) {
+    let pitch = if nodes.len() > 1 { band(1).y - band(0).y } else { LINE };
+    let stride = (SMALL / pitch.max(0.1)).ceil() as usize;
+    for pressing in [true, false] {
+        for (nth, node) in nodes.iter().enumerate() {
+            let id = node.info.node;
+            let stands_out = run.trouble(node).is_some() || run.stresses(|it| it.node == Some(id));
+            if stands_out == pressing && (pressing || nth % stride == 0) {
+                let room = rect(band(nth).x - GUTTER - GAP, band(nth).center().y - SMALL / 2.0, GUTTER, SMALL);
+                let style = if pressing { canvas.ink(SMALL).bold() } else { canvas.quiet(SMALL) };
+                if canvas.label(&[format!("n{id}")], room, style.right()).is_some() {
+                    run.target(canvas, room, Subject::Node(id), format!("Lanes of node n{id}"));
+                }
+            }
+        }
+    }
+}
+
+fn outages(run: &Run, node: &Node, axis: TimeAxis, band: Rect) -> Vec<Rect> {
+    let changes = node.healths.until(run.at);
+    let time = |nth: usize| changes.get(nth).and_then(|(event, _)| run.replay.trace().get(*event)).map(|it| it.time);
+    let now = run.at.time.min(run.replay.end());
+    let spans = (0..changes.len()).filter(|&nth| changes[nth].1 != Health::Up);
+    let spans = spans.filter_map(|nth| Some((time(nth)?, time(nth + 1).unwrap_or(now))));
+    let shown = spans.filter(|&(from, to)| to >= axis.from && from <= axis.to);
+    shown.map(|(from, to)| rect(axis.x(from), band.y, axis.x(to) - axis.x(from), band.h)).collect()
+}
+
+struct Lane<'l> {
+    run: &'l Run<'l>,
+    axis: TimeAxis,
+    row: Rect,
+    /// Bars reach this far. Beyond the playhead they are faded.
+    shown: At,
+}
+
+impl Lane<'_> {
+    fn span(&self, life: crate::replay::Life) -> Rect {
+        let left = self.axis.x(life.start.time);
+        rect(left, self.row.y, self.axis.x(life.until(self.shown)) - left, self.row.h)
+    }
+
+    fn fades(&self, task: &Task) -> bool {
+        !task.life.started(self.run.at) || self.run.fades(|it| it.covers_task(task))
+    }
+
+    fn draw(&self, canvas: &mut Canvas, mut tasks: &[(Stamp, TaskId)]) {
+        let replay = self.run.replay;
+        while let Some(task) =
+            tasks.first().and_then(|(_, id)| replay.task(*id)).filter(|it| it.life.started(self.shown))
+        {
+            let bar = self.span(task.life);
+            let beyond = self.axis.time(bar.x + THINNEST_BAR);
+            // The last task to start in a bucket may be long, so it is left for the next turn.
+            let merged = tasks.partition_point(|(start, _)| start.time < beyond && self.shown.has_seen(start.event));
+            let (now, rest) = tasks.split_at(merged.saturating_sub(1).max(1));
+            match now {
+                _ if task.life.until(self.shown) < self.axis.from && now.len() == 1 => {}
+                [_] => self.draw_task(canvas, task, bar),
+                _ => self.draw_bucket(canvas, now, bar.x),
+            }
+            tasks = rest;
+        }
+    }
+
+    fn draw_task(&self, canvas: &mut Canvas, task: &Task, bar: Rect) {
+        let (run, faded) = (self.run, self.fades(task));
+        let bar = Rect { w: bar.w.max(HAIRLINE), ..bar };
+        if bar.w < THINNEST_BAR {
+            canvas.work(bar, self.main_activity(std::iter::once(task)), task.recomputed(), faded);
+        } else {
+            self.draw_phases(canvas, task, bar, faded);
+        }
+        if task.life.ended(run.at) && !task.succeeded() {
+            let side = bar.h.clamp(GAP, SMALL);
+            let mark = Rect::around(bar.at(1.0, 0.5), side, side).moved(-side / 2.0, 0.0);
+            match task.outcome {
+                Some(Outcome::Killed { .. }) => {
+                    canvas.shape(mark, 2.0, Some(canvas.palette.page), Some(canvas.outline(mark)));
+                    canvas.cross(mark.inset(side / 4.0, side / 4.0), canvas.palette.ink);
+                }
+                _ => canvas.lost(mark),
+            }
+        }
+        run.ring(canvas, bar, 0.0, |it| it.is_narrow() && it.covers_task(task));
+        if bar.w >= THINNEST_BAR && task.life.started(run.at) {
+            run.target(canvas, bar, Subject::Task(task.info.task), run.describe_task(task));
+        }
+    }
+
+    fn draw_phases(&self, canvas: &mut Canvas, task: &Task, bar: Rect, faded: bool) {
+        let (mut left, mut tall) = (bar.x, None::<Rect>);
+        for (phase, life) in task.spans().take_while(|(_, life)| life.started(self.shown)) {
+            // A sliver goes to the phase after it.
+            let part = rect(left, bar.y, self.span(life).right() - left, bar.h);
+            if part.w >= 0.75 {
+                canvas.work(part, phase.activity, task.recomputed(), faded);
+                left = part.right();
+                if phase.activity != Activity::Overhead {
+                    tall = Some(tall.map_or(part, |tall| tall.union(part)));
+                } else if bar.h >= 12.0 {
+                    canvas.frame(
+                        part.inset(0.0, bar.h / 4.0),
+                        0.0,
+                        Stroke::new(HAIRLINE, canvas.tone(canvas.palette.line, faded)),
+                    );
+                }
+            }
+        }
+        let weight = (bar.h / 12.0).min(HAIRLINE);
+        tall.into_iter()
+            .for_each(|tall| canvas.frame(tall, 0.0, Stroke::new(weight, canvas.tone(canvas.palette.ink, faded))));
+        if let Some(tall) =
+            tall.filter(|tall| tall.h >= 24.0 && tall.w >= 64.0 && !faded && task.life.ended(self.run.at))
+        {
+            let room = tall.inset(if task.succeeded() { 4.0 } else { LINE }, 0.0);
+            canvas.chip(&self.wordings(task), room, canvas.ink(SMALL).centered(), canvas.palette.page);
+        }
+    }
+
+    /// The steps that the task streams its records through.
+    fn wordings(&self, task: &Task) -> Vec<String> {
+        let replay = self.run.replay;
+        let rdds = replay.steps(task).iter().take(12).filter_map(|step| replay.rdd(step.rdd));
+        let mut names: Vec<_> = rdds.filter(|rdd| !rdd.info.internal).map(|rdd| rdd.name()).collect();
+        names.dedup();
+        let (copy, partition) = (if task.info.speculative { "copy of " } else { "" }, task.info.partition);
+        let last = names.last().map(|name| format!("{copy}{name} {partition}"));
+        last.map_or_else(Vec::new, |last| vec![format!("{copy}{} {partition}", names.join(" → ")), last])
+    }
+
+    fn draw_bucket(&self, canvas: &mut Canvas, bucket: &[(Stamp, TaskId)], left: f32) {
+        let picks = bucket.iter().rev().step_by(bucket.len().div_ceil(SAMPLED_TASKS));
+        let tasks = picks.filter_map(|(_, id)| self.run.replay.task(*id));
+        let Some(last) = tasks.clone().next() else { return };
+        let bar = rect(left, self.row.y, (self.span(last.life).right() - left).max(HAIRLINE), self.row.h);
+        let recomputed = tasks.clone().any(Task::recomputed);
+        canvas.work(bar, self.main_activity(tasks), recomputed, self.fades(last));
+        if let Some(Subject::Task(id)) = self.run.leading().map(|it| it.subject) {
+            self.run.ring(canvas, bar, 0.0, |_| bucket.binary_search_by_key(&id, |(_, id)| *id).is_ok());
+        }
+    }
+
+    fn main_activity<'t>(&self, tasks: impl Iterator<Item = &'t Task>) -> Activity {
+        let mut spent = [crate::units::SimSpan::ZERO; Activity::ALL.len()];
+        tasks
+            .flat_map(Task::spans)
+            .for_each(|(phase, life)| spent[phase.activity as usize] += life.elapsed(self.shown));
+        Activity::ALL.into_iter().max_by_key(|&activity| spent[activity as usize]).unwrap_or(Activity::Overhead)
+    }
+}

@@ -1,0 +1,171 @@
+//! Time from left to right: a lane a core while they fit, and else the busy cores stacked by what they do.
+
+mod lanes;
+mod stack;
+
+pub(super) use stack::draw as draw_stack;
+
+use super::{
+    Page, Rect, Stroke, TimeAxis,
+    canvas::Canvas,
+    numbers::{grouped, round_step},
+    point, rect,
+    run::Run,
+    theme::*,
+};
+use crate::{
+    replay::{Node, Replay, seen, story::Subject},
+    trace::EventKind,
+    units::{SimTime, three_digits},
+};
+
+/// For the names of lanes, left of the axis.
+pub(super) const GUTTER: f32 = 48.0;
+/// The height of the ticks under the lanes.
+pub(super) const TICKS: f32 = 24.0;
+
+/// One axis for all runs. It holds the fastest whole, and widens as the clock passes its end.
+pub(super) fn axis(page: &Page, runs: &[Run], area: Rect) -> TimeAxis {
+    let end = |run: &Run| run.replay.end().max(run.ghost().map_or(SimTime::ZERO, Replay::end)).seconds();
+    let ends = || runs.iter().map(end);
+    let (shortest, longest) = (ends().reduce(f64::min).unwrap_or(0.0), ends().fold(0.0, f64::max));
+    let changed = runs.iter().any(|run| run.ghost().is_some());
+    let least = if changed || shortest * 1.5 > longest { longest } else { shortest };
+    let fitted = SimTime::from_seconds((page.cue.time.seconds() * 1.1).clamp(least, longest).max(1e-6) * 1.02);
+    let (from, to) = page.zoom.filter(|(from, to)| from < to).unwrap_or((SimTime::ZERO, fitted));
+    TimeAxis { rect: area, from, to }
+}
+
+fn ticks(axis: TimeAxis) -> impl Iterator<Item = (f32, String)> {
+    let (from, to) = (axis.from.seconds(), axis.to.seconds());
+    let step = round_step(to - from, f64::from(axis.rect.w / 96.0)).max(1e-9);
+    let decimals = (-libm::log10(step).floor()).max(0.0) as usize;
+    let times = (0..64).map(move |nth| ((from / step).ceil() + f64::from(nth)) * step).take_while(move |&at| at <= to);
+    times.map(move |at| {
+        let number = if decimals == 0 { grouped(at.round() as u64) } else { format!("{at:.decimals$}") };
+        (axis.x(SimTime::from_seconds(at)), format!("{} s", if at == 0.0 { three_digits(at) } else { number }))
+    })
+}
+
+pub(super) fn draw_ticks(canvas: &mut Canvas, axis: TimeAxis, y: f32) {
+    canvas.axis = Some(axis);
+    let stroke = Stroke::new(HAIRLINE, canvas.palette.line);
+    canvas.line([point(axis.rect.x, y), point(axis.rect.right(), y)], stroke);
+    for (x, text) in ticks(axis) {
+        canvas.line([point(x, y), point(x, y + 4.0)], stroke);
+        let room = Rect::around(point(x, y + 14.0), 2.0 * (axis.rect.right() + SMALL - x).min(48.0), LINE);
+        canvas.label(&[text], room, canvas.quiet(SMALL).centered());
+    }
+}
+
+/// `band` gives only the top and the height. The axis gives the rest.
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, axis: TimeAxis, band: Rect) {
+    let mut area = rect(axis.rect.x, band.y, axis.rect.w, band.h);
+    let detailed = area.h >= 180.0;
+    if detailed {
+        draw_jobs(canvas, run, axis, area.take_top(28.0));
+    }
+    let whole = area;
+    draw_grid(canvas, axis, whole);
+    if let Some(ghost) = run.ghost() {
+        draw_ghost(canvas, ghost, axis, area.take_bottom((area.h / 8.0).clamp(LINE, 40.0)));
+        area.take_bottom(2.0);
+    }
+    let nodes: Vec<_> = run.replay.nodes.values().collect();
+    if lanes::fit(&nodes, axis, area) {
+        lanes::draw(canvas, run, &nodes, axis, area);
+    } else {
+        let room = if detailed { (area.h * 0.55 / 28.0) as usize } else { 2 };
+        let pinned = pinned(canvas, run, room, detailed);
+        let height = if detailed { 28.0 } else { LINE };
+        lanes::draw(canvas, run, &pinned, axis, area.take_bottom(height * pinned.len() as f32));
+        area.take_bottom(if pinned.is_empty() { 0.0 } else { 4.0 });
+        stack::draw(canvas, run, axis, area);
+        stack::draw_scale(canvas, run, area);
+    }
+    draw_moments(canvas, run, axis, whole);
+}
+
+pub(super) fn draw_grid(canvas: &mut Canvas, axis: TimeAxis, area: Rect) {
+    for (x, _) in ticks(axis) {
+        canvas.line([point(x, area.y), point(x, area.bottom())], Stroke::new(HAIRLINE, canvas.palette.rule));
+    }
+}
+
+/// The nodes that keep a lane among many: the selected one, those in trouble, and then as many as there is room for.
+fn pinned<'a>(canvas: &mut Canvas, run: &Run<'a>, room: usize, fill: bool) -> Vec<&'a Node> {
+    let replay = run.replay;
+    let faulted = seen(&replay.faults, run.at, |fault| fault.event).iter().rev().take(16).filter_map(|fault| {
+        if let Some(EventKind::FaultFired { node, .. }) = replay.kind(fault.event) { *node } else { None }
+    });
+    let selected = run.selected.as_ref().and_then(|selected| selected.node);
+    let slow = replay.nodes.values().filter(|node| node.info.speed < 0.67).map(|node| node.info.node);
+    let mut ids = indexmap::IndexSet::<_>::from_iter(selected.into_iter().chain(faulted).chain(slow).take(16));
+    ids.truncate(2.min(room));
+    if fill {
+        let first = canvas.scrolled(0, run.page.scroll, replay.nodes.len(), room - ids.len());
+        ids.extend(replay.nodes.keys().skip(first).take(room));
+    }
+    ids.iter().take(room).filter_map(|id| replay.node(*id)).collect()
+}
+
+fn draw_jobs(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
+    let (jobs, palette) = (run.replay.jobs_so_far(run.at), canvas.palette);
+    canvas.text("jobs", rect(area.x - GUTTER, area.y, GUTTER - GAP, 24.0), canvas.quiet(SMALL).right());
+    let mut next = jobs.partition_point(|_, job| job.life.until(run.at) < axis.from);
+    while let Some((&id, job)) = jobs.get_index(next).filter(|(_, job)| job.life.start.time < axis.to) {
+        let (left, right) = (axis.x(job.life.start.time), axis.x(job.life.until(run.at)));
+        let bar = rect(left, area.y, (right - left).max(HAIRLINE), 24.0);
+        canvas.shape(bar, 4.0, Some(palette.panel), Some(Stroke::new(HAIRLINE, palette.line)));
+        let (action, line) = (&job.info.action, job.info.site.line);
+        let wordings = [format!("job {id}: {action}, line {line}"), format!("{id}: {action}"), id.to_string()];
+        canvas.label(&wordings, bar.inset(3.0, 0.0), canvas.ink(SMALL).centered());
+        run.ring(canvas, bar, 4.0, |it| it.subject == Subject::Job(id));
+        run.target(canvas, bar, Subject::Job(id), wordings[0].clone());
+        let beyond = axis.time(left + THINNEST_BAR);
+        next = jobs.partition_point(|_, job| job.life.until(run.at) < beyond).max(next + 1);
+    }
+}
+
+/// The run as it was before the last change: its busy cores in outline, and where it ended.
+fn draw_ghost(canvas: &mut Canvas, ghost: &Replay, axis: TimeAxis, area: Rect) {
+    let palette = canvas.palette;
+    canvas.text("was", rect(area.x - GUTTER, area.y, GUTTER - GAP, area.h), canvas.quiet(SMALL).right());
+    let peak = f64::from(ghost.usage.peak().max(1));
+    let mut edge = vec![area.at(0.0, 1.0)];
+    for (slice, load) in stack::slices(ghost, axis, area, ghost.end()) {
+        let top = area.bottom() - area.h * (load.busy() / peak) as f32;
+        canvas.fill(rect(slice.x, top, slice.w, area.bottom() - top), 0.0, palette.rule);
+        edge.extend([point(slice.x, top), point(slice.right(), top)]);
+    }
+    let end = axis.x(ghost.end());
+    edge.push(point(end, area.bottom()));
+    canvas.line(edge, Stroke::new(HAIRLINE, palette.line));
+    let wordings = [format!("ended at {}", ghost.end())];
+    let (before, after) =
+        (rect(area.x, area.y, end - area.x - 2.0, area.h), rect(end + 2.0, area.y, area.right() - end, area.h));
+    let style = canvas.quiet(SMALL);
+    if axis.shows(ghost.end()) && canvas.chip(&wordings, after, style, palette.page).is_none() {
+        canvas.chip(&wordings, before, style.right(), palette.page);
+    }
+}
+
+/// Faults and the playhead, which cross every lane.
+pub(super) fn draw_moments(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
+    let mut last = f32::MIN;
+    for fault in seen(&run.replay.faults, run.at, |fault| fault.event).iter().filter(|fault| axis.shows(fault.time)) {
+        let x = axis.x(fault.time);
+        let Some(EventKind::FaultFired { kind, node, .. }) = run.replay.kind(fault.event) else { continue };
+        if x - std::mem::replace(&mut last, x) >= 1.0 {
+            canvas.line([point(x, area.y - 2.0), point(x, area.bottom())], Stroke::new(HATCH_WIDTH, LOST));
+            let place = node.map(|node| format!(" on n{node}")).unwrap_or_default();
+            let label = format!("Fault: {}{place} at {}", kind.name(), fault.time);
+            run.target(canvas, rect(x - 3.0, area.y, 6.0, area.h), Subject::Event(fault.event), label);
+        }
+    }
+    if axis.shows(run.at.time) {
+        let (top, ink) = (point(axis.x(run.at.time), area.y - 2.0), canvas.palette.ink);
+        canvas.line([top, point(top.x, area.bottom())], Stroke::new(HATCH_WIDTH, ink));
+        canvas.polygon([top.moved(-5.0, -4.0), top.moved(5.0, -4.0), top.moved(0.0, 3.0)], ink);
+    }
+}
