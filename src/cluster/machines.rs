@@ -24,6 +24,7 @@ pub struct Machine {
     pub disk: Rate,
     pub network: Rate,
     pub health: Health,
+    slowness: f64,
     cores_link: LinkId,
     disk_link: LinkId,
     port: Port,
@@ -84,7 +85,7 @@ impl<T> Cluster<T> {
         let own = spec.node.iter().rfind(|node| node.id == id).cloned().unwrap_or_default();
         let hosts = spec.nodes.div_ceil(spec.nodes_per_host);
         let host = id.0.checked_sub(spec.nodes).map_or(id.0 / spec.nodes_per_host, |joined| hosts + joined);
-        let (cores, speed) = (own.cores.unwrap_or(spec.cores), own.speed.unwrap_or(1.0));
+        let (cores, speed) = (own.cores.unwrap_or(spec.cores), own.speed.unwrap_or(spec.speed));
         let (disk, network) = (own.disk.unwrap_or(spec.disk), own.network.unwrap_or(spec.network));
         self.machines.push(Machine {
             id,
@@ -96,6 +97,7 @@ impl<T> Cluster<T> {
             disk,
             network,
             health: Health::Up,
+            slowness: 1.0,
             cores_link: self.links.add(f64::from(cores) * speed, speed),
             disk_link: self.links.add(disk.0, disk.0),
             port: Port::new(&mut self.links, network),
@@ -119,17 +121,30 @@ impl<T> Cluster<T> {
         self.links.resize(now, machine.port.outward, rate, rate);
     }
 
-    pub fn set_slowness(&mut self, now: SimTime, node: NodeId, factor: f64) {
-        let machine = &self.machines[node.index()];
+    pub fn set_memory(&mut self, memory: Bytes) {
+        self.spec.memory = memory;
+        self.machines.iter_mut().for_each(|machine| machine.memory = memory);
+    }
+
+    /// Returns whether that is a change.
+    pub fn set_slowness(&mut self, now: SimTime, node: NodeId, factor: f64) -> bool {
+        let machine = &mut self.machines[node.index()];
         let (speed, disk) = (machine.speed / factor, machine.disk.0 / factor);
         self.links.resize(now, machine.cores_link, f64::from(machine.cores) * speed, speed);
         self.links.resize(now, machine.disk_link, disk, disk);
+        std::mem::replace(&mut machine.slowness, factor) != factor
     }
 
     /// 0 on the same node, 1 on the same host, 2 in the same rack, and otherwise 3.
     pub fn distance(&self, a: NodeId, b: NodeId) -> u8 {
         let (a, b) = (&self[a], &self[b]);
         u8::from(a.id != b.id) + u8::from(a.host != b.host) + u8::from(a.rack != b.rack)
+    }
+
+    pub fn legs(&self, flows: &[Flow]) -> Legs {
+        let mut legs = Legs::new();
+        flows.iter().for_each(|flow| self.route(flow, &mut legs));
+        legs
     }
 
     /// Adds the links that a flow uses. [`Place::Many`] has none, so its owner routes stand-ins instead.
@@ -150,11 +165,6 @@ impl<T> Cluster<T> {
             uses(self.uplinks[from.rack as usize].outward);
             uses(self.uplinks[to.rack as usize].inward);
         }
-    }
-
-    /// The link through which a node takes in `bytes`, for a source that is no bottleneck.
-    pub fn intake(&self, node: NodeId, bytes: Bytes) -> Leg {
-        (self[node].port.inward, bytes.as_f64())
     }
 }
 

@@ -14,10 +14,12 @@ pub struct ClusterSpec {
     pub racks: u32,
     pub nodes_per_host: u32,
     pub cores: u32,
+    pub speed: f64,
     #[serde(deserialize_with = "parsed")]
     pub memory: Bytes,
     #[serde(deserialize_with = "optional")]
     pub cache: Option<Bytes>,
+    pub page_cache: f64,
     #[serde(deserialize_with = "parsed")]
     pub off_heap: Bytes,
     #[serde(deserialize_with = "parsed")]

@@ -1,110 +1,148 @@
 //! Spark's core on a simulated cluster: planners, the scheduler, the block store, shuffle and recovery.
 //!
-//! The engine knows no window, file or wall clock.
-#![allow(unused_variables)]
+//! The engine knows no window, file or wall clock. It keeps the truth about the cluster apart from what the driver
+//! believes: a node's data is gone at once, and the driver plans around it only when it has noticed.
+//!
+//! To read it beside the paper, follow a job: `driver` takes the action, `planner` cuts the lineage into stages,
+//! `stages` submits those whose inputs exist, `offers` puts their tasks on cores, `outline` finds what each task
+//! must read or compute, and `task` takes it through its phases. `faults` breaks things, and `loss` reacts.
 
+mod ahead;
+mod background;
+mod blocks;
+mod checkpoint;
+mod checkpoint_policy;
+mod clock;
+mod compute;
+mod cost;
+mod driver;
+mod executor;
+mod faults;
+mod fetch;
+mod heartbeat;
+mod holdings;
+mod job;
+mod locality;
+mod loss;
+mod measure;
+mod memory;
+mod offers;
+mod outcome;
+mod outline;
+mod planner;
+mod reads;
+mod recorder;
+mod repeats;
+mod restart;
 mod run;
 mod settings;
+mod shuffle;
+mod speculation;
+mod stages;
+mod task;
+mod task_set;
+mod writes;
 
+use foldhash::HashMap;
 pub use run::*;
 pub use settings::*;
 
 use crate::{
-    rdd::{FrontEnd, Growth, JobSpec, Lineage, RddSpec, Site, StorageLevel},
-    trace::{Event, FaultKind, Trace},
-    units::{BroadcastId, Bytes, NodeId, RddId, SimSpan, SimTime},
+    cluster::Cluster,
+    rdd::{Lineage, StorageLevel},
+    sim::Key,
+    units::{Bytes, EventId, RddId, ShuffleId, SimTime, TaskId},
 };
 
 /// The driver of one run. Its methods are what a program can do.
-pub struct Engine {}
+pub struct Engine {
+    config: RunConfig,
+    now: SimTime,
+    recorder: recorder::Recorder,
+    clock: clock::Clock,
+    cluster: Cluster<clock::Owner>,
+    executors: Vec<executor::Executor>,
+
+    lineage: Lineage,
+    rdds: Vec<RddState>,
+    broadcasts: Vec<Bytes>,
+    holdings: holdings::Holdings,
+    shuffles: Vec<shuffle::ShuffleState>,
+
+    job: job::Job,
+    /// The tasks that the driver believes are running.
+    tasks: HashMap<TaskId, Box<task::Task>>,
+    counts: Counts,
+    /// The driver sends tasks one after another, and is busy until then.
+    dispatched: SimTime,
+
+    faults: faults::Schedule,
+    background: background::Background,
+    policy: checkpoint_policy::Policy,
+    history: restart::History,
+    fatal: Option<String>,
+}
+
+/// What the program and the strategies have said about an RDD, and what has become of it.
+#[derive(Debug, Default)]
+struct RddState {
+    level: Option<StorageLevel>,
+    priority: i32,
+    checkpoint: checkpoint::Mark,
+    /// A checkpoint strategy chose it: a task that has one of its partitions saves it in the background.
+    chosen: bool,
+    /// `hadoop-binmem` keeps it in the in-memory file system.
+    converted: bool,
+    /// For each parent, the shuffle through which Hadoop passes it although the dependency is narrow.
+    forwards: Vec<Option<ShuffleId>>,
+    /// For each partition, the plan of the last task to compute it. Empty until one does.
+    computed_by: Vec<Option<EventId>>,
+    /// The most records in a sampled partition.
+    largest: u64,
+}
+
+#[derive(Debug, Default)]
+struct Counts {
+    jobs: u32,
+    stages: u32,
+    tasks: u32,
+    registered: u32,
+    splits: usize,
+    /// The RDDs that `hadoop-binmem` has looked over for input files.
+    considered: usize,
+    iteration: u32,
+}
+
+/// The cause of whatever the program itself does.
+const PROGRAM: EventId = EventId(0);
 
 impl Engine {
-    pub fn new(config: RunConfig) -> Self {
-        todo!()
+    fn key(&self, purpose: &str) -> Key {
+        Key::new(self.config.seed, purpose)
     }
-    pub fn observe(&mut self, observer: Observer) {
-        todo!()
+
+    fn is_hadoop(&self) -> bool {
+        self.config.strategy.is_hadoop()
     }
-    pub fn config(&self) -> &RunConfig {
-        todo!()
+
+    fn rdd(&self, rdd: RddId) -> &RddState {
+        &self.rdds[rdd.index()]
     }
-    pub fn lineage(&self) -> &Lineage {
-        todo!()
+
+    fn rdd_mut(&mut self, rdd: RddId) -> &mut RddState {
+        &mut self.rdds[rdd.index()]
     }
-    pub fn events(&self) -> &[Event] {
-        todo!()
+
+    fn partitions(&self, rdd: RddId) -> u32 {
+        self.lineage.spec(rdd).partitions
     }
-    pub fn now(&self) -> SimTime {
-        todo!()
+
+    /// The level that tasks obey. Hadoop keeps nothing between jobs but files.
+    fn level(&self, rdd: RddId) -> Option<StorageLevel> {
+        self.rdd(rdd).level.filter(|level| !self.is_hadoop() && (level.memory || level.disk || level.off_heap))
     }
-    /// Adds an RDD to the lineage. Nothing runs. Ids count from 0, so a front end can predict them.
-    pub fn define(&mut self, spec: RddSpec) -> Result<RddId, String> {
-        todo!()
-    }
-    pub fn rename(&mut self, rdd: RddId, name: &str) {
-        todo!()
-    }
-    pub fn set_growth(&mut self, rdd: RddId, growth: Growth) {
-        todo!()
-    }
-    /// Marks an RDD to be kept. It fails if another level is set.
-    pub fn persist(&mut self, rdd: RddId, level: StorageLevel) -> Result<(), String> {
-        todo!()
-    }
-    /// A block never evicts one of higher priority, and evicts the lowest first. The default is 0.
-    pub fn set_priority(&mut self, rdd: RddId, priority: i32) {
-        todo!()
-    }
-    pub fn unpersist(&mut self, rdd: RddId) {
-        todo!()
-    }
-    pub fn storage_level(&self, rdd: RddId) -> Option<StorageLevel> {
-        todo!()
-    }
-    /// Marks an RDD. After its first job, a second job saves it and cuts its lineage.
-    pub fn checkpoint(&mut self, rdd: RddId) {
-        todo!()
-    }
-    /// Marks an RDD to be kept on the executors, and its lineage to be cut after its first job.
-    pub fn local_checkpoint(&mut self, rdd: RddId) {
-        todo!()
-    }
-    pub fn is_checkpointed(&self, rdd: RddId) -> bool {
-        todo!()
-    }
-    /// Registers a value that each executor fetches once. The front end keeps the value itself.
-    pub fn broadcast(&mut self, bytes: Bytes, site: Site) -> BroadcastId {
-        todo!()
-    }
-    pub fn unpersist_broadcast(&mut self, broadcast: BroadcastId) {
-        todo!()
-    }
-    /// Runs the cluster until the job ends. Code of earlier jobs may run again, so keep it runnable.
-    pub fn run_job(&mut self, job: JobSpec, front: &mut dyn FrontEnd) -> JobOutcome {
-        todo!()
-    }
-    /// Records a digest of what an action returned or saved.
-    pub fn answered(&mut self, digest: u64) {
-        todo!()
-    }
-    /// Records standard output of the driver.
-    pub fn print(&mut self, text: &str) {
-        todo!()
-    }
-    /// Lets time pass between jobs. Faults still fire.
-    pub fn advance(&mut self, span: SimSpan) {
-        todo!()
-    }
-    /// Fires a fault now.
-    pub fn inject(&mut self, kind: FaultKind, node: NodeId) -> Result<(), String> {
-        todo!()
-    }
-    /// Why the run can go no further, if so.
-    pub fn fatal(&self) -> Option<&str> {
-        todo!()
-    }
-    /// Ends the run. It is `failed` if the program says so here, or if it met a fatal error.
-    pub fn finish(self, error: Option<String>) -> Trace {
-        todo!()
+
+    fn end_run(&mut self, reason: String) {
+        self.fatal.get_or_insert(reason);
     }
 }

@@ -9,6 +9,11 @@ use crate::{
     units::{Bytes, JobId, RddId},
 };
 
+/// The error of a run that was cancelled.
+pub const CANCELLED: &str = "the run was cancelled";
+/// How the error of a run past [`Limits::real_bytes`] starts.
+pub const OUT_OF_REAL_MEMORY: &str = "the real records on the simulated nodes passed the limit of";
+
 /// With the program and its input, this decides the whole trace.
 #[derive(Clone, Debug, Default)]
 pub struct RunConfig {
@@ -64,4 +69,14 @@ pub struct JobError {
     /// The run is over: the driver died, every node is dead, a limit was passed, or it was cancelled.
     /// Otherwise the program may catch the error and go on.
     pub fatal: bool,
+}
+
+impl JobError {
+    pub(super) fn new(message: String) -> Self {
+        Self { message, thrown: None, fatal: false }
+    }
+
+    pub(super) fn fatal(message: &str) -> Self {
+        Self { fatal: true, ..Self::new(message.to_owned()) }
+    }
 }

@@ -152,6 +152,8 @@ impl Settings {
             ("cluster.racks", cluster.racks.into(), 1.0, nodes, ""),
             ("cluster.nodes_per_host", cluster.nodes_per_host.into(), 1.0, nodes, ""),
             ("cluster.cores", cluster.cores.into(), 1.0, cores, ""),
+            ("cluster.speed", cluster.speed, 0.001, 1e3, ""),
+            ("cluster.page_cache", cluster.page_cache, 0.0, 1.0, ""),
             ("cluster.memory", cluster.memory.as_f64(), 1.0, 1e15, " bytes"),
             ("cluster.latency", cluster.latency.seconds(), 0.0, 60.0, " s"),
             ("dfs.block", dfs.block.as_f64(), 1.0, 1e15, " bytes"),

@@ -74,6 +74,7 @@ impl Place {
 }
 
 /// Bytes on their way. A local cache hit goes from a node's memory to the same, and costs nothing.
+/// A file in the page cache comes from the memory of a node that has it on disk, and a broadcast from the driver.
 /// A replicated write is a flow to each replica, all from the memory of the node before it in the pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flow {

@@ -1,0 +1,113 @@
+//! What a task costs its core and its memory. Everything is counted, and nothing is timed.
+
+use super::{
+    Engine,
+    outline::Supply,
+    planner::Goal,
+    task::{Task, Workings},
+};
+use crate::{
+    rdd::{Home, Work},
+    trace::Data,
+    units::{Bytes, Rate},
+};
+
+/// With no combiner and no more reducers than this, Spark writes each bucket straight out.
+const BYPASS_REDUCERS: u32 = 200;
+
+fn seconds(bytes: Bytes, rate: Rate) -> f64 {
+    bytes.as_f64() / rate.0
+}
+
+impl Engine {
+    /// Seconds on a core of speed 1.
+    pub(super) fn core_seconds(&self, task: &Task, work: &Workings) -> f64 {
+        (0..work.measure.steps.len()).map(|step| self.step_seconds(task, work, step)).sum::<f64>()
+            + self.sink_seconds(task, work)
+    }
+
+    fn step_seconds(&self, task: &Task, work: &Workings, index: usize) -> f64 {
+        let costs = &self.config.settings.costs;
+        let (rdd, measure) = (work.outline.plan.steps[index].rdd, &work.measure.steps[index]);
+        let (spec, supply) = (self.lineage.spec(rdd), &work.outline.supplies[index]);
+        let whole = measure.content.as_ref().map_or(Bytes::ZERO, |content| content.bytes);
+        let reading = match supply {
+            Supply::Held(data, at, _) if at.node == task.node && self.is_objects(*data, at.medium) => 0.0,
+            Supply::Held(Data::Block { .. }, ..) => seconds(whole, costs.deserialize),
+            Supply::Held(..) => seconds(whole, costs.deserialize) + seconds(whole, costs.dfs_stack),
+            Supply::Split(_) => {
+                let text = spec.source.as_ref().is_some_and(|source| source.home == Home::TextFile);
+                let decode = if text { costs.parse_text } else { costs.deserialize };
+                seconds(measure.bytes_in, decode) + seconds(measure.bytes_in, costs.dfs_stack)
+            }
+            Supply::Computed(_) | Supply::Forwarded(_) => {
+                let sorted = !supply.fetches().is_empty() && (spec.buffers || self.is_hadoop());
+                seconds(measure.bytes_in, costs.deserialize)
+                    + if sorted { seconds(measure.bytes_in, costs.sort) } else { 0.0 }
+            }
+        };
+        if !supply.is_computed() {
+            return reading;
+        }
+        let own = work.output.steps.get(index).map(|step| step.work).unwrap_or_default();
+        let records = measure.input.records().max(measure.output.records());
+        let as_bytes = self.level(rdd).is_some_and(|level| level.serialized || self.block_copies(level) > 1);
+        reading
+            + records * costs.record
+            + self.work_seconds(own) * measure.input.weight
+            + if as_bytes { seconds(whole, costs.serialize) } else { 0.0 }
+    }
+
+    fn sink_seconds(&self, task: &Task, work: &Workings) -> f64 {
+        let (costs, stage) = (&self.config.settings.costs, self.stage(task.stage));
+        let Some(last) = work.measure.steps.last().map(|step| step.output) else { return 0.0 };
+        let product = work.measure.product.as_ref().map_or(Bytes::ZERO, |product| product.bytes);
+        let (serialized, sorted) = match stage.goal {
+            Goal::Shuffle(_) => self.sorted_by_map(task, work).map_or((product, Bytes::ZERO), |bytes| (bytes, bytes)),
+            Goal::Result => (product, Bytes::ZERO),
+            _ => (Bytes::ZERO, Bytes::ZERO),
+        };
+        let files = self.files_of(task, work).iter().map(|file| file.1.bytes).sum();
+        last.records() * costs.record
+            + self.work_seconds(work.output.sink_work) * last.weight
+            + seconds(serialized + files, costs.serialize)
+            + seconds(sorted, costs.sort)
+            + seconds(files, costs.dfs_stack)
+    }
+
+    fn work_seconds(&self, work: Work) -> f64 {
+        let costs = &self.config.settings.costs;
+        work.operations * costs.operation + work.python_lines * costs.python_line
+    }
+
+    /// The bytes that a map task sorts, if it sorts.
+    fn sorted_by_map(&self, task: &Task, work: &Workings) -> Option<Bytes> {
+        let Goal::Shuffle(shuffle) = self.stage(task.stage).goal else { return None };
+        let (shuffle, product) = (self.lineage.shuffle(shuffle), work.measure.product.as_ref()?);
+        if self.is_hadoop() {
+            // Hadoop's combiner sees a record only after it has been serialized and sorted.
+            let before = work.measure.steps.last()?.output.records();
+            return Some(product.bytes * (before / product.records.max(1) as f64).max(1.0));
+        }
+        let combines = shuffle.spec.as_ref().is_some_and(|spec| spec.combines);
+        (combines || self.partitions(shuffle.child) > BYPASS_REDUCERS).then_some(product.bytes)
+    }
+
+    /// The serialized size of what a task would like to hold while it sorts or aggregates.
+    pub(super) fn buffered_bytes(&self, task: &Task, work: &Workings) -> Bytes {
+        let steps = work.outline.plan.steps.iter().zip(&work.measure.steps);
+        let buffering = steps.filter(|(step, _)| self.lineage.spec(step.rdd).buffers || self.is_hadoop());
+        let held = buffering.filter(|(step, _)| self.lineage.spec(step.rdd).source.is_none()).map(|(step, measure)| {
+            let left = (measure.output.records() / measure.input.records().max(1.0)).min(1.0);
+            measure.bytes_in * if self.combines(step.rdd) && !self.is_hadoop() { left } else { 1.0 }
+        });
+        let output = self.sorted_by_map(task, work).and(work.measure.product.as_ref());
+        held.chain(output.map(|product| product.bytes)).sum()
+    }
+
+    /// Seconds that a core spends on a checkpoint in the background.
+    pub(super) fn saving_seconds(&self, bytes: Bytes) -> f64 {
+        let costs = &self.config.settings.costs;
+        seconds(bytes, costs.serialize) + seconds(bytes, costs.dfs_stack)
+    }
+}

@@ -1,0 +1,122 @@
+//! What the trace says of a task's plan: its steps, some of its records, and why it repeats work if it does.
+
+use super::{
+    Engine,
+    holdings::weighted,
+    outline::{SHOWN_PARTITIONS, Supply},
+    planner::Goal,
+    task::Task,
+};
+use crate::{
+    rdd::Sink,
+    trace::{BucketInfo, Bucketing, Data, EventKind, Origin, Repeat, StepInfo},
+    units::{Bytes, EventId, RddId, TaskId},
+};
+
+/// Of one map task.
+const SHOWN_BUCKETS: usize = 16;
+
+impl Engine {
+    pub(super) fn computed_by(&self, rdd: RddId, partition: u32) -> Option<EventId> {
+        self.rdd(rdd).computed_by.get(partition as usize).copied().flatten()
+    }
+
+    pub(super) fn was_lost(&self, data: Data) -> bool {
+        self.fate(data).is_some_and(|fate| fate.0 == Repeat::Lost)
+    }
+
+    pub(super) fn fate(&self, data: Data) -> Option<(Repeat, EventId)> {
+        self.holdings.get(data)?.fate
+    }
+
+    pub(super) fn record_plan(&mut self, id: TaskId) {
+        let task = self.task(id);
+        let (work, repeats) = (task.work(), self.why_repeated(task));
+        let steps = work.outline.plan.steps.iter().zip(&work.outline.supplies).zip(&work.measure.steps);
+        let steps: Vec<_> = steps
+            .map(|((step, supply), measure)| StepInfo {
+                rdd: step.rdd,
+                partition: step.partition,
+                origin: match supply {
+                    Supply::Computed(_) | Supply::Split(_) => Origin::Computed,
+                    Supply::Held(Data::Block { .. }, at, _) => Origin::Cached { node: at.node, medium: at.medium },
+                    Supply::Held(_, at, _) => Origin::Saved { node: at.node },
+                    Supply::Forwarded(fetch) => Origin::Forwarded { shuffle: fetch.shuffle },
+                },
+                records: measure.output.records().round() as u64,
+                weight: measure.output.weight,
+            })
+            .collect();
+        let computed = steps.iter().enumerate().filter(|(_, step)| step.origin == Origin::Computed);
+        let computed: Vec<_> = computed.map(|(index, step)| (index, step.rdd, step.partition, step.records)).collect();
+        let cause = repeats.map_or(task.started, |repeats| repeats.1);
+        let planned = self.record(cause, EventKind::TaskPlanned { task: id, steps, repeats: repeats.map(|r| r.0) });
+        let task = self.task_mut(id);
+        (task.planned, task.repeats) = (Some(planned), repeats);
+        if repeats.is_some_and(|repeats| repeats.0 == Repeat::Lost) {
+            self.demand_restart(planned);
+        }
+
+        for (index, rdd, partition, records) in computed {
+            let partitions = self.partitions(rdd) as usize;
+            let state = self.rdd_mut(rdd);
+            state.computed_by.resize(partitions, None);
+            let again = state.computed_by[partition as usize].replace(planned).is_some();
+            let shown = (partition < SHOWN_PARTITIONS) != again || records > state.largest;
+            state.largest = state.largest.max(records);
+            let output = self.task_mut(id).work.as_mut().and_then(|work| work.output.steps.get_mut(index));
+            let records = output.map(|output| std::mem::take(&mut output.sample)).unwrap_or_default();
+            if shown && !records.is_empty() {
+                self.record(planned, EventKind::Sampled { rdd, partition, records });
+            }
+        }
+    }
+
+    /// The reasons are tried in their order in [`Repeat`], so that a fault is named before its side effects.
+    fn why_repeated(&self, task: &Task) -> Option<(Repeat, EventId)> {
+        if let Some((Repeat::Speculation, _)) = task.repeats {
+            return task.repeats;
+        }
+        let (stage, outline) = (self.stage(task.stage), &task.work().outline);
+        let part = &stage.parts[task.index];
+        // Its own earlier plan, or that of a twin from a failed stage attempt, is nothing that a cache would have saved.
+        let is_first = task.planned.is_none() && part.running.len() == 1;
+        let steps = outline.plan.steps.iter().zip(&outline.supplies).rev().filter(|(_, supply)| supply.is_computed());
+        let by_step = steps.flat_map(|(step, _)| {
+            let (rdd, partition) = (step.rdd, step.partition);
+            let earlier = self.computed_by(rdd, partition).and_then(|plan| match self.history.restarted {
+                Some(restarted) if plan < restarted => Some((Repeat::RolledBack, restarted)),
+                _ => is_first.then_some((Repeat::Uncached, plan)),
+            });
+            self.level(rdd).and_then(|_| self.fate(Data::Block { rdd, partition })).into_iter().chain(earlier)
+        });
+        let own = stage.output(task.index).and_then(|output| self.fate(output));
+        own.into_iter().chain(task.repeats).chain(part.setback).chain(by_step).min_by_key(|reason| reason.0)
+    }
+
+    pub(super) fn record_buckets(&mut self, task: &Task, cause: EventId) {
+        let Some(work) = &task.work else { return };
+        let (Goal::Shuffle(shuffle), Sink::Shuffle { sample: true, .. }, Some(product), Some(last)) =
+            (self.stage(task.stage).goal, &work.outline.plan.sink, &work.measure.product, work.measure.steps.last())
+        else {
+            return;
+        };
+        let buckets = work.output.buckets.iter().take(SHOWN_BUCKETS).map(|bucket| BucketInfo {
+            reducer: bucket.reducer,
+            records: weighted(bucket.chunk.records, product.weight),
+            bytes: Bytes(bucket.chunk.bytes) * product.weight,
+            sample: bucket.sample.clone(),
+        });
+        let heavy_keys =
+            work.output.heavy_keys.iter().map(|(key, count)| (key.clone(), weighted(*count, last.output.weight)));
+        let bucketing = Bucketing {
+            shuffle,
+            map: task.context.partition,
+            records_in: weighted(last.output.real, last.output.weight),
+            records_out: product.records,
+            buckets: buckets.collect(),
+            heavy_keys: heavy_keys.collect(),
+        };
+        self.record(cause, EventKind::Bucketed(Box::new(bucketing)));
+    }
+}
