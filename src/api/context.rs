@@ -209,10 +209,11 @@ impl Context {
         })
     }
 
-    /// Runs the body of an operator. All its RDDs and jobs take the name and line of the outermost call, and only
-    /// the last RDD, if no job follows it, is shown as the program's own.
+    /// Builds one operator out of others. All its RDDs and jobs take the name and line of the outermost call.
+    ///
+    /// Only its last RDD is shown as the program's own, so name or persist that one after this returns.
     #[track_caller]
-    pub(super) fn operator<R>(&self, name: &'static str, body: impl FnOnce() -> R) -> R {
+    pub fn operator<R>(&self, name: &'static str, body: impl FnOnce() -> R) -> R {
         let _call = self.enter(name);
         body()
     }

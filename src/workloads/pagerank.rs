@@ -1,18 +1,50 @@
-//! PageRank
+//! PageRank, as in section 3.2.2 of the RDD paper.
+
+use std::sync::Arc;
 
 use super::{Args, Param, Workload, input};
-use crate::api::{Context, Result};
+use crate::api::{Context, Result, Text};
 
 fn run(sc: &Context, args: &Args) -> Result<()> {
-    sc.print(input::links(sc, args)?.count()?);
+    let parts = args.count("partitions");
+    let edges = input::links(sc, args)?.named("edges");
+    let mut links = edges.group_by_key(parts).map_values(Arc::<[Text]>::from);
+    if !args.flag("partitioned") {
+        // A map forgets the partitioner, so every join shuffles the links again.
+        links = links.map(|page| page);
+    }
+    let links = links.cache().named("links");
+    let mut ranks = links.map_values(|_| 1.0).named("ranks");
+
+    for _ in sc.iterations(args.count("iterations")) {
+        let pages = links.join(&ranks, parts).named("joined");
+        let contribs = pages.flat_map_into(|(_, (targets, rank)), out| {
+            let share = rank / targets.len() as f64;
+            out.extend(targets.iter().map(|target| (target.clone(), share)));
+        });
+        let sums = contribs.named("contribs").reduce_by_key(|a, b| a + b, parts).named("sums");
+        ranks = sums.map_values(|sum| 0.15 + 0.85 * sum).named("ranks");
+    }
+
+    // Ranks that agree to six places go by name, whatever order they were summed in.
+    let best_first = |(page, rank): &(Text, f64)| (-(rank * 1e6).round(), page.clone());
+    for (page, rank) in ranks.take_ordered(args.count("top") as usize, best_first)? {
+        sc.print(format!("{page} {rank:.3}"));
+    }
     Ok(())
 }
 
 pub const WORKLOAD: Workload = Workload {
     name: "pagerank",
-    summary: "PageRank",
+    summary: "The highest-ranked pages of a link graph",
     input: input::LINKS,
-    params: &[Param::partitions(8), Param::rows(2_000)],
+    params: &[
+        Param::iterations(10),
+        Param::flag("partitioned", true, "whether the links keep their partitioner, so that joins need no shuffle"),
+        Param::top(10),
+        Param::partitions(8),
+        Param::rows(2_000),
+    ],
     source: &[source!("pagerank.rs")],
     run,
 };

@@ -66,6 +66,7 @@ impl Codec {
 }
 
 /// Cuts files as Hadoop's `FileInputFormat` does: into about `min_partitions` splits, none much over `block` bytes.
+/// An empty file gets none, as Spark drops empty splits.
 ///
 /// ```
 /// use rddlab::rdd::splits::{InputFile, cut};
@@ -75,7 +76,7 @@ impl Codec {
 pub fn cut(files: &[InputFile], min_partitions: u32, block: u64) -> impl Iterator<Item = Split> + '_ {
     let total: u64 = files.iter().map(|file| file.bytes).sum();
     let size = (total / u64::from(min_partitions.max(1))).min(block).max(1);
-    files.iter().flat_map(move |file| {
+    files.iter().filter(|file| file.bytes > 0).flat_map(move |file| {
         let splittable = Codec::of(&file.path) != Codec::Gzip;
         let mut next = Some(0);
         std::iter::from_fn(move || {
