@@ -93,7 +93,8 @@ pub enum EventKind {
         repeats: Option<Repeat>,
     },
     /// The task's previous phase ends and this one starts. A phase ends once all its flows have arrived,
-    /// unless the next event of the task is a new plan, a `Wait`, or an end other than success.
+    /// unless the task ends other than in success, or a loss sends it to `Wait`. A Hadoop reducer's `Wait` for
+    /// more maps has the task's own start as its cause.
     PhaseStarted {
         task: TaskId,
         phase: Phase,
