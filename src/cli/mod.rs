@@ -1,1 +1,108 @@
 //! Arguments, terminal output and exit codes.
+
+mod changes;
+mod check;
+mod compare;
+mod list;
+mod open;
+mod outputs;
+mod run;
+mod sweep;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use terminal::Terminal;
+
+use crate::{lab::Halt, python::Submit, scenario::Mistake};
+
+const AFTER_HELP: &str = "\
+FILE is a scenario (.toml), a PySpark program (.py, .ipynb), a trace (.rddtrace), or a name from `rddlab list`.
+A PySpark program also takes spark-submit's flags, such as --master, --conf and --py-files.
+
+Examples:
+  rddlab                                        PageRank loses a node, lineage above Hadoop
+  rddlab run job.py --fault crash:1@50% -- in   your program, with node 1 killed half way
+  rddlab compare job.py --fault crash:1@50%     what that crash costs under each strategy
+
+Exit codes: 0 fine, 1 the program failed or an expectation did not hold, 2 bad input.";
+
+/// Watch a real RDD program run on a simulated cluster that you can break.
+#[derive(Parser)]
+#[command(name = "rddlab", version, args_conflicts_with_subcommands = true, after_help = AFTER_HELP)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    open: open::Open,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a program: its output goes to stdout, and a summary to stderr
+    Run(run::Run),
+    /// Print the bills of strategies, programs or named settings under the same faults
+    Compare(compare::Compare),
+    /// Run a grid of settings, strategies and seeds into a table and a plot
+    Sweep(sweep::Sweep),
+    /// Hold scenarios to their [expect], and traces to the checker
+    Check(check::Check),
+    /// List the built-in scenarios, workloads, strategies, faults and settings
+    List(list::List),
+}
+
+/// How a command ended, if its input was good.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Fine,
+    /// The program failed, or an expectation did not hold.
+    Failed,
+}
+
+impl Ending {
+    fn fine_if(fine: bool) -> Self {
+        if fine { Self::Fine } else { Self::Failed }
+    }
+}
+
+type Outcome = Result<Ending, Halt>;
+
+pub fn main() -> ExitCode {
+    let terminal = Terminal::new();
+    let outcome = execute(&terminal);
+    let code = match (outcome, terminal.close()) {
+        (Err(Halt::Cancelled), _) => {
+            terminal.note("interrupted");
+            terminal::INTERRUPTED
+        }
+        (Err(Halt::Mistake(mistake)), _) => {
+            terminal.mistake(&mistake);
+            2
+        }
+        (_, Err(error)) => {
+            terminal.note(&format!("error: cannot write the output: {error}"));
+            1
+        }
+        (Ok(ending), Ok(())) => u8::from(ending == Ending::Failed),
+    };
+    ExitCode::from(code)
+}
+
+fn execute(terminal: &Terminal) -> Outcome {
+    let words = std::env::args_os().map(|word| {
+        word.into_string().map_err(|word| Mistake::new(format!("{word:?} is not UTF-8")).help("give it another name"))
+    });
+    let submit =
+        Submit::parse(words.collect::<Result<Vec<_>, _>>()?).map_err(|problem| Mistake::explained(&problem))?;
+    let line = CommandLine::parse_from(&submit.rest);
+    let conf = &submit.conf;
+    match line.command {
+        None => line.open.execute(conf, terminal),
+        Some(Command::Run(run)) => run.execute(conf, terminal),
+        Some(Command::Compare(compare)) => compare.execute(conf, terminal),
+        Some(Command::Sweep(sweep)) => sweep.execute(conf, terminal),
+        Some(Command::Check(check)) => check.execute(conf, terminal),
+        Some(Command::List(list)) => list.execute(terminal),
+    }
+}

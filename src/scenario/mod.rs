@@ -1,1 +1,215 @@
-//! TOML to a validated scenario, with errors that point at the text.
+//! TOML to a validated [`Scenario`], with errors that point at the text.
+//!
+//! A [`Draft`] is the text and any changes typed on the command line. Both become one tree of values that know where
+//! they were written, so a file, `--set`, a named setting and a sweep's axis are all checked by the same code.
+
+mod blackboard;
+mod built_in;
+mod change;
+mod draft;
+mod edit;
+mod fault;
+mod mistake;
+mod program;
+mod settings;
+mod sweep;
+mod tree;
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+pub use blackboard::Blackboard;
+pub use built_in::{BuiltIn, FIRST, built_in};
+use change::Change;
+pub use change::Override;
+pub use draft::{Draft, MAX_TEXT, is_trace};
+pub use fault::{FaultSpec, MAX_FAULTS, Target, When};
+pub use mistake::{Mistake, Place, nearest};
+pub use program::Program;
+pub use sweep::{Axis, Grid, MAX_SWEEP_RUNS};
+use tree::{Item, Node};
+
+use crate::{cluster::Profile, engine::Settings, trace::Strategy};
+
+/// The newest version of the scenario format. A file may state its own with `format = 1`.
+pub const FORMAT: u32 = 1;
+pub const MAX_COMPARED: usize = 32;
+
+const TOP_KEYS: [&str; 9] =
+    ["format", "title", "workload", "program", "args", "workdir", "strategy", "compare", "seed"];
+const TOP_TABLES: [&str; 10] =
+    ["input", "params", "paths", "conf", "growth", "rdd", "action", "fault", "expect", "sweep"];
+
+/// One run, checked and ready, and the runs to set beside it.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub title: String,
+    /// What sets this run apart in a comparison. Empty leaves that to the strategy's name.
+    pub label: String,
+    pub program: Program,
+    pub strategy: Strategy,
+    pub seed: u64,
+    pub settings: Settings,
+    /// Room for this share of all that the program keeps, in place of `settings.cluster.cache`.
+    pub cache_share: Option<f64>,
+    pub faults: Vec<FaultSpec>,
+    pub expect: Vec<Expectation>,
+    /// The runs of `compare`, if it lists any.
+    pub compared: Vec<Scenario>,
+    /// Without axes, if there is no sweep.
+    pub sweep: Grid,
+    draft: Arc<Draft>,
+    tree: Arc<Node>,
+}
+
+/// One line of `[expect]`. Only a report can say what it means, so `lab` reads it.
+#[derive(Clone, Debug)]
+pub struct Expectation {
+    /// Dotted.
+    pub field: String,
+    pub wanted: toml::Value,
+    pub field_place: Place,
+    pub wanted_place: Place,
+}
+
+impl Scenario {
+    pub fn new(draft: &Draft) -> Result<Self, Mistake> {
+        let mut scenario = Self::read(Arc::new(draft.clone()), draft.tree()?)?;
+        let root = &scenario.tree;
+        let expect = root.read("expect", Node::leaves)?.unwrap_or_default().into_iter().map(|(field, node)| {
+            Expectation { field, wanted: node.value(), field_place: node.key.clone(), wanted_place: node.place.clone() }
+        });
+        scenario.expect = expect.collect();
+        scenario.sweep = root.read("sweep", |table| Grid::read(table, scenario.seed))?.unwrap_or_default();
+        scenario.compared = scenario.read_compared()?;
+        Ok(scenario)
+    }
+
+    /// As [`Draft::open`].
+    pub fn open(file: impl AsRef<Path>) -> Result<Self, Mistake> {
+        Self::new(&Draft::open(file)?)
+    }
+
+    /// What the window shows: the compared runs, or else this one.
+    pub fn runs(&self) -> &[Self] {
+        if self.compared.is_empty() { std::slice::from_ref(self) } else { &self.compared }
+    }
+
+    pub fn name(&self) -> &str {
+        if self.label.is_empty() { self.strategy.name() } else { &self.label }
+    }
+
+    /// The same run under another strategy.
+    pub fn under(&self, strategy: Strategy) -> Self {
+        Self { strategy, label: String::new(), compared: Vec::new(), ..self.clone() }
+    }
+
+    /// The run at one position on each of the sweep's axes.
+    pub fn at(&self, cell: &[usize]) -> Result<Self, Mistake> {
+        self.changed(self.sweep.axes.iter().zip(cell).filter_map(|(axis, &value)| axis.changes.get(value)))
+    }
+
+    /// The files that the scenario names, which no output may replace and the window may watch.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let programs = self.compared.iter().chain([self]).flat_map(|run| run.program.inputs());
+        BTreeSet::from_iter(self.draft.file.iter().cloned().chain(programs)).into_iter().collect()
+    }
+
+    /// As [`Scenario::inputs`], with those that only some value of a sweep's axis names.
+    pub fn sweep_inputs(&self) -> Result<Vec<PathBuf>, Mistake> {
+        let mut inputs = BTreeSet::from_iter(self.inputs());
+        for run in 0..self.sweep.runs() {
+            inputs.extend(self.at(&self.sweep.cell(run))?.program.inputs());
+        }
+        Ok(inputs.into_iter().collect())
+    }
+
+    fn read(draft: Arc<Draft>, root: Node) -> Result<Self, Mistake> {
+        if let Some(format) = root.get("format").filter(|format| format.whole(FORMAT + 1..=u32::MAX).is_ok()) {
+            let message = format!("this rddlab reads scenarios of format {FORMAT}, and this one is newer");
+            return Err(format.place.mistake(message).help("open it with a newer rddlab"));
+        }
+        root.read("format", |format| format.whole(1..=FORMAT))?;
+        root.only("key", &[&TOP_KEYS[..], &TOP_TABLES, &settings::SECTIONS].concat())?;
+        let (mut settings, cache_share) = settings::read(&root)?;
+        let program = Program::read(&root, &draft, &mut settings)?;
+        Ok(Self {
+            title: root.read("title", Node::string)?.unwrap_or_else(|| program.name(&draft)),
+            label: String::new(),
+            program,
+            strategy: root.read("strategy", strategy)?.unwrap_or_default(),
+            seed: root.read("seed", |seed| seed.whole(0..=i64::MAX as u64))?.unwrap_or(1),
+            faults: fault::read(root.each("fault"), settings.cluster.nodes)?,
+            settings,
+            cache_share,
+            expect: Vec::new(),
+            compared: Vec::new(),
+            sweep: Grid::default(),
+            draft,
+            tree: Arc::new(root),
+        })
+    }
+
+    fn changed<'a>(&self, changes: impl IntoIterator<Item = &'a Change>) -> Result<Self, Mistake> {
+        let mut root = Node::clone(&self.tree);
+        changes.into_iter().try_for_each(|change| change.apply(&mut root))?;
+        Self::read(self.draft.clone(), root)
+    }
+
+    fn read_compared(&self) -> Result<Vec<Self>, Mistake> {
+        let mut entries: Vec<_> = self.tree.each("compare").iter().collect();
+        if let Some(extra) = entries.get(MAX_COMPARED) {
+            return Err(extra.place.mistake(format!("at most {MAX_COMPARED} runs compare")).help("use a [sweep]"));
+        }
+        // A strategy asked for on the command line joins the strategies that the file compares.
+        if let Some(asked) = self.tree.get("strategy").filter(|asked| asked.place.file.is_none()) {
+            let others =
+                |entry: &&Node| entry.place.file.is_some() && entry.text().is_ok() && entry.text() != asked.text();
+            if !entries.is_empty() && entries.iter().all(others) {
+                entries.insert(0, asked);
+            }
+        }
+        let mut compared: Vec<Self> = Vec::new();
+        for entry in entries {
+            let run = match entry.item {
+                Item::Table(_) => {
+                    entry.only("key of a named setting", &["name", "set"])?;
+                    let label = entry.required("name", "\"half the cache\"")?.string()?;
+                    let keys = entry.read("set", Node::leaves)?.unwrap_or_default();
+                    let changes = keys.into_iter().map(|(key, value)| Change::new(&key, value.clone()));
+                    Self { label, ..self.changed(&changes.collect::<Result<Vec<_>, _>>()?)? }
+                }
+                _ => self.under(strategy(entry)?),
+            };
+            if compared.iter().any(|other| other.name() == run.name()) {
+                let help = "remove one, or give it another name";
+                return Err(entry.place.mistake(format!("`{}` is compared twice", run.name())).help(help));
+            }
+            compared.push(run);
+        }
+        Ok(compared)
+    }
+}
+
+fn strategy(node: &Node) -> Result<Strategy, Mistake> {
+    node.choice("strategy", Strategy::ALL, |strategy| strategy.name())
+}
+
+/// A key that its table does not have: a slip of the pen, or a right key in the wrong table.
+fn unknown_key(place: &Place, what: &str, key: &str, known: &[impl AsRef<str>]) -> Mistake {
+    let mistake = place.unknown(what, key, known);
+    let profile = Profile::default();
+    let others = ["input.path", "input.size", "params.iterations", "params.partitions", "cluster.profile"];
+    let mut dotted = profile.entries().map(|(key, _)| key).chain(others.map(str::to_owned));
+    if TOP_KEYS.contains(&key) {
+        mistake.help(format!("`{key}` is in no table: in a file, it goes above the first [table]"))
+    } else if let Some(home) = dotted.find(|dotted| dotted.split_once('.').is_some_and(|(_, last)| last == key)) {
+        let table = &home[..home.len() - key.len() - 1];
+        mistake.help(format!("did you mean `{home}`? In a file, that is `{key}` under [{table}]"))
+    } else {
+        mistake
+    }
+}

@@ -1,0 +1,68 @@
+//! The flags that every command which runs a scenario takes.
+
+use std::{collections::BTreeMap, path::Path};
+
+use crate::{
+    scenario::{Draft, Mistake, Override, Place},
+    trace::{
+        Trace,
+        file::{self, ReadError},
+    },
+};
+
+/// Spark properties, from `spark-submit`'s flags.
+pub(super) type Conf = BTreeMap<String, String>;
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Changes to the scenario")]
+pub(super) struct Changes {
+    /// How to survive faults: lineage, checkpoint, auto-checkpoint, replicate, restart, hadoop or hadoop-binmem
+    #[arg(long, value_name = "S")]
+    strategy: Option<String>,
+    /// Set any dotted key of the scenario, as in cluster.nodes=8
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Add a fault, as in crash:2@50% or slow:busiest@40s,factor=8
+    #[arg(long, value_name = "KIND:NODE@WHEN")]
+    fault: Vec<String>,
+    /// Let a local folder stand for a path in a PySpark program, as in hdfs:///data=data
+    #[arg(long, value_name = "FROM=TO")]
+    map: Vec<String>,
+}
+
+impl Changes {
+    pub fn draft(&self, file: &Path, args: &[String], conf: &Conf) -> Result<Draft, Mistake> {
+        let keyed = |flag: &str, table: &str, name: &str, value: &str| Override::Flag {
+            flag: format!("{flag} {name} ="),
+            key: format!("{table}.{name}"),
+            value: value.to_owned(),
+        };
+        let mut overrides: Vec<_> = self.set.iter().cloned().map(Override::Set).collect();
+        overrides.extend(self.strategy.clone().map(Override::Strategy));
+        overrides.extend(self.fault.iter().cloned().map(Override::Fault));
+        overrides.extend(conf.iter().map(|(property, value)| keyed("--conf", "conf", property, value)));
+        overrides.extend((!args.is_empty()).then(|| Override::List { key: "args".to_owned(), values: args.to_vec() }));
+        for mapping in &self.map {
+            let (from, to) = mapping.split_once('=').ok_or_else(|| {
+                Place::argument("--map", mapping)
+                    .mistake("expected FROM=TO here")
+                    .help("write it like hdfs:///data=data")
+            })?;
+            overrides.push(keyed("--map", "paths", from, to));
+        }
+        Ok(Draft::open(file)?.with(overrides))
+    }
+
+    /// A finished run, which no flag can change.
+    pub fn trace(&self, path: &Path) -> Result<Trace, Mistake> {
+        let place = Place::argument("", &path.to_string_lossy());
+        if *self != Self::default() {
+            let help = "name the scenario that made it, or leave out --strategy, --set, --fault and --map";
+            return Err(place.mistake("a trace is a finished run, and cannot be changed").help(help));
+        }
+        file::load(path).map_err(|error| match error {
+            ReadError::Io(error) => place.unreadable(path, &error),
+            other => place.explained(&other.to_string()),
+        })
+    }
+}

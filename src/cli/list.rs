@@ -1,0 +1,117 @@
+//! `rddlab list`.
+
+use clap::ValueEnum;
+
+use super::{Ending, Outcome, Terminal};
+use crate::{
+    cluster::Profile,
+    scenario::{self, FaultSpec},
+    trace::{FaultKind, Strategy},
+    workloads,
+};
+
+#[derive(clap::Args)]
+pub(super) struct List {
+    /// What to list [default: scenarios and workloads]
+    topic: Option<Topic>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Topic {
+    Scenarios,
+    Workloads,
+    /// The keys under [params] of each workload
+    Params,
+    Strategies,
+    Faults,
+    /// The keys of the cluster and its software, under each profile
+    Settings,
+}
+
+impl List {
+    pub fn execute(&self, terminal: &Terminal) -> Outcome {
+        for topic in self.topic.map_or(vec![Topic::Scenarios, Topic::Workloads], |topic| vec![topic]) {
+            let (heading, rows) = topic.listing();
+            terminal.paragraph();
+            terminal.say(heading);
+            terminal.table(rows, usize::MAX);
+        }
+        if self.topic.is_none() {
+            terminal
+                .say("\n`rddlab NAME` opens one. `rddlab list` also takes params, strategies, faults and settings.");
+        }
+        Ok(Ending::Fine)
+    }
+}
+
+impl Topic {
+    fn listing(self) -> (&'static str, Vec<Vec<String>>) {
+        let workloads = workloads::all().iter();
+        match self {
+            Self::Scenarios => (
+                "Scenarios",
+                scenario::built_in().iter().map(|found| vec![found.name.clone(), found.title()]).collect(),
+            ),
+            Self::Workloads => ("Workloads", workloads.map(|it| vec![it.name.into(), it.summary.into()]).collect()),
+            Self::Params => {
+                let rows = workloads.flat_map(|workload| {
+                    workload
+                        .params
+                        .iter()
+                        .map(|it| vec![workload.name.into(), format!("{} = {}", it.name, it.default()), it.help.into()])
+                });
+                ("Parameters, with their defaults", rows.collect())
+            }
+            Self::Strategies => {
+                ("Strategies", Strategy::ALL.map(|it| vec![it.to_string(), strategy(it).into()]).into())
+            }
+            Self::Faults => {
+                let rows = FaultKind::defaults()
+                    .map(|it| vec![it.name().into(), FaultSpec::options(&it).join(", "), fault(&it).into()]);
+                ("Faults, with their options", rows.into())
+            }
+            Self::Settings => ("Settings", settings()),
+        }
+    }
+}
+
+fn settings() -> Vec<Vec<String>> {
+    let profiles: Vec<_> = Profile::names().filter_map(Profile::named).collect();
+    let mut rows = vec![["cluster.profile"].into_iter().chain(Profile::names()).map(str::to_owned).collect()];
+    for (key, _) in Profile::default().entries() {
+        let values = profiles.iter().filter_map(|profile| profile.entries().find(|(other, _)| *other == key));
+        rows.push([key.clone()].into_iter().chain(values.map(|(_, value)| value.to_string())).collect());
+    }
+    rows
+}
+
+fn strategy(strategy: Strategy) -> &'static str {
+    match strategy {
+        Strategy::Lineage => "Spark: recompute just the lost partitions",
+        Strategy::Checkpoint => "lineage, with a checkpoint in the background at a fixed interval",
+        Strategy::AutoCheckpoint => "lineage, with checkpoints timed by the cost of a loss and the failure rate",
+        Strategy::Replicate => "copy every kept partition and map output to a second node",
+        Strategy::Restart => "start the program again after any loss",
+        Strategy::Hadoop => "MapReduce jobs that pass data through three replicas on disk",
+        Strategy::HadoopBinmem => "Hadoop, with the input converted to binary in an in-memory file system",
+    }
+}
+
+fn fault(kind: &FaultKind) -> &'static str {
+    match kind {
+        FaultKind::Crash { .. } => "the machine stops",
+        FaultKind::ExecutorCrash { .. } => "the executor dies, and the disk survives",
+        FaultKind::DiskLoss => "the disk is replaced by an empty one",
+        FaultKind::DropBlock { .. } => "one cached block vanishes; rdd and partition say which",
+        FaultKind::DropMapOutput => "the newest map output vanishes",
+        FaultKind::Slow { .. } => "the cores and disk run slower",
+        FaultKind::NetworkPartition { .. } => "nothing reaches the node or leaves it",
+        FaultKind::RackCrash { .. } => "every machine in the node's rack stops",
+        FaultKind::TaskError { .. } => "the next tasks on the node throw",
+        FaultKind::FetchError { .. } => "the next fetches from the node fail",
+        FaultKind::MemorySqueeze { .. } => "the node's memory shrinks",
+        FaultKind::DriverCrash => "the driver dies, and the run with it",
+        FaultKind::Join => "a new node joins",
+        FaultKind::RandomCrashes { .. } => "from then on, random nodes crash",
+    }
+}

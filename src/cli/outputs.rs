@@ -1,0 +1,71 @@
+//! The files that a command writes: checked before any work, and then written whole or not at all.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use serde::Serialize;
+
+use crate::{
+    scenario::{Mistake, Place},
+    trace::file::write_whole,
+};
+
+pub(super) struct Output {
+    pub path: PathBuf,
+    pub place: Place,
+}
+
+/// What a command must not replace: its inputs, and the outputs that it has named so far.
+pub(super) struct Taken(Vec<PathBuf>);
+
+impl Taken {
+    pub fn by(inputs: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self(inputs.into_iter().map(|input| identity(&input)).collect())
+    }
+
+    pub fn claim(&mut self, flag: &str, path: &Path) -> Result<Output, Mistake> {
+        let place = Place::argument(flag, &path.to_string_lossy());
+        let file = identity(path);
+        if path.is_dir() {
+            return Err(place.mistake("this is a folder").help("name a file in it"));
+        }
+        if !file.parent().is_some_and(Path::is_dir) {
+            return Err(place.mistake("the folder of this file does not exist").help("make the folder first"));
+        }
+        // A device such as the null one can take any number of outputs.
+        if self.0.contains(&file) && (file.is_file() || !file.exists()) {
+            return Err(place.mistake("this command already reads or writes this file").help("choose another name"));
+        }
+        self.0.push(file);
+        Ok(Output { path: path.to_owned(), place })
+    }
+
+    pub fn claim_any(&mut self, flag: &str, path: &Option<PathBuf>) -> Result<Option<Output>, Mistake> {
+        path.as_ref().map(|path| self.claim(flag, path)).transpose()
+    }
+}
+
+impl Output {
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Mistake> {
+        write_whole(&self.path, fill).map_err(|error| self.place.mistake(format!("cannot write this file: {error}")))
+    }
+
+    pub fn write_json(&self, value: &impl Serialize) -> Result<(), Mistake> {
+        self.write(|out| {
+            serde_json::to_writer_pretty(&mut *out, value)?;
+            writeln!(out)
+        })
+    }
+}
+
+/// One spelling for each file, whether or not it exists yet.
+fn identity(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let folder = path.parent().and_then(|folder| fs::canonicalize(folder).ok());
+        folder.zip(path.file_name()).map_or_else(|| path.clone(), |(folder, name)| folder.join(name))
+    })
+}

@@ -1,0 +1,73 @@
+//! `rddlab run`.
+
+use std::path::PathBuf;
+
+use super::{
+    Ending, Outcome, Terminal,
+    changes::{Changes, Conf},
+    outputs::Taken,
+};
+use crate::{
+    lab,
+    replay::report::{Report, counted},
+    trace::file,
+};
+
+#[derive(clap::Args)]
+pub(super) struct Run {
+    /// A scenario, a PySpark program or notebook, or a built-in name
+    file: PathBuf,
+    /// The program's own arguments; put `--` before them if any starts with a dash
+    args: Vec<String>,
+    /// Write the run's report here, as JSON
+    #[arg(long, value_name = "R.json")]
+    report: Option<PathBuf>,
+    /// Write the run's trace here, for the window, `render` and `check`
+    #[arg(long, value_name = "T.rddtrace")]
+    trace: Option<PathBuf>,
+    #[command(flatten)]
+    changes: Changes,
+}
+
+impl Run {
+    pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
+        let scenario = lab::prepare(&self.changes.draft(&self.file, &self.args, conf)?)?;
+        let mut taken = Taken::by(scenario.inputs());
+        let (report_file, trace_file) =
+            (taken.claim_any("--report", &self.report)?, taken.claim_any("--trace", &self.trace)?);
+
+        let (trace, report) = terminal.lab().run(&scenario, terminal.printer())?;
+        terminal.note(&summary(&report));
+        lab::missed_faults(&scenario, &report).for_each(|missed| terminal.note(&format!("warning: {missed}")));
+        if let Some(error) = &report.error {
+            terminal.note(&format!("error: the run failed\n{}", error.trim_end()));
+        }
+        report_file.map(|output| output.write_json(&report)).transpose()?;
+        trace_file.map(|output| output.write(|out| file::write(&trace, out))).transpose()?;
+        Ok(Ending::fine_if(report.is_ok()))
+    }
+}
+
+fn summary(report: &Report) -> String {
+    let ending = if report.is_ok() { "finished in" } else { "failed after" };
+    let nodes = counted(report.nodes.into(), "simulated node");
+    let stages = report.jobs.iter().map(|job| job.stages.len() as u64).sum();
+    let mut work =
+        vec![counted(report.jobs.len() as u64, "job"), counted(stages, "stage"), counted(report.tasks, "task")];
+    work.extend((report.recomputed_tasks > 0).then(|| format!("{} recomputed", report.recomputed_tasks)));
+    work.extend((report.evictions > 0).then(|| counted(report.evictions, "eviction")));
+    work.extend((report.not_admitted > 0).then(|| format!("no room for {}", counted(report.not_admitted, "block"))));
+    work.extend((report.bytes.shuffled.0 > 0).then(|| format!("{} shuffled", report.bytes.shuffled)));
+    work.extend((report.bytes.spilled.0 > 0).then(|| format!("{} spilled", report.bytes.spilled)));
+    let head = format!("{}: {ending} {} on {nodes}, under {}", report.title, report.duration(), report.strategy);
+    let lines: Vec<_> = [head, work.join(", ")].into_iter().chain(fault_lines(report)).collect();
+    lines.join("\n  ")
+}
+
+/// What each fault destroyed, or the first few if there were many.
+pub(super) fn fault_lines(report: &Report) -> impl Iterator<Item = String> {
+    const MOST: usize = 6;
+    let rest = report.faults.len().checked_sub(MOST).filter(|rest| *rest > 0);
+    let rest = rest.map(|rest| format!("and {}, which the report lists", counted(rest as u64, "more fault")));
+    report.faults.iter().take(MOST).map(|fault| fault.describe()).chain(rest)
+}

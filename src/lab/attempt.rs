@@ -1,0 +1,164 @@
+//! One run of one program, with nothing left to settle.
+
+use std::{
+    hash::Hasher,
+    sync::{Arc, PoisonError, atomic::Ordering::Relaxed},
+};
+
+use siphasher::sip128::{Hasher128, SipHasher13};
+
+use super::{Halt, Lab, locked, memory::Summary, outline::Outline};
+use crate::{
+    api::{self, Context},
+    engine::{Engine, Limits, OUT_OF_REAL_MEMORY, Observer, RunConfig, Settings},
+    python::{self, Failure, Job, StandardInput},
+    replay::report::Report,
+    scenario::{Mistake, Program, Scenario},
+    trace::{EventKind, Fault, Strategy, Trace},
+    units::TaskId,
+};
+
+/// Takes what the run that was asked for prints, with the task that printed it unless the driver did.
+pub type Printer = Arc<dyn Fn(&str, Option<TaskId>) + Send + Sync>;
+
+#[derive(Clone)]
+pub(super) struct Attempt<'s> {
+    /// Gives the program, the seed and the names.
+    pub scenario: &'s Scenario,
+    pub strategy: Strategy,
+    pub settings: Settings,
+    pub faults: Vec<Fault>,
+}
+
+impl Attempt<'_> {
+    pub fn calm(&self) -> Self {
+        self.with_only(&[])
+    }
+
+    /// Keeps the faults at these positions.
+    pub fn with_only(&self, kept: &[u32]) -> Self {
+        let mut kept = kept.to_vec();
+        kept.sort_unstable();
+        let faults = kept.into_iter().map(|fault| self.faults[fault as usize].clone()).collect();
+        Self { faults, settings: self.settings.clone(), ..*self }
+    }
+
+    /// A digest of all that decides the run, but for the contents of the files that it reads.
+    fn key(&self) -> u128 {
+        let Scenario { program, seed, .. } = self.scenario;
+        let mut digest = SipHasher13::new();
+        digest.write(format!("{:?}", (program, seed, self.strategy, &self.settings, &self.faults)).as_bytes());
+        digest.finish128().as_u128()
+    }
+}
+
+impl Lab {
+    /// The summary of a run, which is run only if it is not remembered.
+    pub(super) fn recall(&self, attempt: &Attempt<'_>) -> Result<Arc<Summary>, Halt> {
+        let slot = self.memory.slot(attempt.key());
+        let mut slot = locked(&slot);
+        match &*slot {
+            Some(summary) => Ok(summary.clone()),
+            None => Ok(slot.insert(summarize(attempt, &self.within_budget(attempt, None)?)).clone()),
+        }
+    }
+
+    /// Runs it afresh, and remembers its summary.
+    pub(super) fn perform(
+        &self,
+        attempt: &Attempt<'_>,
+        printer: Option<Printer>,
+    ) -> Result<(Trace, Arc<Summary>), Halt> {
+        let trace = self.within_budget(attempt, printer)?;
+        let summary = summarize(attempt, &trace);
+        *locked(&self.memory.slot(attempt.key())) = Some(summary.clone());
+        Ok((trace, summary))
+    }
+
+    /// A run that outgrows its share of the budget runs again alone, so no result depends on the number of cores.
+    fn within_budget(&self, attempt: &Attempt<'_>, printer: Option<Printer>) -> Result<Trace, Halt> {
+        let abreast = self.abreast.load(Relaxed);
+        if abreast > 1 {
+            let _shared = self.floor.read().unwrap_or_else(PoisonError::into_inner);
+            let share = Limits { real_bytes: self.limits.real_bytes * (1.0 / abreast as f64), ..self.limits };
+            let trace = self.launch(attempt, share, printer.clone())?;
+            let last = trace.events.last().map(|event| &event.kind);
+            if !matches!(last, Some(EventKind::RunEnded { error: Some(error) }) if error.contains(OUT_OF_REAL_MEMORY)) {
+                return Ok(trace);
+            }
+        }
+        let _alone = self.floor.write().unwrap_or_else(PoisonError::into_inner);
+        self.launch(attempt, self.limits, printer)
+    }
+
+    fn launch(&self, attempt: &Attempt<'_>, limits: Limits, printer: Option<Printer>) -> Result<Trace, Halt> {
+        let halted = || if self.cancel.load(Relaxed) { Err(Halt::Cancelled) } else { Ok(()) };
+        halted()?;
+        let scenario = attempt.scenario;
+        let asked = printer.is_some();
+        let mut engine = Engine::new(RunConfig {
+            title: scenario.title.clone(),
+            label: scenario.label.clone(),
+            strategy: attempt.strategy,
+            seed: scenario.seed,
+            settings: attempt.settings.clone(),
+            faults: attempt.faults.clone(),
+            sources: match &scenario.program {
+                Program::Workload(workload, _) => workload.sources(),
+                Program::Python { job, .. } => vec![job.program.source()],
+                Program::Blackboard(board) => vec![board.source()],
+            },
+            limits,
+            cancel: self.cancel.clone(),
+        });
+        engine.observe(self.observer(attempt, printer));
+        let trace = match &scenario.program {
+            Program::Workload(workload, args) => in_rust(engine, |sc| (workload.run)(sc, args)),
+            Program::Blackboard(board) => in_rust(engine, |sc| board.run(sc)),
+            Program::Python { job, .. } => {
+                let stdin = if self.pass_stdin { StandardInput::inherited() } else { StandardInput::default() };
+                let mut job = Job::clone(job);
+                (job.asked, job.stdin) = (asked, stdin);
+                match python::run(&job, &mut engine) {
+                    Err(Failure::BadInput(problem)) => return Err(Mistake::explained(&problem).into()),
+                    ended => engine.finish(ended.err().map(|failure| failure.to_string())),
+                }
+            }
+        };
+        halted().map(|()| trace)
+    }
+
+    fn observer(&self, attempt: &Attempt<'_>, printer: Option<Printer>) -> Observer {
+        let (listener, progress) = (self.listener.clone(), self.progress.clone());
+        let calm = attempt.faults.is_empty() && !attempt.scenario.faults.is_empty();
+        let name = format!("{}{}", attempt.scenario.name(), if calm { ", without faults" } else { "" });
+        let (mut jobs, mut tasks) = (0, 0);
+        Box::new(move |events| {
+            for event in events {
+                match (&event.kind, &printer) {
+                    (EventKind::Printed { text, task }, Some(print)) => print(text, *task),
+                    (EventKind::JobEnded { .. }, _) => jobs += 1,
+                    (EventKind::TaskEnded { .. }, _) => tasks += 1,
+                    _ => {}
+                }
+            }
+            if let (Some(listen), Some(last)) = (&listener, events.last()) {
+                let mut progress = locked(&progress);
+                progress.run.clone_from(&name);
+                (progress.time, progress.jobs, progress.tasks) = (last.time, jobs, tasks);
+                listen(&progress);
+            }
+        })
+    }
+}
+
+fn in_rust(engine: Engine, program: impl FnOnce(&Context) -> api::Result<()>) -> Trace {
+    let sc = Context::new(engine);
+    let error = program(&sc).err().map(|error| error.to_string());
+    sc.finish(error)
+}
+
+fn summarize(attempt: &Attempt<'_>, trace: &Trace) -> Arc<Summary> {
+    let outline = if attempt.faults.is_empty() { Outline::new(trace) } else { Outline::default() };
+    Arc::new(Summary { report: Report::new(trace), outline })
+}

@@ -1,0 +1,202 @@
+//! The lines of `[expect]`: what each asks of a report, and whether it holds.
+
+use serde_json::Value;
+
+use super::field::{Field, number};
+use crate::{
+    replay::report::Figure,
+    scenario::{Expectation, Mistake, Place, Scenario},
+    units::{Bytes, SimSpan},
+};
+
+/// Two numbers this close, as a share of their size, are equal.
+const ROUNDING: f64 = 1e-9;
+const FORMS: &str = r#"write it like 12, "<= 24", ">= 1 GB, < 2 GB", "within 10% of 46s" or "< 0.5 * hadoop.seconds""#;
+
+pub(super) struct Test<'s> {
+    pub line: &'s Expectation,
+    pub subject: Reading,
+    clauses: Vec<(Relation, Operand)>,
+}
+
+/// A field of one run. Run 0 is the scenario's own, and its compared runs follow.
+pub(super) struct Reading {
+    pub run: usize,
+    pub field: Field,
+    name: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Relation {
+    Less,
+    AtMost,
+    More,
+    AtLeast,
+    Unequal,
+    /// To within this share.
+    Equal(f64),
+}
+
+enum Operand {
+    Literal(Value),
+    Scaled(f64, Reading),
+}
+
+pub(super) fn read(scenario: &Scenario) -> Result<Vec<Test<'_>>, Mistake> {
+    scenario.expect.iter().map(|line| Test::read(line, scenario)).collect()
+}
+
+impl<'s> Test<'s> {
+    fn read(line: &'s Expectation, scenario: &Scenario) -> Result<Self, Mistake> {
+        let (subject, example) = Reading::parse(&line.field, &line.field_place, scenario)?;
+        let place = &line.wanted_place;
+        if let Value::Object(fields) = &example {
+            let first = fields.keys().next().map_or("", String::as_str);
+            let help = format!("name one of its parts, such as `{}.{first}`", line.field);
+            return Err(line.field_place.mistake(format!("`{}` is a table", line.field)).help(help));
+        }
+        let operand = |text: &str| {
+            let (factor, name) = text.split_once('*').unwrap_or(("1", text));
+            let reading = || Reading::parse(name.trim(), place, scenario).map(|(reading, _)| reading);
+            match (&example, factor.trim().parse(), amount(text, &subject.field)) {
+                (Value::String(_), ..) if name.ends_with(&format!(".{}", last_step(&line.field))) => {
+                    reading().map(|reading| Operand::Scaled(1.0, reading))
+                }
+                (Value::String(_), ..) => Ok(Operand::Literal(text.into())),
+                (_, _, Some(amount)) => Ok(Operand::Literal(amount.into())),
+                (_, Ok(factor), _) if name.trim().starts_with(char::is_alphabetic) => {
+                    reading().map(|reading| Operand::Scaled(factor, reading))
+                }
+                _ => Err(place.mistake(format!("`{text}` is not a value that `{}` can have", line.field)).help(FORMS)),
+            }
+        };
+        let clauses = match &line.wanted {
+            toml::Value::String(text) => {
+                let parts = if example.is_string() { vec![text.as_str()] } else { text.split(',').collect() };
+                let clauses = parts.into_iter().map(|part| {
+                    let (relation, rest) = relation(part.trim());
+                    if example.is_string() && !matches!(relation, Relation::Equal(_) | Relation::Unequal) {
+                        return Err(place.mistake("text is only equal or unequal").help("use == or !="));
+                    }
+                    Ok((relation, operand(rest.trim())?))
+                });
+                clauses.collect::<Result<_, _>>()?
+            }
+            wanted => {
+                let wanted = serde_json::to_value(wanted).unwrap_or_default();
+                let fits =
+                    if wanted.is_array() { example.is_array() } else { wanted.is_number() && !example.is_string() };
+                if !fits {
+                    return Err(place.mistake(format!("`{}` never has such a value", line.field)).help(FORMS));
+                }
+                vec![(Relation::Equal(ROUNDING), Operand::Literal(wanted))]
+            }
+        };
+        Ok(Self { line, subject, clauses })
+    }
+
+    pub fn readings(&self) -> impl Iterator<Item = &Reading> {
+        let operands = self.clauses.iter().filter_map(|(_, operand)| match operand {
+            Operand::Scaled(_, reading) => Some(reading),
+            Operand::Literal(_) => None,
+        });
+        [&self.subject].into_iter().chain(operands)
+    }
+
+    /// `bills` holds each run's bill as JSON.
+    pub fn holds(&self, bills: &[Value]) -> bool {
+        let Some(actual) = self.subject.of(bills) else { return false };
+        self.clauses.iter().all(|(relation, operand)| match operand {
+            Operand::Literal(wanted) => relation.holds(actual, wanted),
+            Operand::Scaled(factor, reading) => reading.of(bills).is_some_and(|wanted| match number(wanted) {
+                Some(amount) if *factor != 1.0 => relation.holds(actual, &(amount * factor).into()),
+                _ => relation.holds(actual, wanted),
+            }),
+        })
+    }
+
+    /// Such as "seconds is 212 s, and hadoop.seconds is 900 s".
+    pub fn found(&self, bills: &[Value]) -> String {
+        let each = self.readings().map(|reading| match reading.of(bills) {
+            None => format!("{} has no value", reading.name),
+            Some(value) => match value.as_f64() {
+                Some(bytes) if reading.field.is_size() => format!("{} is {}", reading.name, Bytes(bytes as u64)),
+                Some(seconds) if reading.field.is_time() => format!("{} is {}", reading.name, Figure::Seconds(seconds)),
+                _ => match value.as_array().filter(|entries| entries.iter().any(Value::is_object)) {
+                    Some(entries) => format!("{} has {}", reading.name, entries.len()),
+                    None => format!("{} is {value}", reading.name),
+                },
+            },
+        });
+        each.collect::<Vec<_>>().join(", and ")
+    }
+}
+
+impl Reading {
+    fn parse(name: &str, place: &Place, scenario: &Scenario) -> Result<(Self, Value), Mistake> {
+        let compared = scenario.compared.iter().enumerate();
+        let labelled =
+            compared.filter_map(|(run, other)| Some((run + 1, name.strip_prefix(other.name())?.strip_prefix('.')?)));
+        let (run, dotted) = labelled.min_by_key(|(_, rest)| rest.len()).unwrap_or((0, name));
+        let (field, example) = Field::parse(dotted, place).map_err(|mistake| match name.split_once('.') {
+            Some((label, rest))
+                if run == 0 && Field::parse(label, place).is_err() && Field::parse(rest, place).is_ok() =>
+            {
+                let unknown = place.unknown("compared run", label, scenario.compared.iter().map(Scenario::name));
+                if scenario.compared.is_empty() { unknown.help("list it in `compare`") } else { unknown }
+            }
+            _ => mistake,
+        })?;
+        Ok((Self { run, field, name: name.to_owned() }, example))
+    }
+
+    fn of<'a>(&self, bills: &'a [Value]) -> Option<&'a Value> {
+        self.field.of(bills.get(self.run)?)
+    }
+}
+
+impl Relation {
+    fn holds(self, actual: &Value, wanted: &Value) -> bool {
+        let numbers = number(actual).zip(number(wanted));
+        match (self, actual, wanted) {
+            (Self::Unequal, ..) => !Self::Equal(ROUNDING).holds(actual, wanted),
+            (Self::Equal(_), Value::Array(actual), Value::Array(wanted)) => {
+                actual.len() == wanted.len() && actual.iter().zip(wanted).all(|(a, b)| self.holds(a, b))
+            }
+            (Self::Equal(_), Value::Object(actual), Value::Object(wanted)) => {
+                wanted.iter().all(|(key, wanted)| actual.get(key).is_some_and(|actual| self.holds(actual, wanted)))
+            }
+            (Self::Equal(share), ..) => numbers.map_or(actual == wanted, |(a, b)| (a - b).abs() <= share * b.abs()),
+            (Self::Less, ..) => numbers.is_some_and(|(a, b)| a < b),
+            (Self::AtMost, ..) => numbers.is_some_and(|(a, b)| a <= b),
+            (Self::More, ..) => numbers.is_some_and(|(a, b)| a > b),
+            (Self::AtLeast, ..) => numbers.is_some_and(|(a, b)| a >= b),
+        }
+    }
+}
+
+/// The relation that a clause starts with, and the rest of it.
+fn relation(clause: &str) -> (Relation, &str) {
+    use Relation::*;
+    let within = clause.strip_prefix("within").and_then(|rest| {
+        let (percent, rest) = rest.split_once('%')?;
+        Some((Equal(percent.trim().parse::<f64>().ok()? / 100.0), rest.trim().strip_prefix("of")?))
+    });
+    let equal = Equal(ROUNDING);
+    let signs = [("<=", AtMost), ("≤", AtMost), (">=", AtLeast), ("≥", AtLeast), ("<", Less), (">", More)];
+    let mut signs = signs.into_iter().chain([("!=", Unequal), ("==", equal), ("=", equal)]);
+    within
+        .or_else(|| signs.find_map(|(sign, relation)| Some((relation, clause.strip_prefix(sign)?))))
+        .unwrap_or((equal, clause))
+}
+
+/// A number, which may carry the unit of `field`.
+fn amount(text: &str, field: &Field) -> Option<f64> {
+    let size = text.parse::<Bytes>().ok().filter(|_| field.is_size()).map(Bytes::as_f64);
+    let time = text.parse::<SimSpan>().ok().filter(|_| field.is_time()).map(SimSpan::seconds);
+    text.replace('_', "").parse().ok().filter(|number: &f64| number.is_finite()).or(size).or(time)
+}
+
+fn last_step(dotted: &str) -> &str {
+    dotted.rsplit('.').next().unwrap_or(dotted)
+}

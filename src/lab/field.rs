@@ -1,0 +1,91 @@
+//! The fields of a bill, by their dotted names.
+
+use serde_json::Value;
+
+use crate::{
+    replay::report::{Bill, FiredFault, JobReport, Loss, Report},
+    scenario::{Mistake, Place},
+    units::NodeId,
+};
+
+/// Such as `bytes.shuffled`, `jobs.0.stages` or `iterations.-1`.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Field(Vec<String>);
+
+impl Field {
+    /// Also returns an example of the field's value.
+    pub fn parse(dotted: &str, place: &Place) -> Result<(Self, Value), Mistake> {
+        let steps: Vec<_> = dotted.replace('[', ".").replace(']', "").split('.').map(str::to_owned).collect();
+        let example = json(&example());
+        let mut value = &example;
+        for (depth, step) in steps.iter().enumerate() {
+            let parent = steps[..depth].join(".");
+            value = match value {
+                Value::Object(fields) => {
+                    fields.get(step).ok_or_else(|| place.unknown("field of the report named", step, fields.keys()))?
+                }
+                Value::Array(entries) if step.parse::<i64>().is_ok() => &entries[0],
+                Value::Array(_) => {
+                    let help = format!("pick an entry, as in `{parent}.0` for the first or `{parent}.-1` for the last");
+                    return Err(place.mistake(format!("`{parent}` is a list")).help(help));
+                }
+                _ => return Err(place.mistake(format!("`{parent}` has no parts")).help(format!("write `{parent}`"))),
+            };
+        }
+        Ok((Self(steps), value.clone()))
+    }
+
+    /// `None` if a list has no such entry, or the field has no value in this run.
+    pub fn of<'a>(&self, bill: &'a Value) -> Option<&'a Value> {
+        let found = self.0.iter().try_fold(bill, |value, step| match (value, step.parse::<isize>()) {
+            (Value::Array(entries), Ok(index @ ..0)) => entries.get(entries.len().checked_add_signed(index)?),
+            (Value::Array(entries), Ok(index)) => entries.get(index as usize),
+            _ => value.get(step),
+        });
+        found.filter(|value| !value.is_null())
+    }
+
+    pub fn is_size(&self) -> bool {
+        self.0.iter().any(|step| step.ends_with("bytes") || step.starts_with("peak_"))
+    }
+
+    pub fn is_time(&self) -> bool {
+        self.0.iter().any(|step| step.contains("seconds") || step == "detected")
+            || matches!(self.0.as_slice(), [.., list, _] if list == "iterations")
+    }
+
+    /// Whether it takes runs with fewer faults to know it.
+    pub fn needs_bill(&self) -> bool {
+        matches!(self.0[0].as_str(), "without_faults" | "losses")
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.0 == [name]
+    }
+}
+
+pub(super) fn json(bill: &Bill) -> Value {
+    serde_json::to_value(bill).expect("a bill has only text for keys")
+}
+
+/// A list counts as its length.
+pub(super) fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_array().map(|entries| entries.len() as f64))
+}
+
+/// A bill with a value in every field.
+fn example() -> Bill {
+    let report = Report {
+        error: Some(String::new()),
+        faults: vec![FiredFault { node: Some(NodeId(0)), detected: Some(0.0), ..FiredFault::default() }],
+        missed_faults: vec![0],
+        jobs: vec![JobReport { stages: vec![0], ..JobReport::default() }],
+        iterations: vec![0.0],
+        ..Report::default()
+    };
+    Bill {
+        without_faults: Some(Box::new(report.clone())),
+        report,
+        losses: vec![Loss { faults: vec![0], seconds: 0.0 }],
+    }
+}

@@ -1,0 +1,241 @@
+//! A lecturer's DAG, written as `[[rdd]]` and `[[action]]` tables, and run on generated records.
+
+mod perform;
+
+use foldhash::HashMap;
+
+use super::{Draft, Mistake, program::size, tree::Node};
+use crate::{
+    trace::{SourceFile, StorageLevel},
+    units::Bytes,
+};
+
+const MAX_TABLES: usize = 10_000;
+const MAX_PARTITIONS: u32 = 10_000;
+const RDD_KEYS: [&str; 7] = ["name", "operator", "parents", "partitions", "size", "storage_level", "checkpoint"];
+
+#[derive(Clone)]
+pub struct Blackboard {
+    source: SourceFile,
+    rdds: Vec<Step>,
+    actions: Vec<Call>,
+}
+
+/// All that decides its run, which leaves out the text: adding a fault changes that.
+impl std::fmt::Debug for Blackboard {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        (&self.rdds, &self.actions).fmt(f)
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Step {
+    name: String,
+    line: u32,
+    operator: (&'static str, Operator),
+    parents: Vec<usize>,
+    partitions: Option<u32>,
+    size: Option<Bytes>,
+    level: Option<StorageLevel>,
+    checkpoint: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Call {
+    line: u32,
+    action: Action,
+    rdd: usize,
+    times: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Operator {
+    File,
+    Parallelize,
+    Map,
+    MapValues,
+    FlatMap,
+    Filter,
+    Union,
+    Coalesce,
+    Repartition,
+    PartitionBy,
+    GroupByKey,
+    ReduceByKey,
+    SortByKey,
+    Join,
+    Cogroup,
+}
+
+const OPERATORS: [(&str, Operator); 19] = [
+    ("textFile", Operator::File),
+    ("parallelize", Operator::Parallelize),
+    ("map", Operator::Map),
+    ("mapPartitions", Operator::Map),
+    ("mapValues", Operator::MapValues),
+    ("flatMap", Operator::FlatMap),
+    ("filter", Operator::Filter),
+    ("sample", Operator::Filter),
+    ("union", Operator::Union),
+    ("coalesce", Operator::Coalesce),
+    ("repartition", Operator::Repartition),
+    ("partitionBy", Operator::PartitionBy),
+    ("groupByKey", Operator::GroupByKey),
+    ("groupBy", Operator::GroupByKey),
+    ("reduceByKey", Operator::ReduceByKey),
+    ("aggregateByKey", Operator::ReduceByKey),
+    ("sortByKey", Operator::SortByKey),
+    ("join", Operator::Join),
+    ("cogroup", Operator::Cogroup),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Action {
+    Count,
+    Collect,
+    First,
+    Reduce,
+    Unpersist,
+}
+
+const ACTIONS: [(&str, Action); 5] = [
+    ("count", Action::Count),
+    ("collect", Action::Collect),
+    ("first", Action::First),
+    ("reduce", Action::Reduce),
+    ("unpersist", Action::Unpersist),
+];
+
+impl Operator {
+    /// The fewest parents, the most, and how to say so.
+    fn parents(self) -> (usize, usize, &'static str) {
+        match self {
+            Self::File | Self::Parallelize => (0, 0, "no parents"),
+            Self::Union => (2, usize::MAX, "two parents or more"),
+            Self::Join | Self::Cogroup => (2, 2, "two parents"),
+            _ => (1, 1, "one parent"),
+        }
+    }
+
+    /// Its partitions are those of its parents.
+    fn inherits_partitions(self) -> bool {
+        matches!(self, Self::Map | Self::MapValues | Self::FlatMap | Self::Filter | Self::Union)
+    }
+}
+
+type Names<'a> = HashMap<&'a str, usize>;
+
+impl Blackboard {
+    /// The scenario's own text, whose tables are the lines of the program.
+    pub fn source(&self) -> SourceFile {
+        self.source.clone()
+    }
+
+    pub(super) fn read(root: &Node, draft: &Draft) -> Result<Self, Mistake> {
+        let (tables, calls) = (root.each("rdd"), root.each("action"));
+        if let Some(extra) = tables.get(MAX_TABLES).or(calls.get(MAX_TABLES)) {
+            return Err(extra
+                .place
+                .mistake(format!("a DAG has at most {MAX_TABLES} of these"))
+                .help("write a program"));
+        }
+        let line_ends: Vec<_> = draft.text.match_indices('\n').map(|(at, _)| at).collect();
+        let line = |table: &Node| {
+            let place = &table.get("name").or(table.get("operator")).unwrap_or(table).place;
+            place.file.as_ref().map_or(0, |_| 1 + line_ends.partition_point(|&end| end < place.span.start) as u32)
+        };
+
+        let (mut rdds, mut names, mut counts) = (Vec::new(), Names::default(), Vec::new());
+        for table in tables {
+            rdds.push(read_step(table, line(table), &names, &mut counts)?);
+            let name = table.required("name", "\"A\"")?;
+            if names.insert(name.text()?, rdds.len() - 1).is_some() {
+                return Err(name.place.mistake("an RDD above has this name").help("give each its own"));
+            }
+        }
+        let Some(last) = rdds.len().checked_sub(1) else {
+            return Err(root.place.mistake("this DAG has no RDDs").help("add an [[rdd]] table with a name"));
+        };
+
+        let mut actions = Vec::new();
+        for table in calls {
+            table.only("[[action]] key", &["operator", "rdd", "times"])?;
+            actions.push(Call {
+                line: line(table),
+                action: table
+                    .read("operator", |name| spelt(name, "action", &ACTIONS))?
+                    .map_or(Action::Count, |it| it.1),
+                rdd: table.read("rdd", |name| known(name, &names))?.unwrap_or(last),
+                times: table.read("times", |times| times.whole(1..=10_000))?.unwrap_or(1),
+            });
+        }
+        if actions.is_empty() {
+            let mut is_leaf = vec![true; rdds.len()];
+            rdds.iter().flat_map(|step| &step.parents).for_each(|&parent| is_leaf[parent] = false);
+            let leaves = (0..rdds.len()).filter(|&rdd| is_leaf[rdd]);
+            actions.extend(leaves.map(|rdd| Call { line: rdds[rdd].line, action: Action::Count, rdd, times: 1 }));
+        }
+        Ok(Self { source: SourceFile { name: draft.name.clone(), text: draft.text.clone() }, rdds, actions })
+    }
+}
+
+/// `counts` holds the partitions of each RDD so far, where the tables alone settle them.
+fn read_step(table: &Node, line: u32, names: &Names<'_>, counts: &mut Vec<Option<u32>>) -> Result<Step, Mistake> {
+    table.only("[[rdd]] key", &RDD_KEYS)?;
+    let parents = table.each("parents").iter().map(|parent| known(parent, names)).collect::<Result<Vec<_>, _>>()?;
+    let named = table.read("operator", |name| spelt(name, "operator", &OPERATORS))?;
+    let (name, operator) = named.unwrap_or(if parents.is_empty() { OPERATORS[0] } else { OPERATORS[2] });
+    let (fewest, most, wanted) = operator.parents();
+    if !(fewest..=most).contains(&parents.len()) {
+        let place = &table.get("parents").or(table.get("operator")).unwrap_or(table).place;
+        let help = "list the RDDs above that it reads, as in parents = [\"A\"], or choose another operator";
+        return Err(place.mistake(format!("{name} takes {wanted}")).help(help));
+    }
+
+    let partitions = table.read("partitions", |count| count.whole(1..=MAX_PARTITIONS))?;
+    let inherited = operator.inherits_partitions().then(|| counts[parents[0]].filter(|_| parents.len() == 1));
+    if let (Some(Some(inherited)), Some(node)) = (inherited, table.get("partitions"))
+        && partitions != Some(inherited)
+    {
+        let message = format!("{name} is narrow, so it has its parent's {inherited} partitions");
+        return Err(node.place.mistake(message).help("remove this line, or add a repartition or a coalesce"));
+    }
+    if matches!(operator, Operator::Coalesce | Operator::Repartition) {
+        table.required("partitions", "2")?;
+    }
+    counts.push(
+        inherited.unwrap_or(partitions.filter(|_| !matches!(operator, Operator::Coalesce | Operator::SortByKey))),
+    );
+
+    let level = |node: &Node| {
+        let text = node.text()?;
+        text.parse().map_err(|_| node.place.unknown("storage level", text, StorageLevel::ALL.map(|it| it.to_string())))
+    };
+    Ok(Step {
+        name: table.required("name", "\"A\"")?.string()?,
+        line,
+        operator: (name, operator),
+        parents,
+        partitions,
+        size: table.read("size", size)?,
+        level: table.read("storage_level", level)?,
+        checkpoint: table.read("checkpoint", Node::flag)?.unwrap_or(false),
+    })
+}
+
+fn known(name: &Node, names: &Names<'_>) -> Result<usize, Mistake> {
+    let text = name.text()?;
+    names.get(text).copied().ok_or_else(|| {
+        let mut above: Vec<_> = names.iter().collect();
+        above.sort_by_key(|(_, index)| **index);
+        name.place.unknown("earlier RDD named", text, above.into_iter().map(|(name, _)| name))
+    })
+}
+
+/// Takes Python's spelling and Rust's: `reduceByKey` or `reduce_by_key`.
+fn spelt<T: Copy>(name: &Node, what: &str, choices: &[(&'static str, T)]) -> Result<(&'static str, T), Mistake> {
+    let text = name.text()?;
+    let plain = text.replace(['_', '-'], "");
+    let found = choices.iter().find(|(known, _)| known.eq_ignore_ascii_case(&plain));
+    found.copied().ok_or_else(|| name.place.unknown(what, text, choices.iter().map(|(known, _)| known)))
+}

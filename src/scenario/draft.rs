@@ -1,0 +1,168 @@
+//! A scenario as text, right or wrong: what a file holds, what the window edits, and what a runner is sent.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+use toml::Value;
+
+use super::{
+    FaultSpec, Mistake, Override, Place, built_in,
+    change::Change,
+    edit,
+    mistake::neighbour,
+    program,
+    tree::{Item, Node},
+};
+use crate::{trace::file, units::Bytes, workloads};
+
+pub const MAX_TEXT: Bytes = Bytes(4_000_000);
+
+/// [`super::Scenario::new`] turns one into something that can run. Keep earlier clones to undo.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Draft {
+    /// As messages show it: a path, or a built-in scenario's name.
+    pub name: String,
+    /// The TOML file that it came from. A built-in scenario and a bare program have none.
+    pub file: Option<PathBuf>,
+    /// Where relative paths in the text start. Empty for the current folder.
+    pub dir: PathBuf,
+    /// TOML. For a bare program, the one line that names it.
+    pub text: String,
+    /// Unsaved edits, to run in place of the Python file's own text.
+    pub program_text: Option<String>,
+    /// Laid over the text, and written into it by the first edit or save.
+    pub overrides: Vec<Override>,
+}
+
+impl Draft {
+    /// Opens a scenario file, a `.py` or `.ipynb` program, or a built-in scenario or workload by its name.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Mistake> {
+        let path = path.as_ref();
+        let name = path.to_string_lossy().into_owned();
+        let place = Place::argument("", &name);
+        let named = |text: String| Self { name: name.clone(), text, ..Self::default() };
+        if !path.exists() || path.is_dir() {
+            let scenarios = built_in();
+            if let Some(scenario) = scenarios.iter().find(|scenario| scenario.name == name) {
+                return Ok(named(scenario.text.to_owned()));
+            }
+            if workloads::named(&name).is_some() {
+                return Ok(named(format!("workload = {}\n", Value::from(name.as_str()))));
+            }
+            if path.is_dir() {
+                return Err(place.mistake("this is a folder").help("name a scenario or a program in it"));
+            }
+            if path.extension().is_some() || neighbour(path).is_some() {
+                return Err(place.unreadable(path, &io::ErrorKind::NotFound.into()));
+            }
+            let names = scenarios.iter().map(|scenario| scenario.name.as_str());
+            let names = names.chain(workloads::all().iter().map(|workload| workload.name));
+            return Err(place.unknown("file or built-in scenario", &name, names));
+        }
+        if program::is_python(path) {
+            return Ok(named(format!("program = {}\n", Value::from(name.as_str()))));
+        }
+        if is_trace(path) {
+            let help = "open it with `rddlab FILE`, `render` or `check`; to run again, name its scenario";
+            return Err(place.mistake("this is the trace of a finished run, not a scenario").help(help));
+        }
+        let mut text = String::new();
+        let read = File::open(path).and_then(|file| file.take(MAX_TEXT.0 + 4).read_to_string(&mut text));
+        read.map_err(|error| place.unreadable(path, &error))?;
+        let dir = path.parent().unwrap_or(Path::new("")).to_owned();
+        Ok(Self { file: Some(path.to_owned()), dir, ..named(text.trim_start_matches('\u{feff}').to_owned()) })
+    }
+
+    /// Text that has no file yet.
+    pub fn typed(text: impl Into<String>) -> Self {
+        Self { name: "untitled.toml".to_owned(), text: text.into(), ..Self::default() }
+    }
+
+    pub fn with(mut self, overrides: impl IntoIterator<Item = Override>) -> Self {
+        self.overrides.extend(overrides);
+        self
+    }
+
+    /// Writes a dotted key into the text, keeping its comments. `value` is as `--set` takes it.
+    pub fn set(&mut self, key: &str, value: impl std::fmt::Display) -> Result<(), Mistake> {
+        self.edit(Override::Set(format!("{key}={value}")))
+    }
+
+    /// Adds a `[[fault]]` table to the text.
+    pub fn add_fault(&mut self, fault: &FaultSpec) -> Result<(), Mistake> {
+        self.edit(Override::Fault(fault.to_string()))
+    }
+
+    /// Writes the overrides into the text, and then one more. On a mistake, nothing changes.
+    pub fn edit(&mut self, change: Override) -> Result<(), Mistake> {
+        let mut edited = self.clone();
+        edited.move_to(&self.dir)?;
+        edited.overrides.push(change);
+        edited.move_to(&self.dir)?;
+        *self = edited;
+        Ok(())
+    }
+
+    /// Writes a scenario file that gives the same run, and becomes that file. It does not save `program_text`.
+    pub fn save(&mut self, path: &Path) -> Result<(), Mistake> {
+        if program::is_python(path) || is_trace(path) {
+            return Err(Mistake::new("a scenario cannot take this file's place").help("choose a name ending in .toml"));
+        }
+        let mut saved = Self { name: path.to_string_lossy().into_owned(), file: Some(path.to_owned()), ..self.clone() };
+        saved.move_to(path.parent().unwrap_or(Path::new("")))?;
+        file::write_whole(path, |out| out.write_all(saved.text.as_bytes()))
+            .map_err(|error| Mistake::new(format!("cannot write `{}`: {error}", path.display())))?;
+        *self = saved;
+        Ok(())
+    }
+
+    /// The text with the overrides laid over it.
+    pub(super) fn tree(&self) -> Result<Node, Mistake> {
+        let mut root = self.written()?;
+        Override::changes(&self.overrides)?.iter().try_for_each(|change| change.apply(&mut root))?;
+        Ok(root)
+    }
+
+    fn written(&self) -> Result<Node, Mistake> {
+        if self.text.len() as u64 > MAX_TEXT.0 {
+            let help = "a scenario names its data and does not hold it: use workload = ... with [input] path = ...";
+            return Err(Mistake::new(format!("`{}` is over {MAX_TEXT}, too long for a scenario", self.name)).help(help));
+        }
+        Node::document(&Place::whole(Some(&self.name), &self.text))
+    }
+
+    /// Writes the overrides into the text, and makes its paths mean the same files from `dir`.
+    fn move_to(&mut self, dir: &Path) -> Result<(), Mistake> {
+        let mut root = self.tree()?;
+        let full = |path: &Path| {
+            let path = Path::new(".").join(path);
+            fs::canonicalize(&path).or_else(|_| std::path::absolute(&path)).unwrap_or(path)
+        };
+        if root.get("program").is_some() && root.get("workdir").is_none() && full(&self.dir) != full(dir) {
+            let here = Node::new(&root.place, Item::Scalar(".".into()));
+            Change::new("workdir", here)?.apply(&mut root)?;
+        }
+        program::visit_paths(&mut root, &mut |node| {
+            let Ok(written) = node.text().map(Path::new) else { return };
+            let start = program::start_of(&node.place, &self.dir);
+            if written.is_relative() && full(start) != full(dir) {
+                let target = full(&start.join(written));
+                let inside = target.strip_prefix(full(dir)).ok().filter(|inside| !inside.as_os_str().is_empty());
+                node.item = Item::Scalar(inside.unwrap_or(&target).to_string_lossy().as_ref().into());
+            }
+        });
+        self.text = edit::rewrite(&self.text, &self.written()?, &root)?;
+        self.dir = dir.to_owned();
+        self.overrides.clear();
+        Ok(())
+    }
+}
+
+/// Whether a FILE argument names a trace.
+pub fn is_trace(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(file::EXTENSION))
+}

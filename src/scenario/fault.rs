@@ -1,0 +1,257 @@
+//! Faults as people ask for them, before a run without faults has settled "50%" or "busiest".
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Mistake, Place,
+    change::assignment,
+    tree::{Item, Node, share},
+};
+use crate::{
+    engine::MAX_NODES,
+    trace::{FaultKind, Moment},
+    units::{JobId, NodeId, SimSpan, SimTime, StageId},
+};
+
+pub const MAX_FAULTS: usize = 10_000;
+
+/// Displays as `--fault` takes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FaultSpec {
+    pub kind: FaultKind,
+    /// Kinds that are not about one node ignore it.
+    pub node: Target,
+    pub at: When,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Target {
+    Node(NodeId),
+    /// Drawn from the seed, among the nodes that no other fault has taken.
+    Random,
+    /// Of those nodes, the one with the most cached blocks and map output at that moment of a run without faults.
+    Busiest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum When {
+    Exactly(Moment),
+    /// This share, from 0 to 1, of the same strategy's run without faults.
+    Share(f64),
+}
+
+impl When {
+    /// Reads "40s", "50%", "iteration 6", "job 3" or "stage 4 at 50%".
+    pub fn parse(text: &str, place: &Place) -> Result<Self, Mistake> {
+        const FORMS: &str = r#"write it like "40s", "50%", "iteration 6", "job 3" or "stage 4 at 50%""#;
+        let wrong = |message: &str| place.mistake(message).help(FORMS);
+        let fraction = |text: &str| match share(text) {
+            Some(share) if (0.0..=1.0).contains(&share) => Ok(share),
+            _ => Err(wrong("a share of a run or a stage lies between 0% and 100%")),
+        };
+        let text = text.trim().to_lowercase();
+        let rest = text.trim_start_matches(char::is_alphabetic);
+        let word = &text[..text.len() - rest.len()];
+        let gap = [' ', '\t', '-', '_', ':', '='];
+        let (count, part) = rest.split_once("at").map_or((rest, None), |(count, part)| (count, Some(part)));
+        let count =
+            || count.trim_matches(gap).parse::<u32>().map_err(|_| wrong(&format!("expected the {word}'s number")));
+        Ok(Self::Exactly(match (word, part) {
+            ("", _) if text.ends_with('%') => return fraction(&text).map(Self::Share),
+            ("", _) => match text.parse::<SimSpan>() {
+                Ok(span) => Moment::Time(SimTime::ZERO + span),
+                Err(error) => return Err(wrong(&format!("this moment {}", error.problem))),
+            },
+            ("iteration", None) if count()? == 0 => return Err(wrong("iterations count from 1")),
+            ("iteration", None) => Moment::Iteration(count()?),
+            ("job", None) => Moment::Job(JobId(count()?)),
+            ("stage", _) => {
+                Moment::Stage(StageId(count()?), part.map_or(Ok(0.0), |part| fraction(part.trim_matches(gap)))?)
+            }
+            _ => return Err(wrong("this is not a moment of a run")),
+        }))
+    }
+}
+
+/// A number without the noise of binary fractions.
+fn plain(number: f64) -> String {
+    format!("{number:.9}").trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+/// To the nanosecond, so that a saved fault fires at the same instant.
+fn exact(nanos: u64) -> String {
+    let digits = format!("{}.{:09}", nanos / 1_000_000_000, nanos % 1_000_000_000);
+    format!("{}s", digits.trim_end_matches('0').trim_end_matches('.'))
+}
+
+impl fmt::Display for When {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Share(share) => write!(f, "{}%", plain(share * 100.0)),
+            Self::Exactly(Moment::Time(time)) => f.write_str(&exact(time.nanos())),
+            Self::Exactly(Moment::Iteration(iteration)) => write!(f, "iteration {iteration}"),
+            Self::Exactly(Moment::Job(job)) => write!(f, "job {job}"),
+            Self::Exactly(Moment::Stage(stage, share)) => write!(f, "stage {stage} at {}", Self::Share(share)),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Node(node) => node.fmt(f),
+            Self::Random => f.write_str("random"),
+            Self::Busiest => f.write_str("busiest"),
+        }
+    }
+}
+
+impl fmt::Display for FaultSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.kind.name())?;
+        if self.kind.targets_a_node() {
+            write!(f, ":{}", self.node)?;
+        }
+        write!(f, "@{}", self.at)?;
+        let default = FaultKind::defaults().into_iter().find(|default| default.name() == self.kind.name());
+        let defaults = default.as_ref().map(Self::options).unwrap_or_default();
+        let mut changed = Self::options(&self.kind).into_iter().filter(|option| !defaults.contains(option));
+        changed.try_for_each(|option| write!(f, ",{option}"))
+    }
+}
+
+impl FaultSpec {
+    /// The options that have a value, each as `NAME=VALUE`.
+    pub fn options(kind: &FaultKind) -> Vec<String> {
+        let mut kind = kind.clone();
+        let written = options(&mut kind).into_iter().map(|(name, slot)| format!("{name}={slot}"));
+        written.filter(|option| !option.ends_with('=')).collect()
+    }
+}
+
+/// An option of a kind of fault, to be read or set.
+enum Slot<'a> {
+    Lasts(&'a mut Option<SimSpan>),
+    Mtbf(&'a mut SimSpan),
+    Factor(&'a mut f64),
+    Keep(&'a mut f64),
+    Times(&'a mut u32),
+    Rdd(&'a mut Option<String>),
+    Partition(&'a mut Option<u32>),
+}
+
+fn options(kind: &mut FaultKind) -> Vec<(&'static str, Slot<'_>)> {
+    use FaultKind::*;
+    match kind {
+        Crash { lasts } | ExecutorCrash { lasts } | NetworkPartition { lasts } | RackCrash { lasts } => {
+            vec![("lasts", Slot::Lasts(lasts))]
+        }
+        DropBlock { rdd, partition } => vec![("rdd", Slot::Rdd(rdd)), ("partition", Slot::Partition(partition))],
+        Slow { factor, lasts } => vec![("factor", Slot::Factor(factor)), ("lasts", Slot::Lasts(lasts))],
+        TaskError { times } | FetchError { times } => vec![("times", Slot::Times(times))],
+        MemorySqueeze { keep, lasts } => vec![("keep", Slot::Keep(keep)), ("lasts", Slot::Lasts(lasts))],
+        RandomCrashes { mtbf, lasts } => vec![("mtbf", Slot::Mtbf(mtbf)), ("lasts", Slot::Lasts(lasts))],
+        DiskLoss | DropMapOutput | DriverCrash | Join => Vec::new(),
+    }
+}
+
+impl Slot<'_> {
+    fn set(self, node: &Node) -> Result<(), Mistake> {
+        match self {
+            Self::Lasts(lasts) if matches!(node.text()?, "forever" | "none") => *lasts = None,
+            Self::Lasts(lasts) => *lasts = Some(node.quantity()?),
+            Self::Mtbf(mtbf) => {
+                *mtbf = node.quantity()?;
+                if mtbf.seconds() < 0.01 {
+                    return Err(node.place.mistake("crashes cannot come this often").help("choose 10ms or more"));
+                }
+            }
+            Self::Factor(factor) => *factor = node.number(1.0..=1e6)?,
+            Self::Keep(keep) => *keep = node.number(0.0..=1.0)?,
+            Self::Times(times) => *times = node.whole(1..=1_000_000)?,
+            Self::Rdd(rdd) => *rdd = Some(node.string()?),
+            Self::Partition(partition) => *partition = Some(node.whole(0..=u32::MAX)?),
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Slot<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Lasts(lasts) => f.write_str(&lasts.map_or("forever".to_owned(), |span| exact(span.nanos()))),
+            Self::Mtbf(mtbf) => f.write_str(&exact(mtbf.nanos())),
+            Self::Factor(number) | Self::Keep(number) => number.fmt(f),
+            Self::Times(times) => times.fmt(f),
+            Self::Rdd(rdd) => rdd.iter().try_for_each(|rdd| rdd.fmt(f)),
+            Self::Partition(partition) => partition.iter().try_for_each(|partition| partition.fmt(f)),
+        }
+    }
+}
+
+/// `KIND:NODE@WHEN,OPTION=VALUE` as the table that a file would hold. All but the kind may be left out.
+pub(super) fn shorthand(place: &Place) -> Result<Node, Mistake> {
+    let pieces = place.split(',');
+    let cut = |whole: &Place, separator| match whole.split_once(separator) {
+        Some((before, after)) => (before, Some(after)),
+        None => (whole.clone(), None),
+    };
+    let (head, at) = cut(&pieces[0], '@');
+    let (kind, node) = cut(&head, ':');
+    let mut table = IndexMap::from([("kind".to_owned(), Node::verbatim(&kind))]);
+    table.extend(node.filter(|node| !node.span.is_empty()).map(|node| ("node".to_owned(), Node::loose(&node))));
+    table.extend(at.map(|at| ("at".to_owned(), Node::verbatim(&at))));
+    for option in &pieces[1..] {
+        let (key, value) = assignment(option, "slow:2@10s,factor=8,lasts=30s")?;
+        table.insert(key.text().to_owned(), Node { key, ..Node::loose(&value) });
+    }
+    Ok(Node::new(place, Item::Table(table)))
+}
+
+/// Reads the `[[fault]]` tables of a scenario whose cluster starts with `nodes` nodes.
+pub(super) fn read(tables: &[Node], nodes: u32) -> Result<Vec<FaultSpec>, Mistake> {
+    if let Some(extra) = tables.get(MAX_FAULTS) {
+        let help = "for many crashes, use one fault of the kind random-crashes";
+        return Err(extra.place.mistake(format!("a scenario holds at most {MAX_FAULTS} faults")).help(help));
+    }
+    let joins = tables.iter().filter_map(|table| table.get("kind")?.text().ok()).filter(|kind| *kind == "join");
+    let nodes = (nodes + joins.count() as u32).min(MAX_NODES);
+    tables.iter().map(|table| read_one(table, nodes)).collect()
+}
+
+fn read_one(table: &Node, nodes: u32) -> Result<FaultSpec, Mistake> {
+    let named = table.read("kind", |kind| kind.choice("kind of fault", FaultKind::defaults(), FaultKind::name))?;
+    let mut kind = named.unwrap_or(FaultKind::Crash { lasts: None });
+    let what = format!("`{}` option", kind.name());
+    let slots = options(&mut kind);
+    let keys = ["kind", "node", "at"].into_iter().chain(slots.iter().map(|(name, _)| *name));
+    table.only(&what, &Vec::from_iter(keys))?;
+    for (name, slot) in slots {
+        table.read(name, |value| slot.set(value))?;
+    }
+    let node = table.get("node").filter(|_| kind.targets_a_node()).map(|node| target(node, nodes)).transpose()?;
+    let at = table.read("at", |at| When::parse(at.text()?, &at.place))?.unwrap_or(match kind {
+        FaultKind::RandomCrashes { .. } => When::Exactly(Moment::Time(SimTime::ZERO)),
+        _ => When::Share(0.5),
+    });
+    Ok(FaultSpec { kind, node: node.unwrap_or(Target::Busiest), at })
+}
+
+fn target(node: &Node, nodes: u32) -> Result<Target, Mistake> {
+    let last = nodes - 1;
+    let choices = format!("choose a node from 0 to {last}, \"random\" or \"busiest\"");
+    match (node.text()?, node.whole(i64::MIN..=i64::MAX)) {
+        ("random", _) => Ok(Target::Random),
+        ("busiest", _) => Ok(Target::Busiest),
+        (_, Ok(number)) if (0..i64::from(nodes)).contains(&number) => Ok(Target::Node(NodeId(number as u32))),
+        (_, Ok(number)) => {
+            let raise = if number > 0 { format!(", or raise cluster.nodes above {number}") } else { String::new() };
+            let message = format!("there is no node {number}: this cluster has only nodes 0 to {last}");
+            Err(node.place.mistake(message).help(choices + &raise))
+        }
+        (text, Err(_)) => Err(node.place.mistake(format!("there is no node `{text}`")).help(choices)),
+    }
+}

@@ -1,0 +1,191 @@
+//! Bad input: where it is, what is wrong, and how to fix it.
+
+use std::{
+    fmt, fs, io,
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde::{Deserialize, Serialize};
+
+/// A stretch of a scenario's text, or of the command line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// `None` for the command line.
+    pub file: Option<Arc<str>>,
+    /// All of the file or argument.
+    pub source: Arc<str>,
+    /// Byte offsets in `source`, on character boundaries.
+    pub span: Range<usize>,
+}
+
+impl Place {
+    pub fn whole(file: Option<&str>, source: &str) -> Self {
+        Self { file: file.map(Arc::from), source: source.into(), span: 0..source.len() }
+    }
+
+    /// `value`, as it follows `flag` on the command line.
+    pub fn argument(flag: &str, value: &str) -> Self {
+        let line = Self::whole(None, format!("{flag} {value}").trim_start());
+        line.part(line.source.len() - value.len()..line.source.len())
+    }
+
+    pub fn text(&self) -> &str {
+        self.source.get(self.span.clone()).unwrap_or_default()
+    }
+
+    /// From 1.
+    pub fn line(&self) -> u32 {
+        1 + self.source.bytes().take(self.span.start).filter(|&byte| byte == b'\n').count() as u32
+    }
+
+    /// The stretch at these offsets from this one's start.
+    pub fn part(&self, range: Range<usize>) -> Self {
+        let start = self.source.floor_char_boundary(self.span.start + range.start);
+        let end = self.source.ceil_char_boundary(self.span.start + range.end).max(start);
+        Self { span: start..end, ..self.clone() }
+    }
+
+    pub fn trim(&self) -> Self {
+        let text = self.text();
+        let start = text.len() - text.trim_start().len();
+        self.part(start..start + text.trim().len())
+    }
+
+    /// The trimmed stretches on either side of the first `separator`.
+    pub fn split_once(&self, separator: char) -> Option<(Self, Self)> {
+        let at = self.text().find(separator)?;
+        Some((self.part(0..at).trim(), self.part(at + separator.len_utf8()..self.span.len()).trim()))
+    }
+
+    /// The trimmed stretches between separators.
+    pub fn split(&self, separator: char) -> Vec<Self> {
+        let mut start = 0;
+        let pieces = self.text().split(separator).map(|piece| {
+            let place = self.part(start..start + piece.len()).trim();
+            start += piece.len() + separator.len_utf8();
+            place
+        });
+        pieces.collect()
+    }
+
+    pub fn mistake(&self, message: impl Into<String>) -> Mistake {
+        Mistake { place: Some(self.clone()), ..Mistake::new(message) }
+    }
+
+    /// As [`Mistake::explained`].
+    pub fn explained(&self, text: &str) -> Mistake {
+        Mistake { place: Some(self.clone()), ..Mistake::explained(text) }
+    }
+
+    /// `found` is not one of `known`, which are each a `what`.
+    pub fn unknown<S: AsRef<str>>(&self, what: &str, found: &str, known: impl IntoIterator<Item = S>) -> Mistake {
+        const MOST_LISTED: usize = 30;
+        let known: Vec<_> = known.into_iter().collect();
+        let names: Vec<_> = known.iter().map(AsRef::as_ref).collect();
+        let mistake = self.mistake(format!("there is no {what} `{}`", clipped(found)));
+        match nearest(found, &names) {
+            Some(name) => mistake.help(format!("did you mean `{name}`?")),
+            None if names.is_empty() => mistake.help("there are none to choose from here; remove it"),
+            None if names.len() > MOST_LISTED => {
+                mistake.help(format!("choose from {}, ...", names[..MOST_LISTED].join(", ")))
+            }
+            None => mistake.help(format!("choose from {}", names.join(", "))),
+        }
+    }
+
+    /// The file that this place names could not be read.
+    pub fn unreadable(&self, path: &Path, error: &io::Error) -> Mistake {
+        let shown = path.display();
+        match error.kind() {
+            io::ErrorKind::NotFound => {
+                let mistake = self.mistake(format!("there is no file `{shown}`"));
+                match neighbour(path) {
+                    Some(other) => mistake.help(format!("did you mean `{}`?", other.display())),
+                    None if self.file.is_some() => mistake.help("a relative path starts from the scenario's folder"),
+                    None => mistake.help("a relative path starts from the current folder"),
+                }
+            }
+            io::ErrorKind::InvalidData => {
+                self.mistake(format!("`{shown}` is not UTF-8 text")).help("save it with the encoding UTF-8")
+            }
+            _ => self.mistake(format!("cannot read `{shown}`: {error}")),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mistake {
+    pub message: String,
+    pub help: Option<String>,
+    pub place: Option<Place>,
+}
+
+impl Mistake {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), help: None, place: None }
+    }
+
+    /// From another module's message, which gives its fix after "help: " or "; ".
+    pub fn explained(text: &str) -> Self {
+        let one_line = || text.split_once("; ").filter(|_| !text.contains('\n'));
+        match text.rsplit_once("\nhelp: ").or_else(one_line) {
+            Some((cause, fix)) => Self::new(cause).help(fix),
+            None => Self::new(text),
+        }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// Several lines, with the text at fault underlined.
+    pub fn render(&self, colour: bool) -> String {
+        let snippet = self.place.as_ref().map(|place| {
+            Snippet::source(&*place.source)
+                .path(place.file.as_deref())
+                .line_numbering(place.file.is_some())
+                .annotation(AnnotationKind::Primary.span(place.span.clone()))
+        });
+        let group = Group::with_title(Level::ERROR.primary_title(&self.message))
+            .elements(snippet)
+            .elements(self.help.as_deref().map(|help| Level::HELP.message(help.replace(char::is_control, " "))));
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Mistake {}
+
+fn clipped(text: &str) -> String {
+    const MOST: usize = 80;
+    text.chars().take(MOST).chain(text.chars().nth(MOST).map(|_| '…')).collect()
+}
+
+/// The name that `found` is most likely a slip for: one a few edits away, or else the only one that it is part of.
+pub fn nearest<'a>(found: &str, names: &[&'a str]) -> Option<&'a str> {
+    let plain = |name: &str| clipped(name).to_lowercase().replace(['-', '_', ' '], "");
+    let found = plain(found);
+    let distances = names.iter().map(|&name| (strsim::damerau_levenshtein(&found, &plain(name)), name));
+    let close = distances.min_by_key(|(edits, _)| *edits).filter(|(edits, _)| edits * 3 <= found.len().max(2) + 1);
+    let holders: Vec<_> = names.iter().filter(|name| found.len() > 2 && plain(name).contains(&found)).collect();
+    close.map(|(_, name)| name).or_else(|| (holders.len() == 1).then(|| *holders[0]))
+}
+
+/// A file beside `path` with nearly its name.
+pub(super) fn neighbour(path: &Path) -> Option<PathBuf> {
+    const MOST_FILES: usize = 5_000;
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let entries = fs::read_dir(folder).ok()?.take(MOST_FILES).flatten();
+    let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    nearest(path.file_name()?.to_str()?, &names).map(|name| path.with_file_name(name))
+}

@@ -1,0 +1,202 @@
+//! What a scenario runs: a built-in workload, a PySpark program, or a DAG from the blackboard.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    Blackboard, Draft, Mistake, Place, settings,
+    tree::{Item, Node},
+};
+use crate::{
+    engine::Settings,
+    python::{self, Job},
+    rdd::{
+        Growth,
+        splits::{self, Disk, InputError},
+    },
+    units::Bytes,
+    workloads::{self, Args, Workload},
+};
+
+/// The key that chooses each kind of program, how to call that kind, and the keys that it alone takes.
+const KINDS: [(&str, &str, &[&str]); 3] = [
+    ("workload", "a built-in workload", &["params"]),
+    ("program", "a Python program", &["args", "workdir", "paths", "conf", "growth"]),
+    ("rdd", "a DAG of [[rdd]] tables", &["action"]),
+];
+
+#[derive(Clone, Debug)]
+pub enum Program {
+    Workload(&'static Workload, Args),
+    Python { file: PathBuf, job: Box<Job> },
+    Blackboard(Blackboard),
+}
+
+impl Program {
+    /// A Python program's Spark properties may change `settings`.
+    pub(super) fn read(root: &Node, draft: &Draft, settings: &mut Settings) -> Result<Self, Mistake> {
+        let mut named = KINDS.iter().filter_map(|(key, kind, _)| Some((*key, *kind, root.get(key)?)));
+        let Some((key, kind, node)) = named.next() else {
+            let help =
+                "add a line like workload = \"word-count\" or program = \"job.py\" at the top, or [[rdd]] tables";
+            return Err(root.place.mistake("this scenario has nothing to run").help(help));
+        };
+        if let Some((other, _, node)) = named.next() {
+            let help = format!("keep either `{key}` or `{other}`");
+            return Err(node.key.mistake(format!("this scenario already runs {kind}")).help(help));
+        }
+        for (_, owner, keys) in KINDS.iter().filter(|(other, ..)| *other != key) {
+            if let Some((stray, node)) = keys.iter().find_map(|stray| Some((stray, root.get(stray)?))) {
+                let help = match key {
+                    "workload" => "a workload takes `input.path` and its own `params`",
+                    "program" => "a Python program takes `args`",
+                    _ => "remove it",
+                };
+                return Err(node.key.mistake(format!("`{stray}` is for {owner}, and this is {kind}")).help(help));
+            }
+        }
+        match key {
+            "workload" => read_workload(root, node, &draft.dir),
+            "program" => read_python(root, node, draft, settings),
+            _ => Blackboard::read(root, draft).map(Self::Blackboard),
+        }
+    }
+
+    /// A title for a scenario that has none.
+    pub(super) fn name(&self, draft: &Draft) -> String {
+        match self {
+            Self::Workload(workload, _) => workload.name.to_owned(),
+            Self::Python { job, .. } => job.program.source().name,
+            Self::Blackboard(_) => {
+                Path::new(&draft.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+            }
+        }
+    }
+
+    /// The files that it is known to read.
+    pub(super) fn inputs(&self) -> Vec<PathBuf> {
+        let listed = |path: &PathBuf| match splits::list(&Disk, &path.to_string_lossy()) {
+            Ok(files) if !path.is_file() => files.into_iter().map(|file| file.path).collect(),
+            _ => vec![path.clone()],
+        };
+        match self {
+            Self::Workload(_, args) => args.path.iter().flat_map(listed).collect(),
+            Self::Python { file, job } => {
+                let args = job.args.iter().map(|arg| job.folder.join(arg)).filter(|path| path.is_file());
+                job.input_path.iter().flat_map(listed).chain(args).chain([file.clone()]).collect()
+            }
+            Self::Blackboard(_) => Vec::new(),
+        }
+    }
+}
+
+fn read_workload(root: &Node, name: &Node, dir: &Path) -> Result<Program, Mistake> {
+    let workload = name.choice("workload", workloads::all(), |workload| workload.name)?;
+    let mut args = Args::new(workload);
+    (args.path, args.size) = read_input(root, dir)?;
+    if let Some(params) = root.get("params") {
+        let names: Vec<_> = workload.params.iter().map(|param| param.name).collect();
+        params.only(&format!("`{}` parameter", workload.name), &names)?;
+        for (name, node) in params.entries()? {
+            args.set(name, &node.value()).map_err(|problem| node.place.explained(&problem))?;
+        }
+    }
+    Ok(Program::Workload(workload, args))
+}
+
+fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings) -> Result<Program, Mistake> {
+    let dir = &draft.dir;
+    let file = path(name, dir)?;
+    if !is_python(&file) {
+        let help = "name a .py or .ipynb file, or a built-in program with workload = ...";
+        return Err(name.place.mistake("this is not a Python program").help(help));
+    }
+    let program = match &draft.program_text {
+        Some(text) => python::Program::from_text(&file, text),
+        None => existing(name, dir).map(|file| python::Program::read(&file))?,
+    };
+    let mut job = Job::new(program.map_err(|failure| name.place.explained(&failure.to_string()))?);
+    job.args = root.each("args").iter().map(Node::string).collect::<Result<_, _>>()?;
+    job.folder = Path::new(".").join(root.read("workdir", |folder| existing(folder, dir))?.as_ref().unwrap_or(dir));
+    let (input_path, input_size) = read_input(root, dir)?;
+    (job.input_path, job.input_size) = (input_path.map(absolute), input_size);
+    for (prefix, folder) in root.read("paths", Node::entries)?.into_iter().flatten() {
+        job.mappings.push((prefix.clone(), absolute(path(folder, dir)?)));
+    }
+    for (rdd, growth) in root.read("growth", Node::entries)?.into_iter().flatten() {
+        let kinds = [("grows", Growth::Grows), ("swells", Growth::Swells), ("bounded", Growth::Bounded)];
+        job.growth.insert(rdd.clone(), growth.choice("growth", kinds, |(name, _)| *name)?.1);
+    }
+    for section in settings::SECTIONS {
+        let keys = root.read(section, Node::entries)?.into_iter().flatten();
+        job.pinned.extend(keys.map(|(key, _)| format!("{section}.{key}")));
+    }
+    for (property, value) in root.read("conf", Node::leaves)?.unwrap_or_default() {
+        job.conf.insert(property, value.string()?);
+        job.configure(settings).map_err(|failure| value.place.explained(&failure.to_string()))?;
+    }
+    if ["cluster.nodes", "cluster.cores"].iter().any(|key| job.pinned.contains(*key)) {
+        job.parallelism = settings.cluster.nodes * settings.cluster.cores;
+    }
+    Ok(Program::Python { file, job: Box::new(job) })
+}
+
+fn read_input(root: &Node, dir: &Path) -> Result<(Option<PathBuf>, Option<Bytes>), Mistake> {
+    let Some(input) = root.get("input") else { return Ok((None, None)) };
+    input.only("[input] key", &["path", "size"])?;
+    let files = |node: &Node| {
+        let path = path(node, dir)?;
+        match splits::list(&Disk, &path.to_string_lossy()) {
+            Err(InputError::Missing { .. }) => existing(node, dir),
+            Err(error) if !path.is_file() => Err(node.place.explained(&error.to_string())),
+            _ => Ok(path),
+        }
+    };
+    Ok((input.read("path", files)?, input.read("size", size)?))
+}
+
+pub(super) fn size(node: &Node) -> Result<Bytes, Mistake> {
+    const MOST: Bytes = Bytes(10_000_000_000_000_000);
+    let size = Some(node.quantity()?).filter(|size| (Bytes(1)..=MOST).contains(size));
+    size.ok_or_else(|| node.place.mistake("this size is out of range").help(format!("choose from 1 B to {MOST}")))
+}
+
+fn path(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
+    Ok(start_of(&node.place, dir).join(node.text()?))
+}
+
+fn existing(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
+    let path = path(node, dir)?;
+    fs::metadata(&path).map_err(|error| node.place.unreadable(&path, &error)).map(|_| path)
+}
+
+/// A Python program has a working folder of its own.
+fn absolute(path: PathBuf) -> PathBuf {
+    std::path::absolute(&path).unwrap_or(path)
+}
+
+/// Where a relative path starts: in the scenario's folder, unless it was typed on the command line.
+pub(super) fn start_of<'a>(place: &Place, dir: &'a Path) -> &'a Path {
+    if place.file.is_some() { dir } else { Path::new("") }
+}
+
+/// Visits every value that is the path of a local file or folder.
+pub(super) fn visit_paths(root: &mut Node, visit: &mut dyn FnMut(&mut Node)) {
+    let Item::Table(top) = &mut root.item else { return };
+    for (key, node) in top {
+        match (key.as_str(), &mut node.item) {
+            ("program" | "workdir", _) => visit(node),
+            ("input", Item::Table(input)) => input.get_mut("path").into_iter().for_each(&mut *visit),
+            ("paths", Item::Table(paths)) => paths.values_mut().for_each(&mut *visit),
+            ("compare", Item::List(runs)) => runs.iter_mut().for_each(|run| visit_paths(run, visit)),
+            ("set", _) => visit_paths(node, visit),
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn is_python(path: &Path) -> bool {
+    python::Program::is_program(path)
+}

@@ -1,0 +1,70 @@
+//! The tables that a scenario shares with a profile: the cluster, and the software on it.
+
+use toml::Value;
+
+use super::{
+    Mistake,
+    tree::{Node, share},
+};
+use crate::{
+    cluster::Profile,
+    engine::{MAX_NODES, Settings},
+};
+
+pub(super) const SECTIONS: [&str; 6] = ["cluster", "dfs", "costs", "spark", "hadoop", "recovery"];
+const NODE_KEYS: [&str; 7] = ["id", "cores", "memory", "disk", "network", "speed", "rack"];
+
+/// Also returns `cluster.cache` if that is a share, which only a run can turn into a size.
+pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Mistake> {
+    let cluster = root.get("cluster");
+    let named = cluster.and_then(|cluster| cluster.get("profile"));
+    let name = named.map(|name| name.choice("profile", Profile::names(), |name| *name)).transpose()?;
+    let mut profile = name.and_then(Profile::named).unwrap_or_default();
+    let defaults: Vec<_> = profile.entries().map(|(key, value)| (key, value.clone())).collect();
+    let mut cache_share = None;
+
+    for (section, table) in SECTIONS.iter().filter_map(|section| Some((section, root.get(section)?))) {
+        let own = |key: &'_ str| key.strip_prefix(section)?.strip_prefix('.').map(str::to_owned);
+        let mut keys: Vec<_> = defaults.iter().filter_map(|(key, _)| own(key)).collect();
+        keys.extend(own("cluster.profile"));
+        table.only(&format!("[{section}] key"), &keys)?;
+        for (key, default) in defaults.iter().filter(|(key, _)| key != "cluster.node") {
+            let Some(node) = own(key).and_then(|key| table.get(&key)) else { continue };
+            if key == "cluster.cache" && share(node.text()?).is_some() {
+                cache_share = Some(node.number(0.0..=100.0)?);
+                continue;
+            }
+            let value = match default {
+                Value::Integer(_) => node.whole(0..=u32::MAX)?.into(),
+                Value::Float(_) => node.number(0.0..=1e9)?.into(),
+                Value::Boolean(_) => node.flag()?.into(),
+                _ => node.text()?.into(),
+            };
+            profile.set(key, value);
+            checked(&profile, node).map_err(|mistake| match mistake.help {
+                Some(_) => mistake,
+                None => mistake.help(format!("the default is {default}")),
+            })?;
+        }
+    }
+
+    let mut odd_nodes = Vec::new();
+    for table in cluster.map_or(&[][..], |cluster| cluster.each("node")) {
+        table.only("[[cluster.node]] key", &NODE_KEYS)?;
+        let id = table.required("id", "0")?.whole(0..=MAX_NODES)?;
+        let mut keys = toml::Table::from_iter([("id".to_owned(), Value::from(id))]);
+        for (key, node) in table.entries()? {
+            keys.entry(key).or_insert(node.value());
+            profile.set("cluster.node", vec![Value::from(keys.clone())].into());
+            checked(&profile, node)?;
+        }
+        odd_nodes.push(Value::from(keys));
+    }
+    profile.set("cluster.node", odd_nodes.into());
+    Ok((checked(&profile, root)?, cache_share))
+}
+
+/// The settings, whose last change came from `node`.
+fn checked(profile: &Profile, node: &Node) -> Result<Settings, Mistake> {
+    Settings::from_profile(profile).map_err(|error| node.place.explained(&error.message))
+}
