@@ -19,12 +19,43 @@ macro_rules! source {
     };
 }
 
+mod distinct_names;
 mod figure_5;
+mod haloop;
+mod k_means;
 mod log_mining;
+mod log_queries;
+mod logistic_regression;
+mod map_reduce;
 mod pagerank;
+pub mod pregel;
+pub mod shared_memory;
+mod shortest_paths;
+mod skewed_join;
+mod small_updates;
+mod sort;
+mod sql;
+mod streaming;
 mod word_count;
 
-const ALL: &[Workload] = &[word_count::WORKLOAD, log_mining::WORKLOAD, pagerank::WORKLOAD, figure_5::WORKLOAD];
+const ALL: &[Workload] = &[
+    word_count::WORKLOAD,
+    log_mining::WORKLOAD,
+    pagerank::WORKLOAD,
+    figure_5::WORKLOAD,
+    logistic_regression::WORKLOAD,
+    k_means::WORKLOAD,
+    sort::WORKLOAD,
+    log_queries::WORKLOAD,
+    distinct_names::WORKLOAD,
+    skewed_join::WORKLOAD,
+    map_reduce::WORKLOAD,
+    sql::WORKLOAD,
+    shortest_paths::WORKLOAD,
+    haloop::WORKLOAD,
+    streaming::WORKLOAD,
+    small_updates::WORKLOAD,
+];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Workload {

@@ -8,11 +8,11 @@ mod table;
 
 use std::sync::Arc;
 
-pub use source::Batches;
+pub use source::{Batches, Rows};
 use source::{lines, rows};
 use table::{Column, Fields, Table, number};
 
-use super::Args;
+use super::{Args, Param};
 use crate::{
     api::{Context, Rdd, Result, Text},
     record,
@@ -20,16 +20,24 @@ use crate::{
 
 pub const TEXT: &str = "any text";
 pub const LOG: &str = "a log, one message a line";
+pub const NAMES: &str = "a name at the start of each row";
 pub const LINKS: &str = "a link a row: source, target";
 pub const ROADS: &str = "an edge a row: source, target and, if not 1, its length";
 pub const POINTS: &str = "a point a row: its coordinates";
 pub const LABELLED_POINTS: &str = "a point a row: its label (1 and 0, or 1 and -1) and its coordinates";
 pub const PAGE_VIEWS: &str = "a page a row: project, title, views";
 
+/// Workloads that read points have this parameter.
+pub const DIMENSIONS: Param = Param::count("dimensions", 10, [1, 1_000], "the coordinates of a generated point");
+
+/// Workloads that walk a graph have this one. See [`start`].
+pub const START: Param = Param::text("start", "", "the vertex to start from; the first row's source if empty");
+
 const SOURCE: Column = &["source", "src", "from", "fromnodeid", "sourceid", "node1", "origin"];
 const TARGET: Column = &["target", "dst", "to", "tonodeid", "targetid", "node2", "destination", "dest"];
 const LENGTH: Column = &["length", "weight", "distance", "cost"];
 const LABEL: Column = &["label", "class", "target", "outcome"];
+const NAME: Column = &["name", "names", "firstname"];
 const PROJECT: Column = &["project", "domain", "domaincode", "language"];
 const TITLE: Column = &["title", "page", "pagetitle"];
 const VIEWS: Column = &["views", "countviews", "count", "requests"];
@@ -61,10 +69,13 @@ pub fn log(sc: &Context, args: &Args) -> Result<Rdd<Text>> {
     lines(sc, args, &|row| row.log())
 }
 
-/// Lines that start with a name.
+/// The first field of each row. A name may hold spaces.
 #[track_caller]
 pub fn names(sc: &Context, args: &Args) -> Result<Rdd<Text>> {
-    lines(sc, args, &|row| row.name())
+    Ok(lines(sc, args, &|row| row.name())?.flat_map(|line| {
+        let name = table::first_field(&line)?;
+        (!NAME.contains(&table::plain(&name).as_str())).then(|| Text::new(name))
+    }))
 }
 
 /// Lines in no order.
@@ -76,12 +87,12 @@ pub fn unsorted(sc: &Context, args: &Args) -> Result<Rdd<Text>> {
 /// Pairs of source and target.
 #[track_caller]
 pub fn links(sc: &Context, args: &Args) -> Result<Rdd<(Text, Text)>> {
-    skewed_links(sc, args, 0.6)
+    Ok(skewed_links(sc, args, 0.6)?.rdd)
 }
 
 /// As [`links`], where a generated link goes to the nth page with a chance of about `n^-skew`.
 #[track_caller]
-pub fn skewed_links(sc: &Context, args: &Args, skew: f64) -> Result<Rdd<(Text, Text)>> {
+pub fn skewed_links(sc: &Context, args: &Args, skew: f64) -> Result<Rows<(Text, Text)>> {
     rows(sc, args, &|row| row.link(skew), &[SOURCE, TARGET], |table| {
         let places = table.places([SOURCE, TARGET])?;
         Ok(move |row: &Fields| ends(row, places))
@@ -90,7 +101,7 @@ pub fn skewed_links(sc: &Context, args: &Args, skew: f64) -> Result<Rdd<(Text, T
 
 /// Each edge's source, then its target and length.
 #[track_caller]
-pub fn roads(sc: &Context, args: &Args) -> Result<Rdd<(Text, (Text, f64))>> {
+pub fn roads(sc: &Context, args: &Args) -> Result<Rows<(Text, (Text, f64))>> {
     rows(sc, args, &|row| row.road(), &[SOURCE, TARGET], |table| {
         let places = table.places([SOURCE, TARGET])?;
         let length = table.places([SOURCE, TARGET, LENGTH]).ok().map(|[.., length]| length);
@@ -106,7 +117,7 @@ pub fn roads(sc: &Context, args: &Args) -> Result<Rdd<(Text, (Text, f64))>> {
 
 /// The columns that hold numbers. Generated points lie in `clusters` clouds.
 #[track_caller]
-pub fn points(sc: &Context, args: &Args, clusters: u32) -> Result<Rdd<Point>> {
+pub fn points(sc: &Context, args: &Args, clusters: u32) -> Result<Rows<Point>> {
     let dimensions = args.count("dimensions");
     rows(sc, args, &|row| row.point(dimensions, clusters), &[], |table| {
         let places = coordinates(table, table.named(LABEL))?;
@@ -116,10 +127,10 @@ pub fn points(sc: &Context, args: &Args, clusters: u32) -> Result<Rdd<Point>> {
 
 /// Labels of 1 or -1, with their points.
 #[track_caller]
-pub fn labelled_points(sc: &Context, args: &Args) -> Result<Rdd<(f64, Point)>> {
+pub fn labelled_points(sc: &Context, args: &Args) -> Result<Rows<(f64, Point)>> {
     let dimensions = args.count("dimensions");
     if args.path.is_none() && args.flag("binary") {
-        return Ok(source::binary(sc, args, |row| row.draw_labelled_point(dimensions)));
+        return source::binary(sc, args, |row| row.draw_labelled_point(dimensions));
     }
     rows(sc, args, &|row| row.labelled_point(dimensions), &[LABEL], |table| {
         let [first] = table.places([LABEL])?;
@@ -135,7 +146,7 @@ pub fn labelled_points(sc: &Context, args: &Args) -> Result<Rdd<(f64, Point)>> {
 }
 
 #[track_caller]
-pub fn page_views(sc: &Context, args: &Args) -> Result<Rdd<PageViews>> {
+pub fn page_views(sc: &Context, args: &Args) -> Result<Rows<PageViews>> {
     rows(sc, args, &|row| row.page_views(), &[PROJECT, TITLE, VIEWS], |table| {
         let [project, title, views] = table.places([PROJECT, TITLE, VIEWS])?;
         Ok(move |row: &Fields| match number(&row[views])? {
@@ -145,6 +156,10 @@ pub fn page_views(sc: &Context, args: &Args) -> Result<Rdd<PageViews>> {
             count => Err(format!("{count} is no count of views; write a whole number from 0 to 4000000000")),
         })
     })
+}
+
+pub fn start(args: &Args, first: &Text) -> Text {
+    Some(args.text("start")).filter(|start| !start.is_empty()).map_or_else(|| first.clone(), Text::new)
 }
 
 fn ends(row: &Fields, [source, target]: [usize; 2]) -> Result<(Text, Text), String> {

@@ -7,7 +7,7 @@ use super::{
     table::{Column, Fields, HEAD_ROWS, Table, clip, is_row},
 };
 use crate::{
-    api::{Context, Portable, Rdd, Record, Result, Text, fail},
+    api::{Context, Portable, Rdd, Record, Result, Text, fail, serialized_size},
     rdd::splits::{self, Files, InputError, InputFile, Split},
     units::Bytes,
     workloads::Args,
@@ -51,13 +51,17 @@ impl Generated {
     }
 
     fn check_size(self, write: Write) -> Result<Self> {
-        let bytes = Bytes(self.text(0..1, write).len() as u64 * self.rows);
+        self.check_bytes(self.text(0..1, write).len() as u64)
+    }
+
+    fn check_bytes(self, row_bytes: u64) -> Result<Self> {
+        let bytes = Bytes(row_bytes * self.rows);
         if bytes.0 <= MOST_GENERATED {
             return Ok(self);
         }
         let most = Bytes(MOST_GENERATED);
         Err(format!(
-            "{} rows make {bytes} of real text, over the limit of {most}; lower params.rows, and let \
+            "{} rows make {bytes} of real data, over the limit of {most}; lower params.rows, and let \
                      input.size say what they stand for",
             self.rows
         )
@@ -81,11 +85,23 @@ pub(super) fn lines(sc: &Context, args: &Args, write: Write) -> Result<Rdd<Text>
     Ok(lines.named("lines"))
 }
 
+/// An input's rows, with what the driver can tell of them without a job.
+pub struct Rows<T> {
+    pub rdd: Rdd<T>,
+    /// The first thousand or so, and at least one.
+    pub head: Vec<T>,
+    /// What the text stands for.
+    pub size: Bytes,
+}
+
+/// A generated file that needs no parsing.
 #[track_caller]
-pub(super) fn binary<T: Record>(sc: &Context, args: &Args, draw: impl Fn(&mut Row) -> T + Sync) -> Rdd<T> {
+pub(super) fn binary<T: Record>(sc: &Context, args: &Args, draw: impl Fn(&mut Row) -> T + Sync) -> Result<Rows<T>> {
     let file = Generated::new(sc, args);
     let record = |number| draw(&mut Row::new(file.seed, number, file.rows, &mut String::new()));
-    sc.standing_for(file.size).generate(file.partitions, |part, _| Vec::from_iter(file.rows_of(part).map(record)))
+    file.check_bytes(serialized_size(&record(0)))?;
+    let rdd = sc.standing_for(file.size).generate(file.partitions, |part, _| file.rows_of(part).map(record));
+    Ok(Rows { rdd, head: (0..file.rows.min(HEAD_ROWS as u64)).map(record).collect(), size: file.size })
 }
 
 /// Reads each row with the parser that `plan` makes for the input's layout.
@@ -96,15 +112,15 @@ pub(super) fn rows<T: Record, P: Fn(&Fields) -> Result<T, String> + Portable>(
     write: Write,
     columns: &[Column],
     plan: impl FnOnce(&Table) -> Result<P, String>,
-) -> Result<Rdd<T>> {
-    let file = UserFile::open(sc, args.path.as_deref())?;
+) -> Result<Rows<T>> {
+    let (generated, file) = (Generated::new(sc, args), UserFile::open(sc, args.path.as_deref())?);
     let mut head = Vec::new();
     match &args.path {
         Some(_) => file.scan(|_, _, line| {
             head.extend(is_row(line).then(|| line.to_owned()));
             head.len() < HEAD_ROWS
         })?,
-        None => head.extend(Generated::new(sc, args).text(0..1, write).lines().map(String::from)),
+        None => head.extend(generated.text(0..generated.rows.min(HEAD_ROWS as u64), write).lines().map(String::from)),
     }
     let table = Table::new(&head, columns);
     let Some(first) = head.get(head.len() - table.head.len()) else {
@@ -116,11 +132,12 @@ pub(super) fn rows<T: Record, P: Fn(&Fields) -> Result<T, String> + Portable>(
     let parse = plan(&table).map_err(|problem| file.blame(first, &problem))?;
     let read = move |line: &str| table.row(line)?.map(|row| parse(&row)).transpose();
     // Most mistakes show in the first rows, and are better reported now than after four attempts at a task.
-    for line in &head {
-        read(line).map_err(|problem| file.blame(line, &problem))?;
-    }
-    let lines = lines(sc, args, write)?;
-    Ok(lines.flat_map(move |line| read(&line).unwrap_or_else(|problem| fail(file.blame(&line, &problem)))))
+    let early = |line: &String| read(line).map_err(|problem| file.blame(line, &problem)).transpose();
+    let head = head.iter().filter_map(early).collect::<Result<_, _>>()?;
+    let real = || Bytes(file.inputs.iter().map(|input| input.bytes).sum());
+    let size = if args.path.is_some() { args.size.unwrap_or_else(real) } else { generated.size };
+    let in_task = move |line: Text| read(&line).unwrap_or_else(|problem| fail(file.blame(&line, &problem)));
+    Ok(Rows { rdd: lines(sc, args, write)?.flat_map(in_task), head, size })
 }
 
 /// The user's input as the driver reads it, outside the simulation. It is empty if the input is generated.

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 /// How many rows settle the layout.
-pub(super) const HEAD_ROWS: usize = 200;
+pub(super) const HEAD_ROWS: usize = 1_000;
 /// Titles and column names can take up this many rows.
 const MOST_HEADINGS: usize = 5;
 const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
@@ -35,6 +35,14 @@ pub(super) fn is_row(line: &str) -> bool {
     let text = line.trim_start();
     let comment = text.starts_with('#') || text.starts_with("% ") || text.starts_with("%%") || text == "%";
     !comment && text.chars().any(|letter| !letter.is_whitespace() && letter != '"' && !SEPARATORS.contains(&letter))
+}
+
+/// Up to the first separator, in a file that needs no layout.
+pub(super) fn first_field(line: &str) -> Option<Cow<'_, str>> {
+    let separator = line.chars().find(|letter| SEPARATORS.contains(letter)).unwrap_or(',');
+    let fields = if line.contains('"') { quoted(line, separator) } else { Fields::new() };
+    let field = fields.into_iter().next().or_else(|| Some(line.split(separator).next()?.trim().into()));
+    field.filter(|field| is_row(line) && !field.is_empty())
 }
 
 pub(super) fn number(field: &str) -> Result<f64, String> {
@@ -167,6 +175,6 @@ fn has_number(row: &[String], at: usize) -> bool {
         .is_some_and(|field| field.contains(|c: char| c.is_ascii_digit()) && !field.starts_with(char::is_alphabetic))
 }
 
-fn plain(name: &str) -> String {
+pub(super) fn plain(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
