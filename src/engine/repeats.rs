@@ -53,7 +53,7 @@ impl Engine {
         let planned = self.record(cause, EventKind::TaskPlanned { task: id, steps, repeats: repeats.map(|r| r.0) });
         let task = self.task_mut(id);
         (task.planned, task.repeats) = (Some(planned), repeats);
-        if repeats.is_some_and(|repeats| repeats.0 == Repeat::Lost) {
+        if repeats.is_some_and(|(repeat, loss)| repeat == Repeat::Lost && Some(loss) > self.history.restarted) {
             self.demand_restart(planned);
         }
 
