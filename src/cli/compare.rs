@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
+use indexmap::IndexMap;
+
 use super::{
     Ending, Outcome, Terminal,
     changes::{Changes, Conf},
     outputs::Taken,
-    run::fault_lines,
 };
 use crate::{
     lab,
-    replay::report::{BILL_LINES, Bill, Figure, verdict},
+    replay::report::{BILL_LINES, Bill, Figure, FiredFault, verdict},
     scenario::{Draft, Mistake, Override, Scenario},
     trace::Strategy,
 };
@@ -66,7 +67,7 @@ pub(super) fn side_by_side(drafts: Vec<Draft>, strategies: Option<&str>) -> Resu
     Ok(runs)
 }
 
-/// The table, what the faults did, and the verdict. `runs` is empty for bills made from traces.
+/// The table and the verdict. `runs` is empty for bills made from traces.
 pub(super) fn show(bills: &[Bill], runs: &[Scenario], terminal: &Terminal) -> Ending {
     let reports = || bills.iter().map(|bill| &bill.report);
     let mut titles: Vec<_> = reports().map(|report| report.title.as_str()).collect();
@@ -75,10 +76,6 @@ pub(super) fn show(bills: &[Bill], runs: &[Scenario], terminal: &Terminal) -> En
     terminal.say(&format!("{}\n", titles.join(" against ")));
     terminal.table(rows(bills), 1);
 
-    terminal.paragraph();
-    for report in reports() {
-        fault_lines(report).for_each(|line| terminal.say(&format!("{}: {line}", report.label)));
-    }
     terminal.paragraph();
     terminal.say(&verdict(bills));
     let mut answers = reports().filter(|report| report.is_ok()).map(|report| &report.answer);
@@ -100,6 +97,7 @@ pub(super) fn show(bills: &[Bill], runs: &[Scenario], terminal: &Terminal) -> En
 }
 
 fn rows(bills: &[Bill]) -> Vec<Vec<String>> {
+    const MOST_FAULTS: usize = 8;
     let row = |name: &str, cell: &dyn Fn(&Bill) -> Option<String>| {
         let cells = bills.iter().map(|bill| cell(bill).unwrap_or_else(|| "-".to_owned()));
         [name.to_owned()].into_iter().chain(cells).collect::<Vec<_>>()
@@ -108,23 +106,29 @@ fn rows(bills: &[Bill]) -> Vec<Vec<String>> {
     if bills.iter().any(|bill| !bill.report.is_ok()) {
         rows.push(row("Status", &|bill| Some(if bill.report.is_ok() { "ok" } else { "failed" }.to_owned())));
     }
-    let mut costed: Vec<_> = bills.iter().flat_map(|bill| &bill.losses).map(|loss| &loss.faults).collect();
-    costed.sort();
-    costed.dedup();
-    for line in &BILL_LINES {
-        rows.push(row(line.name, &|bill| (line.figure)(bill).map(|figure| figure.to_string())));
-        for faults in costed.iter().filter(|_| line.name == Bill::TIME_LOST && costed.len() > 1) {
-            let lost = |bill: &Bill| bill.losses.iter().find(|loss| loss.faults == **faults).map(|loss| loss.seconds);
-            rows.push(row(&culprit(bills, faults), &|bill| lost(bill).map(|lost| Figure::Seconds(lost).to_string())));
+    rows.extend(BILL_LINES.iter().map(|line| row(line.name, &|bill| Some((line.figure)(bill)?.to_string()))));
+
+    let mut faults = IndexMap::<u32, Vec<&FiredFault>>::new();
+    bills.iter().flat_map(|bill| &bill.report.faults).for_each(|it| faults.entry(it.fault).or_default().push(it));
+    for (&fault, firings) in faults.iter().take(MOST_FAULTS) {
+        let node = firings[0].node.filter(|&node| firings.iter().all(|other| other.node == Some(node)));
+        let name = format!("{}{}", firings[0].kind, node.map(|node| format!(" on node {node}")).unwrap_or_default());
+        let own = |bill: &Bill| Vec::from_iter(bill.report.faults.iter().filter(|it| it.fault == fault).cloned());
+        rows.push(row(&format!("Fault: {name}"), &|bill| match own(bill).as_slice() {
+            [] => None,
+            [once] => Some(format!("at {}", Figure::Seconds(once.seconds))),
+            many => Some(format!("{} times", many.len())),
+        }));
+        if faults.len() > 1 {
+            let loss = |bill: &Bill| bill.losses.iter().find(|loss| loss.faults == [fault]).map(|loss| loss.seconds);
+            rows.push(row("  time lost", &|bill| Some(Figure::Seconds(loss(bill)?).to_string())));
+        }
+        for (kind, (_, noun)) in firings[0].losses().into_iter().enumerate() {
+            let lost = |bill: &Bill| own(bill).iter().map(|fired| fired.losses()[kind].0).sum::<u64>();
+            if bills.iter().any(|bill| lost(bill) > 0) {
+                rows.push(row(&format!("  {noun}s lost"), &|bill| Some(lost(bill).to_string())));
+            }
         }
     }
     rows
-}
-
-fn culprit(bills: &[Bill], faults: &[u32]) -> String {
-    let [fault] = faults else { return format!("  to the last {}", faults.len()) };
-    match bills.iter().flat_map(|bill| &bill.report.faults).find(|fired| fired.fault == *fault) {
-        Some(fired) => format!("  to fault {fault}, {}", fired.kind),
-        None => format!("  to fault {fault}"),
-    }
 }

@@ -65,7 +65,7 @@ fn summary(report: &Report) -> String {
 }
 
 /// What each fault destroyed, or the first few if there were many.
-pub(super) fn fault_lines(report: &Report) -> impl Iterator<Item = String> {
+fn fault_lines(report: &Report) -> impl Iterator<Item = String> {
     const MOST: usize = 6;
     let rest = report.faults.len().checked_sub(MOST).filter(|rest| *rest > 0);
     let rest = rest.map(|rest| format!("and {}, which the report lists", counted(rest as u64, "more fault")));

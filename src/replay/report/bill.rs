@@ -34,9 +34,6 @@ impl From<Report> for Bill {
 }
 
 impl Bill {
-    /// The name of the line that [`Bill::losses`] breaks down.
-    pub const TIME_LOST: &str = "Time lost to faults";
-
     /// The run without faults, if it is known and finished.
     pub fn calm(&self) -> Option<&Report> {
         self.without_faults.as_deref().filter(|calm| calm.is_ok())
@@ -86,7 +83,7 @@ pub struct BillLine {
 pub const BILL_LINES: [BillLine; 12] = [
     BillLine { name: "Time", figure: |bill| bill.report.is_ok().then_some(Figure::Seconds(bill.report.seconds)) },
     BillLine { name: "Time without faults", figure: |bill| bill.calm().map(|calm| Figure::Seconds(calm.seconds)) },
-    BillLine { name: Bill::TIME_LOST, figure: |bill| bill.seconds_lost().map(Figure::Seconds) },
+    BillLine { name: "Time lost to faults", figure: |bill| bill.seconds_lost().map(Figure::Seconds) },
     BillLine { name: "Tasks", figure: |bill| Some(Figure::Count(bill.report.tasks)) },
     BillLine { name: "Tasks redone", figure: |bill| Some(Figure::Count(bill.report.recomputed_tasks)) },
     BillLine { name: "Core time redone", figure: |bill| Some(Figure::Seconds(bill.report.recomputed_seconds)) },

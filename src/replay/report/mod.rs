@@ -1,6 +1,7 @@
 //! What a run cost, in numbers. A [`Report`] is made from a trace alone.
 
 mod bill;
+mod clock;
 mod holdings;
 mod tally;
 mod verdict;
@@ -66,7 +67,9 @@ pub struct Report {
     /// The most that persisted partitions alone held in memory at once.
     pub peak_cached: Bytes,
     pub lineage: LineageSize,
-    pub core_seconds: CoreSeconds,
+    /// The time that tasks held a core, summed over all of them.
+    pub core_seconds: f64,
+    pub seconds_spent: SecondsSpent,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,23 +135,18 @@ pub struct LineageSize {
     pub data_bytes: Bytes,
 }
 
-/// How tasks spent their time, summed over all of them.
+/// Where the run's time went. Each instant is shared equally among the tasks then running, so these sum to `seconds`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CoreSeconds {
-    /// Starting, and reporting back.
+pub struct SecondsSpent {
+    /// Starting jobs and tasks, reporting back, and any time with no task running.
     pub overhead: f64,
     pub read: f64,
     pub fetch: f64,
     pub compute: f64,
     /// Spills too.
     pub write: f64,
+    /// With every running task waiting.
     pub wait: f64,
-}
-
-impl CoreSeconds {
-    pub fn total(&self) -> f64 {
-        self.overhead + self.read + self.fetch + self.compute + self.write + self.wait
-    }
 }
 
 impl Report {
@@ -167,23 +165,29 @@ impl Report {
 }
 
 impl FiredFault {
-    /// Such as "crash on node 2 at 130 s destroyed 4 cached blocks and 20 map outputs".
-    pub fn describe(&self) -> String {
-        let node = self.node.map(|node| format!(" on node {node}")).unwrap_or_default();
-        let losses = [
+    /// How many it destroyed of each kind of thing.
+    pub fn losses(&self) -> [(u64, &'static str); 4] {
+        [
             (self.lost_blocks, "cached block"),
             (self.lost_map_outputs, "map output"),
             (self.lost_replicas, "file replica"),
             (self.lost_tasks, "running task"),
-        ];
-        let lost: Vec<_> = losses.iter().filter(|(n, _)| *n > 0).map(|&(n, noun)| counted(n, noun)).collect();
+        ]
+    }
+
+    /// Such as "crash on node 2 at 130 s destroyed 4 cached blocks and 20 map outputs".
+    pub fn describe(&self) -> String {
+        let node = self.node.map(|node| format!(" on node {node}")).unwrap_or_default();
+        let time = SimSpan::from_seconds(self.seconds);
+        let losses = self.losses().into_iter().filter(|(count, _)| *count > 0);
+        let lost: Vec<_> = losses.map(|(count, noun)| counted(count, noun)).collect();
         let effect = match lost.as_slice() {
             [] if self.evicted_blocks > 0 => format!("evicted {}", counted(self.evicted_blocks, "block")),
-            [] => "destroyed nothing".to_owned(),
+            [] => return format!("{}{node} at {time}", self.kind),
             [only] => format!("destroyed {only}"),
             [most @ .., last] => format!("destroyed {} and {last}", most.join(", ")),
         };
-        format!("{}{node} at {} {effect}", self.kind, SimSpan::from_seconds(self.seconds))
+        format!("{}{node} at {time} {effect}", self.kind)
     }
 }
 

@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use foldhash::HashMap;
 use siphasher::sip::SipHasher13;
 
-use super::{FORMAT, FiredFault, JobReport, Report, Status, Traffic, holdings::Holdings};
+use super::{FORMAT, FiredFault, JobReport, Report, Status, Traffic, clock::Clock, holdings::Holdings};
 use crate::{
     trace::{
         Data, DropReason, Event, EventKind, Flow, Medium, Origin, Outcome, Phase, Place, Purpose, RddInfo, StageInfo,
@@ -19,6 +19,7 @@ pub(super) struct Tally<'t> {
     trace_end: SimTime,
     report: Report,
     answer: SipHasher13,
+    clock: Clock,
     holdings: Holdings,
     rdds: HashMap<RddId, &'t RddInfo>,
     stages: HashMap<StageId, Stage<'t>>,
@@ -54,7 +55,6 @@ struct Running<'t> {
     counts: bool,
     recomputed: bool,
     phase: Phase,
-    since: SimTime,
     flows: &'t [Flow],
 }
 
@@ -68,6 +68,7 @@ impl<'t> Tally<'t> {
         let mut tally = Self { trace_end: trace.end(), ..Self::default() };
         tally.report.error = Some("the trace stops before the run's end".to_owned());
         for (id, event) in trace.iter() {
+            tally.clock.advance(event.time);
             tally.program(event);
             tally.task(event);
             tally.storage(id, event);
@@ -86,6 +87,7 @@ impl<'t> Tally<'t> {
         report.format = FORMAT;
         report.seconds = self.trace_end.seconds();
         report.answer = format!("{:016x}", self.answer.finish());
+        (report.core_seconds, report.seconds_spent) = (self.clock.core_seconds, self.clock.spent());
         report.peak_memory = self.holdings.peak_memory;
         report.peak_cached = self.holdings.peak_cached;
         report.lineage.data_bytes = report.lineage.data_bytes.max(self.holdings.largest_dataset());
@@ -178,7 +180,8 @@ impl<'t> Tally<'t> {
                 report.tasks += u64::from(counts);
                 report.speculative_tasks += u64::from(counts && task.speculative);
                 let running =
-                    Running { started: time, counts, recomputed: false, phase: Phase::Launch, since: time, flows: &[] };
+                    Running { started: time, counts, recomputed: false, phase: Phase::Launch, flows: &[] };
+                self.clock.enter(running.phase);
                 self.running.insert(task.task, running);
                 if let Some(job) = &mut self.job {
                     job.has_launched = true;
@@ -195,12 +198,17 @@ impl<'t> Tally<'t> {
             }
             EventKind::PhaseStarted { task, phase, flows } => {
                 let Some(running) = self.running.get_mut(task) else { return };
-                running.end_phase(time, true, report);
-                (running.phase, running.since, running.flows) = (*phase, time, flows);
+                report.bytes.add(running.flows, running.phase == Phase::Write);
+                self.clock.leave(running.phase);
+                self.clock.enter(*phase);
+                (running.phase, running.flows) = (*phase, flows);
             }
             EventKind::TaskEnded { task, outcome } => {
                 let Some(running) = self.running.remove(task) else { return };
-                running.end_phase(time, *outcome == Outcome::Succeeded, report);
+                self.clock.leave(running.phase);
+                if *outcome == Outcome::Succeeded {
+                    report.bytes.add(running.flows, running.phase == Phase::Write);
+                }
                 let failed = !matches!(outcome, Outcome::Succeeded | Outcome::Killed { .. });
                 report.failed_tasks += u64::from(running.counts && failed);
                 if running.recomputed {
@@ -274,23 +282,6 @@ impl<'t> Tally<'t> {
 
     fn culprit(&mut self, event: &Event) -> Option<&mut FiredFault> {
         self.report.faults.get_mut(*self.blame.get(&event.cause?)?)
-    }
-}
-
-impl Running<'_> {
-    fn end_phase(&self, time: SimTime, arrived: bool, report: &mut Report) {
-        let spent = &mut report.core_seconds;
-        *match self.phase {
-            Phase::Launch | Phase::Report => &mut spent.overhead,
-            Phase::Read => &mut spent.read,
-            Phase::Fetch => &mut spent.fetch,
-            Phase::Compute => &mut spent.compute,
-            Phase::Spill | Phase::Write => &mut spent.write,
-            Phase::Wait => &mut spent.wait,
-        } += (time - self.since).seconds();
-        if arrived {
-            report.bytes.add(self.flows, self.phase == Phase::Write);
-        }
     }
 }
 

@@ -1,10 +1,12 @@
 //! Who won a comparison, and why, in one sentence.
 
 use super::{Bill, Figure, Report, counted};
-use crate::units::three_digits;
+use crate::units::{Bytes, three_digits};
 
 /// Runs whose times are this close, as a ratio, are called even.
 const TIE: f64 = 1.005;
+/// A count this many times another is a difference worth naming.
+const MARKED: f64 = 1.1;
 
 /// The fastest run that finished. The earlier of equals.
 pub fn winner(bills: &[Bill]) -> Option<&Bill> {
@@ -68,68 +70,41 @@ fn reason(fast: &Bill, slow: &Bill) -> String {
     }
 }
 
-/// Splits each run's time by what an average core was doing, and explains the part that differs most.
+/// Explains the part of the time that differs most, by the first count that differs enough to account for it.
 fn standing_cost(fast: &Report, slow: &Report) -> String {
     if slow.cores < fast.cores {
         return format!("has {} against {}", counted(slow.cores, "core"), fast.cores);
     }
-    let extra =
-        |part: fn(&Report) -> f64| part(slow) / slow.cores.max(1) as f64 - part(fast) / fast.cores.max(1) as f64;
-    let idle =
-        extra(|run| (run.seconds * run.cores as f64 - run.core_seconds.total()).max(0.0) + run.core_seconds.wait);
     let (ours, theirs) = (&fast.bytes, &slow.bytes);
-    let more_hadoop_jobs = slow.hadoop_jobs > fast.hadoop_jobs;
-    let spent = |what: &str, part: fn(&Report) -> f64| {
-        format!("spends {} of core time {what} against {}", Figure::Seconds(part(slow)), Figure::Seconds(part(fast)))
+    let more = |verb: &str, slow: Bytes, rest: &str, fast: Bytes| {
+        (slow > fast * MARKED).then(|| format!("{verb} {slow}{rest} against {fast}"))
     };
-    let read_again = format!("reads {} from disk against {}", theirs.disk_read, ours.disk_read);
-    let rereads = theirs.disk_read > ours.disk_read * 1.1;
+    let more_of = |noun: &str, slow: u64, fast: u64| {
+        (slow as f64 > fast as f64 * MARKED).then(|| format!("starts {} against {fast}", counted(slow, noun)))
+    };
+    let jobs = more_of("MapReduce job", slow.hadoop_jobs, fast.hadoop_jobs);
+    let tasks = more_of("task", slow.tasks, fast.tasks);
+    let copies = more("copies", theirs.replicated, " to other nodes", ours.replicated);
+    let spills = more("spills", theirs.spilled, "", ours.spilled);
+    let writes = more("writes", theirs.disk_written, " to disk", ours.disk_written);
+    let reads = more("reads", theirs.disk_read, " from disk", ours.disk_read);
+    let shuffles = more("shuffles", theirs.shuffled, "", ours.shuffled);
+    let misses = (slow.cache_hits < fast.cache_hits)
+        .then(|| format!("finds {} in its cache against {}", counted(slow.cache_hits, "partition"), fast.cache_hits));
+    let busy = |run: &Report| 100.0 * run.core_seconds / (run.seconds * run.cores as f64);
+    let idles = (slow.core_seconds < fast.core_seconds * MARKED && busy(slow) * MARKED < busy(fast))
+        .then(|| format!("keeps {:.0}% of its cores busy against {:.0}%", busy(slow), busy(fast)));
 
-    let starting = if more_hadoop_jobs {
-        format!("starts {}, with a new JVM for each task", counted(slow.hadoop_jobs, "MapReduce job"))
-    } else if slow.tasks > fast.tasks {
-        format!("starts {} against {}", counted(slow.tasks, "task"), fast.tasks)
-    } else {
-        spent("starting tasks", |run| run.core_seconds.overhead)
-    };
-    let writing = if theirs.replicated > ours.replicated {
-        format!("copies {} to other nodes against {}", theirs.replicated, ours.replicated)
-    } else if theirs.disk_written > ours.disk_written {
-        format!("writes {} to disk against {}", theirs.disk_written, ours.disk_written)
-    } else {
-        spent("writing", |run| run.core_seconds.write)
-    };
-    let fetching = if theirs.shuffled > ours.shuffled * 1.1 {
-        format!("shuffles {} against {}", theirs.shuffled, ours.shuffled)
-    } else {
-        spent("fetching map output", |run| run.core_seconds.fetch)
-    };
-    let reading = if rereads { read_again.clone() } else { spent("reading", |run| run.core_seconds.read) };
-    let computing = if slow.cache_hits < fast.cache_hits {
-        let again = if rereads { read_again } else { spent("computing", |run| run.core_seconds.compute) };
-        format!(
-            "finds {} in its cache against {}, and so {again}",
-            counted(slow.cache_hits, "partition"),
-            fast.cache_hits
-        )
-    } else if theirs.shuffled > ours.shuffled * 1.1 {
-        fetching.clone()
-    } else {
-        spent("computing", |run| run.core_seconds.compute)
-    };
-    let busy =
-        |run: &Report| 100.0 * (run.core_seconds.total() - run.core_seconds.wait) / (run.seconds * run.cores as f64);
-    let idling = format!("keeps its cores busy {:.0}% of the time against {:.0}%", busy(slow), busy(fast));
-
-    // Between Hadoop's jobs the cores stand idle, which is a cost of starting jobs.
-    let (idle_between_jobs, idle) = if more_hadoop_jobs { (idle / 2.0, 0.0) } else { (0.0, idle) };
-    let causes = [
-        (idle, idling),
-        (extra(|run| run.core_seconds.overhead) + idle_between_jobs, starting),
-        (extra(|run| run.core_seconds.read), reading),
-        (extra(|run| run.core_seconds.fetch), fetching),
-        (extra(|run| run.core_seconds.write), writing),
-        (extra(|run| run.core_seconds.compute), computing),
+    let (a, b) = (&fast.seconds_spent, &slow.seconds_spent);
+    let parts = [
+        (b.overhead - a.overhead, "on overhead", vec![&jobs, &tasks]),
+        (b.read - a.read, "reading", vec![&idles, &misses, &reads]),
+        (b.fetch - a.fetch, "fetching", vec![&idles, &shuffles]),
+        (b.compute - a.compute, "computing", vec![&idles, &misses, &shuffles, &reads]),
+        (b.write - a.write, "writing", vec![&idles, &copies, &spills, &writes]),
+        (b.wait - a.wait, "waiting", vec![]),
     ];
-    causes.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, cause)| cause).unwrap_or_default()
+    let (extra, doing, causes) = parts.into_iter().max_by(|x, y| x.0.total_cmp(&y.0)).unwrap_or_default();
+    let cause = causes.into_iter().flatten().next().map(|cause| format!("{cause}, and ")).unwrap_or_default();
+    format!("{cause}spends {} more {doing}", Figure::Seconds(extra))
 }
