@@ -1,1 +1,117 @@
-//! A scene to SVG, PNG and GIF.
+//! A scene to SVG, PNG and GIF, with no display.
+//!
+//! Every format is made from the same SVG text, and every file is written whole or not at all.
+
+mod gif;
+mod instant;
+mod raster;
+mod show;
+mod svg;
+mod sweep;
+
+use std::{io, ops::Range, path::Path};
+
+pub use instant::{Instant, parse_size, parse_subject, parse_zoom};
+pub use show::{Framing, Show};
+pub use svg::svg;
+pub use sweep::sweep_chart;
+
+use crate::{scene::Scene, trace::file::write_whole};
+
+/// The least and the most pixels along either side of a picture.
+pub const SIDES: std::ops::RangeInclusive<u32> = 64..=8192;
+const FRAMES_A_SECOND: f64 = 10.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Svg,
+    Png,
+    Gif,
+}
+
+impl Format {
+    pub const ALL: [Self; 3] = [Self::Png, Self::Svg, Self::Gif];
+
+    pub fn extension(self) -> &'static str {
+        ["svg", "png", "gif"][self as usize]
+    }
+
+    /// By the file's ending.
+    pub fn of(path: &Path) -> Result<Self, Error> {
+        let ending = path.extension().unwrap_or_default();
+        Self::ALL.into_iter().find(|format| ending.eq_ignore_ascii_case(format.extension())).ok_or_else(|| {
+            Error::Request(format!("`{}` names no kind of picture; end it with .png, .svg or .gif", path.display()))
+        })
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// What was asked for cannot be shown. The fix follows a semicolon.
+    #[error("{0}")]
+    Request(String),
+    #[error("cannot write `{path}`: {source}")]
+    Write { path: String, source: io::Error },
+    #[error("cancelled")]
+    Cancelled,
+}
+
+/// Is told the frames done and the frames in all, and answers whether to go on.
+pub type Watcher<'a> = &'a (dyn Fn(usize, usize) -> bool + Sync);
+
+/// What `rddlab render` draws.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub framing: Framing,
+    /// A still picture's moment, which is the end unless given; or where a GIF starts.
+    pub at: Option<Instant>,
+    /// Where a GIF ends.
+    pub until: Option<Instant>,
+}
+
+/// Writes a moment of the runs, or for a GIF their playback, in the format that the path's ending names.
+pub fn render(show: &Show, request: &Request, path: &Path, watcher: Watcher) -> Result<(), Error> {
+    let Request { framing, at, until } = request;
+    show.check(framing)?;
+    let run = framing.solo.unwrap_or(0);
+    let find =
+        |instant: &Option<Instant>, default| instant.as_ref().map_or(Ok(default), |it| it.screen_time(show, run));
+    let length = show.story.length();
+    if Format::of(path)? != Format::Gif {
+        return save(&show.draw(framing, &show.cue(find(at, length)?)), path);
+    }
+    let (from, to) = (find(at, 0.0)?, find(until, length)?);
+    if to < from {
+        return Err(Error::Request("the GIF would end before it starts; choose a later end".into()));
+    }
+    animate(show, framing, from..to, path, watcher)
+}
+
+/// Writes a GIF of playback between two screen times.
+pub fn animate(show: &Show, framing: &Framing, screen: Range<f64>, path: &Path, watcher: Watcher) -> Result<(), Error> {
+    let frames = ((screen.end - screen.start) * FRAMES_A_SECOND).ceil() as usize + 1;
+    let time = |index: usize| (screen.start + index as f64 / FRAMES_A_SECOND).min(screen.end);
+    let frame = |index: usize| show.draw(framing, &show.cue(time(index)));
+    write(path, |out| gif::write(out, frames, FRAMES_A_SECOND, &frame, watcher))
+}
+
+/// Writes one scene in the format that the path's ending names.
+pub fn save(scene: &Scene, path: &Path) -> Result<(), Error> {
+    let format = Format::of(path)?;
+    write(path, |out| match format {
+        Format::Svg => out.write_all(svg(scene).as_bytes()),
+        Format::Png => out.write_all(&png(scene)?),
+        Format::Gif => gif::write(out, 1, FRAMES_A_SECOND, &|_| scene.clone(), &|_, _| true),
+    })
+}
+
+pub fn png(scene: &Scene) -> io::Result<Vec<u8>> {
+    raster::pixels(scene)?.encode_png().map_err(io::Error::other)
+}
+
+fn write(path: &Path, fill: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) -> Result<(), Error> {
+    write_whole(path, fill).map_err(|source| match source.kind() {
+        io::ErrorKind::Interrupted => Error::Cancelled,
+        _ => Error::Write { path: path.display().to_string(), source },
+    })
+}

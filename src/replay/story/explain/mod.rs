@@ -22,6 +22,16 @@ struct Inquiry<'a> {
 
 /// Tells of the subject as it is at `at`. One that the run does not have gets a title that says so.
 pub fn explain(replay: &Replay, subject: Subject, at: At) -> Explanation {
+    inquire(replay, subject, at).unwrap_or(Explanation { title: "Not in this run".into(), ..Explanation::default() })
+}
+
+impl Subject {
+    pub fn is_in(self, replay: &Replay) -> bool {
+        inquire(replay, self, replay.latest()).is_some()
+    }
+}
+
+fn inquire(replay: &Replay, subject: Subject, at: At) -> Option<Explanation> {
     let mut inquiry = Inquiry { teller: Teller::new(replay), replay, at, answer: Explanation::default() };
     let found = match subject {
         Subject::Rdd(rdd) => inquiry.rdd(rdd),
@@ -36,10 +46,7 @@ pub fn explain(replay: &Replay, subject: Subject, at: At) -> Explanation {
         Subject::Line { source, line } => inquiry.line(source, line),
         Subject::Event(event) => inquiry.event(event),
     };
-    match found {
-        Some(()) => inquiry.answer,
-        None => Explanation { title: "Not in this run".into(), ..Explanation::default() },
-    }
+    found.map(|()| inquiry.answer)
 }
 
 impl Inquiry<'_> {

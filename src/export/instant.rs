@@ -1,0 +1,151 @@
+//! Moments, sizes and selections as `rddlab render` takes them. Each error gives its fix after a semicolon.
+
+use std::str::FromStr;
+
+use super::{Error, SIDES, Show};
+use crate::{
+    replay::{
+        Replay,
+        story::{BeatKind, Subject},
+    },
+    scenario::{Place, When},
+    scene::Size,
+    trace::Moment,
+    units::{EventId, JobId, NodeId, RddId, ShuffleId, SimSpan, SimTime, StageId, TaskId},
+};
+
+/// Names of the beats that people look for.
+const LANDMARKS: [(&str, BeatKind); 6] = [
+    ("fault", BeatKind::Fault),
+    ("loss", BeatKind::Loss),
+    ("recovery", BeatKind::Recovery),
+    ("shuffle", BeatKind::Shuffle),
+    ("eviction", BeatKind::Eviction),
+    ("skip", BeatKind::Skip),
+];
+
+/// A moment of playback.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Instant {
+    Start,
+    End,
+    /// The middle of a beat, from 1.
+    Beat(usize),
+    /// The middle of the first beat of a kind.
+    First(BeatKind),
+    /// As a fault's moment, except that a share is of the longest run.
+    When(When),
+}
+
+impl FromStr for Instant {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let word = text.trim().to_lowercase();
+        let beat = word.strip_prefix("beat").and_then(|number| number.trim_matches([' ', ':', '-']).parse().ok());
+        match (word.as_str(), beat, LANDMARKS.iter().find(|(name, _)| *name == word)) {
+            ("start", ..) => Ok(Self::Start),
+            ("end", ..) => Ok(Self::End),
+            (_, Some(beat), _) => Ok(Self::Beat(beat)),
+            (.., Some((_, kind))) => Ok(Self::First(*kind)),
+            _ => When::parse(text, &Place::whole(None, text)).map(Self::When).map_err(|mistake| {
+                let landmarks = LANDMARKS.map(|(name, _)| name).join(", ");
+                let forms = r#""40s", "50%", "iteration 6", "job 3", "stage 4 at 50%" or "beat 7""#;
+                format!("{}; write it like {forms}, or as one of start, {landmarks}, end", mistake.message)
+            }),
+        }
+    }
+}
+
+impl Instant {
+    /// Iterations, jobs and stages are those of `run`.
+    pub fn screen_time(self, show: &Show, run: usize) -> Result<f64, Error> {
+        let (story, replay) = (&show.story, &show.runs[run]);
+        let middle = |beat: &crate::replay::story::Beat| beat.begins + (beat.still + beat.lasts) / 2.0;
+        let found = match self {
+            Self::Start => Some(0.0),
+            Self::End => Some(story.length()),
+            Self::Beat(number) => number.checked_sub(1).and_then(|index| story.beats.get(index)).map(middle),
+            Self::First(kind) => {
+                let alike = || story.beats.iter().filter(move |beat| beat.kind == kind);
+                alike().find(|beat| beat.run == run).or(alike().next()).map(middle)
+            }
+            Self::When(When::Share(share)) => {
+                Some(story.screen_time(SimTime::ZERO + (story.end() - SimTime::ZERO) * share))
+            }
+            Self::When(When::Exactly(moment)) => {
+                time_of(replay, moment).filter(|time| *time <= story.end()).map(|time| story.screen_time(time))
+            }
+        };
+        found.ok_or_else(|| {
+            let counts =
+                [(replay.iterations.len(), "iteration"), (replay.jobs.len(), "job"), (story.beats.len(), "beat")];
+            let counts = counts.map(|(count, noun)| crate::replay::report::counted(count as u64, noun)).join(", ");
+            Error::Request(format!("that moment never comes; choose one within {} ({counts})", story.end()))
+        })
+    }
+}
+
+fn time_of(replay: &Replay, moment: Moment) -> Option<SimTime> {
+    match moment {
+        Moment::Time(time) => Some(time),
+        Moment::Iteration(wanted) => {
+            replay.iterations.iter().find(|(_, number)| *number == wanted).map(|(start, _)| start.time)
+        }
+        Moment::Job(job) => Some(replay.job(job)?.life.start.time),
+        Moment::Stage(stage, share) => {
+            let stage = replay.stage(stage)?;
+            let life = stage.attempts.first().map(|attempt| attempt.life);
+            Some(life.map_or(stage.planned.time, |life| life.start.time + life.elapsed(replay.latest()) * share))
+        }
+    }
+}
+
+/// Reads "1280x720".
+pub fn parse_size(text: &str) -> Result<Size, String> {
+    let side = |text: &str| text.trim().parse::<u32>().ok().filter(|side| SIDES.contains(side));
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| side(width).zip(side(height)));
+    sides.map(|(width, height)| Size::new(width as f32, height as f32)).ok_or_else(|| {
+        format!(
+            "this is not a picture's size; write it like 1280x720, each side from {} to {}",
+            SIDES.start(),
+            SIDES.end()
+        )
+    })
+}
+
+/// Reads "10s..40s".
+pub fn parse_zoom(text: &str) -> Result<(SimTime, SimTime), String> {
+    let time = |text: &str| text.parse::<SimSpan>().ok().map(|span| SimTime::ZERO + span);
+    let ends = text.split_once("..").and_then(|(from, to)| time(from).zip(time(to)));
+    ends.filter(|(from, to)| from < to).ok_or_else(|| "this is not a stretch of time; write it like 10s..40s".into())
+}
+
+/// Reads "task:12", "node:2", "partition:links:3" and the like. An RDD is its number, or the first of that name.
+pub fn parse_subject(text: &str, run: &Replay) -> Result<Subject, String> {
+    let rdd = |name: &str| {
+        let named = || run.rdds.values().find(|rdd| rdd.name() == name).map(|rdd| rdd.info.rdd);
+        name.parse().ok().map(RddId).or_else(named).ok_or_else(|| {
+            let names: indexmap::IndexSet<_> = run.rdds.values().map(|rdd| rdd.name()).collect();
+            format!("no RDD is named `{name}`; choose from {}", Vec::from_iter(names.into_iter().take(30)).join(", "))
+        })
+    };
+    let wrong = || {
+        let forms =
+            "driver, rdd:NAME, partition:NAME:N, or one of node, job, stage, task, shuffle, line and event with :N";
+        format!("`{text}` is nothing to select; write {forms}")
+    };
+    let number = |text: &str| text.trim_start_matches('n').parse::<u32>().map_err(|_| wrong());
+    Ok(match text.split(':').map(str::trim).collect::<Vec<_>>()[..] {
+        ["driver"] => Subject::Driver,
+        ["rdd", name] => Subject::Rdd(rdd(name)?),
+        ["partition", name, partition] => Subject::Partition { rdd: rdd(name)?, partition: number(partition)? },
+        ["node", node] => Subject::Node(NodeId(number(node)?)),
+        ["job", job] => Subject::Job(JobId(number(job)?)),
+        ["stage", stage] => Subject::Stage(StageId(number(stage)?)),
+        ["task", task] => Subject::Task(TaskId(number(task)?)),
+        ["shuffle", shuffle] => Subject::Shuffle(ShuffleId(number(shuffle)?)),
+        ["line", line] => Subject::Line { source: 0, line: number(line)? },
+        ["event", event] => Subject::Event(EventId(number(event)?)),
+        _ => return Err(wrong()),
+    })
+}

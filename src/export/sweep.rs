@@ -1,0 +1,44 @@
+//! A sweep as a chart.
+
+use crate::{
+    lab::{Point, Sweep},
+    replay::report::{Figure, counted},
+    scene::chart::{Chart, Kind, Series, Unit, Value},
+};
+
+/// A line for each series, through the means over seeds, with their spread.
+pub fn sweep_chart(sweep: &Sweep) -> Chart {
+    let series = sweep.series();
+    let points = || series.iter().flat_map(|series| &series.points);
+    let categories: indexmap::IndexSet<&String> = points().map(|point| &point.x).collect();
+    let value = |point: &Point| {
+        let ends = point.ys.iter().copied().reduce(f64::min).zip(point.ys.iter().copied().reduce(f64::max));
+        Value { value: point.mean(), spread: ends.filter(|(least, most)| least < most), published: None }
+    };
+    let line = |series: &crate::lab::Series| {
+        let at = |x: &&String| series.points.iter().find(|point| point.x == **x).map(value).unwrap_or_default();
+        Series { name: series.label.clone(), values: categories.iter().map(at).collect() }
+    };
+    let seeds = points().map(|point| point.ys.len() + point.failed).max().unwrap_or(0);
+    let failed: usize = points().map(|point| point.failed).sum();
+    let notes = [
+        (seeds > 1).then(|| format!("Means over {seeds} seeds, with the least and the most.")),
+        (failed > 0).then(|| format!("Left out: {} that failed.", counted(failed as u64, "run"))),
+    ];
+    let x_label = sweep.keys.first().cloned().unwrap_or_default();
+    let is_quantity = categories.iter().all(|x| x.starts_with(|first: char| first.is_ascii_digit()));
+    Chart {
+        title: sweep.title.clone(),
+        note: notes.into_iter().flatten().collect::<Vec<_>>().join(" "),
+        kind: if is_quantity && categories.len() > 1 { Kind::Lines } else { Kind::Bars },
+        x_label,
+        y_label: sweep.y.clone(),
+        unit: match sweep.figure(0.0) {
+            Figure::Seconds(_) => Unit::Seconds,
+            Figure::Bytes(_) => Unit::Bytes,
+            Figure::Count(_) => Unit::Plain,
+        },
+        series: series.iter().map(line).collect(),
+        categories: categories.into_iter().cloned().collect(),
+    }
+}
