@@ -6,6 +6,7 @@ mod compare;
 mod list;
 mod open;
 mod outputs;
+mod paper;
 mod run;
 mod sweep;
 mod terminal;
@@ -48,6 +49,8 @@ enum Command {
     Sweep(sweep::Sweep),
     /// Hold scenarios to their [expect], and traces to the checker
     Check(check::Check),
+    /// Run the RDD paper's experiments beside their published results
+    Paper(paper::Paper),
     /// List the built-in scenarios, workloads, strategies, faults and settings
     List(list::List),
 }
@@ -103,6 +106,7 @@ fn execute(terminal: &Terminal) -> Outcome {
         Some(Command::Compare(compare)) => compare.execute(conf, terminal),
         Some(Command::Sweep(sweep)) => sweep.execute(conf, terminal),
         Some(Command::Check(check)) => check.execute(conf, terminal),
+        Some(Command::Paper(paper)) => paper.execute(terminal),
         Some(Command::List(list)) => list.execute(terminal),
     }
 }

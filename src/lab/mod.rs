@@ -9,6 +9,7 @@ mod expect;
 mod field;
 mod memory;
 mod outline;
+pub mod paper;
 mod plan;
 mod runner;
 mod sweep;

@@ -7,7 +7,7 @@ use super::{Args, Param, Workload, input};
 use crate::api::{Context, Partitioner, Result};
 
 fn run(sc: &Context, args: &Args) -> Result<()> {
-    let input = input::skewed_links(sc, args, 0.6)?;
+    let input = input::graph(sc, args, input::Graph::DEFAULT)?;
     let start = input::start(args, &input.head[0].0);
     let same = Partitioner::hash(input.rdd.num_partitions());
     let links = input.rdd.partition_by(same.clone()).named("links").cache();

@@ -7,7 +7,7 @@ use crate::api::{Context, Result, Text};
 
 fn run(sc: &Context, args: &Args) -> Result<()> {
     let parts = args.count("partitions");
-    let edges = input::links(sc, args)?.named("edges");
+    let edges = input::graph(sc, args, shape(args))?.rdd.named("edges");
     let mut links = edges.group_by_key(parts).map_values(Arc::<[Text]>::from);
     if !args.flag("partitioned") {
         // A map forgets the partitioner, so every join shuffles the links again.
@@ -34,6 +34,10 @@ fn run(sc: &Context, args: &Args) -> Result<()> {
     Ok(())
 }
 
+fn shape(args: &Args) -> input::Graph {
+    input::Graph { degree: args.count("degree"), skew: args.number("skew"), name_length: args.count("name_length") }
+}
+
 pub const WORKLOAD: Workload = Workload {
     name: "pagerank",
     summary: "The highest-ranked pages of a link graph",
@@ -44,6 +48,9 @@ pub const WORKLOAD: Workload = Workload {
         Param::top(10),
         Param::partitions(8),
         Param::rows(2_000),
+        Param::count("degree", 10, [1, 100_000], "the mean number of links on a generated page"),
+        input::skew(0.6),
+        Param::count("name_length", 0, [0, 1_000], "the length to which generated pages' names are padded"),
     ],
     source: &[source!("pagerank.rs")],
     run,

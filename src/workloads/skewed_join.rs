@@ -9,7 +9,8 @@ use super::{Args, Param, Workload, input};
 use crate::api::{Context, Key, Result};
 
 fn run(sc: &Context, args: &Args) -> Result<()> {
-    let links = input::skewed_links(sc, args, args.number("skew"))?.rdd.named("links").cache();
+    let shape = input::Graph { skew: args.number("skew"), ..input::Graph::DEFAULT };
+    let links = input::graph(sc, args, shape)?.rdd.named("links").cache();
     let (salts, partitions) = (args.count("salts"), links.num_partitions());
     let degrees = links.map(|(page, _)| (page, 1_u64)).reduce_by_key(|a, b| a + b, partitions).named("degrees");
 
@@ -30,7 +31,7 @@ pub const WORKLOAD: Workload = Workload {
     input: input::LINKS,
     params: &[
         Param::count("salts", 1, [1, 1_000], "how many ways each key is split; 1 is the plain join"),
-        Param::number("skew", 2.5, [0.0, 10.0], "how unevenly generated links choose their targets; 0 is evenly"),
+        input::skew(2.5),
         Param::top(10),
         Param::partitions(8),
         Param::rows(4_000),

@@ -11,7 +11,21 @@ const COMPONENTS: [&str; 5] = ["HDFS", "MySQL", "PHP", "Apache", "Cron"];
 const PROBLEMS: [&str; 4] = ["connection refused", "timed out", "disk is full", "permission denied"];
 const PROJECTS: [&str; 8] = ["en", "ja", "de", "es", "fr", "ru", "it", "pl"];
 const WORDS_A_LINE: usize = 10;
-const LINKS_A_PAGE: u64 = 10;
+
+/// The shape of a generated graph.
+#[derive(Clone, Copy, Debug)]
+pub struct Graph {
+    /// The mean number of links on a page.
+    pub degree: u32,
+    /// A link goes to the nth page with a chance of about `n^-skew`.
+    pub skew: f64,
+    /// Shorter names are padded to this.
+    pub name_length: u32,
+}
+
+impl Graph {
+    pub const DEFAULT: Self = Self { degree: 10, skew: 0.6, name_length: 0 };
+}
 
 /// The line being written, with its own random numbers.
 pub(super) struct Row<'a> {
@@ -39,18 +53,23 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// `source target`. As in a crawl, a page's links lie together. A larger `skew` sends more to the first pages.
-    pub fn link(&mut self, skew: f64) {
-        let pages = self.of.div_ceil(LINKS_A_PAGE).max(2);
-        title(self.number / LINKS_A_PAGE, self.text);
-        self.text.push(' ');
-        let target = self.zipf(pages, skew);
-        title(target, self.text);
+    /// `source target`. As in a crawl, a page's links lie close together.
+    pub fn link(&mut self, graph: Graph) {
+        let degree = u64::from(graph.degree);
+        let pages = self.of.div_ceil(degree).max(2);
+        let source = (self.number + self.random.random_range(0..degree)) / degree % pages;
+        let target = self.zipf(pages, graph.skew);
+        for (page, after) in [(source, " "), (target, "")] {
+            let end = self.text.len() + graph.name_length as usize;
+            title(page, self.text);
+            self.text.extend(std::iter::repeat_n('_', end.saturating_sub(self.text.len())));
+            self.text.push_str(after);
+        }
     }
 
     /// `source target length`
     pub fn road(&mut self) {
-        self.link(0.0);
+        self.link(Graph { skew: 0.0, ..Graph::DEFAULT });
         let length = self.random.random_range(1..=9);
         self.put(format_args!(" {length}"));
     }
@@ -73,7 +92,7 @@ impl<'a> Row<'a> {
         if page == 0 {
             self.text.push_str("Main_Page");
         } else {
-            title(page % 97, self.text);
+            title(page * 7 % 97 + 97, self.text);
             self.text.push('_');
             title(page, self.text);
         }
@@ -85,7 +104,7 @@ impl<'a> Row<'a> {
     /// A first name. A few are very common.
     pub fn name(&mut self) {
         let rank = self.zipf((self.of / 20).clamp(20, 5_000), 0.9);
-        title(rank, self.text);
+        title(keyed(!self.seed, rank).random_range(0..500_000), self.text);
     }
 
     /// A random key and a payload, 100 bytes with the line break, as in the Sort Benchmark.

@@ -8,6 +8,7 @@ mod table;
 
 use std::sync::Arc;
 
+pub use generate::Graph;
 pub use source::{Batches, Rows};
 use source::{lines, rows};
 use table::{Column, Fields, Table, number};
@@ -32,6 +33,10 @@ pub const DIMENSIONS: Param = Param::count("dimensions", 10, [1, 1_000], "the co
 
 /// Workloads that walk a graph have this one. See [`start`].
 pub const START: Param = Param::text("start", "", "the vertex to start from; the first row's source if empty");
+
+pub const fn skew(default: f64) -> Param {
+    Param::number("skew", default, [0.0, 10.0], "how unevenly generated links choose their targets; 0 is evenly")
+}
 
 const SOURCE: Column = &["source", "src", "from", "fromnodeid", "sourceid", "node1", "origin"];
 const TARGET: Column = &["target", "dst", "to", "tonodeid", "targetid", "node2", "destination", "dest"];
@@ -87,13 +92,13 @@ pub fn unsorted(sc: &Context, args: &Args) -> Result<Rdd<Text>> {
 /// Pairs of source and target.
 #[track_caller]
 pub fn links(sc: &Context, args: &Args) -> Result<Rdd<(Text, Text)>> {
-    Ok(skewed_links(sc, args, 0.6)?.rdd)
+    Ok(graph(sc, args, Graph::DEFAULT)?.rdd)
 }
 
-/// As [`links`], where a generated link goes to the nth page with a chance of about `n^-skew`.
+/// As [`links`], with the shape to generate.
 #[track_caller]
-pub fn skewed_links(sc: &Context, args: &Args, skew: f64) -> Result<Rows<(Text, Text)>> {
-    rows(sc, args, &|row| row.link(skew), &[SOURCE, TARGET], |table| {
+pub fn graph(sc: &Context, args: &Args, shape: Graph) -> Result<Rows<(Text, Text)>> {
+    rows(sc, args, &|row| row.link(shape), &[SOURCE, TARGET], |table| {
         let places = table.places([SOURCE, TARGET])?;
         Ok(move |row: &Fields| ends(row, places))
     })

@@ -1,0 +1,128 @@
+//! The RDD paper's experiments, run beside their published results.
+//!
+//! The results are data in `scenarios/paper/published.csv`. Each names the scenario that models it, the keys to set,
+//! and the field of the report to read, where `later` is the mean of the iterations after the first.
+
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{
+    Halt, Lab,
+    field::{self, Field},
+};
+use crate::{
+    replay::report::Bill,
+    scenario::{Draft, Mistake, Override, Place, Scenario, built_in},
+};
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Figure {
+    /// Its number in the paper.
+    pub figure: u32,
+    /// What its groups of bars differ in.
+    pub groups: String,
+    pub title: String,
+}
+
+/// One bar of a figure.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Published {
+    pub figure: u32,
+    pub group: String,
+    pub series: String,
+    pub seconds: f64,
+    /// Whether the profile's constants were fitted to it.
+    pub fitted: bool,
+    pub scenario: String,
+    /// `KEY=VALUE` pairs, with `;` between them.
+    pub set: String,
+    pub field: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Reproduced {
+    pub published: Published,
+    pub seconds: f64,
+}
+
+/// The sizes of some points' errors, as shares of the published values.
+#[derive(Clone, Copy, Debug)]
+pub struct Errors {
+    pub points: usize,
+    pub median: f64,
+    pub worst: f64,
+}
+
+pub fn figures() -> Vec<Figure> {
+    rows(include_str!("../../scenarios/paper/figures.csv"))
+}
+
+pub fn published() -> Vec<Published> {
+    rows(include_str!("../../scenarios/paper/published.csv"))
+}
+
+fn rows<T: DeserializeOwned>(text: &str) -> Vec<T> {
+    let rows = csv::Reader::from_reader(text.as_bytes()).into_deserialize();
+    rows.collect::<Result<_, _>>().expect("the built-in tables are valid")
+}
+
+impl Lab {
+    /// Runs each experiment behind the points once. `changes` are laid over every scenario, before a point's own.
+    pub fn reproduce(&self, points: &[Published], changes: &[Override]) -> Result<Vec<Reproduced>, Halt> {
+        let experiments: IndexSet<_> = points.iter().map(Published::experiment).collect();
+        let bills = self.side_by_side(experiments.len(), |index| {
+            let scenario = scenario(experiments[index], changes)?;
+            self.bill(&scenario, &scenario, false)
+        })?;
+        let reproduce = |point: &Published| {
+            let bill = &bills[experiments.get_index_of(&point.experiment()).expect("each was listed")];
+            Ok(Reproduced { seconds: point.read(bill)?, published: point.clone() })
+        };
+        points.iter().map(reproduce).collect()
+    }
+}
+
+fn scenario((name, set): (&str, &str), changes: &[Override]) -> Result<Scenario, Mistake> {
+    // By its text, since a file of the same name in the current folder is another experiment.
+    let shipped = built_in().into_iter().find(|shipped| shipped.name.strip_prefix("paper/") == Some(name));
+    let text = shipped.ok_or_else(|| Mistake::new(format!("there is no scenario paper/{name}")))?.text;
+    let own = set.split_terminator(';').map(|change| Override::Set(change.to_owned()));
+    Scenario::new(&Draft::typed(text).with(changes.iter().cloned().chain(own)))
+}
+
+impl Published {
+    fn experiment(&self) -> (&str, &str) {
+        (&self.scenario, &self.set)
+    }
+
+    fn read(&self, bill: &Bill) -> Result<f64, Mistake> {
+        let seconds = if self.field == "later" {
+            let later = bill.report.iterations.get(1..).filter(|later| !later.is_empty());
+            later.map(|later| later.iter().sum::<f64>() / later.len() as f64)
+        } else {
+            let (field, _) = Field::parse(&self.field, &Place::argument("", &self.field))?;
+            field.of(&field::json(bill)).and_then(field::number)
+        };
+        seconds.filter(|_| bill.report.is_ok()).ok_or_else(|| {
+            let why = bill.report.error.clone().unwrap_or_else(|| format!("its report has no {}", self.field));
+            Mistake::new(format!("paper/{} gives no value for Figure {}: {why}", self.scenario, self.figure))
+        })
+    }
+}
+
+impl Reproduced {
+    /// As a share of the published value. It is negative if the model is faster.
+    pub fn error(&self) -> f64 {
+        self.seconds / self.published.seconds - 1.0
+    }
+}
+
+impl Errors {
+    /// `None` if there are no points.
+    pub fn of<'a>(points: impl IntoIterator<Item = &'a Reproduced>) -> Option<Self> {
+        let mut sizes: Vec<f64> = points.into_iter().map(|point| point.error().abs()).collect();
+        sizes.sort_by(f64::total_cmp);
+        let (points, worst) = (sizes.len(), *sizes.last()?);
+        Some(Self { points, median: (sizes[(points - 1) / 2] + sizes[points / 2]) / 2.0, worst })
+    }
+}
