@@ -8,17 +8,18 @@ use super::{
     Ending, Outcome, Terminal,
     changes::{Changes, Conf},
     outputs::Taken,
+    subject::Subject,
 };
 use crate::{
     lab,
     replay::report::{BILL_LINES, Bill, Figure, FiredFault, verdict},
-    scenario::{Draft, Mistake, Override, Scenario},
+    scenario::Scenario,
     trace::Strategy,
 };
 
 #[derive(clap::Args)]
 pub(super) struct Compare {
-    /// One scenario or program, or several to set against each other
+    /// One scenario or program, or several to set against each other, or traces
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The programs' own arguments
@@ -36,35 +37,16 @@ pub(super) struct Compare {
 
 impl Compare {
     pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
-        let drafts = self.files.iter().map(|file| self.changes.draft(file, &self.args, conf));
-        let mut runs = side_by_side(drafts.collect::<Result<_, _>>()?, self.strategies.as_deref())?;
-        if let ([only], None) = (runs.as_slice(), &self.strategies) {
-            runs = Strategy::ALL.map(|strategy| only.under(strategy)).into();
+        let mut subject = Subject::read(&self.files, &self.args, self.strategies.as_deref(), &self.changes, conf)?;
+        if let ([only], None) = (subject.runs(), &self.strategies) {
+            subject = Subject::Runs(Strategy::ALL.map(|strategy| only.under(strategy)).into());
         }
-        let report = Taken::by(runs.iter().flat_map(Scenario::inputs)).claim_any("--report", &self.report)?;
-        let bills = terminal.lab().bills(&runs, terminal.printer())?;
-        let ending = show(&bills, &runs, terminal);
+        let report = Taken::by(subject.inputs(&self.files)).claim_any("--report", &self.report)?;
+        let bills = subject.bills(&terminal.lab(), terminal.printer())?;
+        let ending = show(&bills, subject.runs(), terminal);
         report.map(|output| output.write_json(&bills)).transpose()?;
         Ok(ending)
     }
-}
-
-/// The runs that one scenario compares, or else each file's own run. `strategies` multiplies either.
-pub(super) fn side_by_side(drafts: Vec<Draft>, strategies: Option<&str>) -> Result<Vec<Scenario>, Mistake> {
-    let several = drafts.len() > 1;
-    let mut runs = Vec::new();
-    for draft in drafts {
-        let draft = draft.with(strategies.map(|names| Override::Strategies(names.to_owned())));
-        let scenario = lab::prepare(&draft)?;
-        let own = if several && strategies.is_none() { std::slice::from_ref(&scenario) } else { scenario.runs() };
-        for mut run in own.iter().cloned() {
-            if several {
-                run.label = if own.len() > 1 { format!("{}, {}", draft.name, run.name()) } else { draft.name.clone() };
-            }
-            runs.push(run);
-        }
-    }
-    Ok(runs)
 }
 
 /// The table and the verdict. `runs` is empty for bills made from traces.

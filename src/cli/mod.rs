@@ -7,7 +7,9 @@ mod list;
 mod open;
 mod outputs;
 mod paper;
+mod render;
 mod run;
+mod subject;
 mod sweep;
 mod terminal;
 
@@ -51,6 +53,8 @@ enum Command {
     Check(check::Check),
     /// Run the RDD paper's experiments beside their published results
     Paper(paper::Paper),
+    /// Draw a moment as PNG or SVG, or the playback as a GIF, with no display
+    Render(render::Render),
     /// List the built-in scenarios, workloads, strategies, faults and settings
     List(list::List),
 }
@@ -107,6 +111,7 @@ fn execute(terminal: &Terminal) -> Outcome {
         Some(Command::Sweep(sweep)) => sweep.execute(conf, terminal),
         Some(Command::Check(check)) => check.execute(conf, terminal),
         Some(Command::Paper(paper)) => paper.execute(terminal),
+        Some(Command::Render(render)) => render.execute(conf, terminal),
         Some(Command::List(list)) => list.execute(terminal),
     }
 }

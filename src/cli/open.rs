@@ -3,15 +3,13 @@
 use std::path::PathBuf;
 
 use super::{
-    Outcome, Terminal,
+    Ending, Outcome, Terminal,
     changes::{Changes, Conf},
     compare,
+    render::Look,
+    subject::Subject,
 };
-use crate::{
-    lab,
-    replay::report::{Bill, Report},
-    scenario::{self, is_trace},
-};
+use crate::scenario::{self, Mistake};
 
 #[derive(clap::Args)]
 pub(super) struct Open {
@@ -21,18 +19,52 @@ pub(super) struct Open {
     #[arg(last = true)]
     args: Vec<String>,
     #[command(flatten)]
+    look: Look,
+    /// Start in presentation mode
+    #[arg(long)]
+    present: bool,
+    #[command(flatten)]
     changes: Changes,
 }
 
 impl Open {
     pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
-        let file = self.file.clone().unwrap_or_else(|| scenario::FIRST.into());
-        let ending = if is_trace(&file) {
-            compare::show(&[Bill::from(Report::new(&self.changes.trace(&file)?))], &[], terminal)
-        } else {
-            let scenario = lab::prepare(&self.changes.draft(&file, &self.args, conf)?)?;
-            compare::show(&terminal.lab().bills(scenario.runs(), None)?, scenario.runs(), terminal)
-        };
+        let file = [self.file.clone().unwrap_or_else(|| scenario::FIRST.into())];
+        let subject = Subject::read(&file, &self.args, None, &self.changes, conf)?;
+        let Some(why) = self.window(&file[0], &subject, conf)? else { return Ok(Ending::Fine) };
+
+        terminal.note(&format!("No window opens, because {why}. Here are its numbers.\n"));
+        let ending = compare::show(&subject.bills(&terminal.lab(), None)?, subject.runs(), terminal);
+        let named = self.file.is_none().then(|| scenario::FIRST.to_owned());
+        let typed = std::env::args().skip(1).filter(|word| word != "--present");
+        let words: Vec<_> = named.into_iter().chain(typed).map(|word| quoted(&word)).collect();
+        terminal.say(&format!("\nFor its picture: rddlab render --out picture.png {}", words.join(" ")));
         Ok(ending)
     }
+
+    /// Returns once the window has closed, or else why there can be none.
+    #[cfg(feature = "window")]
+    fn window(&self, file: &std::path::Path, subject: &Subject, conf: &Conf) -> Result<Option<String>, Mistake> {
+        use crate::ui::{self, Launch, Opened};
+        let opened = match subject {
+            Subject::Traces(traces) => Opened::Traces(traces.clone()),
+            Subject::Runs(_) => Opened::Scenario(self.changes.draft(file, &self.args, conf)?),
+        };
+        let Look { view, at, theme, reduced_motion } = self.look;
+        let launch = Launch { opened, view, at, theme, reduced_motion, present: self.present };
+        Ok(ui::open(launch).err().map(|why| why.to_string()))
+    }
+
+    #[cfg(not(feature = "window"))]
+    fn window(&self, _: &std::path::Path, _: &Subject, _: &Conf) -> Result<Option<String>, Mistake> {
+        Ok(Some("this rddlab was built without the feature `window`".to_owned()))
+    }
+}
+
+/// One word of a command, safe to paste into this system's shell.
+fn quoted(word: &str) -> String {
+    if !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || "-_./:=@%+".contains(letter)) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', if cfg!(windows) { "''" } else { r"'\''" }))
 }

@@ -6,12 +6,17 @@ use super::{
     Ending, Outcome, Terminal,
     changes::{Changes, Conf},
     outputs::Taken,
+    render,
 };
 use crate::{
+    export,
     lab::{self, Point},
     replay::report::counted,
     scenario::Override,
+    scene::{Size, Theme, chart},
 };
+
+const PLOT_SIZE: Size = Size::new(1280.0, 720.0);
 
 #[derive(clap::Args)]
 pub(super) struct Sweep {
@@ -51,7 +56,8 @@ impl Sweep {
             self.vary.iter().cloned().map(Override::Vary).chain(self.strategies.clone().map(Override::Strategies));
         let scenario = lab::prepare(&self.changes.draft(&self.file, &self.args, conf)?.with(grid.chain(keyed)))?;
         let mut taken = Taken::by(scenario.sweep_inputs()?);
-        let (table, plot) = (taken.claim_any("--out", &self.out)?, taken.claim_any("--plot", &self.plot)?);
+        let table = taken.claim_any("--out", &self.out)?;
+        let plot = self.plot.as_ref().map(|path| render::picture(&mut taken, "--plot", path)).transpose()?;
 
         let sweep = terminal.lab().sweep(&scenario)?;
         match table {
@@ -66,7 +72,10 @@ impl Sweep {
                 terminal.print(&String::from_utf8_lossy(&csv));
             }
         }
-        let _ = plot;
+        if let Some(output) = plot {
+            let scene = chart::draw(&export::sweep_chart(&sweep), PLOT_SIZE, Theme::default());
+            export::save(&scene, &output.path).map_err(render::halt)?;
+        }
         sweep.warnings.iter().for_each(|warning| terminal.note(&format!("warning: {warning}")));
         // A sweep may go looking for the point at which runs begin to fail.
         let failed = sweep.rows.iter().filter(|row| !row.finished).count();

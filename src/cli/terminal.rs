@@ -37,7 +37,7 @@ struct Screen {
     mid_line: bool,
     in_paragraph: bool,
     last_written: Instant,
-    progress: Option<Progress>,
+    progress: Option<String>,
     /// The width of the progress line that is showing.
     drawn: usize,
 }
@@ -62,8 +62,14 @@ impl Terminal {
         let (terminal, mut lab) = (self.clone(), Lab::default());
         lab.cancel = self.cancel.clone();
         lab.pass_stdin = true;
-        lab.listener = Some(Arc::new(move |progress| terminal.screen().progress = Some(progress.clone())));
+        lab.listener = Some(Arc::new(move |progress| _ = terminal.progress(describe(progress))));
         lab
+    }
+
+    /// Shows this line if the work goes on for long. Returns false after Ctrl-C.
+    pub fn progress(&self, line: String) -> bool {
+        self.screen().progress = Some(line);
+        !self.cancel.load(Relaxed)
     }
 
     pub fn printer(&self) -> Option<Printer> {
@@ -175,15 +181,8 @@ impl Screen {
         let live = io::stderr().is_terminal();
         let quiet = self.last_written.elapsed() >= if live { PATIENCE } else { LOG_PATIENCE };
         let prompting = self.mid_line && io::stdout().is_terminal();
-        let Some(Progress { done, total, run, time, jobs, tasks }) =
-            self.progress.as_ref().filter(|_| quiet && !prompting)
-        else {
-            return;
-        };
-        let runs = if *total > 1 { format!("[{done}/{total}] ") } else { String::new() };
-        let line =
-            format!("{runs}{run}: {time} simulated, {} and {} done", counted(*jobs, "job"), counted(*tasks, "task"));
-        let line: String = harmless(&line).chars().take(79).collect();
+        let Some(line) = self.progress.as_ref().filter(|_| quiet && !prompting) else { return };
+        let line: String = harmless(line).chars().take(79).collect();
         if live {
             self.drawn = self.drawn.max(line.len());
             // The cursor goes back to the start, so that a program's own stderr writes over the line.
@@ -193,6 +192,11 @@ impl Screen {
             self.last_written = Instant::now();
         }
     }
+}
+
+fn describe(Progress { done, total, run, time, jobs, tasks }: &Progress) -> String {
+    let runs = if *total > 1 { format!("[{done}/{total}] ") } else { String::new() };
+    format!("{runs}{run}: {time} simulated, {} and {} done", counted(*jobs, "job"), counted(*tasks, "task"))
 }
 
 /// A title or a record cannot drive the terminal.

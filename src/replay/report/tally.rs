@@ -179,8 +179,7 @@ impl<'t> Tally<'t> {
                 let counts = self.stages.get(&task.stage).is_none_or(|stage| does_work(stage.info));
                 report.tasks += u64::from(counts);
                 report.speculative_tasks += u64::from(counts && task.speculative);
-                let running =
-                    Running { started: time, counts, recomputed: false, phase: Phase::Launch, flows: &[] };
+                let running = Running { started: time, counts, recomputed: false, phase: Phase::Launch, flows: &[] };
                 self.clock.enter(running.phase);
                 self.running.insert(task.task, running);
                 if let Some(job) = &mut self.job {

@@ -1,0 +1,123 @@
+//! `rddlab render`.
+
+use std::path::PathBuf;
+
+use super::{
+    Ending, Outcome, Terminal,
+    changes::{Changes, Conf},
+    outputs::{Output, Taken},
+    subject::Subject,
+};
+use crate::{
+    export::{self, Format, Framing, Instant, Request, Show},
+    lab::Halt,
+    replay::Selection,
+    scenario::{Mistake, Place},
+    scene::{Size, Theme, View},
+    units::SimTime,
+};
+
+/// The flags that a picture shares with the window.
+#[derive(clap::Args)]
+#[command(next_help_heading = "What to show")]
+pub(super) struct Look {
+    /// overview, lineage, cluster, shuffle, timeline, code, compare, jobs, stages, tasks or storage
+    #[arg(long, value_name = "V")]
+    pub view: Option<View>,
+    /// A moment: 40s, 50%, "iteration 6", "beat 7", start, shuffle, eviction, fault, loss, recovery or end
+    #[arg(long, value_name = "WHEN")]
+    pub at: Option<Instant>,
+    /// light or dark
+    #[arg(long)]
+    pub theme: Option<Theme>,
+    /// Cuts and still arrows, in place of movement
+    #[arg(long)]
+    pub reduced_motion: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Render {
+    /// Scenarios, programs or built-in names, or else traces, on one clock
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The programs' own arguments
+    #[arg(last = true)]
+    args: Vec<String>,
+    /// The picture to write: .png or .svg for one moment (by default the end), .gif for the playback
+    #[arg(long, value_name = "P.png")]
+    out: PathBuf,
+    /// The strategies to set side by side
+    #[arg(long, value_name = "a,b")]
+    strategies: Option<String>,
+    #[command(flatten)]
+    look: Look,
+    /// Where a GIF ends
+    #[arg(long, value_name = "WHEN")]
+    until: Option<Instant>,
+    /// In pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = export::parse_size)]
+    size: Size,
+    /// Show only this run of a comparison, counting from 0
+    #[arg(long, value_name = "N")]
+    run: Option<usize>,
+    /// Select and explain one thing, as in task:12, node:2, rdd:links or partition:links:3
+    #[arg(long, value_name = "WHAT")]
+    select: Option<String>,
+    /// The stretch of time on the axis, as in 10s..40s
+    #[arg(long, value_name = "FROM..TO", value_parser = export::parse_zoom)]
+    zoom: Option<(SimTime, SimTime)>,
+    /// Scroll a table or a long graph by this many rows
+    #[arg(long, value_name = "ROWS", default_value_t = 0, allow_negative_numbers = true)]
+    scroll: i32,
+    /// Draw each round of a loop apart
+    #[arg(long)]
+    unfolded: bool,
+    #[command(flatten)]
+    changes: Changes,
+}
+
+impl Render {
+    pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
+        let subject = Subject::read(&self.files, &self.args, self.strategies.as_deref(), &self.changes, conf)?;
+        let output = picture(&mut Taken::by(subject.inputs(&self.files)), "--out", &self.out)?;
+        let lab = terminal.lab();
+        let view = self.look.view.unwrap_or_default();
+        let (traces, bills) = subject.traces(&lab, view == View::Compare)?;
+        let mut show = Show::of(traces);
+        show.bills = bills;
+
+        let run = self.run.unwrap_or(0);
+        let selected = self.select.as_ref().zip(show.runs.get(run)).map(|(text, replay)| {
+            export::parse_subject(text, replay).map_err(|problem| Place::argument("--select", text).explained(&problem))
+        });
+        let framing = Framing {
+            view,
+            solo: self.run,
+            selection: selected.transpose()?.map(|subject| Selection { run, subject }),
+            zoom: self.zoom,
+            scroll: self.scroll,
+            unfolded: self.unfolded,
+            size: self.size,
+            theme: self.look.theme.unwrap_or_default(),
+            reduced_motion: self.look.reduced_motion,
+            ..Framing::default()
+        };
+        let request = Request { framing, at: self.look.at, until: self.until };
+        let watcher = |done, total| terminal.progress(format!("frame {done} of {total}"));
+        export::render(&show, &request, &output.path, &watcher).map_err(halt)?;
+        Ok(Ending::Fine)
+    }
+}
+
+/// An output whose ending must name a kind of picture.
+pub(super) fn picture(taken: &mut Taken, flag: &str, path: &std::path::Path) -> Result<Output, Mistake> {
+    let output = taken.claim(flag, path)?;
+    Format::of(path).map_err(|error| output.place.explained(&error.to_string())).map(|_| output)
+}
+
+pub(super) fn halt(error: export::Error) -> Halt {
+    match error {
+        export::Error::Cancelled => Halt::Cancelled,
+        other => Mistake::explained(&other.to_string()).into(),
+    }
+}
