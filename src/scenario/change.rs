@@ -61,7 +61,7 @@ impl Override {
                 }
                 Self::Strategies(names) => {
                     let place = Place::argument("--strategies", names);
-                    let list = Node::new(&place, Item::List(place.split(',').iter().map(Node::verbatim).collect()));
+                    let list = Node::new(&place, Item::List(place.split_list().iter().map(Node::verbatim).collect()));
                     changes.extend([Change::new("compare", list.clone())?, Change::new("sweep.strategies", list)?]);
                 }
                 Self::Fault(text) => {

@@ -70,8 +70,10 @@ impl Draft {
             let help = "open it with `rddlab FILE`, `render` or `check`; to run again, name its scenario";
             return Err(place.mistake("this is the trace of a finished run, not a scenario").help(help));
         }
+        let size = fs::metadata(path).map_or(0, |found| found.len());
+        within_limit(&name, size)?;
         let mut text = String::new();
-        let read = File::open(path).and_then(|file| file.take(MAX_TEXT.0 + 4).read_to_string(&mut text));
+        let read = File::open(path).and_then(|file| file.take(MAX_TEXT.0 + 1).read_to_string(&mut text));
         read.map_err(|error| place.unreadable(path, &error))?;
         let dir = path.parent().unwrap_or(Path::new("")).to_owned();
         Ok(Self { file: Some(path.to_owned()), dir, ..named(text.trim_start_matches('\u{feff}').to_owned()) })
@@ -128,10 +130,7 @@ impl Draft {
     }
 
     fn written(&self) -> Result<Node, Mistake> {
-        if self.text.len() as u64 > MAX_TEXT.0 {
-            let help = "a scenario names its data and does not hold it: use workload = ... with [input] path = ...";
-            return Err(Mistake::new(format!("`{}` is over {MAX_TEXT}, too long for a scenario", self.name)).help(help));
-        }
+        within_limit(&self.name, self.text.len() as u64)?;
         Node::document(&Place::whole(Some(&self.name), &self.text))
     }
 
@@ -160,6 +159,14 @@ impl Draft {
         self.overrides.clear();
         Ok(())
     }
+}
+
+fn within_limit(name: &str, bytes: u64) -> Result<(), Mistake> {
+    if bytes <= MAX_TEXT.0 {
+        return Ok(());
+    }
+    let help = "a scenario names its data and does not hold it: use workload = ... with [input] path = ...";
+    Err(Mistake::new(format!("`{name}` is over {MAX_TEXT}, too long for a scenario")).help(help))
 }
 
 /// Whether a FILE argument names a trace.

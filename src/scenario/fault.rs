@@ -186,7 +186,7 @@ impl fmt::Display for Slot<'_> {
             Self::Mtbf(mtbf) => f.write_str(&exact(mtbf.nanos())),
             Self::Factor(number) | Self::Keep(number) => number.fmt(f),
             Self::Times(times) => times.fmt(f),
-            Self::Rdd(rdd) => rdd.iter().try_for_each(|rdd| rdd.fmt(f)),
+            Self::Rdd(rdd) => rdd.iter().try_for_each(|rdd| toml::Value::from(rdd.as_str()).fmt(f)),
             Self::Partition(partition) => partition.iter().try_for_each(|partition| partition.fmt(f)),
         }
     }
@@ -194,7 +194,7 @@ impl fmt::Display for Slot<'_> {
 
 /// `KIND:NODE@WHEN,OPTION=VALUE` as the table that a file would hold. All but the kind may be left out.
 pub(super) fn shorthand(place: &Place) -> Result<Node, Mistake> {
-    let pieces = place.split(',');
+    let pieces = place.split_list();
     let cut = |whole: &Place, separator| match whole.split_once(separator) {
         Some((before, after)) => (before, Some(after)),
         None => (whole.clone(), None),

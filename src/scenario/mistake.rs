@@ -60,15 +60,22 @@ impl Place {
         Some((self.part(0..at).trim(), self.part(at + separator.len_utf8()..self.span.len()).trim()))
     }
 
-    /// The trimmed stretches between separators.
-    pub fn split(&self, separator: char) -> Vec<Self> {
-        let mut start = 0;
-        let pieces = self.text().split(separator).map(|piece| {
-            let place = self.part(start..start + piece.len()).trim();
-            start += piece.len() + separator.len_utf8();
-            place
-        });
-        pieces.collect()
+    /// The trimmed stretches between commas, but for commas in quotes or brackets.
+    pub fn split_list(&self) -> Vec<Self> {
+        let (mut pieces, mut start) = (Vec::new(), 0);
+        let (mut quote, mut depth) = (None, 0u32);
+        for (at, letter) in self.text().char_indices() {
+            match (letter, quote) {
+                ('"' | '\'', None) => quote = Some(letter),
+                (_, Some(open)) => quote = quote.filter(|_| letter != open),
+                ('[' | '{', _) => depth += 1,
+                (']' | '}', _) => depth = depth.saturating_sub(1),
+                (',', _) if depth == 0 => pieces.push(self.part(std::mem::replace(&mut start, at + 1)..at).trim()),
+                _ => {}
+            }
+        }
+        pieces.push(self.part(start..self.span.len()).trim());
+        pieces
     }
 
     pub fn mistake(&self, message: impl Into<String>) -> Mistake {

@@ -80,7 +80,7 @@ pub(super) fn typed_values(place: &Place) -> Result<Node, Mistake> {
             _ => Err(wrong_size(place)),
         },
         (_, list @ Node { item: Item::List(_), .. }) => Ok(list),
-        _ => Ok(Node::new(place, Item::List(place.split(',').iter().map(Node::loose).collect()))),
+        _ => Ok(Node::new(place, Item::List(place.split_list().iter().map(Node::loose).collect()))),
     }
 }
 

@@ -49,7 +49,7 @@ impl Node {
 
     fn convert(whole: &Place, value: &Spanned<DeValue<'_>>) -> Result<Self, Mistake> {
         let place = whole.part(value.span());
-        let too_large = || place.mistake("this number is too large");
+        let too_large = || place.mistake("this number is too large").help("choose a smaller one");
         let item = match value.get_ref() {
             DeValue::String(text) => Item::Scalar(text.as_ref().into()),
             DeValue::Boolean(flag) => Item::Scalar((*flag).into()),

@@ -11,6 +11,7 @@ use crate::{
 };
 
 const MAX_TABLES: usize = 10_000;
+const DEFAULT_PARTITIONS: u32 = 4;
 const MAX_PARTITIONS: u32 = 10_000;
 const RDD_KEYS: [&str; 7] = ["name", "operator", "parents", "partitions", "size", "storage_level", "checkpoint"];
 
@@ -153,19 +154,20 @@ impl Blackboard {
                 return Err(name.place.mistake("an RDD above has this name").help("give each its own"));
             }
         }
-        let Some(last) = rdds.len().checked_sub(1) else {
+        if rdds.is_empty() {
             return Err(root.place.mistake("this DAG has no RDDs").help("add an [[rdd]] table with a name"));
-        };
+        }
 
         let mut actions = Vec::new();
         for table in calls {
             table.only("[[action]] key", &["operator", "rdd", "times"])?;
+            let nearest_above = rdds.partition_point(|step| step.line <= line(table)).checked_sub(1);
             actions.push(Call {
                 line: line(table),
                 action: table
                     .read("operator", |name| spelt(name, "action", &ACTIONS))?
                     .map_or(Action::Count, |it| it.1),
-                rdd: table.read("rdd", |name| known(name, &names))?.unwrap_or(last),
+                rdd: table.read("rdd", |name| known(name, &names))?.or(nearest_above).unwrap_or(rdds.len() - 1),
                 times: table.read("times", |times| times.whole(1..=10_000))?.unwrap_or(1),
             });
         }
@@ -193,19 +195,22 @@ fn read_step(table: &Node, line: u32, names: &Names<'_>, counts: &mut Vec<Option
     }
 
     let partitions = table.read("partitions", |count| count.whole(1..=MAX_PARTITIONS))?;
-    let inherited = operator.inherits_partitions().then(|| counts[parents[0]].filter(|_| parents.len() == 1));
-    if let (Some(Some(inherited)), Some(node)) = (inherited, table.get("partitions"))
-        && partitions != Some(inherited)
-    {
-        let message = format!("{name} is narrow, so it has its parent's {inherited} partitions");
-        return Err(node.place.mistake(message).help("remove this line, or add a repartition or a coalesce"));
-    }
     if matches!(operator, Operator::Coalesce | Operator::Repartition) {
         table.required("partitions", "2")?;
     }
-    counts.push(
-        inherited.unwrap_or(partitions.filter(|_| !matches!(operator, Operator::Coalesce | Operator::SortByKey))),
-    );
+    let given: Option<Vec<_>> = parents.iter().map(|&parent| counts[parent]).collect();
+    let count = match (operator, given.as_deref()) {
+        (Operator::File | Operator::Parallelize, _) => partitions.or(Some(DEFAULT_PARTITIONS)),
+        // These may get fewer than they ask for.
+        (Operator::Coalesce | Operator::SortByKey, _) => None,
+        (_, Some(&[only])) if operator.inherits_partitions() || partitions.is_none() => Some(only),
+        _ => partitions.filter(|_| !operator.inherits_partitions()),
+    };
+    if let (Some(count), Some(node)) = (count.filter(|count| partitions != Some(*count)), table.get("partitions")) {
+        let message = format!("{name} is narrow, so it has its parent's {count} partitions");
+        return Err(node.place.mistake(message).help("remove this line, or add a repartition or a coalesce"));
+    }
+    counts.push(count);
 
     let level = |node: &Node| {
         let text = node.text()?;

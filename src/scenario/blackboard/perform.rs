@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Action, Blackboard, Call, Operator, Step};
+use super::{Action, Blackboard, Call, DEFAULT_PARTITIONS, Operator, Step};
 use crate::{
     api::{Context, Order, Partitioner, Partitioning, Rdd, Record, Result},
     trace::Site,
@@ -10,7 +10,6 @@ use crate::{
 };
 
 const DEFAULT_SIZE: Bytes = Bytes(1_000_000_000);
-const DEFAULT_PARTITIONS: u32 = 4;
 /// Every source has the same keys, each in this many records, two to a partition so that a combiner has work.
 const RECORDS_A_KEY: u32 = 4;
 const KEY_BYTES: f64 = 4.0;
@@ -90,21 +89,19 @@ impl Blackboard {
         let file = std::sync::Arc::<str>::from(self.source.name.as_str());
         let site = |line| Site { file: file.clone(), line, iteration: None };
         let mut drawn = Vec::new();
-        for call in &self.actions {
-            // RDDs appear as the text reaches them.
-            for step in self.rdds.iter().skip(drawn.len()) {
-                if step.line > call.line && drawn.len() > call.rdd {
-                    break;
-                }
-                let made = sc.at(site(step.line), || sc.operator(step.operator.0, || step.draw(sc, &drawn, keys)))?;
-                made.rdd.named(&step.name);
-                sc.at(site(step.line), || step.level.map(|level| made.rdd.persist(level)));
-                step.checkpoint.then(|| made.rdd.checkpoint());
-                drawn.push(made);
+        let mut calls = self.actions.iter().peekable();
+        for step in &self.rdds {
+            // An action runs where it stands in the text, or as soon after as its RDD exists.
+            while let Some(call) = calls.next_if(|call| call.line < step.line && call.rdd < drawn.len()) {
+                sc.at(site(call.line), || call.perform(&drawn))?;
             }
-            sc.at(site(call.line), || call.perform(&drawn[call.rdd].rdd))?;
+            let made = sc.at(site(step.line), || sc.operator(step.operator.0, || step.draw(sc, &drawn, keys)))?;
+            made.rdd.named(&step.name);
+            step.level.map(|level| made.rdd.persist(level));
+            step.checkpoint.then(|| made.rdd.checkpoint());
+            drawn.push(made);
         }
-        Ok(())
+        calls.try_for_each(|call| sc.at(site(call.line), || call.perform(&drawn)))
     }
 }
 
@@ -184,13 +181,14 @@ impl Step {
 }
 
 impl Call {
-    fn perform(&self, rdd: &Pairs) -> Result<()> {
+    fn perform(&self, drawn: &[Drawn]) -> Result<()> {
+        let rdd = &drawn[self.rdd].rdd;
         let once = || match self.action {
             Action::Count => rdd.count().map(drop),
             Action::Collect => rdd.collect().map(drop),
             Action::First => rdd.take(1).map(drop),
             Action::Reduce => rdd.fold((0, Value::merged([])), |a, b| (a.0.max(b.0), a.1.least(b.1))).map(drop),
-            Action::Unpersist => Ok(drop(rdd.unpersist())),
+            Action::Unpersist => { rdd.unpersist(); Ok(()) },
         };
         if self.times == 1 { once() } else { rdd.context().iterations(self.times).try_for_each(|_| once()) }
     }

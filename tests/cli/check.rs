@@ -1,0 +1,68 @@
+use rddlab::{
+    lab::Lab,
+    trace::{EventKind, file},
+    units::Bytes,
+};
+
+use crate::support::{Desk, PAGERANK, scenario, simulate};
+
+#[test]
+fn every_form_of_expectation_can_hold_and_can_fail() {
+    let lab = Lab::default();
+    for (right, wrong) in [
+        ("tasks = 13", "tasks = 12"),
+        ("tasks = \"<= 13\"", "tasks = \"< 13\""),
+        ("tasks = \">= 13, < 14\"", "tasks = \">= 1, != 13\""),
+        ("tasks = \"within 10% of 14\"", "tasks = \"within 5% of 14\""),
+        ("status = \"ok\"", "status = \"!= ok\""),
+        ("seconds = \"> 1s\"", "seconds = \"> 1 day\""),
+        ("bytes.shuffled = \"within 1% of 700 MB\"", "bytes.shuffled = \"> 1 GB\""),
+        ("jobs = 2", "jobs = 3"),
+        ("jobs.1.stages = [3, 4]", "jobs.1.stages = [4, 3]"),
+        ("\"jobs[-1].skipped\" = 1", "jobs.7.skipped = 0"),
+        ("seconds = \"< 0.9 * hadoop.seconds\"", "seconds = \"< 0.001 * hadoop.seconds\""),
+        ("answer = \"== hadoop.answer\"", "answer = \"!= hadoop.answer\""),
+        ("hadoop.bytes.replicated = \"> 0\"", "bytes.replicated = \"> 0\""),
+        ("\"two nodes\".nodes = 2", "\"two nodes\".nodes = \"nodes\""),
+        ("seconds = \"without_faults.seconds\"", "losses = \"> 0\""),
+    ] {
+        let compare = r#"compare = ["hadoop", { name = "two nodes", set = { cluster.nodes = 2 } }]"#;
+        let unmet = |line| lab.check(&scenario(&format!("workload = \"figure-5\"\n{compare}\n[expect]\n{line}"))).unwrap();
+        assert_eq!(unmet(right), [], "{right}");
+        assert_eq!(unmet(wrong).len(), 1, "{wrong}");
+    }
+}
+
+#[test]
+fn an_unmet_expectation_exits_1_with_its_line_and_what_happened() {
+    let desk = Desk::with("s.toml", "workload = \"figure-5\"\n[expect]\nevictions = 0\ntasks = \"<= 3\"\n");
+    let ran = desk.run("check s.toml").exits(1).prints("s.toml:4: expected tasks = \"<= 3\", but tasks is 13");
+    assert!(!ran.out.contains("evictions"));
+    desk.fine("check s.toml --set expect.tasks=13");
+}
+
+#[test]
+fn a_run_that_fails_passes_only_if_that_was_expected() {
+    let doomed = format!("{PAGERANK}\n[[fault]]\nkind = \"driver-crash\"\n");
+    let desk = Desk::with("a.toml", &doomed).and("b.toml", format!("{doomed}[expect]\nstatus = \"failed\""));
+    desk.run("check a.toml b.toml").exits(1).prints("FAIL a.toml").prints("ok   b.toml").prints("1 passed, 1 failed");
+}
+
+#[test]
+fn bad_input_in_one_file_does_not_hide_the_others() {
+    Desk::with("bad.toml", "seed = 1").run("check bad.toml figure-5").exits(2).prints("ok   figure-5");
+}
+
+#[test]
+fn a_sound_trace_passes_and_an_impossible_one_exits_1() {
+    let desk = Desk::new();
+    let (mut trace, _) = simulate(PAGERANK);
+    file::save(&trace, &desk.path("good.rddtrace")).unwrap();
+    let EventKind::RunStarted(run) = &mut trace.events[0].kind else { panic!("a trace starts with its run") };
+    run.nodes.iter_mut().for_each(|node| node.cache = Bytes(1));
+    file::save(&trace, &desk.path("bad.rddtrace")).unwrap();
+
+    desk.fine("check good.rddtrace");
+    desk.run("check bad.rddtrace").exits(1).prints("FAIL bad.rddtrace").prints("event ");
+    desk.run("check good.rddtrace --fault crash:1@50%").exits(2).says("finished run");
+}

@@ -1,0 +1,165 @@
+use proptest::prelude::*;
+use rddlab::{
+    lab,
+    scenario::{self, Draft, Override},
+};
+
+use crate::support::{Desk, PAGERANK};
+
+/// Lines that follow `workload = "pagerank"`, the text to be underlined, and part of the fix.
+const IN_A_FILE: &[(&str, &str, &str)] = &[
+    ("stratgy = \"hadoop\"", "stratgy", "`strategy`"),
+    ("strategy = \"hadop\"", "\"hadop\"", "`hadoop`"),
+    ("nodes = 3", "nodes", "`cluster.nodes`"),
+    ("[cluster]\nseed = 3", "seed", "above the first"),
+    ("[cluster]\nnode_s = 3", "node_s", "`nodes`"),
+    ("[cluster]\nnodes = 0", "0", "from 1 to 10000"),
+    ("[cluster]\nnodes = \"six\"", "\"six\"", "like 4"),
+    ("[cluster]\nnodes = 99999999999999999999", "99999999999999999999", ""),
+    ("[cluster]\nmemory = 8", "8", "\"8 GB\""),
+    ("[cluster]\nmemory = 8 GB", "8 GB", "in quotes"),
+    ("[cluster]\ncache = \"-5%\"", "\"-5%\"", "from 0"),
+    ("[cluster]\nprofile = \"ec2\"", "\"ec2\"", "`ec2-2012`"),
+    ("[[cluster.node]]\nid = 4\ncores = 1", "4", "from 0 to 3"),
+    ("[[cluster.node]]\nid = 1\nsped = 2", "sped", "`speed`"),
+    ("[spark]\nspeculation = \"perhaps\"", "\"perhaps\"", "true"),
+    ("[spark]\neviction = \"mru\"", "\"mru\"", "lru"),
+    ("[params]\niteration = 3", "iteration", "`iterations`"),
+    ("[params]\niterations = -3", "-3", "from 1"),
+    ("[input]\nsize = \"50 GBs\"", "\"50 GBs\"", "\"8 GB\""),
+    ("[[faults]]\nnode = 1", "faults", "`fault`"),
+    ("[[fault]]\nkind = \"crush\"", "\"crush\"", "`crash`"),
+    ("[[fault]]\nnode = 4", "4", "0 to 3"),
+    ("[[fault]]\nnode = \"first\"", "\"first\"", "\"busiest\""),
+    ("[[fault]]\nat = 40", "40", "\"40s\""),
+    ("[[fault]]\nat = \"150%\"", "\"150%\"", "\"50%\""),
+    ("[[fault]]\nat = \"iteration 0\"", "\"iteration 0\"", "\"iteration 6\""),
+    ("[[fault]]\nfactor = 2", "factor", "lasts"),
+    ("compare = [\"lineage\", \"lineage\"]", "\"lineage\"", "remove one"),
+    ("compare = [{ name = \"a\", set = { cluster.cach = \"50%\" } }]", "cach", "`cache`"),
+    ("compare = [{ set = {} }]", "{ set = {} }", "name ="),
+    ("[expect]\nrecomputed_task = 3", "recomputed_task", "`recomputed_tasks`"),
+    ("[expect]\nbytes.shufled = 3", "shufled", "`shuffled`"),
+    ("[expect]\nbytes = 3", "bytes", "bytes."),
+    ("[expect]\njobs.stages = [3]", "stages", "jobs.0"),
+    ("[expect]\ntasks = \"<= 3 GB\"", "\"<= 3 GB\"", "<= 24"),
+    ("[expect]\nseconds = \"< hadoop.seconds\"", "\"< hadoop.seconds\"", "`compare`"),
+    ("[sweep]\ny = \"answer\"", "\"answer\"", "seconds"),
+    ("format = 2", "2", "newer rddlab"),
+    ("program = \"job.py\"", "program", "either"),
+    ("args = [\"x\"]", "args", "input.path"),
+    ("title = “PageRank”", "“PageRank”", "straight quotes"),
+];
+
+#[test]
+fn each_mistake_in_a_file_is_underlined_with_its_fix() {
+    for (lines, underlined, fix) in IN_A_FILE {
+        let mistake = lab::prepare(&Draft::typed(format!("workload = \"pagerank\"\n{lines}\n"))).expect_err(lines);
+        assert_eq!(mistake.place.as_ref().map(|place| place.text()), Some(*underlined), "{mistake}");
+        assert!(mistake.help.as_ref().is_some_and(|help| help.contains(fix)), "no {fix:?} in the help of\n{mistake}");
+    }
+}
+
+#[test]
+fn a_misspelt_key_exits_2_with_its_line_and_a_suggestion() {
+    let desk = Desk::with("s.toml", "workload = \"pagerank\"\n\n[cluster]\nnodse = 6\n");
+    for command in ["", "run", "compare", "check", "sweep --vary seed=1", "render --out p.png"] {
+        let ran = desk.run(&format!("{command} s.toml")).exits(2).says("s.toml:4:1").says("nodse = 6");
+        assert_eq!(ran.says("did you mean `nodes`?").out, "");
+    }
+}
+
+#[test]
+fn a_missing_file_exits_2_and_names_its_neighbour() {
+    let desk = Desk::with("s.toml", "workload = \"pagerank\"\n[input]\npath = \"link.txt\"\n").and("links.txt", "a b");
+    desk.run("run s.toml").exits(2).says("s.toml:3:8").says("did you mean `links.txt`?");
+    desk.run("run t.toml").exits(2).says("no file `t.toml`").says("did you mean `s.toml`?");
+    desk.run("run job.py").exits(2).says("no file `job.py`");
+    desk.run("check gone.rddtrace").exits(2).says("no file `gone.rddtrace`");
+    desk.run("run wordcount").exits(2).says("did you mean `word-count`?");
+    desk.run("run .").exits(2).says("folder");
+}
+
+#[test]
+fn a_node_that_does_not_exist_exits_2_wherever_it_is_named() {
+    let desk = Desk::with("s.toml", format!("{PAGERANK}\n[[fault]]\nnode = 3\n"));
+    desk.run("run s.toml --fault crash:9@50%").exits(2).says("crash:9@50%").says("only nodes 0 to 3");
+    desk.run("run s.toml --set cluster.nodes=2").exits(2).says("node = 3").says("only nodes 0 to 1");
+    desk.run("sweep s.toml --vary cluster.nodes=8,2").exits(2).says("only nodes 0 to 1");
+}
+
+#[test]
+fn each_mistake_on_the_command_line_exits_2_with_its_fix() {
+    let desk = Desk::with("s.toml", PAGERANK);
+    for (line, fix) in [
+        ("run s.toml --set cluster.nodez=3", "`nodes`"),
+        ("run s.toml --set cluster.nodes", "cluster.nodes=8"),
+        ("run s.toml --set cluster..nodes=3", "cluster.nodes"),
+        ("run s.toml --set workload.name=sort", "set `workload` itself"),
+        ("run s.toml --set fault.3.node=1", "count from 0"),
+        ("run s.toml --strategy spark", "lineage"),
+        ("run s.toml --fault explode:1@50%", "crash"),
+        ("run s.toml --fault crash:1@soon", "\"40s\""),
+        ("run s.toml --fault slow:1@1s,8", "factor=8"),
+        ("run s.toml --master local[2]", "input.path"),
+        ("run s.toml -- words.txt", "input.path"),
+        ("run s.toml --reprot r.json", "--report"),
+        ("compare s.toml --strategies lineage,hadop", "`hadoop`"),
+        ("sweep s.toml", "--vary"),
+        ("sweep s.toml --vary seed=1..1000 --vary cluster.nodes=1..1000", "100000 runs"),
+        ("sweep s.toml --vary seed=1 --plot plot.pdf", ".svg"),
+        ("render s.toml --out picture.bmp", ".png"),
+        ("render s.toml --out p.png --view dag", "lineage"),
+    ] {
+        assert_eq!(desk.run(line).exits(2).says(fix).out, "", "{line}");
+    }
+    assert_eq!(desk.files(), ["s.toml"]);
+}
+
+#[test]
+fn a_file_that_is_no_scenario_exits_2_and_says_what_it_is() {
+    let desk = Desk::with("empty.toml", "")
+        .and("wide.toml", b"\xFF\xFEw\0o\0")
+        .and("words.txt", "to be or not to be\n")
+        .and("huge.toml", "# é\n".repeat(1_000_000))
+        .and("deep.toml", format!("a = {}", "[".repeat(100_000)))
+        .and("t.rddtrace", "not a trace");
+    desk.run("run empty.toml").exits(2).says("nothing to run");
+    desk.run("run wide.toml").exits(2).says("UTF-8");
+    desk.run("run words.txt").exits(2).says("a scenario is TOML");
+    desk.run("run huge.toml").exits(2).says("too long");
+    desk.run("run deep.toml").exits(2).says("deep.toml:1");
+    desk.run("run t.rddtrace").exits(2).says("finished run");
+    desk.run("check t.rddtrace").exits(2).says("not an rddlab trace");
+}
+
+const SCRAPS: &str = r#"(fault|cluster|node|rdd|compare|set|expect|sweep|vary|crash|stage|at|within|of|seconds|[0-9]|[-.,:@=%*<"é \[\]{}\n]){0,12}"#;
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 500,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn damaged_text_gives_a_scenario_or_a_message(
+        which: prop::sample::Index, at: prop::sample::Index, length in 0..8usize, scrap in SCRAPS,
+    ) {
+        let mut text = which.get(&scenario::built_in()).text.to_owned();
+        let start = text.floor_char_boundary(at.index(text.len()));
+        text.replace_range(start..text.ceil_char_boundary(start + length), &scrap);
+        if let Err(mistake) = lab::prepare(&Draft::typed(text)) {
+            prop_assert!(mistake.to_string().starts_with("error: "));
+        }
+    }
+
+    #[test]
+    fn any_flag_gives_a_scenario_or_a_message(kind in 0..4usize, scrap in SCRAPS) {
+        let flag = [Override::Set, Override::Fault, Override::Vary, Override::Strategies][kind](scrap);
+        if let Err(mistake) = lab::prepare(&Draft::typed(PAGERANK).with([flag])) {
+            prop_assert!(mistake.place.is_some() && mistake.to_string().starts_with("error: "));
+        }
+    }
+}

@@ -1,0 +1,141 @@
+use std::{
+    fs,
+    path::PathBuf,
+    process::{Command, Stdio},
+    time::Duration,
+};
+
+use rddlab::{
+    lab::{self, Lab},
+    replay::report::Report,
+    scenario::{Draft, Scenario},
+    trace::Trace,
+};
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A few seconds of simulated work, with cached blocks, shuffles and iterations.
+pub const PAGERANK: &str = r#"
+workload = "pagerank"
+
+[params]
+iterations = 3
+partitions = 4
+rows = 200
+
+[cluster]
+cores = 1
+"#;
+
+/// An empty folder in which to run the program, with no display.
+pub struct Desk(TempDir);
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Desk {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn with(name: &str, text: impl AsRef<[u8]>) -> Self {
+        Self::new().and(name, text)
+    }
+
+    pub fn and(self, name: &str, text: impl AsRef<[u8]>) -> Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    pub fn files(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// `line` is split at spaces, except between single quotes.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rddlab"));
+        for (index, part) in line.split('\'').enumerate() {
+            command.args(if index % 2 == 0 { part.split_whitespace().collect() } else { vec![part] });
+        }
+        command.current_dir(self.0.path()).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").stdin(Stdio::null());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Ran {
+        self.feed(line, "")
+    }
+
+    pub fn feed(&self, line: &str, stdin: &str) -> Ran {
+        let mut command = assert_cmd::Command::from_std(self.command(line));
+        let output = command.write_stdin(stdin).timeout(Duration::from_secs(300)).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn fine(&self, line: &str) -> Ran {
+        self.run(line).exits(0)
+    }
+
+    /// The report of a command that succeeds.
+    #[track_caller]
+    pub fn report(&self, line: &str) -> Value {
+        self.fine(&format!("{line} --report report.json"));
+        self.json("report.json")
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.out, self.err);
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        assert!(self.out.contains(text), "no {text:?} in stdout:\n{}", self.out);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.err.contains(text), "no {text:?} in stderr:\n{}", self.err);
+        self
+    }
+}
+
+#[track_caller]
+pub fn scenario(text: &str) -> Scenario {
+    lab::prepare(&Draft::typed(text)).unwrap_or_else(|mistake| panic!("{mistake}"))
+}
+
+#[track_caller]
+pub fn simulate(text: &str) -> (Trace, Report) {
+    Lab::default().run(&scenario(text), None).unwrap()
+}
+
+#[track_caller]
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+}
