@@ -29,8 +29,12 @@ fn shown(trace: &Trace) -> Vec<&RddInfo> {
 #[test]
 fn the_papers_figure_5_runs_from_tables_that_are_its_lines_of_code() {
     let (trace, report) = simulate(FIGURE_5);
-    assert_eq!(Vec::from_iter(report.jobs.iter().map(|job| (&job.stages[..], job.skipped))), [(&[3, 3][..], 0), (&[3, 4], 1)]);
-    let rdds = Vec::from_iter(shown(&trace).into_iter().map(|rdd| (rdd.site.line, rdd.operator.as_str(), rdd.partitions)));
+    assert_eq!(
+        Vec::from_iter(report.jobs.iter().map(|job| (&job.stages[..], job.skipped))),
+        [(&[3, 3][..], 0), (&[3, 4], 1)]
+    );
+    let rdds =
+        Vec::from_iter(shown(&trace).into_iter().map(|rdd| (rdd.site.line, rdd.operator.as_str(), rdd.partitions)));
     let sources = [(2, "textFile", 3), (3, "groupBy", 3), (4, "textFile", 2), (5, "map", 2), (6, "textFile", 2)];
     assert_eq!(rdds, [&sources[..], &[(7, "union", 4), (8, "join", 3)]].concat());
     assert_eq!(trace.run().unwrap().sources[0].text, FIGURE_5);
@@ -52,7 +56,8 @@ fn sizes_are_about_what_the_tables_say() {
 #[test]
 fn every_operator_survives_a_crash_under_every_strategy_with_one_answer() {
     let chain = "map mapValues flat_map sample repartition coalesce partitionBy reduceByKey sortByKey groupByKey";
-    let mut text = "[[fault]]\nnode = 1\n[[rdd]]\nname = \"0\"\noperator = \"parallelize\"\nsize = \"10 MB\"\n".to_owned();
+    let mut text =
+        "[[fault]]\nnode = 1\n[[rdd]]\nname = \"0\"\noperator = \"parallelize\"\nsize = \"10 MB\"\n".to_owned();
     for (parent, operator) in chain.split(' ').enumerate() {
         text += &format!("[[rdd]]\nname = {}\noperator = \"{operator}\"\nparents = [{parent}]\n", parent + 1);
         text += if operator.contains("artition") || operator == "coalesce" { "partitions = 3\n" } else { "" };

@@ -27,7 +27,8 @@ fn every_form_of_expectation_can_hold_and_can_fail() {
         ("seconds = \"without_faults.seconds\"", "losses = \"> 0\""),
     ] {
         let compare = r#"compare = ["hadoop", { name = "two nodes", set = { cluster.nodes = 2 } }]"#;
-        let unmet = |line| lab.check(&scenario(&format!("workload = \"figure-5\"\n{compare}\n[expect]\n{line}"))).unwrap();
+        let unmet =
+            |line| lab.check(&scenario(&format!("workload = \"figure-5\"\n{compare}\n[expect]\n{line}"))).unwrap();
         assert_eq!(unmet(right), [], "{right}");
         assert_eq!(unmet(wrong).len(), 1, "{wrong}");
     }

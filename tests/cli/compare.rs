@@ -80,7 +80,8 @@ fn programs_compare_under_their_files_names() {
 
 #[test]
 fn a_run_that_fails_never_wins() {
-    let compare = r#"compare = [{ name = "doomed", set = { fault = [{ kind = "driver-crash", at = "1s" }] } }, "hadoop"]"#;
+    let compare =
+        r#"compare = [{ name = "doomed", set = { fault = [{ kind = "driver-crash", at = "1s" }] } }, "hadoop"]"#;
     let ran = Desk::with("s.toml", format!("{compare}\n{PAGERANK}")).run("compare s.toml").exits(1);
     ran.prints("hadoop wins").prints("because doomed did not finish").says("doomed failed");
 }

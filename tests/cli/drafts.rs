@@ -25,7 +25,8 @@ fn edits_keep_the_authors_comments_and_layout() {
     draft.set("seed", 7).unwrap();
     let at = When::Exactly(Moment::Time(SimTime::from_seconds(1.5)));
     draft.add_fault(&FaultSpec { kind: FaultKind::DiskLoss, node: Target::Node(NodeId(5)), at }).unwrap();
-    let wanted = COMMENTED.replace("3  # or 4\n", "6  # or 4\nmemory = \"2 GB\"\n").replace("paper's\n", "paper's\nseed = 7\n");
+    let wanted =
+        COMMENTED.replace("3  # or 4\n", "6  # or 4\nmemory = \"2 GB\"\n").replace("paper's\n", "paper's\nseed = 7\n");
     assert_eq!(draft.text, wanted + "\n[[fault]]\nkind = \"disk-loss\"\nnode = 5\nat = \"1.5s\"\n");
 }
 
@@ -39,7 +40,8 @@ fn an_edit_means_what_the_same_flag_means_however_the_text_is_laid_out() {
         "workload = 'pagerank'\ncluster = { nodes = 3 }\nfault = { node = 1 }".to_owned(),
         "workload = 'pagerank'".to_owned(),
     ];
-    let flags = ["cluster.cores=3", "fault.at=job 1", "fault=[]", "cluster.node.0.id=1", "params={top=3}", "title=a \"b\""];
+    let flags =
+        ["cluster.cores=3", "fault.at=job 1", "fault=[]", "cluster.node.0.id=1", "params={top=3}", "title=a \"b\""];
     let flags = flags.map(|flag| Override::Set(flag.to_owned()));
     let meaning = |draft: &Draft| {
         let Scenario { title, program, settings, faults, .. } = Scenario::new(draft).unwrap();
@@ -61,7 +63,8 @@ fn every_fault_is_read_back_exactly_as_it_was_added() {
         FaultKind::Slow { factor: 2.5, lasts: Some(SimSpan::from_nanos(1_000_000_001)) },
         FaultKind::DropBlock { rdd: Some("links, \"old\" @=".to_owned()), partition: Some(3) },
     ];
-    let moments = [Moment::Time(SimTime::from_nanos(86_399_123_456_789)), Moment::Job(JobId(3)), Moment::Stage(StageId(4), 0.35)];
+    let moments =
+        [Moment::Time(SimTime::from_nanos(86_399_123_456_789)), Moment::Job(JobId(3)), Moment::Stage(StageId(4), 0.35)];
     let mut moments = moments.map(When::Exactly).into_iter().chain([When::Share(0.07)]).cycle();
     let mut draft = Draft::typed(PAGERANK);
     for (index, kind) in FaultKind::defaults().into_iter().chain(odd).enumerate() {

@@ -33,7 +33,8 @@ fn every_kind_of_fault_needs_only_its_name_a_node_and_a_moment() {
 
 #[test]
 fn options_and_moments_reach_the_engine() {
-    let (trace, _) = simulate(&with_fault("kind = \"slow\"\nnode = 2\nat = \"stage 1 at 50%\"\nfactor = 8\nlasts = \"2 min\""));
+    let (trace, _) =
+        simulate(&with_fault("kind = \"slow\"\nnode = 2\nat = \"stage 1 at 50%\"\nfactor = 8\nlasts = \"2 min\""));
     let fault = &trace.run().unwrap().faults[0];
     assert_eq!(fault.kind, FaultKind::Slow { factor: 8.0, lasts: Some(SimSpan::from_seconds(120.0)) });
     assert_eq!((fault.node, fault.at), (NodeId(2), Moment::Stage(StageId(1), 0.5)));

@@ -20,7 +20,10 @@ print("got", word)"#);
         let desk = Desk::with("job.py", &text);
         let ran = desk.feed(&format!("{command} job.py {faults}"), "hello\n").exits(0);
         assert_eq!(ran.out.matches("got hello").count(), 1, "{command}");
-        assert_eq!((desk.files(), desk.read("log.txt")), (vec!["job.py".into(), "log.txt".into(), "saved".into()], "hello\n".into()));
+        assert_eq!(
+            (desk.files(), desk.read("log.txt")),
+            (vec!["job.py".into(), "log.txt".into(), "saved".into()], "hello\n".into())
+        );
     }
     for command in ["check", "sweep --vary seed=1,2"] {
         let desk = Desk::with("job.py", &text);
@@ -57,7 +60,8 @@ fn what_a_task_prints_goes_to_stderr() {
 
 #[test]
 fn a_program_that_fails_exits_1_and_one_that_cannot_start_exits_2() {
-    let desk = Desk::with("fails.py", job("sc.parallelize([0]).map(lambda n: 1 / n).count()")).and("broken.py", "def (");
+    let desk =
+        Desk::with("fails.py", job("sc.parallelize([0]).map(lambda n: 1 / n).count()")).and("broken.py", "def (");
     let ran = desk.run("run fails.py --fault crash:1@50% --report r.json").exits(1);
     assert_eq!(ran.err.matches("Traceback").count(), desk.run("run fails.py").err.matches("Traceback").count());
     ran.says("ZeroDivisionError");

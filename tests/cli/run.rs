@@ -31,7 +31,10 @@ fn a_scenario_saved_on_windows_reads_the_same() {
 #[test]
 fn the_report_of_figure_5_has_four_tasks_then_three_and_a_skipped_stage() {
     let report = Desk::new().report("run figure-5");
-    assert_eq!((&report["format"], &report["status"], &report["strategy"]), (&1.into(), &"ok".into(), &"lineage".into()));
+    assert_eq!(
+        (&report["format"], &report["status"], &report["strategy"]),
+        (&1.into(), &"ok".into(), &"lineage".into())
+    );
     assert_eq!(report["jobs"][1]["stages"], serde_json::json!([3, 4]));
     assert_eq!(report["jobs"][1]["skipped"], 1);
     assert_eq!((&report["tasks"], &report["recomputed_tasks"]), (&13.into(), &0.into()));
@@ -57,7 +60,8 @@ fn the_reports_times_add_up() {
 #[test]
 fn set_reaches_every_table() {
     let desk = Desk::with("s.toml", PAGERANK);
-    let report = desk.report("run s.toml --set cluster.nodes=7 --set params.iterations=2 --set seed=9 --set title=2027");
+    let report =
+        desk.report("run s.toml --set cluster.nodes=7 --set params.iterations=2 --set seed=9 --set title=2027");
     assert_eq!((&report["nodes"], &report["seed"], &report["title"]), (&7.into(), &9.into(), &"2027".into()));
     assert_eq!(report["iterations"].as_array().unwrap().len(), 2);
 

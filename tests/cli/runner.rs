@@ -42,7 +42,8 @@ fn a_new_request_cancels_the_one_before_and_a_wrong_one_is_rejected() {
 
 #[test]
 fn a_changed_input_shows_in_the_bill_after_forget() {
-    let desk = Desk::with("s.toml", "workload = \"word-count\"\ninput.path = \"w.txt\"\n[[fault]]\nnode = 1").and("w.txt", "a");
+    let desk = Desk::with("s.toml", "workload = \"word-count\"\ninput.path = \"w.txt\"\n[[fault]]\nnode = 1")
+        .and("w.txt", "a");
     let (mut runner, request) = (Runner::start(|| {}), Request::Run(Draft::open(desk.path("s.toml")).unwrap()));
     answers(&mut runner, request.clone());
     let _desk = desk.and("w.txt", "b");

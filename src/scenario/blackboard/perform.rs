@@ -188,7 +188,10 @@ impl Call {
             Action::Collect => rdd.collect().map(drop),
             Action::First => rdd.take(1).map(drop),
             Action::Reduce => rdd.fold((0, Value::merged([])), |a, b| (a.0.max(b.0), a.1.least(b.1))).map(drop),
-            Action::Unpersist => { rdd.unpersist(); Ok(()) },
+            Action::Unpersist => {
+                rdd.unpersist();
+                Ok(())
+            }
         };
         if self.times == 1 { once() } else { rdd.context().iterations(self.times).try_for_each(|_| once()) }
     }
