@@ -1,1 +1,99 @@
-fn main() {}
+//! How long a picture takes: `cargo bench --bench frames`. It exits 1 if a goal is missed.
+//!
+//! A frame is the cue and the display list of one page, as playback moves on by a sixtieth of a second. A seek is the
+//! same at a far moment, with nothing near it in the processor's caches. Painting is not included.
+
+#[allow(dead_code)]
+#[path = "../scene/programs.rs"]
+mod programs;
+
+use std::{
+    hint::black_box,
+    process::ExitCode,
+    time::{Duration, Instant},
+};
+
+use programs::{Setup, ranks};
+use rddlab::{
+    replay::{Replay, story::Story},
+    scene::{self, Page, Size, View},
+    trace::{Moment, Strategy},
+    units::SimTime,
+};
+
+const MOMENTS: usize = 200;
+const FRAME_GOAL: Duration = Duration::from_millis(4);
+const SEEK_GOAL: Duration = Duration::from_millis(16);
+const KILL_GOAL: Duration = Duration::from_millis(100);
+
+fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    let start = Instant::now();
+    (black_box(work()), start.elapsed())
+}
+
+/// Prints one line, and says whether 95 in 100 samples meet the goal.
+fn judge(name: &str, mut samples: Vec<Duration>, goal: Duration) -> bool {
+    samples.sort();
+    let [median, high, most] = [50, 95, 100].map(|percent| samples[(samples.len() - 1) * percent / 100]);
+    let verdict = if high < goal { "met" } else { "MISSED" };
+    println!("{name:<16} median {median:>9.2?}   95% {high:>9.2?}   most {most:>9.2?}   goal {goal:>5?}: {verdict}");
+    high < goal
+}
+
+fn large_run() -> bool {
+    let mut setup = Setup::on(1000).crash(2, Moment::Iteration(30));
+    setup.0.settings.cluster.racks = 25;
+    let trace = setup.run(ranks(2000, 48));
+    let (replay, indexing) = timed(|| Replay::new(trace));
+    let runs = [&replay];
+    let (story, telling) = timed(|| Story::new(&runs));
+    let (nodes, tasks, events) = (replay.nodes.len(), replay.tasks.len(), replay.trace().events.len());
+    assert!(tasks >= 100_000 && replay.ending(replay.latest()) == Some(Ok(())));
+    println!(
+        "{nodes} nodes, {tasks} tasks, {events} events: indexed in {indexing:.2?}, cut into beats in {telling:.2?}"
+    );
+
+    let mut met = true;
+    for view in View::ALL {
+        let draw = |screen: f64| {
+            let cue = story.cue(&runs, screen);
+            scene::draw(&Page { view, size: Size::new(1920.0, 1080.0), ..Page::new(&runs, &cue) })
+        };
+        let (mut seeks, mut frames) = (Vec::new(), Vec::new());
+        for moment in 0..MOMENTS {
+            // Steps of the golden ratio cover the run evenly, each far from the last.
+            let screen = (moment as f64 * 0.618_034).fract() * story.length();
+            seeks.push(timed(|| draw(screen)).1);
+            frames.push(timed(|| draw(screen + 1.0 / 60.0)).1);
+        }
+        met &= judge(&format!("{view} frame"), frames, FRAME_GOAL) & judge(&format!("{view} seek"), seeks, SEEK_GOAL);
+    }
+    met
+}
+
+/// Lineage and Hadoop each run again with one more fault, one after the other, and the first picture is drawn.
+fn kill() -> bool {
+    let lesson = |kill: Option<(u32, SimTime)>| {
+        [Strategy::Lineage, Strategy::Hadoop].map(|strategy| {
+            let setup = Setup::on(6).strategy(strategy);
+            let setup = kill.into_iter().fold(setup, |setup, (node, time)| setup.crash(node, Moment::Time(time)));
+            Replay::new(setup.run(ranks(12, 10)))
+        })
+    };
+    let before = lesson(None);
+    let samples = (1..=40).map(|nth| {
+        let time = SimTime::from_seconds(before[0].end().seconds() * f64::from(nth) / 41.0);
+        let new_future = || {
+            let after = lesson(Some((nth % 6, time)));
+            let (runs, ghosts) = (after.each_ref(), before.each_ref().map(Some));
+            let story = Story::new(&runs);
+            scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &story.cue(&runs, story.screen_time(time))) })
+        };
+        timed(new_future).1
+    });
+    judge("kill", samples.collect(), KILL_GOAL)
+}
+
+fn main() -> ExitCode {
+    if large_run() & kill() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

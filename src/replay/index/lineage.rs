@@ -13,15 +13,23 @@ use crate::{
 /// Bounds the keys that one shuffle keeps counts of. A heavy key is named by the first maps.
 const COUNTED_KEYS: usize = 256;
 
-/// For each file, line and operator: its folds, its latest round, and how many RDDs it made in that round.
+/// The calls inside loops, by file, line and operator.
 #[derive(Clone, Debug, Default)]
-pub struct Loops(HashMap<(Arc<str>, u32, String), (Vec<usize>, u32, usize)>);
+pub struct Loops(HashMap<(Arc<str>, u32, String), Call>);
+
+#[derive(Clone, Debug, Default)]
+struct Call {
+    folds: Vec<usize>,
+    /// Its latest round, and how many RDDs it has made in it.
+    round: u32,
+    made: usize,
+}
 
 impl Loops {
     /// The fold of an RDD, which is `fresh` unless an earlier round made its like.
     fn fold_of(&mut self, info: &RddInfo, fresh: usize) -> usize {
         let Some(iteration) = info.site.iteration else { return fresh };
-        let (folds, round, made) =
+        let Call { folds, round, made } =
             self.0.entry((info.site.file.clone(), info.site.line, info.operator.clone())).or_default();
         if *round != iteration {
             (*round, *made) = (iteration, 0);

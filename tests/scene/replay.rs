@@ -1,0 +1,99 @@
+//! The index agrees with reading the trace from its start.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rddlab::{
+    replay::{At, Replay, Shelf, Status},
+    trace::{Data, EventKind, Medium, Moment, Origin},
+    units::{Bytes, NodeId, SimTime},
+};
+
+use crate::{
+    programs::{Setup, scans},
+    shows::{Show, comparison, gallery},
+};
+
+fn small_runs() -> impl Iterator<Item = &'static Replay> {
+    gallery().iter().flat_map(|(_, show)| &show.runs).filter(|run| run.nodes.len() <= 8)
+}
+
+#[test]
+fn seeking_finds_the_tasks_and_blocks_that_reading_every_event_finds() {
+    for replay in small_runs() {
+        let mut running = BTreeMap::new();
+        let mut memory: BTreeMap<NodeId, Vec<(Data, Bytes)>> = BTreeMap::new();
+        for (id, event) in replay.trace().iter() {
+            match &event.kind {
+                EventKind::TaskStarted(info) => drop(running.insert(info.task, info.node)),
+                EventKind::TaskEnded { task, .. } => drop(running.remove(task)),
+                &EventKind::Stored { node, data, medium: Medium::Memory, bytes, .. } => {
+                    memory.entry(node).or_default().push((data, bytes));
+                }
+                EventKind::Dropped { node, data, medium: Medium::Memory, .. } => {
+                    memory.entry(*node).or_default().retain(|(held, _)| held != data);
+                }
+                EventKind::TaskPlanned { steps, .. } => {
+                    for step in steps {
+                        let Origin::Cached { node, medium: Medium::Memory } = step.origin else { continue };
+                        let used = Data::Block { rdd: step.rdd, partition: step.partition };
+                        memory.entry(node).or_default().sort_by_key(|(held, _)| *held == used);
+                    }
+                }
+                _ => {}
+            }
+            let at = At { time: event.time, seen: id.index() + 1 };
+            for (id, node) in replay.nodes.iter().filter(|_| id.0 % 7 == 0) {
+                let expected = BTreeSet::from_iter(running.iter().filter(|(_, on)| *on == id).map(|(task, _)| *task));
+                assert_eq!(BTreeSet::from_iter(replay.running(node, at).map(|(_, task)| task.info.task)), expected);
+                assert_eq!(node.load.at(at).busy() as usize, expected.len());
+
+                let expected = memory.get(id).cloned().unwrap_or_default();
+                let pooled = replay.in_memory(node, at).into_iter().filter(|copy| copy.medium == Medium::Memory);
+                assert_eq!(Vec::from_iter(pooled.map(|copy| (copy.data, copy.bytes))), expected, "in LRU order");
+                assert_eq!(node.holdings.at(at).bytes(Shelf::Pool), expected.iter().map(|(_, bytes)| *bytes).sum());
+            }
+        }
+    }
+}
+
+#[test]
+fn the_core_time_in_the_stacked_timeline_is_that_of_the_tasks() {
+    for replay in small_runs() {
+        let spent: f64 = replay.tasks.values().map(|task| task.life.elapsed(replay.latest()).seconds()).sum();
+        let mean = replay.usage.mean(SimTime::ZERO, replay.end()).busy();
+        assert!((mean * replay.end().seconds() - spent).abs() <= 1e-6 * spent, "{}", replay.label());
+    }
+}
+
+#[test]
+fn the_count_of_recomputed_tasks_is_the_reports() {
+    let Show { runs, bills, .. } = comparison();
+    for (run, bill) in runs.iter().zip(bills) {
+        assert_eq!(u64::from(run.counts.at(run.latest()).recomputed), bill.report.recomputed_tasks);
+    }
+    assert!(bills[0].report.recomputed_tasks > 0);
+}
+
+#[test]
+fn a_partition_is_stored_then_lost_then_rebuilt() {
+    let show = Show::of([Setup::on(4).crash(2, Moment::Iteration(2)).run(scans(8, 3))]);
+    let (replay, points) = (&show.runs[0], show.rdd("points"));
+    let held = replay.in_memory(&replay.nodes[2], replay.faults[0].before());
+    let Data::Block { partition, .. } = held[0].data else { panic!("the node held a block") };
+    let states = replay.rdds[&points].partitions.get(partition).unwrap().states.until(replay.latest());
+    let mut story = Vec::from_iter(states.iter().map(|(_, state)| (state.status, state.rebuilt)));
+    story.dedup();
+    let (computing, stored) = (Status::Computing, Status::Memory);
+    assert_eq!(story, [(computing, false), (stored, false), (Status::Lost, false), (computing, true), (stored, true)]);
+    assert_eq!(replay.rdds[&points].cached.at(replay.latest()), 8);
+}
+
+#[test]
+fn the_rounds_of_a_loop_fold_and_the_steps_before_it_do_not() {
+    let replay = &comparison().runs[0];
+    let named = replay
+        .folds
+        .iter()
+        .filter_map(|fold| Some((replay.rdds[&fold.members[0]].info.name.as_deref()?, fold.members.len())));
+    assert_eq!(Vec::from_iter(named), [("edges", 1), ("links", 1), ("ranks", 1), ("shares", 4), ("ranks", 4)]);
+}

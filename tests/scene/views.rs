@@ -1,0 +1,191 @@
+//! What each view must show, and where.
+
+use rddlab::{
+    replay::{Selection, story::Subject},
+    scene::{self, Page, Rect, Scene, Shape, View, theme},
+    trace::{Data, Moment},
+    units::{NodeId, SimSpan, SimTime, StageId},
+};
+
+use crate::{
+    programs::{Setup, branches, chain, ranks, scans, words},
+    shows::{Show, comparison, gallery, place, says},
+};
+
+fn hatches(scene: &Scene) -> Vec<Rect> {
+    let above_key = |rect: &Rect| rect.bottom() < scene.size.height - 32.0;
+    let all =
+        scene.shapes.iter().filter_map(|shape| if let Shape::Hatch(hatch) = shape { Some(hatch.rect) } else { None });
+    all.filter(above_key).collect()
+}
+
+fn rdds_drawn(scene: &Scene) -> usize {
+    scene.targets.iter().filter(|target| matches!(target.selection.subject, Subject::Rdd(_))).count()
+}
+
+#[test]
+fn data_flows_left_to_right_through_stages_that_do_not_overlap() {
+    let show = Show::of([Setup::on(3).run(branches)]);
+    let scene = show.draw(&show.cue(1.0), View::Lineage);
+    let spot = |name| place(&scene, Subject::Rdd(show.rdd(name))).expect(name);
+    for (parent, child) in [("A", "B"), ("C", "D"), ("D", "F"), ("E", "F"), ("B", "G"), ("F", "G")] {
+        assert!(spot(parent).right() < spot(child).x, "{parent} lies left of {child}");
+    }
+    let stages = scene.targets.iter().filter(|target| matches!(target.selection.subject, Subject::Stage(_)));
+    let outlines: Vec<_> = stages.map(|target| target.rect).collect();
+    for (index, outline) in outlines.iter().enumerate() {
+        assert!(!outlines[..index].iter().any(|other| other.overlaps(*outline)));
+    }
+    let holder = |name| outlines.iter().position(|outline| outline.contains(spot(name).center())).expect(name);
+    assert!(["D", "E", "F"].into_iter().all(|name| holder(name) == holder("C")) && holder("F") != holder("G"));
+}
+
+#[test]
+fn the_graph_grows_before_anything_runs_and_no_box_moves() {
+    let show = Show::of([Setup::on(3).run(ranks(3, 3))]);
+    let (edges, mut cue) = (show.rdd("edges"), show.cue(0.0));
+    cue.seen[0] = show.runs[0].rdds[&edges].defined.event.index() + 2;
+    let (early, late) = (show.draw(&cue, View::Lineage), show.draw(&show.cue(1.0), View::Lineage));
+    assert!(rdds_drawn(&early) < rdds_drawn(&late) && says(&early, "nothing has run"));
+    assert_eq!(place(&early, Subject::Stage(StageId(0))), None);
+    assert_eq!(place(&early, Subject::Rdd(edges)).unwrap(), place(&late, Subject::Rdd(edges)).unwrap());
+}
+
+#[test]
+fn a_loop_is_drawn_once_until_it_is_unfolded() {
+    let show = Show::of([Setup::on(3).run(ranks(3, 3))]);
+    let shares = |scene: &Scene| scene.texts().filter(|text| text.text == "shares").count();
+    let folded = show.draw(&show.cue(1.0), View::Lineage);
+    assert!(shares(&folded) == 1 && says(&folded, "× 3"));
+    assert!(shares(&show.draw_with(&show.cue(1.0), View::Lineage, |page| page.unfolded = true)) > 1);
+}
+
+#[test]
+fn scrolling_reaches_both_ends_of_a_lineage_too_long_for_the_page() {
+    let show = Show::of([Setup::on(3).run(chain)]);
+    let draw = |scroll| show.draw_with(&show.cue(1.0), View::Lineage, |page| page.scroll = scroll);
+    assert!(says(&draw(0), "step299") && !says(&draw(0), "step0"));
+    assert!(says(&draw(*draw(0).scroll_range.start()), "step0"));
+}
+
+#[test]
+fn a_second_action_shows_its_skipped_stage() {
+    let show = Show::of([Setup::on(3).run(words(&["a", "b"]))]);
+    assert!(says(&show.draw(&show.cue(1.0), View::Lineage), "skipped"));
+    assert!(says(&show.draw(&show.cue(1.0), View::Stages), "Skipped: shuffle files on disk"));
+    assert!(says(&show.draw(&show.cue(1.0), View::Jobs), "1/1 (1 skipped)"));
+    assert!(says(&show.draw(&show.cue(1.0), View::Shuffle), "cuts 24 records to 6"));
+}
+
+#[test]
+fn hatching_marks_the_recomputed_tasks_and_no_others() {
+    let calm = Show::of([Setup::on(4).run(scans(8, 3))]);
+    for view in View::ALL {
+        assert_eq!(hatches(&calm.draw(&calm.cue(1.0), view)), [], "{view}");
+    }
+    let show = Show::of([Setup::on(4).crash(2, Moment::Iteration(2)).run(scans(8, 3))]);
+    let scene = show.draw(&show.cue(1.0), View::Timeline);
+    let (hatches, mut redone) = (hatches(&scene), 0);
+    for (task, bar) in
+        show.runs[0].tasks.values().filter_map(|it| Some((it, place(&scene, Subject::Task(it.info.task))?)))
+    {
+        assert_eq!(hatches.iter().any(|hatch| bar.contains(hatch.center())), task.recomputed());
+        redone += usize::from(task.recomputed());
+    }
+    assert!(redone >= 2, "the node held two of the eight partitions");
+}
+
+#[test]
+fn compared_runs_share_one_axis_and_each_bar_spans_its_task() {
+    let show = comparison();
+    let middle = SimTime::ZERO + (show.runs[0].end() - SimTime::ZERO) * 0.5;
+    for (view, zoom) in
+        [(View::Overview, None), (View::Timeline, None), (View::Timeline, Some((middle, show.runs[0].end())))]
+    {
+        let scene = show.draw_with(&show.cue(1.0), view, |page| page.zoom = zoom);
+        let (axis, mut bars) = (scene.axis.unwrap(), [0; 2]);
+        assert_eq!(axis.from, zoom.map_or(SimTime::ZERO, |(from, _)| from));
+        for target in scene.targets.iter().filter(|target| axis.rect.contains(target.rect.center())) {
+            let Selection { run, subject: Subject::Task(id) } = target.selection else { continue };
+            let life = show.runs[run].tasks[&id].life;
+            assert!((target.rect.x - axis.x(life.start.time)).abs() < 0.01);
+            assert!((target.rect.right() - axis.x(life.end.unwrap().time)).abs() < 0.01);
+            bars[run] += 1;
+        }
+        assert!(bars[0] > 0 && bars[1] > 0, "{view}: {bars:?}");
+        assert!((axis.time(axis.x(middle)).seconds() - middle.seconds()).abs() < 0.01);
+    }
+}
+
+#[test]
+fn a_dead_node_is_named_among_six_thirty_or_a_thousand() {
+    for (name, show) in &gallery()[..3] {
+        let cue = show.cue_at(show.runs[0].faults[0].time + SimSpan::from_seconds(0.01));
+        for view in [View::Overview, View::Cluster, View::Timeline] {
+            let scene = show.draw(&cue, view);
+            let named =
+                |text: &&scene::Text| text.text.split(' ').next() == Some("n2") && text.font.size < theme::CAPTION;
+            assert!(scene.texts().any(|text| named(&text)), "{name}, {view}");
+            let red = |shape: &&Shape| matches!(shape, Shape::Rect { fill: Some(theme::LOST), .. });
+            assert!(scene.shapes.iter().filter(red).count() > 1, "{name}, {view}: a cross besides the key's");
+        }
+    }
+}
+
+#[test]
+fn a_card_lists_its_blocks_in_the_order_of_eviction() {
+    let show = Show::of([Setup::on(3).run(scans(9, 2))]);
+    let (scene, replay) = (show.draw(&show.cue(1.0), View::Cluster), &show.runs[0]);
+    let card = place(&scene, Subject::Node(NodeId(0))).unwrap();
+    let chip = |data: Data| place(&scene, Subject::Copy { node: NodeId(0), data }).unwrap().center();
+    let chips = Vec::from_iter(replay.in_memory(&replay.nodes[0], replay.latest()).iter().map(|copy| chip(copy.data)));
+    assert!(chips.len() > 1 && chips.iter().all(|chip| card.contains(*chip)));
+    assert!(chips.is_sorted_by_key(|chip| (chip.y, chip.x)));
+}
+
+#[test]
+fn a_selected_partition_is_ringed_in_both_runs_and_explained() {
+    let show = comparison();
+    let subject = Subject::Partition { rdd: show.rdd("links"), partition: 1 };
+    let scene =
+        show.draw_with(&show.cue(1.0), View::Lineage, |page| page.selection = Some(Selection { run: 0, subject }));
+    let (panel, _) = scene.inspector.unwrap();
+    let cells =
+        scene.targets.iter().filter(|target| target.selection.subject == subject && !target.rect.overlaps(panel));
+    let ringed = cells.filter(|cell| {
+        scene.shapes.iter().any(|shape| {
+            matches!(shape, Shape::Rect { rect, stroke: Some(stroke), .. }
+                if stroke.width == theme::RING && rect.center().distance(cell.rect.center()) < 0.1)
+        })
+    });
+    assert_eq!(Vec::from_iter(ringed.map(|cell| cell.selection.run)), [0, 1]);
+    let record = &show.runs[0].sample(show.rdd("links"), 1).unwrap()[0];
+    assert!(says(&scene, &record[..8]));
+}
+
+#[test]
+fn a_ghost_shows_where_the_run_used_to_end() {
+    let calm = Show::of([Setup::on(4).run(scans(8, 3))]);
+    let rough = Show::of([Setup::on(4).crash(2, Moment::Iteration(2)).run(scans(8, 3))]);
+    let (runs, ghosts, cue) = ([&rough.runs[0]], [Some(&calm.runs[0])], rough.cue_at(rough.runs[0].faults[0].time));
+    let scene = scene::draw(&Page { view: View::Timeline, ghosts: &ghosts, ..Page::new(&runs, &cue) });
+    assert!(says(&scene, &format!("ended at {}", calm.runs[0].end())));
+    assert!(!hatches(&scene).is_empty(), "the new future shows before it is played");
+}
+
+#[test]
+fn with_reduced_motion_a_picture_is_still_while_the_clock_is() {
+    let show = comparison();
+    let mut moved = false;
+    for step in 0..40 {
+        let early = show.cue(f64::from(step) / 40.0);
+        let late = rddlab::replay::story::Cue { elapsed: early.elapsed + 0.37, ..early.clone() };
+        let differ = |reduced| {
+            let draw = |cue| show.draw_with(cue, View::Overview, |page| page.reduced_motion = reduced);
+            draw(&early) != draw(&late)
+        };
+        assert!(!differ(true), "step {step}");
+        moved |= differ(false);
+    }
+    assert!(moved, "without it, something travels");
+}
