@@ -160,8 +160,8 @@ impl<'a> Diagram<'a> {
     pub fn new(canvas: &mut Canvas, run: &Run<'a>, area: Rect) -> Self {
         let area = area.inset(SMALL, 0.0);
         let most_rows = ((area.h / TALL_ROW) as usize).max(1);
-        let attempt = |detail, roomy| {
-            let graph = Graph::new(run, detail);
+        let scrollable = canvas.scroll_range.clone();
+let mut attempt = |detail, roomy| { let graph = Graph::new(canvas, run, detail, run.page.scroll);
             let places = places(&graph, most_rows);
             let rows = places.iter().map(|place| place.row + 1).max().unwrap_or(1);
             let measures = Measures::new(canvas, area.h / rows as f32, roomy);
@@ -179,9 +179,12 @@ impl<'a> Diagram<'a> {
         let fits = |first: usize, last: usize| columns.span(first..last + 1) <= area.w;
         let start_showing = |last: usize| (0..last).find(|&first| fits(first, last)).unwrap_or(last);
         let mut first = 0;
-        if !whole {
-            let usual = start_showing((places[graph.current].column + 1).min(count - 1));
-            first = canvas.scrolled(usual, run.page.scroll, start_showing(count - 1) + 1, 1);
+        if whole {
+            canvas.scroll_range = scrollable;
+        } else {
+            let current = places[graph.current].column;
+            let reach = (current..count).take_while(|&last| columns.span(current..last + 1) <= area.w / 2.0).last();
+            first = start_showing(reach.unwrap_or(current));
         }
         let end = (first + 1..count).find(|&last| !fits(first, last)).unwrap_or(count);
 

@@ -2,7 +2,7 @@
 
 use crate::{
     replay::{Rdd, Shuffle, Status},
-    scene::run::Run,
+    scene::{canvas::Canvas, run::Run},
     trace::{Edge, Narrow},
 };
 
@@ -66,12 +66,14 @@ struct Builder<'a, 'r> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(run: &Run<'a>, detail: Detail) -> Self {
+    /// `scroll` moves the current step.
+pub fn new(canvas: &mut Canvas, run: &Run<'a>, detail: Detail, scroll: i32) -> Self {
         let (replay, at) = (run.replay, run.at);
         let mut builder = Builder { run, first_step: 0, hidden: Vec::new() };
         let current = current_rdd(run).map_or(0, |rdd| builder.step(rdd));
         let steps = if run.page.unfolded { replay.rdds.len() } else { replay.folds.len() };
-        builder.first_step = current.saturating_sub(NEIGHBOURS).min(steps.saturating_sub(2 * NEIGHBOURS));
+        let current = canvas.scrolled(current, scroll, steps, 1);
+builder.first_step = current.saturating_sub(NEIGHBOURS).min(steps.saturating_sub(2 * NEIGHBOURS));
 
         let mut items = Vec::new();
         for step in (builder.first_step..steps).take(2 * NEIGHBOURS) {
