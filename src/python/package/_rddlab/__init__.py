@@ -1,0 +1,1 @@
+"""What lies behind the `pyspark` package: the driver, the workers, and their link to the engine."""

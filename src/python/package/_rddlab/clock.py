@@ -1,0 +1,97 @@
+"""The simulated clock, behind `time` and `datetime`.
+
+Libraries keep the real clock, since their timeouts are about real things.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+import time
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from .imports import after_import
+from .origin import LIBRARY, origins
+
+SECOND = 10**9
+_EPOCH = 1_767_225_600  # 2026-01-01, 00:00 UTC
+_TICK = 1000  # each reading takes a microsecond, so that no span is zero
+_kept: list[object] = []
+
+
+class Clock:
+    def __init__(self) -> None:
+        chosen = os.environ.get("SOURCE_DATE_EPOCH", "")
+        self.epoch = (int(chosen) if chosen.isdecimal() else _EPOCH) * SECOND
+        # In nanoseconds since the run began.
+        self.now = 0
+        self.on_sleep: Callable[[float, FrameType], None] = lambda seconds, frame: None
+
+    def elapsed(self) -> int:
+        self.now += _TICK
+        return self.now
+
+    def seconds(self) -> float:
+        return (self.epoch + self.elapsed()) / SECOND
+
+    def sleep(self, seconds: float) -> None:
+        if not seconds >= 0:
+            raise ValueError("sleep length must be non-negative")
+        self.now += round(seconds * SECOND)
+        self.on_sleep(float(seconds), sys._getframe(2))
+
+    def install(self) -> None:
+        _replace("time", self.seconds)
+        _replace("time_ns", lambda: self.epoch + self.elapsed())
+        _replace("sleep", self.sleep)
+        for name in ("monotonic", "perf_counter", "process_time", "thread_time"):
+            _replace(name, lambda: self.elapsed() / SECOND)
+            _replace(f"{name}_ns", self.elapsed)
+        localtime, strftime = time.localtime, time.strftime
+        for name in ("localtime", "gmtime", "ctime"):
+            _replace(name, self._defaulting(getattr(time, name)))
+        _replace("strftime", lambda pattern, moment=None: strftime(pattern, moment or localtime(self.seconds())))
+        after_import("datetime", self._install_in_datetime)
+
+    def _defaulting(self, convert: Callable[[float], Any]) -> Callable[..., Any]:
+        return lambda seconds=None: convert(self.seconds() if seconds is None else seconds)
+
+    def _install_in_datetime(self, module: Any) -> None:
+        def now(cls: Any, tz: Any = None) -> Any:
+            return cls.fromtimestamp(self.seconds(), tz)
+
+        def utcnow(cls: Any) -> Any:
+            return now(cls, module.timezone.utc).replace(tzinfo=None)
+
+        # A subclass would break pickles and C extensions, so the methods go into the type's own dictionary.
+        (members,) = gc.get_referents(vars(module.datetime))
+        _kept.append(dict(members))
+        members.update(now=classmethod(now), utcnow=classmethod(utcnow))
+
+
+def _replace(name: str, simulated: Callable[..., Any]) -> None:
+    real = getattr(time, name, None)
+    if real is not None:
+        setattr(time, name, _ClockFunction(name, real, simulated))
+
+
+class _ClockFunction:
+    """Like the built-in function that it replaces, it does not bind as a method, and it pickles by name."""
+
+    def __init__(self, name: str, real: Callable[..., Any], simulated: Callable[..., Any]) -> None:
+        self.__name__, self.__module__ = name, "time"
+        self._real, self._simulated = real, simulated
+
+    def __call__(self, *args: Any) -> Any:
+        caller = sys._getframe().f_back
+        real = caller is None or origins[caller.f_code.co_filename] == LIBRARY
+        return self._real(*args) if real else self._simulated(*args)
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+
+clock = Clock()

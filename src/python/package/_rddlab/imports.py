@@ -1,0 +1,86 @@
+"""Keeps `pyspark` ours whatever a program does to `sys.path`, and acts when certain modules load."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+from .origin import HOME
+
+_PACKAGES = ("pyspark", "py4j", "findspark")
+# Other names under which PySpark has offered a module.
+_ALIASES = {
+    "pyspark.cloudpickle": "cloudpickle",
+    "pyspark.core": "pyspark",
+    "pyspark.errors.exceptions": "pyspark.errors",
+    "pyspark.errors.exceptions.base": "pyspark.errors",
+    "pyspark.errors.exceptions.captured": "pyspark.errors",
+    "pyspark.sql.context": "pyspark.sql.session",
+    "pyspark.sql.utils": "pyspark.errors",
+    **{f"pyspark.core.{name}": f"pyspark.{name}" for name in ("broadcast", "context", "files", "rdd", "status")},
+}
+_before: dict[str, Callable[[str], None]] = {}
+_after: dict[str, Callable[[Any], None]] = {}
+
+
+def before_import(name: str, act: Callable[[str], None]) -> None:
+    _before[name] = act
+
+
+def after_import(name: str, act: Callable[[Any], None]) -> None:
+    if name in sys.modules:
+        act(sys.modules[name])
+    else:
+        _after[name] = act
+
+
+class _Forwarding:
+    """Loads a module whose attributes come from a function."""
+
+    def __init__(self, attribute: Callable[[str], Any]) -> None:
+        self._attribute = attribute
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        module.__dict__["__getattr__"] = self._attribute
+
+
+class Finder:
+    @classmethod
+    def find_spec(cls, name: str, path: Sequence[str] | None = None, target: Any = None) -> ModuleSpec | None:
+        if name.partition(".")[0] in _PACKAGES:
+            return PathFinder.find_spec(name, [HOME] if path is None else path) or _stand_in(name)
+        if name in _before:
+            _before.pop(name)(name)
+        if name not in _after:
+            return None
+        others = (finder.find_spec(name, path) for finder in sys.meta_path if finder is not cls)  # type: ignore[comparison-overlap]
+        spec = next(filter(None, others), None)
+        if spec and spec.loader:
+            load = spec.loader.exec_module
+
+            def load_and_act(module: ModuleType) -> None:
+                load(module)
+                _after[name](module)
+
+            spec.loader.exec_module = load_and_act  # type: ignore[method-assign]
+        return spec
+
+
+def _stand_in(name: str) -> ModuleSpec | None:
+    from . import unsupported
+
+    loader: Any
+    if name in _ALIASES:
+        original = __import__(_ALIASES[name], fromlist=["*"])
+        loader = _Forwarding(lambda attribute: getattr(original, attribute))
+    elif unsupported.covers(name):
+        loader = _Forwarding(lambda attribute: unsupported.member(name, attribute))
+    else:
+        return None
+    return ModuleSpec(name, loader, is_package=True)

@@ -1,0 +1,83 @@
+"""From the paths that a program names to paths on this computer."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+_URI = r"(?s)([A-Za-z][A-Za-z0-9+.-]+):(//[^/]*)?(/.*)?"
+_mappings: list[tuple[list[str], str]] = []
+
+
+def install(mappings: list[tuple[str, str]]) -> None:
+    """Mappings also apply to Python's own file functions, which programs use beside Spark's."""
+    _mappings[:] = sorted(((_parts(prefix), folder) for prefix, folder in mappings), key=lambda pair: -len(pair[0]))
+    if mappings:
+        builtins.open = io.open = translating(io.open, _mapped, "file")  # type: ignore[assignment]
+        for name in ("open", "stat", "lstat", "access", "listdir", "scandir", "chdir", "mkdir", "remove", "unlink", "rmdir"):
+            setattr(os, name, translating(getattr(os, name), _mapped))
+        os.makedirs = translating(os.makedirs, _mapped, "name")
+
+
+def translating(function: Callable[..., Any], translate: Callable[[str], str], keyword: str = "path") -> Any:
+    """`function`, with its first argument translated if that is a path."""
+
+    def call(*args: Any, **options: Any) -> Any:
+        if not args and keyword in options:
+            args = (options.pop(keyword),)
+        if args and isinstance(args[0], str | bytes | os.PathLike) and options.get("dir_fd") is None:
+            given = os.fsdecode(args[0])
+            if (translated := translate(given)) != given:
+                args = (translated, *args[1:])
+        return function(*args, **options)
+
+    return partial(call)  # like a built-in function, a partial does not bind as a method
+
+
+def local(path: str) -> str:
+    """The path on this computer. One on another file system that no mapping covers stays as it is."""
+    mapped = _mapped(path)
+    uri = re.fullmatch(_URI, path) if mapped == path and ":" in path else None
+    if not uri or uri[1].lower() != "file":
+        return mapped
+    host = uri[2] if uri[2] and uri[2].endswith(":") else ""
+    rest = host[1:] + (uri[3] or "/")
+    return rest[1:] if os.name == "nt" and rest[2:3] == ":" else rest
+
+
+def is_remote(path: str) -> bool:
+    return ":" in path and re.fullmatch(_URI, path) is not None
+
+
+def mapping_help(path: str) -> str:
+    """How to map the folder of a path that seems to be another computer's, or else nothing."""
+    folder = re.sub(r"(?<=[^/\\])[/\\]+[^/\\]+[/\\]*$", "", path)
+    foreign = is_remote(path) or (re.match(r"/|[A-Za-z]:[/\\]", path) and not os.path.isdir(folder))
+    return f"\nhelp: to let a local folder stand for that place, add --map '{folder}=FOLDER'" if foreign else ""
+
+
+def _parts(path: str) -> list[str]:
+    """A path's steps, the same for all the ways to spell it."""
+    path = path.replace("\\", "/")
+    if uri := re.fullmatch(_URI, path):
+        scheme = re.sub("^s3[an]$", "s3", uri[1].lower())
+        # HDFS's host only says where the name node is, whereas a bucket is part of the name.
+        host = "" if scheme == "hdfs" or (scheme == "file" and not (uri[2] or "").endswith(":")) else uri[2] or ""
+        path = ("" if scheme == "file" else f"{scheme}:") + host + (uri[3] or "/")
+        path = re.sub("^/+(?=[A-Za-z]:)", "", path)
+    first, *rest = path.split("/")
+    return [first, *filter(None, rest)]
+
+
+def _mapped(path: str) -> str:
+    parts = _parts(path) if _mappings and path else []
+    for prefix, folder in _mappings:
+        # A path that is mapped already stays, even if its folder lies under the prefix.
+        if parts[: len(prefix)] == prefix and not (path + os.sep).startswith(folder + os.sep):
+            return os.path.join(folder, *parts[len(prefix) :])
+    return path

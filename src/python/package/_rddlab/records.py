@@ -1,0 +1,141 @@
+"""Records as bytes, as a size and as text. Sizes and texts are the same on every Python and in every run."""
+
+from __future__ import annotations
+
+import pickle
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any
+
+import cloudpickle
+from pyspark.resultiterable import ResultIterable
+
+PREVIEW_CHARACTERS = 60
+PREVIEW_RECORDS = 4
+_FIXED_SIZES: dict[type, int] = {type(None): 1, bool: 1, int: 5, float: 9, complex: 17}
+_SCALARS = frozenset({*_FIXED_SIZES, str, bytes})
+_ADDRESS = " at 0x[0-9a-fA-F]+"
+
+unpack = pickle.loads
+
+
+def pack(value: object) -> bytes:
+    packed: bytes = cloudpickle.dumps(value, 5)
+    return packed
+
+
+def size(items: list[Any], effort: int = 256) -> int:
+    """About how many bytes the items take when serialized. Long lists are sampled, a column at a time."""
+    count = len(items)
+    if count > effort > 0:
+        picked = items[:: count // effort + 1 | 1]
+        return size(picked, effort) * count // len(picked)
+    if not count or not effort:
+        return 8 * count
+    kinds = set(map(type, items))
+    if len(kinds) > 1:
+        return sum(size([item for item in items if type(item) is kind], effort) for kind in kinds)
+    (kind,) = kinds
+    if kind in _FIXED_SIZES:
+        return _FIXED_SIZES[kind] * count
+    if issubclass(kind, str | bytes | bytearray):
+        return sum(map(len, items)) + 2 * count
+    if issubclass(kind, tuple) and len(items[0]) <= 8 and len(set(map(len, items))) == 1:
+        return count + sum(size(list(column), effort // 2) for column in zip(*items, strict=True))
+    if issubclass(kind, dict):
+        return 3 * count + sum(_size_within(list(map(part, items)), effort) for part in (dict.keys, dict.values))
+    if issubclass(kind, tuple | list | set | frozenset | ResultIterable):
+        return 3 * count + _size_within(items, effort)
+    if hasattr(kind, "nbytes"):
+        return sum(item.nbytes + 16 if isinstance(item.nbytes, int) else 64 for item in items)
+    return 16 * count + _size_within([_attributes(item).values() for item in items], effort // 2)
+
+
+def _size_within(containers: list[Any], effort: int) -> int:
+    each = effort // len(containers) + 1
+    picked = list(chain.from_iterable([islice(container, each) for container in containers]))
+    return size(picked, effort // 2) * sum(map(len, containers)) // max(len(picked), 1)
+
+
+def _attributes(item: object) -> dict[str, Any]:
+    if callable(item):
+        return {}
+    slots = getattr(type(item), "__slots__", ())
+    return getattr(item, "__dict__", None) or {name: getattr(item, name, None) for name in slots}
+
+
+def preview(record: object, limit: int = PREVIEW_CHARACTERS) -> str:
+    """The start of a record's `repr`, at a cost that does not grow with the record."""
+    text = _start_of(record, limit)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _start_of(value: Any, room: int) -> str:
+    kind = type(value)
+    if kind is str or kind is bytes:
+        return repr(value[:room])
+    if kind is tuple:
+        return _listed("(", value, ",)" if len(value) == 1 else ")", room)
+    if kind is list or kind is ResultIterable:
+        return _listed("[", value, "]", room)
+    if kind is set and value:
+        return _listed("{", value, "}", room)
+    if isinstance(value, dict) and room > 0:
+        pairs = islice(value.items(), 8)
+        text = ", ".join(f"{_start_of(key, room // 2)}: {_start_of(item, room // 2)}" for key, item in pairs)
+        return "{" + text + (", …}" if len(value) > 8 else "}")
+    if hasattr(kind, "tolist") and getattr(value, "size", 0):
+        return _start_of(value[:16].tolist() if value.ndim else value.tolist(), room)
+    if room <= 0:
+        return "…"
+    try:
+        text = repr(value)
+    except Exception:
+        return f"<{kind.__name__}>"
+    return text if kind in _SCALARS else " ".join(re.sub(_ADDRESS, "", text[: 4 * room]).split())
+
+
+def _listed(text: str, items: Iterable[Any], close: str, room: int) -> str:
+    for index, item in enumerate(items):
+        if len(text) >= room:
+            return text + "…" + close
+        text += (", " if index else "") + _start_of(item, room - len(text))
+    return text + close
+
+
+def canonical_lines(items: list[Any]) -> bytes:
+    """A line for each item, which is blind to addresses and to the order inside groups, sets and dictionaries."""
+    try:
+        lines = "\n".join(map(repr if _is_plain(items) else _canonical, items))
+    except (ValueError, RecursionError):  # an integer with too many digits to print, or a cycle
+        lines = "\n".join(map(preview, items))
+    return lines.encode(errors="replace")
+
+
+def _is_plain(items: list[Any]) -> bool:
+    for _ in range(8):
+        kinds = set(map(type, items)) - _SCALARS
+        if not kinds:
+            return True
+        if not kinds <= {tuple, list}:
+            break
+        items = list(chain.from_iterable([item for item in items if type(item) in kinds]))
+    return False
+
+
+def _canonical(value: Any) -> str:
+    if type(value) in _SCALARS:
+        return repr(value)
+    if isinstance(value, tuple | list):
+        parts = list(map(_canonical, value))
+        inside = ", ".join(parts)
+        return f"[{inside}]" if isinstance(value, list) else f"({inside},)" if len(parts) == 1 else f"({inside})"
+    if isinstance(value, Mapping | set | frozenset | ResultIterable):
+        members: Collection[Any] = value.items() if isinstance(value, Mapping) else value
+        return "{" + ", ".join(sorted(map(_canonical, members))) + "}"
+    if hasattr(type(value), "tolist"):
+        return _canonical(value.tolist())
+    if attributes := not isinstance(value, Iterator) and _attributes(value):
+        return type(value).__name__ + _canonical({name: item for name, item in attributes.items() if name[:1] != "_"} or attributes)
+    return preview(value, 10_000)

@@ -1,0 +1,169 @@
+"""The driver's side of the conversation with the engine."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from py4j.protocol import Py4JJavaError
+from pyspark import accumulators
+
+from . import calls, graph
+from .channel import Channel, Header
+from .clock import clock
+from .graph import Code, Node, Recipe
+from .records import canonical_lines, pack, unpack
+
+_active: Session | None = None
+
+
+def active() -> Session:
+    if _active is None:
+        raise RuntimeError("this pyspark is rddlab's, and needs its engine; start the program with `rddlab run`")
+    return _active
+
+
+class Session:
+    """Any object with a `Channel`'s `post`, `flush` and `request` can stand for the engine, whoever started whom."""
+
+    def __init__(self, channel: Channel, start: Header) -> None:
+        global _active
+        _active = self
+        self._channel = channel
+        self.private: str = start["private"]
+        self.parallelism: int = start["parallelism"]
+        # What spark-submit and `setSystemProperty` gave.
+        self.properties: dict[str, str] = start["conf"]
+        self.settle_output: Callable[[], None] = lambda: None
+        self._program: str = start["name"]
+        self._nodes: list[Node] = []
+        self._surroundings: object = None
+        self._engine_time = 0
+
+    def post(self, kind: str, blobs: Sequence[bytes] = (), **fields: Any) -> None:
+        self._channel.post({kind: fields}, blobs)
+
+    def send(self, kind: str, blobs: Sequence[bytes] = (), **fields: Any) -> None:
+        self.post(kind, blobs, **fields)
+        self.flush()
+
+    def flush(self) -> None:
+        self._channel.flush()
+
+    def ask(self, kind: str, blobs: Sequence[bytes] = (), **fields: Any) -> tuple[Header, list[bytes]]:
+        self.settle_output()
+        reply, blobs = self._channel.request({kind: fields}, blobs)
+        clock.now += reply["now"] - self._engine_time
+        self._engine_time = reply["now"]
+        if "refusal" in reply:
+            raise Py4JJavaError(reply["refusal"])
+        return reply, blobs
+
+    def advance(self, seconds: float) -> None:
+        nanos = round(seconds * 10**9)
+        self._engine_time += nanos
+        self.post("advance", nanos=nanos)
+
+    def answer(self, items: list[Any]) -> None:
+        self.post("answer", [canonical_lines(items)])
+
+    def site(self, call: calls.Call) -> Header:
+        file = self._program if call.file == calls.main_file else os.path.basename(call.file)
+        return {"file": file, "line": call.line, "iteration": call.iteration}
+
+    def tell(self, node: Node, kind: str, **fields: Any) -> None:
+        """Says something of an RDD, now or once the engine knows it."""
+        if node.id is None:
+            node.waiting.append({kind: fields})
+        else:
+            self.post(kind, rdd=node.id, **fields)
+
+    def define(self, node: Node) -> int:
+        new = graph.ancestors(node, lambda ancestor: ancestor.id is None)
+        for width in [ancestor.recipe.width for ancestor in new]:
+            width()  # a missing file is found before anything is said
+        for ancestor in new:
+            self._define(ancestor)
+        assert node.id is not None
+        return node.id
+
+    def define_unseen(self) -> None:
+        """RDDs that no action needed are still part of the picture."""
+        calls.name_after_variables(list(graph.unseen.values()), [vars(sys.modules["__main__"])])
+        for recipe in list(graph.unseen.values()):
+            if not recipe.internal and recipe.serial in graph.unseen:
+                try:  # noqa: SIM105
+                    self.define(recipe.sealed())
+                except Exception:
+                    pass  # it would have failed in the program too, had it been used
+
+    def surround_tasks(self, environment: dict[str, str], files: str, properties: dict[str, str]) -> None:
+        surroundings = (list(sys.path), environment, files, dict(properties))
+        if surroundings != self._surroundings:
+            self._surroundings = surroundings
+            self.post("surroundings", [pack(surroundings)])
+
+    def run_job(self, node: Node, code: Code, **fields: Any) -> tuple[int, list[bytes] | Py4JJavaError]:
+        """The job's number, and its results or what to raise."""
+        call, rdd = calls.current(), self.define(node)
+        for ancestor in graph.ancestors(node, lambda ancestor: not ancestor.used):
+            ancestor.used = True
+        fields.update(rdd=rdd, action=call.operator, site=self.site(call), broadcasts=_broadcasts(code))
+        reply, blobs = self.ask("job", [code.packed], **fields)
+        for updates in blobs[: reply["effects"]]:
+            accumulators.apply(unpack(updates))
+        failure = reply.get("failure")
+        return reply["job"], self._job_error(failure, call) if failure else blobs[reply["effects"] :]
+
+    def _define(self, node: Node) -> None:
+        recipe = node.recipe
+        source, slices = recipe.source() if recipe.source else (None, [])
+        shuffles = [edge.shuffle for edge in node.edges if edge.shuffle]
+        self.post(
+            "define",
+            [node.code.packed, *[code.packed for code in shuffles], *slices],
+            name=recipe.name,
+            operator=recipe.call.operator,
+            internal=recipe.internal,
+            site=self.site(recipe.call),
+            partitions=recipe.width(),
+            parents=[[edge.parent.id, {"shuffle" if edge.shuffle else "narrow": edge.link}] for edge in node.edges],
+            broadcasts=[_broadcasts(code) for code in (node.code, *shuffles)],
+            source=source,
+            **{**recipe.traits, "notes": [*recipe.traits.get("notes", ()), *node.notes]},
+        )
+        node.id = len(self._nodes)
+        self._nodes.append(node)
+        recipe.on_rename = self._renamed
+        graph.unseen.pop(recipe.serial, None)
+        for message in node.waiting:
+            for kind, fields in message.items():
+                self.tell(node, kind, **fields)
+
+    def _renamed(self, recipe: Recipe) -> None:
+        for node in recipe.nodes:
+            if node.id is not None:
+                self.post("rename", rdd=node.id, name=recipe.name)
+
+    def _job_error(self, failure: Header, action: calls.Call) -> Py4JJavaError:
+        detail = failure["detail"] or {}
+        culprit = None if detail.get("rdd") is None else self._nodes[detail["rdd"]].recipe.call
+        rows = {
+            "record": detail.get("record"),
+            "transformation": culprit and culprit is not action and culprit.quote(),
+            "action": action.quote(),
+        }
+        lines = [detail["traceback"], ""] if detail.get("traceback") else []
+        lines += [f"  {label + ':':16}{text}" for label, text in rows.items() if text]
+        lines.append(f"Job aborted due to stage failure: {failure['message']}")
+        if detail.get("help"):
+            lines.append(f"help: {detail['help']}")
+        error = Py4JJavaError("\n".join(lines))
+        error.names_its_lines = True
+        return error
+
+
+def _broadcasts(code: Code) -> list[int]:
+    return sorted({variable._id for variable in code.broadcasts})

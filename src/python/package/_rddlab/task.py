@@ -1,0 +1,144 @@
+"""Runs one task's plan. It knows nothing of processes, so any interpreter that has the functions can call it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from types import FrameType
+from typing import Any
+
+from pyspark import accumulators
+from pyspark.taskcontext import TaskContext
+
+from . import chance, keyed
+from .buckets import KeyCensus, describe
+from .channel import Header
+from .clock import clock
+from .meter import EDGE, UNTRACED, Meter
+from .records import PREVIEW_RECORDS, pack, preview, size, unpack
+from .results import PartFile
+from .step import Step, Tally
+
+# Each nested stream takes a few frames, so a long chain is run in pieces.
+_MOST_NESTED = 60
+
+
+class Task:
+    def __init__(self, plan: Header, blobs: list[bytes], functions: dict[int, bytes], line_seconds: float) -> None:
+        self._plan, self._blobs, self._functions, self._line_seconds = plan, blobs, functions, line_seconds
+        self._meter = Meter()
+        self._sink = Step(self._meter, plan["sink"] and plan["sink"].get("rdd"), plan["partition"])
+        self._meter.sink = self._meter.active[0] = self._sink.account
+        self._steps: list[Step] = []
+        # For each step: how to get its records for a reader, and how many streams are nested in that.
+        self._outlets: list[tuple[Callable[[], tuple[Iterator[Any], Tally]], int]] = []
+        self._reports: list[Header] = []
+        self._sent: list[bytes] = []
+
+    def run(self, properties: dict[str, str]) -> tuple[Header, list[bytes]]:
+        plan = self._plan
+        chance.restart(plan["draw"])
+        clock.now, clock.on_sleep = plan["now"], self._slept
+        accumulators.begin_task()
+        TaskContext._begin(plan["stage"], plan["stage_attempt"], plan["partition"], plan["attempt"], properties)
+        try:
+            for spec in plan["steps"]:
+                self._add_step(spec)
+            output = self._finish(plan["sink"])
+            if updates := accumulators.end_task():
+                output["effects"] = self._chunk(pack(updates), len(updates), size(updates))
+        except BaseException as error:
+            self._meter.enter(UNTRACED)
+            from .failure import describe_task_failure
+
+            output = {"error": describe_task_failure(error, self._step_of)}
+        for step, report in zip(self._steps, self._reports, strict=True):
+            report.setdefault("records", step.given.count())
+            report.update(lines=self._lines(step), sample=step.sample, largest_group=step.largest_group)
+        return {**output, "steps": self._reports, "sink_lines": self._lines(self._sink)}, self._sent
+
+    def _add_step(self, spec: Header) -> None:
+        step = Step(self._meter, spec["rdd"], spec["partition"])
+        report: Header = {}
+        self._steps.append(step)
+        self._reports.append(report)
+        if "stored" in spec:
+            packed, report["records"] = self._blobs[spec["stored"]], spec["records"]
+            if spec["sample"]:
+                step.sample = [preview(record) for record in unpack(packed)[:PREVIEW_RECORDS]]
+            self._outlets.append((partial(self._replayed, [], packed), 0))
+            return
+        depth = 1 + max([self._connect(source, step) for source in spec["inputs"]], default=0)
+        step.buckets = [self._blobs[index] for index in spec["buckets"]]
+        step.pieces = [(uri, self._blobs[index]) for uri, _, index in spec["pieces"]]
+        step.offsets = [offset for _, offset, _ in spec["pieces"]]
+        function, *args = unpack(self._functions[spec["code"]])
+        stream = step.stream(partial(function, step, *args), spec["sample"])
+        if not spec["keep"] and depth < _MOST_NESTED:
+            self._outlets.append((lambda: (stream, step.given), depth))
+            return
+        records = self._metered(list, stream)
+        packed = pack(records) if spec["keep"] else b""
+        if spec["keep"]:
+            report["kept"] = self._chunk(packed, len(records), size(records))
+        self._outlets.append((partial(self._replayed, [records], packed), 0))
+
+    def _connect(self, source: int, reader: Step) -> int:
+        outlet, depth = self._outlets[source]
+        reader.feed(*outlet())
+        return depth
+
+    def _replayed(self, fresh: list[list[Any]], packed: bytes) -> tuple[Iterator[Any], Tally]:
+        """Each reader of a block gets a copy of its own, as it may change the records."""
+        records, tally = fresh.pop() if fresh else unpack(packed), Tally()
+        return tally.over(self._meter.paced(records, len(records))), tally
+
+    def _metered(self, function: Callable[..., Any], *args: Any) -> Any:
+        self._meter.enter(EDGE)
+        value = function(*args)
+        self._meter.enter(UNTRACED)
+        return value
+
+    def _finish(self, spec: Header | None) -> Header:
+        if spec is None:
+            return {}
+        sink = self._sink
+        self._connect(len(self._steps) - 1, sink)
+        function, *args = unpack(self._functions[spec["code"]])
+        if "reducers" in spec:
+            return self._shuffle(function, spec["reducers"], args, spec["sample"])
+        result = self._metered(function, sink, *args)
+        if isinstance(result, PartFile):
+            return {"result": self._chunk(result, 1, 8), "written": len(result)}
+        items = result if type(result) is list else list(result.items()) if type(result) is dict else [result]
+        return {"result": self._chunk(pack(result), len(items), size(items))}
+
+    def _shuffle(self, function: Callable[..., keyed.Buckets], reducers: int, args: list[Any], sample: bool) -> Header:
+        sink, census = self._sink, KeyCensus()
+        if sample and function is not keyed.deal_batches:
+            sink.inputs = [census.over(sink.input)]
+        dealt = self._metered(function, sink, reducers, *args)
+        buckets = []
+        for reducer in sorted(dealt):
+            keys, values = dealt.pop(reducer)
+            records, total, previews = describe(keys, values, function is keyed.deal_groups, sample)
+            chunk = self._chunk(pack((keys, values)), records, total)
+            buckets.append({"reducer": reducer, "chunk": chunk, "sample": previews})
+        return {"buckets": buckets, "heavy_keys": census.heaviest()}
+
+    def _chunk(self, packed: bytes, records: int, total: int) -> list[int]:
+        self._sent.append(packed)
+        return [len(self._sent) - 1, records, total]
+
+    def _slept(self, seconds: float, frame: FrameType) -> None:
+        self._meter.account_of(frame).slept += seconds
+
+    def _lines(self, step: Step) -> float:
+        return step.account.estimate() + step.account.slept / max(self._line_seconds, sys.float_info.epsilon)
+
+    def _step_of(self, frames: Iterable[FrameType]) -> tuple[int | None, FrameType | None]:
+        """The RDD of the innermost step among the frames, with its frame. An action's sink has neither."""
+        frame = next((frame for frame in reversed(list(frames)) if frame in self._meter.frames), None)
+        account = self._meter.account_of(frame)
+        return next(step.rdd for step in (*self._steps, self._sink) if step.account is account), frame

@@ -1,0 +1,41 @@
+"""Starts a driver or a worker. Any Python can parse this file, so that an old one can say that it is old."""
+
+import os
+import sys
+
+
+def refuse(problem):  # type: (str) -> None
+    sys.stdout.write("rddlab-unfit\n" + problem.replace("PYTHON_PATH", sys.executable))
+    sys.exit(2)
+
+
+def main():  # type: () -> None
+    version = ".".join(map(str, sys.version_info[:3]))
+    if tuple(sys.version_info) < (3, 10):
+        refuse(
+            "PYTHON_PATH is Python " + version + ", and PySpark programs need 3.10 or later\n"
+            "help: install a newer Python, or set PYSPARK_PYTHON to one"
+        )
+    # Compiling the package on every start would double the time of a short run.
+    wanted, sys.dont_write_bytecode = sys.dont_write_bytecode, False
+    home = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [home] + [entry for entry in sys.path if entry != home]
+
+    import gc
+
+    gc.disable()
+    try:
+        __import__("cloudpickle")
+    except ImportError:
+        refuse(
+            "PYTHON_PATH has no cloudpickle, which carries a program's functions to its tasks\n"
+            "help: run `PYTHON_PATH -m pip install cloudpickle`, or set PYSPARK_PYTHON to a Python that has it"
+        )
+    role = __import__("_rddlab." + sys.argv[1], fromlist=["main"])
+    gc.freeze()
+    gc.enable()
+    sys.dont_write_bytecode = wanted
+    role.main()
+
+
+main()

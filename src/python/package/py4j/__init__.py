@@ -1,0 +1,1 @@
+"""The exceptions by which PySpark programs know a failed job."""

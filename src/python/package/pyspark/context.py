@@ -1,0 +1,308 @@
+"""The door to the cluster: settings, shared variables and files. The sources of RDDs are in `_sources`."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, ClassVar, NoReturn, TypeVar
+
+from _rddlab import calls, paths, results, session, unsupported
+from _rddlab.clock import clock
+from _rddlab.records import pack, size
+from py4j.protocol import Py4JJavaError
+
+from . import accumulators
+from ._sources import Sources
+from .accumulators import Accumulator, AccumulatorParam
+from .broadcast import Broadcast
+from .conf import SparkConf
+from .errors import PySparkRuntimeError
+from .files import SparkFiles
+from .rdd import RDD
+from .taskcontext import TaskContext
+from .version import __version__
+
+T = TypeVar("T")
+_LOG_LEVELS = ("ALL", "DEBUG", "ERROR", "FATAL", "INFO", "OFF", "TRACE", "WARN")
+
+
+def _refuse_outside_driver() -> NoReturn:
+    message = "a SparkContext works only in the driver, so no task's function may use one (SPARK-5063)"
+    raise PySparkRuntimeError(message, "CONTEXT_ONLY_VALID_ON_DRIVER")
+
+
+class SparkContext(Sources):
+    """It connects to no master, whatever it names. `local[N]` sets the default number of partitions."""
+
+    PACKAGE_EXTENSIONS = (".zip", ".egg", ".jar")
+    _active_spark_context: ClassVar[SparkContext | None] = None
+    _made: ClassVar[list[SparkContext]] = []
+    # A notebook's ready-made context becomes the one that the notebook asks for.
+    _provisional = False
+
+    def __new__(cls, *args: Any, **options: Any) -> SparkContext:
+        active = SparkContext._active_spark_context
+        return active if active and active._provisional else super().__new__(cls)
+
+    @calls.operator
+    def __init__(
+        self,
+        master: str | None = None,
+        appName: str | None = None,
+        sparkHome: str | None = None,
+        pyFiles: list[str] | None = None,
+        environment: dict[str, Any] | None = None,
+        batchSize: int = 0,
+        serializer: object = None,
+        conf: SparkConf | None = None,
+        gateway: None = None,
+        jsc: None = None,
+        profiler_cls: object = None,
+        udf_profiler_cls: object = None,
+        memory_profiler_cls: object = None,
+    ) -> None:
+        if TaskContext.get():
+            _refuse_outside_driver()
+        if (active := SparkContext._active_spark_context) and not active._provisional:
+            raise ValueError(
+                f"Cannot run multiple SparkContexts at once; existing SparkContext(app={active.appName}, "
+                f"master={active.master}) created at {active._place}"
+            )
+        if not isinstance(master, str | None):
+            raise TypeError(f"master should be a string, not {type(master).__name__}; pass a SparkConf as conf=")
+        self._session = session.active()
+        self._place = "{}:{}".format(*calls.current().exact_place)
+        self._batchSize, self._folder = batchSize, os.getcwd()
+        given = {"spark.master": master, "spark.app.name": appName, "spark.home": sparkHome}
+        self._configure(conf or SparkConf(False), given, environment or {})
+        self._locals = threading.local()
+        self._job_groups: dict[int, str | None] = {}
+        self._checkpoint_dir: str | None = None
+        self._files: dict[str, str] = {}
+        self._archives: list[str] = []
+        self._start()
+        for path in [*(pyFiles or ()), *self._listed("spark.submit.pyFiles")]:
+            self.addPyFile(path)
+        for path in self._listed("spark.files"):
+            self.addFile(path)
+        for path in self._listed("spark.archives"):
+            self.addArchive(path)
+
+    def _configure(self, conf: SparkConf, given: dict[str, str | None], environment: dict[str, Any]) -> None:
+        SparkConf._defaults = self._session.properties
+        self._conf = SparkConf().setAll(conf.getAll()).setAll((key, value) for key, value in given.items() if value)
+        self._conf.setExecutorEnv(pairs=environment.items())
+        self._conf.setIfMissing("spark.master", f"local[{self._session.parallelism}]")
+        self._conf.setIfMissing("spark.app.name", os.path.basename(calls.main_file))
+        self.startTime = int(clock.seconds() * 1000)
+        self.applicationId = f"local-{self.startTime}"
+        self._conf.set("spark.app.id", self.applicationId)
+        values = self._conf._values
+        self.master, self.appName, self.sparkHome = values["spark.master"], values["spark.app.name"], values.get("spark.home")
+        prefix = "spark.executorEnv."
+        self.environment = {key.removeprefix(prefix): value for key, value in values.items() if key.startswith(prefix)}
+        self._task_environment = {**os.environ, **self.environment}
+        local = re.fullmatch(r"local(?:\[\s*(\d+|\*)\s*(?:,\s*(\d+)\s*)?\])?", self.master)
+        threads = (local[1] or "1") if local else "*"
+        chosen = values.get("spark.default.parallelism", threads.replace("*", str(self._session.parallelism)))
+        if not chosen.strip().isdecimal() or int(chosen) < 1:
+            raise Py4JJavaError(f"the default parallelism is {chosen!r}; it should be a whole number from 1 up")
+        self._parallelism = int(chosen)
+        attempts = {"spark.task.maxFailures": local[2]} if local and local[2] else {}
+        self._session.ask("configure", conf={**values, **attempts})
+
+    def _start(self) -> None:
+        if not self._provisional:
+            # An earlier context's executors are gone, and their caches with them.
+            for rdd in list(self._made[-1]._persisted) if self._made else ():
+                rdd._forget_level()
+            self._persisted: dict[RDD, None] = {}
+        self._stopped = self._provisional = False
+        self._made.append(self)
+        SparkContext._active_spark_context = self
+        SparkFiles._root = os.path.join(self._session.private, f"files-{len(self._made)}")
+        os.mkdir(SparkFiles._root)
+        sys.path.insert(1, SparkFiles._root)
+
+    def _listed(self, key: str) -> list[str]:
+        return list(filter(None, self._conf._values.get(key, "").split(",")))
+
+    @classmethod
+    def getOrCreate(cls, conf: SparkConf | None = None) -> SparkContext:
+        active = SparkContext._active_spark_context
+        return active if active and not (active._provisional and conf) else cls(conf=conf)
+
+    def stop(self) -> None:
+        self._stopped, self._provisional = True, False
+        if SparkContext._active_spark_context is self:
+            SparkContext._active_spark_context = None
+
+    def __enter__(self) -> SparkContext:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def __repr__(self) -> str:
+        return f"<SparkContext master={self.master} appName={self.appName}>"
+
+    def __reduce__(self) -> NoReturn:
+        _refuse_outside_driver()
+
+    version = __version__
+    uiWebUrl = None
+    pythonExec = sys.executable
+    pythonVer = "{}.{}".format(*sys.version_info)
+    resources: ClassVar[dict[str, object]] = {}
+    _jvm = _jsc = _gateway = unsupported.Missing("SparkContext._jvm", unsupported.JVM)
+    show_profiles = dump_profiles = unsupported.Missing("profiling", unsupported.PROFILES)
+
+    def getConf(self) -> SparkConf:
+        return SparkConf().setAll(self._conf.getAll())
+
+    def sparkUser(self) -> str:
+        import getpass
+
+        return getpass.getuser()
+
+    def setLogLevel(self, logLevel: str) -> None:
+        if logLevel.upper() not in _LOG_LEVELS:
+            raise Py4JJavaError(f"there is no log level {logLevel}; choose one of {', '.join(_LOG_LEVELS)}")
+
+    @classmethod
+    def setSystemProperty(cls, key: str, value: str) -> None:
+        session.active().properties[key] = value
+
+    @classmethod
+    def getSystemProperty(cls, key: str) -> str | None:
+        return session.active().properties.get(key)
+
+    @calls.operator
+    def broadcast(self, value: T) -> Broadcast[T]:
+        self._check_running()
+        packed, site = pack(value), self._session.site(calls.current())
+        number = self._session.ask("broadcast", [packed], bytes=size([value], 1024), site=site)[0]["id"]
+        return Broadcast(number, packed, partial(self._session.post, "unpersist_broadcast", broadcast=number))
+
+    def accumulator(self, value: T, accum_param: AccumulatorParam[T] | None = None) -> Accumulator[T]:
+        if accum_param is None:
+            kind = next((kind for kind in (int, float, complex) if isinstance(value, kind)), None)
+            if kind is None:
+                raise TypeError(f"No default accumulator param for type {type(value)}")
+            accum_param = accumulators.AddingAccumulatorParam(kind())
+        return Accumulator(accumulators.next_id(), value, accum_param)
+
+    @calls.action(list)
+    def runJob(
+        self,
+        rdd: RDD,
+        partitionFunc: Callable[[Iterable[Any]], Iterable[Any]],
+        partitions: Sequence[int] | None = None,
+        allowLocal: bool = False,
+    ) -> list[Any]:
+        return rdd._gather(results.applied, partitionFunc, partitions=partitions, growth="inferred")
+
+    def setCheckpointDir(self, dirName: str) -> None:
+        """Checkpoints go to the simulated file system, so the folder is only a name."""
+        self._checkpoint_dir = dirName if paths.is_remote(dirName) else f"file:{os.path.abspath(dirName)}"
+
+    def getCheckpointDir(self) -> str | None:
+        return self._checkpoint_dir
+
+    def addFile(self, path: str, recursive: bool = False) -> None:
+        import shutil
+
+        source, name = self._shared_file(path)
+        if os.path.isdir(source) and not recursive:
+            raise Py4JJavaError(f"Added file {path} is a directory and recursive is not turned on")
+        if self._files.setdefault(name, source) != source:
+            raise Py4JJavaError(f"a file named {name} was already added, from {self._files[name]}")
+        if not os.path.exists(SparkFiles.get(name)):
+            (shutil.copytree if os.path.isdir(source) else shutil.copy)(source, SparkFiles.get(name))
+
+    def addPyFile(self, path: str) -> None:
+        self.addFile(path)
+        if path.lower().endswith(self.PACKAGE_EXTENSIONS):
+            sys.path.insert(1, SparkFiles.get(os.path.basename(path)))
+        sys.path_importer_cache.clear()
+
+    def addArchive(self, path: str) -> None:
+        import shutil
+
+        source, name = self._shared_file(path)
+        if source not in self._archives:
+            shutil.unpack_archive(source, SparkFiles.get(name), "zip" if source.endswith(".jar") else None)
+            self._archives.append(source)
+
+    def _shared_file(self, path: str) -> tuple[str, str]:
+        """The file's place, and the name that tasks know it by, which may follow a #."""
+        path, _, alias = (path, "", "") if os.path.exists(path) else path.partition("#")
+        source = os.path.abspath(os.path.join(self._folder, paths.local(path)))
+        if not os.path.exists(source):
+            raise Py4JJavaError(f"File {path} does not exist{paths.mapping_help(path)}")
+        return source, alias or os.path.basename(source)
+
+    @property
+    def listFiles(self) -> list[str]:
+        return [f"file:{path}" for path in self._files.values()]
+
+    @property
+    def listArchives(self) -> list[str]:
+        return [f"file:{path}" for path in self._archives]
+
+    @property
+    def _properties(self) -> dict[str, str]:
+        properties: dict[str, str] = vars(self._locals).setdefault("properties", {})
+        return properties
+
+    def setLocalProperty(self, key: str, value: str | None) -> None:
+        if value is None:
+            self._properties.pop(key, None)
+        else:
+            self._properties[key] = value
+
+    def getLocalProperty(self, key: str) -> str | None:
+        return self._properties.get(key)
+
+    def setJobDescription(self, value: str | None) -> None:
+        self.setLocalProperty("spark.job.description", value)
+
+    def setJobGroup(self, groupId: str, description: str, interruptOnCancel: bool = False) -> None:
+        self.setLocalProperty("spark.jobGroup.id", groupId)
+        self.setJobDescription(description)
+        self.setInterruptOnCancel(interruptOnCancel)
+
+    def setInterruptOnCancel(self, interruptOnCancel: bool) -> None:
+        self.setLocalProperty("spark.job.interruptOnCancel", str(interruptOnCancel).lower())
+
+    def getJobTags(self) -> set[str]:
+        return set(filter(None, self._properties.get("spark.job.tags", "").split(",")))
+
+    def addJobTag(self, tag: str) -> None:
+        if not tag or "," in tag:
+            raise Py4JJavaError("a job tag cannot be empty or hold a comma")
+        self.setLocalProperty("spark.job.tags", ",".join(sorted({*self.getJobTags(), tag})))
+
+    def removeJobTag(self, tag: str) -> None:
+        self.setLocalProperty("spark.job.tags", ",".join(sorted(self.getJobTags() - {tag})) or None)
+
+    def clearJobTags(self) -> None:
+        self.setLocalProperty("spark.job.tags", None)
+
+    def cancelAllJobs(self) -> None:
+        """Does nothing: a job is over by the time that another call can run."""
+
+    def cancelJobGroup(self, groupId: str) -> None:
+        self.cancelAllJobs()
+
+    def cancelJobsWithTag(self, tag: str) -> None:
+        self.cancelAllJobs()
+
+    def statusTracker(self) -> Any:
+        from .status import StatusTracker
+
+        return StatusTracker(self)

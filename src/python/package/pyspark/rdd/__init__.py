@@ -1,0 +1,62 @@
+"""The RDD. Its methods are in layers, each built on those before it: `base`, `narrow`, `actions`, `pairs`, `saving`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn
+
+from _rddlab import calls, unsupported
+from _rddlab.hashing import portable_hash
+
+from ..errors import PySparkRuntimeError
+from .actions import BoundedFloat
+from .base import Partitioner
+from .narrow import union_of
+from .saving import Saving
+
+__all__ = ["RDD", "BoundedFloat", "Partitioner", "PipelinedRDD", "RDDBarrier", "portable_hash", "union_of"]
+
+
+class RDD(Saving):
+    """A collection in partitions, which is computed when an action needs it and can be rebuilt from its lineage."""
+
+    withResources = unsupported.Missing("withResources", unsupported.RESOURCES)
+
+    def getResourceProfile(self) -> None:
+        return None
+
+    def barrier(self) -> RDDBarrier:
+        return RDDBarrier(self)
+
+    @calls.operator
+    def toDF(self, schema: Any = None, sampleRatio: float | None = None) -> Any:
+        from ..sql import SparkSession
+
+        session = SparkSession.getActiveSession()
+        if session is None:
+            message = "toDF needs a session; first call SparkSession.builder.getOrCreate()"
+            raise PySparkRuntimeError(message, "CALL_BEFORE_INITIALIZE")
+        return session.createDataFrame(self, schema, sampleRatio)
+
+    def __reduce__(self) -> NoReturn:
+        message = (
+            "a task's function or a broadcast uses an RDD, but only the driver can (SPARK-5063)\n"
+            "help: join the two RDDs, or collect() the smaller one and broadcast it"
+        )
+        raise PySparkRuntimeError(message, "RDD_TRANSFORM_ONLY_VALID_ON_DRIVER")
+
+
+PipelinedRDD = RDD
+
+
+class RDDBarrier:
+    """Its tasks are scheduled like any others."""
+
+    def __init__(self, rdd: RDD) -> None:
+        self.rdd = rdd
+
+    def mapPartitions(self, f: Callable[..., Iterable[Any]], preservesPartitioning: bool = False) -> RDD:
+        return self.rdd.mapPartitions(f, preservesPartitioning)
+
+    def mapPartitionsWithIndex(self, f: Callable[..., Iterable[Any]], preservesPartitioning: bool = False) -> RDD:
+        return self.rdd.mapPartitionsWithIndex(f, preservesPartitioning)

@@ -1,0 +1,182 @@
+"""Transformations that need no keys."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from operator import index
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from _rddlab import calls, graph, keyed, narrow, results
+from _rddlab.graph import Edge
+
+from .base import Base, Function
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+AnyRDD = TypeVar("AnyRDD", bound=Base)
+
+
+def seed_or_random(seed: int | None) -> int:
+    import random
+
+    return random.randint(0, sys.maxsize) if seed is None else seed
+
+
+def union_of(rdds: Sequence[AnyRDD]) -> AnyRDD:
+    """Parents that lie alike are merged partition by partition, and any others are laid end to end."""
+    for rdd in rdds:
+        check_is_rdd(rdd)
+    parts = [rdd for rdd in rdds if rdd.getNumPartitions()]
+    placement = parts[0]._placement if parts else None
+    if placement and all(rdd._placement == placement for rdd in parts):
+        union = rdds[0]._meeting(placement.numPartitions, [Edge(rdd._recipe.sealed()) for rdd in parts], narrow.concatenated)
+        union._placement = placement
+        return union
+    starts = [0, *accumulate(rdd.getNumPartitions() for rdd in parts)]
+    links = [{"range": {"start": start, "count": end - start}} for start, end in pairwise(starts)]
+    edges = [Edge(rdd._recipe.sealed(), link) for rdd, link in zip(parts, links, strict=True)]
+    return rdds[0]._meeting(starts[-1], edges, narrow.concatenated)
+
+
+def check_is_rdd(other: AnyRDD) -> AnyRDD:
+    if not isinstance(other, Base):
+        raise AttributeError(f"{calls.current().operator} needs an RDD, not a {type(other).__name__}")
+    return other
+
+
+class Narrow(Base):
+    @calls.operator
+    def map(self, f: Function, preservesPartitioning: bool = False) -> Self:
+        return self._then(narrow.mapped, f, keeps_keys=preservesPartitioning)
+
+    @calls.operator
+    def flatMap(self, f: Function, preservesPartitioning: bool = False) -> Self:
+        return self._then(narrow.flat_mapped, f, keeps_keys=preservesPartitioning)
+
+    @calls.operator
+    def filter(self, f: Function) -> Self:
+        return self._then(narrow.filtered, f, keeps_keys=True)
+
+    @calls.operator
+    def mapPartitions(self, f: Function, preservesPartitioning: bool = False) -> Self:
+        return self._then(narrow.partition_mapped, f, False, keeps_keys=preservesPartitioning, growth="inferred")
+
+    @calls.operator
+    def mapPartitionsWithIndex(self, f: Function, preservesPartitioning: bool = False) -> Self:
+        return self._then(narrow.partition_mapped, f, True, keeps_keys=preservesPartitioning, growth="inferred")
+
+    @calls.operator
+    def mapPartitionsWithSplit(self, f: Function, preservesPartitioning: bool = False) -> Self:
+        warnings.warn("mapPartitionsWithSplit is deprecated; use mapPartitionsWithIndex", FutureWarning, stacklevel=4)
+        return self.mapPartitionsWithIndex(f, preservesPartitioning)
+
+    @calls.operator
+    def mapValues(self, f: Function) -> Self:
+        return self._then(narrow.values_mapped, f, keeps_keys=True)
+
+    @calls.operator
+    def flatMapValues(self, f: Function) -> Self:
+        return self._then(narrow.values_flat_mapped, f, keeps_keys=True)
+
+    @calls.operator
+    def keyBy(self, f: Function) -> Self:
+        return self._then(narrow.keyed_by, f)
+
+    @calls.operator
+    def keys(self) -> Self:
+        return self._then(narrow.field, 0)
+
+    @calls.operator
+    def values(self) -> Self:
+        return self._then(narrow.field, 1)
+
+    @calls.operator
+    def glom(self) -> Self:
+        return self._then(narrow.glommed, growth="swells")
+
+    @calls.operator
+    def pipe(self, command: str, env: dict[str, str] | None = None, checkCode: bool = False) -> Self:
+        return self._then(narrow.piped, command, env or {}, checkCode)
+
+    @calls.operator
+    def sample(self, withReplacement: bool, fraction: float, seed: int | None = None) -> Self:
+        if not fraction >= 0:
+            raise ValueError("Fraction must be nonnegative.")
+        work = (narrow.sampled, withReplacement, fraction, seed_or_random(seed))
+        return self._then(*work, keeps_keys=True, order_sensitive=True)
+
+    @calls.operator
+    def sampleByKey(self, withReplacement: bool, fractions: dict[Any, float], seed: int | None = None) -> Self:
+        for fraction in fractions.values():
+            assert fraction >= 0, f"Negative fraction value: {fraction}"
+        work = (narrow.sampled, withReplacement, fractions, seed_or_random(seed))
+        return self._then(*work, keeps_keys=True, order_sensitive=True)
+
+    @calls.operator
+    def randomSplit(self, weights: Sequence[float], seed: int | None = None) -> list[Self]:
+        if not all(weight >= 0 for weight in weights):
+            raise ValueError("Weights must be nonnegative")
+        total, seed = float(sum(weights)), seed_or_random(seed)
+        if not total > 0:
+            raise ValueError("Sum of weights must be positive")
+        borders = accumulate((weight / total for weight in weights), initial=0.0)
+        return [self._then(narrow.sliced, low, high, seed, keeps_keys=True) for low, high in pairwise(borders)]
+
+    @calls.operator
+    def union(self, other: Self) -> Self:
+        union = union_of([self, other])
+        if self.partitioner == other.partitioner and union.getNumPartitions() == self.getNumPartitions():
+            union.partitioner = self.partitioner
+            union._recipe.traits["partitioner"] = self._recipe.traits["partitioner"]
+        return union
+
+    def __add__(self, other: Self) -> Self:
+        return self.union(other) if isinstance(other, Base) else NotImplemented
+
+    @calls.operator
+    def cartesian(self, other: Self) -> Self:
+        check_is_rdd(other)
+        rows, columns = self.getNumPartitions(), other.getNumPartitions()
+        edges = [
+            Edge(self._recipe.sealed(), {"grid": {"stride": columns, "count": rows}}),
+            Edge(other._recipe.sealed(), {"grid": {"stride": 1, "count": columns}}),
+        ]
+        return self._meeting(rows * columns, edges, narrow.crossed)
+
+    @calls.operator
+    def zip(self, other: Self) -> Self:
+        check_is_rdd(other)
+        if self.getNumPartitions() != other.getNumPartitions():
+            raise ValueError("Can only zip with RDD which has the same number of partitions")
+        edges = [Edge(self._recipe.fused()), Edge(other._recipe.fused())]
+        return self._meeting(self.getNumPartitions(), edges, narrow.zipped)
+
+    @calls.operator
+    def zipWithIndex(self) -> Self:
+        counts = self._run(results.counted) if self.getNumPartitions() > 1 else []
+        return self._then(narrow.numbered, [0, *accumulate(counts)], 1)
+
+    @calls.operator
+    def zipWithUniqueId(self) -> Self:
+        count = self.getNumPartitions()
+        return self._then(narrow.numbered, range(count), count)
+
+    @calls.operator
+    def repartition(self, numPartitions: int) -> Self:
+        return self.coalesce(numPartitions, shuffle=True)
+
+    @calls.operator
+    def coalesce(self, numPartitions: int, shuffle: bool = False) -> Self:
+        if not numPartitions > 0:
+            raise ValueError("Number of partitions must be positive.")
+        if shuffle:
+            edge = Edge(self._recipe.fused(), False, graph.capture((keyed.deal_batches,)))
+            return self._meeting(index(numPartitions), [edge], keyed.fetched_batches, order_sensitive=True)
+        before = self.getNumPartitions()
+        after = min(index(numPartitions), before)
+        groups = [list(range(before * group // after, before * (group + 1) // after)) for group in range(after)]
+        return self._meeting(after, [Edge(self._recipe.sealed(), {"groups": groups})], narrow.concatenated)

@@ -1,0 +1,43 @@
+"""Actions that save part files. The engine writes the folder whole, once the job has succeeded."""
+
+from __future__ import annotations
+
+import os
+
+from _rddlab import calls, paths, results, unsupported
+from py4j.protocol import Py4JJavaError
+
+from .base import Function
+from .pairs import Pairs
+
+_CODECS = {"org.apache.hadoop.io.compress.GzipCodec": "gzip", "org.apache.hadoop.io.compress.BZip2Codec": "bzip2"}
+_HADOOP_WRITER = unsupported.Missing("saving through a Hadoop output format", unsupported.FORMATS)
+
+
+class Saving(Pairs):
+    @calls.operator
+    def saveAsTextFile(self, path: str, compressionCodecClass: str | None = None) -> None:
+        if compressionCodecClass and compressionCodecClass not in _CODECS:
+            raise Py4JJavaError(f"there is no codec {compressionCodecClass}; choose {' or '.join(_CODECS)}")
+        self._save(path, results.text_file, _CODECS.get(compressionCodecClass or "", "text"))
+
+    @calls.operator
+    def saveAsPickleFile(self, path: str, batchSize: int = 10) -> None:
+        self._save(path, results.pickle_file, "pickles")
+
+    saveAsSequenceFile = saveAsHadoopFile = saveAsHadoopDataset = _HADOOP_WRITER
+    saveAsNewAPIHadoopFile = saveAsNewAPIHadoopDataset = _HADOOP_WRITER
+
+    def _save(self, path: str, write: Function, form: str) -> None:
+        from _rddlab import shadow
+
+        if not isinstance(path, str) or not path:
+            raise TypeError(f"a path should be a string that is not empty, not {path!r}")
+        if paths.is_remote(local := paths.local(path)):
+            raise Py4JJavaError(f"cannot save to {path}, which is not on this computer{paths.mapping_help(path)}")
+        folder = os.path.normpath(os.path.join(self.ctx._folder, local))
+        destination = shadow.destination(folder)
+        checked = self.ctx._conf.get("spark.hadoop.validateOutputSpecs") not in ("false", "False")
+        if os.path.lexists(folder) and checked:
+            raise Py4JJavaError(f"Output directory {path} already exists\nhelp: remove it, or save to another name")
+        self._run(write, save={"folder": destination, "form": form})

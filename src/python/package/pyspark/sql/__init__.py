@@ -1,0 +1,16 @@
+"""`SparkSession` as a door to RDDs: tables can be read, made and shown, but not queried."""
+
+from typing import Any
+
+from _rddlab import unsupported
+
+from .dataframe import DataFrame
+from .readwriter import DataFrameReader
+from .session import HiveContext, SparkSession, SQLContext
+from .types import Row
+
+__all__ = ["DataFrame", "DataFrameReader", "HiveContext", "Row", "SQLContext", "SparkSession"]
+
+
+def __getattr__(name: str) -> Any:
+    return unsupported.member(__name__, name)

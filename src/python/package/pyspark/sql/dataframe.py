@@ -1,0 +1,103 @@
+"""An RDD of rows with a schema."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from _rddlab import calls, unsupported
+
+from ..errors import PySparkValueError
+from ..rdd import RDD
+from ..rdd.actions import records_action, value_action
+from ..storagelevel import StorageLevel
+from .types import Row, StructField, StructType
+
+if TYPE_CHECKING:
+    from .session import SparkSession
+
+
+class DataFrame(calls.Holder):
+    def __init__(self, spark: SparkSession, rdd: RDD, schema: StructType) -> None:
+        self.sparkSession, self.rdd, self.schema = spark, rdd, schema
+        self._recipe, self._session = rdd._recipe, rdd.ctx._session
+
+    @property
+    def columns(self) -> list[str]:
+        return self.schema.names
+
+    @property
+    def dtypes(self) -> list[tuple[str, str]]:
+        return [(field.name, field.dataType.simpleString()) for field in self.schema]
+
+    def __repr__(self) -> str:
+        return f"DataFrame[{', '.join(map(': '.join, self.dtypes))}]"
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "ctx":
+            raise AttributeError(name)
+        if hasattr(RDD, name) and name not in ("filter", "groupBy", "join", "distinct", "union", "sample", "coalesce"):
+            raise AttributeError(f"a DataFrame has no attribute {name!r} here, but its .rdd has")
+        unsupported.refuse(f"DataFrame.{name}", unsupported.QUERIES)
+
+    def __getitem__(self, item: object) -> NoReturn:
+        unsupported.refuse("DataFrame[...]", unsupported.QUERIES)
+
+    @records_action
+    def collect(self) -> list[Row]:
+        return self.rdd.collect()
+
+    @value_action
+    def count(self) -> int:
+        return self.rdd.count()
+
+    @records_action
+    def take(self, num: int) -> list[Row]:
+        return self.rdd.take(num)
+
+    @value_action
+    def head(self, n: int | None = None) -> Any:
+        return next(iter(self.take(1)), None) if n is None else self.take(n)
+
+    @value_action
+    def first(self) -> Any:
+        return self.head()
+
+    @calls.operator
+    def cache(self) -> DataFrame:
+        return self.persist()
+
+    @calls.operator
+    def persist(self, storageLevel: StorageLevel = StorageLevel.MEMORY_AND_DISK_DESER) -> DataFrame:
+        if not self.rdd.is_cached:
+            self.rdd.persist(storageLevel)
+        return self
+
+    @calls.operator
+    def unpersist(self, blocking: bool = False) -> DataFrame:
+        self.rdd.unpersist()
+        return self
+
+    @calls.operator
+    def toDF(self, *cols: str) -> DataFrame:
+        if len(cols) != len(self.schema):
+            raise PySparkValueError(f"{len(cols)} names do not fit {len(self.schema)} columns")
+        fields = [StructField(name, old.dataType, old.nullable) for name, old in zip(cols, self.schema, strict=True)]
+        return self.sparkSession.createDataFrame(self.rdd, StructType(fields))
+
+    @calls.operator
+    def toPandas(self) -> Any:
+        return __import__("pandas").DataFrame.from_records(self.collect(), columns=self.columns)
+
+    def printSchema(self) -> None:
+        from ._display import schema_lines
+
+        print("root", *schema_lines(self.schema), "", sep="\n")
+
+    @calls.operator
+    def show(self, n: int = 20, truncate: bool | int = True, vertical: bool = False) -> None:
+        from ._display import table
+
+        rows = self.take(n + 1)
+        self._session.answer(rows[:n])
+        print(table(self.schema, rows[:n], 20 if truncate is True else int(truncate), vertical), end="")
+        print(f"only showing top {n} row{'s' * (n != 1)}" if len(rows) > n else "")
