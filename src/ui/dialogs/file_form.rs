@@ -1,0 +1,149 @@
+//! A file's name, typed or found with the system's own dialog. Typing works even where the system has none.
+
+use std::path::{Path, PathBuf};
+
+use egui::{Key, TextEdit, Ui};
+
+use crate::ui::{errand::Errand, style::bold};
+
+const OPENABLE: [&str; 4] = ["toml", "py", "ipynb", crate::trace::file::EXTENSION];
+
+pub struct FileForm {
+    text: String,
+    problem: Option<String>,
+    /// The existing file that the user has been warned of.
+    warned_of: Option<PathBuf>,
+    browsing: Option<Errand<Option<PathBuf>>>,
+    wants_focus: bool,
+}
+
+impl FileForm {
+    pub fn new(path: PathBuf) -> Self {
+        Self {
+            text: path.to_string_lossy().into_owned(),
+            problem: None,
+            warned_of: None,
+            browsing: None,
+            wants_focus: true,
+        }
+    }
+
+    pub fn failed(path: PathBuf, problem: String) -> Self {
+        Self { problem: Some(problem), ..Self::new(path) }
+    }
+
+    /// As people paste it: perhaps in quotes, or from their home folder.
+    fn path(&self) -> PathBuf {
+        let path = Path::new(self.text.trim().trim_matches('"'));
+        path.strip_prefix("~").ok().zip(std::env::home_dir()).map_or(path.to_owned(), |(rest, home)| home.join(rest))
+    }
+
+    pub(super) fn has_extension(&self, extension: &str) -> bool {
+        self.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case(extension))
+    }
+
+    pub(super) fn set_extension(&mut self, extension: &str) {
+        *self = Self { wants_focus: false, ..Self::new(self.path().with_extension(extension)) };
+    }
+
+    /// The name, once the user has settled on it.
+    pub(super) fn open(&mut self, ui: &mut Ui) -> Option<PathBuf> {
+        let browse = || rfd::FileDialog::new().add_filter("Scenarios, programs and traces", &OPENABLE).pick_file();
+        let chosen = self.name(ui, "a .toml, .py, .ipynb or .rddtrace file", browse);
+        let chosen = self.buttons(ui, "Open the file") || chosen.is_some();
+        chosen.then(|| self.path())
+    }
+
+    /// Closes the dialog once `write` has gone well. An existing file is replaced only on a second asking.
+    pub(super) fn save(
+        &mut self,
+        ui: &mut Ui,
+        extension: &'static str,
+        verb: &str,
+        write: impl FnOnce(PathBuf) -> Result<(), String>,
+    ) {
+        let start = self.path();
+        let browse = move || {
+            let dialog = rfd::FileDialog::new().add_filter(extension, &[extension]);
+            let dialog = dialog.set_file_name(start.file_name().unwrap_or_default().to_string_lossy());
+            dialog.set_directory(start.parent().unwrap_or(&start)).save_file()
+        };
+        let chosen = self.name(ui, "", browse);
+        if chosen == Some(Way::Browsed) {
+            // The system's dialog has asked already.
+            self.warned_of = Some(self.path());
+        }
+        let path =
+            if self.has_extension(extension) { self.path() } else { self.path().with_added_extension(extension) };
+        let warned = self.warned_of.as_ref() == Some(&path);
+        if !(self.buttons(ui, if warned { "Replace it" } else { verb }) || chosen.is_some()) {
+            return;
+        }
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let outcome = if self.path().is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
+            Err("Name a file in a folder that exists.".into())
+        } else if path.exists() && !warned {
+            self.warned_of = Some(path.clone());
+            Err(format!("{} exists already.", path.file_name().unwrap_or_default().display()))
+        } else {
+            write(path)
+        };
+        match outcome {
+            Ok(()) => ui.close(),
+            Err(problem) => (self.problem, self.wants_focus) = (Some(problem), true),
+        }
+    }
+
+    fn name(
+        &mut self,
+        ui: &mut Ui,
+        hint: &'static str,
+        browse: impl FnOnce() -> Option<PathBuf> + Send + 'static,
+    ) -> Option<Way> {
+        let row = ui.horizontal(|ui| {
+            let label = ui.label("File name");
+            let field = TextEdit::singleline(&mut self.text).hint_text(hint).margin(egui::Margin::symmetric(8, 4));
+            let field = ui.add_sized([ui.available_width() - 104.0, 28.0], field).labelled_by(label.id);
+            if ui.add_enabled(self.browsing.is_none(), egui::Button::new("Browse…")).clicked() {
+                self.browsing = Some(Errand::start(ui.ctx(), browse));
+            }
+            field
+        });
+        let entered = row.inner.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        if row.inner.changed() {
+            self.problem = None;
+        }
+        if !ui.is_sizing_pass() && std::mem::take(&mut self.wants_focus) {
+            row.inner.request_focus();
+        }
+        if let Some(problem) = &self.problem {
+            ui.label(bold(problem));
+        }
+        match Errand::finished(&mut self.browsing) {
+            Some(Ok(Some(path))) => {
+                self.text = path.to_string_lossy().into_owned();
+                return Some(Way::Browsed);
+            }
+            Some(_) => self.problem = Some("No file was chosen. If no dialog appeared, type the name.".into()),
+            None => {}
+        }
+        (entered && !self.text.trim().is_empty()).then_some(Way::Typed)
+    }
+
+    fn buttons(&self, ui: &mut Ui, verb: &str) -> bool {
+        let row = ui.horizontal(|ui| {
+            let chosen = ui.add_enabled(!self.text.trim().is_empty(), egui::Button::new(verb)).clicked();
+            if ui.button("Cancel").clicked() {
+                ui.close();
+            }
+            chosen
+        });
+        row.inner
+    }
+}
+
+#[derive(PartialEq)]
+enum Way {
+    Typed,
+    Browsed,
+}

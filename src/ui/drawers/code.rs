@@ -1,0 +1,98 @@
+//! A text box for Python and TOML: line numbers, quiet comments, spaces for Tab, and the indent kept on Enter.
+
+use egui::{
+    Align2, Event, FontId, Frame, Id, Key, Margin, Rect, ScrollArea, Shape, TextBuffer, TextEdit, TextFormat, Ui, pos2,
+    text::LayoutJob,
+};
+
+use crate::{
+    scene::{Palette, Theme},
+    ui::style::{CODE, color},
+};
+
+const GUTTER: i8 = 40;
+const INDENT: &str = "    ";
+
+/// Shows `text`, with the line `marked`, from 1, picked out. Gives the new text if it was changed.
+pub(super) fn edit(ui: &mut Ui, name: &str, text: &str, marked: Option<u32>, theme: Theme) -> Option<String> {
+    let (id, palette) = (Id::unique(name), theme.palette());
+    // The file keeps its own line ends and byte order mark, and the box sees neither.
+    let (crlf, body) = (text.contains("\r\n"), text.trim_start_matches('\u{feff}'));
+    let mut plain = body.replace("\r\n", "\n");
+    if ui.memory(|memory| memory.has_focus(id)) {
+        assist(ui, id, &plain);
+    }
+    let mut layouter =
+        |ui: &Ui, text: &dyn TextBuffer, _| ui.fonts_mut(|fonts| fonts.layout_job(colored(text.as_str(), palette)));
+    let page =
+        Frame::NONE.fill(color(palette.page)).stroke((1.0, color(palette.line))).corner_radius(4).inner_margin(2);
+    let changed = page.show(ui, |ui| {
+        let room = ui.available_size();
+        ScrollArea::both().id_salt(name).auto_shrink(false).show(ui, |ui| {
+            let behind = ui.painter().add(Shape::Noop);
+            let frame = Frame::NONE.inner_margin(Margin { left: GUTTER, ..Margin::same(6) });
+            let editor = TextEdit::multiline(&mut plain).id(id).code_editor().frame(frame).min_size(room);
+            let output = editor.layouter(&mut layouter).show(ui);
+            for (number, row) in (1..).zip(&output.galley.rows) {
+                let row = row.rect().translate(output.galley_pos.to_vec2());
+                if marked == Some(number) {
+                    let band = Rect::from_x_y_ranges(ui.clip_rect().x_range(), row.y_range());
+                    ui.painter().set(behind, Shape::rect_filled(band, 0, color(palette.dead)));
+                }
+                if ui.clip_rect().y_range().intersects(row.y_range()) {
+                    let (at, font) = (pos2(output.galley_pos.x - 12.0, row.top()), FontId::monospace(CODE));
+                    ui.painter().text(at, Align2::RIGHT_TOP, number, font, color(palette.quiet));
+                }
+            }
+            output.response.response.accessible_name(name).changed()
+        })
+    });
+    let restored =
+        || text[..text.len() - body.len()].to_owned() + &if crlf { plain.replace('\n', "\r\n") } else { plain };
+    changed.inner.inner.then(restored)
+}
+
+/// Rewrites this frame's keys before the box sees them.
+fn assist(ui: &Ui, id: Id, text: &str) {
+    let cursor = TextEdit::load_state(ui.ctx(), id).and_then(|state| state.cursor.char_range());
+    let before: String =
+        text.chars().take(cursor.map_or(0, |range| range.as_sorted_char_range().start.into())).collect();
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let deeper = if line.trim_end().ends_with(':') { INDENT } else { "" };
+    let indent = line[..line.len() - line.trim_start().len()].to_owned() + deeper;
+    let uses_tabs = text.contains("\n\t");
+    ui.input_mut(|input| {
+        let rewritten = std::mem::take(&mut input.events).into_iter().flat_map(|event| match event {
+            Event::Key { key: Key::Tab, pressed: true, modifiers, .. } if modifiers.is_none() && !uses_tabs => {
+                vec![Event::Text(INDENT.into())]
+            }
+            Event::Key { key: Key::Enter, pressed: true, modifiers, .. } if modifiers.is_none() && !uses_tabs => {
+                vec![event, Event::Text(indent.clone())]
+            }
+            _ => vec![event],
+        });
+        input.events = rewritten.collect();
+    });
+}
+
+/// Comments and one-line strings, which Python and TOML write alike.
+fn colored(text: &str, palette: Palette) -> LayoutJob {
+    let mut job = LayoutJob::default();
+    for mut rest in text.split_inclusive('\n').chain(text.is_empty().then_some("")) {
+        loop {
+            let (length, ink) = match rest.chars().next() {
+                Some('#') => (rest.len(), palette.quiet),
+                Some(quote @ ('"' | '\'')) => {
+                    (rest[1..].find(quote).map_or(rest.len(), |end| end + 2), palette.series[0])
+                }
+                _ => (rest.find(['#', '"', '\'']).unwrap_or(rest.len()), palette.ink),
+            };
+            job.append(&rest[..length], 0.0, TextFormat::simple(FontId::monospace(CODE), color(ink)));
+            rest = &rest[length..];
+            if rest.is_empty() {
+                break;
+            }
+        }
+    }
+    job
+}

@@ -1,0 +1,116 @@
+//! The editor: the scenario's TOML and its Python program, with any error below them.
+
+use egui::{Button, Panel, RichText, ScrollArea, Ui};
+
+use super::code;
+use crate::ui::{App, app::Stale, bench::Cause, command::Command, style};
+
+/// Seconds without a key before what was typed runs.
+const TOML_PAUSE: f64 = 0.12;
+const PYTHON_PAUSE: f64 = 0.8;
+
+#[derive(Default)]
+pub(super) struct Editor {
+    /// Shows the scenario even though there is a program.
+    on_scenario: bool,
+    /// Off unless asked for, since half-written Python can do anything.
+    runs_python_as_typed: bool,
+    /// When to run what has been typed.
+    due: Option<f64>,
+}
+
+/// The line of `file` that a Python error names last.
+fn blamed_line(error: &str, file: &str) -> Option<u32> {
+    let after = error.lines().rev().find_map(|line| Some(line.split_once(file)?.1))?;
+    let number = after.trim_start_matches(['"', ',', ':', ' ']).trim_start_matches("line ");
+    number.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+impl App {
+    pub(super) fn run_what_was_typed(&mut self) {
+        let now = self.now();
+        if self.drawers.editor.due.take_if(|due| now >= *due).is_some() {
+            self.rerun(Cause::Typed);
+        }
+        if let Some(due) = self.drawers.editor.due {
+            self.context.request_repaint_after_secs((due - now) as f32);
+        }
+    }
+
+    /// What is wrong with the document: a mistake in it, or the error that its program ended with.
+    fn error(&self) -> Option<String> {
+        match &self.stale {
+            Some(Stale::Mistake(mistake)) if mistake.place.is_none() && mistake.help.is_none() => {
+                Some(mistake.message.clone())
+            }
+            Some(Stale::Mistake(mistake)) => Some(mistake.render(false)),
+            _ => {
+                let run = self
+                    .show
+                    .as_ref()?
+                    .runs
+                    .first()
+                    .filter(|_| self.document.as_ref().is_some_and(|it| it.program.is_some()))?;
+                run.ending(run.latest())?.err().map(str::to_owned)
+            }
+        }
+    }
+
+    pub(super) fn editor(&mut self, ui: &mut Ui) {
+        let Some(document) = &self.document else { return };
+        let program = document.program.as_ref().map(|program| program.name());
+        let scenario = if document.file().is_some() { document.name() } else { "scenario".into() };
+        ui.horizontal_wrapped(|ui| {
+            if let Some(program) = &program {
+                ui.selectable_value(&mut self.drawers.editor.on_scenario, false, program);
+                ui.selectable_value(&mut self.drawers.editor.on_scenario, true, scenario);
+                self.offer(ui, Button::new("Run"), Command::Run);
+            }
+            self.offer(ui, Button::new("Save"), Command::Save);
+            match program {
+                Some(_) => ui.checkbox(&mut self.drawers.editor.runs_python_as_typed, "Run as I type"),
+                None => ui.weak("It runs as you type."),
+            }
+        });
+        let error = self.error();
+        if let Some(error) = &error {
+            let frame = egui::Frame::NONE.inner_margin(egui::Margin::symmetric(0, 8));
+            Panel::bottom("error").resizable(false).show_separator_line(false).frame(frame).show(ui, |ui| {
+                style::problem(self.framing.theme).show(ui, |ui| {
+                    let scrolled =
+                        ScrollArea::vertical().max_height(200.0).min_scrolled_height(200.0).auto_shrink([false, true]);
+                    scrolled.show(ui, |ui| {
+                        ui.add(egui::Label::new(RichText::new(error.trim_end()).monospace()).wrap().selectable(true))
+                    });
+                });
+            });
+        }
+
+        let (now, theme, editor) = (self.now(), self.framing.theme, &mut self.drawers.editor);
+        let Some(document) = &mut self.document else { return };
+        match document.program.as_mut().filter(|_| !editor.on_scenario) {
+            Some(program) => {
+                let line = error.and_then(|error| blamed_line(&error, &program.name()));
+                let Some(text) = code::edit(ui, "Program text", &program.text, line, theme) else { return };
+                program.text = text;
+                match editor.runs_python_as_typed {
+                    true => editor.due = Some(now + PYTHON_PAUSE),
+                    false => _ = self.stale.get_or_insert(Stale::Unrun),
+                }
+            }
+            None => {
+                let place = if let Some(Stale::Mistake(mistake)) = &self.stale { mistake.place.as_ref() } else { None };
+                let line = place.filter(|place| *place.source == *document.text()).map(|place| place.line());
+                let Some(text) = code::edit(ui, "Scenario text", document.text(), line, theme) else { return };
+                document.set_text(text);
+                match document.program.is_some() && !editor.runs_python_as_typed {
+                    true => _ = self.stale.get_or_insert(Stale::Unrun),
+                    false => {
+                        editor.due = Some(now + if document.program.is_some() { PYTHON_PAUSE } else { TOML_PAUSE })
+                    }
+                }
+            }
+        }
+        self.context.request_repaint();
+    }
+}

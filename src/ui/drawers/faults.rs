@@ -1,0 +1,181 @@
+//! Faults by hand, at the playhead.
+
+use egui::{Button, ComboBox, DragValue, Ui};
+
+use crate::{
+    replay::{Selection, story::Subject},
+    trace::{Data, FaultKind},
+    ui::{App, command::Command, style::bold},
+    units::{NodeId, SimSpan},
+};
+
+/// The fault being made ready.
+pub(super) struct Form {
+    kind: FaultKind,
+    node: NodeId,
+}
+
+impl Default for Form {
+    fn default() -> Self {
+        Self { kind: FaultKind::Crash { lasts: None }, node: NodeId(0) }
+    }
+}
+
+/// What to call a kind of fault, and what it does.
+fn describe(kind: &FaultKind) -> (&'static str, &'static str) {
+    match kind {
+        FaultKind::Crash { .. } => ("Crash", "The machine stops, with its memory and its disk."),
+        FaultKind::ExecutorCrash { .. } => ("Executor crash", "The process dies with its cache. The machine stays up."),
+        FaultKind::DiskLoss => ("Disk loss", "Its disk is replaced by an empty one."),
+        FaultKind::DropBlock { .. } => ("Drop a block", "The selected block vanishes, or else the one used last."),
+        FaultKind::DropMapOutput => ("Drop a shuffle file", "Its newest map output vanishes."),
+        FaultKind::Slow { .. } => ("Slow down", "Its cores and its disk run slower."),
+        FaultKind::NetworkPartition { .. } => ("Cut off", "It runs on, but nothing reaches it or leaves it."),
+        FaultKind::RackCrash { .. } => ("Rack crash", "Every machine in its rack stops."),
+        FaultKind::TaskError { .. } => ("Task error", "The next tasks to compute on it throw."),
+        FaultKind::FetchError { .. } => ("Fetch error", "The next fetches of map output from it fail."),
+        FaultKind::MemorySqueeze { .. } => ("Squeeze memory", "Its memory shrinks, and blocks are evicted."),
+        FaultKind::DriverCrash => ("Driver crash", "The driver dies, and the lineage with it."),
+        FaultKind::Join => ("Add a node", "A new, empty node joins."),
+        FaultKind::RandomCrashes { .. } => ("Random crashes", "From now on, nodes crash at random."),
+    }
+}
+
+impl App {
+    pub(super) fn fault_form(&mut self, ui: &mut Ui) {
+        let (Some(show), Some(cue)) = (self.show.clone(), self.cue()) else {
+            ui.weak("Nothing has run yet, so there is nothing to break.");
+            return;
+        };
+        let (run, selected) = (self.leading_run(), self.selected_node());
+        let nodes = show.runs[run].nodes_so_far(show.runs[run].at(cue.time)).len().max(1) as u32;
+        let form = &mut self.drawers.faults;
+        form.node = selected.unwrap_or(form.node).min(NodeId(nodes - 1));
+
+        let kinds = ComboBox::from_id_salt("kind").selected_text(describe(&form.kind).0).width(ui.available_width());
+        let kinds = kinds.height(f32::INFINITY).show_ui(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            for kind in FaultKind::defaults() {
+                if ui.selectable_label(kind.name() == form.kind.name(), describe(&kind).0).clicked() {
+                    form.kind = kind;
+                    ui.close();
+                }
+            }
+        });
+        kinds.response.accessible_name("Kind of fault");
+        ui.weak(describe(&form.kind).1);
+        if form.kind.targets_a_node()
+            && field(ui, "Node", DragValue::new(&mut form.node.0).range(0..=nodes - 1).prefix("n").speed(0.05))
+        {
+            self.framing.selection = Some(Selection { run, subject: Subject::Node(form.node) });
+        }
+        options(ui, &mut form.kind);
+        let (kind, node) = (form.kind.clone(), form.node);
+        let button = Button::new(bold(format!("Do it at {}", cue.time))).min_size([ui.available_width(), 32.0].into());
+        if ui.add(button).accessible_name("Break it now").clicked() {
+            self.perform(Command::Break(self.aimed(kind), node));
+        }
+
+        ui.add_space(8.0);
+        ui.label(bold("Faults in this scenario"));
+        match self.scenario.as_ref().map_or(&[][..], |scenario| &scenario.faults) {
+            [] => _ = ui.weak("None yet."),
+            faults => {
+                for fault in faults.iter().take(12) {
+                    let node = match fault.node {
+                        _ if !fault.kind.targets_a_node() => String::new(),
+                        crate::scenario::Target::Node(node) => format!(", n{node}"),
+                        other => format!(", {other} node"),
+                    };
+                    let when = match fault.at {
+                        crate::scenario::When::Exactly(crate::trace::Moment::Time(time)) => time.to_string(),
+                        other => other.to_string(),
+                    };
+                    ui.label(format!("{}{node}, at {when}", describe(&fault.kind).0));
+                }
+                let clear = ui.button("Remove them all").clicked();
+                if clear && self.edit(vec![crate::scenario::Override::Set("fault=[]".into())], None) {
+                    self.rerun(crate::ui::bench::Cause::Setting);
+                }
+            }
+        }
+    }
+
+    /// The faults that can befall a node, each with its usual settings.
+    pub(in crate::ui) fn fault_menu(&mut self, ui: &mut Ui, node: NodeId) {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ui.label(bold(format!("Break n{node} now")));
+        for kind in FaultKind::defaults().into_iter().filter(FaultKind::targets_a_node) {
+            self.menu_item(ui, describe(&kind).0, false, Command::Break(self.aimed(kind), node));
+        }
+    }
+
+    /// Points a dropped block at the selected one.
+    fn aimed(&self, kind: FaultKind) -> FaultKind {
+        let selected = self.show.as_ref().zip(self.framing.selection.as_ref()).and_then(|(show, selection)| {
+            let (Subject::Copy { data: Data::Block { rdd, partition }, .. } | Subject::Partition { rdd, partition }) =
+                selection.subject
+            else {
+                return None;
+            };
+            Some((show.runs[selection.run].rdd(rdd)?.info.name.clone(), partition))
+        });
+        match (kind, selected) {
+            (FaultKind::DropBlock { .. }, Some((rdd, partition))) => {
+                FaultKind::DropBlock { rdd, partition: Some(partition) }
+            }
+            (kind, _) => kind,
+        }
+    }
+}
+
+/// A number after its name. True if it changed.
+fn field(ui: &mut Ui, name: &str, value: DragValue) -> bool {
+    let row = ui.horizontal(|ui| {
+        let label = ui.label(name);
+        ui.add(value).labelled_by(label.id).changed()
+    });
+    row.inner
+}
+
+fn seconds(ui: &mut Ui, name: &str, span: &mut SimSpan) {
+    let mut seconds = span.seconds();
+    if field(ui, name, DragValue::new(&mut seconds).range(0.1..=1e6).max_decimals(1).suffix(" s")) {
+        *span = SimSpan::from_seconds(seconds);
+    }
+}
+
+fn options(ui: &mut Ui, kind: &mut FaultKind) {
+    use FaultKind::*;
+    match kind {
+        Slow { factor, .. } => {
+            _ = field(ui, "Slower by", DragValue::new(factor).range(1.1..=100.0).speed(0.1).suffix("x"))
+        }
+        TaskError { times } | FetchError { times } => {
+            _ = field(ui, "Times", DragValue::new(times).range(1..=100).speed(0.1))
+        }
+        MemorySqueeze { keep, .. } => {
+            let mut percent = *keep * 100.0;
+            field(ui, "Memory left", DragValue::new(&mut percent).range(1.0..=99.0).max_decimals(0).suffix("%"));
+            *keep = percent.round() / 100.0;
+        }
+        RandomCrashes { mtbf, .. } => seconds(ui, "One every", mtbf),
+        _ => {}
+    }
+    if let Crash { lasts }
+    | ExecutorCrash { lasts }
+    | Slow { lasts, .. }
+    | NetworkPartition { lasts }
+    | RackCrash { lasts }
+    | MemorySqueeze { lasts, .. }
+    | RandomCrashes { lasts, .. } = kind
+    {
+        let mut ends = lasts.is_some();
+        if ui.checkbox(&mut ends, "It recovers").changed() {
+            *lasts = ends.then_some(SimSpan::from_seconds(30.0));
+        }
+        if let Some(span) = lasts {
+            seconds(ui, "After", span);
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Sliders that rerun as they move, and the choice of strategies to compare.
+
+use std::ops::RangeInclusive;
+
+use egui::{Checkbox, Sides, Slider, SliderClamping, Ui};
+
+use crate::{
+    replay::Replay,
+    scenario::{Override, Program, Scenario, Target},
+    trace::Strategy,
+    ui::{App, bench::Cause, keys::Claim, style::bold},
+    units::Bytes,
+};
+
+/// One slider, and the keys of the scenario that it sets.
+pub(super) struct Dial {
+    name: &'static str,
+    keys: Vec<String>,
+    unit: Unit,
+    range: RangeInclusive<f64>,
+    value: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Unit {
+    Count,
+    Bytes,
+    Percent,
+}
+
+impl Dial {
+    fn text(&self) -> String {
+        match self.unit {
+            Unit::Count => format!("{:.0}", self.value),
+            Unit::Bytes => Bytes(self.value as u64).to_string(),
+            Unit::Percent => format!("{:.0}%", self.value),
+        }
+    }
+}
+
+fn dials(scenario: &Scenario, text: &str, run: &Replay) -> Vec<Dial> {
+    let dial = |name, key: &str, unit, range: RangeInclusive<f64>, value: f64| Dial {
+        name,
+        keys: vec![key.to_owned()],
+        unit,
+        range: range.start().min(value)..=range.end().max(value),
+        value,
+    };
+    let cluster = &scenario.settings.cluster;
+    let faults = scenario.faults.iter().filter(|fault| fault.kind.targets_a_node());
+    let struck = faults.filter_map(|fault| if let Target::Node(node) = fault.node { Some(node) } else { None });
+    // The cluster must keep every node that the scenario names.
+    let fewest = struck.chain(cluster.node.iter().map(|node| node.id)).map(|node| node.0 + 1).max().unwrap_or(1);
+    let mut dials = vec![
+        dial("Nodes", "cluster.nodes", Unit::Count, f64::from(fewest)..=1000.0, cluster.nodes.into()),
+        dial("Cores a node", "cluster.cores", Unit::Count, 1.0..=32.0, cluster.cores.into()),
+        dial("Memory a node", "cluster.memory", Unit::Bytes, 1e7..=5e11, cluster.memory.as_f64()),
+    ];
+    match (scenario.cache_share, cluster.cache) {
+        (Some(share), _) => {
+            dials.push(dial("Room in the cache", "cluster.cache", Unit::Percent, 0.0..=100.0, share * 100.0))
+        }
+        (_, Some(size)) => dials.push(dial("Cache a node", "cluster.cache", Unit::Bytes, 1e3..=5e11, size.as_f64())),
+        _ if run.rdds.values().any(|rdd| rdd.level.last().is_some()) => {
+            dials.push(dial("Room in the cache", "cluster.cache", Unit::Percent, 0.0..=100.0, 100.0));
+        }
+        _ => {}
+    }
+    let partitions = |key: &str, value: u32| dial("Partitions", key, Unit::Count, 1.0..=2000.0, value.into());
+    let first = run.rdds.first().map_or(1, |(_, rdd)| rdd.info.partitions);
+    match &scenario.program {
+        Program::Workload(workload, args) => {
+            dials.extend(
+                workload.param("partitions").map(|_| partitions("params.partitions", args.count("partitions"))),
+            );
+            let iterations = workload.param("iterations").map(|_| args.count("iterations").into());
+            dials.extend(
+                iterations.map(|count| dial("Iterations", "params.iterations", Unit::Count, 1.0..=100.0, count)),
+            );
+        }
+        Program::Python { .. } => {
+            let table = text.parse::<toml::Table>().unwrap_or_default();
+            let set = table.get("conf").and_then(|conf| conf.get("spark.default.parallelism")?.as_integer());
+            let default = partitions("conf.spark.default.parallelism", set.map_or(first, |count| count as u32));
+            dials.push(Dial { name: "Default partitions", ..default });
+        }
+        Program::Blackboard(_) => {
+            let table = text.parse::<toml::Table>().unwrap_or_default();
+            let rdds = table.get("rdd").and_then(toml::Value::as_array).into_iter().flatten().enumerate();
+            let keys = rdds
+                .filter(|(_, rdd)| rdd.get("parents").is_none())
+                .map(|(index, _)| format!("rdd.{index}.partitions"));
+            dials.push(Dial { name: "Partitions of each source", keys: keys.collect(), ..partitions("", first) });
+        }
+    }
+    dials
+}
+
+impl App {
+    pub(super) fn setup(&mut self, ui: &mut Ui) {
+        let (Some(scenario), Some(document), Some(show)) = (&self.scenario, &self.document, &self.show) else {
+            ui.weak("The settings appear once the scenario has run.");
+            return;
+        };
+        // While a run is on its way, the sliders are ahead of the scenario.
+        if self.drawers.dials.is_empty() || self.before_drag.is_none() && !self.bench.is_working() {
+            self.drawers.dials = dials(scenario, document.text(), &show.runs[0]);
+        }
+        ui.spacing_mut().slider_width = ui.available_width();
+        ui.spacing_mut().interact_size.y = 20.0;
+        ui.spacing_mut().item_spacing.y = 6.0;
+        let mut moved = None;
+        for dial in &mut self.drawers.dials {
+            let before = dial.text();
+            let (label, _) = Sides::new().show(ui, |ui| ui.label(dial.name), |ui| ui.label(bold(&before)));
+            let slider =
+                Slider::new(&mut dial.value, dial.range.clone()).show_value(false).clamping(SliderClamping::Edits);
+            let slider = slider.logarithmic(dial.unit != Unit::Percent).trailing_fill(true);
+            let response =
+                ui.add(if dial.unit == Unit::Bytes { slider } else { slider.integer() }).labelled_by(label.id);
+            if response.has_focus() {
+                self.claim = Claim::Slider;
+            }
+            if dial.text() != before {
+                moved = Some(dial.keys.iter().map(|key| Override::Set(format!("{key}={}", dial.text()))).collect());
+            }
+        }
+        if let Some(changes) = moved {
+            self.move_slider(changes);
+        }
+        ui.add_space(8.0);
+        self.strategies(ui);
+    }
+
+    fn move_slider(&mut self, changes: Vec<Override>) {
+        if self.edit(changes, Some("slider"))
+            && let Some(order) = self.order(Cause::Setting)
+        {
+            self.before_drag = Some(order.old.clone());
+            self.bench.run_next(order);
+        }
+    }
+
+    /// The last position matters most, so its run waits for no other.
+    pub(super) fn let_go_of_slider(&mut self) {
+        self.bench.hurry();
+        self.before_drag = None;
+        if let Some(document) = &mut self.document {
+            document.end_gesture();
+        }
+    }
+
+    fn strategies(&mut self, ui: &mut Ui) {
+        let Some(scenario) = &self.scenario else { return };
+        ui.label(bold("Compare"));
+        let named = scenario.runs().iter().any(|run| !run.label.is_empty());
+        if named {
+            ui.weak("This scenario compares its own settings. Choosing strategies replaces them.");
+        }
+        if !self.bench.is_working() {
+            self.drawers.strategies = scenario.runs().iter().filter(|_| !named).map(|run| run.strategy).collect();
+        }
+        for strategy in Strategy::ALL {
+            let chosen = &mut self.drawers.strategies;
+            let mut on = chosen.contains(&strategy);
+            if ui.add_enabled(chosen[..] != [strategy], Checkbox::new(&mut on, strategy.name())).changed() {
+                chosen.retain(|other| *other != strategy);
+                chosen.extend(on.then_some(strategy));
+                let names: Vec<_> = chosen.iter().map(|strategy| strategy.name().to_owned()).collect();
+                let first = Override::Strategy(names[0].clone());
+                if self.edit(vec![Override::List { key: "compare".into(), values: names }, first], None) {
+                    self.rerun(Cause::Revised);
+                }
+            }
+        }
+    }
+}

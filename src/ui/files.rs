@@ -1,0 +1,289 @@
+//! Opening, saving and exporting. Whatever would drop unsaved work goes through [`App::leave`], which asks first.
+
+use std::{
+    fs,
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
+    },
+};
+
+use super::{
+    App,
+    bench::Cause,
+    command::Drawer,
+    dialogs::{Dialog, FileForm},
+    document::Document,
+    errand::Errand,
+    player::Player,
+    zoom::Zoom,
+};
+use crate::{
+    export::{self, Format, Framing, sweep_chart},
+    scenario::{Draft, Mistake, is_trace},
+    scene::{Size, chart},
+    trace::file,
+};
+
+/// A way of leaving the open document.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Departure {
+    /// One scenario, program or built-in name, or any number of traces.
+    Open(Vec<PathBuf>),
+    Blackboard,
+    Python,
+    Quit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Saving {
+    Scenario,
+    Program,
+}
+
+/// What an export holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Still(Format),
+    Beat,
+    Lesson,
+    Trace,
+    Table,
+}
+
+impl Content {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Still(format) => format.extension(),
+            Self::Beat | Self::Lesson => Format::Gif.extension(),
+            Self::Trace => file::EXTENSION,
+            Self::Table => "csv",
+        }
+    }
+}
+
+pub struct Exporting {
+    errand: Option<Errand<Result<PathBuf, String>>>,
+    /// The thousandths that are done, and whether to stop.
+    shared: Arc<(AtomicU32, AtomicBool)>,
+}
+
+impl Exporting {
+    pub fn cancel(&self) {
+        self.shared.1.store(true, Relaxed);
+    }
+
+    pub fn share(&self) -> Option<f32> {
+        Some(self.shared.0.load(Relaxed) as f32 / 1000.0).filter(|share| *share > 0.0)
+    }
+}
+
+impl App {
+    pub(super) fn has_unsaved_work(&self) -> bool {
+        self.document.as_ref().is_some_and(Document::is_dirty)
+    }
+
+    pub(super) fn leave(&mut self, departure: Departure) {
+        if self.has_unsaved_work() { self.dialog = Some(Dialog::Unsaved(departure)) } else { self.depart(departure) }
+    }
+
+    pub(super) fn depart(&mut self, departure: Departure) {
+        match departure {
+            Departure::Open(paths) if !paths.is_empty() && paths.iter().all(|path| is_trace(path)) => {
+                self.take_up(None);
+                self.sources = paths.clone();
+                let load = |path: &PathBuf| {
+                    file::load(path).map_err(|error| Mistake::new(format!("{}: {error}", path.display())))
+                };
+                self.bench.load(move || paths.iter().map(load).collect());
+            }
+            Departure::Open(paths) => match &paths[..] {
+                [path] => match Draft::open(path) {
+                    Ok(draft) => self.take_up(Some(Document::new(draft))),
+                    Err(mistake) => self.dialog = Some(Dialog::cannot_open(path, &mistake)),
+                },
+                _ => self.tell("Open one scenario or program at a time. Only traces open side by side."),
+            },
+            Departure::Blackboard | Departure::Python => {
+                self.take_up(Some(if departure == Departure::Python {
+                    Document::python()
+                } else {
+                    Document::blackboard()
+                }));
+                (self.drawer, self.opening) = (Some(Drawer::Editor), Some(export::Instant::End));
+            }
+            Departure::Quit => {
+                self.may_close = true;
+                self.context.send_viewport_cmd(egui::ViewportCommand::Close);
+            }
+        }
+    }
+
+    /// Starts afresh on a document, or on none.
+    pub(super) fn take_up(&mut self, document: Option<Document>) {
+        let Framing { view, theme, reduced_motion, .. } = self.framing;
+        self.framing = Framing { view, theme, reduced_motion, ..Framing::default() };
+        (self.document, self.scenario, self.show, self.scene, self.stale) = (document, None, None, None, None);
+        (self.own_runs, self.before_drag, self.sources) = (0, None, Vec::new());
+        (self.player, self.zoom, self.drawers) = (Player::default(), Zoom::default(), Default::default());
+        self.drawer.take_if(|_| self.document.is_none());
+        self.sweep.reset();
+        self.bench.forget();
+        self.rerun(Cause::Opened);
+        self.follow_files();
+    }
+
+    /// The files that the runs come from.
+    fn inputs(&self) -> Vec<PathBuf> {
+        let own = self.document.iter().flat_map(|it| [it.file(), it.program.as_ref().map(|program| &*program.path)]);
+        let named = self.scenario.iter().flat_map(|scenario| scenario.inputs());
+        own.flatten().map(Path::to_owned).chain(named).collect()
+    }
+
+    pub(super) fn follow_files(&mut self) {
+        let inputs = self.inputs();
+        self.watch.follow(&self.context, &inputs);
+    }
+
+    /// Sees to dropped files, files saved elsewhere, and a finished export.
+    pub(super) fn mind_files(&mut self) {
+        let dropped: Vec<_> =
+            self.context.input(|input| input.raw.dropped_files.iter().map(|it| it.path().to_owned()).collect());
+        if !dropped.is_empty() {
+            self.dialog = None;
+            self.leave(Departure::Open(dropped));
+        }
+        if self.dialog.is_none() && self.watch.changed(&self.context) {
+            self.reload(false);
+        }
+        if let Some(result) = self.exporting.as_mut().and_then(|exporting| Errand::finished(&mut exporting.errand)) {
+            self.exporting = None;
+            self.tell(match result.unwrap_or_else(|lost| Err(lost.to_string())) {
+                Ok(path) => format!("Wrote {}", std::path::absolute(&path).unwrap_or(path).display()),
+                Err(error) => format!("Nothing was exported: {error}."),
+            });
+        }
+    }
+
+    pub(super) fn reload(&mut self, force: bool) {
+        match self.document.as_mut().and_then(|document| document.reload(force)) {
+            Some(name) => self.dialog = Some(Dialog::Conflict(name)),
+            None => {
+                self.bench.forget();
+                self.rerun(Cause::Edited);
+            }
+        }
+    }
+
+    /// Saves what has changed, asking for the names that it lacks, and only then departs.
+    pub(super) fn save(&mut self, then: Option<Departure>) {
+        let Some(document) = &self.document else { return };
+        let program = document.program.as_ref();
+        let (saving, path) = match program.filter(|program| program.saved.as_ref() != Some(&program.text)) {
+            Some(program) => (Saving::Program, program.saved.is_some().then(|| program.path.clone())),
+            None if document.scenario_is_dirty() || program.is_none() => {
+                (Saving::Scenario, document.file().map(Path::to_owned))
+            }
+            None => return self.tell("There is nothing new to save."),
+        };
+        match path.map(|path| self.save_to(saving, &path, then.clone())) {
+            Some(Ok(())) => {}
+            Some(Err(problem)) => {
+                self.dialog = Some(Dialog::Save(saving, FileForm::failed(self.suggest(saving), problem), then))
+            }
+            None => self.ask_where(saving, then),
+        }
+    }
+
+    pub(super) fn save_to(&mut self, saving: Saving, path: &Path, then: Option<Departure>) -> Result<(), String> {
+        let Some(document) = &self.document else { return Ok(()) };
+        let own =
+            if saving == Saving::Scenario { document.file() } else { document.program.as_ref().map(|it| &*it.path) };
+        if !own.is_some_and(|own| is_same_file(own, path)) {
+            self.spare_inputs(path)?;
+        }
+        let Some(document) = &mut self.document else { return Ok(()) };
+        let saved = if saving == Saving::Scenario { document.save_scenario(path) } else { document.save_program(path) };
+        saved.map_err(|mistake| super::dialogs::in_a_line(&mistake))?;
+        self.follow_files();
+        self.watch.accept();
+        self.tell(format!("Saved {}", std::path::absolute(path).as_deref().unwrap_or(path).display()));
+        match then {
+            _ if self.has_unsaved_work() => self.save(then),
+            Some(departure) => self.depart(departure),
+            None if saving == Saving::Program && self.stale.is_some() => self.perform(super::command::Command::Run),
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn spare_inputs(&self, path: &Path) -> Result<(), String> {
+        match self.inputs().iter().chain(&self.sources).any(|input| is_same_file(input, path)) {
+            true => Err("The runs come from this file. Choose another name.".into()),
+            false => Ok(()),
+        }
+    }
+
+    /// A name beside the open document.
+    pub(super) fn beside_document(&self, extension: &str) -> PathBuf {
+        let document = self.document.as_ref();
+        let own = document.and_then(|it| it.file().or(it.program.as_ref().map(|program| &*program.path)));
+        let name = own.or(self.sources.first().map(PathBuf::as_path)).map(Path::to_owned);
+        let name = name.or(document.map(|document| document.name().into())).unwrap_or_else(|| super::NAME.into());
+        std::path::absolute(&name).unwrap_or(name).with_extension(extension)
+    }
+
+    fn suggest(&self, saving: Saving) -> PathBuf {
+        self.beside_document(if saving == Saving::Scenario { "toml" } else { "py" })
+    }
+
+    pub(super) fn ask_where(&mut self, saving: Saving, then: Option<Departure>) {
+        self.dialog = Some(Dialog::Save(saving, FileForm::new(self.suggest(saving)), then));
+    }
+
+    pub(super) fn ask_what_to_export(&mut self) {
+        match self.scene {
+            _ if self.exporting.is_some() => self.tell("An export is under way."),
+            None => self.tell("There is no picture to export yet."),
+            Some(_) => self.dialog = Some(Dialog::export(self.beside_document(Format::Png.extension()))),
+        }
+    }
+
+    /// Writes what is on screen, at a size of its own, in the background.
+    pub(super) fn export(&mut self, content: Content, size: Size, path: PathBuf) -> Result<(), String> {
+        self.spare_inputs(&path)?;
+        let (Some(show), Some(cue)) = (self.show.clone(), self.cue()) else { return Ok(()) };
+        let framing = Framing { size, hover: None, ..self.framing.clone() };
+        let (sweep, run) =
+            (self.sweep.result.clone().filter(|_| self.sweep.shown), self.leading_run().min(show.runs.len() - 1));
+        let shared = Arc::<(AtomicU32, AtomicBool)>::default();
+        let (context, state) = (self.context.clone(), shared.clone());
+        let work = move || {
+            let watcher = |done: usize, frames: usize| {
+                state.0.store((1000 * done / frames) as u32, Relaxed);
+                context.request_repaint();
+                !state.1.load(Relaxed)
+            };
+            let animate = |screen: Range<f64>| export::animate(&show, &framing, screen, &path, &watcher);
+            let beat = &show.story.beats[cue.beat];
+            let failed = |source| export::Error::Write { path: path.display().to_string(), source };
+            let written = match (content, &sweep) {
+                (Content::Table, Some(sweep)) => file::write_whole(&path, |out| sweep.write_csv(out)).map_err(failed),
+                (_, Some(sweep)) => export::save(&chart::draw(&sweep_chart(sweep), size, framing.theme), &path),
+                (Content::Trace, _) => file::save(show.runs[run].trace(), &path).map_err(failed),
+                (Content::Beat, _) => animate(beat.begins + 1e-9..beat.ends()),
+                (Content::Lesson, _) => animate(0.0..show.story.length()),
+                _ => export::save(&show.draw(&framing, &cue), &path),
+            };
+            written.map(|()| path).map_err(|error| error.to_string())
+        };
+        self.exporting = Some(Exporting { errand: Some(Errand::start(&self.context, work)), shared });
+        Ok(())
+    }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
+}

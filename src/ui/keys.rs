@@ -1,0 +1,143 @@
+//! The keys. The handler, the menus and the list of keys all read one table.
+
+use egui::{Key, KeyboardShortcut, Modifiers};
+
+use super::command::{Command, Drawer};
+use crate::scene::View;
+
+pub struct Binding {
+    pub command: Command,
+    pub keys: &'static [KeyboardShortcut],
+}
+
+/// One line in the list of keys.
+pub struct Help {
+    pub keys: &'static str,
+    pub does: &'static str,
+    pub bindings: &'static [Binding],
+}
+
+macro_rules! keys {
+    ($($keys:literal, $does:literal: $($command:expr => $($modifiers:ident $key:ident)|+),+;)*) => {
+        &[$(Help {
+            keys: $keys,
+            does: $does,
+            bindings: &[$(Binding { command: $command, keys: &[$(KeyboardShortcut::new($modifiers, Key::$key)),+] }),+],
+        }),*]
+    };
+}
+
+const PLAIN: Modifiers = Modifiers::NONE;
+const SHIFT: Modifiers = Modifiers::SHIFT;
+const CTRL: Modifiers = Modifiers::COMMAND;
+const CTRL_SHIFT: Modifiers = CTRL.plus(SHIFT);
+
+use Command::*;
+
+pub const SECTIONS: [(&str, &[Help]); 4] = [
+    (
+        "Play",
+        keys! {
+            "Space  .  B", "Play or pause": PlayOrPause => PLAIN Space | PLAIN Period | PLAIN B;
+            "→  Page Down", "Play one beat": NextBeat => PLAIN ArrowRight | PLAIN PageDown;
+            "←  Page Up", "Go back one beat": PreviousBeat => PLAIN ArrowLeft | PLAIN PageUp;
+            "Shift+→  Shift+←", "One event on or back": Step(true) => SHIFT ArrowRight, Step(false) => SHIFT ArrowLeft;
+            "Home  End", "Start, finish": Start => PLAIN Home, Finish => PLAIN End;
+            "[  ]", "Slower, faster": Slower => PLAIN OpenBracket, Faster => PLAIN CloseBracket;
+            "U", "Constant speed": ConstantSpeed => PLAIN U;
+            "F5", "Present": Present(true) => PLAIN F5;
+            "P", "Present, or stop": TogglePresenting => PLAIN P;
+        },
+    ),
+    (
+        "Look",
+        keys! {
+            "1 to 7", "Choose a view":
+                Look(View::Overview) => PLAIN Num1, Look(View::Lineage) => PLAIN Num2, Look(View::Cluster) => PLAIN Num3,
+                Look(View::Shuffle) => PLAIN Num4, Look(View::Timeline) => PLAIN Num5, Look(View::Code) => PLAIN Num6,
+                Look(View::Compare) => PLAIN Num7;
+            "8  9", "Spark's tables, sweeps": NextTable => PLAIN Num8, ShowSweep => PLAIN Num9;
+            "C", "Compare, or go back": ToggleCompare => PLAIN C;
+            "R", "One run alone, or all": NextRun => PLAIN R;
+            "L", "Unfold loops": Unfold => PLAIN L;
+            "W  S", "Zoom time in, out": ZoomIn => PLAIN W, ZoomOut => PLAIN S;
+            "A  D  F", "Pan; fit the selection": Pan(-1) => PLAIN A, Pan(1) => PLAIN D, Fit => PLAIN F;
+            "↑  ↓", "Scroll": Scroll(-1) => PLAIN ArrowUp, Scroll(1) => PLAIN ArrowDown;
+            "T  M", "Theme, reduced motion": SwitchTheme => PLAIN T, ReduceMotion => PLAIN M;
+        },
+    ),
+    (
+        "Ask and break",
+        keys! {
+            "Tab  Enter", "Move focus; choose": Dismiss => PLAIN Escape;
+            "N", "Select the next node": NextNode => PLAIN N;
+            "K", "Kill the selected node": Kill => PLAIN K;
+            "X", "Any other fault": Toggle(Drawer::Faults) => PLAIN X;
+            "G", "Cluster and strategies": Toggle(Drawer::Setup) => PLAIN G;
+            "Ctrl+Z  Ctrl+Y", "Undo, redo": Undo => CTRL Z, Redo => CTRL Y | CTRL_SHIFT Z;
+            "Esc", "Close, or deselect": Dismiss => PLAIN Escape;
+        },
+    ),
+    (
+        "Files",
+        keys! {
+            "E", "Edit": Toggle(Drawer::Editor) => PLAIN E;
+            "Ctrl+Enter", "Run again": Run => CTRL Enter;
+            "Ctrl+O", "Open": Browse => CTRL O;
+            "Ctrl+S", "Save": Save => CTRL S;
+            "Ctrl+Shift+S", "Save as a scenario": SaveAs => CTRL_SHIFT S;
+            "Ctrl+E", "Export": Export => CTRL E;
+            "?  F1", "This list": ListKeys => PLAIN Questionmark | PLAIN F1;
+        },
+    ),
+];
+
+fn bindings() -> impl Iterator<Item = &'static Binding> {
+    SECTIONS.iter().flat_map(|(_, lines)| *lines).flat_map(|line| line.bindings)
+}
+
+/// A command's first key, as this computer writes it.
+pub fn hint(context: &egui::Context, command: &Command) -> String {
+    bindings()
+        .find(|binding| binding.command == *command)
+        .map_or(String::new(), |it| context.format_shortcut(&it.keys[0]))
+}
+
+/// Who else wants the keyboard.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Claim {
+    #[default]
+    Nobody,
+    /// A slider has the focus, and takes the arrows.
+    Slider,
+    Typing,
+}
+
+/// Takes the keys that are commands out of the frame's input, so that no focused button sees them.
+pub fn take(context: &egui::Context, claim: Claim) -> Vec<Command> {
+    let mut commands = Vec::new();
+    context.input_mut(|input| {
+        input.events.retain(|event| {
+            let egui::Event::Key { key, modifiers, pressed: true, repeat, .. } = event else { return true };
+            let pressed = bindings().flat_map(|binding| binding.keys.iter().map(move |keys| (binding, keys)));
+            let pressed =
+                pressed.filter(|(_, keys)| keys.logical_key == *key && modifiers.matches_logically(keys.modifiers));
+            let Some((Binding { command, .. }, keys)) = pressed.max_by_key(|(_, keys)| keys.modifiers.shift) else {
+                return true;
+            };
+            let claimed = match claim {
+                Claim::Nobody => false,
+                Claim::Slider => matches!(key, Key::ArrowLeft | Key::ArrowRight),
+                Claim::Typing => *key != Key::F5 && (!keys.modifiers.command || matches!(command, Undo | Redo)),
+            };
+            if !claimed && (!repeat || command.repeats()) {
+                commands.push(command.clone());
+            }
+            claimed
+        });
+    });
+    if !commands.is_empty() {
+        context.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
+    }
+    commands
+}

@@ -1,0 +1,141 @@
+//! The playhead. It knows a story and a length of real time, and nothing of egui.
+
+use crate::{
+    export::Show,
+    replay::story::{BeatKind, Cue},
+    units::{EventId, SimSpan, SimTime},
+};
+
+/// At constant speed and the normal rate, the longest run takes this many seconds.
+const CONSTANT_LENGTH: f64 = 60.0;
+const RATES: std::ops::RangeInclusive<f64> = 0.125..=16.0;
+
+#[derive(Clone, Debug)]
+pub struct Player {
+    /// Seconds into the story.
+    screen: f64,
+    motion: Motion,
+    /// Times the story's own pace.
+    pub rate: f64,
+    /// Simulated time passes evenly, and waits for no caption.
+    pub constant: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Motion {
+    Paused,
+    /// Paused just after one event of one run.
+    After(usize, EventId),
+    Playing,
+    /// Playing, to pause at this screen time.
+    Until(f64),
+}
+
+impl Default for Player {
+    fn default() -> Self {
+        Self { screen: 0.0, motion: Motion::Paused, rate: 1.0, constant: false }
+    }
+}
+
+impl Player {
+    pub fn screen(&self) -> f64 {
+        self.screen
+    }
+
+    pub fn is_playing(&self) -> bool {
+        matches!(self.motion, Motion::Playing | Motion::Until(_))
+    }
+
+    pub fn is_at_end(&self, show: &Show) -> bool {
+        self.screen >= show.story.length()
+    }
+
+    pub fn cue(&self, show: &Show) -> Cue {
+        let cue = match self.motion {
+            Motion::After(run, event) => show.story.cue_after(&show.replays(), run, event),
+            _ => show.cue(self.screen),
+        };
+        let speed = if self.constant { show.story.end().seconds() / CONSTANT_LENGTH } else { cue.speed };
+        Cue { speed: speed * self.rate, ..cue }
+    }
+
+    pub fn advance(&mut self, show: &Show, seconds: f64) {
+        let story = &show.story;
+        let stop = match self.motion {
+            Motion::Playing => story.length(),
+            Motion::Until(stop) => stop,
+            _ => return,
+        };
+        let next = match self.constant {
+            true => {
+                story.screen_time(show.cue(self.screen).time + SimSpan::from_seconds(self.cue(show).speed * seconds))
+            }
+            false => self.screen + seconds * self.rate,
+        };
+        self.screen = next.max(self.screen).min(stop);
+        if self.screen >= stop {
+            self.motion = Motion::Paused;
+        }
+    }
+
+    /// Plays from the start if it is at the end.
+    pub fn toggle(&mut self, show: &Show) {
+        if !self.is_playing() && self.is_at_end(show) {
+            self.screen = 0.0;
+        }
+        self.motion = if self.is_playing() { Motion::Paused } else { Motion::Playing };
+    }
+
+    /// Pauses at a screen time.
+    pub fn seek(&mut self, screen: f64) {
+        (self.screen, self.motion) = (screen.max(0.0), Motion::Paused);
+    }
+
+    /// Plays one beat and stops. Asked again meanwhile, it skips to that beat's end.
+    pub fn next_beat(&mut self, show: &Show) {
+        let ends = show.story.beats.iter().map(|beat| beat.ends()).find(|ends| *ends > self.screen);
+        match (self.motion, ends) {
+            (Motion::Until(stop), _) => self.seek(stop),
+            (_, Some(ends)) => self.motion = Motion::Until(ends),
+            (_, None) => self.seek(self.screen),
+        }
+    }
+
+    pub fn previous_beat(&mut self, show: &Show) {
+        self.seek(show.story.beats[show.story.beat_at(self.screen)].begins);
+    }
+
+    /// Moves one event of a run forward or back.
+    pub fn step(&mut self, show: &Show, run: usize, forward: bool) {
+        let (events, seen) = (&show.runs[run].trace().events, self.cue(show).seen[run]);
+        let index = if forward { seen.min(events.len().saturating_sub(1)) } else { seen.saturating_sub(2) };
+        if let Some(event) = events.get(index) {
+            let id = EventId::from_index(index);
+            (self.screen, self.motion) = (show.story.screen_time_of(run, id, event.time), Motion::After(run, id));
+        }
+    }
+
+    pub fn scale_rate(&mut self, factor: f64) {
+        self.rate = (self.rate * factor).clamp(*RATES.start(), *RATES.end());
+    }
+
+    /// Takes up a new story at a simulated time, playing if it was.
+    pub fn resume_at(&mut self, show: &Show, time: SimTime) {
+        self.screen = show.story.screen_time(time);
+        self.motion = if self.motion == Motion::Playing { Motion::Playing } else { Motion::Paused };
+    }
+
+    /// Takes up a new story at the fault that has just been added. If it was paused, it shows the blow and the
+    /// damage, and stops again with the clock unmoved, so that a class can predict what comes next.
+    pub fn resume_at_fault(&mut self, show: &Show, time: SimTime) {
+        self.resume_at(show, time);
+        let blows = show.story.beats.iter().filter(|beat| beat.start == time);
+        let mut blows = blows.filter(|beat| matches!(beat.kind, BeatKind::Fault | BeatKind::Loss)).peekable();
+        if let Some(first) = blows.peek().map(|beat| beat.begins) {
+            self.screen = first + 1e-9;
+            if self.motion == Motion::Paused {
+                self.motion = Motion::Until(blows.last().map_or(first, |beat| beat.begins + beat.still));
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The widgets' look, taken from the scenes' theme.
+
+use std::sync::Arc;
+
+use egui::{
+    Color32, CornerRadius, FontData, FontFamily, FontId, FontTweak, Margin, RichText, Shadow, Stroke, TextStyle,
+    epaint::text::VariationCoords, vec2,
+};
+
+use crate::scene::{Color, Face, Theme, theme};
+
+pub const TOOLBAR: f32 = 40.0;
+pub const CONTROLS: f32 = 48.0;
+/// Leaves a scene its full page between the two bars.
+pub const WINDOW: [f32; 2] = [theme::PAGE.width, TOOLBAR + theme::PAGE.height + CONTROLS];
+pub const SMALLEST_WINDOW: [f32; 2] = [800.0, 500.0];
+pub const CODE: f32 = 14.0;
+/// The seconds that a drawer or a zoom takes.
+pub const EASE: f64 = 0.25;
+/// Outside a presentation, widgets grow with the window by at most this, and the scene gets the rest.
+const MOST_GROWTH: f32 = 1.25;
+
+pub fn color(Color([r, g, b, a]): Color) -> Color32 {
+    Color32::from_rgba_unmultiplied(r, g, b, a)
+}
+
+pub fn family(face: Face) -> FontFamily {
+    match face {
+        Face::Regular => FontFamily::Proportional,
+        Face::Bold => FontFamily::Name("bold".into()),
+        Face::Mono => FontFamily::Monospace,
+    }
+}
+
+pub fn bold(text: impl Into<String>) -> RichText {
+    RichText::new(text).family(family(Face::Bold))
+}
+
+pub fn install_fonts(context: &egui::Context) {
+    let mut fonts = egui::FontDefinitions::default();
+    let others = fonts.families[&FontFamily::Proportional].clone();
+    for face in Face::ALL {
+        let tweak =
+            FontTweak { coords: VariationCoords::new([(b"wght", f32::from(face.weight()))]), ..Default::default() };
+        let name = format!("{face:?}");
+        fonts.font_data.insert(name.clone(), Arc::new(FontData::from_static(face.bytes()).tweak(tweak)));
+        fonts.families.insert(family(face), [name].into_iter().chain(others.clone()).collect());
+    }
+    context.set_fonts(fonts);
+    context.options_mut(|options| options.zoom_with_keyboard = false);
+}
+
+pub fn apply(context: &egui::Context, theme: Theme, reduced_motion: bool) {
+    let palette = theme.palette();
+    let [page, ink, quiet, line, rule, panel, highlight] =
+        [palette.page, palette.ink, palette.quiet, palette.line, palette.rule, palette.panel, palette.highlight]
+            .map(color);
+    let base = if theme == Theme::Dark { egui::Theme::Dark } else { egui::Theme::Light };
+    let mut style = base.default_style();
+
+    let text = FontId::proportional(theme::SMALL);
+    style.text_styles.extend([TextStyle::Small, TextStyle::Body, TextStyle::Button].map(|role| (role, text.clone())));
+    style.text_styles.insert(TextStyle::Heading, FontId::new(theme::BODY, family(Face::Bold)));
+    style.text_styles.insert(TextStyle::Monospace, FontId::monospace(CODE));
+    style.animation_time = if reduced_motion { 0.0 } else { EASE as f32 };
+    if reduced_motion {
+        style.scroll_animation = egui::style::ScrollAnimation::none();
+    }
+    style.interaction.selectable_labels = false;
+    let spacing = &mut style.spacing;
+    (spacing.item_spacing, spacing.button_padding) = (vec2(theme::GAP, theme::GAP), vec2(10.0, 4.0));
+    (spacing.interact_size.y, spacing.icon_width, spacing.icon_width_inner) = (28.0, 18.0, 10.0);
+    (spacing.window_margin, spacing.menu_margin) = (Margin::same(24), Margin::same(8));
+    spacing.tooltip_width = 420.0;
+
+    let visuals = &mut style.visuals;
+    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (panel, page, page);
+    (visuals.weak_text_color, visuals.window_stroke) = (Some(quiet), Stroke::new(1.0, line));
+    (visuals.error_fg_color, visuals.warn_fg_color, visuals.hyperlink_color) = (ink, ink, ink);
+    (visuals.selection.bg_fill, visuals.selection.stroke) = (highlight, Stroke::new(theme::OUTLINE, ink));
+    (visuals.window_shadow, visuals.popup_shadow) = (Shadow::NONE, Shadow::NONE);
+    // A blinking cursor would keep a paused window awake.
+    (visuals.text_cursor.blink, visuals.text_cursor.stroke) = (false, Stroke::new(2.0, ink));
+    let widgets = &mut visuals.widgets;
+    let states = [
+        (&mut widgets.noninteractive, panel, Stroke::new(1.0, rule)),
+        (&mut widgets.inactive, page, Stroke::new(1.0, line)),
+        (&mut widgets.hovered, rule, Stroke::new(1.0, ink)),
+        // Also the look of the widget that has the keyboard's focus.
+        (&mut widgets.active, highlight, Stroke::new(2.0, ink)),
+        (&mut widgets.open, highlight, Stroke::new(1.0, ink)),
+    ];
+    for (state, fill, edge) in states {
+        (state.bg_fill, state.weak_bg_fill, state.bg_stroke) = (rule, fill, edge);
+        (state.fg_stroke, state.corner_radius, state.expansion) =
+            (Stroke::new(theme::OUTLINE, ink), CornerRadius::same(4), 0.0);
+    }
+    context.set_theme(base);
+    context.set_style_of(base, style);
+}
+
+/// Grows the widgets with the window, as scenes grow by themselves.
+pub fn scale_with_window(context: &egui::Context, presenting: bool) {
+    let size = context.content_rect().size() * context.zoom_factor();
+    let growth = (size.x / theme::PAGE.width).min(size.y / (theme::PAGE.height + CONTROLS));
+    let growth = (growth * 8.0 + 0.01).floor() / 8.0;
+    context.set_zoom_factor(growth.clamp(1.0, if presenting { 4.0 } else { MOST_GROWTH }));
+}
+
+pub fn panel(theme: Theme, across: i8, down: i8) -> egui::Frame {
+    egui::Frame::NONE.fill(color(theme.palette().panel)).inner_margin(Margin::symmetric(across, down))
+}
+
+/// Around a message that something is wrong.
+pub fn problem(theme: Theme) -> egui::Frame {
+    let palette = theme.palette();
+    let frame = egui::Frame::NONE.fill(color(palette.dead)).stroke(Stroke::new(1.0, color(palette.line)));
+    frame.corner_radius(4).inner_margin(8)
+}
