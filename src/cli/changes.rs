@@ -18,7 +18,7 @@ pub(super) type Conf = BTreeMap<String, String>;
 pub(super) struct Changes {
     /// How to survive faults: lineage, checkpoint, auto-checkpoint, replicate, restart, hadoop or hadoop-binmem
     #[arg(long, value_name = "S")]
-    strategy: Option<String>,
+    pub strategy: Option<String>,
     /// Set any dotted key of the scenario, as in cluster.nodes=8
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,

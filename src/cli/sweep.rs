@@ -52,8 +52,8 @@ impl Sweep {
         let keyed = [("seeds", &self.seeds), ("y", &self.y)].into_iter().filter_map(|(name, value)| {
             Some(Override::Flag { flag: format!("--{name}"), key: format!("sweep.{name}"), value: value.clone()? })
         });
-        let grid =
-            self.vary.iter().cloned().map(Override::Vary).chain(self.strategies.clone().map(Override::Strategies));
+        let strategies = self.strategies.clone().or(self.changes.strategy.clone()).map(Override::SweptStrategies);
+        let grid = self.vary.iter().cloned().map(Override::Vary).chain(strategies);
         let scenario = lab::prepare(&self.changes.draft(&self.file, &self.args, conf)?.with(grid.chain(keyed)))?;
         let mut taken = Taken::by(scenario.sweep_inputs()?);
         let table = taken.claim_any("--out", &self.out)?;

@@ -20,19 +20,22 @@ impl Lab {
     pub fn check(&self, scenario: &Scenario) -> Result<Vec<Unmet>, Halt> {
         let tests = expect::read(scenario)?;
         let readings = || tests.iter().flat_map(expect::Test::readings);
+        readings().try_for_each(|reading| reading.run.clone().map(drop))?;
         let runs: Vec<_> = [scenario].into_iter().chain(&scenario.compared).collect();
-        let needed: Vec<_> = (0..runs.len()).filter(|&run| run == 0 || readings().any(|it| it.run == run)).collect();
+        let needed: Vec<_> =
+            (0..runs.len()).filter(|&run| run == 0 || readings().any(|it| it.run == Ok(run))).collect();
         let found = self.side_by_side(needed.len(), |index| {
             let run = needed[index];
             let reference = if run == 0 { scenario } else { super::plan::reference(&scenario.compared) };
-            self.bill(runs[run], reference, readings().any(|it| it.run == run && it.field.needs_bill()))
+            self.bill(runs[run], reference, readings().any(|it| it.run == Ok(run) && it.field.needs_bill()))
         })?;
 
         let mut bills = vec![serde_json::Value::Null; runs.len()];
         let mut unmet = Vec::new();
         for (&run, bill) in needed.iter().zip(&found) {
             bills[run] = json(bill);
-            let status_expected = tests.iter().any(|test| test.subject.run == run && test.subject.field.is("status"));
+            let status_expected =
+                tests.iter().any(|test| test.subject.run == Ok(run) && test.subject.field.is("status"));
             let upsets = upsets(runs[run], bill, status_expected).map(|message| Unmet { message, place: None });
             unmet.extend(upsets.filter(|upset| !unmet.contains(upset)).collect::<Vec<_>>());
         }

@@ -21,7 +21,8 @@ pub(super) struct Test<'s> {
 
 /// A field of one run. Run 0 is the scenario's own, and its compared runs follow.
 pub(super) struct Reading {
-    pub run: usize,
+    /// A run that is not compared is a mistake only to `check`, since other commands may compare other runs.
+    pub run: Result<usize, Mistake>,
     pub field: Field,
     name: String,
 }
@@ -39,7 +40,7 @@ enum Relation {
 
 enum Operand {
     Literal(Value),
-    Scaled(f64, Reading),
+    Scaled(f64, Box<Reading>),
 }
 
 pub(super) fn read(scenario: &Scenario) -> Result<Vec<Test<'_>>, Mistake> {
@@ -57,7 +58,7 @@ impl<'s> Test<'s> {
         }
         let operand = |text: &str| {
             let (factor, name) = text.split_once('*').unwrap_or(("1", text));
-            let reading = || Reading::parse(name.trim(), place, scenario).map(|(reading, _)| reading);
+            let reading = || Reading::parse(name.trim(), place, scenario).map(|(reading, _)| Box::new(reading));
             match (&example, factor.trim().parse(), amount(text, &subject.field)) {
                 (Value::String(_), ..) if name.ends_with(&format!(".{}", last_step(&line.field))) => {
                     reading().map(|reading| Operand::Scaled(1.0, reading))
@@ -97,7 +98,7 @@ impl<'s> Test<'s> {
 
     pub fn readings(&self) -> impl Iterator<Item = &Reading> {
         let operands = self.clauses.iter().filter_map(|(_, operand)| match operand {
-            Operand::Scaled(_, reading) => Some(reading),
+            Operand::Scaled(_, reading) => Some(&**reading),
             Operand::Literal(_) => None,
         });
         [&self.subject].into_iter().chain(operands)
@@ -138,20 +139,23 @@ impl Reading {
         let labelled =
             compared.filter_map(|(run, other)| Some((run + 1, name.strip_prefix(other.name())?.strip_prefix('.')?)));
         let (run, dotted) = labelled.min_by_key(|(_, rest)| rest.len()).unwrap_or((0, name));
-        let (field, example) = Field::parse(dotted, place).map_err(|mistake| match name.split_once('.') {
-            Some((label, rest))
-                if run == 0 && Field::parse(label, place).is_err() && Field::parse(rest, place).is_ok() =>
-            {
+        let (run, (field, example)) = match Field::parse(dotted, place) {
+            Ok(parsed) => (Ok(run), parsed),
+            Err(mistake) => {
+                let mut cuts = name.match_indices('.').map(|(at, _)| (&name[..at], &name[at + 1..]));
+                let is_field = |text: &str| Field::parse(text, place).is_ok();
+                let cut = cuts.find(|(label, rest)| run == 0 && !is_field(label) && is_field(rest));
+                let (label, rest) = cut.ok_or(mistake)?;
                 let unknown = place.unknown("compared run", label, scenario.compared.iter().map(Scenario::name));
-                if scenario.compared.is_empty() { unknown.help("list it in `compare`") } else { unknown }
+                let unknown = if scenario.compared.is_empty() { unknown.help("list it in `compare`") } else { unknown };
+                (Err(unknown), Field::parse(rest, place)?)
             }
-            _ => mistake,
-        })?;
+        };
         Ok((Self { run, field, name: name.to_owned() }, example))
     }
 
     fn of<'a>(&self, bills: &'a [Value]) -> Option<&'a Value> {
-        self.field.of(bills.get(self.run)?)
+        self.field.of(bills.get(*self.run.as_ref().ok()?)?)
     }
 }
 

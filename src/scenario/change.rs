@@ -18,8 +18,10 @@ pub enum Override {
     /// `KEY=VALUE`, with any dotted key. Text needs no quotes.
     Set(String),
     Strategy(String),
-    /// `a,b`: what a comparison or a sweep runs.
+    /// `a,b`: what a comparison runs.
     Strategies(String),
+    /// `a,b`: what each cell of a sweep runs under.
+    SweptStrategies(String),
     /// `KIND:NODE@WHEN,OPTION=VALUE`, added to the scenario's own faults.
     Fault(String),
     /// `KEY=a,b,c`: an axis of a sweep. The first one replaces the scenario's own axes.
@@ -59,10 +61,11 @@ impl Override {
                 Self::Strategy(name) => {
                     changes.push(Change::new("strategy", Node::verbatim(&Place::argument("--strategy", name)))?);
                 }
-                Self::Strategies(names) => {
+                Self::Strategies(names) | Self::SweptStrategies(names) => {
                     let place = Place::argument("--strategies", names);
-                    let list = Node::new(&place, Item::List(place.split_list().iter().map(Node::verbatim).collect()));
-                    changes.extend([Change::new("compare", list.clone())?, Change::new("sweep.strategies", list)?]);
+                    let list = Item::List(place.split_list().iter().map(Node::verbatim).collect());
+                    let key = if matches!(typed, Self::Strategies(_)) { "compare" } else { "sweep.strategies" };
+                    changes.push(Change::new(key, Node::new(&place, list))?);
                 }
                 Self::Fault(text) => {
                     let table = fault::shorthand(&Place::argument("--fault", text))?;

@@ -181,7 +181,9 @@ pub fn nearest<'a>(found: &str, names: &[&'a str]) -> Option<&'a str> {
     let plain = |name: &str| clipped(name).to_lowercase().replace(['-', '_', ' '], "");
     let found = plain(found);
     let distances = names.iter().map(|&name| (strsim::damerau_levenshtein(&found, &plain(name)), name));
-    let close = distances.min_by_key(|(edits, _)| *edits).filter(|(edits, _)| edits * 3 <= found.len().max(2) + 1);
+    let close = distances
+        .min_by_key(|(edits, name)| (*edits, name.len().abs_diff(found.len())))
+        .filter(|(edits, _)| edits * 3 <= found.len().max(2) + 1);
     let holders: Vec<_> = names.iter().filter(|name| found.len() > 2 && plain(name).contains(&found)).collect();
     close.map(|(_, name)| name).or_else(|| (holders.len() == 1).then(|| *holders[0]))
 }

@@ -60,7 +60,10 @@ impl Program {
         match key {
             "workload" => read_workload(root, node, &draft.dir),
             "program" => read_python(root, node, draft, settings),
-            _ => Blackboard::read(root, draft).map(Self::Blackboard),
+            _ => match root.get("input") {
+                Some(input) => Err(input.key.mistake("a DAG reads no file").help("give each source its own `size`")),
+                None => Blackboard::read(root, draft).map(Self::Blackboard),
+            },
         }
     }
 
@@ -96,6 +99,9 @@ fn read_workload(root: &Node, name: &Node, dir: &Path) -> Result<Program, Mistak
     let workload = name.choice("workload", workloads::all(), |workload| workload.name)?;
     let mut args = Args::new(workload);
     (args.path, args.size) = read_input(root, dir)?;
+    if let Some(path) = root.get("input").and_then(|input| input.get("path")).filter(|_| workload.input.is_empty()) {
+        return Err(path.key.mistake(format!("{} reads no file", workload.name)).help("remove `input.path`"));
+    }
     if let Some(params) = root.get("params") {
         let names: Vec<_> = workload.params.iter().map(|param| param.name).collect();
         params.only(&format!("`{}` parameter", workload.name), &names)?;

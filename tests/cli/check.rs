@@ -67,3 +67,11 @@ fn a_sound_trace_passes_and_an_impossible_one_exits_1() {
     desk.run("check bad.rddtrace").exits(1).prints("FAIL bad.rddtrace").prints("event ");
     desk.run("check good.rddtrace --fault crash:1@50%").exits(2).says("finished run");
 }
+
+#[test]
+fn an_expectation_on_a_run_that_is_not_compared_stops_only_check() {
+    let desk = Desk::with("s.toml", "workload = \"figure-5\"\ncompare = [\"hadoop\"]\nexpect.hadoop.jobs = 2");
+    desk.fine("check s.toml");
+    desk.fine("compare s.toml --strategies restart");
+    desk.run("check s.toml --set compare=restart").exits(2).says("no compared run `hadoop`");
+}

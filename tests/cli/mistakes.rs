@@ -43,7 +43,6 @@ const IN_A_FILE: &[(&str, &str, &str)] = &[
     ("[expect]\nbytes = 3", "bytes", "bytes."),
     ("[expect]\njobs.stages = [3]", "stages", "jobs.0"),
     ("[expect]\ntasks = \"<= 3 GB\"", "\"<= 3 GB\"", "<= 24"),
-    ("[expect]\nseconds = \"< hadoop.seconds\"", "\"< hadoop.seconds\"", "`compare`"),
     ("[sweep]\ny = \"answer\"", "\"answer\"", "seconds"),
     ("format = 2", "2", "newer rddlab"),
     ("program = \"job.py\"", "program", "either"),

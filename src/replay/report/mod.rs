@@ -131,7 +131,7 @@ pub struct LineageSize {
     pub rdds: u64,
     /// Each RDD's operator, line, partitioning and parents, as JSON. The functions' code is not counted.
     pub bytes: Bytes,
-    /// One copy of the largest dataset that the run read, kept or shuffled.
+    /// The input files, or if there are none, the largest dataset that the run kept or shuffled.
     pub data_bytes: Bytes,
 }
 

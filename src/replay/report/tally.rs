@@ -90,7 +90,9 @@ impl<'t> Tally<'t> {
         (report.core_seconds, report.seconds_spent) = (self.clock.core_seconds, self.clock.spent());
         report.peak_memory = self.holdings.peak_memory;
         report.peak_cached = self.holdings.peak_cached;
-        report.lineage.data_bytes = report.lineage.data_bytes.max(self.holdings.largest_dataset());
+        if report.lineage.data_bytes == Bytes::ZERO {
+            report.lineage.data_bytes = self.holdings.largest_dataset();
+        }
         report
     }
 
@@ -114,7 +116,7 @@ impl<'t> Tally<'t> {
                 let recipe = (&rdd.operator, rdd.site.line, rdd.partitions, &rdd.partitioner, &rdd.parents);
                 report.lineage.rdds += 1;
                 report.lineage.bytes += Bytes(serde_json::to_vec(&recipe).map_or(0, |json| json.len() as u64));
-                report.lineage.data_bytes = report.lineage.data_bytes.max(rdd.input.unwrap_or_default());
+                report.lineage.data_bytes += rdd.input.unwrap_or_default();
                 self.rdds.insert(rdd.rdd, rdd);
             }
             EventKind::JobStarted(job) => {
