@@ -43,6 +43,20 @@ impl Open {
     }
 
     /// Returns once the window has closed, or else why there can be none.
+    #[cfg(feature = "window")]
+    fn window(&self, file: &std::path::Path, subject: &Subject, conf: &Conf) -> Result<Option<String>, Mistake> {
+        use crate::ui::{self, Launch, Opened};
+        let opened = match subject {
+            Subject::Traces(traces) => Opened::Traces(traces.clone()),
+            Subject::Runs(_) => Opened::Scenario(self.changes.draft(file, &self.args, conf)?),
+        };
+        let Look { view, at, theme, reduced_motion } = self.look;
+        let files = vec![file.to_owned()];
+        let launch = Launch { opened, files, view, at, theme, reduced_motion, present: self.present };
+        Ok(ui::open(launch).err().map(|why| why.to_string()))
+    }
+
+    #[cfg(not(feature = "window"))]
     fn window(&self, _: &std::path::Path, _: &Subject, _: &Conf) -> Result<Option<String>, Mistake> {
         Ok(Some("this rddlab was built without the feature `window`".to_owned()))
     }
