@@ -217,7 +217,10 @@ pub(super) fn read(tables: &[Node], nodes: u32) -> Result<Vec<FaultSpec>, Mistak
         let help = "for many crashes, use one fault of the kind random-crashes";
         return Err(extra.place.mistake(format!("a scenario holds at most {MAX_FAULTS} faults")).help(help));
     }
-    let joins = tables.iter().filter_map(|table| table.get("kind")?.text().ok()).filter(|kind| *kind == "join");
+    let joins = tables
+        .iter()
+        .filter_map(|table| table.get("kind")?.text().ok())
+        .filter(|kind| kind.trim().eq_ignore_ascii_case("join"));
     let nodes = (nodes + joins.count() as u32).min(MAX_NODES);
     tables.iter().map(|table| read_one(table, nodes)).collect()
 }
@@ -243,7 +246,7 @@ fn read_one(table: &Node, nodes: u32) -> Result<FaultSpec, Mistake> {
 fn target(node: &Node, nodes: u32) -> Result<Target, Mistake> {
     let last = nodes - 1;
     let choices = format!("choose a node from 0 to {last}, \"random\" or \"busiest\"");
-    match (node.text()?, node.whole(i64::MIN..=i64::MAX)) {
+    match (node.text()?.trim().to_lowercase().as_str(), node.whole(i64::MIN..=i64::MAX)) {
         ("random", _) => Ok(Target::Random),
         ("busiest", _) => Ok(Target::Busiest),
         (_, Ok(number)) if (0..i64::from(nodes)).contains(&number) => Ok(Target::Node(NodeId(number as u32))),

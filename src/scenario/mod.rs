@@ -137,7 +137,10 @@ impl Scenario {
         let (mut settings, cache_share) = settings::read(&root)?;
         let program = Program::read(&root, &draft, &mut settings)?;
         Ok(Self {
-            title: root.read("title", Node::string)?.unwrap_or_else(|| program.name(&draft)),
+            title: root
+                .read("title", Node::string)?
+                .filter(|title| !title.is_empty())
+                .unwrap_or_else(|| program.name(&draft)),
             label: String::new(),
             program,
             strategy: root.read("strategy", strategy)?.unwrap_or_default(),

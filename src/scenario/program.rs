@@ -106,7 +106,10 @@ fn read_workload(root: &Node, name: &Node, dir: &Path) -> Result<Program, Mistak
         let names: Vec<_> = workload.params.iter().map(|param| param.name).collect();
         params.only(&format!("`{}` parameter", workload.name), &names)?;
         for (name, node) in params.entries()? {
-            args.set(name, &node.value()).map_err(|problem| node.place.explained(&problem))?;
+            // A number in quotes is still that number.
+            let unquoted = || Node::loose(&Place::whole(None, node.text().unwrap_or_default().trim())).value();
+            let set = args.set(name, &node.value()).or_else(|problem| args.set(name, &unquoted()).or(Err(problem)));
+            set.map_err(|problem| node.place.explained(&problem))?;
         }
     }
     Ok(Program::Workload(workload, args))

@@ -202,7 +202,7 @@ impl Node {
         name: impl Fn(&T) -> S,
     ) -> Result<T, Mistake> {
         let (text, mut choices) = (self.text()?, Vec::from_iter(choices));
-        match choices.iter().position(|choice| name(choice).as_ref() == text) {
+        match choices.iter().position(|choice| name(choice).as_ref().eq_ignore_ascii_case(text.trim())) {
             Some(index) => Ok(choices.swap_remove(index)),
             None => Err(self.place.unknown(what, text, choices.iter().map(name))),
         }

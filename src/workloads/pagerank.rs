@@ -24,6 +24,9 @@ fn run(sc: &Context, args: &Args) -> Result<()> {
         });
         let sums = contribs.named("contribs").reduce_by_key(|a, b| a + b, parts).named("sums");
         ranks = sums.map_values(|sum| 0.15 + 0.85 * sum).named("ranks");
+        if args.flag("cache_ranks") {
+            ranks.cache();
+        }
     }
 
     // Ranks that agree to six places go by name, whatever order they were summed in.
@@ -45,6 +48,7 @@ pub const WORKLOAD: Workload = Workload {
     params: &[
         Param::iterations(10),
         Param::flag("partitioned", true, "whether the links keep their partitioner, so that joins need no shuffle"),
+        Param::flag("cache_ranks", false, "whether every round's ranks are cached too, until they are evicted"),
         Param::top(10),
         Param::partitions(8),
         Param::rows(2_000),
