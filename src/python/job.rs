@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::PathBuf,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use super::{Program, StandardInput, conf};
@@ -36,8 +36,8 @@ pub struct Job {
     pub pinned: BTreeSet<String>,
     /// Without it: `PYSPARK_PYTHON`, or else the first Python on the search path.
     pub interpreter: Option<PathBuf>,
-    /// The folders that an asked run saved, which later shadows must not see.
-    pub(super) saved: Arc<Mutex<Vec<PathBuf>>>,
+    /// The folders that an asked run saved, which are not in the way of a later shadow's save.
+    saved: Arc<Mutex<Vec<PathBuf>>>,
 }
 
 impl Job {
@@ -59,6 +59,10 @@ impl Job {
             interpreter: None,
             saved: Arc::default(),
         }
+    }
+
+    pub(super) fn saved(&self) -> MutexGuard<'_, Vec<PathBuf>> {
+        self.saved.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Applies the Spark properties that have a counterpart, such as `spark.executor.memory`.

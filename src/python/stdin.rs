@@ -34,8 +34,8 @@ impl StandardInput {
         Self(Arc::new((Mutex::new(recording), Condvar::new())))
     }
 
-    /// Some bytes from `offset` on, which are none at the end. `None` if nothing came in time.
-    pub(super) fn read(&self, offset: usize, patience: Duration) -> Option<Vec<u8>> {
+    /// Up to `most` bytes from `offset` on, which are none at the end. `None` if nothing came in time.
+    pub(super) fn read(&self, offset: usize, most: usize, patience: Duration) -> Option<Vec<u8>> {
         let waiting = |recording: &mut Recording| recording.open && recording.bytes.len() <= offset;
         let mut recording = self.lock();
         if waiting(&mut recording)
@@ -47,7 +47,7 @@ impl StandardInput {
         let (recording, wait) =
             self.0.1.wait_timeout_while(recording, patience, waiting).unwrap_or_else(PoisonError::into_inner);
         let rest = recording.bytes.get(offset..).unwrap_or_default();
-        (!wait.timed_out()).then(|| rest[..rest.len().min(PIECE_BYTES)].to_vec())
+        (!wait.timed_out()).then(|| rest[..rest.len().min(most)].to_vec())
     }
 
     fn record(&self, mut source: Box<dyn Read + Send>) {

@@ -58,11 +58,11 @@ def _finish(session: Session, driver: int) -> None:
 
 def _run(start: Header, source: bytes) -> Header | None:
     """Runs the program, and says how it ended if that was badly."""
-    file = calls.main_file = start["file"]
+    file = calls.main_file = start["name"]
     process.show_source(file, source.decode(errors="replace").removeprefix("\ufeff"))
     module = sys.modules["__main__"] = ModuleType("__main__")
     vars(module).update(__file__=start["path"], __builtins__=builtins)
-    sys.argv = [file, *start["args"]]
+    sys.argv = [start["path"], *start["args"]]
     sys.path[:] = [*_module_folders(start), HOME, *sys.path[1:]]
     try:
         try:
@@ -101,10 +101,10 @@ def _compile(start: Header, source: bytes) -> Callable[[dict[str, Any]], None]:
     if start["cells"] is not None:
         from .notebook import Notebook
 
-        return Notebook(start["file"], source.decode(), start["cells"]).run
-    tree = ast.parse(source, start["file"])
-    calls.note_loops(start["file"], tree)
-    return partial(exec, compile(tree, start["file"], "exec", dont_inherit=True))
+        return Notebook(start["name"], source.decode(), start["cells"]).run
+    tree = ast.parse(source, start["name"])
+    calls.note_loops(start["name"], tree)
+    return partial(exec, compile(tree, start["name"], "exec", dont_inherit=True))
 
 
 def _where(stop: SystemExit) -> str:

@@ -29,7 +29,7 @@ def prepare(channel: Channel, start: Header, deliver: Callable[[str], None]) -> 
     sys.meta_path.insert(0, Finder)
     clock.install()
     chance.install()
-    origins[start["file"]] = USER
+    origins[start["name"]] = USER
     if start["overlay"]:
         from . import shadow
 

@@ -13,7 +13,7 @@ from pyspark.statcounter import StatCounter
 from .hashing import portable_hash
 from .keyed import combine
 from .narrow import Function, Records, present, sampled
-from .records import pack
+from .records import canonical_lines, pack
 from .sources import PICKLE_FILE_MARK
 from .step import Step
 
@@ -130,4 +130,9 @@ def text_file(step: Step) -> PartFile:
 
 
 def pickle_file(step: Step) -> PartFile:
-    return PartFile(b"".join([PICKLE_FILE_MARK, *map(pack, iter(lambda: first(step, 10_000), []))]))
+    """A mark, the records, and eight bytes of checksum for the run's answer."""
+    from zlib import crc32
+
+    records = everything(step)
+    checksum = sum(map(crc32, canonical_lines(records).split(b"\n")))
+    return PartFile(PICKLE_FILE_MARK + pack(records) + checksum.to_bytes(8, "little"))

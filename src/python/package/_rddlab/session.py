@@ -37,7 +37,6 @@ class Session:
         # What spark-submit and `setSystemProperty` gave.
         self.properties: dict[str, str] = start["conf"]
         self.settle_output: Callable[[], None] = lambda: None
-        self._program: str = start["name"]
         self._nodes: list[Node] = []
         self._surroundings: object = None
         self._engine_time = 0
@@ -54,7 +53,7 @@ class Session:
 
     def ask(self, kind: str, blobs: Sequence[bytes] = (), **fields: Any) -> tuple[Header, list[bytes]]:
         self.settle_output()
-        reply, blobs = self._channel.request({kind: fields}, blobs)
+        reply, blobs = self._channel.request({"ask": {kind: fields}}, blobs)
         clock.now += reply["now"] - self._engine_time
         self._engine_time = reply["now"]
         if "refusal" in reply:
@@ -70,8 +69,7 @@ class Session:
         self.post("answer", [canonical_lines(items)])
 
     def site(self, call: calls.Call) -> Header:
-        file = self._program if call.file == calls.main_file else os.path.basename(call.file)
-        return {"file": file, "line": call.line, "iteration": call.iteration}
+        return {"file": os.path.basename(call.file), "line": call.line, "iteration": call.iteration}
 
     def tell(self, node: Node, kind: str, **fields: Any) -> None:
         """Says something of an RDD, now or once the engine knows it."""

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import io
-import pickle
-from collections.abc import Iterator
 from typing import Any
 
 from .narrow import Records, split_lines
@@ -47,15 +44,10 @@ def fixed_records(step: Step, length: int) -> Records:
 
 
 def pickled_records(step: Step) -> Records:
-    return step.paced([record for uri, data in step.pieces for batch in _batches(uri, data) for record in batch])
-
-
-def _batches(uri: str, data: bytes) -> Iterator[list[Any]]:
-    stream = io.BytesIO(data)
-    if stream.readline() != PICKLE_FILE_MARK:
-        raise ValueError(f"{uri} was not written by rddlab's saveAsPickleFile; save the records again, or as text")
-    while stream.tell() < len(data):
-        yield pickle.load(stream)
+    for uri, data in step.pieces:
+        if not data.startswith(PICKLE_FILE_MARK):
+            raise ValueError(f"{uri} was not written by rddlab's saveAsPickleFile; save the records again, or as text")
+        yield from step.paced(unpack(data[len(PICKLE_FILE_MARK) :]))
 
 
 def _decompressed(uri: str, data: bytes) -> bytes:

@@ -110,7 +110,7 @@ class Task:
             return self._shuffle(function, spec["reducers"], args, spec["sample"])
         result = self._metered(function, sink, *args)
         if isinstance(result, PartFile):
-            return {"result": self._chunk(result, 1, 8), "written": len(result)}
+            return {"result": self._chunk(result, 0, 0), "written": len(result)}
         items = result if type(result) is list else list(result.items()) if type(result) is dict else [result]
         return {"result": self._chunk(pack(result), len(items), size(items))}
 

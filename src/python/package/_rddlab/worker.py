@@ -20,7 +20,7 @@ def main() -> None:
     start, (source,) = channel.receive()
     printed: list[str] = []
     output = process.prepare(channel, start, printed.append)
-    process.show_source(start["file"], source.decode(errors="replace"))
+    process.show_source(start["name"], source.decode(errors="replace"))
     # Tasks make millions of small objects that live until the task ends. Looking through them often is wasted.
     gc.set_threshold(500_000, 5, 5)
     functions: dict[int, bytes] = {}

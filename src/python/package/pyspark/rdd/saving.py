@@ -40,4 +40,4 @@ class Saving(Pairs):
         checked = self.ctx._conf.get("spark.hadoop.validateOutputSpecs") not in ("false", "False")
         if os.path.lexists(folder) and checked:
             raise Py4JJavaError(f"Output directory {path} already exists\nhelp: remove it, or save to another name")
-        self._run(write, save={"folder": destination, "form": form})
+        self._run(write, growth="grows", save={"folder": destination, "form": form})

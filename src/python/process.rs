@@ -1,0 +1,119 @@
+//! One Python process and its pipes. Dropping it ends the process.
+
+use std::{
+    io::{self, BufRead, BufReader, BufWriter, Read},
+    process::{Child, ChildStdin, ExitStatus, Stdio},
+    sync::{
+        atomic::{AtomicBool, Ordering},
+        mpsc::SyncSender,
+    },
+    thread,
+    time::Duration,
+};
+
+use serde_json::Value;
+
+use super::{
+    interpreter::Interpreter,
+    wire::{self, Blob, Message},
+};
+
+/// How long any wait goes without a look at the run's cancel flag.
+pub(super) const PATIENCE: Duration = Duration::from_millis(20);
+const PIPE_BYTES: usize = 1 << 16;
+
+pub(super) enum News {
+    Ready,
+    Message(Message),
+    /// It cannot run programs, for this reason.
+    Unfit(String),
+    Closed,
+}
+
+pub(super) struct Process {
+    child: Child,
+    input: BufWriter<ChildStdin>,
+}
+
+impl Process {
+    /// All that the process says goes to `news`, under `number`.
+    pub fn start(
+        interpreter: &Interpreter,
+        role: &str,
+        number: usize,
+        news: SyncSender<(usize, News)>,
+    ) -> Result<Self, String> {
+        let name = interpreter.executable.display().to_string();
+        let unstarted = |problem: &dyn std::fmt::Display| {
+            format!("cannot start {name}: {problem}\nhelp: set PYSPARK_PYTHON to Python 3.10 or later")
+        };
+        let spawned = interpreter.command(role).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut child = spawned.map_err(|error| unstarted(&error))?;
+        let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let silent = unstarted(&"it ended without running rddlab's Python code");
+        thread::spawn(move || {
+            let mut output = BufReader::with_capacity(PIPE_BYTES, output);
+            let greeting = greet(&mut output).unwrap_or(News::Unfit(silent));
+            let messages = std::iter::from_fn(|| Message::read(&mut output).ok().map(News::Message));
+            [greeting].into_iter().chain(messages).chain([News::Closed]).try_for_each(|item| news.send((number, item)))
+        });
+        let mut process = Self { child, input: BufWriter::with_capacity(PIPE_BYTES, input) };
+        let (start, source) = &interpreter.start;
+        process.send(start, std::slice::from_ref(source));
+        Ok(process)
+    }
+
+    /// A process that cannot be written to has died, which its news will tell.
+    pub fn send(&mut self, header: &Value, blobs: &[Blob]) {
+        let _ = wire::write(&mut self.input, header, blobs);
+    }
+
+    /// Waits for a process that has closed its pipes. `None` if the run is cancelled, or Ctrl-C ended the process.
+    pub fn wait(&mut self, cancel: &AtomicBool) -> Option<ExitStatus> {
+        let mut pause = Duration::from_micros(100);
+        while !cancel.load(Ordering::Relaxed) {
+            if let Some(status) = self.child.try_wait().ok()? {
+                return (!was_interrupted(status)).then_some(status);
+            }
+            thread::sleep(pause);
+            pause = (pause + pause / 4).min(PATIENCE);
+        }
+        None
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+/// Passes over whatever a wrapper script or a start-up file printed first.
+fn greet(output: &mut impl BufRead) -> io::Result<News> {
+    loop {
+        let mut line = Vec::new();
+        if output.read_until(b'\n', &mut line)? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        if line.trim_ascii_end().ends_with(b"rddlab-ready") {
+            return Ok(News::Ready);
+        }
+        if line.trim_ascii_end().ends_with(b"rddlab-unfit") {
+            let mut reason = Vec::new();
+            output.take(PIPE_BYTES as u64).read_to_end(&mut reason)?;
+            return Ok(News::Unfit(String::from_utf8_lossy(&reason).into_owned()));
+        }
+    }
+}
+
+#[cfg(unix)]
+fn was_interrupted(status: ExitStatus) -> bool {
+    const SIGINT: i32 = 2;
+    std::os::unix::process::ExitStatusExt::signal(&status) == Some(SIGINT)
+}
+
+#[cfg(not(unix))]
+fn was_interrupted(status: ExitStatus) -> bool {
+    const CONTROL_C_EXIT: i32 = 0xC000_013A_u32 as i32;
+    status.code() == Some(CONTROL_C_EXIT)
+}

@@ -1,0 +1,187 @@
+//! A program's input: which files each partition reads, and how much they stand for.
+
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use serde::Deserialize;
+
+use super::{Job, view::View, wire::Blob};
+use crate::{
+    engine::RunConfig,
+    rdd::{
+        Home, Source,
+        splits::{self, Files, InputError, InputFile, Split},
+    },
+    units::Bytes,
+};
+
+/// `fs.local.block.size`, by which Spark cuts a file on the user's own disk.
+const LOCAL_BLOCK: u64 = 32 << 20;
+/// `spark.files.maxPartitionBytes` and `spark.files.openCostInBytes`.
+const MOST_PACKED: u64 = 128 << 20;
+const OPEN_COST: u64 = 4 << 20;
+
+/// Spark has a rule for each kind of reader.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Layout {
+    Lines,
+    /// Cut as lines are, but a file's first split reads all of it.
+    Records,
+    WholeText,
+    WholeBytes,
+    /// The lines of `spark.read`.
+    Table,
+    WholeTable,
+}
+
+pub(super) struct Listing {
+    view: View,
+    layout: Layout,
+    pub partitions: Vec<Vec<Split>>,
+    weight: f64,
+}
+
+/// Some of a partition's input.
+pub(super) struct Piece {
+    pub uri: String,
+    pub offset: u64,
+    pub bytes: Blob,
+}
+
+/// Decides which sources the job's `input_size` is about.
+#[derive(Default)]
+pub(super) struct Scale {
+    /// The first source's files, or none if it was a collection.
+    first: Option<Vec<PathBuf>>,
+}
+
+impl Scale {
+    pub fn weight(&mut self, job: &Job, files: Vec<PathBuf>, real: u64) -> f64 {
+        let Some(size) = job.input_size.filter(|_| real > 0) else { return 1.0 };
+        let chosen = match (&job.input_path, &self.first) {
+            (Some(path), _) => {
+                let here = View { folder: std::env::current_dir().unwrap_or_default(), overlay: None };
+                files.iter().any(|file| file.starts_with(here.absolute(path)))
+            }
+            (None, Some(first)) => !files.is_empty() && *first == files,
+            (None, None) => true,
+        };
+        self.first.get_or_insert(files);
+        if chosen { size.as_f64() / real as f64 } else { 1.0 }
+    }
+}
+
+impl Listing {
+    pub fn new(
+        view: View,
+        (paths, layout, wanted): (&str, Layout, u32),
+        job: &Job,
+        config: &RunConfig,
+        scale: &mut Scale,
+    ) -> Result<Self, String> {
+        let files = splits::list(&view, paths).map_err(in_sparks_words)?;
+        let total = files.iter().map(|file| file.bytes).sum::<u64>();
+        let weight = scale.weight(job, files.iter().map(|file| view.absolute(&file.path)).collect(), total);
+        let real = |bytes: u64| ((bytes as f64 / weight).ceil() as u64).max(1);
+        let is_local = weight == 1.0 && !job.pinned.contains("dfs.block");
+        let block = if is_local { LOCAL_BLOCK } else { real(config.settings.dfs.block.0) };
+        let (open_cost, most) = (real(OPEN_COST), config.limits.partitions as usize);
+        let share = ((total + open_cost * files.len() as u64) / u64::from(wanted)).clamp(open_cost, real(MOST_PACKED));
+        let partitions: Vec<Vec<Split>> = match layout {
+            Layout::Lines | Layout::Records => {
+                splits::cut(&files, wanted, block).take(most + 1).map(|split| vec![split]).collect()
+            }
+            Layout::WholeText => filled(&files, total.div_ceil(wanted.into())),
+            Layout::WholeBytes => filled(&files, share),
+            Layout::Table => packed(files.iter().flat_map(|file| sliced(file, share)).take(most + 1), share, open_cost),
+            Layout::WholeTable => packed(files.iter().map(whole), share, open_cost),
+        };
+        if partitions.len() > most {
+            return Err(format!("{paths} would make more than {most} partitions; ask for fewer"));
+        }
+        Ok(Self { view, layout, partitions, weight })
+    }
+
+    pub fn source(&self) -> Source {
+        let is_binary = matches!(self.layout, Layout::Records | Layout::WholeBytes);
+        let size = |splits: &Vec<Split>| Bytes(splits.iter().map(|split| split.length).sum());
+        let home = if is_binary { Home::BinaryFile } else { Home::TextFile };
+        Source { home, splits: self.partitions.iter().map(size).collect(), weight: self.weight }
+    }
+
+    pub fn read(&self, partition: u32) -> Result<Vec<Piece>, String> {
+        let by_line = matches!(self.layout, Layout::Lines | Layout::Table);
+        let read = |split: &Split| {
+            let bytes = if by_line { split.text(&self.view)?.into_bytes() } else { self.read_whole(&split.path)? };
+            let path = self.view.absolute(&split.path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            let uri = format!("file:/{}", path.trim_start_matches('/'));
+            Ok(Piece { uri, offset: split.start, bytes: Arc::new(bytes) })
+        };
+        let splits = self.partitions[partition as usize].iter().filter(|split| by_line || split.start == 0);
+        splits.map(read).collect::<Result<_, _>>().map_err(in_sparks_words)
+    }
+
+    fn read_whole(&self, path: &Path) -> Result<Vec<u8>, InputError> {
+        let mut bytes = Vec::new();
+        let read = self.view.open(path, 0).and_then(|mut file| file.read_to_end(&mut bytes));
+        read.map(|_| bytes).map_err(|cause| InputError::Unreadable { path: path.into(), cause })
+    }
+}
+
+/// Programs look for these phrases in the errors that they catch.
+fn in_sparks_words(error: InputError) -> String {
+    match error {
+        InputError::NoMatch(pattern) => format!("Input Pattern {pattern} matches 0 files"),
+        other => other.to_string().replacen("input path", "Input path", 1),
+    }
+}
+
+fn whole(file: &InputFile) -> Split {
+    Split { path: file.path.clone(), start: 0, length: file.bytes }
+}
+
+/// Whole files, with a new partition once one has `enough` bytes.
+fn filled(files: &[InputFile], enough: u64) -> Vec<Vec<Split>> {
+    let (mut partitions, mut held): (Vec<Vec<Split>>, _) = (Vec::new(), u64::MAX);
+    for file in files {
+        match partitions.last_mut().filter(|_| held < enough.max(1)) {
+            Some(partition) => partition.push(whole(file)),
+            None => {
+                partitions.push(vec![whole(file)]);
+                held = 0;
+            }
+        }
+        held += file.bytes;
+    }
+    partitions
+}
+
+fn sliced(file: &InputFile, size: u64) -> impl Iterator<Item = Split> + '_ {
+    let is_gzip = file.path.extension().is_some_and(|extension| extension == "gz");
+    let size = if is_gzip { file.bytes.max(1) } else { size };
+    let starts = (0..file.bytes.div_ceil(size)).map(move |index| index * size);
+    starts.map(move |start| Split { start, length: size.min(file.bytes - start), ..whole(file) })
+}
+
+/// The largest first, with a new partition whenever the next would not fit.
+fn packed(splits: impl Iterator<Item = Split>, room: u64, open_cost: u64) -> Vec<Vec<Split>> {
+    let mut splits: Vec<_> = splits.filter(|split| split.length > 0).collect();
+    splits.sort_by_key(|split| std::cmp::Reverse(split.length));
+    let (mut partitions, mut held): (Vec<Vec<Split>>, _) = (Vec::new(), 0);
+    for split in splits {
+        let length = split.length;
+        match partitions.last_mut().filter(|_| held + length <= room) {
+            Some(partition) => partition.push(split),
+            None => {
+                partitions.push(vec![split]);
+                held = 0;
+            }
+        }
+        held += length + open_cost;
+    }
+    partitions
+}

@@ -1,0 +1,43 @@
+//! The answers of PySpark's `StatusTracker`, read from the trace so far.
+
+use serde_json::{Value, json};
+
+use crate::{
+    trace::{Event, EventKind, Outcome},
+    units::{JobId, StageId},
+};
+
+/// Its stages and how it ended.
+pub(super) fn of_job(events: &[Event], wanted: JobId) -> Option<Value> {
+    let (mut stages, mut status) = (Vec::new(), None);
+    for event in events {
+        match &event.kind {
+            EventKind::StagePlanned(stage) if stage.job == wanted => stages.push(stage.stage),
+            EventKind::JobEnded { job, error } if *job == wanted => {
+                status = Some(if error.is_some() { "FAILED" } else { "SUCCEEDED" });
+            }
+            _ => {}
+        }
+    }
+    Some(json!([stages, status?]))
+}
+
+/// Its attempt, its name, and its tasks: all, running, succeeded and failed.
+pub(super) fn of_stage(events: &[Event], wanted: StageId) -> Option<Value> {
+    let (mut action, mut planned, mut last_attempt) = (None, None, 0);
+    let (mut tasks, mut succeeded, mut failed) = (Vec::new(), 0, 0);
+    for event in events {
+        match &event.kind {
+            EventKind::JobStarted(job) if planned.is_none() => action = Some(job),
+            EventKind::StagePlanned(stage) if stage.stage == wanted => planned = Some(stage.tasks),
+            EventKind::StageSubmitted { stage, attempt, .. } if *stage == wanted => last_attempt = *attempt,
+            EventKind::TaskStarted(task) if task.stage == wanted => tasks.push(task.task),
+            EventKind::TaskEnded { task, outcome } if tasks.binary_search(task).is_ok() => {
+                *if *outcome == Outcome::Succeeded { &mut succeeded } else { &mut failed } += 1;
+            }
+            _ => {}
+        }
+    }
+    let name = action.map(|job| format!("{} at {}:{}", job.action, job.site.file, job.site.line));
+    Some(json!([last_attempt, name, planned?, 0, succeeded, failed]))
+}

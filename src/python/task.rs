@@ -1,0 +1,220 @@
+//! A task's plan as a message to a worker, and the worker's answer as the task's output.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    sources::{Listing, Piece},
+    wire::{Blob, Message},
+};
+use crate::{
+    rdd::{Bucket, Chunk, Code, Input, Sink, Step, StepOutput, StepWork, TaskError, TaskOutput, TaskPlan, Work},
+    units::{BroadcastId, RddId, SimTime},
+};
+
+/// What a [`Code`] holds.
+pub(super) struct Function {
+    pub id: usize,
+    pub pickled: Blob,
+    pub broadcasts: Vec<BroadcastId>,
+    /// The RDD that it helps to make, unless it is an action's.
+    pub rdd: Option<RddId>,
+    pub input: Option<SourceInput>,
+}
+
+pub(super) enum SourceInput {
+    Slices(Vec<Blob>),
+    Files(Arc<Listing>),
+}
+
+/// What all tasks of a job share.
+#[derive(Default)]
+pub(super) struct Shared {
+    pub now: SimTime,
+    pub surroundings: Blob,
+    /// By id.
+    pub broadcasts: Vec<Blob>,
+}
+
+/// What a worker has been sent, and keeps.
+#[derive(Default)]
+pub(super) struct Known {
+    surroundings: Blob,
+    functions: HashSet<usize>,
+    broadcasts: HashSet<BroadcastId>,
+}
+
+fn function(code: &Code) -> &Function {
+    code.get().expect("all code in a Python run is Python's")
+}
+
+pub(super) fn blob(chunk: &Chunk) -> Blob {
+    chunk.clone().into_payload().downcast().expect("all records in a Python run are Python's")
+}
+
+fn functions(plan: &TaskPlan) -> impl Iterator<Item = &Function> {
+    let steps = plan.steps.iter().filter_map(|step| match &step.work {
+        StepWork::Compute { code, .. } => Some(code),
+        StepWork::Stored(_) => None,
+    });
+    let sink = match &plan.sink {
+        Sink::Shuffle { code, .. } | Sink::Action(code) => Some(code),
+        Sink::Keep => None,
+    };
+    steps.chain(sink).map(function)
+}
+
+fn broadcasts(plan: &TaskPlan) -> BTreeSet<BroadcastId> {
+    functions(plan).flat_map(|function| &function.broadcasts).copied().collect()
+}
+
+/// Collects a message's blobs, which its header names by position.
+#[derive(Default)]
+struct Parcel(Vec<Blob>);
+
+impl Parcel {
+    fn add(&mut self, blob: Blob) -> usize {
+        self.0.push(blob);
+        self.0.len() - 1
+    }
+
+    fn step(&mut self, step: &Step) -> Result<Value, String> {
+        let Step { rdd, partition, keep, sample, work } = step;
+        let (code, inputs) = match work {
+            StepWork::Compute { code, inputs } => (function(code), inputs),
+            StepWork::Stored(chunk) => {
+                let (stored, records) = (self.add(blob(chunk)), chunk.records);
+                return Ok(
+                    json!({"rdd": rdd, "partition": partition, "sample": sample, "stored": stored, "records": records}),
+                );
+            }
+        };
+        let (mut earlier, mut buckets) = (Vec::new(), Vec::new());
+        for input in inputs {
+            match input {
+                Input::Step(index) => earlier.push(index),
+                Input::Shuffle(chunks) => buckets.extend(chunks.iter().map(|chunk| self.add(blob(chunk)))),
+            }
+        }
+        let pieces = match &code.input {
+            None => Vec::new(),
+            Some(SourceInput::Files(listing)) => listing.read(*partition)?,
+            Some(SourceInput::Slices(slices)) => {
+                vec![Piece { uri: String::new(), offset: 0, bytes: slices[*partition as usize].clone() }]
+            }
+        };
+        let pieces: Vec<_> = pieces.into_iter().map(|piece| (piece.uri, piece.offset, self.add(piece.bytes))).collect();
+        Ok(json!({
+            "rdd": rdd, "partition": partition, "keep": keep, "sample": sample,
+            "code": code.id, "inputs": earlier, "buckets": buckets, "pieces": pieces,
+        }))
+    }
+}
+
+/// It fails if an input file cannot be read.
+pub(super) fn encode(plan: &TaskPlan, shared: &Shared, known: &mut Known) -> Result<(Value, Vec<Blob>), String> {
+    let mut parcel = Parcel::default();
+    let steps = plan.steps.iter().map(|step| parcel.step(step)).collect::<Result<Vec<_>, _>>()?;
+    let sink = match &plan.sink {
+        Sink::Keep => Value::Null,
+        Sink::Action(code) => json!({"code": function(code).id}),
+        Sink::Shuffle { code, reducers, sample } => {
+            json!({"code": function(code).id, "rdd": function(code).rdd, "reducers": reducers, "sample": sample})
+        }
+    };
+    let new_functions = functions(plan).filter(|function| known.functions.insert(function.id));
+    let new_functions: Vec<_> = new_functions.map(|new| (new.id, parcel.add(new.pickled.clone()))).collect();
+    let new_broadcasts = broadcasts(plan).into_iter().filter(|id| known.broadcasts.insert(*id));
+    let new_broadcasts: Vec<_> =
+        new_broadcasts.map(|id| (id, parcel.add(shared.broadcasts[id.index()].clone()))).collect();
+    let stale =
+        !Arc::ptr_eq(&std::mem::replace(&mut known.surroundings, shared.surroundings.clone()), &shared.surroundings);
+    let context = plan.context;
+    let mut header = json!({
+        "stage": context.stage, "stage_attempt": context.stage_attempt, "partition": context.partition,
+        "attempt": context.attempt, "draw": context.draw, "now": shared.now.nanos(), "sink": sink,
+        "functions": new_functions, "broadcasts": new_broadcasts,
+        "surroundings": stale.then(|| parcel.add(shared.surroundings.clone())),
+    });
+    header["steps"] = steps.into();
+    Ok((header, parcel.0))
+}
+
+/// A blob's position, its records and its size.
+type Packed = (usize, u64, u64);
+
+#[derive(Deserialize)]
+struct Report {
+    steps: Vec<StepReport>,
+    sink_lines: f64,
+    #[serde(default)]
+    buckets: Vec<BucketReport>,
+    #[serde(default)]
+    heavy_keys: Vec<(String, u64)>,
+    result: Option<Packed>,
+    written: Option<u64>,
+    printed: String,
+    effects: Option<Packed>,
+    error: Option<ErrorReport>,
+}
+
+#[derive(Deserialize)]
+struct StepReport {
+    records: u64,
+    lines: f64,
+    kept: Option<Packed>,
+    sample: Vec<String>,
+    largest_group: u64,
+}
+
+#[derive(Deserialize)]
+struct BucketReport {
+    reducer: u32,
+    chunk: Packed,
+    sample: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct ErrorReport {
+    message: String,
+    detail: Value,
+}
+
+pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, String> {
+    let report: Report = message.header()?;
+    let chunk = |(index, records, bytes): Packed| message.blob(index).map(|blob| Chunk::shared(blob, records, bytes));
+    let work = |python_lines| Work { operations: 0.0, python_lines };
+    let step = |StepReport { records, lines, kept, sample, largest_group }| {
+        Ok(StepOutput { records, work: work(lines), kept: kept.map(chunk).transpose()?, sample, largest_group })
+    };
+    let bucket = |bucket: BucketReport| {
+        Ok(Bucket { reducer: bucket.reducer, chunk: chunk(bucket.chunk)?, sample: bucket.sample })
+    };
+    let error = |error: ErrorReport| TaskError {
+        message: error.message,
+        detail: Some(Chunk::new(error.detail, 0, 0)),
+        fatal: false,
+    };
+    Ok(TaskOutput {
+        steps: report.steps.into_iter().map(step).collect::<Result<_, String>>()?,
+        sink_work: work(report.sink_lines),
+        buckets: report.buckets.into_iter().map(bucket).collect::<Result<_, String>>()?,
+        heavy_keys: report.heavy_keys,
+        result: report.result.map(chunk).transpose()?,
+        written: report.written,
+        broadcasts: broadcasts(plan).into_iter().collect(),
+        printed: report.printed,
+        effects: report.effects.map(chunk).transpose()?,
+        error: report.error.map(error),
+    })
+}
+
+/// The output of a task that never got an answer.
+pub(super) fn failed(message: String) -> TaskOutput {
+    TaskOutput { error: Some(TaskError { message, detail: None, fatal: false }), ..TaskOutput::default() }
+}

@@ -1,0 +1,77 @@
+//! The files as one run sees them. A shadow's changes lie over the real ones, as `overlay.py` describes.
+
+use std::{
+    io::{self, Read},
+    path::{Component, Path, PathBuf},
+};
+
+use crate::rdd::splits::{Disk, Entry, Files};
+
+const GONE_MARKER: &str = "rddlab-gone";
+
+#[derive(Clone)]
+pub(super) struct View {
+    /// Where relative paths start.
+    pub folder: PathBuf,
+    pub overlay: Option<PathBuf>,
+}
+
+impl View {
+    /// Without `.` and `..`, which Hadoop and Python both resolve by the text alone.
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        let mut absolute = PathBuf::new();
+        for component in self.folder.join(path).components() {
+            if component == Component::ParentDir {
+                absolute.pop();
+            } else {
+                absolute.push(component);
+            }
+        }
+        absolute
+    }
+
+    /// The places where a path may be, the one that counts first.
+    fn layers(&self, path: &Path) -> Vec<PathBuf> {
+        let real = self.absolute(path);
+        let Some(overlay) = &self.overlay else { return vec![real] };
+        let is_gone = |place: &Path| mirror(&overlay.join("gone"), place).with_added_extension(GONE_MARKER).exists();
+        let (written, hidden) = (mirror(&overlay.join("files"), &real), real.ancestors().any(is_gone));
+        written.exists().then_some(written).into_iter().chain((!hidden).then_some(real)).collect()
+    }
+
+    fn top(&self, path: &Path) -> io::Result<PathBuf> {
+        self.layers(path).into_iter().next().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
+
+fn mirror(root: &Path, path: &Path) -> PathBuf {
+    let steps = path.components().filter_map(|component| match component {
+        Component::Prefix(drive) => {
+            Some(drive.as_os_str().to_string_lossy().replace(|letter: char| !letter.is_alphanumeric(), "").into())
+        }
+        Component::Normal(name) => Some(name.to_owned()),
+        _ => None,
+    });
+    root.join(steps.collect::<PathBuf>())
+}
+
+impl Files for View {
+    fn entry(&self, path: &Path) -> io::Result<Entry> {
+        Disk.entry(&self.top(path)?)
+    }
+
+    fn names(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let mut names = Disk.names(&self.top(folder)?)?;
+        if self.overlay.is_some() {
+            names.extend(self.layers(folder).iter().skip(1).flat_map(|lower| Disk.names(lower).unwrap_or_default()));
+            names.sort();
+            names.dedup();
+            names.retain(|name| !self.layers(&folder.join(name)).is_empty());
+        }
+        Ok(names)
+    }
+
+    fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn Read>> {
+        Disk.open(&self.top(path)?, offset)
+    }
+}

@@ -1,0 +1,56 @@
+//! A message on a pipe: two counts, the length of each blob, a JSON header, and the blobs.
+
+use std::{
+    io::{self, Read, Write},
+    sync::Arc,
+};
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+/// Bytes that only Python understands, such as pickled records.
+pub(super) type Blob = Arc<Vec<u8>>;
+
+pub(super) struct Message {
+    header: Vec<u8>,
+    pub blobs: Vec<Blob>,
+}
+
+impl Message {
+    pub fn read(input: &mut impl Read) -> io::Result<Self> {
+        let (length, count) = (u32::from_le_bytes(array(input)?), u32::from_le_bytes(array(input)?));
+        let sizes: Vec<_> = (0..count).map(|_| array(input).map(u64::from_le_bytes)).collect::<Result<_, _>>()?;
+        let header = exactly(input, length.into())?;
+        let blobs = sizes.into_iter().map(|size| exactly(input, size).map(Arc::new)).collect::<Result<_, _>>()?;
+        Ok(Self { header, blobs })
+    }
+
+    pub fn header<T: DeserializeOwned>(&self) -> Result<T, String> {
+        serde_json::from_slice(&self.header).map_err(|error| format!("Python sent what rddlab cannot use: {error}"))
+    }
+
+    pub fn blob(&self, index: usize) -> Result<Blob, String> {
+        self.blobs.get(index).cloned().ok_or_else(|| "Python's message lacks some of its data".to_owned())
+    }
+}
+
+pub(super) fn write(output: &mut impl Write, header: &Value, blobs: &[Blob]) -> io::Result<()> {
+    let header = serde_json::to_vec(header)?;
+    output.write_all(&(header.len() as u32).to_le_bytes())?;
+    output.write_all(&(blobs.len() as u32).to_le_bytes())?;
+    blobs.iter().try_for_each(|blob| output.write_all(&(blob.len() as u64).to_le_bytes()))?;
+    output.write_all(&header)?;
+    blobs.iter().try_for_each(|blob| output.write_all(blob))?;
+    output.flush()
+}
+
+fn array<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    input.read_exact(&mut bytes).map(|()| bytes)
+}
+
+fn exactly(input: &mut impl Read, size: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size.min(1 << 28) as usize);
+    let complete = input.take(size).read_to_end(&mut bytes)? as u64 == size;
+    if complete { Ok(bytes) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+}
