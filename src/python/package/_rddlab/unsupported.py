@@ -72,6 +72,6 @@ def member(module: str, name: str) -> Any:
     if name == "__all__":
         return _FUNCTIONS.split() if module == "pyspark.sql.functions" else []
     area = _area(module)
-    if area is None or name.startswith("__"):
+    if area is None or name.startswith("_"):
         raise AttributeError(name)
     return Missing(f"{module}.{name}", area)
