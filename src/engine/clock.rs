@@ -10,6 +10,9 @@ use crate::{
     units::{EventId, JobId, NodeId, SimSpan, SimTime, TaskId},
 };
 
+/// Times saturate, so what is due at the last instant is never due.
+const BEFORE_NEVER: SimTime = SimTime::from_nanos(u64::MAX - 1);
+
 #[derive(Debug)]
 pub(super) enum Timer {
     /// Stale unless the task is still in the phase with this number.
@@ -75,7 +78,7 @@ impl Engine {
         while self.settle() && !self.job.is_over() && self.history.restart_due.is_none() {
             if let Some(task) = self.clock.to_plan.pop_front() {
                 self.plan_task(task, front);
-            } else if !self.step(SimTime::MAX) || self.now == SimTime::MAX {
+            } else if !self.step(BEFORE_NEVER) {
                 self.end_run("the cluster can make no more progress".into());
             }
         }

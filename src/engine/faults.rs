@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::{Engine, PROGRAM, clock::Timer, holdings::Replica, loss::Outage};
 use crate::{
     trace::{Data, DropReason, EventKind, Fault, FaultKind, Moment},
-    units::{EventId, NodeId, SimSpan},
+    units::{EventId, NodeId, SimSpan, SimTime},
 };
 
 #[derive(Debug, Default)]
@@ -32,8 +32,9 @@ pub(super) enum Aftermath {
 /// The faults that a node is living with, each under the event that fired it.
 #[derive(Debug, Default)]
 pub(super) struct Afflictions {
-    /// The latest to take it down.
+    /// The latest to take it down, and when that ends.
     pub outage: EventId,
+    pub until: SimTime,
     pub squeezes: Vec<(EventId, f64)>,
     slowdowns: Vec<(EventId, f64)>,
     task_errors: (EventId, u32),

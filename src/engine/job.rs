@@ -20,8 +20,8 @@ pub(super) struct Job {
     pub id: JobId,
     pub started: EventId,
     pub spec: Option<JobSpec>,
-    /// It repeats an earlier job after a restart, so nobody sees what it prints or returns.
-    pub replay: bool,
+    /// The earlier job that it repeats after a restart. Nobody sees what it prints or returns.
+    pub replays: Option<JobId>,
     /// The driver has done its planning by then.
     pub ready: SimTime,
     pub first_stage: u32,
@@ -114,7 +114,7 @@ impl Engine {
         &mut self,
         spec: &JobSpec,
         goal: Goal,
-        replay: bool,
+        replays: Option<JobId>,
         cause: EventId,
         front: &mut dyn FrontEnd,
     ) -> Option<(Result<(), JobError>, EventId)> {
@@ -123,7 +123,7 @@ impl Engine {
             id: self.job.id,
             started: self.job.started,
             spec: Some(spec.clone()),
-            replay,
+            replays,
             ready: self.now + planning,
             first_stage: self.counts.stages,
             ..Job::default()

@@ -27,11 +27,15 @@ impl Engine {
             (Outage::Crash, Health::Up | Health::ExecutorDown | Health::Unreachable) => Health::Down,
             (Outage::Executor, Health::Up) => Health::ExecutorDown,
             (Outage::Partition, Health::Up) => Health::Unreachable,
+            (Outage::Crash, Health::Down)
+            | (Outage::Executor, Health::ExecutorDown)
+            | (Outage::Partition, Health::Unreachable) => {
+                return self.prolong_outage(node, lasts, cause);
+            }
             _ => return,
         };
         self.set_health(node, health, cause);
         let executor = self.executor_mut(node);
-        executor.afflictions.outage = cause;
         executor.life += 1;
         executor.disk_life += u32::from(outage != Outage::Executor);
         if outage != Outage::Partition {
@@ -55,8 +59,23 @@ impl Engine {
             self.executor_mut(node).unnoticed = Some((cause, noticed));
             self.at(noticed, Timer::Detect(node));
         }
-        if let Some(lasts) = lasts {
-            self.after(lasts, Timer::Aftermath(Aftermath::Return(node), cause));
+        self.plan_return(node, lasts, cause);
+    }
+
+    /// A node that is struck again in the same way returns when both faults are over.
+    fn prolong_outage(&mut self, node: NodeId, lasts: Option<SimSpan>, cause: EventId) {
+        if self.now + lasts.unwrap_or(SimSpan::MAX) > self.executor(node).afflictions.until {
+            self.plan_return(node, lasts, cause);
+            self.end_if_no_node_is_left();
+        }
+    }
+
+    fn plan_return(&mut self, node: NodeId, lasts: Option<SimSpan>, cause: EventId) {
+        let until = self.now + lasts.unwrap_or(SimSpan::MAX);
+        let afflictions = &mut self.executor_mut(node).afflictions;
+        (afflictions.outage, afflictions.until) = (cause, until);
+        if lasts.is_some() {
+            self.at(until, Timer::Aftermath(Aftermath::Return(node), cause));
         }
     }
 

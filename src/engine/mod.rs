@@ -95,8 +95,9 @@ struct RddState {
     converted: bool,
     /// For each parent, the shuffle through which Hadoop passes it although the dependency is narrow.
     forwards: Vec<Option<ShuffleId>>,
-    /// For each partition, the plan of the last task to compute it. Empty until one does.
-    computed_by: Vec<Option<EventId>>,
+    /// For each partition, the plans of the last task to set about computing it and of the last to succeed.
+    /// Empty until one does.
+    computed_by: Vec<[Option<EventId>; 2]>,
     /// The most records in a sampled partition.
     largest: u64,
 }

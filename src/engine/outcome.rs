@@ -34,6 +34,7 @@ impl Engine {
         writes.iter().for_each(|write| self.commit(write, cause));
         let ended = self.stop(id, Outcome::Succeeded, cause);
         let task = self.retire(id);
+        self.note_finished_steps(&task);
         self.record_buckets(&task, cause);
         self.save_chosen(&task, ended);
 
@@ -64,7 +65,7 @@ impl Engine {
 
     /// Hands the driver the task's prints, effects and result.
     fn deliver(&mut self, task: Task, ended: EventId) {
-        let Some(work) = task.work.filter(|_| !self.job.replay) else { return };
+        let Some(work) = task.work.filter(|_| self.job.replays.is_none()) else { return };
         if !work.output.printed.is_empty() {
             self.record(ended, EventKind::Printed { text: work.output.printed, task: Some(task.id) });
         }

@@ -18,7 +18,15 @@ const SHOWN_BUCKETS: usize = 16;
 
 impl Engine {
     pub(super) fn computed_by(&self, rdd: RddId, partition: u32) -> Option<EventId> {
-        self.rdd(rdd).computed_by.get(partition as usize).copied().flatten()
+        self.rdd(rdd).computed_by.get(partition as usize)?[0]
+    }
+
+    pub(super) fn note_finished_steps(&mut self, task: &Task) {
+        for outline in task.work.iter().map(|work| &work.outline) {
+            for (step, _) in outline.plan.steps.iter().zip(&outline.supplies).filter(|step| step.1.is_computed()) {
+                self.rdd_mut(step.rdd).computed_by[step.partition as usize][1] = task.planned;
+            }
+        }
     }
 
     pub(super) fn was_lost(&self, data: Data) -> bool {
@@ -60,8 +68,8 @@ impl Engine {
         for (index, rdd, partition, records) in computed {
             let partitions = self.partitions(rdd) as usize;
             let state = self.rdd_mut(rdd);
-            state.computed_by.resize(partitions, None);
-            let again = state.computed_by[partition as usize].replace(planned).is_some();
+            state.computed_by.resize(partitions, [None; 2]);
+            let again = state.computed_by[partition as usize][0].replace(planned).is_some();
             let shown = (partition < SHOWN_PARTITIONS) != again || records > state.largest;
             state.largest = state.largest.max(records);
             let output = self.task_mut(id).work.as_mut().and_then(|work| work.output.steps.get_mut(index));
@@ -79,19 +87,30 @@ impl Engine {
         }
         let (stage, outline) = (self.stage(task.stage), &task.work().outline);
         let part = &stage.parts[task.index];
-        // Its own earlier plan, or that of a twin from a failed stage attempt, is nothing that a cache would have saved.
-        let is_first = task.planned.is_none() && part.running.len() == 1;
+        // Its own earlier plan, or a twin's, is nothing that a cache would have saved.
+        let is_alone = task.planned.is_none() && part.running.len() == 1 && part.setback.is_none();
         let steps = outline.plan.steps.iter().zip(&outline.supplies).rev().filter(|(_, supply)| supply.is_computed());
         let by_step = steps.flat_map(|(step, _)| {
             let (rdd, partition) = (step.rdd, step.partition);
-            let earlier = self.computed_by(rdd, partition).and_then(|plan| match self.history.restarted {
-                Some(restarted) if plan < restarted => Some((Repeat::RolledBack, restarted)),
-                _ => is_first.then_some((Repeat::Uncached, plan)),
+            let plan =
+                self.rdd(rdd).computed_by.get(partition as usize).and_then(|plans| plans[usize::from(!is_alone)]);
+            let earlier = plan.map(|plan| match self.history.restarted {
+                Some(restarted) if plan < restarted => (Repeat::RolledBack, restarted),
+                _ => (Repeat::Uncached, plan),
             });
             self.level(rdd).and_then(|_| self.fate(Data::Block { rdd, partition })).into_iter().chain(earlier)
         });
-        let own = stage.output(task.index).and_then(|output| self.fate(output));
+        let own = stage.output(task.index).and_then(|output| self.fate(output).or_else(|| self.fate_of_reduce(output)));
         own.into_iter().chain(task.repeats).chain(part.setback).chain(by_step).min_by_key(|reason| reason.0)
+    }
+
+    /// Hadoop discards a finished job's map output, so the job's maps run again if a file that it wrote is lost.
+    fn fate_of_reduce(&self, output: Data) -> Option<(Repeat, EventId)> {
+        let Data::MapOutput { shuffle, .. } = output else { return None };
+        self.holdings.get(output).filter(|_| self.is_hadoop())?;
+        let missing =
+            self.saved_partitions(self.lineage.shuffle(shuffle).child).filter(|&file| !self.is_available(file));
+        missing.filter_map(|file| self.fate(file)).next()
     }
 
     pub(super) fn record_buckets(&mut self, task: &Task, cause: EventId) {

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     rdd::{FrontEnd, JobSpec, StorageLevel},
     trace::{DropReason, EventKind, Strategy},
-    units::{EventId, RddId},
+    units::{EventId, JobId, RddId},
 };
 
 type End = (Result<(), JobError>, EventId);
@@ -27,7 +27,7 @@ pub(super) struct History {
 #[derive(Debug)]
 enum Command {
     Level(RddId, Option<StorageLevel>),
-    Job(JobSpec),
+    Job(JobId, JobSpec),
 }
 
 impl Engine {
@@ -55,9 +55,9 @@ impl Engine {
                 if let Some(failed) = self.play_back(cause, front) {
                     return failed;
                 }
-            } else if let Some(end) = self.run_stages(spec, goal, false, cause, front) {
+            } else if let Some(end) = self.run_stages(spec, goal, None, cause, front) {
                 if self.restarts() && goal == Goal::Result && end.0.is_ok() {
-                    self.history.commands.push(Command::Job(spec.clone()));
+                    self.history.commands.push(Command::Job(self.job.id, spec.clone()));
                 }
                 return end;
             }
@@ -94,10 +94,10 @@ impl Engine {
         for command in &commands {
             match command {
                 Command::Level(rdd, level) => self.set_level(*rdd, *level),
-                Command::Job(spec) if failed.is_none() && self.history.restart_due.is_none() => {
-                    failed = self.run_stages(spec, Goal::Result, true, cause, front).filter(|end| end.0.is_err());
+                Command::Job(job, spec) if failed.is_none() && self.history.restart_due.is_none() => {
+                    failed = self.run_stages(spec, Goal::Result, Some(*job), cause, front).filter(|end| end.0.is_err());
                 }
-                Command::Job(_) => {}
+                Command::Job(..) => {}
             }
         }
         self.history.commands = commands;

@@ -193,6 +193,7 @@ impl Engine {
                 continue;
             }
             self.stage_mut(id).state = State::Waiting;
+            stack.extend(self.withdraw_reducers(id, cause));
             for &parent in missing.iter().rev() {
                 let waiters = &mut self.stage_mut(parent).waiters;
                 if !waiters.contains(&id) {
@@ -201,6 +202,15 @@ impl Engine {
                 stack.push(parent);
             }
         }
+    }
+
+    /// Hadoop's reducers, waiting for maps that have lost their input, would hold the slots that could remake it.
+    fn withdraw_reducers(&mut self, maps: StageId, cause: EventId) -> Vec<StageId> {
+        let (Goal::Shuffle(shuffle), true) = (self.stage(maps).goal, self.is_hadoop()) else { return Vec::new() };
+        let running = self.job.running.iter().copied();
+        let reducers: Vec<_> = running.filter(|&id| self.stage(id).reduces.contains(&shuffle)).collect();
+        reducers.iter().for_each(|&id| self.withdraw(id, "its maps lost their input", cause));
+        reducers
     }
 
     /// Hadoop's slow start: reducers begin to copy once a few maps are done.
@@ -337,13 +347,6 @@ impl Engine {
                 self.after(spark.resubmit_delay, Timer::Resubmit(self.job.id, ended));
             }
             self.job.failed.push(id);
-        }
-        // Reducers that wait for these maps would hold the slots that the maps' own input needs.
-        for reducers in self.job.running.clone() {
-            if matches!(self.stage(id).goal, Goal::Shuffle(own) if self.stage(reducers).reduces.contains(&own)) {
-                self.withdraw(reducers, "its maps lost their input", ended);
-                self.submit(reducers, ended);
-            }
         }
     }
 

@@ -189,6 +189,11 @@ impl Engine {
     }
 
     pub(super) fn wait(&mut self, id: TaskId, until: SimTime, cause: EventId) {
+        let task = self.task(id);
+        if task.phase == Phase::Fetch && task.transfer.is_none() && cause != task.started {
+            // Without this, the trace would say that the fetch was cut short.
+            self.enter_phase(id, Phase::Wait, Vec::new(), task.started);
+        }
         self.enter_phase(id, Phase::Wait, Vec::new(), cause);
         self.wake_at(id, until);
     }

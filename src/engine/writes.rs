@@ -80,7 +80,10 @@ impl Engine {
             Some((Data::Saved { rdd, partition }, work.measure.steps[step].content.clone()?))
         });
         let part = work.measure.written.zip(work.measure.steps.last()).map(|(bytes, last)| {
-            (Data::Output { job: self.job.id, partition }, Content::outside(bytes, last.output.records() as u64))
+            (
+                Data::Output { job: self.job.replays.unwrap_or(self.job.id), partition },
+                Content::outside(bytes, last.output.records() as u64),
+            )
         });
         saved.into_iter().chain(part).collect()
     }
