@@ -16,6 +16,8 @@ pub struct Inputs<'t> {
     outputs: HashMap<(ShuffleId, NodeId), u32>,
     /// Phases and transfers that set out to read what was not there, and the flow that does.
     doomed: HashMap<EventId, &'t Flow>,
+    /// Files that have been read from each node's disk.
+    paged: HashSet<(Data, NodeId)>,
     /// What has reached each running task.
     received: HashMap<TaskId, HashMap<Data, Bytes>>,
 }
@@ -38,10 +40,16 @@ impl<'t> Guard<'t> for Inputs<'t> {
 impl<'t> Inputs<'t> {
     fn arrive(&mut self, world: &World<'t>, id: EventId, kind: &EventKind) -> Verdict {
         let Some((began, flows)) = world.arrivals(id) else { return Ok(()) };
-        if let EventKind::PhaseStarted { task, .. } | EventKind::TaskEnded { task, .. } = kind {
+        if let EventKind::PhaseStarted { task, .. }
+        | EventKind::TaskPlanned { task, .. }
+        | EventKind::TaskEnded { task, .. } = kind
+        {
             let here = Place::Memory(world.task(*task).info.node);
             for flow in flows.iter().filter(|flow| flow.to == here && flow.data != Data::Message) {
                 *self.received.entry(*task).or_default().entry(flow.data).or_default() += flow.bytes;
+                if let (Data::Input { .. } | Data::Saved { .. }, Place::Disk(node)) = (flow.data, flow.from) {
+                    self.paged.insert((flow.data, node));
+                }
             }
         }
         let Some(flow) = self.doomed.remove(&began) else { return Ok(()) };
@@ -72,7 +80,7 @@ impl<'t> Inputs<'t> {
                 }
             }
             ShuffleSized { shuffle, ref reducers } => self.shuffles.entry(shuffle).or_default().sizes = reducers,
-            TransferStarted { ref flows, .. } => self.set_out(world, id, flows),
+            TransferStarted { purpose, ref flows } => self.start_transfer(world, id, purpose, flows)?,
             TaskPlanned { task, ref steps, .. } => follows_lineage(world, task, steps)?,
             PhaseStarted { task, phase, ref flows } => {
                 if phase != Phase::Write {
@@ -93,17 +101,28 @@ impl<'t> Inputs<'t> {
     }
 
     fn set_out(&mut self, world: &World, id: EventId, flows: &'t [Flow]) {
-        // Later hops of a pipeline pass on what an earlier one brings.
-        let mut relayed = HashSet::default();
-        for flow in flows {
-            let passed_on = flow.from.node().is_some_and(|node| relayed.contains(&(flow.data, node)));
-            if !passed_on && !self.is_there(world, flow) {
-                self.doomed.entry(id).or_insert(flow);
-            }
-            if flows.len() > 1 && matches!(world.kind(id), EventKind::TransferStarted { .. }) {
-                relayed.extend(flow.to.node().map(|node| (flow.data, node)));
-            }
+        if let Some(flow) = flows.iter().find(|flow| !self.is_there(world, flow)) {
+            self.doomed.insert(id, flow);
         }
+    }
+
+    fn start_transfer(&mut self, world: &World, id: EventId, purpose: Purpose, flows: &'t [Flow]) -> Verdict {
+        let pipeline = flows.windows(2).all(|hop| hop[0].data == hop[1].data && hop[0].to.node() == hop[1].from.node());
+        require!(pipeline, LostData, "a transfer passes on data from a node that it has not reached");
+        let Some(first) = flows.first() else { return Ok(()) };
+        let in_hand = match (purpose, world.kind(world.cause(id)), first.data) {
+            (Purpose::Eviction, &EventKind::Dropped { node, data, .. }, _) => {
+                data == first.data && first.from.node() == Some(node)
+            }
+            (Purpose::Checkpoint, EventKind::TaskEnded { task, .. }, Data::Saved { rdd, partition }) => {
+                first.from.node() == Some(world.task(*task).info.node) && world.in_hand(rdd, partition)
+            }
+            _ => false,
+        };
+        if !in_hand {
+            self.set_out(world, id, &flows[..1]);
+        }
+        Ok(())
     }
 
     fn is_there(&self, world: &World, flow: &Flow) -> bool {
@@ -118,7 +137,10 @@ impl<'t> Inputs<'t> {
             && match flow.data {
                 Data::Message | Data::Spill => true,
                 Data::Buckets(shuffle) => self.outputs.get(&(shuffle, node)).is_some_and(|&count| count > 0),
-                Data::Saved { rdd, partition } => holds(flow.data) || holds(Data::Block { rdd, partition }),
+                // The operating system may still have a file that was read from its disk.
+                data if self.paged.contains(&(data, node)) => {
+                    holds(data) || world.copy(data, node, Medium::Disk).is_some()
+                }
                 data => holds(data),
             }
     }

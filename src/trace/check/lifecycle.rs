@@ -14,6 +14,8 @@ pub struct Lifecycle<'t> {
     succeeded: HashSet<(StageId, u32)>,
     /// The partitions of each job's own RDD that its tasks have finished.
     answered: HashSet<(JobId, RddId, u32)>,
+    /// Jobs whose last stage saves their RDD. A checkpoint strategy may have done that for them.
+    saving: HashSet<JobId>,
     open_transfers: HashSet<EventId>,
     running: usize,
 }
@@ -21,7 +23,7 @@ pub struct Lifecycle<'t> {
 impl<'t> Guard<'t> for Lifecycle<'t> {
     fn see(&mut self, world: &World<'t>, id: EventId, kind: &'t EventKind) -> Verdict {
         self.follow(world, id, kind)?;
-        let (last, ends) = (id.index() + 1 == world.trace.events.len(), matches!(kind, EventKind::RunEnded { .. }));
+        let (last, ends) = (id.index() + 1 == world.events.len(), matches!(kind, EventKind::RunEnded { .. }));
         require!(ends || !last, Lifecycle, "the trace stops here, and the run has not ended");
         require!(last || !ends, Lifecycle, "the run ends here, but the trace goes on");
         Ok(())
@@ -46,11 +48,20 @@ impl<'t> Lifecycle<'t> {
                 for info in info.filter(|_| error.is_none()).iter() {
                     for &partition in &info.partitions {
                         require!(
-                            self.answered.contains(&(*job, info.rdd, partition)),
+                            self.answered.contains(&(*job, info.rdd, partition))
+                                || (self.saving.contains(job)
+                                    && world.history(Data::Saved { rdd: info.rdd, partition }).is_some()),
                             Lifecycle,
                             "job {job} succeeds, but no task finished its partition {partition}"
                         );
                     }
+                }
+            }
+            StagePlanned(stage) if self.open_jobs.get(&stage.job).is_some_and(|job| job.rdd == stage.rdd) => {
+                match stage.kind {
+                    StageKind::Save => drop(self.saving.insert(stage.job)),
+                    StageKind::Result => drop(self.saving.remove(&stage.job)),
+                    _ => {}
                 }
             }
             StageSubmitted { stage, attempt, partitions } => {

@@ -63,10 +63,14 @@ impl Repeats {
     fn cites_truly(&mut self, world: &World, task: TaskId, steps: &[StepInfo], why: Repeat, cause: EventId) -> Verdict {
         use {DropReason as Reason, EventKind::*};
         self.explained.insert(task);
-        let makes = |data| {
-            world.product(task) == Some(data)
-                || matches!(data, Data::Block { rdd, partition } | Data::Saved { rdd, partition }
-                    if computed(steps).any(|step| step == (rdd, partition)))
+        let makes = |data| match data {
+            _ if world.product(task) == Some(data) => true,
+            // A Hadoop job keeps no map output, so a file that it wrote takes its maps again.
+            Data::Saved { rdd, .. } if world.feeds(task, rdd) => true,
+            Data::Block { rdd, partition } | Data::Saved { rdd, partition } => {
+                computed(steps).any(|step| step == (rdd, partition))
+            }
+            _ => false,
         };
         let still_missing = |data| world.history(data).is_none_or(|history| history.last_stored < Some(cause));
         let same_work = |other: TaskId| {
@@ -123,8 +127,10 @@ fn claim(why: Repeat) -> &'static str {
 /// Nothing that the task computes was at hand on a healthy node when it started.
 fn is_needed(world: &World, task: TaskId, steps: &[StepInfo]) -> Verdict {
     let state = world.task(task);
-    let blocks = computed(steps).map(|(rdd, partition)| Data::Block { rdd, partition });
-    for data in blocks.chain(world.product(task)).filter(|_| world.health(state.info.node) == Health::Up) {
+    let kept =
+        computed(steps).flat_map(|(rdd, partition)| [Data::Block { rdd, partition }, Data::Saved { rdd, partition }]);
+    let output = world.product(task).filter(|data| matches!(data, Data::MapOutput { .. }));
+    for data in kept.chain(output).filter(|_| world.health(state.info.node) == Health::Up) {
         let Some(history) = world.history(data).filter(|history| history.last_stored < Some(state.started)) else {
             continue;
         };

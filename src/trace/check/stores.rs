@@ -1,6 +1,6 @@
 //! Every copy comes from somewhere, fits where it is put, and dies with its node.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::{Guard, Verdict, World, require};
 use crate::{trace::*, units::*};
@@ -8,10 +8,6 @@ use crate::{trace::*, units::*};
 #[derive(Default)]
 pub struct Stores {
     rooms: Vec<Room>,
-    /// How many running tasks have each partition in their plan.
-    in_hand: HashMap<(RddId, u32), u32>,
-    /// Tasks that have ended in this instant. What they made may still be told.
-    leaving: Vec<TaskId>,
     /// Copies that are on their way to a disk, or lie on the disk of a machine that is down.
     set_aside: HashSet<(Data, NodeId)>,
     /// Nodes that died or shrank in this instant.
@@ -44,15 +40,12 @@ impl<'t> Guard<'t> for Stores {
         let joined = world.nodes[self.rooms.len()..].iter();
         self.rooms.extend(joined.map(|node| Room { pool: node.info.pool, cache: node.info.cache, ..Room::default() }));
         let settled = if world.opens_an_instant(id) { self.settle(world) } else { Ok(()) };
-        settled.and(self.follow(world, kind))
+        settled.and(self.follow(world, id, kind))
     }
 }
 
 impl Stores {
     fn settle(&mut self, world: &World) -> Verdict {
-        for task in std::mem::take(&mut self.leaving) {
-            self.let_go(world.task(task).steps);
-        }
         for node in std::mem::take(&mut self.suspects) {
             let room = &self.rooms[node.index()];
             let survivors = match world.health(node) {
@@ -70,16 +63,6 @@ impl Stores {
         Ok(())
     }
 
-    fn let_go(&mut self, steps: &[StepInfo]) {
-        for step in steps {
-            let key = (step.rdd, step.partition);
-            match self.in_hand.get_mut(&key) {
-                Some(count @ 2..) => *count -= 1,
-                _ => drop(self.in_hand.remove(&key)),
-            }
-        }
-    }
-
     fn fits(&self, node: NodeId) -> Verdict {
         let Room { pool, cache, blocks, execution, .. } = self.rooms[node.index()];
         require!(blocks <= cache, Memory, "node {node} caches {blocks}, {} more than it has room for", blocks - cache);
@@ -88,14 +71,9 @@ impl Stores {
         Ok(())
     }
 
-    fn follow(&mut self, world: &World, kind: &EventKind) -> Verdict {
+    fn follow(&mut self, world: &World, id: EventId, kind: &EventKind) -> Verdict {
         use EventKind::*;
         match *kind {
-            TaskPlanned { task, ref steps, .. } => {
-                self.let_go(world.task(task).steps);
-                steps.iter().for_each(|step| *self.in_hand.entry((step.rdd, step.partition)).or_default() += 1);
-            }
-            TaskEnded { task, .. } if world.task(task).running => self.leaving.push(task),
             NodeChanged { node, .. } => self.suspects.push(node),
             MemoryResized { node, pool, cache } => {
                 (self.rooms[node.index()].pool, self.rooms[node.index()].cache) = (pool, cache);
@@ -124,7 +102,7 @@ impl Stores {
                     }
                     Medium::Disk | Medium::RamDisk => {}
                 }
-                self.may_appear(world, data, node, medium)?;
+                self.may_appear(world, id, data, node, medium)?;
             }
             Dropped { node, data, medium, reason } => {
                 let Some(bytes) = world.copy(data, node, medium) else {
@@ -149,7 +127,7 @@ impl Stores {
         Ok(())
     }
 
-    fn may_appear(&mut self, world: &World, data: Data, node: NodeId, medium: Medium) -> Verdict {
+    fn may_appear(&mut self, world: &World, id: EventId, data: Data, node: NodeId, medium: Medium) -> Verdict {
         let alive = match world.health(node) {
             Health::Down => false,
             Health::ExecutorDown => !in_executor(medium),
@@ -158,19 +136,15 @@ impl Stores {
         require!(alive, DeadNode, "node {node} is dead, but stores {}", world.name(data));
         let was_here = medium == Medium::Disk && self.set_aside.remove(&(data, node));
         let made = match data {
-            Data::Block { rdd, partition } | Data::Saved { rdd, partition } => {
-                let cached = !world.holders(Data::Block { rdd, partition }).is_empty();
-                cached || self.in_hand.contains_key(&(rdd, partition))
-            }
-            Data::MapOutput { shuffle, map } => {
-                world.mapped.get(&shuffle).is_some_and(|&rdd| self.in_hand.contains_key(&(rdd, map)))
-            }
+            Data::Block { rdd, partition } | Data::Saved { rdd, partition } => world.in_hand(rdd, partition),
+            Data::MapOutput { shuffle, map } => world.mapped.get(&shuffle).is_some_and(|&rdd| world.in_hand(rdd, map)),
             _ => true,
         };
+        let brought = world.arrivals(world.cause(id)).map_or(&[][..], |(_, flows)| flows);
         require!(
-            made || was_here || !world.holders(data).is_empty(),
+            made || was_here || brought.iter().any(|flow| flow.data == data && flow.to.node() == Some(node)),
             LostData,
-            "node {node} stores {}, but no task has just made it and no other copy exists",
+            "node {node} stores {}, but no task has just made it and no transfer has brought it",
             world.name(data)
         );
         Ok(())

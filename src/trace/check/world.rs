@@ -4,8 +4,9 @@ use foldhash::{HashMap, HashSet};
 
 use crate::{trace::*, units::*};
 
+#[derive(Default)]
 pub struct World<'t> {
-    pub trace: &'t Trace,
+    pub events: &'t [Event],
     pub nodes: Vec<Node<'t>>,
     pub rdds: Vec<&'t RddInfo>,
     /// RDDs that have forgotten their parents.
@@ -14,6 +15,10 @@ pub struct World<'t> {
     pub tasks: Vec<Task<'t>>,
     /// The RDD that each planned shuffle deals out.
     pub mapped: HashMap<ShuffleId, RddId>,
+    /// How many tasks have each partition in their plan, among those running and those in `leaving`.
+    in_hand: HashMap<(RddId, u32), u32>,
+    /// Tasks that have ended in this instant. What they made may still be told.
+    leaving: Vec<TaskId>,
     copies: HashMap<(Data, NodeId, Medium), Bytes>,
     histories: HashMap<Data, History>,
 }
@@ -42,8 +47,7 @@ pub struct History {
 
 impl<'t> World<'t> {
     pub fn new(trace: &'t Trace) -> Self {
-        let (cut, mapped, copies, histories) = Default::default();
-        Self { trace, nodes: vec![], rdds: vec![], stages: vec![], tasks: vec![], cut, mapped, copies, histories }
+        Self { events: &trace.events, ..Self::default() }
     }
 
     pub fn apply(&mut self, id: EventId, kind: &'t EventKind) {
@@ -55,7 +59,6 @@ impl<'t> World<'t> {
             NodeChanged { node, health } => self.nodes[node.index()].health = *health,
             RddDefined(info) => self.rdds.push(info),
             LineageCut { rdd, .. } => drop(self.cut.insert(*rdd)),
-            Restarted => self.cut = HashSet::default(),
             StagePlanned(stage) => {
                 if let StageKind::Map { shuffle } = stage.kind {
                     self.mapped.insert(shuffle, stage.rdd);
@@ -64,11 +67,14 @@ impl<'t> World<'t> {
             }
             TaskStarted(info) => self.tasks.push(Task { info, started: id, steps: &[], phase: None, running: true }),
             TaskPlanned { task, steps, .. } => {
+                self.let_go(*task);
+                steps.iter().for_each(|step| *self.in_hand.entry((step.rdd, step.partition)).or_default() += 1);
                 let task = &mut self.tasks[task.index()];
                 (task.steps, task.phase) = (steps, None);
             }
             PhaseStarted { task, flows, .. } => self.tasks[task.index()].phase = Some((id, flows)),
             TaskEnded { task, .. } => {
+                self.leaving.push(*task);
                 let task = &mut self.tasks[task.index()];
                 (task.running, task.phase) = (false, None);
             }
@@ -90,19 +96,36 @@ impl<'t> World<'t> {
             }
             _ => {}
         }
+        if self.events.get(id.index() + 1).is_some_and(|next| next.time > self.time(id)) {
+            std::mem::take(&mut self.leaving).into_iter().for_each(|task| self.let_go(task));
+        }
+    }
+
+    fn let_go(&mut self, task: TaskId) {
+        for step in std::mem::take(&mut self.tasks[task.index()].steps) {
+            match self.in_hand.get_mut(&(step.rdd, step.partition)) {
+                Some(count @ 2..) => *count -= 1,
+                _ => drop(self.in_hand.remove(&(step.rdd, step.partition))),
+            }
+        }
+    }
+
+    /// Whether a task is reading or computing the partition.
+    pub fn in_hand(&self, rdd: RddId, partition: u32) -> bool {
+        self.in_hand.contains_key(&(rdd, partition))
     }
 
     pub fn time(&self, id: EventId) -> SimTime {
-        self.trace.events[id.index()].time
+        self.events[id.index()].time
     }
 
     pub fn kind(&self, id: EventId) -> &'t EventKind {
-        &self.trace.events[id.index()].kind
+        &self.events[id.index()].kind
     }
 
     /// The first event stands as its own cause.
     pub fn cause(&self, id: EventId) -> EventId {
-        self.trace.events[id.index()].cause.unwrap_or(id)
+        self.events[id.index()].cause.unwrap_or(id)
     }
 
     /// Whether everything that happened at the previous event's time has now been told.
@@ -132,6 +155,13 @@ impl<'t> World<'t> {
         }
     }
 
+    /// Whether it is a map task for one of the RDD's shuffles.
+    pub fn feeds(&self, task: TaskId, rdd: RddId) -> bool {
+        let stage = self.stage_of(task);
+        matches!(stage.kind, StageKind::Map { .. })
+            && self.rdds[rdd.index()].parents.iter().any(|parent| parent.rdd == stage.rdd)
+    }
+
     pub fn copy(&self, data: Data, node: NodeId, medium: Medium) -> Option<Bytes> {
         self.copies.get(&(data, node, medium)).copied()
     }
@@ -147,10 +177,12 @@ impl<'t> World<'t> {
     /// If this event says that some flows have arrived: the event that began them, and the flows.
     pub fn arrivals(&self, id: EventId) -> Option<(EventId, &'t [Flow])> {
         match self.kind(id) {
-            EventKind::PhaseStarted { phase: Phase::Wait, .. } => None,
-            EventKind::PhaseStarted { task, .. } | EventKind::TaskEnded { task, outcome: Outcome::Succeeded } => {
-                self.task(*task).phase
+            EventKind::PhaseStarted { task, phase: Phase::Wait, .. } if self.cause(id) != self.task(*task).started => {
+                None
             }
+            EventKind::PhaseStarted { task, .. }
+            | EventKind::TaskPlanned { task, .. }
+            | EventKind::TaskEnded { task, outcome: Outcome::Succeeded } => self.task(*task).phase,
             EventKind::TransferEnded { completed: true } => match self.kind(self.cause(id)) {
                 EventKind::TransferStarted { flows, .. } => Some((self.cause(id), flows)),
                 _ => None,
