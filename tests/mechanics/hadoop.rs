@@ -1,0 +1,107 @@
+//! The baseline: MapReduce as Hadoop 0.20 ran it.
+
+use rddlab::{trace::*, units::StageId};
+
+use crate::{lesson::*, log::*};
+
+fn hadoop(nodes: u32) -> Lesson {
+    Lesson::on(nodes, 1).strategy(Strategy::Hadoop).set("hadoop.speculation", false)
+}
+
+/// The partitions that tasks of this kind finished, ascending, on one node or on any.
+fn finished(log: &Log, kind: fn(&Task) -> bool, node: Option<u32>) -> Vec<u32> {
+    let tasks = log.tasks.iter().filter(|task| kind(task) && task.succeeded());
+    let there = tasks.filter(|task| node.is_none_or(|node| node == task.info.node.0));
+    let mut partitions: Vec<_> = there.map(|task| task.info.partition).collect();
+    partitions.sort_unstable();
+    partitions
+}
+
+fn is_result(task: &Task) -> bool {
+    task.kind == StageKind::Result
+}
+
+#[test]
+fn hadoop_redoes_a_lost_nodes_finished_maps_but_not_its_finished_reduce() {
+    let run = |lesson: Lesson| {
+        let sc = lesson.set("recovery.real_timeouts", true).start();
+        let reduced = sums(&taking(&sc.generate(9, |_, _| 0..10), |_| 10.0), 3);
+        assert_eq!(taking(&reduced, |partition| if partition == 0 { 1000.0 } else { 0.0 }).count().unwrap(), 10);
+        Log::finish(sc)
+    };
+    let calm = run(hadoop(3));
+    let node = calm.tasks.iter().find(|task| is_result(task) && task.info.partition == 1).unwrap().info.node.0;
+    let maps = finished(&calm, Task::is_map, Some(node));
+    assert_eq!((maps.len(), finished(&calm, is_result, Some(node))), (3, vec![1]));
+
+    let rough = run(hadoop(3).fault(CRASH, node, at(100.0)));
+    let again: Vec<_> = rough.tasks.iter().filter(|task| task.repeats.is_some()).collect();
+    assert!(again.iter().all(|task| task.is_map() && task.repeats == Some(Repeat::Lost)));
+    assert!(again[0].start >= 700.0 && again[0].start <= 903.0, "it is declared lost at {} s", again[0].start);
+    assert_eq!(again.len(), 3);
+    assert!(again.iter().all(|task| maps.contains(&task.info.partition)));
+    assert_eq!(finished(&rough, is_result, None), [0, 1, 2]);
+}
+
+#[test]
+fn a_map_only_job_redoes_no_finished_task() {
+    let sc = hadoop(3).fault(CRASH, 1, Moment::Stage(StageId(1), 0.7)).start();
+    taking(&sc.generate(12, |_, _| 0..10), |_| 10.0).save().unwrap();
+
+    let log = Log::finish(sc);
+    assert!(finished(&log, is_result, Some(1)).len() >= 2);
+    assert_eq!(finished(&log, is_result, None), Vec::from_iter(0..12));
+}
+
+#[test]
+fn hadoop_keeps_nothing_in_memory_and_passes_data_through_three_replicas() {
+    let sc = hadoop(4).start();
+    let (numbers, calls) = numbers(&sc);
+    let cached = numbers.cache();
+    cached.count().and(cached.count()).unwrap();
+    assert_eq!(calls.value(), 200, "`cache` is ignored");
+    let totals = sums(&cached, 2);
+    totals.count().and(totals.count()).unwrap();
+    assert_eq!(calls.value(), 300, "an earlier job's output is reused");
+
+    let log = Log::finish(sc);
+    assert!(log.copies().keys().all(|(.., medium)| *medium == Medium::Disk));
+    assert_eq!(log.holders(Data::Saved { rdd: totals.id(), partition: 0 }).len(), 3);
+}
+
+#[test]
+fn a_job_has_setup_and_cleanup_and_its_tasks_start_on_heartbeats() {
+    let sc = hadoop(1).start();
+    sums(&sc.parallelize(0..10, 2), 1).count().unwrap();
+
+    let log = Log::finish(sc);
+    assert_eq!((log.tasks[0].kind, log.tasks.last().unwrap().kind), (StageKind::Setup, StageKind::Cleanup));
+    assert!(log.tasks.iter().all(|task| task.start % 3.0 == 0.0 && task.end % 3.0 == 0.0));
+}
+
+#[test]
+fn reducers_start_early_but_reduce_only_after_the_last_map() {
+    let sc = hadoop(2).start();
+    sums(&taking(&sc.parallelize(0..80, 8), |_| 20.0), 2).count().unwrap();
+
+    let log = Log::finish(sc);
+    let last_map = log.tasks.iter().filter(|task| task.is_map()).map(|task| task.end).fold(0.0, f64::max);
+    assert!(log.tasks.iter().filter(|task| is_result(task)).all(|task| task.start < last_map - 20.0));
+    let reducing = log.times_of(|kind| match kind {
+        EventKind::PhaseStarted { task, phase: Phase::Compute, .. } => is_result(&log.tasks[task.index()]),
+        _ => false,
+    });
+    assert!(reducing.len() == 2 && reducing.iter().all(|&time| time >= last_map));
+}
+
+#[test]
+fn hadoop_speculates_by_default_on_a_task_a_minute_old() {
+    let slow = FaultKind::Slow { factor: 50.0, lasts: None };
+    let sc = Lesson::on(4, 1).strategy(Strategy::Hadoop).fault(slow, 2, Moment::Stage(StageId(1), 0.0)).start();
+    taking(&numbers(&sc).0, |_| 10.0).count().unwrap();
+
+    let log = Log::finish(sc);
+    let copy = log.tasks.iter().find(|task| task.info.speculative).unwrap();
+    let original = log.tasks.iter().find(|task| is_result(task) && task.info.partition == copy.info.partition).unwrap();
+    assert!(copy.succeeded() && (60.0..70.0).contains(&(copy.start - original.start)));
+}

@@ -1,0 +1,15 @@
+//! Lessons in how Spark and Hadoop really behave, each a small program that a toy simulator gets wrong.
+//!
+//! Every run here also passes the trace checker.
+
+mod checkpoints;
+mod depth;
+mod failures;
+mod faults;
+mod hadoop;
+mod lesson;
+mod log;
+mod memory;
+mod placement;
+mod recovery;
+mod stages;

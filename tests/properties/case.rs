@@ -1,0 +1,107 @@
+//! One case: a program runs without faults, and then again and again with one more each time.
+
+use std::collections::BTreeSet;
+
+use rand::{RngExt, SeedableRng};
+use rddlab::{
+    api::Context,
+    engine::{Engine, Limits, RunConfig},
+    trace::{check::check, *},
+};
+
+use crate::{Random, excuses, program::Program, setting};
+
+/// What a few hundred cases must meet between them, or they prove little.
+pub const USUAL_SIGHTS: [&str; 9] = [
+    "a fault during recovery",
+    "a fetch failure",
+    "a recomputed loss",
+    "a refused block",
+    "a repair",
+    "a restart",
+    "a speculative task",
+    "a spill",
+    "an eviction",
+];
+
+/// Gives what the case met, or what is wrong.
+pub fn run(seed: u64, show: bool) -> Result<BTreeSet<&'static str>, String> {
+    let mut random = Random::seed_from_u64(seed);
+    let program = Program::draw(&mut random);
+    let mut config = RunConfig {
+        strategy: Strategy::ALL[(seed % 7) as usize],
+        seed,
+        settings: setting::settings(&mut random),
+        // Far above what any case needs, so that a run that goes in circles fails.
+        limits: Limits { events: 200_000, ..Limits::default() },
+        ..RunConfig::default()
+    };
+    let (mut sights, mut earlier) = (BTreeSet::new(), None);
+    for _ in 0..random.random_range(2..=5) {
+        config.faults.extend(earlier.as_ref().map(|earlier| setting::fault(&mut random, earlier)));
+        let sc = Context::new(Engine::new(config.clone()));
+        let answered = program.run(&sc);
+        let trace = sc.finish(None);
+        let verdict = answered.and_then(|()| judge(&trace, earlier.as_ref(), &config));
+        if show && verdict.is_err() {
+            program.statements.iter().for_each(|statement| println!("{statement:?}"));
+            println!("{:?}", config.settings);
+            trace.iter().for_each(|(id, event)| println!("{id} {}", serde_json::to_string(event).unwrap()));
+        }
+        sights.extend(verdict.map_err(|problem| format!("{}: {problem}", config.strategy))?);
+        sights.extend(sights_in(&trace));
+        earlier = Some(trace);
+    }
+    Ok(sights)
+}
+
+/// Gives the reasons for which its jobs failed.
+fn judge(trace: &Trace, earlier: Option<&Trace>, config: &RunConfig) -> Result<Vec<&'static str>, String> {
+    if let Some(violation) = check(trace).first() {
+        return Err(violation.to_string());
+    }
+    if let Some(earlier) = earlier {
+        same_until_the_new_fault(earlier, trace, config.faults.len() as u32 - 1)?;
+    }
+    excuses::of_failures(trace, &config.settings)
+}
+
+fn same_until_the_new_fault(earlier: &Trace, later: &Trace, new: u32) -> Result<(), String> {
+    // A run with no node left ends there, unless it knows that one will join.
+    let gave_up = matches!(&earlier.events[earlier.events.len() - 1].kind, EventKind::RunEnded { error: Some(_) });
+    let rescued = gave_up && later.run().unwrap().faults[new as usize].kind == FaultKind::Join;
+    let is_new = |event: &Event| match event.kind {
+        _ if rescued && event.time >= earlier.end() => true,
+        EventKind::FaultFired { fault, .. } => fault == new,
+        EventKind::FaultMissed { .. } | EventKind::RunEnded { .. } => true,
+        _ => false,
+    };
+    let pairs = later.events.iter().take_while(|event| !is_new(event)).zip(&earlier.events);
+    match pairs.skip(1).position(|(now, before)| now != before) {
+        Some(place) => Err(format!("event {} changed, before the new fault fired", place + 1)),
+        None => Ok(()),
+    }
+}
+
+fn sights_in(trace: &Trace) -> Vec<&'static str> {
+    let mut recovering = BTreeSet::new();
+    let sight = |event: &Event| match &event.kind {
+        EventKind::TaskPlanned { task, repeats: Some(repeat), .. } if repeat.after_fault() => {
+            recovering.insert(*task);
+            (*repeat == Repeat::Lost).then_some("a recomputed loss")
+        }
+        EventKind::TaskEnded { task, outcome } => {
+            recovering.remove(task);
+            matches!(outcome, Outcome::FetchFailed { .. }).then_some("a fetch failure")
+        }
+        EventKind::FaultFired { .. } if !recovering.is_empty() => Some("a fault during recovery"),
+        EventKind::NotAdmitted { .. } => Some("a refused block"),
+        EventKind::TransferStarted { purpose: Purpose::Rereplication, .. } => Some("a repair"),
+        EventKind::Restarted => Some("a restart"),
+        EventKind::TaskStarted(task) if task.speculative => Some("a speculative task"),
+        EventKind::PhaseStarted { phase: Phase::Spill, .. } => Some("a spill"),
+        EventKind::Dropped { reason: DropReason::Evicted, .. } => Some("an eviction"),
+        _ => None,
+    };
+    trace.events.iter().filter_map(sight).collect()
+}

@@ -1,0 +1,48 @@
+//! Random programs on random clusters under random faults, for every strategy.
+//!
+//! Each run must pass the trace checker, and give the answers of a plain evaluation or fail as Spark would.
+//! `RDDLAB_CASES` sets how many cases run and `RDDLAB_SEED` the first. A single case prints itself and its trace.
+
+mod case;
+mod excuses;
+mod plain;
+mod program;
+mod setting;
+
+use std::{collections::BTreeMap, panic::catch_unwind};
+
+const QUICK_CASES: u64 = 700;
+
+type Random = rand::rngs::ChaCha8Rng;
+
+fn variable(name: &str, default: u64) -> u64 {
+    let parse = |text: String| text.parse().unwrap_or_else(|_| panic!("{name} is {text:?}, not a whole number"));
+    std::env::var(name).map_or(default, parse)
+}
+
+#[test]
+fn every_run_is_sound_and_gives_the_plain_answer_or_fails_as_spark_would() {
+    let (first, cases) = (variable("RDDLAB_SEED", 0), variable("RDDLAB_CASES", QUICK_CASES));
+    let (mut seen, mut failures) = (BTreeMap::<&str, u64>::new(), Vec::new());
+    // The cases are too small to gain from handing work to other threads.
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+        for seed in first..first + cases {
+            match catch_unwind(|| case::run(seed, cases == 1)).unwrap_or_else(|_| Err("a panic".into())) {
+                Ok(sights) => sights.into_iter().for_each(|sight| *seen.entry(sight).or_default() += 1),
+                Err(problem) => failures.push(format!(
+                    "{problem}\n    RDDLAB_SEED={seed} RDDLAB_CASES=1 cargo test --no-default-features --test properties"
+                )),
+            }
+        }
+    });
+    println!("{} of {cases} cases passed. Cases that met each of these: {seen:#?}", cases - failures.len() as u64);
+    assert!(
+        failures.is_empty(),
+        "{} cases failed:\n{}",
+        failures.len(),
+        failures[..failures.len().min(200)].join("\n")
+    );
+    for sight in case::USUAL_SIGHTS.iter().filter(|_| cases >= QUICK_CASES) {
+        assert!(seen.contains_key(sight), "no case met {sight}, so the cases have grown too tame");
+    }
+}
