@@ -1,20 +1,25 @@
 //! `rddlab [FILE]`: the window, or its comparison as text where there can be none.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
 
 use super::{
-    Ending, Outcome, Terminal,
+    CommandLine, Ending, Outcome, Terminal,
     changes::{Changes, Conf},
     compare,
     render::Look,
     subject::Subject,
 };
-use crate::scenario::{self, Mistake};
+use crate::scenario::{self, Mistake, Place};
 
 #[derive(clap::Args)]
 pub(super) struct Open {
     /// Open this in the window [default: PageRank losing a node, lineage above Hadoop]
     file: Option<PathBuf>,
+    /// Only there so that a misspelt command, or arguments without their `--`, get a message of ours.
+    #[arg(hide = true)]
+    strays: Vec<String>,
     /// The program's own arguments
     #[arg(last = true)]
     args: Vec<String>,
@@ -30,7 +35,12 @@ pub(super) struct Open {
 impl Open {
     pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
         let file = [self.file.clone().unwrap_or_else(|| scenario::FIRST.into())];
-        let subject = Subject::read(&file, &self.args, None, &self.changes, conf)?;
+        let subject = Subject::read(&file, &self.args, None, &self.changes, conf);
+        let subject = subject.map_err(|mistake| misspelt_command(&file[0]).unwrap_or(mistake))?;
+        if let Some(stray) = self.strays.first() {
+            let help = "a program's arguments follow `--`; to set files side by side, use `compare` or `render`";
+            return Err(Place::argument("", stray).mistake("the window opens one file").help(help).into());
+        }
         let Some(why) = self.window(&file[0], &subject, conf)? else { return Ok(Ending::Fine) };
 
         terminal.note(&format!("No window opens, because {why}. Here are its numbers.\n"));
@@ -44,7 +54,7 @@ impl Open {
 
     /// Returns once the window has closed, or else why there can be none.
     #[cfg(feature = "window")]
-    fn window(&self, file: &std::path::Path, subject: &Subject, conf: &Conf) -> Result<Option<String>, Mistake> {
+    fn window(&self, file: &Path, subject: &Subject, conf: &Conf) -> Result<Option<String>, Mistake> {
         use crate::ui::{self, Launch, Opened};
         let opened = match subject {
             Subject::Traces(traces) => Opened::Traces(traces.clone()),
@@ -57,9 +67,17 @@ impl Open {
     }
 
     #[cfg(not(feature = "window"))]
-    fn window(&self, _: &std::path::Path, _: &Subject, _: &Conf) -> Result<Option<String>, Mistake> {
+    fn window(&self, _: &Path, _: &Subject, _: &Conf) -> Result<Option<String>, Mistake> {
         Ok(Some("this rddlab was built without the feature `window`".to_owned()))
     }
+}
+
+/// A word that is no file, and is close to a command.
+fn misspelt_command(word: &Path) -> Option<Mistake> {
+    let (word, line) = (word.to_str().filter(|_| !word.exists())?, CommandLine::command());
+    let command = scenario::nearest(word, &Vec::from_iter(line.get_subcommands().map(clap::Command::get_name)))?;
+    let mistake = Place::argument("rddlab", word).mistake(format!("there is no command or file `{word}`"));
+    Some(mistake.help(format!("did you mean `rddlab {command}`?")))
 }
 
 /// One word of a command, safe to paste into this system's shell.

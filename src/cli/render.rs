@@ -1,6 +1,6 @@
 //! `rddlab render`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{
     Ending, Outcome, Terminal,
@@ -110,7 +110,7 @@ impl Render {
 }
 
 /// An output whose ending must name a kind of picture.
-pub(super) fn picture(taken: &mut Taken, flag: &str, path: &std::path::Path) -> Result<Output, Mistake> {
+pub(super) fn picture(taken: &mut Taken, flag: &str, path: &Path) -> Result<Output, Mistake> {
     let output = taken.claim(flag, path)?;
     Format::of(path).map_err(|error| output.place.explained(&error.to_string())).map(|_| output)
 }

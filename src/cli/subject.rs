@@ -1,12 +1,12 @@
 //! The FILE arguments of a command that sets runs side by side.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::changes::{Changes, Conf};
 use crate::{
     lab::{self, Halt, Lab, Printer},
     replay::report::{Bill, Report},
-    scenario::{Mistake, Override, Place, Scenario, is_trace},
+    scenario::{Mistake, Override, Place, Program, Scenario, is_trace},
     trace::Trace,
 };
 
@@ -34,9 +34,14 @@ impl Subject {
         let several = files.len() > 1;
         let mut runs = Vec::new();
         for file in files {
-            let draft = changes.draft(file, args, conf)?;
-            let draft = draft.with(strategies.map(|names| Override::Strategies(names.to_owned())));
-            let scenario = lab::prepare(&draft)?;
+            let compared = strategies.map(|names| Override::Strategies(names.to_owned()));
+            let scenario = changes.draft(file, args, conf).and_then(|draft| lab::prepare(&draft.with(compared)));
+            let scenario = scenario.map_err(|mistake| match runs.first() {
+                Some(Scenario { program: Program::Python { .. }, .. }) if !looks_runnable(file) => {
+                    mistake.help("if this is an argument of the program, put `--` before it")
+                }
+                _ => mistake,
+            })?;
             let own = if several && strategies.is_none() { std::slice::from_ref(&scenario) } else { scenario.runs() };
             let shared_name = files.iter().filter(|other| other.file_name() == file.file_name()).count() > 1;
             let name = file.file_name().filter(|_| !shared_name).unwrap_or(file.as_os_str()).to_string_lossy();
@@ -72,4 +77,8 @@ impl Subject {
         let bills = if costed { self.bills(lab, None)? } else { Vec::new() };
         Ok((if let Self::Traces(loaded) = self { loaded } else { fresh }, bills))
     }
+}
+
+fn looks_runnable(file: &Path) -> bool {
+    file.extension().is_some_and(|ending| ["toml", "py", "ipynb"].iter().any(|known| ending == *known))
 }

@@ -22,8 +22,7 @@ const PLOT_SIZE: Size = Size::new(1280.0, 720.0);
 pub(super) struct Sweep {
     /// A scenario, a PySpark program or notebook, or a built-in name
     file: PathBuf,
-    /// The program's own arguments
-    #[arg(last = true)]
+    /// The program's own arguments; put `--` before them if any starts with a dash
     args: Vec<String>,
     /// Any dotted key and its values, as in cluster.nodes=2,4,8 or seed=1..20; the first is the plot's x axis
     #[arg(long, value_name = "KEY=a,b,c")]

@@ -76,7 +76,7 @@ impl Lab {
     }
 
     /// A run that outgrows its share of the budget runs again alone, so no result depends on the number of cores.
-    fn within_budget(&self, attempt: &Attempt<'_>, printer: Option<Printer>) -> Result<Trace, Halt> {
+    pub(super) fn within_budget(&self, attempt: &Attempt<'_>, printer: Option<Printer>) -> Result<Trace, Halt> {
         let abreast = self.abreast.load(Relaxed);
         if abreast > 1 {
             let _shared = self.floor.read().unwrap_or_else(PoisonError::into_inner);

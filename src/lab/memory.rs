@@ -7,12 +7,20 @@ use indexmap::IndexMap;
 use super::{locked, outline::Outline};
 use crate::replay::report::Report;
 
-const MAX_REMEMBERED: usize = 256;
+const MAX_RUNS: usize = 256;
+/// Of all summaries together, each entry of which is a few dozen bytes.
+const MAX_ENTRIES: usize = 10_000_000;
 
 pub(super) struct Summary {
     pub report: Report,
     /// Empty unless the run had no faults.
     pub outline: Outline,
+}
+
+impl Summary {
+    fn entries(&self) -> usize {
+        self.outline.entries() + self.report.jobs.len() + self.report.faults.len()
+    }
 }
 
 /// Whoever finds it empty fills it, and holds its lock meanwhile so that nobody does the same run beside them.
@@ -26,10 +34,13 @@ impl Memory {
     pub fn slot(&self, key: u128) -> Slot {
         let mut slots = locked(&self.0);
         let slot = slots.shift_remove(&key).unwrap_or_default();
-        slots.insert(key, slot.clone());
-        if slots.len() > MAX_REMEMBERED {
-            slots.shift_remove_index(0);
+        let size = |slot: &Slot| slot.try_lock().ok().and_then(|slot| Some(slot.as_ref()?.entries())).unwrap_or(0);
+        let mut entries: usize = slots.values().map(size).sum();
+        while slots.len() >= MAX_RUNS || entries > MAX_ENTRIES {
+            let Some((_, oldest)) = slots.shift_remove_index(0) else { break };
+            entries = entries.saturating_sub(size(&oldest));
         }
+        slots.insert(key, slot.clone());
         slot
     }
 

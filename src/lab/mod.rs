@@ -108,8 +108,9 @@ pub struct Lab {
 impl Lab {
     /// One run. With a printer, it is the run that was asked for: it prints there and leaves its files.
     pub fn run(&self, scenario: &Scenario, printer: Option<Printer>) -> Result<(Trace, Report), Halt> {
-        let (trace, summary) = self.perform(&self.plan(scenario, scenario)?, printer)?;
-        Ok((trace, summary.report.clone()))
+        let trace = self.within_budget(&self.plan(scenario, scenario)?, printer)?;
+        let report = Report::new(&trace);
+        Ok((trace, report))
     }
 
     /// Runs that lose the same nodes. None prints or leaves files.

@@ -78,6 +78,10 @@ impl Outline {
         outline
     }
 
+    pub fn entries(&self) -> usize {
+        self.changes.len()
+    }
+
     /// The end of time, for a moment that never came.
     pub fn time_of(&self, moment: Moment) -> SimTime {
         let time = match moment {

@@ -169,7 +169,10 @@ fn within_limit(name: &str, bytes: u64) -> Result<(), Mistake> {
     Err(Mistake::new(format!("`{name}` is over {MAX_TEXT}, too long for a scenario")).help(help))
 }
 
-/// Whether a FILE argument names a trace.
+/// Whether a FILE argument names a trace: by its ending, or by being packed, as no scenario or program is.
 pub fn is_trace(path: &Path) -> bool {
+    const GZIP: [u8; 2] = [0x1f, 0x8b];
+    let mut start = [0; 2];
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(file::EXTENSION))
+        || path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == GZIP
 }

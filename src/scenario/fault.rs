@@ -246,7 +246,9 @@ fn read_one(table: &Node, nodes: u32) -> Result<FaultSpec, Mistake> {
 fn target(node: &Node, nodes: u32) -> Result<Target, Mistake> {
     let last = nodes - 1;
     let choices = format!("choose a node from 0 to {last}, \"random\" or \"busiest\"");
-    match (node.text()?.trim().to_lowercase().as_str(), node.whole(i64::MIN..=i64::MAX)) {
+    let text = node.text()?.trim().to_lowercase();
+    // The window calls node 2 "n2".
+    match (text.as_str(), text.strip_prefix('n').unwrap_or(&text).parse::<i64>()) {
         ("random", _) => Ok(Target::Random),
         ("busiest", _) => Ok(Target::Busiest),
         (_, Ok(number)) if (0..i64::from(nodes)).contains(&number) => Ok(Target::Node(NodeId(number as u32))),

@@ -64,6 +64,8 @@ fn a_sound_trace_passes_and_an_impossible_one_exits_1() {
     file::save(&trace, &desk.path("bad.rddtrace")).unwrap();
 
     desk.fine("check good.rddtrace");
+    desk.fine("run figure-5 --trace any.name");
+    desk.fine("check any.name");
     desk.run("check bad.rddtrace").exits(1).prints("FAIL bad.rddtrace").prints("event ");
     desk.run("check good.rddtrace --fault crash:1@50%").exits(2).says("finished run");
 }

@@ -39,6 +39,7 @@ fn arguments_and_spark_submits_flags_reach_the_program() {
     assert_eq!(ran.out, "['in.txt', '--set', '1.50'] 3 007\n");
     assert_eq!(desk.report("run job.py --num-executors 6")["nodes"], 6);
     assert_eq!(desk.fine("run job.py --set cluster.nodes=3 --set cluster.cores=2").out, "[] 6 None\n");
+    desk.run("compare job.py in.txt").exits(2).says("put `--` before it");
     desk.run("run job.py --executor-memory lots").exits(2).says("512m");
 }
 

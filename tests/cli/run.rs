@@ -29,6 +29,15 @@ fn a_scenario_saved_on_windows_reads_the_same() {
 }
 
 #[test]
+fn capitals_in_a_name_and_quotes_round_a_number_change_nothing() {
+    let loose = PAGERANK.replace("pagerank", "PageRank").replace("= 3", "= \"3\"").replace("= 1", "= \" 1\"");
+    let desk = Desk::with("clean.toml", PAGERANK).and("loose.toml", loose);
+    let clean = desk.report("run clean.toml --strategy hadoop --fault crash:busiest@5s");
+    assert_eq!(desk.report("run clean.toml --fault crash:n2@5s")["faults"][0]["node"], 2);
+    assert_eq!(desk.report("run loose.toml --strategy Hadoop --fault Crash:Busiest@5S"), clean);
+}
+
+#[test]
 fn the_report_of_figure_5_has_four_tasks_then_three_and_a_skipped_stage() {
     let report = Desk::new().report("run figure-5");
     assert_eq!(
