@@ -48,7 +48,7 @@ def _advice(error: BaseException) -> str:
     if isinstance(error, NameError) and error.name in _PYTHON_2_NAMES:
         return f"\nhelp: {error.name} is Python 2; in Python 3 write {_PYTHON_2_NAMES[error.name]}"
     if isinstance(error, NameError) and error.name in ("sc", "spark"):
-        return "\nhelp: only a notebook has it ready; start with spark = SparkSession.builder.getOrCreate() and sc = spark.sparkContext"
+        return "\nhelp: a script makes its own: spark = SparkSession.builder.getOrCreate(); sc = spark.sparkContext"
     if isinstance(error, FileNotFoundError) and isinstance(error.filename, str):
         return mapping_help(error.filename)
     return ""

@@ -40,7 +40,9 @@ def capture(work: tuple[Any, ...]) -> Code:
     except Exception as error:
         advice = "a task gets a copy of all that its function uses; make such objects inside it, with mapPartitions"
         explained = hasattr(error, "getErrorClass")
-        text = f"Could not serialize object: {type(error).__name__}: {error}" + ("" if explained else f"\nhelp: {advice}")
+        text = f"Could not serialize object: {type(error).__name__}: {error}" + (
+            "" if explained else f"\nhelp: {advice}"
+        )
         raise pickle.PicklingError(text) from None
 
 
@@ -78,6 +80,8 @@ class Recipe:
         self.source: Callable[[], tuple[Header, list[bytes]]] | None = None
         self.nodes: list[Node] = []
         self.fusable = False
+        # The classes that Spark would print for it, outermost first, if its edges do not tell.
+        self.kinds: tuple[str, ...] = ()
         self._work: tuple[Any, ...] = ()
         self._parent: Recipe | None = None
         self._base: Node | None = None

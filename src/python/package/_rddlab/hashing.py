@@ -22,7 +22,7 @@ def portable_hash(x: Any) -> int:
         for item in x:
             mixed = (mixed ^ (hash(item) if type(item) in _AGREED else portable_hash(item))) * 1000003 & _MASK >> 1
         return mixed ^ len(x)
-    method = kind.__hash__
+    method: object = kind.__hash__
     if method is str.__hash__ or method is bytes.__hash__:
         return _text_hash(x)
     if isinstance(x, int | float) and method in (int.__hash__, float.__hash__):
@@ -65,7 +65,9 @@ def _text_hash(text: str | bytes) -> int:
         return 0
     if isinstance(text, str):
         widest = ord(max(text))
-        text = text.encode("latin-1" if widest < 256 else "utf-16-le" if widest < 65536 else "utf-32-le", "surrogatepass")
+        text = text.encode(
+            "latin-1" if widest < 256 else "utf-16-le" if widest < 65536 else "utf-32-le", "surrogatepass"
+        )
     value = _siphash13(text)
     return -2 if value == _MASK else value - (value >> 63 << 64)
 
@@ -93,5 +95,6 @@ def _siphash13(data: bytes) -> int:
 
 # The types for which this interpreter's own hash is the right one, and far quicker.
 _AGREED = frozenset(
-    ([int, bool] if sys.hash_info.modulus == _PRIME else []) + ([str, bytes] if hash("abc") == _text_hash("abc") else [])
+    ([int, bool] if sys.hash_info.modulus == _PRIME else [])
+    + ([str, bytes] if hash("abc") == _text_hash("abc") else [])
 )

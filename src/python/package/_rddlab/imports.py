@@ -59,7 +59,7 @@ class Finder:
             _before.pop(name)(name)
         if name not in _after:
             return None
-        others = (finder.find_spec(name, path) for finder in sys.meta_path if finder is not cls)  # type: ignore[comparison-overlap]
+        others = (finder.find_spec(name, path) for finder in sys.meta_path if finder is not cls)
         spec = next(filter(None, others), None)
         if spec and spec.loader:
             load = spec.loader.exec_module

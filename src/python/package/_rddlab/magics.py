@@ -134,7 +134,9 @@ class Magics:
         if not kept:
             return ""
         options: dict[str, Any] = {"stdout": subprocess.PIPE, "encoding": "utf-8", "errors": "replace"}
-        return str(subprocess.run("\n".join(kept), shell=True, executable=shell and shutil.which(shell), **options).stdout)
+        return str(
+            subprocess.run("\n".join(kept), shell=True, executable=shell and shutil.which(shell), **options).stdout
+        )
 
 
 def _note(reason: str) -> None:

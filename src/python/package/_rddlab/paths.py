@@ -18,8 +18,20 @@ def install(mappings: list[tuple[str, str]]) -> None:
     """Mappings also apply to Python's own file functions, which programs use beside Spark's."""
     _mappings[:] = sorted(((_parts(prefix), folder) for prefix, folder in mappings), key=lambda pair: -len(pair[0]))
     if mappings:
-        builtins.open = io.open = translating(io.open, _mapped, "file")  # type: ignore[assignment]
-        for name in ("open", "stat", "lstat", "access", "listdir", "scandir", "chdir", "mkdir", "remove", "unlink", "rmdir"):
+        builtins.open = io.open = translating(io.open, _mapped, "file")
+        for name in (
+            "open",
+            "stat",
+            "lstat",
+            "access",
+            "listdir",
+            "scandir",
+            "chdir",
+            "mkdir",
+            "remove",
+            "unlink",
+            "rmdir",
+        ):
             setattr(os, name, translating(getattr(os, name), _mapped))
         os.makedirs = translating(os.makedirs, _mapped, "name")
 

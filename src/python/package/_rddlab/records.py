@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import pickle
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
 import cloudpickle
+
 from pyspark.resultiterable import ResultIterable
 
 PREVIEW_CHARACTERS = 60
@@ -85,7 +86,7 @@ def _start_of(value: Any, room: int) -> str:
         pairs = islice(value.items(), 8)
         text = ", ".join(f"{_start_of(key, room // 2)}: {_start_of(item, room // 2)}" for key, item in pairs)
         return "{" + text + (", …}" if len(value) > 8 else "}")
-    if hasattr(kind, "tolist") and getattr(value, "size", 0):
+    if hasattr(kind, "tolist") and getattr(value, "size", None):
         return _start_of(value[:16].tolist() if value.ndim else value.tolist(), room)
     if room <= 0:
         return "…"
@@ -132,10 +133,12 @@ def _canonical(value: Any) -> str:
         inside = ", ".join(parts)
         return f"[{inside}]" if isinstance(value, list) else f"({inside},)" if len(parts) == 1 else f"({inside})"
     if isinstance(value, Mapping | set | frozenset | ResultIterable):
-        members: Collection[Any] = value.items() if isinstance(value, Mapping) else value
+        members: Iterable[Any] = value.items() if isinstance(value, Mapping) else value
         return "{" + ", ".join(sorted(map(_canonical, members))) + "}"
     if hasattr(type(value), "tolist"):
         return _canonical(value.tolist())
     if attributes := not isinstance(value, Iterator) and _attributes(value):
-        return type(value).__name__ + _canonical({name: item for name, item in attributes.items() if name[:1] != "_"} or attributes)
+        return type(value).__name__ + _canonical(
+            {name: item for name, item in attributes.items() if name[:1] != "_"} or attributes
+        )
     return preview(value, 10_000)

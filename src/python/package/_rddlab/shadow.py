@@ -87,7 +87,7 @@ def _redirect_files(view: Overlay) -> None:
             return real_open(file, mode, *args, **options)
         flags = os.O_TRUNC if "w" in mode else os.O_RDWR if {*mode} & {*"ax+"} else os.O_RDONLY
         stream = real_open(to_open(os.fsdecode(file), flags), mode, *args, **options)
-        buffer = getattr(stream, "buffer", stream)
+        buffer: Any = getattr(stream, "buffer", stream)
         getattr(buffer, "raw", buffer).name = os.fspath(file)
         return stream
 
@@ -126,7 +126,7 @@ def _redirect_files(view: Overlay) -> None:
             setattr(os, name, translating(getattr(os, name), translate))
     for name in ("exists", "lexists", "isdir", "isfile"):
         setattr(os.path, name, translating(getattr(os.path, name), view.to_read))
-    builtins.open = io.open = partial(open_file)  # type: ignore[assignment]
+    builtins.open = io.open = partial(open_file)
 
 
 class _Entry:

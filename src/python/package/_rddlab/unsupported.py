@@ -11,7 +11,10 @@ QUERIES = (
 LEARNING = ("MLlib and ML", "write the algorithm with map and reduce over numpy arrays, or collect() the data for it")
 STREAMS = ("streams", "loop over the batches, and make an RDD of each with sc.parallelize or sc.textFile")
 FORMATS = ("Hadoop's and Spark SQL's file formats", "use text, CSV, JSON or pickle files")
-READER_OPTIONS = ("this option of spark.read", "read with sc.textFile or sc.binaryFiles, and parse the records in a map")
+READER_OPTIONS = (
+    "this option of spark.read",
+    "read with sc.textFile or sc.binaryFiles, and parse the records in a map",
+)
 RESOURCES = ("resource profiles", "leave it out, and set the cluster's size in the scenario")
 JVM = ("the JVM", "leave it out; Python's os and shutil modules work on the same files")
 PROFILES = ("Python profiles", "look at the tasks' times in the window or the report")

@@ -48,7 +48,9 @@ class Sources:
         batch = 1 if items is c else max(1, min(len(items) // count, self._batchSize or _LARGEST_BATCH))
         batches = -(-len(items) // batch)
         borders = [batches * index // count * batch for index in builtins.range(count + 1)]
-        return self._collection([items[start:end] for start, end in pairwise(borders)])
+        rdd = self._collection([items[start:end] for start, end in pairwise(borders)])
+        rdd._recipe.kinds = ("PythonRDD",) * (items is c) + ("ParallelCollectionRDD",)
+        return rdd
 
     @calls.operator
     def range(self, start: int, end: int | None = None, step: int = 1, numSlices: int | None = None) -> RDD:
@@ -56,7 +58,9 @@ class Sources:
 
     @calls.operator
     def emptyRDD(self) -> RDD:
-        return self._collection([])
+        rdd = self._collection([])
+        rdd._recipe.kinds = ("EmptyRDD",)
+        return rdd
 
     @calls.operator
     def union(self, rdds: Sequence[RDD]) -> RDD:
@@ -99,7 +103,7 @@ class Sources:
         if not isinstance(path, str):
             raise TypeError(f"a path should be a string, not {type(path).__name__}; try str(path)")
         local = ",".join(map(paths.local, path.split(",")))
-        request = {"paths": local, "folder": self._folder, "layout": layout}
+        request: Header = {"paths": local, "folder": self._folder, "layout": layout}
 
         @cache
         def listing() -> Header:
@@ -110,7 +114,7 @@ class Sources:
                 raise Py4JJavaError(f"{refusal}{paths.mapping_help(path) if local == path else ''}") from None
 
         rdd = self._source(lambda: listing()["partitions"], lambda: ({"listing": listing()["id"]}, []), work)
-        rdd._name = path
+        rdd._name, rdd._recipe.kinds = path, ("MapPartitionsRDD", "HadoopRDD")
         return rdd
 
     def _source(

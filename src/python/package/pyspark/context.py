@@ -43,6 +43,7 @@ class SparkContext(Sources):
     _made: ClassVar[list[SparkContext]] = []
     # A notebook's ready-made context becomes the one that the notebook asks for.
     _provisional = False
+    _place: str
 
     def __new__(cls, *args: Any, **options: Any) -> SparkContext:
         active = SparkContext._active_spark_context
@@ -102,7 +103,11 @@ class SparkContext(Sources):
         self.applicationId = f"local-{self.startTime}"
         self._conf.set("spark.app.id", self.applicationId)
         values = self._conf._values
-        self.master, self.appName, self.sparkHome = values["spark.master"], values["spark.app.name"], values.get("spark.home")
+        self.master, self.appName, self.sparkHome = (
+            values["spark.master"],
+            values["spark.app.name"],
+            values.get("spark.home"),
+        )
         prefix = "spark.executorEnv."
         self.environment = {key.removeprefix(prefix): value for key, value in values.items() if key.startswith(prefix)}
         self._task_environment = {**os.environ, **self.environment}

@@ -20,6 +20,8 @@ __all__ = ["RDD", "BoundedFloat", "Partitioner", "PipelinedRDD", "RDDBarrier", "
 class RDD(Saving):
     """A collection in partitions, which is computed when an action needs it and can be rebuilt from its lineage."""
 
+    __module__ = "pyspark.core.rdd"
+
     withResources = unsupported.Missing("withResources", unsupported.RESOURCES)
 
     def getResourceProfile(self) -> None:
@@ -51,6 +53,8 @@ PipelinedRDD = RDD
 
 class RDDBarrier:
     """Its tasks are scheduled like any others."""
+
+    __module__ = RDD.__module__
 
     def __init__(self, rdd: RDD) -> None:
         self.rdd = rdd

@@ -29,15 +29,19 @@ entries_action = calls.action(lambda mapping: list(mapping.items()))
 
 
 class BoundedFloat(float):
-    """An estimate. Jobs here always finish, so its bounds are the value itself."""
+    """An estimate. Jobs here always finish, so the bounds that they give are the value itself."""
 
-    confidence = 1.0
+    confidence: float
+    low: float
+    high: float
 
-    @property
-    def low(self) -> float:
-        return float(self)
-
-    high = low
+    def __new__(
+        cls, mean: float, confidence: float = 1.0, low: float | None = None, high: float | None = None
+    ) -> BoundedFloat:
+        estimate = super().__new__(cls, mean)
+        estimate.low, estimate.high = (float(mean if bound is None else bound) for bound in (low, high))
+        estimate.confidence = confidence
+        return estimate
 
 
 class Actions(Narrow):

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Function = Callable[..., Any]
 MOST_PARTITIONS = 1_000_000
+_KINDS = {"shuffle": "ShuffledRDD", "range": "UnionRDD", "groups": "CoalescedRDD", "grid": "CartesianRDD"}
 
 
 class Partitioner(NamedTuple):
@@ -118,7 +119,7 @@ class Base(calls.Holder):
         return self
 
     def __repr__(self) -> str:
-        return _title(self._recipe, self._name)
+        return _titles(self._recipe, self._name)[0]
 
     def toDebugString(self) -> bytes:
         """The lineage, indented at each shuffle, as Spark prints it."""
@@ -127,8 +128,9 @@ class Base(calls.Holder):
         while unvisited:
             node, margin, lead = unvisited.pop()
             level = f" [{self._level}]" if self.is_cached else " []"
-            lines.append(margin + lead + _title(node.recipe, node.recipe.name) + level)
-            margin += {"(": " ", "+": "    "}.get(lead[0], "")
+            for title in _titles(node.recipe, node.recipe.name):
+                lines.append(margin + lead + title + level)
+                margin, lead = margin + {"(": " ", "+": "    "}.get(lead[0], ""), "|  "
             for edge in reversed(node.edges if node not in seen and not self._is_cut(node) else ()):
                 lead = f"+-({edge.parent.recipe.width()}) " if edge.shuffle else "|  "
                 unvisited.append((edge.parent, margin, lead))
@@ -214,7 +216,9 @@ class Base(calls.Holder):
         self.ctx._session.tell(self._recipe.sealed(), "clean_shuffles")
 
 
-def _title(recipe: Recipe, name: str | None) -> str:
-    shuffled = any(edge.shuffle for node in recipe.nodes for edge in node.edges)
-    kind, call = "ShuffledRDD" if shuffled else "PythonRDD", recipe.call
-    return f"{name + ' ' if name else ''}{kind}[{recipe.serial}] at {call.operator} at {call.file}:{call.line}"
+def _titles(recipe: Recipe, name: str | None) -> list[str]:
+    edges = () if recipe.is_step or recipe.kinds else recipe.sealed().edges
+    links = ["shuffle" if edge.shuffle else next(iter(edge.link)) for edge in edges]
+    kinds = recipe.kinds or [_KINDS.get(links[0], "PythonRDD") if links else "PythonRDD"]
+    call, lead = recipe.call, f"{name} " if name else ""
+    return [f"{lead}{kind}[{recipe.serial}] at {call.operator} at {call.file}:{call.line}" for kind in kinds]

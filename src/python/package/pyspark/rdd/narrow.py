@@ -33,7 +33,9 @@ def union_of(rdds: Sequence[AnyRDD]) -> AnyRDD:
     parts = [rdd for rdd in rdds if rdd.getNumPartitions()]
     placement = parts[0]._placement if parts else None
     if placement and all(rdd._placement == placement for rdd in parts):
-        union = rdds[0]._meeting(placement.numPartitions, [Edge(rdd._recipe.sealed()) for rdd in parts], narrow.concatenated)
+        union = rdds[0]._meeting(
+            placement.numPartitions, [Edge(rdd._recipe.sealed()) for rdd in parts], narrow.concatenated
+        )
         union._placement = placement
         return union
     starts = [0, *accumulate(rdd.getNumPartitions() for rdd in parts)]

@@ -177,7 +177,9 @@ class Pairs(Actions):
         fraction = min(count * _SORT_SAMPLES_PER_PARTITION / total, 1.0)
         keys = sorted(self._gather(results.sampled_keys, fraction), key=keyfunc)
         bounds = [keys[len(keys) * part // count] for part in range(1, count)]
-        return self.repartitionAndSortWithinPartitions(count, keyed.ByRange(bounds, keyfunc, ascending), ascending, keyfunc)
+        return self.repartitionAndSortWithinPartitions(
+            count, keyed.ByRange(bounds, keyfunc, ascending), ascending, keyfunc
+        )
 
     @calls.operator
     def sortBy(self, keyfunc: Function, ascending: bool = True, numPartitions: int | None = None) -> Self:

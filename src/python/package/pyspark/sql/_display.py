@@ -93,7 +93,10 @@ def schema_lines(kind: DataType, margin: str = " |") -> Iterator[str]:
     elif isinstance(kind, ArrayType):
         members = [("element", kind.elementType, "containsNull", kind.containsNull)]
     elif isinstance(kind, MapType):
-        members = [("key", kind.keyType, "", False), ("value", kind.valueType, "valueContainsNull", kind.valueContainsNull)]
+        members = [
+            ("key", kind.keyType, "", False),
+            ("value", kind.valueType, "valueContainsNull", kind.valueContainsNull),
+        ]
     for name, inner, flag, is_set in members:
         title = inner.simpleString() if isinstance(inner, DecimalType) else inner.typeName()
         yield f"{margin}-- {name}: {title}" + (f" ({flag} = {str(is_set).lower()})" if flag else "")

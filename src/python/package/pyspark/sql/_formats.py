@@ -28,7 +28,11 @@ def is_on(options: Options, name: str) -> bool:
 
 def text_rows(step: Step, whole: bool) -> Records:
     names = ["value"]
-    texts = [text for _, text in whole_text(step, True)] if whole else [line for _, data in step.pieces for line in lines_of(data)]
+    texts = (
+        [text for _, text in whole_text(step, True)]
+        if whole
+        else [line for _, data in step.pieces for line in lines_of(data)]
+    )
     return (types._row(names, (text,)) for text in step.paced(texts))
 
 
@@ -139,7 +143,9 @@ def _drops(options: Options, record: object) -> bool:
 
 
 def json_objects(step: Step, options: Options) -> Records:
-    texts = step.input if step.inputs else step.paced([text for _, lines in _documents(step, options) for text in lines])
+    texts = (
+        step.input if step.inputs else step.paced([text for _, lines in _documents(step, options) for text in lines])
+    )
     for record in filter(str.strip, texts):
         try:
             value = json.loads(record)

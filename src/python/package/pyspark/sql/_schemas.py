@@ -7,7 +7,7 @@ import decimal
 import re
 import struct
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from ..errors import ParseException, PySparkTypeError, PySparkValueError
@@ -52,7 +52,9 @@ def parse_type(text: str) -> DataType:
     fields = [re.fullmatch(r"(?is)\s*(`[^`]+`|\w+)[\s:]+(.+?)(\s+not\s+null)?\s*", part) for part in _split(text)]
     if not all(fields):
         raise ParseException(f"{text!r} is not a type, or a schema such as 'name STRING, age INT'")
-    return StructType([StructField(found[1].strip("`"), parse_type(found[2]), not found[3]) for found in fields if found])
+    return StructType(
+        [StructField(found[1].strip("`"), parse_type(found[2]), not found[3]) for found in fields if found]
+    )
 
 
 def _split(text: str) -> list[str]:
@@ -96,7 +98,7 @@ def infer_json(value: Any) -> DataType:
 
 
 def merge_all(kinds: Iterable[DataType], widen: bool = False) -> Any:
-    return reduce(lambda one, other: merge(one, other, widen), kinds, NullType())
+    return reduce(partial(merge, widen=widen), kinds, _BY_CLASS[type(None)])
 
 
 def merge(one: DataType, other: DataType, widen: bool = False) -> DataType:
@@ -146,7 +148,9 @@ def conform(value: Any, kind: DataType, strict: bool = False) -> Any:
     if isinstance(kind, ArrayType) and isinstance(value, list | tuple):
         return [conform(item, kind.elementType, strict) for item in value]
     if isinstance(kind, MapType) and isinstance(value, dict):
-        return {conform(key, kind.keyType, strict): conform(item, kind.valueType, strict) for key, item in value.items()}
+        return {
+            conform(key, kind.keyType, strict): conform(item, kind.valueType, strict) for key, item in value.items()
+        }
     if isinstance(kind, StringType):
         return str(value).lower() if isinstance(value, bool) else str(value)
     if isinstance(kind, types.IntegralType):

@@ -77,7 +77,7 @@ class DataFrameReader:
         fields = self._files(path, whole, _formats.csv_fields, chosen, header)
         schema = self._schema
         if schema is None:
-            first = next(iter(self._files(path, whole, _formats.csv_fields, chosen, False).take(1)), [])
+            first: list[str] = next(iter(self._files(path, whole, _formats.csv_fields, chosen, False).take(1)), [])
             names = _column_names(first if header else [""] * len(first))
             kinds: list[Any] = [StringType()] * len(names)
             if _formats.is_on(chosen, "inferschema"):
