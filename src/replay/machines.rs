@@ -16,8 +16,9 @@ pub struct Node {
     pub sizes: History<(Bytes, Bytes)>,
     pub holdings: History<Holdings>,
     pub load: History<Load>,
-    /// For each slot, its tasks with their starts, in order.
+    /// Its tasks with their starts, each in the first lane that was free. Hadoop's two kinds of slot share lanes.
     pub lanes: Vec<Vec<(Stamp, TaskId)>>,
+    pub(super) free_lanes: std::collections::BTreeSet<usize>,
     /// Every copy that was ever in its memory, as an index into [`super::Replay::copies`].
     pub(super) resident: Vec<usize>,
     /// Its cache hits, evictions, refusals and spills, in order.
@@ -40,9 +41,14 @@ impl Node {
         pool.min(cache)
     }
 
-    /// The task that last started on a slot. It may have ended.
-    pub fn latest_on(&self, slot: usize, at: At) -> Option<TaskId> {
-        seen(self.lanes.get(slot)?, at, |(start, _)| start.event).last().map(|(_, task)| *task)
+    /// The task that last started in a lane. It may have ended.
+    pub fn latest_in(&self, lane: usize, at: At) -> Option<TaskId> {
+        seen(self.lanes.get(lane)?, at, |(start, _)| start.event).last().map(|(_, task)| *task)
+    }
+
+    /// Whether anything is ever in its memory.
+    pub fn keeps_blocks(&self) -> bool {
+        !self.resident.is_empty()
     }
 
     pub fn incidents_so_far(&self, at: At) -> &[Incident] {

@@ -176,9 +176,9 @@ impl Replay {
         held
     }
 
-    /// The tasks on a node's cores, with their slots.
+    /// The tasks on a node's cores, with their lanes.
     pub fn running<'a>(&'a self, node: &'a Node, at: At) -> impl Iterator<Item = (usize, &'a Task)> {
-        let latest = (0..node.lanes.len()).filter_map(move |slot| Some((slot, self.task(node.latest_on(slot, at)?)?)));
+        let latest = (0..node.lanes.len()).filter_map(move |lane| Some((lane, self.task(node.latest_in(lane, at)?)?)));
         latest.filter(move |(_, task)| task.life.holds(at))
     }
 

@@ -48,6 +48,8 @@ pub struct Piece {
     /// The `Sampled` event of a partition, or the `Bucketed` event of a map output.
     pub sample: Option<EventId>,
     pub records: Option<u64>,
+    /// A split of a file is read again, never rebuilt.
+    pub(super) is_input: bool,
     running: u32,
     in_memory: u32,
     on_disk: u32,
@@ -95,7 +97,7 @@ impl Piece {
             Self { computed: 1.., .. } => Status::Passed,
             _ => Status::Absent,
         };
-        let rebuilt = self.rebuilt && !matches!(status, Status::Lost | Status::Absent);
+        let rebuilt = self.rebuilt && !self.is_input && !matches!(status, Status::Lost | Status::Absent);
         PieceState { status, rebuilt, computed: self.computed }
     }
 }

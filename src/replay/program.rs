@@ -30,6 +30,8 @@ pub struct Rdd {
     /// The first stage that held it.
     pub home: Option<StageId>,
     pub children: u32,
+    /// Whether the next round of its loop starts from it.
+    pub feeds_next_round: bool,
     /// Whether an action was called on it.
     pub acted_on: bool,
     /// The shuffles that read it.
@@ -164,6 +166,8 @@ pub struct Task {
     pub repeats: Option<Repeat>,
     /// From `Launch` on. Each ends as the next starts.
     pub phases: Vec<PhaseStart>,
+    /// Its place among the lanes of its node.
+    pub lane: usize,
 }
 
 #[derive(Clone, Copy, Debug)]

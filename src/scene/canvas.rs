@@ -105,7 +105,7 @@ impl Canvas {
 
     /// The outline that gives every mark its contrast.
     pub fn outline(&self, mark: Rect) -> Stroke {
-        Stroke::new(if mark.w.min(mark.h) < SMALL { HAIRLINE } else { OUTLINE }, self.palette.ink)
+        Stroke::new(if mark.w.min(mark.h) < SMALL { HAIRLINE } else { OUTLINE }, self.palette.edge)
     }
 
     pub fn target(&mut self, rect: Rect, selection: Selection, label: String) {

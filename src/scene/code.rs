@@ -9,13 +9,13 @@ use crate::{
 };
 
 const ROW: f32 = 24.0;
-/// Beside each line, for what it made.
-const MADE: f32 = 132.0;
+/// Beside each line, for its RDD or its jobs.
+const MADE: f32 = 72.0;
 /// How far back to look for what each line made.
 const RECENT: usize = 2048;
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
-    let output = if area.w >= 1000.0 { area.take_right(area.w * 0.3) } else { area.take_bottom(area.h * 0.28) };
+    let output = if area.w >= 1000.0 { area.take_right(area.w * 0.28) } else { area.take_bottom(area.h * 0.28) };
     draw_output(canvas, run, output);
     area.take_right(if output.x > area.x { MARGIN } else { 0.0 });
 
@@ -51,10 +51,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
             Subject::Line { source: index, line: number },
             format!("Line {number}: {}", text.trim()),
         );
-        canvas.text(&number.to_string(), row.take_left(52.0), canvas.quiet(SMALL).mono().right());
+        canvas.text(&number.to_string(), row.take_left(44.0), canvas.quiet(SMALL).mono().right());
         row.take_left(SMALL);
         if let Some(made) = made.get(&number) {
-            made.draw(canvas, run, row.take_right(MADE).inset(4.0, 0.0));
+            let width = (f32::from(made.rdd.is_some()) + f32::from(!made.jobs.is_empty())) * MADE;
+            made.draw(canvas, run, row.take_right(width).inset(4.0, 0.0));
         }
         let comment = ["#", "//"].iter().any(|mark| text.trim_start().starts_with(mark));
         let style = if comment { canvas.quiet(SMALL) } else { canvas.ink(SMALL) };

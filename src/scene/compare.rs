@@ -19,6 +19,7 @@ const RESULTS: f32 = 112.0;
 
 pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
     let Some(page) = runs.first().map(|run| run.page) else { return };
+    area.take_top(GAP);
     let mut clock = area.take_top((runs.len() as f32 * 72.0 + timeline::TICKS).min(area.h * 0.47));
     let ticks = clock.take_bottom(timeline::TICKS);
     let lanes = rect(clock.x + NAMES, clock.y, clock.w - NAMES - RESULTS, clock.h);
@@ -29,7 +30,7 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
         draw_name(canvas, run, row.take_left(NAMES), if row.h >= 40.0 { BODY } else { SMALL });
         let result = row.take_right(RESULTS);
         timeline::draw_stack(canvas, run, axis, row);
-        timeline::draw_moments(canvas, run, axis, row.inset(0.0, 1.0));
+        timeline::draw_faults(canvas, run, axis, row.inset(0.0, 1.0));
         let words = match run.replay.ending(run.at) {
             Some(Ok(())) => run.replay.end().to_string(),
             Some(Err(_)) => "failed".into(),
@@ -37,11 +38,12 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
         };
         canvas.text(&words, result, canvas.ink(if row.h >= 40.0 { CAPTION } else { BODY }).bold().right());
     }
+    timeline::draw_playhead(canvas, &runs[0], axis, lanes);
     timeline::draw_ticks(canvas, axis, ticks.y + 2.0);
 
-    area.take_top(12.0);
+    area.take_top(SMALL);
     if let Some(chart) = iteration_chart(runs) {
-        chart::draw_plot(canvas, &chart, area.take_right(area.w * 0.3));
+        chart::draw_plot(canvas, &chart, area.take_right(area.w * 0.28));
         area.take_right(MARGIN);
     }
     let bills: Option<Vec<_>> = runs.iter().map(|run| page.bills.get(run.index)).collect();
@@ -85,7 +87,9 @@ fn draw_bills(canvas: &mut Canvas, runs: &[Run], bills: &[&Bill], mut area: Rect
         let differ = figures.len() == 1 || figures.iter().any(|figure| *figure != figures[0]);
         differ && figures.iter().flatten().any(|figure| figure.value() != 0.0)
     };
-    let lines: Vec<_> = lines.filter(|(_, figures)| telling(figures)).collect();
+    let mut lines: Vec<_> = lines.filter(|(_, figures)| telling(figures)).collect();
+    // Where not all fit, times and sizes say more than counts of tasks.
+    lines.sort_by_key(|(_, figures)| figures.iter().any(|figure| matches!(figure, Some(Figure::Count(_)))));
     let mut answers = area.take_bottom(LINE + 4.0);
     canvas.inline(&answer_sentence(bills), &mut answers, canvas.ink(SMALL), 0.0);
 

@@ -74,7 +74,7 @@ fn shown_runs(page: &Page) -> Vec<usize> {
 fn draw_title(canvas: &mut Canvas, page: &Page, title: &str, mut area: Rect) {
     let cue = page.cue;
     canvas.text(&cue.time.to_string(), area.take_right(112.0), canvas.ink(CAPTION).bold().right());
-    let beat = format!("step {} of {}", cue.beat + 1, cue.beats);
+    let beat = format!("beat {} of {}", cue.beat + 1, cue.beats);
     let width = canvas.text(&beat, area.moved(0.0, 3.0), canvas.quiet(SMALL).right());
     area.take_right(width + MARGIN);
     canvas.text(title, area, canvas.quiet(BODY));
@@ -211,15 +211,15 @@ fn draw_run(canvas: &mut Canvas, run: &Run, view: View, mut area: Rect) {
 
 /// Each run's lineage over its timeline, with its cluster on the right.
 fn draw_overview(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
-    let cluster_width = if area.w >= 1000.0 { (area.w * 0.29).floor() } else { 0.0 };
+    let cluster_width = (area.w * 0.29).floor().max(272.0);
     let ticks = area.take_bottom(timeline::TICKS);
-    let left_width = area.w - if cluster_width > 0.0 { cluster_width + MARGIN } else { 0.0 };
+    let left_width = area.w - cluster_width - MARGIN;
     let lanes = rect(area.x + timeline::GUTTER, area.y, left_width - timeline::GUTTER, area.h + ticks.h);
     let axis = timeline::axis(runs[0].page, runs, lanes);
     for (nth, run) in runs.iter().enumerate() {
         let mut band = band(canvas, area, nth, runs.len());
         let mut left = band.take_left(left_width);
-        let beside = draw_heading(canvas, run, left.take_top(HEADING - 4.0));
+        let beside = draw_heading(canvas, run, left.take_top(HEADING - 2.0));
         let below = left.take_bottom((left.h * if runs.len() > 1 { 0.48 } else { 0.4 }).floor());
         if run.replay.jobs_so_far(run.at).is_empty() && nth == 0 {
             lineage::draw_current_line(canvas, run, beside);
@@ -227,9 +227,7 @@ fn draw_overview(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
         left.take_bottom(4.0);
         lineage::draw(canvas, run, left);
         timeline::draw(canvas, run, axis, below);
-        if cluster_width > 0.0 {
-            cluster::draw(canvas, run, band.take_right(cluster_width).inset(0.0, 2.0));
-        }
+        cluster::draw(canvas, run, band.take_right(cluster_width).inset(0.0, 2.0));
     }
     timeline::draw_ticks(canvas, axis, ticks.y + 2.0);
 }

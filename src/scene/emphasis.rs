@@ -15,6 +15,7 @@ pub(super) struct Emphasis<'a> {
     pub stage: Option<StageId>,
     pub shuffle: Option<ShuffleId>,
     pub node: Option<NodeId>,
+    rings_tasks: bool,
     /// The lines of the program behind it, each with its file.
     pub lines: Vec<(&'a str, u32)>,
 }
@@ -33,11 +34,18 @@ impl<'a> Emphasis<'a> {
             stage: None,
             shuffle: None,
             node: None,
+            rings_tasks: true,
             lines: Vec::new(),
         };
         new.follow(at);
         new.add_line(new.rdd.and_then(|rdd| replay.rdd(rdd)).map(|rdd| &rdd.info.site));
         new
+    }
+
+    /// Without the node and the tasks behind it, so that one thing draws the eye.
+    pub fn alone(self) -> Self {
+        let node = self.node.filter(|_| matches!(self.subject, Subject::Node(_)));
+        Self { node, rings_tasks: matches!(self.subject, Subject::Task(_)), ..self }
     }
 
     fn follow(&mut self, at: At) -> Option<()> {
@@ -116,7 +124,7 @@ impl<'a> Emphasis<'a> {
 
     /// Whether it is about so few tasks that each can have a ring.
     pub fn is_narrow(&self) -> bool {
-        self.partition.is_some()
+        self.partition.is_some() && self.rings_tasks
     }
 
     pub fn covers_task(&self, task: &Task) -> bool {

@@ -7,7 +7,7 @@ use super::{
     run::Run,
     theme::*,
 };
-use crate::replay::story::{Subject, explain};
+use crate::replay::story::{Explanation, Subject, explain};
 
 pub(super) const WIDTH: f32 = 368.0;
 
@@ -16,6 +16,40 @@ struct Line<'a> {
     style: Style,
     /// For a line in the chain of causes: whether it starts its link, and what the link is about.
     link: Option<(bool, Subject)>,
+}
+
+impl Line<'_> {
+    fn height(&self) -> f32 {
+        self.style.font.size * LINE / SMALL
+    }
+}
+
+fn lay_out<'a>(
+    canvas: &Canvas,
+    explanation: &'a Explanation,
+    links: &'a [String],
+    size: f32,
+    width: f32,
+) -> Vec<Line<'a>> {
+    let (ink, heading) = (canvas.ink(size), canvas.quiet(SMALL).bold());
+    let plain = |text, style| Line { text, style, link: None };
+    let mut lines = Vec::new();
+    for fact in &explanation.facts {
+        lines.extend(ink.font.wrap(fact, width, 8).into_iter().map(|text| plain(text, ink)));
+    }
+    if !explanation.records.is_empty() {
+        lines.extend([plain("", heading), plain("Records", heading)]);
+        lines.extend(explanation.records.iter().map(|record| plain(record, canvas.ink(SMALL).mono())));
+    }
+    if !links.is_empty() {
+        lines.extend([plain("", heading), plain("Why, from effect back to cause", heading)]);
+    }
+    for (reason, link) in explanation.chain.iter().zip(links) {
+        let subject = reason.subject.unwrap_or(Subject::Event(reason.event));
+        let wrapped = ink.font.wrap(link, width - LINE, 6).into_iter().enumerate();
+        lines.extend(wrapped.map(|(nth, text)| Line { text, style: ink, link: Some((nth == 0, subject)) }));
+    }
+    lines
 }
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, panel: Rect) {
@@ -27,33 +61,19 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, panel: Rect
     canvas.paragraph(&explanation.title, &mut area, canvas.ink(BODY).bold(), 2);
     area.take_top(4.0);
 
-    let (ink, heading) = (canvas.ink(SMALL), canvas.quiet(SMALL).bold());
-    let plain = |text, style| Line { text, style, link: None };
     let links: Vec<_> = explanation.chain.iter().map(|reason| format!("{}: {}", reason.time, reason.text)).collect();
-    let mut lines = Vec::new();
-    for fact in &explanation.facts {
-        lines.extend(ink.font.wrap(fact, area.w, 8).into_iter().map(|text| plain(text, ink)));
+    let mut lines = lay_out(canvas, &explanation, &links, PROSE, area.w);
+    if lines.iter().map(Line::height).sum::<f32>() > area.h {
+        lines = lay_out(canvas, &explanation, &links, SMALL, area.w);
     }
-    if !explanation.records.is_empty() {
-        lines.extend([plain("", ink), plain("Records", heading)]);
-        lines.extend(explanation.records.iter().map(|record| plain(record, ink.mono())));
-    }
-    if !links.is_empty() {
-        lines.extend([plain("", ink), plain("Why, from effect back to cause", heading)]);
-    }
-    for (reason, link) in explanation.chain.iter().zip(&links) {
-        let subject = reason.subject.unwrap_or(Subject::Event(reason.event));
-        let wrapped = ink.font.wrap(link, area.w - LINE, 6).into_iter().enumerate();
-        lines.extend(wrapped.map(|(nth, text)| Line { text, style: ink, link: Some((nth == 0, subject)) }));
-    }
-
     let room = ((area.h / LINE) as usize).saturating_sub(1);
     let hidden = lines.len().saturating_sub(room + 1);
     let first = (run.page.inspector_scroll as usize).min(hidden);
     canvas.inspector = Some((panel, hidden as u32));
     let mut previous = None;
-    for Line { text, style, link } in lines.iter().skip(first).take(if first < hidden { room } else { room + 1 }) {
-        let mut row = area.take_top(LINE);
+    for line @ Line { text, style, link } in lines.iter().skip(first).take(if first < hidden { room } else { room + 1 })
+    {
+        let mut row = area.take_top(line.height());
         if let Some((starts, subject)) = *link {
             run.target(canvas, row, subject, (*text).to_owned());
             let dot = row.take_left(LINE).at(0.25, 0.5);

@@ -22,7 +22,13 @@ impl Canvas {
         }
         let side = cue.w.min(cue.h);
         match state.status {
-            Status::Memory if side >= 6.0 => self.circle(cue.center(), (side / 6.0).min(3.5), Some(fill.ink()), None),
+            Status::Memory if side >= 6.0 => {
+                let radius = (side / 6.0).min(3.5);
+                if state.rebuilt {
+                    self.circle(cue.center(), radius + 2.0, Some(fill), None);
+                }
+                self.circle(cue.center(), radius, Some(fill.ink()), None);
+            }
             Status::Disk if area.h >= 6.0 => self.edge(area, false, fill.ink()),
             Status::Lost => {
                 self.cross(Rect::around(cue.center(), side.min(20.0) * 0.55, side.min(20.0) * 0.55), fill.ink())
@@ -54,7 +60,7 @@ impl Canvas {
     /// As [`Self::work`], standing alone.
     pub fn core(&mut self, area: Rect, activity: Activity, recomputed: bool, faded: bool) {
         let filled = self.work(area, activity, recomputed, faded);
-        self.frame(filled, 0.0, Stroke::new(HAIRLINE, self.tone(self.palette.ink, faded)));
+        self.frame(filled, 0.0, Stroke::new(HAIRLINE, self.tone(self.palette.edge, faded)));
     }
 
     fn edge(&mut self, mut area: Rect, top: bool, color: Color) {
@@ -75,7 +81,7 @@ impl Canvas {
 
     /// A disk, or a file in the replicated file system.
     pub fn cylinder(&mut self, area: Rect, fill: Color) {
-        let (stroke, lid) = (Stroke::new(HAIRLINE, self.palette.ink), area.h * 0.2);
+        let (stroke, lid) = (Stroke::new(HAIRLINE, self.palette.edge), area.h * 0.2);
         let arc = |y: f32, bulge: f32| {
             let angles = (0..=8).map(|step| step as f32 / 8.0 * std::f32::consts::PI);
             angles.map(move |angle| point(area.center().x - angle.cos() * area.w / 2.0, y + angle.sin() * bulge))
@@ -101,7 +107,7 @@ impl Canvas {
             self.hatch(inner, fill.ink());
         }
         let pale = faded || matches!(state.status, Status::Absent | Status::Passed);
-        self.line(edge, Stroke::new(HAIRLINE, if pale { self.palette.line } else { self.palette.ink }));
+        self.line(edge, Stroke::new(HAIRLINE, if pale { self.palette.line } else { self.palette.edge }));
     }
 
     /// Data on its way.
@@ -172,5 +178,28 @@ impl Grid {
 
     pub fn cell(&self, index: usize) -> Rect {
         self.area.row(index / self.columns, self.rows, self.gap).column(index % self.columns, self.columns, self.gap)
+    }
+}
+
+/// Cells of one size that fill an area line by line.
+pub(super) struct Tiling {
+    area: Rect,
+    size: (f32, f32),
+    gap: f32,
+}
+
+impl Tiling {
+    /// With the first of these sizes that has room for `count`, or else the last.
+    pub fn first_to_hold(area: Rect, count: usize, sizes: &[(f32, f32)], gap: f32) -> Self {
+        let holding = sizes.iter().find(|&&size| Self { area, size, gap }.cells().len() >= count);
+        Self { area, size: holding.or(sizes.last()).copied().unwrap_or((SMALL, SMALL)), gap }
+    }
+
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = Rect> + use<> {
+        let Self { area, size: (w, h), gap } = *self;
+        let (columns, rows) = (((area.w + gap) / (w + gap)) as usize, ((area.h + gap) / (h + gap)) as usize);
+        let offset = move |steps: usize, length: f32| steps as f32 * (length + gap);
+        (0..columns * rows)
+            .map(move |nth| rect(area.x + offset(nth % columns, w), area.y + offset(nth / columns, h), w, h))
     }
 }

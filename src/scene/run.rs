@@ -40,7 +40,7 @@ impl<'a> Run<'a> {
             Some(Emphasis::new(replay, subject, at))
         };
         let focus = cue.focus.filter(|_| cue.run == index && page.selection.is_none());
-        let captioned = focus.map(|subject| Emphasis::new(replay, subject, at));
+        let captioned = focus.map(|subject| Emphasis::new(replay, subject, at).alone());
         Self { page, index, replay, at, selected: emphasis(page.selection), hovered: emphasis(page.hover), captioned }
     }
 
@@ -80,11 +80,15 @@ impl<'a> Run<'a> {
 
     /// How far along its route the `nth` traveller is. While motion is off it rests halfway.
     pub fn travel(&self, nth: usize) -> f32 {
+        self.lap(TRAVEL_SECONDS, nth).1
+    }
+
+    /// How many trips of so many screen seconds the `nth` traveller has made, and how far it is on the next.
+    pub fn lap(&self, seconds: f64, nth: usize) -> (u32, f32) {
         let cue = self.page.cue;
-        if self.page.reduced_motion || cue.kind == BeatKind::Repeat {
-            return 0.5;
-        }
-        (cue.elapsed / TRAVEL_SECONDS + nth as f64 * 0.382).fract() as f32
+        let still = self.page.reduced_motion || cue.kind == BeatKind::Repeat;
+        let trips = if still { 0.5 } else { cue.elapsed / seconds + nth as f64 * 0.382 };
+        (trips as u32, trips.fract() as f32)
     }
 
     /// Some or all of the running tasks, and how many each stands for.

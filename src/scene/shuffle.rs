@@ -129,7 +129,7 @@ impl<'p> Picture<'p> {
                 draw_bucket(canvas, cell, state, bucketing.is_some(), bucket);
                 let to = outputs.row(nth, reducers, GAP).at(0.0, (map + 1) as f32 / (maps + 1) as f32);
                 let sent = bucket.filter(|_| state.status == Status::Disk);
-                routes.extend(sent.map(|bucket| (Curve::level(cell.at(1.0, 0.5), to), bucket)));
+                routes.extend(sent.map(|bucket| (map, Curve::level(cell.at(1.0, 0.5), to), bucket)));
             }
         }
         for nth in 0..reducers {
@@ -139,21 +139,24 @@ impl<'p> Picture<'p> {
         self.draw_routes(canvas, &routes, wire);
     }
 
-    fn draw_routes(&self, canvas: &mut Canvas, routes: &[(Curve, &BucketInfo)], wire: Rect) {
+    fn draw_routes(&self, canvas: &mut Canvas, routes: &[(u32, Curve, &BucketInfo)], wire: Rect) {
         let run = self.run;
         let child = self.shuffle.child.and_then(|rdd| run.replay.rdd(rdd));
         let told = run.captioned.as_ref().is_some_and(|it| it.shuffle == Some(self.shuffle.id));
-        for (nth, (curve, bucket)) in routes.iter().enumerate() {
+        // The maps send in turn, so that no two records meet on the way.
+        let (lap, along) = run.lap(RECORD_SECONDS, 0);
+        let sender = lap % routes.last().map_or(1, |(map, ..)| map + 1);
+        for (map, curve, bucket) in routes {
             let state = child.map(|rdd| rdd.partitions.state(bucket.reducer, run.at)).unwrap_or_default();
             let moving = state.status == Status::Computing || (told && !self.sizes().is_empty());
             let color = if moving || state.computed > 0 { NETWORK } else { canvas.palette.rule };
-            canvas.arrow(curve.points(), Stroke::new(if moving { HATCH_WIDTH } else { OUTLINE }, color));
+            canvas.arrow(curve.points(), Stroke::new(if moving && *map == sender { RING } else { HAIRLINE }, color));
             let style = record_style(canvas).centered().colored(NETWORK.ink());
             let record = bucket.sample.first().and_then(|record| style.font.fit(record, wire.w * 0.7));
-            if let Some(record) = record.filter(|_| moving) {
+            if let Some(record) = record.filter(|_| moving && *map == sender) {
                 let width = style.width(&record) + 9.0;
                 let inset = width / 2.0 / wire.w;
-                let at = curve.at(inset + (1.0 - 2.0 * inset) * run.travel(nth));
+                let at = curve.at(inset + (1.0 - 2.0 * inset) * along);
                 canvas.chip(&[record], Rect::around(at, width, LINE), style, NETWORK);
             }
         }
@@ -210,7 +213,7 @@ impl<'p> Picture<'p> {
 
         let largest = sizes.iter().copied().max().unwrap_or_default();
         let mean = sizes.iter().copied().sum::<Bytes>().as_f64() / sizes.len() as f64;
-        canvas.text("bytes for each reducer", area.take_top(LINE + 4.0), quiet);
+        canvas.text("bytes for each reducer", area.take_top(LINE + GAP).moved(0.0, -4.0), quiet);
         let skew = format!("most: {largest}, {}× the mean", three_digits(largest.as_f64() / mean.max(1.0)));
         canvas.label(&[skew, format!("most: {largest}")], area.take_bottom(LINE + 4.0), canvas.ink(SMALL));
         // A merged bar is as tall as its largest reducer, so that a hot one never averages away.

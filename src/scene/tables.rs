@@ -7,7 +7,7 @@ use super::{
     table::{Column, Row, Table, numbers, words},
 };
 use crate::{
-    replay::{Stage, StageStatus, Status, Task, story::Subject},
+    replay::{Progress, Stage, StageStatus, Status, Task, story::Subject},
     trace::{Locality, Outcome, Repeat, Site, SkipReason, StageKind},
     units::Bytes,
 };
@@ -55,7 +55,13 @@ pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
             stages.iter().partition(|it| it.status(at) == StageStatus::Skipped);
         let sum = |stages: &[&Stage], count: &dyn Fn(&Stage) -> u32| stages.iter().map(|it| u64::from(count(it))).sum();
         let completed = sum(&needed, &|stage| (stage.status(at) == StageStatus::Completed).into());
-        let submitted = |stage: &Stage| stage.attempts_so_far(at).first().map_or(stage.info.tasks, |first| first.tasks);
+        let submitted = |stage: &Stage| {
+            stage
+                .attempts_so_far(at)
+                .first()
+                .map_or(stage.info.tasks, |first| first.tasks)
+                .max(stage.progress.at(at).succeeded)
+        };
         let (running, failed) = (job.life.holds(at), job.life.ended(at) && job.error.is_some());
         let cells = vec![
             job.info.job.to_string(),
@@ -89,10 +95,10 @@ pub(super) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) {
     const COLUMNS: [Column; 10] = [
         numbers("Stage Id", 1.4),
         numbers("Job Id", 0.7),
-        words("Description", 3.6),
+        words("Description", 3.5),
         words("Status", 3.6),
-        numbers("Duration", 1.2),
-        numbers("Tasks: Succeeded/Total", 2.0),
+        numbers("Duration", 1.3),
+        numbers("Tasks: Succeeded/Total", 2.3),
         numbers("Input", 1.2),
         numbers("Output", 1.2),
         numbers("Shuffle Read", 1.2),
@@ -102,10 +108,16 @@ pub(super) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) {
     let stages = replay.stages_so_far(at);
     let current = run.selected.as_ref().and_then(|it| it.stage).or(replay.active_stage.get(at));
     let empty = "No stage yet: an action cuts the lineage into stages.";
-    let table = Table { columns: &COLUMNS, rows: stages.len(), current: current.map_or(0, |id| id.index()), empty };
-    table.draw(canvas, run, area, |index| {
-        let (stage, info) = (&stages[index], &stages[index].info);
-        let (status, progress, attempts) = (stage.status(at), stage.progress.at(at), stage.attempts_so_far(at));
+    // As in Spark's UI, each attempt has a row.
+    let rows: Vec<_> =
+        stages.values().flat_map(|it| (0..it.attempts_so_far(at).len().max(1)).map(move |nth| (it, nth))).collect();
+    let current = rows.iter().rposition(|(stage, _)| Some(stage.info.stage) == current).unwrap_or(0);
+    Table { columns: &COLUMNS, rows: rows.len(), current, empty }.draw(canvas, run, area, |index| {
+        let ((stage, nth), info) = (rows[index], &rows[index].0.info);
+        let attempt = stage.attempts_so_far(at).get(nth);
+        let until = stage.attempts_so_far(at).get(nth + 1).map_or(at, |next| next.life.start.before());
+        let earlier = attempt.map(|attempt| stage.progress.at(attempt.life.start.before())).unwrap_or_default();
+        let (status, progress) = (stage.status(until), stage.progress.at(until));
         let description = match (info.kind, replay.job(info.job), replay.rdd(info.rdd)) {
             (StageKind::Setup, ..) => "job setup".into(),
             (StageKind::Cleanup, ..) => "job cleanup".into(),
@@ -113,24 +125,26 @@ pub(super) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) {
             (StageKind::Save, _, Some(rdd)) => described(&format!("save {}", rdd.name()), &rdd.info.site),
             (.., rdd) => rdd.map(|rdd| described(&rdd.info.operator, &rdd.info.site)).unwrap_or_default(),
         };
-        let state = match (status, stage.skipped, attempts.last().and_then(|last| last.error.as_deref())) {
+        let state = match (status, stage.skipped, attempt.and_then(|attempt| attempt.error.as_deref())) {
             (StageStatus::Skipped, Some((_, SkipReason::OutputExists)), _) => "Skipped: shuffle files on disk".into(),
             (StageStatus::Skipped, ..) => "Skipped: a later result is kept".into(),
             (StageStatus::Failed, _, Some(error)) => format!("Failed: {}", last_line(error)),
             _ => format!("{status:?}"),
         };
-        let retry = if attempts.len() > 1 { format!(" (retry {})", attempts.len() - 1) } else { String::new() };
-        let duration = attempts.iter().map(|attempt| attempt.life.elapsed(at)).reduce(|a, b| a + b);
-        let total = attempts.first().map_or(info.tasks, |first| first.tasks);
+        let retry = if nth > 0 { format!(" (retry {nth})") } else { String::new() };
+        let duration = attempt.map(|attempt| attempt.life.elapsed(at));
+        let total = attempt.map_or(info.tasks, |attempt| attempt.tasks);
+        let (succeeded, failed) = (progress.succeeded - earlier.succeeded, progress.failed - earlier.failed);
+        let sizes = |it: Progress| [it.input, it.output, it.shuffle_read, it.shuffle_write];
         let mut cells = vec![
             format!("{}{retry}", info.stage),
             info.job.to_string(),
             description,
             state,
             duration.map(|span| span.to_string()).unwrap_or_default(),
-            fraction(progress.succeeded.into(), total.into(), [(progress.failed.into(), "failed"), (0, "")]),
+            fraction(succeeded.into(), total.into(), [(failed.into(), "failed"), (0, "")]),
         ];
-        cells.extend([progress.input, progress.output, progress.shuffle_read, progress.shuffle_write].map(size));
+        cells.extend(sizes(progress).into_iter().zip(sizes(earlier)).map(|(now, then)| size(now - then)));
         let (running, failed) = (status == StageStatus::Active, status == StageStatus::Failed);
         Row { subject: Subject::Stage(info.stage), cells, running, failed }
     });

@@ -72,7 +72,9 @@ pub struct Palette {
     pub page: Color,
     pub ink: Color,
     pub quiet: Color,
-    /// Edges and empty outlines.
+    /// Around a filled mark, which it gives its contrast.
+    pub edge: Color,
+    /// Links and empty outlines.
     pub line: Color,
     /// Grid lines, which carry no meaning of their own.
     pub rule: Color,
@@ -102,16 +104,16 @@ impl Theme {
     pub fn palette(self) -> Palette {
         let (roles, series) = match self {
             Self::Light => (
-                [0xFFFFFF, 0x1A1A1A, 0x50565E, 0x7D848E, 0xE1E4E8, 0xF4F5F7, 0xE9E3F5, 0xC4D4E6, 0xFAE6E8],
+                [0xFFFFFF, 0x1A1A1A, 0x50565E, 0x1A1A1A, 0x7D848E, 0xE1E4E8, 0xF4F5F7, 0xE9E3F5, 0xC4D4E6, 0xFAE6E8],
                 [0x5B3F9E, 0xC2569A, 0x50565E, 0x8C6D31, 0x9C86D6, 0x1A1A1A, 0x7A8B2E],
             ),
             Self::Dark => (
-                [0x14181F, 0xF2F2F2, 0xB4BAC4, 0x848C99, 0x2C333E, 0x1E242D, 0x352F4D, 0x3B4A5E, 0x3A1A21],
+                [0x14181F, 0xF2F2F2, 0xB4BAC4, 0x9AA3B0, 0x848C99, 0x2C333E, 0x1E242D, 0x352F4D, 0x3B4A5E, 0x3A1A21],
                 [0xB39DF2, 0xE58FC2, 0xB4BAC4, 0xC4A468, 0x8268C9, 0xF2F2F2, 0xB4C45E],
             ),
         };
-        let [page, ink, quiet, line, rule, panel, highlight, passed, dead] = roles.map(Color::hex);
-        Palette { page, ink, quiet, line, rule, panel, highlight, passed, dead, series: series.map(Color::hex) }
+        let [page, ink, quiet, edge, line, rule, panel, highlight, passed, dead] = roles.map(Color::hex);
+        Palette { page, ink, quiet, edge, line, rule, panel, highlight, passed, dead, series: series.map(Color::hex) }
     }
 }
 
@@ -131,6 +133,8 @@ pub const GAP: f32 = 8.0;
 
 /// Ticks and the key. No text is smaller.
 pub const SMALL: f32 = 16.0;
+/// Running text, where there is room.
+pub const PROSE: f32 = 19.0;
 /// What a lesson depends on.
 pub const BODY: f32 = 22.0;
 pub const CAPTION: f32 = 28.0;
@@ -151,6 +155,8 @@ pub const THINNEST_BAR: f32 = 3.0;
 
 /// Screen seconds for a block to travel its route.
 pub const TRAVEL_SECONDS: f64 = 0.9;
+/// The same for a record, which is read on its way.
+pub const RECORD_SECONDS: f64 = 1.5;
 /// Screen seconds for each hop of the walk back through a lineage.
 pub const HOP_SECONDS: f64 = 0.3;
 /// The share of the whole run for which an eviction, a refusal or a hit stays marked on its node.

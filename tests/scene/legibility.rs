@@ -93,7 +93,7 @@ fn text_and_outlines_have_their_contrast_in_both_themes() {
         for back in [palette.page, palette.panel, palette.highlight, palette.dead] {
             assert!(palette.ink.contrast(back) >= 4.5 && palette.quiet.contrast(back) >= 4.5, "{back:?}");
         }
-        for mark in palette.series.into_iter().chain([palette.line]) {
+        for mark in palette.series.into_iter().chain([palette.line, palette.edge]) {
             assert!(mark.contrast(palette.page) >= 3.0, "{mark:?}");
         }
     }

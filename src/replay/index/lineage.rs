@@ -51,7 +51,10 @@ impl Replay {
         let mut info = info.clone();
         info.parents.retain(|parent| self.rdds.contains_key(&parent.rdd));
         for parent in &info.parents {
-            self.rdds[&parent.rdd].children += 1;
+            let source = &mut self.rdds[&parent.rdd];
+            source.children += 1;
+            source.feeds_next_round |=
+                source.info.site.iteration.is_some() && source.info.site.iteration < info.site.iteration;
             if let Edge::Wide { shuffle, combines } = parent.edge {
                 self.add_shuffle(shuffle, parent.rdd, Some(info.rdd), combines);
             }
@@ -78,6 +81,7 @@ impl Replay {
                 stage: History::default(),
                 home: None,
                 children: 0,
+                feeds_next_round: false,
                 acted_on: false,
                 shuffles: Default::default(),
             },

@@ -66,7 +66,7 @@ impl Replay {
             EventKind::StageSubmitted { stage, partitions, .. } => {
                 let attempt = Attempt { life: Life::from(now), tasks: partitions.len() as u32, error: None };
                 self.stages.get_mut(stage)?.attempts.push(attempt);
-                self.claim_rdds(id, *stage)?;
+                self.claim_rdds(id, *stage, true)?;
             }
             EventKind::StageEnded { stage, error, .. } => {
                 let attempt = self.stages.get_mut(stage)?.attempts.iter_mut().rfind(|it| it.life.end.is_none())?;
@@ -103,6 +103,7 @@ impl Replay {
             holdings: History::default(),
             load: History::default(),
             lanes: Vec::new(),
+            free_lanes: Default::default(),
             resident: Vec::new(),
             incidents: Vec::new(),
         });
@@ -123,16 +124,19 @@ impl Replay {
             tasks: Vec::new(),
             progress: History::default(),
         });
-        self.claim_rdds(planned.event, info.stage);
+        self.claim_rdds(planned.event, info.stage, false);
     }
 
-    /// Makes a stage the latest of each of its RDDs.
-    fn claim_rdds(&mut self, event: EventId, stage: StageId) -> Option<()> {
+    /// Makes a stage the latest of each of its RDDs. Of the stages that one job only plans, the first counts.
+    fn claim_rdds(&mut self, event: EventId, stage: StageId, runs: bool) -> Option<()> {
         let info = &self.stages.get(&stage).filter(|stage| stage.computes())?.info;
         for id in &info.rdds {
             let rdd = self.rdds.get_mut(id)?;
             rdd.home.get_or_insert(stage);
-            rdd.stage.set(event, stage);
+            let holder = rdd.stage.last().and_then(|holder| self.stages.get(&holder));
+            if runs || holder.is_none_or(|holder| holder.info.job != info.job) {
+                rdd.stage.set(event, stage);
+            }
         }
         Some(())
     }

@@ -6,13 +6,9 @@ use crate::{
     units::{EventId, TaskId},
 };
 
-/// More slots than any node has. It keeps a damaged trace from asking for billions of lanes.
-const MOST_SLOTS: usize = 4096;
-
 impl Replay {
     pub(super) fn start_task(&mut self, now: Stamp, info: &TaskInfo) -> Option<()> {
-        let slot = info.slot as usize;
-        if slot >= MOST_SLOTS || self.tasks.contains_key(&info.task) {
+        if self.tasks.contains_key(&info.task) {
             return None;
         }
         let (stage, node) = (self.stages.get_mut(&info.stage)?, self.nodes.get_mut(&info.node)?);
@@ -21,12 +17,14 @@ impl Replay {
         if stage.computes() && self.active_stage.last() != Some(info.stage) {
             self.active_stage.set(now.event, info.stage);
         }
-        if node.lanes.len() <= slot {
-            node.lanes.resize(slot + 1, Vec::new());
+        let lane = node.free_lanes.pop_first().unwrap_or(node.lanes.len());
+        if lane == node.lanes.len() {
+            node.lanes.push(Vec::new());
         }
-        node.lanes[slot].push((now, info.task));
+        node.lanes[lane].push((now, info.task));
         let phases = vec![PhaseStart { phase: Phase::Launch, activity: Activity::Overhead, start: now }];
-        let task = Task { info: info.clone(), life: Life::from(now), outcome: None, plan: None, repeats: None, phases };
+        let task =
+            Task { info: info.clone(), life: Life::from(now), outcome: None, plan: None, repeats: None, phases, lane };
         self.tasks.insert(info.task, task);
         self.counts.update(now.event, |counts| step(&mut counts.tasks, true));
         self.count_core(now, info.task, true)
@@ -109,6 +107,7 @@ impl Replay {
         self.change_outputs(now.event, id, events, |piece| piece.end(succeeded));
         let task = self.tasks.get_mut(&id)?;
         (task.life.end, task.outcome) = (Some(now), Some(outcome.clone()));
+        self.nodes.get_mut(&task.info.node)?.free_lanes.insert(task.lane);
         self.stages.get_mut(&task.info.stage)?.progress.update(now.event, |progress| {
             step(&mut progress.running, false);
             step(if succeeded { &mut progress.succeeded } else { &mut progress.failed }, true);
@@ -137,7 +136,11 @@ impl Replay {
         let EventKind::TaskPlanned { steps, .. } = &events.get(task.plan?.index())?.kind else { return None };
         for step in steps.iter().filter(|step| step.origin == Origin::Computed) {
             if let Some(rdd) = self.rdds.get_mut(&step.rdd) {
-                rdd.partitions.change(step.partition, event, &change);
+                let source = rdd.info.input.is_some();
+                rdd.partitions.change(step.partition, event, |piece| {
+                    change(piece);
+                    piece.is_input = source;
+                });
             }
         }
         let StageKind::Map { shuffle } = self.stages.get(&task.info.stage)?.info.kind else { return None };

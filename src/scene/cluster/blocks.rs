@@ -2,12 +2,14 @@
 
 use crate::{
     replay::{Node, PieceState, Replica, Status, story::Subject},
-    scene::{Rect, canvas::Canvas, rect, run::Run, theme::*},
+    scene::{Rect, canvas::Canvas, marks::Tiling, run::Run, theme::*},
     trace::{Data, DropReason, Health},
 };
 
 /// How far back to look for blocks that a fault destroyed.
 const RECENT_COPIES: usize = 256;
+/// The height of a block whose name is in large type.
+const LARGE: f32 = 34.0;
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect) {
     let (replay, at) = (run.replay, run.at);
@@ -28,17 +30,13 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect) 
         canvas.label(&wordings, area.take_top(LINE + 2.0), canvas.quiet(SMALL));
     }
 
-    let style = canvas.ink(SMALL);
-    let name = |copy: &Replica| run.data_name(copy.data);
-    let widest = blocks.iter().take(64).map(|copy| style.width(&name(copy))).fold(0.0, f32::max) + 26.0;
-    let sizes = [(widest, 24.0), (widest, LINE), (40.0, LINE), (SMALL, SMALL), (11.0, 11.0), (7.0, 7.0)];
-    let room = |(w, h): (f32, f32)| (((area.w + 3.0) / (w + 3.0)) as usize, ((area.h + 3.0) / (h + 3.0)) as usize);
-    let holds = |&size: &(f32, f32)| room(size).0 * room(size).1 >= blocks.len();
-    let (width, height) = sizes.into_iter().find(holds).unwrap_or(sizes[sizes.len() - 1]);
-    let (columns, rows) = room((width, height));
-    for (nth, copy) in blocks.iter().enumerate().take(columns * rows) {
-        let (column, row) = ((nth % columns) as f32, (nth / columns) as f32);
-        let chip = rect(area.x + column * (width + 3.0), area.y + row * (height + 3.0), width, height);
+    let names = blocks.iter().take(64).map(|copy| canvas.ink(SMALL).width(&run.data_name(copy.data)));
+    let widest = names.fold(0.0, f32::max);
+    let large = (widest * BODY / SMALL + 36.0, LARGE);
+    let sizes =
+        [large, (widest + 26.0, 24.0), (widest + 26.0, LINE), (42.0, LINE), (SMALL, SMALL), (11.0, 11.0), (7.0, 7.0)];
+    let tiling = Tiling::first_to_hold(area, blocks.len(), &sizes[usize::from(area.w < 240.0)..], 3.0);
+    for (nth, (copy, chip)) in blocks.iter().zip(tiling.cells()).enumerate() {
         let held = PieceState { status: Status::Memory, ..state_of(run, copy.data) };
         draw_block(
             canvas,
@@ -66,10 +64,16 @@ fn draw_block(canvas: &mut Canvas, run: &Run, copy: &Replica, chip: Rect, state:
     let (rdd, partition) = partition_of(copy.data).unwrap_or_default();
     let faded = run.fades(|it| it.covers_partition(rdd, partition) || it.subject == Subject::Node(copy.node));
     let mut words = chip;
-    let cue = words.take_left(if chip.h >= LINE { 18.0 } else { chip.w });
+    let (size, cue_width) = match chip.h {
+        LARGE.. => (BODY, 26.0),
+        LINE.. => (SMALL, 18.0),
+        _ => (SMALL, chip.w),
+    };
+    let cue = words.take_left(cue_width);
+    words.take_left(2.0);
     let fill = canvas.piece(chip, cue, state, faded);
     let name = run.data_name(copy.data);
-    canvas.label(&[&name, &partition.to_string()], words, canvas.ink(SMALL).colored(fill.ink()));
+    canvas.label(&[&name, &partition.to_string()], words, canvas.ink(size).colored(fill.ink()));
     run.ring(canvas, chip, 2.0, |it| it.is_partition(rdd, partition));
     let label = format!("Block {name} on n{}: {}, {}", copy.node, copy.bytes, state.status.describe());
     run.target(canvas, chip, Subject::Copy { node: copy.node, data: copy.data }, label);

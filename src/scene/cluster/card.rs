@@ -1,18 +1,11 @@
 //! One node in full: its cores, its blocks, its memory gauge and its disk.
 
-use super::{blocks, describe, draw_gauge, incident_noun};
+use super::{blocks, describe, disk, draw_gauge, incident_noun};
 use crate::{
-    replay::{Incident, IncidentKind, Node, PieceState, Shelf, Status, Task, story::Subject},
-    scene::{
-        Rect, Stroke,
-        canvas::Canvas,
-        marks::Grid,
-        numbers::{counted, grouped},
-        run::Run,
-        theme::*,
-    },
+    replay::{Incident, IncidentKind, Node, Shelf, Task, story::Subject},
+    scene::{Rect, Stroke, canvas::Canvas, marks::Grid, run::Run, theme::*},
     trace::{EventKind, Health, Refusal},
-    units::{Bytes, SimTime},
+    units::SimTime,
 };
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, card: Rect) {
@@ -32,6 +25,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, card: Rect) {
     if hurt {
         let side = header.h.min(size + 2.0);
         canvas.lost(Rect::around(header.take_right(side).center(), side, side));
+        header.take_right(GAP);
     }
     let mut told = false;
     if large || hurt {
@@ -40,11 +34,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, card: Rect) {
     if large {
         draw_counts(canvas, run, node, header);
         area.take_top(2.0);
-        let rows = if card.h >= 260.0 && node.info.slots > 2 { 2.0 } else { 1.0 };
+        let rows = if card.h >= 260.0 && slots(node) > 4 { 2.0 } else { 1.0 };
         draw_cores(canvas, run, node, area.take_top(28.0 * rows - 2.0));
         area.take_top(GAP);
     } else if !hurt {
-        let width = (node.info.slots as f32 * 18.0).min(header.w);
+        let width = (slots(node) as f32 * 18.0).min(header.w);
         draw_cores(canvas, run, node, header.take_right(width).inset(0.0, 3.0));
     }
 
@@ -53,19 +47,23 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, card: Rect) {
     if large {
         let line = area.take_bottom(LINE + 2.0);
         draw_news(canvas, run, node, news, line, true);
-        draw_disk(canvas, run, node, foot);
+        disk::draw_line(canvas, run, node, foot);
     } else if !draw_news(canvas, run, node, news, foot, false) {
-        draw_disk(canvas, run, node, foot);
+        disk::draw_line(canvas, run, node, foot);
+    }
+    if !node.keeps_blocks() && run.replay.strategy().is_hadoop() {
+        return disk::draw_replicas(canvas, run, node, area.inset(0.0, 3.0));
     }
     if health != Health::Down {
         let mut gauge = area.take_bottom(if large { LINE + 2.0 } else { 10.0 });
         if large {
+            canvas.inline("memory", &mut gauge, canvas.quiet(SMALL), GAP);
             let holdings = node.holdings.at(run.at);
             let used = holdings.bytes(Shelf::Pool) + holdings.bytes(Shelf::OtherMemory);
             let wordings = [format!("{used} of {}", node.capacity(run.at)), used.to_string()];
             let words = canvas.label(
                 &wordings,
-                Rect { x: gauge.x + 40.0, w: gauge.w - 40.0, ..gauge },
+                Rect { x: gauge.x + 32.0, w: gauge.w - 32.0, ..gauge },
                 canvas.quiet(SMALL).right(),
             );
             gauge.take_right(words.map_or(0.0, |words| words.w + GAP));
@@ -75,8 +73,12 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, card: Rect) {
     blocks::draw(canvas, run, node, area.inset(0.0, 3.0));
 }
 
+fn slots(node: &Node) -> usize {
+    (node.info.cores as usize).max(node.lanes.len()).clamp(1, 64)
+}
+
 fn draw_cores(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
-    let slots = (node.info.slots as usize).max(node.lanes.len()).clamp(1, 64);
+    let slots = slots(node);
     let grid = Grid::fitting(area, slots, if area.h > LINE { 3.0 } else { 0.7 }, if slots > 8 { 1.0 } else { 3.0 });
     if node.health(run.at) != Health::Down {
         for slot in 0..slots {
@@ -128,22 +130,19 @@ fn recent<'a>(run: &Run, node: &'a Node) -> Option<&'a Incident> {
     told.or(fresh.min_by_key(|incident| incident.kind == IncidentKind::Hit))
 }
 
-/// Returns whether there was any.
-fn draw_news(
-    canvas: &mut Canvas,
-    run: &Run,
-    node: &Node,
-    trouble: Option<Vec<String>>,
-    line: Rect,
-    hits: bool,
-) -> bool {
+/// Unless `all`, only evictions and refusals are news. Returns whether there was any.
+fn draw_news(canvas: &mut Canvas, run: &Run, node: &Node, trouble: Option<Vec<String>>, line: Rect, all: bool) -> bool {
     let style = canvas.ink(SMALL).bold();
     if let Some(wordings) = trouble {
         let wordings =
             if node.health(run.at) == Health::Up { [&*wordings[0], "slow"] } else { [&*wordings[0], "down"] };
         return canvas.label(&wordings, line, style).is_some();
     }
-    let Some(incident) = recent(run, node).filter(|it| hits || it.kind != IncidentKind::Hit) else { return false };
+    let Some(incident) =
+        recent(run, node).filter(|it| all || matches!(it.kind, IncidentKind::Evicted | IncidentKind::Refused))
+    else {
+        return false;
+    };
     if node.health(run.at) != Health::Up || run.replay.ending(run.at).is_some() {
         return false;
     }
@@ -161,34 +160,4 @@ fn draw_news(
     canvas
         .label(&wordings, line, if incident.kind == IncidentKind::Hit { canvas.quiet(SMALL) } else { style })
         .is_some()
-}
-
-fn draw_disk(canvas: &mut Canvas, run: &Run, node: &Node, mut line: Rect) {
-    let (holdings, style) = (node.holdings.at(run.at), canvas.quiet(SMALL));
-    let shelves = [(Shelf::Replicas, "replica"), (Shelf::ShuffleFiles, "shuffle file"), (Shelf::DiskBlocks, "block")];
-    let held: Vec<_> = shelves.into_iter().filter(|(shelf, _)| holdings.copies(*shelf) > 0).collect();
-    let long = |&(shelf, noun): &(Shelf, &str)| counted(holdings.copies(shelf), noun);
-    let short = |&(shelf, _): &(Shelf, &str)| grouped(holdings.copies(shelf));
-    let total: Bytes = held.iter().map(|(shelf, _)| holdings.bytes(*shelf)).sum();
-    let wordy = held.iter().map(|shelf| style.width(&long(shelf)) + LINE + GAP).sum::<f32>() <= line.w;
-    if node.health(run.at) == Health::Down {
-        return;
-    }
-    for entry in &held {
-        let words = if wordy { long(entry) } else { short(entry) };
-        if style.width(&words) + 17.0 > line.w {
-            break;
-        }
-        let icon = Rect::around(line.take_left(17.0).at(0.4, 0.5), 13.0, 15.0);
-        let state = PieceState { status: Status::Disk, ..PieceState::default() };
-        match entry.0 {
-            Shelf::Replicas => canvas.cylinder(icon, DISK),
-            Shelf::ShuffleFiles => canvas.sheet(icon.inset(0.5, 0.0), state, false),
-            _ => drop(canvas.piece(icon, icon, state, false)),
-        }
-        canvas.inline(&words, &mut line, style, if wordy { 11.0 } else { GAP });
-    }
-    if wordy && total > Bytes::ZERO {
-        canvas.label(&[total.to_string()], line, style.right());
-    }
 }

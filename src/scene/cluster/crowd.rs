@@ -104,7 +104,7 @@ fn draw_tile(canvas: &mut Canvas, run: &Run, node: &Node, tile: Rect) {
     draw_gauge(canvas, run, node, bars.take_bottom(bars.h * 0.36).inset(0.0, 0.5));
     bars.take_bottom(bars.h / 5.0);
     let (load, width) = (node.load.at(run.at), bars.w);
-    let slots = node.info.slots.max(load.busy()).max(1) as f32;
+    let slots = node.info.cores.max(load.busy()).max(1) as f32;
     let faded = run.fades(|it| it.node.is_none_or(|id| id == node.info.node));
     for (activity, again) in Activity::ALL.into_iter().flat_map(|activity| [(activity, false), (activity, true)]) {
         if let cores @ 1.. = load.0[usize::from(again)][activity as usize] {

@@ -3,6 +3,7 @@
 mod blocks;
 mod card;
 mod crowd;
+mod disk;
 mod transfers;
 
 use super::{

@@ -14,9 +14,20 @@ use crate::{
         run::Run,
         theme::*,
     },
+    trace::{Edge, ParentInfo},
 };
 
+/// With more cells than this, a count of records in each would bury the picture, so only a selected RDD has them.
+const MOST_COUNTS: usize = 40;
+
+struct Look {
+    faded: bool,
+    stressed: bool,
+    counted: bool,
+}
+
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Walk) {
+    let cells: usize = diagram.spots.iter().flatten().filter_map(|spot| spot.cells).map(|grid| grid.rows).sum();
     for (index, item, spot) in diagram.drawn() {
         let (rdd, palette) = (item.rdd, canvas.palette);
         let marked = rdd.level.at(run.at).is_some() && !run.replay.strategy().is_hadoop();
@@ -35,42 +46,34 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
         });
         let label = format!("RDD {}: {}, {}", rdd.name(), rdd.info.operator, counted(rdd.info.partitions, "partition"));
         run.target(canvas, spot.whole, Subject::Rdd(rdd.info.rdd), label);
-        match spot.cells {
-            Some(grid) => (0..rdd.info.partitions).for_each(|partition| {
-                draw_cell(
-                    canvas,
-                    run,
-                    rdd,
-                    partition,
-                    grid.cell(partition as usize),
-                    walk.items[index].has(partition),
-                    walk,
-                );
-            }),
-            None => draw_strip(canvas, run, &rdd.partitions, rdd.info.partitions, spot.inside()),
+        let numbered = cells <= MOST_COUNTS || run.stresses(|it| it.rdd == Some(rdd.info.rdd));
+        for (grid, partition) in spot.cells.iter().flat_map(|grid| (0..rdd.info.partitions).map(move |p| (grid, p))) {
+            let walked = walk.items[index].has(partition);
+            let look = Look { faded: !walk.recovers && !walked, stressed: walk.recovers && walked, counted: numbered };
+            draw_cell(canvas, run, item.holder, partition, grid.cell(partition as usize), look);
+        }
+        if spot.cells.is_none() {
+            draw_strip(canvas, run, &item.holder.partitions, rdd.info.partitions, spot.inside());
         }
         draw_words(canvas, run, diagram, item, spot, walk.endings[index].filter(|_| walk.recovers));
     }
 }
 
-fn draw_cell(canvas: &mut Canvas, run: &Run, rdd: &Rdd, partition: u32, cell: Rect, walked: bool, walk: &Walk) {
+fn draw_cell(canvas: &mut Canvas, run: &Run, rdd: &Rdd, partition: u32, cell: Rect, look: Look) {
     let (id, state) = (rdd.info.rdd, rdd.partitions.state(partition, run.at));
-    let faded = !walk.recovers && !walked;
-    let known = rdd.partitions.get(partition).filter(|_| state.computed > 0 && state.status != Status::Lost);
-    let records = known.and_then(|piece| piece.records);
-    let mut words = cell.inset(3.0, 0.0);
-    let cued = state.rebuilt || state.status == Status::Memory;
-    let worded = records.is_some() && cell.h >= LINE && cell.w >= 60.0;
-    let cue = if worded && cued { Rect { w: words.take_left(SMALL).w + 3.0, ..cell } } else { cell };
-    let fill = canvas.piece(cell, cue, state, faded);
-    if let Some(records) = records.filter(|_| worded) {
-        let wordings = match state.computed {
-            1 => [brief(records), String::new()],
-            times => [format!("{} ×{times}", brief(records)), format!("×{times}")],
-        };
-        canvas.label(&wordings, words, canvas.ink(SMALL).centered().colored(fill.ink()));
-    }
-    if walked && walk.recovers {
+    let known = rdd.partitions.get(partition).filter(|_| state.computed > 0 && look.counted);
+    let wordings = match (known.and_then(|piece| piece.records).map(brief), state.computed) {
+        _ if cell.h < SMALL || cell.w < 56.0 || state.status == Status::Lost => vec![],
+        (Some(records), 1) => vec![records],
+        (Some(records), times) => vec![format!("{records} ×{times}"), format!("×{times}")],
+        (None, times) => Vec::from_iter((times > 1).then(|| format!("×{times}"))),
+    };
+    let mut words = cell.inset(2.0, 0.0);
+    let cued = !wordings.is_empty() && (state.rebuilt || state.status == Status::Memory);
+    let cue = if cued { Rect { w: words.take_left(SMALL).w + 2.0, ..cell } } else { cell };
+    let fill = canvas.piece(cell, cue, state, look.faded);
+    canvas.label(&wordings, words, canvas.ink(SMALL).centered().colored(fill.ink()));
+    if look.stressed {
         canvas.frame(cell, 2.0, Stroke::new(HATCH_WIDTH, canvas.palette.ink));
     }
     run.ring(canvas, cell, 2.0, |it| it.is_partition(id, partition));
@@ -98,21 +101,29 @@ pub(in crate::scene) fn draw_strip(canvas: &mut Canvas, run: &Run, pieces: &Piec
 
 fn draw_words(canvas: &mut Canvas, run: &Run, diagram: &Diagram, item: &Item, spot: Spot, ending: Option<Ending>) {
     let (measures, rdd, mut area) = (diagram.measures, item.rdd, spot.whole);
-    canvas.text(rdd.name(), area.take_top(measures.name_height), measures.name.centered());
-    let quiet = canvas.quiet(SMALL).centered();
+    let (quiet, mut title) = (canvas.quiet(SMALL).centered(), area.take_top(measures.name_height));
     let wide = |line: Rect| line.inset(-6.0, 0.0);
-    if measures.operator_lines > 0 {
-        let (operators, line) = (&item.operators, format!("line {}", rdd.info.site.line));
-        let mut wordings = Vec::new();
-        if rdd.info.name.is_some() {
-            wordings.extend([operators.join(", "), operators.join(","), rdd.info.operator.clone()]);
-        } else if operators.len() > 1 {
-            wordings.push(format!("after {}", operators[..operators.len() - 1].join(", ")));
-        }
-        wordings.extend((rdd.info.site.line > 0).then_some(line));
-        canvas.label(&wordings, wide(area.take_top(LINE)), quiet);
+    let written = item.merged.iter().filter(|step| !step.info.internal || std::ptr::eq(**step, rdd));
+    let operators: Vec<_> = written.map(|step| step.info.operator.as_str()).collect();
+    let mut wordings = Vec::new();
+    if rdd.info.name.is_some() {
+        wordings.extend([operators.join(", "), rdd.info.operator.clone()]);
+    } else if operators.len() > 1 {
+        wordings.push(format!("after {}", operators[..operators.len() - 1].join(", ")));
     }
-    let mut notes = notes(run, rdd, spot, ending).into_iter();
+    if measures.operator_lines > 0 {
+        wordings.extend((rdd.info.site.line > 0).then(|| format!("line {}", rdd.info.site.line)));
+        canvas.label(&wordings, wide(area.take_top(LINE)), quiet);
+    } else if measures.tall {
+        // With no line of its own, the operator follows the name if both fit.
+        let name = measures.name.width(rdd.name());
+        if let Some(operator) = wordings.iter().find(|words| name + GAP + quiet.width(words) <= title.w) {
+            title = Rect::around(title.center(), name + GAP + quiet.width(operator) + 0.1, title.h);
+            canvas.text(operator, title.take_right(title.w - name - GAP).moved(0.0, 2.0), quiet);
+        }
+    }
+    canvas.text(rdd.name(), title, measures.name.centered());
+    let mut notes = notes(run, rdd, ending).into_iter();
     let mut below = area.take_bottom(measures.note_lines as f32 * LINE).moved(0.0, 4.0);
     for _ in 0..measures.note_lines {
         let line = wide(below.take_top(LINE));
@@ -123,7 +134,7 @@ fn draw_words(canvas: &mut Canvas, run: &Run, diagram: &Diagram, item: &Item, sp
 }
 
 /// What can be said under a box, the most pressing first, each in ever shorter wordings.
-fn notes(run: &Run, rdd: &Rdd, spot: Spot, ending: Option<Ending>) -> Vec<(Vec<String>, bool)> {
+fn notes(run: &Run, rdd: &Rdd, ending: Option<Ending>) -> Vec<(Vec<String>, bool)> {
     let (tally, count) = (rdd.partitions.tally.at(run.at), grouped(rdd.info.partitions));
     let mut notes = Vec::new();
     match ending {
@@ -142,12 +153,17 @@ fn notes(run: &Run, rdd: &Rdd, spot: Spot, ending: Option<Ending>) -> Vec<(Vec<S
         let stored = grouped(rdd.cached.at(run.at));
         notes.push((vec![format!("{stored} of {count} stored"), format!("{stored} of {count}")], false));
     }
+    let placed = |parent: &ParentInfo| {
+        matches!(parent.edge, Edge::Narrow(_))
+            && run.replay.rdd(parent.rdd).is_some_and(|it| it.info.partitioner.is_some())
+    };
     match &rdd.info.partitioner {
-        Some(kind) => notes.push((vec![format!("{kind} of {count}"), kind.clone()], true)),
-        None if spot.cells.is_none() || rdd.info.partitions != 1 => {
-            notes.push((vec![counted(rdd.info.partitions, "partition"), format!("{count} parts")], false));
+        Some(kind) => notes.push((vec![format!("{kind} partitioner"), format!("by {kind}")], false)),
+        None if rdd.info.parents.iter().any(placed) => {
+            notes.push((vec!["partitioner dropped".into(), "no partitioner".into(), "not by key".into()], true));
         }
         None => {}
     }
+    notes.push((vec![counted(rdd.info.partitions, "partition"), format!("{count} parts")], false));
     notes
 }

@@ -17,6 +17,8 @@ use crate::scene::{
 const TALL_ROW: f32 = 160.0;
 /// The most partitions that get a cell each.
 const MOST_CELLS: u32 = 32;
+/// In a low strip, more boxes than this are hard to take in at a glance.
+const MOST_SMALL_BOXES: usize = 6;
 const LEAST_CELL: f32 = 7.0;
 /// Between a box and its cells.
 const PADDING: f32 = 5.0;
@@ -75,14 +77,24 @@ impl Measures {
             _ => (0, usize::from(row >= 136.0)),
         };
         let name_height = size + 6.0;
-        let words = name_height + (operator_lines + note_lines) as f32 * LINE;
-        let body_height = (row - words - CHANNEL - LINE - STAGE_PADDING).clamp(SMALL, if tall { 300.0 } else { 64.0 });
+
         let files = if tall { 12.0 } else { 8.0 };
-        Self { name: canvas.ink(size).bold(), name_height, operator_lines, note_lines, tall, files, body_height }
+        let name = canvas.ink(size).bold();
+        let bare = Self { name, name_height, operator_lines, note_lines, tall, files, body_height: 0.0 };
+        Self { body_height: (row - bare.around()).clamp(SMALL, if tall { 340.0 } else { 64.0 }), ..bare }
+    }
+
+    /// The height of a row without its boxes.
+    fn around(&self) -> f32 {
+        LINE + self.name_height + (self.operator_lines + self.note_lines) as f32 * LINE + STAGE_PADDING + CHANNEL
     }
 
     fn width(&self, item: &Item, roomy: bool) -> f32 {
-        let least = if self.tall && roomy { 84.0 } else { 64.0 };
+        let least = match (self.tall, roomy) {
+            (true, true) => 96.0,
+            (false, false) => 60.0,
+            _ => 76.0,
+        };
         self.name.width(item.rdd.name()).clamp(least, if roomy { 176.0 } else { 112.0 }).ceil()
     }
 
@@ -91,8 +103,12 @@ impl Measures {
         let stacked = self.tall && count as f32 * 11.0 + 2.0 * PADDING <= self.body_height && count <= MOST_CELLS;
         let height = if stacked { count.max(1) as f32 * 36.0 + 2.0 * PADDING } else { 96.0 }.min(self.body_height);
         let above = self.name_height + self.operator_lines as f32 * LINE;
-        let middle = column.y + LINE + above + self.body_height / 2.0;
-        let body = Rect::around(crate::scene::point(column.center().x, middle), column.w.min(120.0), height);
+        let middle = column.y + LINE + 2.0 + above + self.body_height / 2.0;
+        let body = Rect::around(
+            crate::scene::point(column.center().x, middle),
+            column.w.min(if self.tall { 104.0 } else { 112.0 }),
+            height,
+        );
         let inside = body.inset(PADDING, PADDING);
         let grid = if stacked {
             Grid {
@@ -161,17 +177,23 @@ impl<'a> Diagram<'a> {
         let area = area.inset(SMALL, 0.0);
         let most_rows = ((area.h / TALL_ROW) as usize).max(1);
         let scrollable = canvas.scroll_range.clone();
-let mut attempt = |detail, roomy| { let graph = Graph::new(canvas, run, detail, run.page.scroll);
+        let mut attempt = |detail, roomy| {
+            let graph = Graph::new(canvas, run, detail, run.page.scroll);
             let places = places(&graph, most_rows);
             let rows = places.iter().map(|place| place.row + 1).max().unwrap_or(1);
             let measures = Measures::new(canvas, area.h / rows as f32, roomy);
             let columns = Columns::new(&graph, &places, &measures, roomy);
             (graph, places, rows, measures, columns)
         };
-        let choices = [(Detail::Written, true), (Detail::Written, false), (Detail::Named, true)];
-        let mut attempts = choices.into_iter().map(|(detail, roomy)| attempt(detail, roomy));
-        let fitting = attempts.find(|(.., columns)| columns.span(0..columns.widths.len()) <= area.w);
-        let (graph, places, rows, measures, columns) = fitting.unwrap_or_else(|| attempt(Detail::Named, false));
+        let choices =
+            [(Detail::Written, true), (Detail::Written, false), (Detail::Named, true), (Detail::Named, false)];
+        let mut attempts =
+            choices.into_iter().chain([(Detail::Essential, true)]).map(|(detail, roomy)| attempt(detail, roomy));
+        let fitting = attempts.find(|(.., measures, columns)| {
+            let count = columns.widths.len();
+            columns.span(0..count) <= area.w && (measures.tall || count <= MOST_SMALL_BOXES)
+        });
+        let (graph, places, rows, measures, columns) = fitting.unwrap_or_else(|| attempt(Detail::Essential, false));
 
         let count = columns.widths.len();
         let whole = columns.span(0..count) <= area.w;
@@ -190,11 +212,11 @@ let mut attempt = |detail, roomy| { let graph = Graph::new(canvas, run, detail, 
 
         // Room to spare goes to the columns and their gaps alike, up to a point.
         let needed = columns.span(first..end);
-        let stretch = (area.w / needed.max(1.0)).clamp(1.0, if measures.tall { 1.7 } else { 1.4 });
+        let stretch = (area.w / needed.max(1.0)).clamp(1.0, if measures.tall { 2.0 } else { 1.6 });
         let left = area.x + (area.w - needed * stretch).max(0.0) / 2.0 * f32::from(measures.tall);
         let tallest = graph.items.iter().map(|item| measures.spot(item, Place::default(), area).body.h);
         let body_height = tallest.fold(0.0, f32::max);
-        let row = (area.h / rows as f32 - (measures.body_height - body_height)).max(0.0);
+        let row = (area.h / rows as f32).min(measures.around() + body_height + GAP);
         let (measures, top) = (Measures { body_height, ..measures }, area.y + (area.h - row * rows as f32) / 2.0);
         let spots = graph.items.iter().zip(&places).map(|(item, &place)| {
             (first..end).contains(&place.column).then(|| {

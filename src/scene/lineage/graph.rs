@@ -4,6 +4,7 @@ use crate::{
     replay::{Rdd, Shuffle, Status},
     scene::{canvas::Canvas, run::Run},
     trace::{Edge, Narrow},
+    units::{RddId, StageId},
 };
 
 /// How many steps around the current one are considered, which bounds the cost of a frame.
@@ -18,18 +19,23 @@ pub(super) enum Detail {
     Written,
     /// Those that it named, kept, shared or acted on, and one at least in each stage.
     Named,
+    /// Only those that are kept, shared, acted on or shuffled.
+    Essential,
 }
 
 pub(super) struct Item<'a> {
     /// In a loop, the round that is current.
     pub rdd: &'a Rdd,
-    /// The first round, which decides its place.
-    pub first: &'a Rdd,
+
     /// How many rounds exist so far. None yet means that it is not drawn.
     pub rounds: usize,
     pub loops: bool,
-    /// The operators merged into it, ending with its own.
-    pub operators: Vec<&'a str>,
+    /// The steps merged into it that run in its stage, ending with itself.
+    pub merged: Vec<&'a Rdd>,
+    /// The step whose partitions it shows: itself, unless the data that is held is a merged step's.
+    pub holder: &'a Rdd,
+    /// The first stage that held it.
+    pub home: Option<StageId>,
     step: usize,
 }
 
@@ -46,6 +52,8 @@ pub(super) struct Link<'a> {
     pub passage: Passage<'a>,
     /// It leads from one round of a loop to the next.
     pub returns: bool,
+    /// The rounds that its two ends now show are truly parent and child.
+    pub real: bool,
 }
 
 pub(super) struct Graph<'a> {
@@ -67,13 +75,13 @@ struct Builder<'a, 'r> {
 
 impl<'a> Graph<'a> {
     /// `scroll` moves the current step.
-pub fn new(canvas: &mut Canvas, run: &Run<'a>, detail: Detail, scroll: i32) -> Self {
+    pub fn new(canvas: &mut Canvas, run: &Run<'a>, detail: Detail, scroll: i32) -> Self {
         let (replay, at) = (run.replay, run.at);
         let mut builder = Builder { run, first_step: 0, hidden: Vec::new() };
         let current = current_rdd(run).map_or(0, |rdd| builder.step(rdd));
         let steps = if run.page.unfolded { replay.rdds.len() } else { replay.folds.len() };
         let current = canvas.scrolled(current, scroll, steps, 1);
-builder.first_step = current.saturating_sub(NEIGHBOURS).min(steps.saturating_sub(2 * NEIGHBOURS));
+        builder.first_step = current.saturating_sub(NEIGHBOURS).min(steps.saturating_sub(2 * NEIGHBOURS));
 
         let mut items = Vec::new();
         for step in (builder.first_step..steps).take(2 * NEIGHBOURS) {
@@ -83,9 +91,15 @@ builder.first_step = current.saturating_sub(NEIGHBOURS).min(steps.saturating_sub
             builder.hidden.push(hidden);
             if !hidden {
                 let rounds = members.partition_point(|id| at.has_seen(replay.rdds[id].defined.event));
-                let mut operators = Vec::new();
-                builder.operators(first, &mut operators);
-                items.push(Item { rdd: builder.shown(step), first, rounds, loops: members.len() > 1, operators, step });
+                let (rdd, loops) = (builder.shown(step), members.len() > 1);
+                let merged = builder.merged(rdd);
+                let holds = |step: &&&Rdd| {
+                    let tally = step.partitions.tally.at(at);
+                    tally.of(Status::Disk) + tally.of(Status::Memory) > 0 && step.info.partitions == rdd.info.partitions
+                };
+                let holder = merged.iter().rfind(holds).copied().unwrap_or(rdd);
+                let home = first.home;
+                items.push(Item { rdd, rounds, loops, merged, holder, home, step });
             }
         }
         let links = builder.links(&items);
@@ -107,7 +121,7 @@ impl<'a> Builder<'a, '_> {
         if self.run.page.unfolded { self.run.replay.rdds.get_index_of(&rdd.info.rdd).unwrap_or(0) } else { rdd.fold }
     }
 
-    fn members(&self, step: usize) -> &'a [crate::units::RddId] {
+    fn members(&self, step: usize) -> &'a [RddId] {
         let replay = self.run.replay;
         if self.run.page.unfolded {
             std::slice::from_ref(&replay.rdds[step].info.rdd)
@@ -133,7 +147,14 @@ impl<'a> Builder<'a, '_> {
         let (info, inputs) = (&rdd.info, self.inputs(rdd, 0));
         let kept = rdd.level.until(self.run.replay.latest()).iter().any(|(_, level)| level.is_some());
         let alone_in_stage = !rdd.shuffles.is_empty() && inputs.iter().all(|(_, way)| matches!(way, Passage::Wide(_)));
-        let minor = detail == Detail::Named && info.name.is_none() && rdd.children == 1 && !rdd.acted_on;
+        let shuffled = rdd.shuffles.iter().any(|id| self.run.replay.shuffles[id].child.is_some());
+        let minor = match detail {
+            Detail::Written => false,
+            Detail::Named => info.name.is_none(),
+            Detail::Essential => info.name.is_none() || !shuffled,
+        };
+
+        let minor = minor && rdd.children == 1 && !rdd.acted_on && !rdd.feeds_next_round;
         (info.internal || minor) && !kept && !alone_in_stage && !info.parents.is_empty() && rdd.cut.is_none()
     }
 
@@ -166,25 +187,30 @@ impl<'a> Builder<'a, '_> {
         Some(unnamed.rfind(|shuffle| shuffle.outputs.tally.get(self.run.at).is_some()).unwrap_or(first))
     }
 
-    fn operators(&self, rdd: &'a Rdd, found: &mut Vec<&'a str>) {
-        let parents = |rdd: &'a Rdd| rdd.info.parents.iter().map(|parent| &self.run.replay.rdds[&parent.rdd]);
-        let chain = std::iter::successors(Some(rdd), |rdd| parents(rdd).rfind(|parent| self.is_hidden(parent)));
-        found.extend(
-            chain.filter(|step| !step.info.internal || std::ptr::eq(*step, rdd)).map(|step| &*step.info.operator),
-        );
-        found.reverse();
+    fn merged(&self, rdd: &'a Rdd) -> Vec<&'a Rdd> {
+        let hidden_parent = |rdd: &&'a Rdd| {
+            let narrow = rdd.info.parents.iter().filter(|parent| matches!(parent.edge, Edge::Narrow(_)));
+            narrow
+                .map(|parent| &self.run.replay.rdds[&parent.rdd])
+                .find(|parent| self.is_hidden(parent) && parent.shuffles.is_empty())
+        };
+        let mut steps: Vec<_> = std::iter::successors(Some(rdd), hidden_parent).collect();
+        steps.reverse();
+        steps
     }
 
     fn links(&self, items: &[Item<'a>]) -> Vec<Link<'a>> {
         let mut links: Vec<Link> = Vec::new();
         for (to, item) in items.iter().enumerate() {
             // The first round shows how the loop is entered, and the second how it closes.
-            let second = self.members(item.step).get(1).map(|id| &self.run.replay.rdds[id]);
-            for round in [Some(item.rdd), Some(item.first), second].into_iter().flatten() {
+            let rounds = self.members(item.step).iter().take(2).map(|id| &self.run.replay.rdds[id]);
+            for (nth, round) in [item.rdd].into_iter().chain(rounds).enumerate() {
                 for (parent, passage) in self.inputs(round, 0) {
                     let Ok(from) = items.binary_search_by_key(&self.step(parent), |item| item.step) else { continue };
                     if !links.iter().any(|link| (link.from, link.to) == (from, to)) {
-                        links.push(Link { from, to, passage: self.current_round(passage), returns: from >= to });
+                        let (passage, returns) = (self.current_round(passage), from >= to);
+                        let real = nth == 0 && std::ptr::eq(parent, items[from].rdd);
+                        links.push(Link { from, to, passage, returns, real });
                     }
                 }
             }

@@ -113,7 +113,7 @@ impl Drawing<'_> {
 
     fn wide(&self, canvas: &mut Canvas, shuffle: &Shuffle, fetched: bool) {
         let body = self.from.body;
-        let files = rect(body.right() + 6.0, body.y + 2.0, self.diagram.measures.files, body.h - 4.0);
+        let files = rect(body.right() + 5.0, body.y + 2.0, self.diagram.measures.files, body.h - 4.0);
         let [maps, reducers] = self.counts();
         let color = if fetched { NETWORK } else { self.stroke(canvas, false).color };
         let (left, right) = (files.right() + 1.0, self.to.body.x - 1.0);
@@ -131,7 +131,7 @@ impl Drawing<'_> {
             let ends = |spot: Spot, count: u32, x: f32| -> Vec<Point> {
                 match spot.stack().filter(|_| few) {
                     Some(grid) => (0..count).map(|nth| point(x, grid.cell(nth as usize).center().y)).collect(),
-                    None => (0..3).map(|nth| point(x, spot.inside().row(nth, 3, 0.0).center().y)).collect(),
+                    None => [0.06, 0.35, 0.65, 0.94].map(|down| point(x, spot.inside().at(0.0, down).y)).to_vec(),
                 }
             };
             if !self.cut {
@@ -141,7 +141,7 @@ impl Drawing<'_> {
             }
             for from in ends(self.from, maps, left) {
                 for (reducer, to) in ends(self.to, reducers, right).into_iter().enumerate() {
-                    let walked = if few { self.walked.has(reducer as u32) } else { self.walked.any() };
+                    let walked = few && self.walked.has(reducer as u32);
                     let width = if fetched {
                         HATCH_WIDTH
                     } else if walked {
@@ -149,7 +149,13 @@ impl Drawing<'_> {
                     } else {
                         HAIRLINE
                     };
-                    canvas.line([from, to], Stroke::new(width, if walked { canvas.palette.ink } else { color }));
+                    canvas.line(
+                        [from, to],
+                        Stroke::new(
+                            if few { width } else { width * 0.75 },
+                            if walked { canvas.palette.ink } else { color },
+                        ),
+                    );
                     routes.push(vec![from, to]);
                 }
             }
@@ -168,7 +174,8 @@ impl Drawing<'_> {
     fn draw_files(&self, canvas: &mut Canvas, shuffle: &Shuffle, area: Rect) {
         let (run, [drawn, _]) = (self.run, self.counts());
         let maps = run.replay.rdd(shuffle.parent).map_or(0, |rdd| rdd.info.partitions);
-        if shuffle.outputs.tally.get(run.at).is_none() {
+        let tally = shuffle.outputs.tally.at(run.at);
+        if tally.of(Status::Disk) + tally.of(Status::Lost) == 0 {
             return;
         }
         let Some(grid) = self.from.stack().filter(|_| maps == drawn) else {
@@ -176,7 +183,7 @@ impl Drawing<'_> {
         };
         for map in 0..maps {
             let (state, cell) = (shuffle.outputs.state(map, run.at), grid.cell(map as usize));
-            if matches!(state.status, Status::Disk | Status::Lost) {
+            if matches!(state.status, Status::Disk | Status::Lost) || state.rebuilt {
                 canvas.sheet(
                     Rect::around(point(area.center().x, cell.center().y), area.w, cell.h.min(SMALL)),
                     state,

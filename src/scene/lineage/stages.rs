@@ -2,7 +2,7 @@
 
 use super::{
     diagram::{Diagram, STAGE_PADDING},
-    graph::Passage,
+    graph::{Item, Passage},
 };
 use crate::{
     replay::{
@@ -51,7 +51,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram) {
         canvas.line(rounded(&corners.map(|(across, down)| area.at(across, down))), stroke);
         let wordings = wordings(run, stage);
         let style = if active || stressed { canvas.ink(SMALL) } else { canvas.quiet(SMALL) };
-        canvas.chip(&wordings, rect(area.x + 4.0, area.y - LINE / 2.0, area.w, LINE), style, palette.page);
+        canvas.chip(&wordings, rect(area.x + GAP, area.y - LINE / 2.0, area.w - GAP, LINE), style, palette.page);
         run.target(canvas, area.inset(0.0, -4.0), Subject::Stage(id), wordings[0].clone());
     }
 }
@@ -61,8 +61,15 @@ fn outlines<'a>(run: &Run<'a>, diagram: &Diagram<'a>) -> Vec<Outline<'a>> {
     let mut drawn: Vec<_> = diagram.drawn().collect();
     drawn.sort_by_key(|(.., spot)| spot.place.region);
     let regions = drawn.chunk_by(|a, b| a.2.place.region == b.2.place.region).filter_map(|region| {
-        let stage = run.replay.stage(region.iter().rev().find_map(|(_, item, _)| item.rdd.stage.get(run.at))?)?;
-        let area = region.iter().map(|(.., spot)| spot.whole).reduce(Rect::union)?;
+        let latest = |item: &Item| item.merged.iter().filter_map(|step| step.stage.until(run.at).last()).max().copied();
+        let stage = run.replay.stage(region.iter().rev().find_map(|(_, item, _)| latest(item))?.1)?;
+        let shuffles =
+            |item| diagram.graph.links.iter().any(|link| link.from == item && matches!(link.passage, Passage::Wide(_)));
+        let files = region
+            .iter()
+            .filter(|(index, ..)| shuffles(*index))
+            .map(|(.., spot)| Rect { w: spot.body.w + diagram.measures.files + 2.0, ..spot.body });
+        let area = region.iter().map(|(.., spot)| spot.whole).chain(files).reduce(Rect::union)?;
         let area = rect(area.x, area.y - 2.0, area.w, area.h + 2.0).inset(-STAGE_PADDING, -STAGE_PADDING);
         Some(Outline { stage, area, items: region.iter().map(|(index, ..)| *index).collect() })
     });

@@ -68,7 +68,7 @@ impl Walk {
             false => usize::MAX,
         };
         let starts = items.iter().enumerate().map(|(index, item)| {
-            let (info, pieces) = (&item.rdd.info, &item.rdd.partitions);
+            let (info, pieces) = (&item.rdd.info, &item.holder.partitions);
             let all = 0..info.partitions.min(64);
             let start = match run.selected.as_ref().filter(|_| !walk.recovers) {
                 Some(selected) => Set::of(all.filter(|&p| selected.covers_partition(info.rdd, p))),
@@ -83,7 +83,7 @@ impl Walk {
             let new = Set(reached.0 & !walk.items[index].0);
             walk.items[index].0 |= new.0;
             let rdd = items[index].rdd;
-            let held = |p| matches!(rdd.partitions.state(p, at).status, Status::Memory | Status::Disk);
+            let held = |p| matches!(items[index].holder.partitions.state(p, at).status, Status::Memory | Status::Disk);
             let onward = Set::of(new.iter().filter(|&p| !held(p) || (hop == 0 && !from_task)));
             if onward != new {
                 walk.endings[index] = Some(Ending::Survivor);
@@ -91,7 +91,7 @@ impl Walk {
             if onward.any() && rdd.is_cut(at) {
                 walk.endings[index] = onward.iter().any(|p| !held(p)).then_some(Ending::DeadEnd);
             } else if onward.any() && hop < hops {
-                for (nth, link) in graph.links.iter().enumerate().filter(|(_, link)| link.to == index) {
+                for (nth, link) in graph.links.iter().enumerate().filter(|(_, link)| link.to == index && link.real) {
                     walk.links[nth].0 |= onward.0;
                     queue.push_back((link.from, sources(run, graph, link, onward), hop + 1));
                 }

@@ -15,8 +15,11 @@ const TALLEST_LANE: f32 = 36.0;
 /// How many of the tasks in a bucket decide its look.
 const SAMPLED_TASKS: usize = 3;
 
-fn slots(node: &Node) -> usize {
-    node.lanes.len().max(node.info.cores.min(64) as usize).max(1)
+/// The lanes that each node gets. Cores that no node ever uses have theirs only where there is room.
+fn lanes_each(nodes: &[&Node], area: Rect) -> usize {
+    let used = nodes.iter().map(|node| node.lanes.len()).fold(1, usize::max);
+    let cores = nodes.iter().map(|node| node.info.cores as usize).fold(used, usize::max);
+    if area.h / (cores * nodes.len()) as f32 >= 12.0 { cores } else { used }
 }
 
 /// The tasks of a lane that may show on the axis.
@@ -26,14 +29,14 @@ fn visible(lane: &[(Stamp, TaskId)], axis: TimeAxis) -> &[(Stamp, TaskId)] {
 }
 
 pub(super) fn fit(nodes: &[&Node], axis: TimeAxis, area: Rect) -> bool {
-    let lanes = nodes.iter().map(|node| slots(node)).max().unwrap_or(1) * nodes.len();
+    let lanes = lanes_each(nodes, area) * nodes.len();
     let bars = nodes.iter().flat_map(|node| &node.lanes).map(|lane| visible(lane, axis).len());
     area.h / lanes as f32 >= THINNEST_LANE
         && bars.map(|bars| bars.min((area.w / THINNEST_BAR) as usize)).sum::<usize>() <= MOST_BARS
 }
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, nodes: &[&Node], axis: TimeAxis, area: Rect) {
-    let most_slots = nodes.iter().map(|node| slots(node)).max().unwrap_or(1);
+    let most_slots = lanes_each(nodes, area);
     let gap = (area.h / nodes.len() as f32 / 7.0).min(GAP);
     let band = |nth| {
         let row = area.row(nth, nodes.len(), gap);
@@ -45,7 +48,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, nodes: &[&Node], axis: TimeAx
         canvas.fill(band, 0.0, canvas.palette.rule.with_opacity(0.35));
         let outages = outages(run, node, axis, band);
         outages.iter().for_each(|outage| canvas.fill(*outage, 0.0, canvas.palette.dead));
-        let shown = slots(node).min((band.h / THINNEST_LANE) as usize);
+        let shown = most_slots.min((band.h / THINNEST_LANE) as usize);
         for (slot, lane) in node.lanes.iter().enumerate().take(shown) {
             let row = band.row(slot, shown, (band.h / shown as f32 / 8.0).min(2.0));
             Lane { run, axis, row, shown: horizon(run) }.draw(canvas, visible(lane, axis));
@@ -82,7 +85,7 @@ fn draw_names(canvas: &mut Canvas, run: &Run, nodes: &[&Node], band: impl Fn(usi
 fn outages(run: &Run, node: &Node, axis: TimeAxis, band: Rect) -> Vec<Rect> {
     let changes = node.healths.until(run.at);
     let time = |nth: usize| changes.get(nth).and_then(|(event, _)| run.replay.trace().get(*event)).map(|it| it.time);
-    let now = run.at.time.min(run.replay.end());
+    let now = horizon(run).time.min(run.replay.end());
     let spans = (0..changes.len()).filter(|&nth| changes[nth].1 != Health::Up);
     let spans = spans.filter_map(|nth| Some((time(nth)?, time(nth + 1).unwrap_or(now))));
     let shown = spans.filter(|&(from, to)| to >= axis.from && from <= axis.to);
@@ -152,7 +155,7 @@ impl Lane<'_> {
     }
 
     fn draw_phases(&self, canvas: &mut Canvas, task: &Task, bar: Rect, faded: bool) {
-        let (mut left, mut tall) = (bar.x, None::<Rect>);
+        let (mut left, mut tall, mut widest) = (bar.x, None::<Rect>, (Rect::default(), Activity::Compute));
         for (phase, life) in task.spans().take_while(|(_, life)| life.started(self.shown)) {
             // A sliver goes to the phase after it.
             let part = rect(left, bar.y, self.span(life).right() - left, bar.h);
@@ -161,6 +164,7 @@ impl Lane<'_> {
                 left = part.right();
                 if phase.activity != Activity::Overhead {
                     tall = Some(tall.map_or(part, |tall| tall.union(part)));
+                    widest = if part.w > widest.0.w { (part, phase.activity) } else { widest };
                 } else if bar.h >= 12.0 {
                     canvas.frame(
                         part.inset(0.0, bar.h / 4.0),
@@ -172,12 +176,11 @@ impl Lane<'_> {
         }
         let weight = (bar.h / 12.0).min(HAIRLINE);
         tall.into_iter()
-            .for_each(|tall| canvas.frame(tall, 0.0, Stroke::new(weight, canvas.tone(canvas.palette.ink, faded))));
-        if let Some(tall) =
-            tall.filter(|tall| tall.h >= 24.0 && tall.w >= 64.0 && !faded && task.life.ended(self.run.at))
-        {
-            let room = tall.inset(if task.succeeded() { 4.0 } else { LINE }, 0.0);
-            canvas.chip(&self.wordings(task), room, canvas.ink(SMALL).centered(), canvas.palette.page);
+            .for_each(|tall| canvas.frame(tall, 0.0, Stroke::new(weight, canvas.tone(canvas.palette.edge, faded))));
+        let (room, activity) = widest;
+        if room.h >= 22.0 && room.w >= 48.0 && !faded && task.life.ended(self.run.at) {
+            let (room, fill) = (room.inset(if task.succeeded() { 2.0 } else { LINE }, 0.0), color_of(activity));
+            canvas.chip(&self.wordings(task), room, canvas.ink(SMALL).centered().colored(fill.ink()), fill);
         }
     }
 

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     replay::{Node, Replay, seen, story::Subject},
-    trace::EventKind,
+    trace::{EventKind, JobInfo},
     units::{SimTime, three_digits},
 };
 
@@ -29,8 +29,8 @@ pub(super) fn axis(page: &Page, runs: &[Run], area: Rect) -> TimeAxis {
     let end = |run: &Run| run.replay.end().max(run.ghost().map_or(SimTime::ZERO, Replay::end)).seconds();
     let ends = || runs.iter().map(end);
     let (shortest, longest) = (ends().reduce(f64::min).unwrap_or(0.0), ends().fold(0.0, f64::max));
-    let changed = runs.iter().any(|run| run.ghost().is_some());
-    let least = if changed || shortest * 1.5 > longest { longest } else { shortest };
+
+    let least = if shortest * 1.5 > longest { longest } else { shortest };
     let fitted = SimTime::from_seconds((page.cue.time.seconds() * 1.1).clamp(least, longest).max(1e-6) * 1.02);
     let (from, to) = page.zoom.filter(|(from, to)| from < to).unwrap_or((SimTime::ZERO, fitted));
     TimeAxis { rect: area, from, to }
@@ -63,7 +63,8 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, axis: TimeAxis, band: Rect) {
     let mut area = rect(axis.rect.x, band.y, axis.rect.w, band.h);
     let detailed = area.h >= 180.0;
     if detailed {
-        draw_jobs(canvas, run, axis, area.take_top(28.0));
+        draw_jobs(canvas, run, axis, area.take_top(26.0));
+        draw_stages(canvas, run, axis, area.take_top(28.0));
     }
     let whole = area;
     draw_grid(canvas, axis, whole);
@@ -83,7 +84,9 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, axis: TimeAxis, band: Rect) {
         stack::draw(canvas, run, axis, area);
         stack::draw_scale(canvas, run, area);
     }
-    draw_moments(canvas, run, axis, whole);
+    draw_faults(canvas, run, axis, whole);
+    draw_playhead(canvas, run, axis, whole);
+    draw_lead(canvas, run, axis, whole);
 }
 
 pub(super) fn draw_grid(canvas: &mut Canvas, axis: TimeAxis, area: Rect) {
@@ -110,20 +113,95 @@ fn pinned<'a>(canvas: &mut Canvas, run: &Run<'a>, room: usize, fill: bool) -> Ve
 }
 
 fn draw_jobs(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
-    let (jobs, palette) = (run.replay.jobs_so_far(run.at), canvas.palette);
-    canvas.text("jobs", rect(area.x - GUTTER, area.y, GUTTER - GAP, 24.0), canvas.quiet(SMALL).right());
-    let mut next = jobs.partition_point(|_, job| job.life.until(run.at) < axis.from);
-    while let Some((&id, job)) = jobs.get_index(next).filter(|(_, job)| job.life.start.time < axis.to) {
-        let (left, right) = (axis.x(job.life.start.time), axis.x(job.life.until(run.at)));
-        let bar = rect(left, area.y, (right - left).max(HAIRLINE), 24.0);
+    let jobs = run.replay.jobs_so_far(run.at);
+    let span = |nth: usize| (jobs[nth].life.start.time, jobs[nth].life.until(run.at));
+    draw_spans(canvas, run, axis, area, ("jobs", jobs.len()), span, |nth| {
+        let JobInfo { job, action, site, .. } = &jobs[nth].info;
+        (
+            Subject::Job(*job),
+            vec![format!("job {job}: {action}, line {}", site.line), format!("{job}: {action}"), job.to_string()],
+        )
+    });
+}
+
+/// Each stage lasts from its first task to the first task of another.
+fn draw_stages(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
+    let (replay, turns) = (run.replay, run.replay.active_stage.until(run.at));
+    let start = |nth: usize| turns.get(nth).and_then(|(event, _)| replay.trace().get(*event)).map(|event| event.time);
+    let span = |nth: usize| {
+        let (from, stage) = (start(nth).unwrap_or_default(), &replay.stages[&turns[nth].1]);
+        let attempt = stage.attempts_so_far(run.at).iter().rfind(|attempt| attempt.life.start.time <= from);
+        let end = attempt.map_or(run.at.time, |attempt| attempt.life.until(run.at));
+        (from, start(nth + 1).unwrap_or(end).min(end).max(from))
+    };
+    draw_spans(canvas, run, axis, area, ("stages", turns.len()), span, |nth| {
+        let (event, id) = turns[nth];
+        let stage = &replay.stages[&id];
+        let again =
+            if stage.attempts.get(1).is_some_and(|second| second.life.start.event < event) { " again" } else { "" };
+        let name = run.rdd_name(stage.info.rdd);
+        (
+            Subject::Stage(id),
+            vec![
+                format!("stage {id}{again}: {name}"),
+                format!("stage {id}{again}"),
+                format!("{id}{again}"),
+                id.to_string(),
+            ],
+        )
+    });
+}
+
+/// A named row of `count` spans that follow each other. Of those that share a pixel or two, one is drawn.
+fn draw_spans(
+    canvas: &mut Canvas,
+    run: &Run,
+    axis: TimeAxis,
+    area: Rect,
+    (name, count): (&str, usize),
+    span: impl Fn(usize) -> (SimTime, SimTime),
+    describe: impl Fn(usize) -> (Subject, Vec<String>),
+) {
+    let palette = canvas.palette;
+    canvas.text(name, rect(area.x - GUTTER - 2.0 * GAP, area.y, GUTTER + GAP, 22.0), canvas.quiet(SMALL).right());
+    let first_to_reach = |time: SimTime| {
+        let (mut low, mut high) = (0, count);
+        while low < high {
+            let middle = low.midpoint(high);
+            if span(middle).1 < time { low = middle + 1 } else { high = middle }
+        }
+        low
+    };
+    let mut next = first_to_reach(axis.from);
+    while next < count && span(next).0 < axis.to {
+        let (left, right) = (axis.x(span(next).0), axis.x(span(next).1));
+        let bar = rect(left, area.y, (right - left).max(HAIRLINE), 22.0);
         canvas.shape(bar, 4.0, Some(palette.panel), Some(Stroke::new(HAIRLINE, palette.line)));
-        let (action, line) = (&job.info.action, job.info.site.line);
-        let wordings = [format!("job {id}: {action}, line {line}"), format!("{id}: {action}"), id.to_string()];
+        let (subject, wordings) = describe(next);
         canvas.label(&wordings, bar.inset(3.0, 0.0), canvas.ink(SMALL).centered());
-        run.ring(canvas, bar, 4.0, |it| it.subject == Subject::Job(id));
-        run.target(canvas, bar, Subject::Job(id), wordings[0].clone());
-        let beyond = axis.time(left + THINNEST_BAR);
-        next = jobs.partition_point(|_, job| job.life.until(run.at) < beyond).max(next + 1);
+        run.ring(canvas, bar, 4.0, |it| it.subject == subject);
+        run.target(canvas, bar, subject, wordings[0].clone());
+        next = first_to_reach(axis.time(left + THINNEST_BAR)).max(next + 1);
+    }
+}
+
+/// In the room that a finished run leaves empty: how much sooner it was done than the clock now reads.
+fn draw_lead(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
+    let (end, page) = (run.replay.end(), run.page);
+    let slowest = page.runs.iter().filter(|other| !matches!(other.ending(other.latest()), Some(Err(_))));
+    let until = slowest.map(|other| other.end()).max().unwrap_or(end).min(run.at.time);
+    let gap = rect(axis.x(end), area.y, axis.x(until) - axis.x(end), area.h).inset(GAP, 0.0);
+    if run.replay.ending(run.at) != Some(Ok(())) || gap.w < 160.0 || !axis.shows(end) {
+        return;
+    }
+    let (stroke, middle) = (Stroke::new(HATCH_WIDTH, canvas.palette.ink), gap.center());
+    [0.0, 1.0].into_iter().for_each(|side| canvas.arrow(vec![middle, gap.at(side, 0.5)], stroke));
+    let words = [format!(" {} saved ", until - end)];
+    for size in [RESULT, CAPTION, SMALL] {
+        if canvas.chip(&words, gap.inset(SMALL, 0.0), canvas.ink(size).bold().centered(), canvas.palette.page).is_some()
+        {
+            break;
+        }
     }
 }
 
@@ -150,8 +228,8 @@ fn draw_ghost(canvas: &mut Canvas, ghost: &Replay, axis: TimeAxis, area: Rect) {
     }
 }
 
-/// Faults and the playhead, which cross every lane.
-pub(super) fn draw_moments(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
+/// Faults cross every lane.
+pub(super) fn draw_faults(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
     let mut last = f32::MIN;
     for fault in seen(&run.replay.faults, run.at, |fault| fault.event).iter().filter(|fault| axis.shows(fault.time)) {
         let x = axis.x(fault.time);
@@ -163,6 +241,9 @@ pub(super) fn draw_moments(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area:
             run.target(canvas, rect(x - 3.0, area.y, 6.0, area.h), Subject::Event(fault.event), label);
         }
     }
+}
+
+pub(super) fn draw_playhead(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
     if axis.shows(run.at.time) {
         let (top, ink) = (point(axis.x(run.at.time), area.y - 2.0), canvas.palette.ink);
         canvas.line([top, point(top.x, area.bottom())], Stroke::new(HATCH_WIDTH, ink));

@@ -27,10 +27,10 @@ pub(super) fn slices(
     })
 }
 
-/// The top of the scale, which compared runs share.
+/// The top of the scale, which compared runs share. Hadoop's waiting reducers may pass it, and are cut off.
 fn most_cores(run: &Run) -> u64 {
     let cores = |replay: &Replay| replay.nodes.values().map(|node| u64::from(node.info.cores)).sum::<u64>();
-    run.page.runs.iter().map(|replay| cores(replay).max(replay.usage.peak().into())).max().unwrap_or(0).max(1)
+    run.page.runs.iter().map(|replay| cores(replay).min(replay.usage.peak().into())).max().unwrap_or(0).max(1)
 }
 
 pub(in crate::scene) fn draw(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {

@@ -186,7 +186,7 @@ impl Inquiry<'_> {
         });
         let Some(submitted) = teller.submission(info.task).map(|event| teller.event(event).time) else { return };
         let waited = task.life.start.time - submitted;
-        let lane = self.replay.nodes[&info.node].latest_on(info.slot as usize, task.life.start.before());
+        let lane = self.replay.nodes[&info.node].latest_in(task.lane, task.life.start.before());
         let freed = lane.and_then(|before| self.replay.tasks[&before].life.end).map(|end| end.time);
         let why = match freed {
             _ if waited < PROMPT || info.attempt > 0 || info.speculative => return,

@@ -1,0 +1,59 @@
+//! What a node's disk holds, or held until the node died.
+
+use crate::{
+    replay::{Node, PieceState, Shelf, Status, seen},
+    scene::{
+        Rect,
+        canvas::Canvas,
+        marks::Tiling,
+        numbers::{counted, grouped},
+        run::Run,
+        theme::*,
+    },
+    trace::Health,
+    units::Bytes,
+};
+
+/// Each kind of file with its count, in words if there is room.
+pub(super) fn draw_line(canvas: &mut Canvas, run: &Run, node: &Node, mut line: Rect) {
+    let (dead, style) = (node.health(run.at) == Health::Down, canvas.quiet(SMALL));
+    let death = node.healths.until(run.at).last().filter(|_| dead).map(|(event, _)| *event);
+    let fault = seen(&run.replay.faults, run.at, |fault| fault.event).iter().rfind(|fault| Some(fault.event) < death);
+    let holdings = node.holdings.at(fault.map_or(run.at, |fault| fault.before()));
+    let shelves = [(Shelf::Replicas, "replica"), (Shelf::ShuffleFiles, "shuffle file"), (Shelf::DiskBlocks, "block")];
+    let held: Vec<_> = shelves.into_iter().filter(|(shelf, _)| holdings.copies(*shelf) > 0).collect();
+    let long = |&(shelf, noun): &(Shelf, &str)| counted(holdings.copies(shelf), noun);
+    let wordy = held.iter().map(|shelf| style.width(&long(shelf)) + LINE + GAP).sum::<f32>() <= line.w;
+    let state = PieceState { status: if dead { Status::Lost } else { Status::Disk }, ..PieceState::default() };
+    for entry in &held {
+        let words = if wordy { long(entry) } else { grouped(holdings.copies(entry.0)) };
+        if style.width(&words) + 17.0 > line.w {
+            break;
+        }
+        let icon = Rect::around(line.take_left(17.0).at(0.4, 0.5), 13.0, 15.0);
+        match entry.0 {
+            Shelf::Replicas => canvas.cylinder(icon, canvas.piece_color(state.status)),
+            Shelf::ShuffleFiles => canvas.sheet(icon.inset(0.5, 0.0), state, false),
+            _ => drop(canvas.piece(icon, icon, state, false)),
+        }
+        canvas.inline(&words, &mut line, style, if wordy { 11.0 } else { GAP });
+    }
+    let total: Bytes = held.iter().map(|(shelf, _)| holdings.bytes(*shelf)).sum();
+    if total > Bytes::ZERO {
+        let wordings = if dead {
+            [format!("{total} lost"), "lost".into()]
+        } else {
+            [format!("{total} on disk"), total.to_string()]
+        };
+        canvas.label(&wordings, line, style.right());
+    }
+}
+
+/// A cylinder for each replica, where a node has no blocks to show. They shrink as they pile up.
+pub(super) fn draw_replicas(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
+    let count = node.holdings.at(run.at).copies(Shelf::Replicas) as usize;
+    let tiling = Tiling::first_to_hold(area, count, &[(22.0, 24.0), (13.0, 15.0), (8.0, 10.0), (5.0, 6.0)], 2.0);
+    for cell in tiling.cells().take(count.min(512)).filter(|_| node.health(run.at) != Health::Down) {
+        if cell.w >= GAP { canvas.cylinder(cell, DISK) } else { canvas.fill(cell, HATCH_WIDTH, DISK) }
+    }
+}
