@@ -9,7 +9,7 @@ use super::{
 use crate::{
     rdd::{Home, Work},
     trace::Data,
-    units::{Bytes, Rate},
+    units::{Bytes, Rate, RddId, SimSpan, StageId},
 };
 
 /// With no combiner and no more reducers than this, Spark writes each bucket straight out.
@@ -42,8 +42,10 @@ impl Engine {
             }
             Supply::Computed(_) | Supply::Forwarded(_) => {
                 let sorted = !supply.fetches().is_empty() && (spec.buffers || self.is_hadoop());
+                let maps = supply.fetches().iter().map(|fetch| self.lineage.shuffle(fetch.shuffle).parent);
                 seconds(measure.bytes_in, costs.deserialize)
                     + if sorted { seconds(measure.bytes_in, costs.sort) } else { 0.0 }
+                    + maps.map(|maps| self.bucket_seconds(maps)).sum::<f64>()
             }
         };
         if !supply.is_computed() {
@@ -62,17 +64,36 @@ impl Engine {
         let (costs, stage) = (&self.config.settings.costs, self.stage(task.stage));
         let Some(last) = work.measure.steps.last().map(|step| step.output) else { return 0.0 };
         let product = work.measure.product.as_ref().map_or(Bytes::ZERO, |product| product.bytes);
-        let (serialized, sorted) = match stage.goal {
-            Goal::Shuffle(_) => self.sorted_by_map(task, work).map_or((product, Bytes::ZERO), |bytes| (bytes, bytes)),
-            Goal::Result => (product, Bytes::ZERO),
-            _ => (Bytes::ZERO, Bytes::ZERO),
+        let sending = match stage.goal {
+            Goal::Shuffle(shuffle) => {
+                let sorted = self.sorted_by_map(task, work);
+                seconds(sorted.unwrap_or(product), costs.serialize)
+                    + seconds(sorted.unwrap_or_default(), costs.sort)
+                    + self.bucket_seconds(self.lineage.shuffle(shuffle).child)
+            }
+            Goal::Result => seconds(product, costs.serialize),
+            _ => 0.0,
         };
         let files = self.files_of(task, work).iter().map(|file| file.1.bytes).sum();
         last.records() * costs.record
             + self.work_seconds(work.output.sink_work) * last.weight
-            + seconds(serialized + files, costs.serialize)
-            + seconds(sorted, costs.sort)
-            + seconds(files, costs.dfs_stack)
+            + sending
+            + self.saving_seconds(files)
+    }
+
+    /// A map opens a bucket for each reducer, and a reducer one for each map, however little they hold.
+    fn bucket_seconds(&self, other_end: RddId) -> f64 {
+        let buckets = if self.is_hadoop() { 0 } else { self.partitions(other_end) };
+        f64::from(buckets) * self.config.settings.costs.spark_bucket.seconds()
+    }
+
+    /// From a MapReduce job's submission until its setup task can start. The job's other stages follow that one.
+    pub(super) fn hadoop_job_start(&self, setup: StageId) -> SimSpan {
+        let costs = &self.config.settings.costs;
+        let later = (setup.0 + 1..self.counts.stages).map(|id| self.stage(StageId(id)));
+        let tasks: usize =
+            later.take_while(|stage| stage.after == Some(setup)).map(|stage| stage.partitions.len()).sum();
+        costs.hadoop_job + costs.hadoop_dispatch * tasks as f64
     }
 
     fn work_seconds(&self, work: Work) -> f64 {
@@ -105,7 +126,7 @@ impl Engine {
         held.chain(output.map(|product| product.bytes)).sum()
     }
 
-    /// Seconds that a core spends on a checkpoint in the background.
+    /// Seconds that a core spends on writing to the file system.
     pub(super) fn saving_seconds(&self, bytes: Bytes) -> f64 {
         let costs = &self.config.settings.costs;
         seconds(bytes, costs.serialize) + seconds(bytes, costs.dfs_stack)

@@ -198,7 +198,8 @@ impl Engine {
     }
 
     fn iteration_of(&self, goal: Goal, rdd: RddId) -> Option<u32> {
-        let action = self.job.spec().site.iteration.filter(|_| goal == Goal::Result);
+        // The iteration that first asks for an input pays for converting it, as it pays for caching it on Spark.
+        let action = self.job.spec().site.iteration.filter(|_| goal == Goal::Result || self.rdd(rdd).converted);
         action.or(self.lineage.spec(rdd).site.iteration)
     }
 

@@ -76,7 +76,8 @@ impl Engine {
     }
 
     pub(super) fn read_done(&mut self, id: TaskId) {
-        if self.config.settings.cluster.page_cache > 0.0 {
+        let settings = &self.config.settings;
+        if settings.cluster.page_cache > 0.0 && (settings.hadoop.page_cache || !self.is_hadoop()) {
             let files = self.task(id).sources().filter(|source| is_file(source.0) && source.1.medium == Medium::Disk);
             for (data, at, bytes) in files.collect::<Vec<_>>() {
                 self.page_in(at.node, data, bytes);

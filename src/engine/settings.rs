@@ -45,6 +45,8 @@ pub struct Costs {
     pub sort: Rate,
     pub object_size: f64,
     #[serde(deserialize_with = "parsed")]
+    pub spark_bucket: SimSpan,
+    #[serde(deserialize_with = "parsed")]
     pub spark_job: SimSpan,
     #[serde(deserialize_with = "parsed")]
     pub spark_dispatch: SimSpan,
@@ -52,6 +54,8 @@ pub struct Costs {
     pub spark_task: SimSpan,
     #[serde(deserialize_with = "parsed")]
     pub hadoop_job: SimSpan,
+    #[serde(deserialize_with = "parsed")]
+    pub hadoop_dispatch: SimSpan,
     #[serde(deserialize_with = "parsed")]
     pub hadoop_task: SimSpan,
 }
@@ -100,6 +104,7 @@ pub struct HadoopSettings {
     pub heartbeat: SimSpan,
     pub map_slots: u32,
     pub reduce_slots: u32,
+    pub page_cache: bool,
     pub slow_start: f64,
     #[serde(deserialize_with = "parsed")]
     pub sort_buffer: Bytes,

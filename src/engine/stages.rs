@@ -242,7 +242,7 @@ impl Engine {
             (stage.attempts - 1, missing.iter().map(|&index| stage.partitions[index]).collect());
         let (size, goal) = (stage.partitions.len(), stage.goal);
         let submitted = self.record(cause, EventKind::StageSubmitted { stage: id, attempt, partitions });
-        let ready = if goal == Goal::Setup { self.now + self.config.settings.costs.hadoop_job } else { self.job.ready };
+        let ready = if goal == Goal::Setup { self.now + self.hadoop_job_start(id) } else { self.job.ready };
         let set = TaskSet::new(attempt, submitted, ready.max(self.now), size, &missing);
         self.stage_mut(id).state = State::Running(Box::new(set));
         self.job.running.insert(id);
