@@ -10,7 +10,7 @@ fn run(sc: &Context, args: &Args) -> Result<()> {
     let edges = input::graph(sc, args, shape(args))?.rdd.named("edges");
     let mut links = edges.group_by_key(parts).map_values(Arc::<[Text]>::from);
     if !args.flag("partitioned") {
-        // A map forgets the partitioner, so every join shuffles the links again.
+        // A map forgets the partitioner, so every join shuffles the links again, and the ranks too.
         links = links.map(|page| page);
     }
     let links = links.cache().named("links");
@@ -24,6 +24,9 @@ fn run(sc: &Context, args: &Args) -> Result<()> {
         });
         let sums = contribs.named("contribs").reduce_by_key(|a, b| a + b, parts).named("sums");
         ranks = sums.map_values(|sum| 0.15 + 0.85 * sum).named("ranks");
+        if !args.flag("partitioned") {
+            ranks = ranks.map(|page| page).named("ranks");
+        }
         if args.flag("cache_ranks") {
             ranks.cache();
         }
@@ -47,7 +50,7 @@ pub const WORKLOAD: Workload = Workload {
     input: input::LINKS,
     params: &[
         Param::iterations(10),
-        Param::flag("partitioned", true, "whether the links keep their partitioner, so that joins need no shuffle"),
+        Param::flag("partitioned", true, "whether links and ranks share a partitioner, so joins need no shuffle"),
         Param::flag("cache_ranks", false, "whether every round's ranks are cached too, until they are evicted"),
         Param::top(10),
         Param::partitions(8),
