@@ -47,7 +47,9 @@ pub(super) fn first_field(line: &str) -> Option<Cow<'_, str>> {
 
 pub(super) fn number(field: &str) -> Result<f64, String> {
     match field.parse::<f64>() {
-        Ok(value) if value.is_finite() => Ok(value),
+        // Squares and their sums must stay finite.
+        Ok(value) if value.abs() <= 1e100 => Ok(value),
+        Ok(value) if value.is_finite() => Err(format!("{} is too large; the limit is 1e100", clip(field))),
         _ if field.is_empty() => Err("a number is missing; fill it in, or remove the row".into()),
         _ => Err(format!("{:?} is not a number; write it like -1234.5, with no unit or comma", clip(field))),
     }
@@ -106,7 +108,8 @@ impl Table {
     }
 
     pub fn holds_numbers(&self, at: usize) -> bool {
-        self.head.iter().any(|row| is_numeric(row, at))
+        let filled: Vec<_> = self.head.iter().filter(|row| row.get(at).is_some_and(|field| !field.is_empty())).collect();
+        most(&filled, |row| has_number(row, at))
     }
 
     /// A line's fields, or `None` if it holds no data.
