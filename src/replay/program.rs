@@ -70,17 +70,22 @@ pub struct Shuffle {
     /// Its `ShuffleSized` events.
     pub sized: History<EventId>,
     pub dealt: History<Dealt>,
-    /// The most frequent keys over all maps so far, as far as each map named them.
-    pub(super) keys: indexmap::IndexMap<String, u64>,
+    /// The keys that maps named as their most frequent: the records of each, and how many maps named it.
+    pub(super) keys: indexmap::IndexMap<String, (u64, usize)>,
 }
 
 impl Shuffle {
     /// The heaviest keys with their records, heaviest first.
     pub fn heavy_keys(&self, most: usize) -> Vec<(&str, u64)> {
-        let mut keys: Vec<_> = self.keys.iter().map(|(key, count)| (key.as_str(), *count)).collect();
-        keys.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        let mut keys: Vec<_> = self.keys.iter().map(|(key, (records, _))| (key.as_str(), *records)).collect();
+        keys.sort_by_key(|(_, records)| std::cmp::Reverse(*records));
         keys.truncate(most);
         keys
+    }
+
+    /// Whether every map named the key. If not, it may have more records than were counted.
+    pub fn counted_in_full(&self, key: &str) -> bool {
+        self.keys.get(key).is_some_and(|(_, maps)| *maps == self.bucketings.len())
     }
 }
 

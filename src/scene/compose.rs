@@ -26,8 +26,9 @@ pub fn draw(page: &Page) -> Scene {
     let mut canvas = Canvas::new(page.size, PAGE, page.theme);
     let runs: Vec<_> = shown_runs(page).into_iter().map(|index| Run::new(page, index)).collect();
     let mut area = canvas.area.inset(MARGIN, GAP);
-    let title = page.runs.first().and_then(|replay| replay.run()).map_or("rddlab", |run| &run.title);
-    draw_title(&mut canvas, page, title, area.take_top(32.0));
+    let titles = page.runs.iter().filter_map(|replay| Some(replay.run()?.title.as_str()));
+    let title = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(titles)).join(" and ");
+    draw_title(&mut canvas, page, &title, area.take_top(32.0));
     let (caption, line) = (&page.cue.caption, area.take_top(44.0));
     if canvas.label(&[caption], line, canvas.ink(CAPTION).bold()).is_none()
         && canvas.label(&[caption], line, canvas.ink(CAPTION)).is_none()
@@ -73,7 +74,7 @@ fn shown_runs(page: &Page) -> Vec<usize> {
 
 fn draw_title(canvas: &mut Canvas, page: &Page, title: &str, mut area: Rect) {
     let cue = page.cue;
-    canvas.text(&cue.time.to_string(), area.take_right(112.0), canvas.ink(CAPTION).bold().right());
+    canvas.text(&cue.time.to_string(), area.take_right(144.0), canvas.ink(CAPTION).bold().right());
     let beat = format!("beat {} of {}", cue.beat + 1, cue.beats);
     let width = canvas.text(&beat, area.moved(0.0, 3.0), canvas.quiet(SMALL).right());
     area.take_right(width + MARGIN);
@@ -105,7 +106,7 @@ fn key(view: View) -> &'static [Entry] {
             LOST,
             Recomputed,
             ShuffleFile,
-            Words("12 ×2: 12 records, twice"),
+            Words("×2 computed twice"),
         ],
         View::Cluster => &[
             Work(Compute),
@@ -192,8 +193,12 @@ fn draw_run(canvas: &mut Canvas, run: &Run, view: View, mut area: Rect) {
     let beside = if headed { draw_heading(canvas, run, area.take_top(HEADING)) } else { Rect::default() };
     match view {
         View::Lineage => {
-            lineage::draw_current_line(canvas, run, if area.h > 400.0 { area.take_top(28.0) } else { beside });
-            lineage::draw(canvas, run, area);
+            if area.h > 400.0 {
+                lineage::draw_under_code(canvas, run, area);
+            } else {
+                code::draw_current_line(canvas, run, beside);
+                lineage::draw(canvas, run, area);
+            }
         }
         View::Cluster => {
             canvas.label(&[cluster::summary(run)], beside, canvas.ink(SMALL).right());
@@ -222,7 +227,7 @@ fn draw_overview(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
         let beside = draw_heading(canvas, run, left.take_top(HEADING - 2.0));
         let below = left.take_bottom((left.h * if runs.len() > 1 { 0.48 } else { 0.4 }).floor());
         if run.replay.jobs_so_far(run.at).is_empty() && nth == 0 {
-            lineage::draw_current_line(canvas, run, beside);
+            code::draw_current_line(canvas, run, beside);
         }
         left.take_bottom(4.0);
         lineage::draw(canvas, run, left);

@@ -113,7 +113,7 @@ impl Canvas {
     /// Data on its way.
     pub fn traveller(&mut self, center: super::Point, fill: Color) {
         let body = Rect::around(center, 10.0, 10.0);
-        self.shape(body, 2.0, Some(fill), Some(self.outline(body)));
+        self.shape(body, 2.0, Some(fill), Some(Stroke::new(OUTLINE, self.palette.ink)));
     }
 }
 

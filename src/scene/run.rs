@@ -11,7 +11,7 @@ use crate::{
         At, Life, Node, Replay, Selection, Task, seen,
         story::{BeatKind, Subject},
     },
-    trace::{Data, Flow, Health, Site},
+    trace::{Data, Flow, Health, Phase, Site},
     units::{RddId, three_digits},
 };
 
@@ -102,7 +102,16 @@ impl<'a> Run<'a> {
     /// The flows of these tasks and of the background, each with the life of its phase or transfer.
     pub fn flows(&self, tasks: &[&'a Task]) -> Vec<(&'a Flow, Life)> {
         let (replay, at) = (self.replay, self.at);
-        let phases = tasks.iter().filter_map(|task| task.phase_at(at)).map(|(_, life)| life);
+        // While the caption tells of a shuffle or of replicas, those flows stay in sight until their task ends.
+        let told = [(BeatKind::Shuffle, Phase::Fetch), (BeatKind::Replication, Phase::Write)]
+            .into_iter()
+            .find(|(kind, _)| self.tells(*kind));
+        let lingering = |task: &Task| {
+            task.spans()
+                .filter(|(it, life)| life.started(at) && told.is_some_and(|(_, phase)| it.phase == phase))
+                .last()
+        };
+        let phases = tasks.iter().filter_map(|task| lingering(task).or(task.phase_at(at))).map(|(_, life)| life);
         let begun = seen(&replay.transfers, at, |life| life.start.event);
         let transfers = begun.iter().rev().take(WATCHED_TASKS).copied().filter(|life| life.holds(at));
         phases.chain(transfers).flat_map(|life| replay.flows(life.start).iter().map(move |flow| (flow, life))).collect()

@@ -15,6 +15,7 @@ use crate::{
 };
 
 const MOST_ROWS: usize = 4;
+const MOST_KEYS: usize = 6;
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let Some(shuffle) = chosen(canvas, run) else {
@@ -126,14 +127,19 @@ impl<'p> Picture<'p> {
             for nth in 0..reducers {
                 let cell = row(buckets).row(nth, reducers, 2.0);
                 let bucket = bucketing.and_then(|it| it.buckets.iter().find(|bucket| bucket.reducer == nth as u32));
-                draw_bucket(canvas, cell, state, bucketing.is_some(), bucket);
+                // A trace lists only a map's first buckets, so a later one may hold records unseen.
+                let listed = |it: &Bucketing| {
+                    it.buckets.iter().fold(0u64, |sum, bucket| sum.saturating_add(bucket.records)) >= it.records_out
+                        || it.buckets.last().is_some_and(|last| last.reducer > nth as u32)
+                };
+                draw_bucket(canvas, cell, state, bucketing.is_some_and(listed), bucket);
                 let to = outputs.row(nth, reducers, GAP).at(0.0, (map + 1) as f32 / (maps + 1) as f32);
                 let sent = bucket.filter(|_| state.status == Status::Disk);
                 routes.extend(sent.map(|bucket| (map, Curve::level(cell.at(1.0, 0.5), to), bucket)));
             }
         }
         for nth in 0..reducers {
-            let fetched = self.sizes().get(nth).map(|bytes| format!("gets {bytes}"));
+            let fetched = self.sizes().get(nth).map(|bytes| bytes.to_string());
             self.draw_partition(canvas, outputs.row(nth, reducers, GAP), shuffle.child, nth as u32, fetched);
         }
         self.draw_routes(canvas, &routes, wire);
@@ -150,7 +156,7 @@ impl<'p> Picture<'p> {
             let state = child.map(|rdd| rdd.partitions.state(bucket.reducer, run.at)).unwrap_or_default();
             let moving = state.status == Status::Computing || (told && !self.sizes().is_empty());
             let color = if moving || state.computed > 0 { NETWORK } else { canvas.palette.rule };
-            canvas.arrow(curve.points(), Stroke::new(if moving && *map == sender { RING } else { HAIRLINE }, color));
+            canvas.arrow(curve.points(), Stroke::new(if moving && *map == sender { RING } else { OUTLINE }, color));
             let style = record_style(canvas).centered().colored(NETWORK.ink());
             let record = bucket.sample.first().and_then(|record| style.font.fit(record, wire.w * 0.7));
             if let Some(record) = record.filter(|_| moving && *map == sender) {
@@ -185,7 +191,7 @@ impl<'p> Picture<'p> {
             canvas.quiet(SMALL).right(),
         );
         head.take_right(noted.map_or(0.0, |bounds| bounds.w));
-        canvas.label(&[&name, &partition.to_string()], head, canvas.ink(SMALL).bold());
+        canvas.label(&[&name, &format!("part {partition}")], head, canvas.ink(SMALL).bold());
         let records = run.replay.sample(id, partition).filter(|_| state.status != Status::Absent).unwrap_or_default();
         for record in records.iter().take((area.h / 18.0) as usize) {
             canvas.text(record, area.take_top(18.0), record_style(canvas));
@@ -202,11 +208,12 @@ impl<'p> Picture<'p> {
         if sizes.is_empty() {
             return canvas.paragraph("Known once all maps are done.", &mut keys, quiet, 2);
         }
-        let heavy = self.shuffle.heavy_keys(((keys.h - 4.0) / 22.0) as usize);
+        let heavy = self.shuffle.heavy_keys((((keys.h - 4.0) / 22.0) as usize).min(MOST_KEYS));
         for (key, records) in &heavy {
+            let at_least = if self.shuffle.counted_in_full(key) { "" } else { "≥ " };
             let mut row = keys.take_top(22.0);
             canvas.text(key, row.take_left(120.0).inset(2.0, 0.0), record_style(canvas));
-            canvas.text(&brief(*records), row.take_right(56.0), canvas.ink(SMALL).right());
+            canvas.text(&format!("{at_least}{}", brief(*records)), row.take_right(72.0), canvas.ink(SMALL).right());
             let width = row.w * (*records as f64 / heavy[0].1.max(1) as f64) as f32;
             canvas.fill(rect(row.x, row.y + 5.0, width.max(HAIRLINE), 12.0), 2.0, canvas.palette.line);
         }

@@ -7,17 +7,15 @@ const ROW: f32 = 32.0;
 
 pub(super) struct Column {
     pub title: &'static str,
-    /// Its share of the width, against the others'.
-    pub weight: f32,
     pub numeric: bool,
 }
 
-pub(super) const fn words(title: &'static str, weight: f32) -> Column {
-    Column { title, weight, numeric: false }
+pub(super) const fn words(title: &'static str) -> Column {
+    Column { title, numeric: false }
 }
 
-pub(super) const fn numbers(title: &'static str, weight: f32) -> Column {
-    Column { title, weight, numeric: true }
+pub(super) const fn numbers(title: &'static str) -> Column {
+    Column { title, numeric: true }
 }
 
 pub(super) struct Row {
@@ -37,17 +35,39 @@ pub(super) struct Table<'t> {
 }
 
 impl Table<'_> {
+    /// Each column gets what it needs, in coarse steps so that it seldom moves. If that is too much, the widest give way.
+    fn widths(&self, canvas: &Canvas, rows: &[Row], total: f32) -> Vec<f32> {
+        let needs = self.columns.iter().enumerate().map(|(nth, column)| {
+            let cells = rows.iter().filter_map(|row| row.cells.get(nth)).map(String::as_str);
+            let widest =
+                cells.chain(column.title.split(' ')).map(|text| canvas.ink(SMALL).width(text)).fold(0.0, f32::max);
+            let title = canvas.ink(SMALL).width(column.title) * 0.6;
+            (widest.max(title) / SMALL).ceil() * SMALL + 2.0 * GAP
+        });
+        let needs: Vec<_> = needs.collect();
+        let capped = |cap: f32| needs.iter().map(move |need| need.min(cap));
+        let mut caps = (1..=total as usize / 8).rev().map(|steps| steps as f32 * GAP);
+        let cap = caps.find(|&cap| capped(cap).sum::<f32>() <= total).unwrap_or(0.0);
+        let spare = (total - capped(cap).sum::<f32>()) / needs.len() as f32;
+        capped(cap).map(|width| width + spare).collect()
+    }
     pub fn draw(&self, canvas: &mut Canvas, run: &Run, mut area: Rect, row: impl Fn(usize) -> Row) {
         if self.rows == 0 {
             return canvas.note(self.empty, area);
         }
-        let (palette, total) = (canvas.palette, self.columns.iter().map(|column| column.weight).sum::<f32>());
+        let (palette, head) = (canvas.palette, area.take_top(2.0 * LINE + GAP));
+        let room = ((area.h - LINE - 4.0) / ROW) as usize;
+        let first = canvas.scrolled((self.current + 2).saturating_sub(room), run.page.scroll, self.rows, room);
+        let last = (first + room).min(self.rows);
+        let rows: Vec<_> = (first..last).map(row).collect();
+        let widths = self.widths(canvas, &rows, area.w - MARGIN);
         let cells = |mut line: Rect| {
             line.take_left(MARGIN);
-            let unit = line.w / total;
-            self.columns.iter().map(move |column| (column, line.take_left(column.weight * unit).inset(GAP, 0.0)))
+            self.columns
+                .iter()
+                .zip(&widths)
+                .map(move |(column, &width)| (column, line.take_left(width).inset(GAP, 0.0)))
         };
-        let head = area.take_top(2.0 * LINE + GAP);
         for (column, cell) in cells(head) {
             let style = if column.numeric { canvas.quiet(SMALL).right() } else { canvas.quiet(SMALL) };
             let lines = style.font.wrap(column.title, cell.w, 2).len() as f32;
@@ -55,10 +75,7 @@ impl Table<'_> {
         }
         canvas.line([head.at(0.0, 1.0), head.at(1.0, 1.0)], Stroke::new(OUTLINE, palette.ink));
 
-        let room = ((area.h - LINE - 4.0) / ROW) as usize;
-        let first = canvas.scrolled((self.current + 2).saturating_sub(room), run.page.scroll, self.rows, room);
-        let last = (first + room).min(self.rows);
-        for Row { subject, cells: texts, running, failed } in (first..last).map(row) {
+        for Row { subject, cells: texts, running, failed } in rows {
             let line = area.take_top(ROW);
             if running || failed {
                 canvas.fill(line.inset(0.0, 1.0), 4.0, if failed { palette.dead } else { palette.highlight });

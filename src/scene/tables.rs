@@ -32,14 +32,14 @@ fn last_line(text: &str) -> &str {
 
 pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
     const COLUMNS: [Column; 8] = [
-        numbers("Job Id", 0.7),
-        words("Description", 3.2),
-        words("Line of the program", 4.4),
-        words("Status", 1.4),
-        numbers("Submitted", 1.3),
-        numbers("Duration", 1.2),
-        numbers("Stages: Succeeded/Total", 2.1),
-        numbers("Tasks: Succeeded/Total", 2.4),
+        numbers("Job Id"),
+        words("Description"),
+        words("Line of the program"),
+        words("Status"),
+        numbers("Submitted"),
+        numbers("Duration"),
+        numbers("Stages: Succeeded/Total"),
+        numbers("Tasks: Succeeded/Total"),
     ];
     let (replay, at) = (run.replay, run.at);
     let jobs = replay.jobs_so_far(at);
@@ -93,16 +93,16 @@ pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
 
 pub(super) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) {
     const COLUMNS: [Column; 10] = [
-        numbers("Stage Id", 1.4),
-        numbers("Job Id", 0.7),
-        words("Description", 3.5),
-        words("Status", 3.6),
-        numbers("Duration", 1.3),
-        numbers("Tasks: Succeeded/Total", 2.3),
-        numbers("Input", 1.2),
-        numbers("Output", 1.2),
-        numbers("Shuffle Read", 1.2),
-        numbers("Shuffle Write", 1.2),
+        numbers("Stage Id"),
+        numbers("Job Id"),
+        words("Description"),
+        words("Status"),
+        numbers("Duration"),
+        numbers("Tasks: Succeeded/Total"),
+        numbers("Input"),
+        numbers("Output"),
+        numbers("Shuffle Read"),
+        numbers("Shuffle Write"),
     ];
     let (replay, at) = (run.replay, run.at);
     let stages = replay.stages_so_far(at);
@@ -152,16 +152,16 @@ pub(super) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) {
 
 pub(super) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
     const COLUMNS: [Column; 10] = [
-        numbers("Task ID", 0.9),
-        numbers("Stage Id", 0.9),
-        numbers("Index", 0.9),
-        numbers("Attempt", 1.1),
-        words("Status", 1.4),
-        words("Locality level", 2.2),
-        words("Host", 0.9),
-        numbers("Launch Time", 1.1),
-        numbers("Duration", 1.2),
-        words("Errors, and why it ran again", 5.0),
+        numbers("Task ID"),
+        numbers("Stage Id"),
+        numbers("Index"),
+        numbers("Attempt"),
+        words("Status"),
+        words("Locality level"),
+        words("Host"),
+        numbers("Launch Time"),
+        numbers("Duration"),
+        words("Errors, and why it ran again"),
     ];
     let (replay, at) = (run.replay, run.at);
     let rows = replay.tasks.partition_point(|_, task| task.life.started(at));
@@ -212,13 +212,13 @@ fn remark(task: &Task, outcome: Option<&Outcome>) -> String {
 
 pub(super) fn draw_storage(canvas: &mut Canvas, run: &Run, area: Rect) {
     const COLUMNS: [Column; 7] = [
-        numbers("ID", 0.6),
-        words("RDD Name", 3.6),
-        words("Storage Level", 3.0),
-        numbers("Cached Partitions", 2.0),
-        numbers("Fraction Cached", 1.5),
-        numbers("Size in Memory", 1.5),
-        numbers("Size on Disk", 1.5),
+        numbers("ID"),
+        words("RDD Name"),
+        words("Storage Level"),
+        numbers("Cached Partitions"),
+        numbers("Fraction Cached"),
+        numbers("Size in Memory"),
+        numbers("Size on Disk"),
     ];
     let at = run.at;
     let kept: Vec<_> = run.replay.rdds_so_far(at).values().filter_map(|rdd| Some((rdd, rdd.level.at(at)?))).collect();

@@ -122,10 +122,9 @@ impl Replay {
             dealt.records_out = dealt.records_out.saturating_add(bucketing.records_out);
         });
         for (key, records) in &bucketing.heavy_keys {
-            if let Some(total) = shuffle.keys.get_mut(key) {
-                *total = total.saturating_add(*records);
-            } else if shuffle.keys.len() < COUNTED_KEYS {
-                shuffle.keys.insert(key.clone(), *records);
+            if shuffle.keys.len() < COUNTED_KEYS || shuffle.keys.contains_key(key) {
+                let (total, maps) = shuffle.keys.entry(key.clone()).or_default();
+                (*total, *maps) = (total.saturating_add(*records), *maps + 1);
             }
         }
         Some(())

@@ -11,7 +11,7 @@ const RECENT_COPIES: usize = 256;
 /// The height of a block whose name is in large type.
 const LARGE: f32 = 34.0;
 
-pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect) {
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect, small: bool) {
     let (replay, at) = (run.replay, run.at);
     let destroyed = |copy: &&Replica| {
         let missed = node.health(at) != Health::Up || state_of(run, copy.data).status == Status::Lost;
@@ -21,7 +21,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect) 
     blocks.reverse();
     let lost = blocks.len();
     blocks.extend(replay.in_memory(node, at).into_iter().filter(|copy| !matches!(copy.data, Data::Broadcast(_))));
-    if area.h >= 64.0 && area.w >= 150.0 {
+    if !small && area.h >= 44.0 {
         let wordings = match blocks.len() - lost {
             0 if lost > 0 => ["blocks lost", "lost"],
             0 => ["no blocks in memory", "no blocks"],
@@ -36,16 +36,27 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect) 
     let sizes =
         [large, (widest + 26.0, 24.0), (widest + 26.0, LINE), (42.0, LINE), (SMALL, SMALL), (11.0, 11.0), (7.0, 7.0)];
     let tiling = Tiling::first_to_hold(area, blocks.len(), &sizes[usize::from(area.w < 240.0)..], 3.0);
-    for (nth, (copy, chip)) in blocks.iter().zip(tiling.cells()).enumerate() {
-        let held = PieceState { status: Status::Memory, ..state_of(run, copy.data) };
-        draw_block(
-            canvas,
-            run,
-            copy,
-            chip,
-            if nth < lost { PieceState { status: Status::Lost, ..Default::default() } } else { held },
-        );
+    let mut groups = indexmap::IndexMap::<_, Vec<_>>::new();
+    for copy in &blocks {
+        groups.entry(run.rdd_name(partition_of(copy.data).unwrap_or_default().0)).or_default().push(*copy);
     }
+    // A small card that cannot name each block gives up their order, and names each RDD.
+    if small && tiling.cells().next().is_some_and(|chip| chip.w < widest) && groups.len() as f32 * SMALL <= area.h {
+        groups.sort_unstable_keys();
+        let names = groups.keys().map(|name| canvas.ink(SMALL).width(name)).fold(0.0, f32::max).min(area.w / 2.0);
+        let pitch = (area.h / groups.len() as f32).min(LINE);
+        for (name, copies) in &groups {
+            let mut row = area.take_top(pitch);
+            canvas.text(name, row.take_left(names), canvas.ink(SMALL));
+            row.take_left(4.0);
+            let sizes = [(SMALL, 15.0), (11.0, 15.0), (7.0, 15.0), (7.0, 7.0), (4.0, 7.0)];
+            let chips =
+                Tiling::first_to_hold(Rect::around(row.center(), row.w, SMALL), copies.len(), &sizes, 2.0).cells();
+            copies.iter().zip(chips).for_each(|(copy, chip)| draw_block(canvas, run, copy, chip));
+        }
+        return;
+    }
+    blocks.iter().zip(tiling.cells()).for_each(|(copy, chip)| draw_block(canvas, run, copy, chip));
 }
 
 fn partition_of(data: Data) -> Option<(crate::units::RddId, u32)> {
@@ -60,7 +71,11 @@ fn state_of(run: &Run, data: Data) -> PieceState {
     partition_of(data).and_then(state).unwrap_or_default()
 }
 
-fn draw_block(canvas: &mut Canvas, run: &Run, copy: &Replica, chip: Rect, state: PieceState) {
+fn draw_block(canvas: &mut Canvas, run: &Run, copy: &Replica, chip: Rect) {
+    let state = match copy.life.ended(run.at) {
+        true => PieceState { status: Status::Lost, ..PieceState::default() },
+        false => PieceState { status: Status::Memory, ..state_of(run, copy.data) },
+    };
     let (rdd, partition) = partition_of(copy.data).unwrap_or_default();
     let faded = run.fades(|it| it.covers_partition(rdd, partition) || it.subject == Subject::Node(copy.node));
     let mut words = chip;

@@ -70,7 +70,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, card: Rect) {
         }
         draw_gauge(canvas, run, node, Rect::around(gauge.center(), gauge.w, if large { 10.0 } else { 6.0 }));
     }
-    blocks::draw(canvas, run, node, area.inset(0.0, 3.0));
+    blocks::draw(canvas, run, node, area.inset(0.0, if large { 3.0 } else { 1.0 }), !large);
 }
 
 fn slots(node: &Node) -> usize {

@@ -11,6 +11,7 @@ use crate::{
 /// With more nodes than this, traffic is one figure.
 const MOST_ROUTED: usize = 200;
 const MOST_LABELS: usize = 6;
+const MOST_ENLARGED: usize = 16;
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let (replay, count) = (run.replay, run.replay.nodes.len());
@@ -19,7 +20,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let tiled = tiles.cell(0).w >= 46.0 && tiles.cell(0).h >= 34.0;
     let grid = if tiled { tiles } else { square_cells(area, count) };
 
-    let (mut busy, mut down, mut labelled) = (0u32, 0u32, Vec::new());
+    let (mut busy, mut down, mut labelled, mut rebuilding) = (0u32, 0u32, Vec::new(), Vec::new());
     for (nth, node) in replay.nodes_so_far(run.at).values().enumerate() {
         let (cell, id) = (grid.cell(nth), node.info.node);
         let hurt = node.health(run.at) != Health::Up;
@@ -31,6 +32,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
             draw_cell(canvas, run, node, cell)
         }
         run.target(canvas, cell, Subject::Node(id), describe(run, node));
+        rebuilding.extend((node.load.at(run.at).recomputing() > 0).then_some((node, cell)));
         let stressed = run.stresses(|it| it.node == Some(id));
         if stressed || run.trouble(node).is_some() {
             labelled.push((!stressed, !hurt, nth, node));
@@ -51,6 +53,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
         Curve::bowed(center(from).unwrap_or_default(), center(to).unwrap_or_default(), 0.08)
     });
 
+    // The few nodes that rebuild something must not vanish among the many.
+    for (node, cell) in rebuilding.iter().filter(|_| !tiled && rebuilding.len() <= MOST_ENLARGED) {
+        let mark = Rect::around(cell.center(), cell.w.max(14.0), cell.h.max(14.0));
+        draw_cell(canvas, run, node, mark);
+    }
     labelled.sort_by_key(|&(calm, up, nth, _)| (calm, up, nth));
     for (rank, &(_, _, nth, node)) in labelled.iter().enumerate() {
         mark_out(canvas, run, node, grid.cell(nth), area, tiled, rank < MOST_LABELS);
@@ -89,7 +96,7 @@ fn draw_tile(canvas: &mut Canvas, run: &Run, node: &Node, tile: Rect) {
     let back = if hurt { palette.dead } else { palette.panel };
     canvas.shape(tile, 4.0, Some(back), Some(Stroke::new(HAIRLINE, palette.line)));
     let mut area = tile.inset(if tile.w > 64.0 { GAP } else { 4.0 }, if tile.h > 56.0 { 6.0 } else { 2.0 });
-    let name = area.take_top(SMALL + 2.0).inset(-4.0, 0.0);
+    let name = area.take_top(LINE).inset(-4.0, 0.0);
     canvas.chip(
         &[format!("n{}", node.info.node)],
         name,
@@ -130,7 +137,9 @@ fn mark_out(canvas: &mut Canvas, run: &Run, node: &Node, cell: Rect, area: Rect,
         (None, false) => vec![format!("n{id}")],
     };
     let style = canvas.ink(SMALL).bold();
-    let (y, page) = (mark.center().y - LINE / 2.0, canvas.palette.page);
+    // Its neighbours often take over its work, so the label stands clear of its row.
+    let (y, page) =
+        (if mark.y - LINE >= area.y { mark.y - LINE + 2.0 } else { mark.bottom() - 2.0 }, canvas.palette.page);
     let (left, right) = (
         rect(area.x, y, mark.x - 3.0 - area.x, LINE),
         rect(mark.right() + 3.0, y, area.right() - mark.right() - 3.0, LINE),

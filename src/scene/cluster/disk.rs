@@ -3,7 +3,7 @@
 use crate::{
     replay::{Node, PieceState, Shelf, Status, seen},
     scene::{
-        Rect,
+        Rect, Stroke,
         canvas::Canvas,
         marks::Tiling,
         numbers::{counted, grouped},
@@ -49,11 +49,16 @@ pub(super) fn draw_line(canvas: &mut Canvas, run: &Run, node: &Node, mut line: R
     }
 }
 
-/// A cylinder for each replica, where a node has no blocks to show. They shrink as they pile up.
+/// A cylinder for each replica, where a node has no blocks to show. Their size leaves room for all that will come.
 pub(super) fn draw_replicas(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
     let count = node.holdings.at(run.at).copies(Shelf::Replicas) as usize;
-    let tiling = Tiling::first_to_hold(area, count, &[(22.0, 24.0), (13.0, 15.0), (8.0, 10.0), (5.0, 6.0)], 2.0);
+    let most = run.replay.nodes.values().filter_map(|node| node.holdings.last()).map(|it| it.copies(Shelf::Replicas));
+    let sizes = [(22.0, 24.0), (13.0, 15.0), (9.0, 10.0), (7.0, 8.0), (5.0, 6.0), (3.0, 4.0)];
+    let tiling = Tiling::first_to_hold(area, count.max(most.max().unwrap_or(0) as usize), &sizes, 1.5);
     for cell in tiling.cells().take(count.min(512)).filter(|_| node.health(run.at) != Health::Down) {
-        if cell.w >= GAP { canvas.cylinder(cell, DISK) } else { canvas.fill(cell, HATCH_WIDTH, DISK) }
+        match cell.w >= GAP {
+            true => canvas.cylinder(cell, DISK),
+            false => canvas.shape(cell, 2.0, Some(DISK), Some(Stroke::new(cell.w / 12.0, canvas.palette.edge))),
+        }
     }
 }

@@ -62,10 +62,14 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
 fn draw_cell(canvas: &mut Canvas, run: &Run, rdd: &Rdd, partition: u32, cell: Rect, look: Look) {
     let (id, state) = (rdd.info.rdd, rdd.partitions.state(partition, run.at));
     let known = rdd.partitions.get(partition).filter(|_| state.computed > 0 && look.counted);
-    let wordings = match (known.and_then(|piece| piece.records).map(brief), state.computed) {
+    let wordings = match (known.and_then(|piece| piece.records), state.computed) {
         _ if cell.h < SMALL || cell.w < 56.0 || state.status == Status::Lost => vec![],
-        (Some(records), 1) => vec![records],
-        (Some(records), times) => vec![format!("{records} ×{times}"), format!("×{times}")],
+        (Some(records), 1) => vec![counted(records, "record"), brief(records)],
+        (Some(records), times) => vec![
+            format!("{} ×{times}", counted(records, "record")),
+            format!("{} ×{times}", brief(records)),
+            format!("×{times}"),
+        ],
         (None, times) => Vec::from_iter((times > 1).then(|| format!("×{times}"))),
     };
     let mut words = cell.inset(2.0, 0.0);
@@ -95,7 +99,16 @@ pub(in crate::scene) fn draw_strip(canvas: &mut Canvas, run: &Run, pieces: &Piec
     for &(status, rebuilt, pieces) in &parts {
         let share = least + (length - least * parts.len() as f32) * pieces as f32 / total;
         let part = if upright { area.take_top(share) } else { area.take_left(share) };
-        canvas.piece(part, part, PieceState { status, rebuilt, computed: 0 }, false);
+        let (mut words, style) = (part, canvas.ink(SMALL).centered());
+        let wordings = [
+            if pieces == count { grouped(count) } else { format!("{} of {}", grouped(pieces), grouped(count)) },
+            grouped(pieces),
+        ];
+        let roomy = part.h >= LINE && part.w >= style.width(&wordings[1]) + LINE;
+        let cued = roomy && (rebuilt || matches!(status, Status::Memory | Status::Lost));
+        let cue = if cued { words.take_left(SMALL) } else { part };
+        let fill = canvas.piece(part, cue, PieceState { status, rebuilt, computed: 0 }, false);
+        canvas.label(&wordings[..if roomy { 2 } else { 0 }], words.inset(2.0, 0.0), style.colored(fill.ink()));
     }
 }
 
@@ -113,7 +126,7 @@ fn draw_words(canvas: &mut Canvas, run: &Run, diagram: &Diagram, item: &Item, sp
     }
     if measures.operator_lines > 0 {
         wordings.extend((rdd.info.site.line > 0).then(|| format!("line {}", rdd.info.site.line)));
-        canvas.label(&wordings, wide(area.take_top(LINE)), quiet);
+        canvas.label(&wordings, wide(area.take_top(LINE)).moved(0.0, -3.0), quiet);
     } else if measures.tall {
         // With no line of its own, the operator follows the name if both fit.
         let name = measures.name.width(rdd.name());
@@ -123,13 +136,25 @@ fn draw_words(canvas: &mut Canvas, run: &Run, diagram: &Diagram, item: &Item, sp
         }
     }
     canvas.text(rdd.name(), title, measures.name.centered());
-    let mut notes = notes(run, rdd, ending).into_iter();
-    let mut below = area.take_bottom(measures.note_lines as f32 * LINE).moved(0.0, 4.0);
-    for _ in 0..measures.note_lines {
+    let notes = notes(run, rdd, ending);
+    let (mut rest, mut below) = (notes.as_slice(), area.take_bottom(measures.note_lines as f32 * LINE).moved(0.0, 4.0));
+    for left in (0..measures.note_lines).rev() {
         let line = wide(below.take_top(LINE));
-        notes.find(|(wordings, stressed)| {
-            canvas.label(wordings, line, if *stressed { canvas.ink(SMALL).bold().centered() } else { quiet }).is_some()
-        });
+        while let [(wordings, stressed), others @ ..] = rest {
+            // The last line takes two notes if it can.
+            let both = others
+                .first()
+                .filter(|_| left == 0)
+                .and_then(|(next, _)| Some(format!("{}, {}", wordings.last()?, next.last()?)));
+            let wordings: Vec<_> = both.iter().chain(wordings).collect();
+            rest = others;
+            if canvas
+                .label(&wordings, line, if *stressed { canvas.ink(SMALL).bold().centered() } else { quiet })
+                .is_some()
+            {
+                break;
+            }
+        }
     }
 }
 
@@ -163,6 +188,10 @@ fn notes(run: &Run, rdd: &Rdd, ending: Option<Ending>) -> Vec<(Vec<String>, bool
             notes.push((vec!["partitioner dropped".into(), "no partitioner".into(), "not by key".into()], true));
         }
         None => {}
+    }
+    let times = (0..rdd.info.partitions.min(8)).map(|partition| rdd.partitions.state(partition, run.at).computed).min();
+    if let Some(times @ 2..) = times.filter(|_| rdd.info.partitions <= 8 && !rdd.info.parents.is_empty()) {
+        notes.push((vec![format!("computed {times} times")], true));
     }
     notes.push((vec![counted(rdd.info.partitions, "partition"), format!("{count} parts")], false));
     notes

@@ -15,6 +15,8 @@ use crate::scene::{
 
 /// The least height of a row that stacks its partitions, as the paper does.
 const TALL_ROW: f32 = 160.0;
+/// The least height of a row that has room for every note.
+pub(super) const FULL_ROW: f32 = 300.0;
 /// The most partitions that get a cell each.
 const MOST_CELLS: u32 = 32;
 /// In a low strip, more boxes than this are hard to take in at a glance.
@@ -72,11 +74,11 @@ impl Measures {
         let tall = row >= TALL_ROW;
         let size = if tall && roomy { BODY } else { SMALL };
         let (operator_lines, note_lines) = match row {
-            330.0.. => (1, 2),
+            FULL_ROW.. => (1, 2),
             230.0.. => (1, 1),
             _ => (0, usize::from(row >= 136.0)),
         };
-        let name_height = size + 6.0;
+        let name_height = size + if tall { GAP } else { 6.0 };
 
         let files = if tall { 12.0 } else { 8.0 };
         let name = canvas.ink(size).bold();
@@ -106,7 +108,7 @@ impl Measures {
         let middle = column.y + LINE + 2.0 + above + self.body_height / 2.0;
         let body = Rect::around(
             crate::scene::point(column.center().x, middle),
-            column.w.min(if self.tall { 104.0 } else { 112.0 }),
+            column.w.min(if self.tall { 136.0 } else { 112.0 }),
             height,
         );
         let inside = body.inset(PADDING, PADDING);
@@ -133,6 +135,8 @@ pub(super) struct Diagram<'a> {
     pub spots: Vec<Option<Spot>>,
     /// Whether the graph goes on to the left, and to the right.
     pub continues: [bool; 2],
+    /// The height that it uses.
+    pub height: f32,
 }
 
 struct Columns {
@@ -225,7 +229,7 @@ impl<'a> Diagram<'a> {
                 measures.spot(item, place, rect(x, top + row * place.row as f32, width * stretch, row))
             })
         });
-        Self { spots: spots.collect(), graph, measures, continues: [first > 0, end < count] }
+        Self { spots: spots.collect(), graph, measures, continues: [first > 0, end < count], height: row * rows as f32 }
     }
 
     /// The spot of an item that exists by now.

@@ -14,6 +14,7 @@ use crate::{
     scene::{
         Curve, Point, Rect, Stroke,
         canvas::{Canvas, rounded},
+        marks::Grid,
         numbers::counted,
         point, rect,
         run::Run,
@@ -131,7 +132,7 @@ impl Drawing<'_> {
             let ends = |spot: Spot, count: u32, x: f32| -> Vec<Point> {
                 match spot.stack().filter(|_| few) {
                     Some(grid) => (0..count).map(|nth| point(x, grid.cell(nth as usize).center().y)).collect(),
-                    None => [0.06, 0.35, 0.65, 0.94].map(|down| point(x, spot.inside().at(0.0, down).y)).to_vec(),
+                    None => [0.1, 0.5, 0.9].map(|down| point(x, spot.inside().at(0.0, down).y)).to_vec(),
                 }
             };
             if !self.cut {
@@ -142,20 +143,8 @@ impl Drawing<'_> {
             for from in ends(self.from, maps, left) {
                 for (reducer, to) in ends(self.to, reducers, right).into_iter().enumerate() {
                     let walked = few && self.walked.has(reducer as u32);
-                    let width = if fetched {
-                        HATCH_WIDTH
-                    } else if walked {
-                        OUTLINE
-                    } else {
-                        HAIRLINE
-                    };
-                    canvas.line(
-                        [from, to],
-                        Stroke::new(
-                            if few { width } else { width * 0.75 },
-                            if walked { canvas.palette.ink } else { color },
-                        ),
-                    );
+                    let width = if fetched || walked { OUTLINE } else { HAIRLINE };
+                    canvas.line([from, to], Stroke::new(width, if walked { canvas.palette.ink } else { color }));
                     routes.push(vec![from, to]);
                 }
             }
@@ -178,7 +167,9 @@ impl Drawing<'_> {
         if tally.of(Status::Disk) + tally.of(Status::Lost) == 0 {
             return;
         }
-        let Some(grid) = self.from.stack().filter(|_| maps == drawn) else {
+        let own =
+            (area.h >= maps as f32 * 14.0).then_some(Grid { area, columns: 1, rows: maps.max(1) as usize, gap: 2.0 });
+        let Some(grid) = self.from.stack().filter(|_| maps == drawn).or(own) else {
             return draw_strip(canvas, run, &shuffle.outputs, maps, area);
         };
         for map in 0..maps {

@@ -10,13 +10,15 @@ mod walk;
 
 pub(super) use boxes::draw_strip;
 
-use super::{Rect, canvas::Canvas, rect, run::Run, theme::*};
+use diagram::Diagram;
+
+use super::{Rect, canvas::Canvas, code, rect, run::Run, theme::*};
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, area: Rect) {
     if run.replay.rdds_so_far(run.at).is_empty() {
         return canvas.note("The program has made no RDD yet.", area);
     }
-    let diagram = diagram::Diagram::new(canvas, run, area);
+    let diagram = Diagram::new(canvas, run, area);
     let walk = walk::Walk::new(run, &diagram.graph);
     stages::draw(canvas, run, &diagram);
     links::draw(canvas, run, &diagram, &walk);
@@ -28,12 +30,16 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, area: Rect) {
     }
 }
 
-/// The line that the program has reached.
-pub(super) fn draw_current_line(canvas: &mut Canvas, run: &Run, mut area: Rect) {
-    let Some((site, (subject, text))) = run.current_site().and_then(|site| Some((site, run.source_line(site)?))) else {
-        return;
-    };
-    run.target(canvas, area, subject, format!("Line {}: {text}", site.line));
-    canvas.inline(&format!("line {}", site.line), &mut area, canvas.quiet(SMALL), 12.0);
-    canvas.text(text, area, canvas.ink(SMALL).mono());
+/// With as many lines of the program above it as the graph leaves room for, and at least the current one.
+pub(super) fn draw_under_code(canvas: &mut Canvas, run: &Run, mut area: Rect) {
+    let least = code::ROW + 4.0;
+    let needed = Diagram::new(canvas, run, Rect { h: area.h - least, ..area }).height;
+    let spare = area.h - needed.max(diagram::FULL_ROW) - GAP;
+    match code::Listing::new(run).filter(|_| spare >= 3.0 * code::ROW) {
+        Some(listing) => {
+            listing.draw(canvas, run, area.take_top(spare.min(listing.lines() as f32 * code::ROW)), SMALL, None)
+        }
+        None => code::draw_current_line(canvas, run, area.take_top(least)),
+    }
+    draw(canvas, run, area);
 }

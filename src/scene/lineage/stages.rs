@@ -17,6 +17,7 @@ use crate::{
         theme::*,
     },
     trace::{SkipReason, StageKind},
+    units::StageId,
 };
 
 struct Outline<'a> {
@@ -37,7 +38,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram) {
             left >= 0 || Some(outline.stage.info.job) != job
         });
     }
-    for Outline { stage, area, .. } in outlines {
+    for Outline { stage, area, items } in outlines {
         let (status, palette, id) = (stage.status(run.at), canvas.palette, stage.info.stage);
         let stressed = run.stresses(|it| it.subject == Subject::Stage(id));
         let active = status == StageStatus::Active;
@@ -49,7 +50,10 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram) {
             Stroke { width, color: if active || stressed { palette.ink } else { palette.line }, dash: Some(5.0) };
         let corners = [(0.5, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0), (0.0, 0.0), (0.5, 0.0)];
         canvas.line(rounded(&corners.map(|(across, down)| area.at(across, down))), stroke);
-        let wordings = wordings(run, stage);
+        let wide = || diagram.graph.links.iter().filter(|link| matches!(link.passage, Passage::Wide(_)));
+        let between_shuffles =
+            wide().any(|link| items.contains(&link.to)) && wide().any(|link| items.contains(&link.from));
+        let wordings = wordings(run, stage, between_shuffles);
         let style = if active || stressed { canvas.ink(SMALL) } else { canvas.quiet(SMALL) };
         canvas.chip(&wordings, rect(area.x + GAP, area.y - LINE / 2.0, area.w - GAP, LINE), style, palette.page);
         run.target(canvas, area.inset(0.0, -4.0), Subject::Stage(id), wordings[0].clone());
@@ -94,14 +98,19 @@ fn outlines<'a>(run: &Run<'a>, diagram: &Diagram<'a>) -> Vec<Outline<'a>> {
     outlines
 }
 
-fn wordings(run: &Run, stage: &Stage) -> Vec<String> {
+fn wordings(run: &Run, stage: &Stage, between_shuffles: bool) -> Vec<String> {
     let (id, at) = (stage.info.stage, run.at);
-    let name = match stage.info.kind {
-        StageKind::Map { .. } if run.replay.strategy().is_hadoop() => "map",
-        _ if run.replay.strategy().is_hadoop() && !stage.info.parents.is_empty() => "reduce",
-        _ => "stage",
-    };
-    let plain = if name == "stage" { format!("stage {id}") } else { name.to_owned() };
+    if run.replay.strategy().is_hadoop() {
+        let maps = |id: &StageId| run.replay.stage(*id).is_some_and(|it| matches!(it.info.kind, StageKind::Map { .. }));
+        let name = match stage.info.kind {
+            // Between two shuffles lie the reduce of one job and the map of the next.
+            _ if between_shuffles && stage.status(at) != StageStatus::Active => "reduce, map",
+            StageKind::Save | StageKind::Result if stage.info.parents.iter().any(maps) => "reduce",
+            _ => "map",
+        };
+        return vec![name.into()];
+    }
+    let plain = format!("stage {id}");
     let mut wordings = match (stage.status(at), stage.attempts_so_far(at).len()) {
         (StageStatus::Skipped, _) => {
             let reason = match stage.skipped {

@@ -155,16 +155,17 @@ impl Lane<'_> {
     }
 
     fn draw_phases(&self, canvas: &mut Canvas, task: &Task, bar: Rect, faded: bool) {
-        let (mut left, mut tall, mut widest) = (bar.x, None::<Rect>, (Rect::default(), Activity::Compute));
+        let (mut left, mut tall, mut widest) = (bar.x, None::<Rect>, [(Rect::default(), Activity::Compute); 2]);
         for (phase, life) in task.spans().take_while(|(_, life)| life.started(self.shown)) {
             // A sliver goes to the phase after it.
             let part = rect(left, bar.y, self.span(life).right() - left, bar.h);
             if part.w >= 0.75 {
                 canvas.work(part, phase.activity, task.recomputed(), faded);
                 left = part.right();
+                let widest = &mut widest[usize::from(phase.activity == Activity::Overhead)];
+                *widest = if part.w > widest.0.w { (part, phase.activity) } else { *widest };
                 if phase.activity != Activity::Overhead {
                     tall = Some(tall.map_or(part, |tall| tall.union(part)));
-                    widest = if part.w > widest.0.w { (part, phase.activity) } else { widest };
                 } else if bar.h >= 12.0 {
                     canvas.frame(
                         part.inset(0.0, bar.h / 4.0),
@@ -177,22 +178,30 @@ impl Lane<'_> {
         let weight = (bar.h / 12.0).min(HAIRLINE);
         tall.into_iter()
             .for_each(|tall| canvas.frame(tall, 0.0, Stroke::new(weight, canvas.tone(canvas.palette.edge, faded))));
-        let (room, activity) = widest;
-        if room.h >= 22.0 && room.w >= 48.0 && !faded && task.life.ended(self.run.at) {
-            let (room, fill) = (room.inset(if task.succeeded() { 2.0 } else { LINE }, 0.0), color_of(activity));
-            canvas.chip(&self.wordings(task), room, canvas.ink(SMALL).centered().colored(fill.ink()), fill);
+        if bar.h >= 22.0 && bar.w >= 48.0 && !faded && task.life.ended(self.run.at) {
+            let margin = if task.succeeded() { 2.0 } else { LINE };
+            let wordings = self.wordings(task);
+            for (words, (room, activity)) in wordings.iter().flat_map(|words| widest.map(|room| (words, room))) {
+                let (fill, style) = (color_of(activity), canvas.ink(SMALL).centered());
+                if canvas.chip(&[words], room.inset(margin, 0.0), style.colored(fill.ink()), fill).is_some() {
+                    break;
+                }
+            }
         }
     }
 
     /// The steps that the task streams its records through.
     fn wordings(&self, task: &Task) -> Vec<String> {
         let replay = self.run.replay;
-        let rdds = replay.steps(task).iter().take(12).filter_map(|step| replay.rdd(step.rdd));
-        let mut names: Vec<_> = rdds.filter(|rdd| !rdd.info.internal).map(|rdd| rdd.name()).collect();
-        names.dedup();
+        let rdds = replay.steps(task).iter().rev().take(24).filter_map(|step| replay.rdd(step.rdd));
+        let mut steps: Vec<_> = rdds.filter(|rdd| !rdd.info.internal).collect();
+        steps.sort_by_key(|rdd| rdd.info.rdd);
+        steps.dedup_by_key(|rdd| rdd.info.rdd);
+        let Some(last) = steps.last().map(|rdd| rdd.name()) else { return Vec::new() };
+        let chain = Vec::from_iter(steps.iter().map(|rdd| rdd.info.operator.as_str())).join(" → ");
         let (copy, partition) = (if task.info.speculative { "copy of " } else { "" }, task.info.partition);
-        let last = names.last().map(|name| format!("{copy}{name} {partition}"));
-        last.map_or_else(Vec::new, |last| vec![format!("{copy}{} {partition}", names.join(" → ")), last])
+        let name = format!("{copy}{last} {partition}");
+        vec![format!("{name}: {chain}"), name]
     }
 
     fn draw_bucket(&self, canvas: &mut Canvas, bucket: &[(Stamp, TaskId)], left: f32) {

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     replay::{Node, Replay, seen, story::Subject},
     trace::{EventKind, JobInfo},
-    units::{SimTime, three_digits},
+    units::SimTime,
 };
 
 /// For the names of lanes, left of the axis.
@@ -39,11 +39,13 @@ pub(super) fn axis(page: &Page, runs: &[Run], area: Rect) -> TimeAxis {
 fn ticks(axis: TimeAxis) -> impl Iterator<Item = (f32, String)> {
     let (from, to) = (axis.from.seconds(), axis.to.seconds());
     let step = round_step(to - from, f64::from(axis.rect.w / 96.0)).max(1e-9);
-    let decimals = (-libm::log10(step).floor()).max(0.0) as usize;
+    let (scale, unit) = if to < 1.0 { (1e3, "ms") } else { (1.0, "s") };
+    let decimals = (-libm::log10(step * scale * 1.001).floor()).max(0.0) as usize;
     let times = (0..64).map(move |nth| ((from / step).ceil() + f64::from(nth)) * step).take_while(move |&at| at <= to);
     times.map(move |at| {
-        let number = if decimals == 0 { grouped(at.round() as u64) } else { format!("{at:.decimals$}") };
-        (axis.x(SimTime::from_seconds(at)), format!("{} s", if at == 0.0 { three_digits(at) } else { number }))
+        let whole = decimals == 0 || at == 0.0;
+        let number = if whole { grouped((at * scale).round() as u64) } else { format!("{:.decimals$}", at * scale) };
+        (axis.x(SimTime::from_seconds(at)), format!("{number} {unit}"))
     })
 }
 

@@ -1,0 +1,138 @@
+//! Numbered lines of the program, each with the RDD or the jobs that it made.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    replay::{Job, Rdd, story::Subject},
+    scene::{Rect, Stroke, canvas::Canvas, lineage::draw_strip, numbers::counted, run::Run, theme::*},
+    trace::{Site, SourceFile},
+};
+
+/// The height of a line in small type.
+pub(in crate::scene) const ROW: f32 = 24.0;
+/// Beside each line, for its RDD or its jobs.
+const MADE: f32 = 72.0;
+const NUMBERS: f32 = 48.0;
+/// How far back to look for what each line made.
+const RECENT: usize = 2048;
+/// No page has room for more of a line.
+const LONGEST: usize = 256;
+
+/// The file with the selected line, or else the one that the program is in.
+pub(in crate::scene) struct Listing<'a> {
+    source: &'a SourceFile,
+    index: usize,
+    /// The line to keep in sight.
+    line: u32,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(run: &Run<'a>) -> Option<Self> {
+        let sources = &run.replay.run()?.sources;
+        let wanted = run.selected.as_ref().and_then(|it| it.lines.last().copied());
+        let (file, line) = wanted.or(run.current_site().map(|site| (&*site.file, site.line))).unwrap_or_default();
+        let index = sources.iter().position(|source| source.name == file).unwrap_or(0);
+        Some(Self { source: sources.get(index)?, index, line })
+    }
+
+    pub fn lines(&self) -> usize {
+        self.source.text.lines().count()
+    }
+
+    /// The width that shows every line whole.
+    pub fn width(&self, canvas: &Canvas, size: f32) -> f32 {
+        let widths = self.source.text.lines().map(|text| canvas.ink(size).mono().width(&expanded(text)));
+        widths.fold(0.0, f32::max) + NUMBERS + SMALL + MADE
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32, scroll: Option<i32>) {
+        let (source, site, height) = (self.source, run.current_site(), ROW * size / SMALL);
+        let room = ((area.h + 0.1) / height) as usize;
+        // It turns half a page at a time, so that it keeps still while the program steps through a loop.
+        let half = (room / 2).max(1);
+        let usual = ((self.line as usize).saturating_sub((half * 3 / 4).max(1)) / half * half)
+            .min(self.lines().saturating_sub(room));
+        let first = scroll.map_or(usual, |scroll| canvas.scrolled(usual, scroll, self.lines(), room));
+        let (made, file) = (made_by_lines(run, &source.name), std::sync::Arc::<str>::from(source.name.as_str()));
+        for (number, text) in (1u32..).zip(source.text.lines()).skip(first).take(room) {
+            let here = Site { file: file.clone(), line: number, iteration: None };
+            let mut row = area.take_top(height);
+            if site.is_some_and(|site| (&site.file, site.line) == (&file, number)) {
+                canvas.fill(row, 4.0, canvas.palette.highlight);
+                let tip = row.at(0.0, 0.5).moved(12.0, 0.0);
+                canvas.polygon([tip, tip.moved(-8.0, 5.0), tip.moved(-8.0, -5.0)], canvas.palette.ink);
+            }
+            if run.selected.iter().chain(&run.hovered).any(|it| it.is_at(&here)) {
+                canvas.frame(row.inset(0.0, 1.0), 4.0, Stroke::new(OUTLINE, canvas.palette.ink));
+            }
+            let text = expanded(text);
+            run.target(
+                canvas,
+                row,
+                Subject::Line { source: self.index, line: number },
+                format!("Line {number}: {}", text.trim()),
+            );
+            canvas.text(&number.to_string(), row.take_left(NUMBERS), canvas.quiet(SMALL).mono().right());
+            row.take_left(SMALL);
+            if let Some(made) = made.get(&number) {
+                let width = (f32::from(made.rdd.is_some()) + f32::from(!made.jobs.is_empty())) * MADE;
+                let beside = row.take_right(width);
+                made.draw(canvas, run, Rect::around(beside.center(), width - GAP, ROW));
+            }
+            let comment = ["#", "//"].iter().any(|mark| text.trim_start().starts_with(mark));
+            canvas.text(&text, row, if comment { canvas.quiet(size) } else { canvas.ink(size) }.mono());
+        }
+    }
+}
+
+fn expanded(line: &str) -> String {
+    line.chars().take(LONGEST).collect::<String>().replace('\t', "    ")
+}
+
+#[derive(Default)]
+struct Made<'a> {
+    rdd: Option<&'a Rdd>,
+    jobs: Vec<&'a Job>,
+}
+
+fn made_by_lines<'a>(run: &Run<'a>, file: &str) -> BTreeMap<u32, Made<'a>> {
+    let (replay, mut made) = (run.replay, BTreeMap::<u32, Made>::new());
+    for rdd in replay.rdds_so_far(run.at).values().rev().take(RECENT).filter(|rdd| *rdd.info.site.file == *file) {
+        let active = replay.folds[rdd.fold].active.get(run.at).and_then(|id| replay.rdd(id));
+        made.entry(rdd.info.site.line).or_default().rdd.get_or_insert(active.unwrap_or(rdd));
+    }
+    for job in replay.jobs_so_far(run.at).values().rev().take(RECENT).filter(|job| *job.info.site.file == *file) {
+        made.entry(job.info.site.line).or_default().jobs.push(job);
+    }
+    made
+}
+
+impl Made<'_> {
+    fn draw(&self, canvas: &mut Canvas, run: &Run, mut area: Rect) {
+        if let Some(rdd) = self.rdd {
+            let body = area.take_right(56.0).inset(0.0, 3.0);
+            canvas.shape(body, 5.0, Some(canvas.palette.page), Some(Stroke::new(HAIRLINE, canvas.palette.ink)));
+            let (inside, count) = (body.inset(4.0, 3.0), rdd.info.partitions);
+            for partition in (0..count).take_while(|_| count <= 6) {
+                let cell = inside.column(partition as usize, count as usize, 2.0);
+                canvas.piece(cell, cell, rdd.partitions.state(partition, run.at), false);
+            }
+            if count > 6 {
+                draw_strip(canvas, run, &rdd.partitions, count, inside);
+            }
+            run.target(canvas, body, Subject::Rdd(rdd.info.rdd), format!("RDD {}", rdd.name()));
+            area.take_right(GAP);
+        }
+        if let Some(latest) = self.jobs.first() {
+            let failed = latest.error.is_some() && latest.life.ended(run.at);
+            let words = match self.jobs.len() {
+                _ if failed => "failed".to_owned(),
+                1 => format!("job {}", latest.info.job),
+                count => counted(count as u64, "job"),
+            };
+            let fill = if failed { LOST } else { canvas.palette.rule };
+            canvas.chip(&[&words], area, canvas.ink(SMALL).right().colored(fill.ink()), fill);
+            run.target(canvas, area, Subject::Job(latest.info.job), words);
+        }
+    }
+}

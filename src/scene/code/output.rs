@@ -1,0 +1,78 @@
+//! The end of what a program has printed, and its error. A task's lines carry its node.
+
+use crate::{
+    replay::{seen, story::Subject},
+    scene::{Rect, Stroke, canvas::Canvas, run::Run, theme::*},
+    trace::EventKind,
+    units::TaskId,
+};
+
+/// No page has room for more of a line.
+const LONGEST: usize = 256;
+
+struct Line {
+    task: Option<TaskId>,
+    text: String,
+}
+
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, panel: Rect) {
+    canvas.fill(panel, RADIUS, canvas.palette.panel);
+    let mut area = panel.inset(12.0, 6.0);
+    let (title, printed) = (area.take_top(LINE + 4.0), printed(run, (area.h / LINE) as usize));
+    canvas.text(if printed.is_empty() { "Output: nothing printed" } else { "Output" }, title, canvas.quiet(SMALL));
+    if let Some(Err(error)) = run.replay.ending(run.at) {
+        let kept = (printed.len().min(3) as f32) * LINE;
+        draw_error(canvas, error, &mut area, kept);
+    }
+    let size = if printed.len() as f32 * 26.0 <= area.h && area.w >= 480.0 { PROSE } else { SMALL };
+    let height = if size > SMALL { 26.0 } else { LINE };
+    for Line { task, text } in &printed[printed.len().saturating_sub((area.h / height) as usize)..] {
+        let mut row = area.take_top(height);
+        if let Some(task) = task.and_then(|id| run.replay.task(id)) {
+            let node = format!("n{}", task.info.node);
+            run.target(canvas, row, Subject::Task(task.info.task), format!("Printed on {node}: {text}"));
+            let wordings = [format!("task {} on {node}", task.info.task), node];
+            let tag = canvas.chip(&wordings, Rect { w: row.w / 3.0, ..row }, canvas.ink(SMALL), canvas.palette.rule);
+            row.take_left(tag.map_or(0.0, |tag| tag.w + GAP));
+        }
+        canvas.text(text, row, canvas.ink(size).mono());
+    }
+}
+
+/// About the last `room` lines.
+fn printed(run: &Run, room: usize) -> Vec<Line> {
+    let prints = seen(&run.replay.prints, run.at, |event| *event);
+    let (mut lines, mut open) = (Vec::<Line>::new(), false);
+    for event in &prints[prints.len().saturating_sub(8 * room)..] {
+        let Some(EventKind::Printed { text, task }) = run.replay.kind(*event) else { continue };
+        let tail: Vec<_> = text.split_inclusive('\n').rev().take(room).collect();
+        for piece in tail.into_iter().rev() {
+            let clipped: String = piece.trim_end_matches(['\n', '\r']).chars().take(LONGEST).collect();
+            match lines.last_mut().filter(|last| open && last.task == *task) {
+                Some(last) => last.text += &clipped,
+                None => lines.push(Line { task: *task, text: clipped }),
+            }
+            open = !piece.ends_with('\n');
+        }
+    }
+    lines
+}
+
+/// At the foot of `area`, which keeps at least `kept` of its height. A long error shows its end, where the cause is.
+fn draw_error(canvas: &mut Canvas, error: &str, area: &mut Rect, kept: f32) {
+    let (style, room) = (canvas.ink(SMALL).mono(), ((area.h - kept - GAP) / LINE) as usize);
+    let mut lines = Vec::new();
+    for line in Vec::from_iter(error.lines().rev().take(room)).into_iter().rev() {
+        let indent = (line.len() - line.trim_start().len()).min(16) as f32 * style.width(" ");
+        lines.extend(style.font.wrap(line, area.w - SMALL - indent, 8).into_iter().map(|text| (indent, text)));
+    }
+    let lines = &lines[lines.len().saturating_sub(room)..];
+    let block = area.take_bottom(lines.len() as f32 * LINE + GAP);
+    canvas.shape(block, 4.0, Some(canvas.palette.dead), Some(Stroke::new(OUTLINE, LOST)));
+    let mut inside = block.inset(GAP, 4.0);
+    for &(indent, text) in lines {
+        let mut row = inside.take_top(LINE);
+        row.take_left(indent);
+        canvas.text(text, row, style);
+    }
+}
