@@ -68,13 +68,15 @@ pub struct Incident {
 pub enum IncidentKind {
     Hit,
     DiskRead,
+    /// A block that was evicted or refused had to be computed again.
+    Miss,
     Evicted,
     Refused,
     Spilled,
 }
 
 impl IncidentKind {
-    pub const ALL: [Self; 5] = [Self::Hit, Self::DiskRead, Self::Evicted, Self::Refused, Self::Spilled];
+    pub const ALL: [Self; 6] = [Self::Hit, Self::DiskRead, Self::Miss, Self::Evicted, Self::Refused, Self::Spilled];
 }
 
 /// Where a node keeps a copy.
@@ -107,7 +109,7 @@ impl Shelf {
 pub struct Holdings {
     pub(super) copies: [u32; 5],
     pub(super) bytes: [Bytes; 5],
-    pub(super) incidents: [u32; 5],
+    pub(super) incidents: [u32; 6],
     /// Held by running tasks, for sorting and aggregating.
     pub execution: Bytes,
 }

@@ -90,16 +90,19 @@ fn draw_bills(canvas: &mut Canvas, runs: &[Run], bills: &[&Bill], mut area: Rect
     let mut lines: Vec<_> = lines.filter(|(_, figures)| telling(figures)).collect();
     // Where not all fit, times and sizes say more than counts of tasks.
     lines.sort_by_key(|(_, figures)| figures.iter().any(|figure| matches!(figure, Some(Figure::Count(_)))));
-    let mut answers = area.take_bottom(LINE + 4.0);
-    canvas.inline(&answer_sentence(bills), &mut answers, canvas.ink(SMALL), 0.0);
+    let (sentence, line) = (answer_sentence(bills), area.take_bottom(CAPTION));
+    if canvas.label(&[&sentence], line, canvas.ink(BODY)).is_none() {
+        canvas.text(&sentence, line, canvas.ink(SMALL));
+    }
 
     let height = 2.0 * LINE + GAP + runs.len() as f32 * 26.0;
     let bands = ((area.h / height) as usize).clamp(1, 2);
     let columns = (((area.w - NAMES) / 112.0) as usize).clamp(1, lines.len().div_ceil(bands).max(1));
     let first = canvas.scrolled(0, runs[0].page.scroll, lines.len(), bands * columns);
     for (band, lines) in lines[first..].chunks(columns).take(bands).enumerate() {
-        let mut body = area.row(band, bands, GAP);
-        body = body.take_top(2.0 * LINE + 4.0 + runs.len() as f32 * 36.0);
+        let mut body =
+            area.take_top((area.h / (bands - band) as f32).min(2.0 * LINE + MARGIN + runs.len() as f32 * 36.0));
+        body.take_bottom(if bands > 1 { GAP } else { 0.0 });
         let mut names = body.take_left(NAMES);
         names.take_top(2.0 * LINE + 4.0);
         for (nth, run) in runs.iter().enumerate() {

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     replay::{Activity, Status},
+    trace::Health,
     units::three_digits,
 };
 
@@ -119,9 +120,17 @@ fn key(view: View) -> &'static [Entry] {
             ShuffleFile,
             Replica,
         ],
-        View::Timeline | View::Compare => {
-            &[Work(Compute), Work(Memory), Work(Disk), Work(Network), Work(Overhead), LOST, Recomputed]
-        }
+        View::Timeline => &[
+            Work(Compute),
+            Work(Memory),
+            Work(Disk),
+            Work(Network),
+            Work(Overhead),
+            Recomputed,
+            Ended { killed: false },
+            Ended { killed: true },
+        ],
+        View::Compare => &[Work(Compute), Work(Memory), Work(Disk), Work(Network), Work(Overhead), Recomputed, Fault],
         View::Shuffle | View::Code => &[
             Piece(Status::Absent),
             Piece(Status::Computing),
@@ -180,6 +189,12 @@ fn draw_heading(canvas: &mut Canvas, run: &Run, mut area: Rect) -> Rect {
             facts.extend(replay.iteration(at).map(|iteration| format!("iteration {iteration} of {last}")));
         }
     }
+    let slow = replay
+        .nodes
+        .values()
+        .filter(|node| node.health(at) == Health::Up)
+        .find_map(|node| Some((node, run.trouble(node)?)));
+    facts.extend(slow.map(|(node, trouble)| format!("n{} is {trouble}", node.info.node)));
     let counts = replay.counts.at(at);
     facts.extend((counts.recomputed > 0).then(|| format!("{} recomputed", counted(counts.recomputed, "task"))));
     let wordings: Vec<_> = (1..=facts.len()).rev().map(|kept| facts[..kept].join(", ")).collect();
@@ -194,7 +209,7 @@ fn draw_run(canvas: &mut Canvas, run: &Run, view: View, mut area: Rect) {
     match view {
         View::Lineage => {
             if area.h > 400.0 {
-                lineage::draw_under_code(canvas, run, area);
+                lineage::draw_with_code(canvas, run, area);
             } else {
                 code::draw_current_line(canvas, run, beside);
                 lineage::draw(canvas, run, area);

@@ -45,12 +45,12 @@ impl Canvas {
         let area = if activity == Activity::Overhead { area.inset(0.0, area.h / 4.0) } else { area };
         self.fill(area, 0.0, fill);
         if recomputed {
-            self.hatch(area, fill.ink());
+            self.hatch(area, if faded { self.palette.line } else { fill.ink() });
         }
         match activity {
             Activity::Memory if area.w.min(area.h) >= 6.0 => self.circle(area.center(), 2.0, Some(fill.ink()), None),
             Activity::Disk | Activity::Network if area.h >= 6.0 => {
-                self.edge(area, activity == Activity::Network, fill.ink());
+                self.edge(area, activity == Activity::Network, self.tone(color_of(activity).ink(), faded));
             }
             _ => {}
         }
@@ -77,6 +77,15 @@ impl Canvas {
     /// Something was destroyed here.
     pub fn lost(&mut self, area: Rect) {
         self.piece(area, area, PieceState { status: Status::Lost, ..PieceState::default() }, false);
+    }
+
+    /// The end of a task that failed, or that the driver stopped.
+    pub fn ended(&mut self, area: Rect, killed: bool) {
+        if !killed {
+            return self.lost(area);
+        }
+        self.shape(area, 2.0, Some(self.palette.page), Some(self.outline(area)));
+        self.cross(area.inset(area.w / 4.0, area.h / 4.0), self.palette.ink);
     }
 
     /// A disk, or a file in the replicated file system.
@@ -122,6 +131,11 @@ pub(super) enum Entry {
     Work(Activity),
     Piece(Status),
     Recomputed,
+    /// A task that did not succeed.
+    Ended {
+        killed: bool,
+    },
+    Fault,
     ShuffleFile,
     Replica,
     Words(&'static str),
@@ -136,6 +150,9 @@ pub(super) fn draw_key(canvas: &mut Canvas, entries: &[Entry], mut area: Rect) {
             Entry::Piece(Status::Computing) => "computing",
             Entry::Piece(status) => status.describe(),
             Entry::Recomputed => "recomputed",
+            Entry::Ended { killed: false } => "failed or lost",
+            Entry::Ended { killed: true } => "stopped by the driver",
+            Entry::Fault => "fault",
             Entry::ShuffleFile => "shuffle file",
             Entry::Replica => "replicated file",
             Entry::Words(words) => words,
@@ -152,6 +169,8 @@ pub(super) fn draw_key(canvas: &mut Canvas, entries: &[Entry], mut area: Rect) {
             Entry::Recomputed => canvas.core(mark, Activity::Compute, true, false),
             Entry::ShuffleFile => canvas.sheet(mark.inset(1.5, 0.0), state(Status::Disk), false),
             Entry::Replica => canvas.cylinder(mark, DISK),
+            Entry::Ended { killed } => canvas.ended(mark, killed),
+            Entry::Fault => canvas.line([mark.at(0.5, 0.0), mark.at(0.5, 1.0)], Stroke::new(HATCH_WIDTH, LOST)),
             Entry::Words(_) => {}
         }
         canvas.inline(name, &mut area, style, SMALL + 2.0);

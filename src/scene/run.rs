@@ -138,12 +138,8 @@ impl<'a> Run<'a> {
     /// What is wrong with a node, if anything.
     pub fn trouble(&self, node: &Node) -> Option<String> {
         let slowdown = node.slowdown(self.at);
-        match node.health(self.at) {
-            Health::Down => Some("dead".into()),
-            Health::ExecutorDown => Some("executor dead".into()),
-            Health::Unreachable => Some("cut off".into()),
-            Health::Up => (slowdown >= 1.5).then(|| format!("{}× slower", three_digits(slowdown))),
-        }
+        let slow = || (slowdown >= 1.5).then(|| format!("{}× slower", three_digits(slowdown)));
+        ailment(node.health(self.at)).map(str::to_owned).or_else(slow)
     }
 
     /// The text of a line of the program.
@@ -169,5 +165,14 @@ impl<'a> Run<'a> {
             "Task {}: stage {}, partition {}, on n{}, {lasted}{again}",
             info.task, info.stage, info.partition, info.node
         )
+    }
+}
+
+pub(super) fn ailment(health: Health) -> Option<&'static str> {
+    match health {
+        Health::Up => None,
+        Health::Down => Some("dead"),
+        Health::ExecutorDown => Some("executor dead"),
+        Health::Unreachable => Some("cut off"),
     }
 }

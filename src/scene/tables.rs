@@ -31,13 +31,14 @@ fn last_line(text: &str) -> &str {
 }
 
 pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
-    const COLUMNS: [Column; 8] = [
+    const COLUMNS: [Column; 9] = [
         numbers("Job Id"),
         words("Description"),
         words("Line of the program"),
         words("Status"),
         numbers("Submitted"),
         numbers("Duration"),
+        numbers("Lineage depth"),
         numbers("Stages: Succeeded/Total"),
         numbers("Tasks: Succeeded/Total"),
     ];
@@ -77,6 +78,7 @@ pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
             .into(),
             job.life.start.time.to_string(),
             job.life.elapsed(at).to_string(),
+            replay.rdd(job.info.rdd).map(|rdd| rdd.depth.to_string()).unwrap_or_default(),
             fraction(completed, needed.len() as u64, [(skipped.len() as u64, "skipped"), (0, "")]),
             fraction(
                 sum(&needed, &|stage| stage.progress.at(at).succeeded),

@@ -46,22 +46,28 @@ impl Replay {
         if !counted {
             task.repeats = repeats;
         }
-        let recomputed = task.recomputed();
+        let (recomputed, runner) = (task.recomputed(), task.info.node);
         if recomputed && !counted {
             self.counts.update(now.event, |counts| step(&mut counts.recomputed, true));
         }
         self.change_outputs(now.event, id, events, |piece| piece.begin(recomputed));
         for &StepInfo { rdd, partition, origin, records, .. } in steps {
-            self.rdds.get_mut(&rdd).map(|rdd| &mut rdd.partitions).into_iter().for_each(|pieces| {
-                pieces.change(partition, now.event, |piece| {
-                    piece.tasks.push((now.event, id));
-                    piece.records = piece.records.max(Some(records));
-                });
+            let Some(pieces) = self.rdds.get_mut(&rdd).map(|rdd| &mut rdd.partitions) else { continue };
+            let known = pieces.get(partition).is_some_and(|piece| !piece.tasks.is_empty());
+            pieces.change(partition, now.event, |piece| {
+                piece.tasks.push((now.event, id));
+                piece.records = piece.records.max(Some(records));
             });
             self.activate(now.event, rdd);
-            if let Origin::Cached { node, medium } = origin {
-                self.read_block(now, node, Data::Block { rdd, partition }, medium);
-            }
+            let (block, kept) =
+                (Data::Block { rdd, partition }, self.rdd(rdd).and_then(|rdd| rdd.level.last()).flatten());
+            match (origin, repeats) {
+                (Origin::Cached { node, medium }, _) => self.read_block(now, node, block, medium),
+                (Origin::Computed, Some(Repeat::Evicted | Repeat::NotAdmitted)) if kept.is_some() && known => {
+                    self.incident(now, runner, IncidentKind::Miss, block)
+                }
+                _ => None,
+            };
         }
         self.count_core(now, id, true)
     }

@@ -114,7 +114,7 @@ fn draw_counts(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
     let holdings = node.holdings.at(run.at);
     let kinds = IncidentKind::ALL.into_iter().filter(|&kind| holdings.incidents(kind) > 0);
     let counts: Vec<_> = kinds.map(|kind| incident_noun(kind, holdings.incidents(kind))).collect();
-    let wordings: Vec<_> = (0..counts.len()).map(|skipped| counts[skipped..].join(", ")).collect();
+    let wordings: Vec<_> = (1..=counts.len()).rev().map(|kept| counts[..kept].join(", ")).collect();
     canvas.label(&wordings, area, canvas.quiet(SMALL).right());
 }
 
@@ -147,10 +147,11 @@ fn draw_news(canvas: &mut Canvas, run: &Run, node: &Node, trouble: Option<Vec<St
         return false;
     }
     let name = run.data_name(incident.data);
-    let verb = ["cache hit", "from disk", "evicted", "refused", "spilled"][incident.kind as usize];
+    let verb =
+        ["cache hit", "read from disk", "computed again", "evicted", "refused", "spilled"][incident.kind as usize];
     let why = match run.replay.kind(incident.stamp.event) {
         Some(EventKind::NotAdmitted { reason: Refusal::TooLarge, .. }) => ": too large",
-        Some(EventKind::NotAdmitted { reason: Refusal::SameRdd, .. }) => ": its own RDD has the room",
+        Some(EventKind::NotAdmitted { reason: Refusal::SameRdd, .. }) => ": it may not evict its own RDD",
         Some(EventKind::NotAdmitted { reason: Refusal::Busy, .. }) => ": the room is in use",
         _ if incident.kind == IncidentKind::Evicted => ", to make room",
         _ => "",

@@ -87,6 +87,7 @@ fn incident_noun(kind: IncidentKind, count: u32) -> String {
     match kind {
         IncidentKind::Hit => counted(count, "hit"),
         IncidentKind::DiskRead => counted(count, "disk read"),
+        IncidentKind::Miss => format!("{count} computed again"),
         IncidentKind::Evicted => format!("{count} evicted"),
         IncidentKind::Refused => format!("{count} refused"),
         IncidentKind::Spilled => counted(count, "spill"),

@@ -31,7 +31,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
     for (index, item, spot) in diagram.drawn() {
         let (rdd, palette) = (item.rdd, canvas.palette);
         let marked = rdd.level.at(run.at).is_some() && !run.replay.strategy().is_hadoop();
-        let edge = if marked { Stroke::new(RING, MEMORY) } else { Stroke::new(OUTLINE, palette.ink) };
+        let edge = if marked {
+            Stroke::new(RING, MEMORY)
+        } else {
+            Stroke::new(OUTLINE, if item.forgotten { palette.line } else { palette.ink })
+        };
         if item.rounds > 1 {
             canvas.shape(
                 spot.body.moved(3.0, 3.0),
@@ -49,7 +53,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
         let numbered = cells <= MOST_COUNTS || run.stresses(|it| it.rdd == Some(rdd.info.rdd));
         for (grid, partition) in spot.cells.iter().flat_map(|grid| (0..rdd.info.partitions).map(move |p| (grid, p))) {
             let walked = walk.items[index].has(partition);
-            let look = Look { faded: !walk.recovers && !walked, stressed: walk.recovers && walked, counted: numbered };
+            let look = Look {
+                faded: item.forgotten || (!walk.recovers && !walked),
+                stressed: walk.recovers && walked,
+                counted: numbered,
+            };
             draw_cell(canvas, run, item.holder, partition, grid.cell(partition as usize), look);
         }
         if spot.cells.is_none() {
@@ -64,9 +72,9 @@ fn draw_cell(canvas: &mut Canvas, run: &Run, rdd: &Rdd, partition: u32, cell: Re
     let known = rdd.partitions.get(partition).filter(|_| state.computed > 0 && look.counted);
     let wordings = match (known.and_then(|piece| piece.records), state.computed) {
         _ if cell.h < SMALL || cell.w < 56.0 || state.status == Status::Lost => vec![],
-        (Some(records), 1) => vec![counted(records, "record"), brief(records)],
+        (Some(records), 1) => vec![records_in_words(records), brief(records)],
         (Some(records), times) => vec![
-            format!("{} ×{times}", counted(records, "record")),
+            format!("{} ×{times}", records_in_words(records)),
             format!("{} ×{times}", brief(records)),
             format!("×{times}"),
         ],
@@ -84,6 +92,16 @@ fn draw_cell(canvas: &mut Canvas, run: &Run, rdd: &Rdd, partition: u32, cell: Re
     let times = if state.computed > 1 { format!(", computed {} times", state.computed) } else { String::new() };
     let label = format!("Partition {partition} of {}: {}{times}", rdd.name(), state.status.describe());
     run.target(canvas, cell, Subject::Partition { rdd: id, partition }, label);
+}
+
+fn records_in_words(records: u64) -> String {
+    if records == 0 {
+        "empty".into()
+    } else if records < 1000 {
+        counted(records, "record")
+    } else {
+        format!("{} records", brief(records))
+    }
 }
 
 /// Pieces too many for a cell each, in proportion. A state that any is in stays visible.
@@ -136,7 +154,7 @@ fn draw_words(canvas: &mut Canvas, run: &Run, diagram: &Diagram, item: &Item, sp
         }
     }
     canvas.text(rdd.name(), title, measures.name.centered());
-    let notes = notes(run, rdd, ending);
+    let notes = notes(run, item, ending);
     let (mut rest, mut below) = (notes.as_slice(), area.take_bottom(measures.note_lines as f32 * LINE).moved(0.0, 4.0));
     for left in (0..measures.note_lines).rev() {
         let line = wide(below.take_top(LINE));
@@ -159,24 +177,25 @@ fn draw_words(canvas: &mut Canvas, run: &Run, diagram: &Diagram, item: &Item, sp
 }
 
 /// What can be said under a box, the most pressing first, each in ever shorter wordings.
-fn notes(run: &Run, rdd: &Rdd, ending: Option<Ending>) -> Vec<(Vec<String>, bool)> {
+fn notes(run: &Run, item: &Item, ending: Option<Ending>) -> Vec<(Vec<String>, bool)> {
+    let rdd = item.rdd;
     let (tally, count) = (rdd.partitions.tally.at(run.at), grouped(rdd.info.partitions));
     let mut notes = Vec::new();
     match ending {
         Some(Ending::Survivor) => notes.push((vec!["survives".into()], true)),
         Some(Ending::DeadEnd) => notes.push((vec!["dead end".into()], true)),
-        None => {}
+        None => notes.extend(item.forgotten.then(|| (vec!["forgotten".into()], true))),
     }
     if let lost @ 1.. = tally.of(Status::Lost) {
         notes.push((vec![format!("{lost} of {count} lost"), format!("{lost} lost")], true));
     }
     if let Some((_, reliable)) = rdd.cut.filter(|_| rdd.is_cut(run.at)) {
         let kind = if reliable { "checkpoint" } else { "local checkpoint" };
-        notes.push((vec![kind.into(), "cut".into()], true));
+        notes.push((vec![kind.into()], true));
     }
     if rdd.level.at(run.at).is_some() && !run.replay.strategy().is_hadoop() {
         let stored = grouped(rdd.cached.at(run.at));
-        notes.push((vec![format!("{stored} of {count} stored"), format!("{stored} of {count}")], false));
+        notes.push((vec![format!("{stored} of {count} stored"), format!("{stored} stored")], false));
     }
     let placed = |parent: &ParentInfo| {
         matches!(parent.edge, Edge::Narrow(_))

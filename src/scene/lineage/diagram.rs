@@ -5,10 +5,10 @@ use super::{
     layout::{Place, places},
 };
 use crate::scene::{
-    Rect,
+    Rect, Size,
     canvas::{Canvas, Style},
     marks::Grid,
-    rect,
+    point, rect,
     run::Run,
     theme::*,
 };
@@ -106,11 +106,8 @@ impl Measures {
         let height = if stacked { count.max(1) as f32 * 36.0 + 2.0 * PADDING } else { 96.0 }.min(self.body_height);
         let above = self.name_height + self.operator_lines as f32 * LINE;
         let middle = column.y + LINE + 2.0 + above + self.body_height / 2.0;
-        let body = Rect::around(
-            crate::scene::point(column.center().x, middle),
-            column.w.min(if self.tall { 136.0 } else { 112.0 }),
-            height,
-        );
+        let body =
+            Rect::around(point(column.center().x, middle), column.w.min(if self.tall { 136.0 } else { 112.0 }), height);
         let inside = body.inset(PADDING, PADDING);
         let grid = if stacked {
             Grid {
@@ -135,8 +132,8 @@ pub(super) struct Diagram<'a> {
     pub spots: Vec<Option<Spot>>,
     /// Whether the graph goes on to the left, and to the right.
     pub continues: [bool; 2],
-    /// The height that it uses.
-    pub height: f32,
+    /// The room that it needs.
+    pub size: Size,
 }
 
 struct Columns {
@@ -229,7 +226,13 @@ impl<'a> Diagram<'a> {
                 measures.spot(item, place, rect(x, top + row * place.row as f32, width * stretch, row))
             })
         });
-        Self { spots: spots.collect(), graph, measures, continues: [first > 0, end < count], height: row * rows as f32 }
+        Self {
+            spots: spots.collect(),
+            graph,
+            measures,
+            continues: [first > 0, end < count],
+            size: Size::new(needed + 2.0 * SMALL, row * rows as f32),
+        }
     }
 
     /// The spot of an item that exists by now.

@@ -36,6 +36,10 @@ pub(super) struct Item<'a> {
     pub holder: &'a Rdd,
     /// The first stage that held it.
     pub home: Option<StageId>,
+    /// How many cuts of the lineage lie on the way to it, by the end of the run.
+    pub cuts: usize,
+    /// Every RDD that used it has forgotten it.
+    pub forgotten: bool,
     step: usize,
 }
 
@@ -99,10 +103,20 @@ impl<'a> Graph<'a> {
                 };
                 let holder = merged.iter().rfind(holds).copied().unwrap_or(rdd);
                 let home = first.home;
-                items.push(Item { rdd, rounds, loops, merged, holder, home, step });
+                items.push(Item { rdd, rounds, loops, merged, holder, home, cuts: 0, forgotten: false, step });
             }
         }
         let links = builder.links(&items);
+        for link in links.iter().filter(|link| !link.returns) {
+            let cut = items[link.to].rdd.cut.is_some() && !items[link.to].loops;
+            items[link.to].cuts = items[link.to].cuts.max(items[link.from].cuts + usize::from(cut));
+        }
+        for index in (0..items.len()).rev() {
+            let mut children = links.iter().filter(|link| link.from == index).map(|link| &items[link.to]).peekable();
+            let used = children.peek().is_some();
+            items[index].forgotten =
+                used && children.all(|child| child.forgotten || child.rdd.is_cut(at)) && !items[index].loops;
+        }
         let current = items.iter().position(|item| item.step >= current).unwrap_or(items.len().saturating_sub(1));
         Self { items, links, current }
     }

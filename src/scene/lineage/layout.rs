@@ -69,7 +69,7 @@ pub(super) fn places(graph: &Graph, most_rows: usize) -> Vec<Place> {
 
 fn regions(graph: &Graph) -> Vec<Region> {
     // An RDD that no stage holds comes after all that one does, in a region of its own.
-    let key = |&item: &usize| graph.items[item].home.ok_or(item);
+    let key = |&item: &usize| graph.items[item].home.map(|home| (home, graph.items[item].cuts)).ok_or(item);
     let mut order: Vec<_> = (0..graph.items.len()).collect();
     order.sort_by_key(key);
     order.chunk_by(|a, b| key(a) == key(b)).map(|items| Region { items: items.to_vec(), ..Region::default() }).collect()

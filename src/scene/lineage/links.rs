@@ -36,6 +36,10 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
             continue;
         }
         let drawing = Drawing { run, diagram, link, from, to, walked, cut: child.rdd.is_cut(run.at) };
+        if drawing.cut && drawing.is_direct() {
+            let gap = rect(from.body.right(), to.body.center().y - LINE / 2.0, to.body.x - from.body.right(), LINE);
+            canvas.chip(&["lineage cut", "cut"], gap, canvas.ink(SMALL).bold().centered(), canvas.palette.page);
+        }
         match link.passage {
             Passage::Narrow(_) => drawing.narrow(canvas),
             Passage::Wide(shuffle) => {
@@ -143,7 +147,13 @@ impl Drawing<'_> {
             for from in ends(self.from, maps, left) {
                 for (reducer, to) in ends(self.to, reducers, right).into_iter().enumerate() {
                     let walked = few && self.walked.has(reducer as u32);
-                    let width = if fetched || walked { OUTLINE } else { HAIRLINE };
+                    let width = if walked {
+                        HATCH_WIDTH
+                    } else if fetched {
+                        OUTLINE
+                    } else {
+                        HAIRLINE
+                    };
                     canvas.line([from, to], Stroke::new(width, if walked { canvas.palette.ink } else { color }));
                     routes.push(vec![from, to]);
                 }
@@ -234,6 +244,10 @@ fn draw_loop_counter(canvas: &mut Canvas, run: &Run, diagram: &Diagram) {
     if diagram.measures.note_lines > 0 && run.replay.iteration(run.at).is_some() {
         wordings.insert(0, format!("loop × {rounds}, lineage now {depth} deep"));
     }
-    let line = Rect::around(point(area.center().x, y), area.w + MARGIN, LINE);
+    let line = Rect::around(
+        point(area.center().x, y),
+        area.w.max(280.0 * diagram.measures.note_lines.min(1) as f32) + MARGIN,
+        LINE,
+    );
     canvas.chip(&wordings, line, canvas.ink(SMALL).centered(), canvas.palette.page);
 }

@@ -30,16 +30,22 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, area: Rect) {
     }
 }
 
-/// With as many lines of the program above it as the graph leaves room for, and at least the current one.
-pub(super) fn draw_under_code(canvas: &mut Canvas, run: &Run, mut area: Rect) {
+/// With the program beside or above it, as far as the graph leaves room, and at least its current line.
+pub(super) fn draw_with_code(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let least = code::ROW + 4.0;
-    let needed = Diagram::new(canvas, run, Rect { h: area.h - least, ..area }).height;
-    let spare = area.h - needed.max(diagram::FULL_ROW) - GAP;
-    match code::Listing::new(run).filter(|_| spare >= 3.0 * code::ROW) {
-        Some(listing) => {
-            listing.draw(canvas, run, area.take_top(spare.min(listing.lines() as f32 * code::ROW)), SMALL, None)
+    let needed = Diagram::new(canvas, run, Rect { h: area.h - least, ..area }).size;
+    let (above, beside) = (area.h - needed.height.max(diagram::FULL_ROW) - GAP, area.w - needed.width * 1.4);
+    let listing = code::Listing::new(run);
+    let (width, height) =
+        listing.as_ref().map_or((0.0, 0.0), |it| (it.width(canvas, SMALL), it.lines() as f32 * code::ROW));
+    match listing {
+        Some(listing) if above < height && beside >= width => {
+            listing.draw(canvas, run, area.take_left(width + GAP), SMALL, None)
         }
-        None => code::draw_current_line(canvas, run, area.take_top(least)),
+        Some(listing) if above >= 3.0 * code::ROW => {
+            listing.draw(canvas, run, area.take_top(above.min(height)), SMALL, None)
+        }
+        _ => code::draw_current_line(canvas, run, area.take_top(least)),
     }
     draw(canvas, run, area);
 }

@@ -84,7 +84,8 @@ impl Walk {
             walk.items[index].0 |= new.0;
             let rdd = items[index].rdd;
             let held = |p| matches!(items[index].holder.partitions.state(p, at).status, Status::Memory | Status::Disk);
-            let onward = Set::of(new.iter().filter(|&p| !held(p) || (hop == 0 && !from_task)));
+            let rebuilt = |p| walk.recovers && items[index].holder.partitions.state(p, at).rebuilt;
+            let onward = Set::of(new.iter().filter(|&p| !held(p) || rebuilt(p) || (hop == 0 && !from_task)));
             if onward != new {
                 walk.endings[index] = Some(Ending::Survivor);
             }
@@ -93,7 +94,7 @@ impl Walk {
             } else if onward.any() && hop < hops {
                 for (nth, link) in graph.links.iter().enumerate().filter(|(_, link)| link.to == index && link.real) {
                     walk.links[nth].0 |= onward.0;
-                    queue.push_back((link.from, sources(run, graph, link, onward), hop + 1));
+                    queue.push_back((link.from, sources(run, graph, link, onward, walk.recovers), hop + 1));
                 }
             }
         }
@@ -103,15 +104,18 @@ impl Walk {
 
 fn needs_rebuilding(pieces: &Pieces, index: u32, run: &Run) -> bool {
     let state = pieces.state(index, run.at);
-    state.status == Status::Lost || (state.status == Status::Computing && state.rebuilt)
+    state.status == Status::Lost || (state.rebuilt && state.status != Status::Passed)
 }
 
 /// The parent's partitions that these need. Map output that survives needs none.
-fn sources(run: &Run, graph: &Graph, link: &Link, partitions: Set) -> Set {
+fn sources(run: &Run, graph: &Graph, link: &Link, partitions: Set, recovers: bool) -> Set {
     let all = 0..graph.items[link.from].rdd.info.partitions.min(64);
     match link.passage {
         Passage::Narrow(Some(narrow)) => Set::of(partitions.iter().flat_map(|p| narrow.parents_of(p))),
         Passage::Narrow(None) => Set::of(all),
-        Passage::Wide(shuffle) => Set::of(all.filter(|&map| shuffle.outputs.state(map, run.at).status != Status::Disk)),
+        Passage::Wide(shuffle) => Set::of(all.filter(|&map| {
+            let state = shuffle.outputs.state(map, run.at);
+            state.status != Status::Disk || (recovers && state.rebuilt)
+        })),
     }
 }

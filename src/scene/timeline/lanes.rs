@@ -3,7 +3,13 @@
 use super::{GUTTER, stack::horizon};
 use crate::{
     replay::{Activity, At, Node, Stamp, Task, story::Subject},
-    scene::{Rect, Stroke, TimeAxis, canvas::Canvas, point, rect, run::Run, theme::*},
+    scene::{
+        Rect, Stroke, TimeAxis,
+        canvas::Canvas,
+        point, rect,
+        run::{Run, ailment},
+        theme::*,
+    },
     trace::{Health, Outcome},
     units::TaskId,
 };
@@ -47,17 +53,17 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, nodes: &[&Node], axis: TimeAx
         let band = band(nth);
         canvas.fill(band, 0.0, canvas.palette.rule.with_opacity(0.35));
         let outages = outages(run, node, axis, band);
-        outages.iter().for_each(|outage| canvas.fill(*outage, 0.0, canvas.palette.dead));
+        outages.iter().for_each(|(outage, _)| canvas.fill(*outage, 0.0, canvas.palette.dead));
         let shown = most_slots.min((band.h / THINNEST_LANE) as usize);
         for (slot, lane) in node.lanes.iter().enumerate().take(shown) {
             let row = band.row(slot, shown, (band.h / shown as f32 / 8.0).min(2.0));
             Lane { run, axis, row, shown: horizon(run) }.draw(canvas, visible(lane, axis));
         }
-        for outage in outages {
+        for (outage, health) in outages {
             let side = band.h.clamp(12.0, LINE);
             canvas.lost(Rect::around(point(outage.x + side / 2.0, band.center().y), side, side));
             let words = rect(outage.x + side + GAP, band.y, outage.w - side - 2.0 * GAP, band.h);
-            let wordings = Vec::from_iter(run.trouble(node).map(|trouble| format!("n{} {trouble}", node.info.node)));
+            let wordings = Vec::from_iter(ailment(health).map(|ailment| format!("n{} {ailment}", node.info.node)));
             canvas.label(&wordings, words, canvas.ink(SMALL));
         }
     }
@@ -82,14 +88,14 @@ fn draw_names(canvas: &mut Canvas, run: &Run, nodes: &[&Node], band: impl Fn(usi
     }
 }
 
-fn outages(run: &Run, node: &Node, axis: TimeAxis, band: Rect) -> Vec<Rect> {
+fn outages(run: &Run, node: &Node, axis: TimeAxis, band: Rect) -> Vec<(Rect, Health)> {
     let changes = node.healths.until(run.at);
     let time = |nth: usize| changes.get(nth).and_then(|(event, _)| run.replay.trace().get(*event)).map(|it| it.time);
     let now = horizon(run).time.min(run.replay.end());
     let spans = (0..changes.len()).filter(|&nth| changes[nth].1 != Health::Up);
-    let spans = spans.filter_map(|nth| Some((time(nth)?, time(nth + 1).unwrap_or(now))));
-    let shown = spans.filter(|&(from, to)| to >= axis.from && from <= axis.to);
-    shown.map(|(from, to)| rect(axis.x(from), band.y, axis.x(to) - axis.x(from), band.h)).collect()
+    let spans = spans.filter_map(|nth| Some((time(nth)?, time(nth + 1).unwrap_or(now), changes[nth].1)));
+    let shown = spans.filter(|&(from, to, _)| to >= axis.from && from <= axis.to);
+    shown.map(|(from, to, health)| (rect(axis.x(from), band.y, axis.x(to) - axis.x(from), band.h), health)).collect()
 }
 
 struct Lane<'l> {
@@ -140,13 +146,7 @@ impl Lane<'_> {
         if task.life.ended(run.at) && !task.succeeded() {
             let side = bar.h.clamp(GAP, SMALL);
             let mark = Rect::around(bar.at(1.0, 0.5), side, side).moved(-side / 2.0, 0.0);
-            match task.outcome {
-                Some(Outcome::Killed { .. }) => {
-                    canvas.shape(mark, 2.0, Some(canvas.palette.page), Some(canvas.outline(mark)));
-                    canvas.cross(mark.inset(side / 4.0, side / 4.0), canvas.palette.ink);
-                }
-                _ => canvas.lost(mark),
-            }
+            canvas.ended(mark, matches!(task.outcome, Some(Outcome::Killed { .. })));
         }
         run.ring(canvas, bar, 0.0, |it| it.is_narrow() && it.covers_task(task));
         if bar.w >= THINNEST_BAR && task.life.started(run.at) {
@@ -178,11 +178,11 @@ impl Lane<'_> {
         let weight = (bar.h / 12.0).min(HAIRLINE);
         tall.into_iter()
             .for_each(|tall| canvas.frame(tall, 0.0, Stroke::new(weight, canvas.tone(canvas.palette.edge, faded))));
-        if bar.h >= 22.0 && bar.w >= 48.0 && !faded && task.life.ended(self.run.at) {
+        if bar.h >= 22.0 && bar.w >= 48.0 && task.life.ended(self.run.at) {
             let margin = if task.succeeded() { 2.0 } else { LINE };
             let wordings = self.wordings(task);
             for (words, (room, activity)) in wordings.iter().flat_map(|words| widest.map(|room| (words, room))) {
-                let (fill, style) = (color_of(activity), canvas.ink(SMALL).centered());
+                let (fill, style) = (canvas.tone(color_of(activity), faded), canvas.ink(SMALL).centered());
                 if canvas.chip(&[words], room.inset(margin, 0.0), style.colored(fill.ink()), fill).is_some() {
                     break;
                 }
