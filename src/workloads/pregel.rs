@@ -44,3 +44,5 @@ pub fn run<P: VertexProgram>(
     }
     Err(format!("vertices still send messages after {most_supersteps} supersteps; allow more").into())
 }
+
+pub(super) const SOURCE: (&str, &str) = source!("pregel.rs");

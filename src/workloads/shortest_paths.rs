@@ -60,6 +60,6 @@ pub const WORKLOAD: Workload = Workload {
         Param::partitions(8),
         Param::rows(1_000),
     ],
-    source: &[source!("shortest_paths.rs"), source!("pregel.rs")],
+    source: &[source!("shortest_paths.rs"), pregel::SOURCE],
     run,
 };

@@ -108,7 +108,8 @@ impl Table {
     }
 
     pub fn holds_numbers(&self, at: usize) -> bool {
-        let filled: Vec<_> = self.head.iter().filter(|row| row.get(at).is_some_and(|field| !field.is_empty())).collect();
+        let filled: Vec<_> =
+            self.head.iter().filter(|row| row.get(at).is_some_and(|field| !field.is_empty())).collect();
         most(&filled, |row| has_number(row, at))
     }
 
@@ -149,7 +150,8 @@ impl Table {
 
     /// A quote inside a word, as in a page's title, is part of it.
     fn quotes_a_field(&self, line: &str) -> bool {
-        line.split(self.separator.unwrap_or(' ')).any(|field| field.trim_start().starts_with('"'))
+        let pieces = || line.split(self.separator.unwrap_or(' ')).map(str::trim);
+        pieces().any(|piece| piece.starts_with('"')) && pieces().any(|piece| piece.ends_with('"'))
     }
 }
 

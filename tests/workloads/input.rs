@@ -1,0 +1,141 @@
+//! A file as people save it gives the clean file's result, or a message that names the line and the cause.
+
+use rddlab::workloads::{self, Args};
+
+use crate::support::{lines, on_file, run};
+
+const ROADS: &str = "1 2 5\n2 3 1.5\n1 3 9\n3 4 2\n";
+const POINTS: &str = "1 0.5 2\n0 -1.5 1\n1 2 2.5\n0 -2 -1\n";
+
+fn assert_reads_as(workload: &str, clean: &str, others: &[String]) {
+    let expected = on_file(workload, clean, &[]).unwrap();
+    for other in others {
+        assert_eq!(on_file(workload, other, &[]).as_ref(), Ok(&expected), "{other:?}");
+    }
+}
+
+fn saved_in_every_way(clean: &str, header: &str) -> Vec<String> {
+    let headed = format!("{header}\n{clean}");
+    let mut files = vec![
+        format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+        format!("# made by hand\n\n{}\n\n", clean.replace('\n', "\n\n")),
+        format!("My data\n\n{}", headed.replace(' ', ",")),
+        format!("{},,\n,,\n", clean.replace(' ', ",")),
+        lines(headed.lines(), |line| format!("\"{}\"", line.replace(' ', "\",\""))),
+        lines(headed.lines(), |line| format!("  {line} ")),
+        clean.replacen(' ', "\t", 5),
+        clean.trim_end().to_owned(),
+    ];
+    for separator in ["\t", ",", ", ", ";", "   "] {
+        files.extend([clean, &headed].map(|text| text.replace(' ', separator)));
+    }
+    files
+}
+
+#[test]
+fn edges_are_read_however_they_were_saved() {
+    assert_reads_as("shortest-paths", ROADS, &saved_in_every_way(ROADS, "Here There Miles"));
+}
+
+#[test]
+fn points_are_read_however_they_were_saved() {
+    assert_reads_as("logistic-regression", POINTS, &saved_in_every_way(POINTS, "sick x1 x2"));
+}
+
+#[test]
+fn a_header_says_which_column_is_which() {
+    let shuffled = "Weight,Target,Source\n5,2,1\n1.5,3,2\n9,3,1\n2,4,3\n";
+    let numbered = ",a,b,c\n0,1,2,5\n1,2,3,1.5\n2,1,3,9\n3,3,4,2\n";
+    assert_reads_as("shortest-paths", ROADS, &[shuffled.into(), numbered.into()]);
+    assert_reads_as("map-reduce", "a b\nc b\n", &["source,target\na,b\nc,b\n".into(), "To From\nb a\nb c\n".into()]);
+}
+
+#[test]
+fn a_label_is_found_first_last_or_by_name() {
+    let last = "0.5 2 1\n-1.5 1 -1\n2 2.5 1\n-2 -1 -1\n";
+    let named = "id,a,Class,b,town\n1,0.5,yes,2,Ely\n2,-1.5,no,1,Rye\n3,2,yes,2.5,Ely\n4,-2,no,-1,Ayr\n";
+    assert_reads_as("logistic-regression", POINTS, &[last.into(), named.into()]);
+}
+
+#[test]
+fn a_name_may_hold_a_separator_or_a_quote() {
+    let quoted = on_file("map-reduce", "\"Paris, Texas\",New York\nRome,New York\n", &[]);
+    assert_eq!(quoted.unwrap(), "New York 2: Paris, Texas Rome\n");
+    let views = "en \"Weird_Al\"_Yankovic 3\nen Washington,_D.C. 4\nen 12\"_single 5\nen %C3%89ire 6\n";
+    let printed = on_file("sql", views, &["params.least_views=1"]).unwrap();
+    assert!(views.lines().all(|row| printed.contains(row)), "{printed}");
+}
+
+#[test]
+fn a_bad_row_is_reported_with_its_file_line_and_cause() {
+    let good = "1 2 3\n".repeat(5);
+    for (workload, bad, cause) in [
+        ("shortest-paths", "1 2", "has 2 fields where the others have 3"),
+        ("shortest-paths", "1 2 -4", "cannot be negative"),
+        ("k-means", "1 2 3kg", "\"3kg\" is not a number"),
+        ("k-means", "1 NaN 3", "\"NaN\" is not a number"),
+        ("k-means", "1 2 1e300", "too large"),
+        ("logistic-regression", "7 2 3", "\"7\" is no label"),
+        ("log-queries", "en Title 1.5", "no count of views"),
+    ] {
+        // The driver checks the first rows, and tasks the rest.
+        for copies in [1, 300] {
+            let error = on_file(workload, format!("{}\n{bad}\n{good}", good.repeat(copies)), &[]).unwrap_err();
+            assert!(error.contains(&format!("data.txt:{}: ", copies * 5 + 2)) && error.contains(cause), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_mistake_in_the_first_row_is_not_taken_for_a_header() {
+    for file in ["1,5;2,5\n3;4\n5;6\n", "1.2.3 4..5\n3 4\n5 6\n", "1,,2\n3,4,5\n5,6,7\n"] {
+        assert!(on_file("k-means", file, &[]).unwrap_err().contains("data.txt:1: "), "{file:?}");
+    }
+}
+
+#[test]
+fn a_column_of_badly_written_numbers_is_not_passed_over() {
+    assert!(on_file("k-means", "1;2,5\n3;4,5\n5;6,5\n", &[]).unwrap_err().contains("\"2,5\" is not a number"));
+}
+
+#[test]
+fn a_file_of_the_wrong_kind_is_explained() {
+    assert!(on_file("pagerank", "one\ntwo\n", &[]).unwrap_err().contains("a row needs 2 fields (source, target)"));
+    assert!(on_file("k-means", "to be\nor not\n", &[]).unwrap_err().contains("no column holds coordinates"));
+    assert!(on_file("pagerank", "source,target\n", &[]).unwrap_err().contains("holds no rows"));
+    let wide: Vec<u8> = "\u{feff}1 2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(on_file("pagerank", wide, &[]).unwrap_err().contains("save it as UTF-8"));
+}
+
+#[test]
+fn every_workload_takes_an_empty_file_calmly() {
+    for workload in workloads::all().iter().filter(|workload| !workload.input.is_empty()) {
+        if let Err(error) = on_file(workload.name, "", &[]) {
+            assert!(error.contains("holds no rows"), "{}: {error}", workload.name);
+        }
+    }
+}
+
+#[test]
+fn generated_input_follows_the_seed_but_not_the_partitions() {
+    let printed = |set| run("k-means", &[set, "params.iterations=2"]).printed;
+    assert_eq!(printed("params.partitions=5"), printed("params.partitions=13"));
+    assert_ne!(printed("seed=1"), printed("seed=2"));
+}
+
+#[test]
+fn too_much_generated_input_is_refused_before_it_is_made() {
+    let error = run("k-means", &["params.rows=50000000", "params.dimensions=1000"]).report.error.unwrap();
+    assert!(error.contains("lower params.rows"), "{error}");
+}
+
+#[test]
+fn a_parameter_takes_its_default_and_refuses_what_is_out_of_range() {
+    for param in workloads::all().iter().flat_map(|workload| workload.params) {
+        assert_eq!(param.check(&param.default()), Ok(param.default()));
+    }
+    let mut args = Args::new(workloads::named("k-means").unwrap());
+    assert_eq!(args.set("k", &0.into()).unwrap_err(), "params.k is 0; choose a whole number from 1 to 900");
+    assert!(args.set("k", &2.5.into()).is_err() && args.set("kk", &2.into()).is_err());
+    assert_eq!(args.count("k"), 4);
+}

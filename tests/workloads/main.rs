@@ -1,0 +1,9 @@
+//! The built-in programs: their answers, their input, and the measurements that are made with them.
+
+mod answers;
+mod input;
+mod lessons;
+mod paper;
+mod strategies;
+mod support;
+mod sweeps;

@@ -1,0 +1,46 @@
+use rand::{SeedableRng, rngs::ChaCha8Rng};
+use rddlab::{
+    lab::Lab,
+    replay::report::Report,
+    scenario::{Draft, Override, Scenario},
+    trace::{EventKind, Trace},
+};
+
+pub struct Run {
+    pub printed: String,
+    pub report: Report,
+    pub trace: Trace,
+}
+
+/// `name` is a workload or a shipped scenario, and each of `set` is `KEY=VALUE`.
+pub fn scenario(name: &str, set: &[&str]) -> Scenario {
+    let changes = set.iter().map(|change| Override::Set((*change).into()));
+    Scenario::new(&Draft::open(name).unwrap().with(changes)).unwrap()
+}
+
+pub fn run(name: &str, set: &[&str]) -> Run {
+    let (trace, report) = Lab::default().run(&scenario(name, set), None).unwrap();
+    let prints = trace.events.iter().filter_map(|event| match &event.kind {
+        EventKind::Printed { text, .. } => Some(text.as_str()),
+        _ => None,
+    });
+    Run { printed: prints.collect(), report, trace }
+}
+
+/// What the workload prints for a file called `data.txt`, or why it failed.
+pub fn on_file(name: &str, content: impl AsRef<[u8]>, set: &[&str]) -> Result<String, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("data.txt");
+    std::fs::write(&path, content).unwrap();
+    let input = format!("input.path={}", path.display());
+    let run = run(name, &[set, &[&input]].concat());
+    run.report.error.map_or(Ok(run.printed), Err)
+}
+
+pub fn random(seed: u64) -> ChaCha8Rng {
+    ChaCha8Rng::seed_from_u64(seed)
+}
+
+pub fn lines<T>(rows: impl IntoIterator<Item = T>, write: impl Fn(T) -> String) -> String {
+    rows.into_iter().map(|row| write(row) + "\n").collect()
+}
