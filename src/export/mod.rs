@@ -12,6 +12,7 @@ mod sweep;
 use std::{io, ops::Range, path::Path};
 
 pub use instant::{Instant, parse_size, parse_subject, parse_zoom};
+pub use raster::plain_font;
 pub use show::{Framing, Show};
 pub use svg::svg;
 pub use sweep::sweep_chart;

@@ -25,10 +25,21 @@ static ALL_FONTS: LazyLock<FontdbResolver> = LazyLock::new(|| {
     })
 });
 
+/// A face's font file, with its table of substitutions hidden. Neither resvg nor egui can turn ligatures off, and
+/// they would show a user's `->` or `!=` as a sign that was never typed.
+pub fn plain_font(face: Face) -> Vec<u8> {
+    let mut font = face.bytes().to_vec();
+    // The first match is in the directory of tables, and the new tag keeps that in order.
+    if let Some(tag) = memchr::memmem::find(&font, b"GSUB") {
+        font[tag..tag + 4].copy_from_slice(b"GSUA");
+    }
+    font
+}
+
 fn embedded_fonts() -> fontdb::Database {
     let mut fonts = fontdb::Database::new();
     for face in [Face::Regular, Face::Mono] {
-        fonts.load_font_source(fontdb::Source::Binary(Arc::new(face.bytes())));
+        fonts.load_font_source(fontdb::Source::Binary(Arc::new(plain_font(face))));
     }
     fonts
 }

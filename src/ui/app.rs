@@ -55,6 +55,8 @@ pub struct App {
     pub(super) scenario: Option<Scenario>,
     /// The files that the runs came from.
     pub(super) sources: Vec<PathBuf>,
+    /// The traces being read, which take the document's place only if they are sound.
+    pub(super) opening_traces: Option<Vec<PathBuf>>,
     pub(super) bench: Bench,
     pub(super) watch: Watch,
     pub(super) stale: Option<Stale>,
@@ -103,6 +105,7 @@ impl App {
             document: None,
             scenario: None,
             sources: Vec::new(),
+            opening_traces: None,
             bench: Bench::new(&context),
             watch: Watch::default(),
             stale: None,
@@ -203,6 +206,7 @@ impl App {
 
     pub(super) fn rerun(&mut self, cause: Cause) {
         if let Some(order) = self.order(cause) {
+            self.opening_traces = None;
             self.bench.run(order);
         }
     }
@@ -212,7 +216,7 @@ impl App {
             exporting.cancel();
         } else if self.bench.is_working() {
             self.bench.cancel();
-            self.stale = Some(Stale::Cancelled);
+            self.stale = self.opening_traces.take().is_none().then_some(Stale::Cancelled);
         } else {
             self.sweep.cancel();
         }
@@ -220,8 +224,18 @@ impl App {
 
     fn hear_from_the_bench(&mut self) {
         while let Some(news) = self.bench.poll() {
+            let traces = self.opening_traces.take();
             match news {
-                News::Arrived(arrival) => self.welcome(*arrival),
+                News::Arrived(arrival) => {
+                    if let Some(paths) = traces {
+                        self.take_up(None);
+                        self.sources = paths;
+                    }
+                    self.welcome(*arrival);
+                }
+                News::Rejected(mistake) if traces.is_some() => {
+                    self.dialog = Some(Dialog::cannot_open(std::path::Path::new(""), &mistake));
+                }
                 News::Bills(bills) => {
                     if let Some(show) = self.show.as_mut().map(Arc::make_mut) {
                         let kept = show.runs[self.own_runs..]

@@ -203,6 +203,8 @@ impl App {
         }
         let fault = FaultSpec { kind, node: Target::Node(node), at: When::Exactly(Moment::Time(time)) };
         if self.edit(vec![Override::Fault(fault.to_string())], None) {
+            // A selection would fade the damage, and its inspector would cover part of it.
+            self.framing.selection = None;
             self.rerun(Cause::Fault(time));
         }
     }

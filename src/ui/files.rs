@@ -92,8 +92,7 @@ impl App {
     pub(super) fn depart(&mut self, departure: Departure) {
         match departure {
             Departure::Open(paths) if !paths.is_empty() && paths.iter().all(|path| is_trace(path)) => {
-                self.take_up(None);
-                self.sources = paths.clone();
+                self.opening_traces = Some(paths.clone());
                 let load = |path: &PathBuf| {
                     file::load(path).map_err(|error| Mistake::new(format!("{}: {error}", path.display())))
                 };

@@ -18,11 +18,11 @@ pub struct Help {
 }
 
 macro_rules! keys {
-    ($($keys:literal, $does:literal: $($command:expr => $($modifiers:ident $key:ident)|+),+;)*) => {
+    ($($keys:literal, $does:literal: $($command:expr => $($modifiers:ident $key:ident)|+),*;)*) => {
         &[$(Help {
             keys: $keys,
             does: $does,
-            bindings: &[$(Binding { command: $command, keys: &[$(KeyboardShortcut::new($modifiers, Key::$key)),+] }),+],
+            bindings: &[$(Binding { command: $command, keys: &[$(KeyboardShortcut::new($modifiers, Key::$key)),+] }),*],
         }),*]
     };
 }
@@ -38,12 +38,12 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
     (
         "Play",
         keys! {
-            "Space  .  B", "Play or pause": PlayOrPause => PLAIN Space | PLAIN Period | PLAIN B;
-            "→  Page Down", "Play one beat": NextBeat => PLAIN ArrowRight | PLAIN PageDown;
-            "←  Page Up", "Go back one beat": PreviousBeat => PLAIN ArrowLeft | PLAIN PageUp;
-            "Shift+→  Shift+←", "One event on or back": Step(true) => SHIFT ArrowRight, Step(false) => SHIFT ArrowLeft;
-            "Home  End", "Start, finish": Start => PLAIN Home, Finish => PLAIN End;
-            "[  ]", "Slower, faster": Slower => PLAIN OpenBracket, Faster => PLAIN CloseBracket;
+            "Space, B or .", "Play or pause": PlayOrPause => PLAIN Space | PLAIN Period | PLAIN B;
+            "→ or Page Down", "Play one beat": NextBeat => PLAIN ArrowRight | PLAIN PageDown;
+            "← or Page Up", "Go back one beat": PreviousBeat => PLAIN ArrowLeft | PLAIN PageUp;
+            "Shift+→, Shift+←", "One event on or back": Step(true) => SHIFT ArrowRight, Step(false) => SHIFT ArrowLeft;
+            "Home, End", "Start, finish": Start => PLAIN Home, Finish => PLAIN End;
+            "[ and ]", "Slower, faster": Slower => PLAIN OpenBracket, Faster => PLAIN CloseBracket;
             "U", "Constant speed": ConstantSpeed => PLAIN U;
             "F5", "Present": Present(true) => PLAIN F5;
             "P", "Present, or stop": TogglePresenting => PLAIN P;
@@ -56,25 +56,25 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
                 Look(View::Overview) => PLAIN Num1, Look(View::Lineage) => PLAIN Num2, Look(View::Cluster) => PLAIN Num3,
                 Look(View::Shuffle) => PLAIN Num4, Look(View::Timeline) => PLAIN Num5, Look(View::Code) => PLAIN Num6,
                 Look(View::Compare) => PLAIN Num7;
-            "8  9", "Spark's tables, sweeps": NextTable => PLAIN Num8, ShowSweep => PLAIN Num9;
+            "8, 9", "Spark's tables, sweeps": NextTable => PLAIN Num8, ShowSweep => PLAIN Num9;
             "C", "Compare, or go back": ToggleCompare => PLAIN C;
             "R", "One run alone, or all": NextRun => PLAIN R;
             "L", "Unfold loops": Unfold => PLAIN L;
-            "W  S", "Zoom time in, out": ZoomIn => PLAIN W, ZoomOut => PLAIN S;
-            "A  D  F", "Pan; fit the selection": Pan(-1) => PLAIN A, Pan(1) => PLAIN D, Fit => PLAIN F;
-            "↑  ↓", "Scroll": Scroll(-1) => PLAIN ArrowUp, Scroll(1) => PLAIN ArrowDown;
-            "T  M", "Theme, reduced motion": SwitchTheme => PLAIN T, ReduceMotion => PLAIN M;
+            "W, S", "Zoom time in, out": ZoomIn => PLAIN W, ZoomOut => PLAIN S;
+            "A, D, F", "Pan; fit the selection": Pan(-1) => PLAIN A, Pan(1) => PLAIN D, Fit => PLAIN F;
+            "↑, ↓", "Scroll": Scroll(-1) => PLAIN ArrowUp, Scroll(1) => PLAIN ArrowDown;
+            "T, M", "Theme, reduced motion": SwitchTheme => PLAIN T, ReduceMotion => PLAIN M;
         },
     ),
     (
         "Ask and break",
         keys! {
-            "Tab  Enter", "Move focus; choose": Dismiss => PLAIN Escape;
+            "Tab, Enter", "Move focus; choose": ;
             "N", "Select the next node": NextNode => PLAIN N;
             "K", "Kill the selected node": Kill => PLAIN K;
             "X", "Any other fault": Toggle(Drawer::Faults) => PLAIN X;
             "G", "Cluster and strategies": Toggle(Drawer::Setup) => PLAIN G;
-            "Ctrl+Z  Ctrl+Y", "Undo, redo": Undo => CTRL Z, Redo => CTRL Y | CTRL_SHIFT Z;
+            "Ctrl+Z, Ctrl+Y", "Undo, redo": Undo => CTRL Z, Redo => CTRL Y | CTRL_SHIFT Z;
             "Esc", "Close, or deselect": Dismiss => PLAIN Escape;
         },
     ),
@@ -87,7 +87,7 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
             "Ctrl+S", "Save": Save => CTRL S;
             "Ctrl+Shift+S", "Save as a scenario": SaveAs => CTRL_SHIFT S;
             "Ctrl+E", "Export": Export => CTRL E;
-            "?  F1", "This list": ListKeys => PLAIN Questionmark | PLAIN F1;
+            "? or F1", "This list": ListKeys => PLAIN Questionmark | PLAIN F1;
         },
     ),
 ];

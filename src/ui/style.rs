@@ -43,7 +43,9 @@ pub fn install_fonts(context: &egui::Context) {
         let tweak =
             FontTweak { coords: VariationCoords::new([(b"wght", f32::from(face.weight()))]), ..Default::default() };
         let name = format!("{face:?}");
-        fonts.font_data.insert(name.clone(), Arc::new(FontData::from_static(face.bytes()).tweak(tweak)));
+        fonts
+            .font_data
+            .insert(name.clone(), Arc::new(FontData::from_owned(crate::export::plain_font(face)).tweak(tweak)));
         fonts.families.insert(family(face), [name].into_iter().chain(others.clone()).collect());
     }
     context.set_fonts(fonts);

@@ -15,11 +15,19 @@ const LONGEST_CHAIN: usize = 10;
 impl Teller<'_> {
     /// The event and its causes, latest first.
     pub fn chain(&self, from: EventId) -> Vec<Reason> {
+        // A crash says all that the node's going down would.
+        let is_crash = matches!(self.event(from).kind, EventKind::NodeChanged { health: Health::Down, .. });
+        let from = self.event(from).cause.filter(|_| is_crash).unwrap_or(from);
         let mut links = self.links(from);
-        let blames_fault = links.iter().any(|&link| self.is_fault(link));
-        if blames_fault {
-            // The job's start explains nothing that the fault does not.
-            links.retain(|&link| link == from || !matches!(self.event(link).kind, EventKind::JobStarted(_)));
+        if links.iter().any(|&link| self.is_fault(link)) {
+            // The job's start explains nothing that the fault does not, and one lost copy stands for the rest.
+            let is_loss =
+                |link: &EventId| matches!(self.event(*link).kind, EventKind::Dropped { reason: DropReason::Lost, .. });
+            let own_loss = links.iter().flat_map(|&link| [Some(link), self.event(link).cause]).flatten().find(is_loss);
+            links.retain(|link| match self.event(*link).kind {
+                EventKind::JobStarted(_) => *link == from,
+                _ => !is_loss(link) || Some(*link) == own_loss,
+            });
         }
         let reason = |event| Reason {
             text: self.sentence(event),
@@ -32,12 +40,20 @@ impl Teller<'_> {
 
     fn links(&self, from: EventId) -> Vec<EventId> {
         let (mut links, mut open) = (Vec::new(), BTreeSet::from([from]));
+        let mut earlier_work = None;
         while let Some(event) = open.pop_last() {
             if links.len() == LONGEST_CHAIN {
                 links.extend(self.last_fault_before(event));
                 break;
             }
             links.extend((event == from || self.is_worth_telling(event)).then_some(event));
+            if earlier_work == Some(event) {
+                // That the work was done before is all that matters, not why.
+                continue;
+            }
+            if let EventKind::TaskPlanned { repeats: Some(Repeat::Uncached), .. } = self.event(event).kind {
+                earlier_work = self.event(event).cause;
+            }
             open.extend(self.causes(event).into_iter().flatten().filter(|cause| *cause < event));
         }
         links
@@ -82,13 +98,15 @@ impl Teller<'_> {
             Unpersisted { .. } | Printed { task: None, .. } => [None, None],
             StagePlanned(info) => [Some(self.job_start(info.stage)), None],
             StageSkipped { stage, .. } => [Some(self.job_start(*stage)), None],
-            StageSubmitted { stage, .. } => [trouble.or(Some(self.job_start(*stage))), None],
+            StageSubmitted { stage, .. } => {
+                [trouble.or_else(|| self.setback(*stage, id)).or(Some(self.job_start(*stage))), None]
+            }
             TaskStarted(task) => [self.submission(task.task), None],
             TaskPlanned { task, repeats: None, .. } => [self.submission(*task), None],
             TaskPlanned { task, repeats: Some(repeat), .. } => {
                 let submission = self.submission(*task);
-                let resubmitted =
-                    submission.filter(|&event| self.event(event).cause.is_some_and(|cause| self.is_trouble(cause)));
+                let is_again = |event: &EventId| matches!(self.event(*event).kind, StageSubmitted { attempt: 1.., .. });
+                let resubmitted = submission.filter(is_again);
                 [*cause, if *repeat == Repeat::Uncached { submission } else { resubmitted }]
             }
             PhaseStarted { task, phase: Phase::Wait, .. } => [trouble.or_else(|| self.plan_before(*task, id)), None],
@@ -106,6 +124,16 @@ impl Teller<'_> {
             FaultFired { .. } | NodeChanged { .. } | LossDetected { .. } | Dropped { .. } | Restarted => true,
             _ => false,
         }
+    }
+
+    /// What went wrong in a stage's job before the stage was submitted again.
+    fn setback(&self, stage: StageId, submission: EventId) -> Option<EventId> {
+        let EventKind::StageSubmitted { attempt: 1.., .. } = self.event(submission).kind else { return None };
+        let stages = self.replay.jobs[&self.stage(stage).job].stages.iter().map(|stage| &self.replay.stages[stage]);
+        let failures = stages.flat_map(|stage| &stage.attempts).filter(|attempt| attempt.error.is_some());
+        let failure =
+            failures.filter_map(|attempt| attempt.life.end).map(|end| end.event).filter(|end| *end < submission).max();
+        failure.or_else(|| self.last_fault_before(submission))
     }
 
     fn job_start(&self, stage: StageId) -> EventId {
@@ -126,18 +154,16 @@ impl Teller<'_> {
 
     /// The last step of a plan that an earlier task had computed already.
     pub fn repeated<'s>(&self, plan: EventId, steps: &'s [StepInfo]) -> Option<&'s StepInfo> {
-        if let Some(cause) = self.event(plan).cause
-            && let EventKind::Dropped { data, .. } | EventKind::NotAdmitted { data, .. } = self.event(cause).kind
-            && let Some(step) =
-                steps.iter().find(|step| data == Data::Block { rdd: step.rdd, partition: step.partition })
-        {
-            return Some(step);
-        }
-        let before = crate::replay::At { time: self.event(plan).time, seen: plan.index() };
-        let computed = steps.iter().filter(|step| step.origin == Origin::Computed && !self.rdd(step.rdd).internal);
-        computed
-            .into_iter()
-            .rfind(|step| self.replay.rdds[&step.rdd].partitions.state(step.partition, before).computed > 0)
+        let was_done = |step: &StepInfo| match self.event(plan).cause.map(|cause| &self.event(cause).kind) {
+            Some(EventKind::Dropped { data, .. } | EventKind::NotAdmitted { data, .. }) => {
+                *data == Data::Block { rdd: step.rdd, partition: step.partition }
+            }
+            Some(EventKind::TaskPlanned { steps, .. }) => {
+                steps.iter().any(|earlier| (earlier.rdd, earlier.partition) == (step.rdd, step.partition))
+            }
+            _ => false,
+        };
+        steps.iter().rfind(|step| step.origin == Origin::Computed && !self.rdd(step.rdd).internal && was_done(step))
     }
 
     /// Whether a task and a speculative copy of it ran side by side.

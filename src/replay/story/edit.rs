@@ -16,6 +16,8 @@ const LONGEST: f64 = 90.0;
 const MOST_STRETCH: f64 = 2.0;
 /// Each time that a kind of news is told, the next of that kind matters this much less.
 const STALENESS: i32 = 14;
+/// Keeps one run's routine out of another's recovery, and a caption from coming twice.
+const DISTRACTION: i32 = 100;
 /// A stretch without news gets a caption of its own once it is this share of the whole.
 const LULL: f64 = 0.06;
 
@@ -66,13 +68,22 @@ fn gather(runs: &[Teller]) -> Vec<Item> {
 }
 
 fn most_pressing(waiting: &[Item], told: &[Item]) -> Option<usize> {
-    let worth = |item: &Item| {
-        let alike = told.iter().filter(|old| old.news.kind == item.news.kind);
-        let staleness = |old: &Item| if old.news.wordings == item.news.wordings { 2 * STALENESS } else { STALENESS };
-        item.news.weight - alike.map(staleness).sum::<i32>()
-    };
+    let worth = |item: &Item| item.news.weight - told.iter().map(|old| clash(old, item)).sum::<i32>();
     // Reversed, so that a tie goes to the first run's earliest news.
     (0..waiting.len()).rev().max_by_key(|&index| worth(&waiting[index])).filter(|&index| worth(&waiting[index]) > 0)
+}
+
+/// How much less an item is worth once `old` is told.
+fn clash(old: &Item, item: &Item) -> i32 {
+    let is_of_fault = |item: &Item| matches!(item.news.kind, BeatKind::Fault | BeatKind::Loss | BeatKind::Recovery);
+    let same_run = item.runs.iter().any(|(run, _)| old.runs.iter().any(|(other, _)| other == run));
+    let meanwhile = (old.news.time..old.news.until).contains(&item.news.time);
+    match (old.news.kind == item.news.kind, old.news.wordings == item.news.wordings) {
+        (_, true) if !is_of_fault(item) => DISTRACTION + STALENESS,
+        (true, _) => STALENESS,
+        _ if is_of_fault(old) && meanwhile && !same_run && !is_of_fault(item) => DISTRACTION,
+        _ => 0,
+    }
 }
 
 /// The beats that tell just these items, with the lulls between them and the result.
@@ -88,15 +99,12 @@ fn cut(runs: &[Teller], items: &[Item]) -> Vec<Beat> {
     for (index, item) in items.iter().enumerate() {
         let next = items.get(index + 1).map_or(end, |next| next.news.time);
         let until = item.news.until.clamp(item.news.time, next);
-        let stop = if next - until > lull { until } else { next };
+        // "Nothing runs yet" must not stay up while something does.
+let patience = if item.news.kind == BeatKind::Transformation { SimSpan::ZERO } else { lull };
+let stop = if next - until > patience { until } else { next };
         let later = &items[index + 1..];
-        let News { kind, focus, wordings, .. } = &item.news;
-        let labels: Vec<String> = item.runs.iter().map(|(run, _)| runs[*run].label()).collect();
-        let caption = match &labels[..] {
-            _ if labels.len() == runs.len() => fit(wordings.iter().cloned()),
-            [label] => fit(wordings.iter().map(|wording| format!("{label}: {wording}"))),
-            _ => fit(wordings.iter().map(|wording| format!("{} and others: {wording}", labels[0]))),
-        };
+        let News { kind, focus, .. } = &item.news;
+        let caption = caption(runs, item);
         let events = reveal(runs, &mut seen, stop, later);
         let run = item.runs[0].0;
         beats.push(Beat { run, focus: *focus, ..beat(*kind, caption, (time, stop), item.news.still, events) });
@@ -109,6 +117,18 @@ fn cut(runs: &[Teller], items: &[Item]) -> Vec<Beat> {
     let events = reveal(runs, &mut seen, end, &[]);
     beats.push(beat(BeatKind::Result, summary::result(runs), (time, end), 0.0, events));
     beats
+}
+
+/// The fullest wording that fits, after the names of its runs unless it holds for them all.
+fn caption(runs: &[Teller], item: &Item) -> String {
+    let labels: Vec<String> = item.runs.iter().map(|(run, _)| runs[*run].label()).collect();
+    let prefixes = match &labels[..] {
+        _ if labels.len() == runs.len() => vec![String::new()],
+        [only] => vec![format!("{only}: ")],
+        [first, rest @ ..] => vec![format!("{}: ", labels.join(", ")), format!("{first} +{}: ", rest.len())],
+        [] => Vec::new(),
+    };
+    fit(item.news.wordings.iter().flat_map(|wording| prefixes.iter().map(move |prefix| format!("{prefix}{wording}"))))
 }
 
 /// Moves `seen` on to `time`, but stops each run short of its next news.
@@ -134,7 +154,7 @@ fn beat(
     let reading = 1.0 + 0.3 * caption.split_whitespace().count() as f64;
     let motion = match kind {
         _ if !moves => 0.0,
-        BeatKind::Transformation | BeatKind::Action | BeatKind::Fault => 1.0,
+        BeatKind::Transformation | BeatKind::Action | BeatKind::Fault | BeatKind::Loss => 1.0,
         _ => 3.0,
     };
     let lasts = reading.max(still + motion);

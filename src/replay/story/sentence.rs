@@ -3,7 +3,7 @@
 use super::{
     Subject,
     teller::{Teller, node},
-    words::{agree, distinct, gist, list, many, number},
+    words::{distinct, gist, list, many, number},
 };
 use crate::{
     trace::*,
@@ -94,7 +94,7 @@ impl Teller<'_> {
             }
             TransferEnded { completed: true } => "The copy arrived.".into(),
             TransferEnded { completed: false } => "The copy was cut short.".into(),
-            FaultFired { kind, node, .. } => format!("{}.", fault(kind, *node)),
+            FaultFired { kind, node, .. } => format!("{}.", self.fault(id, kind, *node)),
             FaultMissed { .. } => "A fault never fired, as its moment never came.".into(),
             NodeJoined(info) => format!("{} joined with {}.", node(info.node), many(info.cores, "core")),
             NodeChanged { node: at, health } => format!("{} {}.", node(*at), change(*health)),
@@ -139,6 +139,16 @@ impl Teller<'_> {
             | LossDetected { node } => Subject::Node(*node),
             _ => return None,
         })
+    }
+
+    /// Some faults find nothing to destroy.
+    pub fn fault(&self, id: EventId, kind: &FaultKind, at: Option<NodeId>) -> String {
+        let struck = self.trace().events.get(id.index() + 1).is_some_and(|next| next.cause == Some(id));
+        match (kind, at) {
+            (FaultKind::DropBlock { .. }, Some(at)) if !struck => format!("{} had no such block to drop", node(at)),
+            (FaultKind::DropMapOutput, Some(at)) if !struck => format!("{} had no shuffle file to drop", node(at)),
+            _ => fault(kind, at),
+        }
     }
 
     fn who(&self, task: TaskId) -> String {
@@ -186,7 +196,11 @@ impl Teller<'_> {
     fn planned(&self, task: TaskId, steps: &[StepInfo], repeats: Option<Repeat>) -> String {
         let who = self.who(task);
         let computed = self.computed(steps);
-        let what = if computed.is_empty() { "its partition".to_owned() } else { list(&computed, 3) };
+        let what = match &computed[..] {
+            [] => "its partition".to_owned(),
+            [first, _, _, .., last] => format!("every step from {first} to {last}"),
+            few => list(few, 3),
+        };
         match repeats {
             None if computed.is_empty() => format!("{who} had nothing to compute."),
             None => format!("{who} set out to compute {what}."),
@@ -194,7 +208,7 @@ impl Teller<'_> {
             Some(Repeat::RolledBack) => format!("{who} recomputed {what}, as earlier work was thrown away."),
             Some(Repeat::Interrupted) => format!("{who} started over, as a fault cut its last attempt short."),
             Some(Repeat::Evicted) => format!("{who} recomputed {what} after an eviction."),
-            Some(Repeat::NotAdmitted) => format!("{who} recomputed {what}, as the cache had had no room."),
+            Some(Repeat::NotAdmitted) => format!("{who} recomputed {what}, which had found no room in the cache."),
             Some(Repeat::Retry) => format!("{who} tried again after a failed attempt."),
             Some(Repeat::Speculation) => format!("{who} raced a slow attempt at the same partition."),
             Some(Repeat::Uncached) => format!("{who} computed {what} again, as nothing had kept the result."),
@@ -289,7 +303,7 @@ fn change(health: Health) -> &'static str {
     }
 }
 
-pub(super) fn fault(kind: &FaultKind, at: Option<NodeId>) -> String {
+fn fault(kind: &FaultKind, at: Option<NodeId>) -> String {
     let who = at.map_or("A node".into(), node);
     match kind {
         FaultKind::Crash { .. } => format!("{who} crashed"),
@@ -300,9 +314,8 @@ pub(super) fn fault(kind: &FaultKind, at: Option<NodeId>) -> String {
         FaultKind::Slow { factor, .. } => format!("{who} became {}x slower", three_digits(*factor)),
         FaultKind::NetworkPartition { .. } => format!("{who} was cut off from the network"),
         FaultKind::RackCrash { .. } => format!("The whole rack of {who} went down"),
-        FaultKind::TaskError { times } => {
-            format!("The next {} on {who} {} made to throw", many(*times, "task"), agree(*times, "was", "were"))
-        }
+        FaultKind::TaskError { times: 1 } => format!("The next task on {who} was set to throw"),
+        FaultKind::TaskError { times } => format!("The next {times} tasks on {who} were set to throw"),
         FaultKind::FetchError { .. } => format!("Fetches from {who} began to fail"),
         FaultKind::MemorySqueeze { keep, .. } => {
             format!("The memory of {who} shrank to {}%", three_digits(keep * 100.0))

@@ -17,32 +17,50 @@ const LEVEL: f64 = 1.02;
 /// `events` are those of each run that pass during the stretch.
 pub(super) fn lull(runs: &[Teller], events: &[Range<usize>]) -> String {
     let busy = runs.iter().zip(events).filter(|(run, events)| events.start + 1 < run.trace().events.len());
-    let busy: Vec<(String, String)> = busy.map(|(run, events)| (run.label(), progress(run, events))).collect();
+    let busy: Vec<_> = busy.map(|(run, events)| (run.label(), progress(run, events))).collect();
     match &busy[..] {
         [] => "The clock runs on.".into(),
-        [(_, progress)] if runs.len() == 1 => format!("The run goes on through {progress}."),
-        [(label, progress)] => fit([format!("{label} goes on through {progress}.")]),
-        [(a, first), (b, second)] => {
-            fit([format!("{a} goes through {first}, and {b} through {second}."), "Both runs go on.".into()])
+        [(_, (span, pace))] if runs.len() == 1 => fit([format!("On through {span}{pace}.")]),
+        [(label, (span, pace))] => fit([format!("{label} goes on through {span}{pace}."), format!("{label} goes on.")]),
+        [(a, (first, _)), (b, (second, _))] => {
+            fit([format!("{a} goes through {first}, and {b} through {second}."), format!("{a} and {b} go on.")])
         }
         _ => format!("{} go on, each at its own pace.", many(busy.len(), "run")),
     }
 }
 
-/// "iterations 3 to 5", or "stage 4".
-fn progress(run: &Teller, events: &Range<usize>) -> String {
+/// "iterations 3 to 5" or "stage 4", and how long each takes if there are several.
+fn progress(run: &Teller, events: &Range<usize>) -> (String, String) {
+    let replay = run.replay;
     let moment = |seen| crate::replay::At { time: SimTime::ZERO, seen };
     let (before, after) = (moment(events.start), moment(events.end));
-    let stage = |at| run.replay.active_stage.get(at).map(|stage| stage.0);
-    let (noun, first, last) = match (run.replay.iteration(before), run.replay.iteration(after)) {
-        (first, Some(last)) => ("iteration", first.unwrap_or(1), last),
-        _ => ("stage", stage(before).unwrap_or(0), stage(after).unwrap_or(0)),
+    let (noun, numbers): (_, Vec<u32>) = match replay.iteration(after) {
+        Some(last) => ("iteration", vec![replay.iteration(before).unwrap_or(1), last]),
+        None => {
+            let overlaps =
+                |attempt: &crate::replay::Attempt| attempt.life.started(after) && !attempt.life.ended(before);
+            (
+                "stage",
+                replay
+                    .stages
+                    .values()
+                    .filter(|it| it.attempts.iter().any(overlaps))
+                    .map(|it| it.info.stage.0)
+                    .collect(),
+            )
+        }
     };
-    match last.checked_sub(first) {
-        Some(1) => format!("{noun}s {first} and {last}"),
-        Some(2..) => format!("{noun}s {first} to {last}"),
-        _ => format!("{noun} {last}"),
-    }
+    let starts = replay.iterations.iter().map(|(start, _)| start).filter(|start| events.contains(&start.event.index()));
+    let mut lengths: Vec<_> = starts.clone().zip(starts.skip(1)).map(|(start, next)| next.time - start.time).collect();
+    lengths.sort();
+    let pace = lengths.get(lengths.len() / 2).map_or(String::new(), |median| format!(", at about {median} each"));
+    let span = match (numbers.iter().min(), numbers.iter().max()) {
+        (Some(first), Some(last)) if last - first > 1 => format!("{noun}s {first} to {last}"),
+        (Some(first), Some(last)) if last > first => format!("{noun}s {first} and {last}"),
+        (Some(only), _) => format!("{noun} {only}"),
+        _ => "a stretch with no task".into(),
+    };
+    (span, pace)
 }
 
 pub(super) fn result(runs: &[Teller]) -> String {

@@ -78,7 +78,7 @@ impl<'a> Teller<'a> {
     }
 
     pub fn partition(&self, rdd: RddId, partition: u32) -> String {
-        format!("partition {partition} of {}", self.name(rdd))
+        format!("partition {partition} of {}", self.full_name(rdd))
     }
 
     /// The operator that the user wrote, for an RDD that may be only a step inside it.
@@ -161,8 +161,14 @@ impl<'a> Teller<'a> {
         purposes.into_iter().find(|(name, _)| action.contains(name)).map(|(_, purpose)| purpose)
     }
 
+    /// Why the run failed. Where a task's error ended it, that error says it best.
     pub fn error(&self) -> Option<&'a str> {
-        self.replay.ending(self.replay.latest())?.err().map(gist)
+        let error = self.replay.ending(self.replay.latest())?.err()?;
+        let thrown = self.replay.tasks.values().rev().find_map(|task| match &task.outcome {
+            Some(Outcome::Failed { error }) => Some(gist(error)),
+            _ => None,
+        });
+        Some(thrown.filter(|thrown| error.contains(thrown)).unwrap_or_else(|| gist(error)))
     }
 
     /// How many MapReduce jobs a job was cut into.

@@ -45,6 +45,15 @@ pub(super) fn many(count: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// "once", "twice", "3 times".
+pub(super) fn times(count: impl TryInto<u64>) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => "once".into(),
+        2 => "twice".into(),
+        count => many(count, "time"),
+    }
+}
+
 pub(super) fn number(count: u64) -> String {
     let scaled = |unit: f64, name| format!("{} {name}", crate::units::three_digits(count as f64 / unit));
     match count {

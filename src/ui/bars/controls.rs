@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Fixed, so that the scrubber does not shift as the words beside it change.
-const BEAT_WIDTH: f32 = 112.0;
+
 const SPEED_WIDTH: f32 = 136.0;
 const RUN_WIDTH: f32 = 136.0;
 const KILL_WIDTH: f32 = 104.0;
@@ -45,10 +45,6 @@ impl App {
                     self.icon_button(ui, name, icon, Command::PlayOrPause);
                     self.icon_button(ui, "Next beat", NEXT, Command::NextBeat);
                 });
-                if let Some(cue) = self.cue() {
-                    let beat = egui::Label::new(format!("beat {} of {}", cue.beat + 1, cue.beats));
-                    ui.add_sized([BEAT_WIDTH, ui.available_height()], beat);
-                }
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     if self.presenting {
                         self.offer(ui, Button::new("Exit"), Command::TogglePresenting);

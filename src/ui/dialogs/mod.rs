@@ -104,6 +104,7 @@ impl App {
     }
 
     fn export_form(&mut self, ui: &mut Ui, content: &mut Content, size: &mut Size, form: &mut FileForm) {
+        ui.spacing_mut().icon_spacing = 6.0;
         let stills = [(Content::Still(Format::Png), "PNG"), (Content::Still(Format::Svg), "SVG")];
         let others: &[_] = match self.sweep.shown {
             true => &[(Content::Table, "CSV")],
@@ -112,6 +113,7 @@ impl App {
             }
         };
         ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 24.0;
             for (choice, label) in stills.iter().chain(others) {
                 if ui.radio_value(content, *choice, *label).changed() {
                     form.set_extension(choice.extension());
@@ -120,6 +122,7 @@ impl App {
         });
         ui.add_enabled_ui(!matches!(content, Content::Trace | Content::Table), |ui| {
             ui.horizontal(|ui| {
+                ui.spacing_mut().item_spacing.x = 24.0;
                 for choice in SIZES {
                     ui.radio_value(size, choice, format!("{} × {}", choice.width, choice.height));
                 }

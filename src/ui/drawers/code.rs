@@ -48,7 +48,7 @@ pub(super) fn edit(ui: &mut Ui, name: &str, text: &str, marked: Option<u32>, the
         })
     });
     let restored =
-        || text[..text.len() - body.len()].to_owned() + &if crlf { plain.replace('\n', "\r\n") } else { plain };
+        || text[..text.len() - body.len()].to_owned() + &if crlf { plain.replace("\r\n", "\n").replace('\n', "\r\n") } else { plain };
     changed.inner.inner.then(restored)
 }
 

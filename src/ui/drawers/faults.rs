@@ -71,7 +71,8 @@ impl App {
         }
         options(ui, &mut form.kind);
         let (kind, node) = (form.kind.clone(), form.node);
-        let button = Button::new(bold(format!("Do it at {}", cue.time))).min_size([ui.available_width(), 32.0].into());
+        let button =
+            Button::new(bold(format!("Break it at {}", cue.time))).min_size([ui.available_width(), 32.0].into());
         if ui.add(button).accessible_name("Break it now").clicked() {
             self.perform(Command::Break(self.aimed(kind), node));
         }

@@ -7,7 +7,7 @@ use crate::{
         story::{
             sentence::place,
             teller::{Teller, node},
-            words::{agree, distinct, list, many, number},
+            words::{agree, distinct, list, many, number, times},
         },
     },
     trace::*,
@@ -58,10 +58,10 @@ impl Inquiry<'_> {
             None if rdd.depth > 2 => self.fact(format!("Its lineage is {} deep.", many(rdd.depth, "RDD"))),
             None => {}
         }
-        match rdd.stage.get(self.at).map(|stage| &self.replay.stages[&stage]) {
-            Some(stage) => {
-                self.because(stage.attempts_so_far(self.at).last().map_or(stage.planned, |it| it.life.start).event)
-            }
+        let stages = rdd.stage.until(self.at).iter().map(|(_, stage)| &self.replay.stages[stage]);
+        let first_run = stages.clone().find_map(|stage| stage.attempts_so_far(self.at).first()).map(|it| it.life.start);
+        match first_run.or(stages.clone().next().map(|stage| stage.planned)) {
+            Some(start) => self.because(start.event),
             None => self.fact("Nothing of it has run: only an action starts work."),
         }
         let computed = (0..info.partitions.min(8)).filter(|&index| rdd.partitions.state(index, self.at).computed > 0);
@@ -134,14 +134,14 @@ impl Inquiry<'_> {
         let all = many(rdd.info.partitions, "partition");
         self.fact(match most {
             1 => format!("{} of {all} computed, once each.", number(done.len() as u64)),
-            _ => format!("{} of {all} computed, up to {most} times each.", number(done.len() as u64)),
+            _ => format!("{} of {all} computed, some {}.", number(done.len() as u64), times(most)),
         });
         let records: Vec<u64> = done.iter().filter_map(|(_, records)| *records).collect();
         let empty = records.iter().filter(|count| **count == 0).count();
         let empty =
             if empty > 0 { format!(", and {empty} {} empty", agree(empty, "is", "are")) } else { String::new() };
         match (records.iter().min(), records.iter().max()) {
-            (Some(least), Some(most)) if least == most => self.fact(format!("Each holds {}.", many(*most, "record"))),
+            (Some(least), Some(most)) if least == most => self.fact(format!("Each of them holds {}.", many(*most, "record"))),
             (Some(least), Some(most)) => {
                 self.fact(format!("They hold {} to {}{empty}.", number(*least), many(*most, "record")))
             }
@@ -182,8 +182,8 @@ impl Inquiry<'_> {
         let (made, read): (Vec<_>, Vec<_>) = plans.iter().map(|(plan, _)| *plan).partition(|plan| computes(*plan));
         if !plans.is_empty() {
             let records = piece.and_then(|piece| piece.records).unwrap_or(0);
-            let reread = if read.is_empty() { String::new() } else { format!(", reused {}", many(read.len(), "time")) };
-            self.fact(format!("{}, computed {}{reread}.", many(records, "record"), many(state.computed, "time")));
+            let reread = if read.is_empty() { String::new() } else { format!(", reused {}", times(read.len())) };
+            self.fact(format!("{}, computed {}{reread}.", many(records, "record"), times(state.computed)));
             self.answer.records = self.replay.sample(id, partition).unwrap_or_default().to_vec();
         }
         let gone = copies.iter().filter(|_| holders.is_empty()).filter_map(|copy| copy.life.end).map(|end| end.event);
@@ -215,7 +215,9 @@ impl Inquiry<'_> {
         let (before, after) = (many(dealt.records_in, "record"), number(dealt.records_out));
         match (dealt.maps, shuffle.combines) {
             (0, _) => self.fact("No map task has dealt out its records yet."),
-            (_, true) => self.fact(format!("The combiner turned {before} into {after}: one a key a map task.")),
+            (_, true) => {
+                self.fact(format!("The combiner turned {before} into {after}: each map task sends one a key."))
+            }
             (_, false) => self.fact(format!("It has no combiner, so every record moves: {before}.")),
         }
         let sizes = teller.reducer_sizes(id, at);
@@ -272,7 +274,7 @@ impl Inquiry<'_> {
             let reads = seen(&copy.reads, at, |read| *read).len();
             self.fact(format!(
                 "Read {}. From the least recently used, it is number {place} of {}.",
-                many(reads, "time"),
+                times(reads),
                 order.len()
             ));
         }

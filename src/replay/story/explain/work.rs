@@ -84,11 +84,12 @@ impl Inquiry<'_> {
         if operators.len() > 1 {
             self.fact(format!("Each task streams its records through {} in one pass.", list(&operators, 6)));
         }
+        let began = stage.attempts.first().map_or(at, |attempt| attempt.life.start.before());
         let cores: u32 = self
             .replay
-            .nodes_so_far(at)
+            .nodes_so_far(began)
             .values()
-            .filter(|it| it.health(at) == Health::Up)
+            .filter(|it| it.health(began) == Health::Up)
             .map(|it| it.info.cores)
             .sum();
         let count = stage.info.tasks;
@@ -119,7 +120,8 @@ impl Inquiry<'_> {
         match (ended, &task.outcome) {
             (Some(end), Some(outcome)) => {
                 let lasted = end.time - task.life.start.time;
-                self.fact(format!("After {lasted} it {}.", teller.outcome(id, outcome)));
+                let when = if lasted == SimSpan::ZERO { "As it started".into() } else { format!("After {lasted}") };
+                self.fact(format!("{when} it {}.", teller.outcome(id, outcome)));
                 self.blame(task, outcome);
             }
             _ if task.life.started(self.at) => self.fact(format!("It has run for {}.", task.life.elapsed(self.at))),
@@ -179,7 +181,7 @@ impl Inquiry<'_> {
         self.fact(match info.locality {
             _ if info.speculative => format!("It ran on {who}, as a copy must not share a host with the original."),
             Locality::ProcessLocal => format!("It ran on {who}, which had its data in the cache."),
-            Locality::NodeLocal => format!("It ran on {who}, whose machine had its data."),
+            Locality::NodeLocal => format!("It ran on {who}, to be on the same machine as its data."),
             Locality::NoPreference => format!("It could run anywhere, and {who} had a free core."),
             Locality::RackLocal => format!("It ran on {who}, a rack-mate of its data: no nearer core was free."),
             Locality::Any => format!("It ran on {who}, away from its data: no nearer core was free."),

@@ -5,8 +5,8 @@ use crate::{
     replay::{
         Task,
         story::{
-            BeatKind, Subject, sentence,
-            teller::Teller,
+            BeatKind, Subject,
+            teller::{Teller, node},
             words::{agree, distinct, list, many},
         },
     },
@@ -41,7 +41,7 @@ impl Desk<'_> {
         for (rank, &(id, _)) in faults.iter().take(MOST_OF_A_KIND).enumerate() {
             let weight = 130 - 10 * rank as i32;
             let EventKind::FaultFired { kind, node, .. } = &teller.event(id).kind else { continue };
-            let blow = sentence::fault(kind, *node);
+            let blow = teller.fault(id, kind, *node);
             let wording = match kind {
                 FaultKind::DriverCrash => format!("{blow}, and the lineage with it."),
                 _ => format!("{blow}."),
@@ -51,6 +51,7 @@ impl Desk<'_> {
                 recomputed.iter().filter(|(fault, _)| *fault == Some(id)).map(|(_, task)| *task).collect();
             self.loss(id, weight - 25, redone.first().copied());
             self.recovery(weight - 15, &redone);
+            self.back_to_normal(weight - 55, id, &redone);
         }
     }
 
@@ -62,28 +63,48 @@ impl Desk<'_> {
             Data::Block { rdd, .. } => Some(teller.name(*rdd)),
             _ => None,
         }));
-        let lost = |blocks: String| {
-            let others = [(damage.shuffle_files, "shuffle file"), (damage.tasks, "running task")];
+        let lost = |blocks: String, tasks: usize| {
+let others = [(damage.shuffle_files, "shuffle file"), (tasks, "running task")];
             let others = others.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| many(count, noun));
             list(&(!names.is_empty()).then_some(blocks).into_iter().chain(others).collect::<Vec<_>>(), 3)
         };
-        let named = lost(format!("{} of {}", many(damage.blocks.len(), "partition"), list(&names, 2)));
-        let brief = lost(many(damage.blocks.len(), "block"));
-        let wordings = match (named.is_empty(), first_redone) {
-            (true, _) => vec![format!(
-                "Only {} of files {} lost.",
-                many(damage.replicas, "replica"),
-                agree(damage.replicas, "is", "are")
-            )],
-            (false, None) if teller.error().is_none() => {
-                vec![format!("Lost: {named}. Nothing needs recomputing."), format!("Lost: {brief}. No work is redone.")]
-            }
-            (false, _) => vec![format!("Lost: {named}."), format!("Lost: {brief}.")],
+        let blocks = format!("{} of {}", many(damage.blocks.len(), "partition"), list(&names, 2));
+let (named, data) = (lost(blocks.clone(), damage.tasks), lost(blocks, 0));
+let brief = lost(many(damage.blocks.len(), "block"), damage.tasks);
+        let focus = teller.subject(fault);
+        let who = match (focus, &teller.event(fault).kind) {
+            (_, EventKind::FaultFired { kind: FaultKind::RackCrash { .. }, .. }) => "The rack".into(),
+            (Some(Subject::Node(at)), _) => node(at),
+            _ => "The cluster".into(),
         };
-        let node = teller.subject(fault);
+        let harmless = first_redone.is_none() && damage.tasks == 0 && teller.error().is_none();
+        let outcome = if harmless { " Nothing is redone." } else { "" };
+        let wordings = match named.is_empty() {
+            true => vec![format!("{who} lost only {} of files.{outcome}", many(damage.replicas, "replica"))],
+            false => [&named, &data, &brief].map(|lost| format!("{who} lost {lost}.{outcome}")).into_iter().chain([format!("{who} lost {brief}.")]).collect(),
+        };
         let news = self.report(BeatKind::Loss, weight, first, wordings);
-        (news.focus, news.still) = (node, 3.0);
+        (news.focus, news.still) = (focus, 3.0);
         news.until = first_redone.map_or(news.time, |task| task.life.start.time);
+    }
+
+    /// The first whole iteration after a recovery, beside the one that the fault struck.
+    fn back_to_normal(&mut self, weight: i32, fault: EventId, redone: &[&Task]) {
+        let replay = self.teller.replay;
+        let Some(recovered) = redone.iter().filter_map(|task| task.life.end).max() else { return };
+        let struck = replay.iterations.partition_point(|(start, _)| start.event < fault).saturating_sub(1);
+        let [(start, number), (next, _), (after, _), ..] = replay.iterations[struck..] else { return };
+        let (slow, usual) = (next.time - start.time, after.time - next.time);
+        if recovered.event < next.event && slow > usual && replay.faults.iter().all(|it| !(next..after).contains(it)) {
+            let wording = format!("Recovered: iteration {number} took {slow}, and the next takes {usual}.");
+            let news = self.report(
+                BeatKind::Repeat,
+                weight,
+                next.event,
+                [wording, format!("Recovered: back to {usual} an iteration.")],
+            );
+            (news.focus, news.until) = (None, replay.end());
+        }
     }
 
     fn recovery(&mut self, weight: i32, redone: &[&Task]) {
@@ -92,11 +113,12 @@ impl Desk<'_> {
         let (count, run) = (many(redone.len(), "task"), agree(redone.len(), "runs", "run"));
         let at = crate::replay::At { time: first.life.start.time, seen: first.life.start.event.index() };
         let steps = redone.iter().flat_map(|task| teller.replay.steps(task));
-        let mut rebuilt = steps.filter(|step| {
+        let rebuilt = steps.filter(|step| {
             let state = teller.replay.rdds[&step.rdd].partitions.state(step.partition, at);
             step.origin == Origin::Computed && state.status == crate::replay::Status::Lost
         });
-        let rebuilt = rebuilt.next();
+        let names = distinct(rebuilt.clone().map(|step| teller.name(step.rdd)));
+let rebuilt = rebuilt.into_iter().next();
         let plain = format!("Only what was lost is redone: {count} {run} again.");
         let wordings = if teller.strategy() == Strategy::Restart {
             vec![format!("With no recovery, everything starts over: {count} {run} again.")]
@@ -104,9 +126,8 @@ impl Desk<'_> {
             vec![format!("Only the interrupted work is redone: {count} {run} again.")]
         } else if teller.strategy().is_hadoop() {
             vec![format!("Earlier jobs are safe on disk. {count} of this one {run} again."), plain]
-        } else if let Some(step) = rebuilt {
-            let name = teller.name(step.rdd);
-            vec![format!("Only what was lost is rebuilt, back to {name}: {count} {run} again."), plain]
+        } else if !names.is_empty() {
+            vec![format!("Only the lost partitions of {} are rebuilt, by {count}.", list(&names, 2)), plain]
         } else {
             vec![plain]
         };
@@ -131,7 +152,7 @@ fn damage(teller: &Teller, fault: EventId) -> Damage {
                 Data::Broadcast(_) => continue,
                 _ => damage.replicas += 1,
             },
-            EventKind::TaskEnded { .. } => damage.tasks += 1,
+            EventKind::TaskEnded { task, .. } if teller.replay.tasks[&task].life.start.event < fault => damage.tasks += 1,
             _ => continue,
         }
         damage.first.get_or_insert(id);

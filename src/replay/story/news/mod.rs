@@ -43,20 +43,30 @@ pub(super) fn of(teller: &Teller, runs: &[Teller]) -> Vec<News> {
         desk.read(id, event);
     }
     desk.faults();
-    let end = teller.trace().end();
-    if let Some((last, _)) = teller.trace().iter().next_back()
-        && runs.iter().any(|other| other.trace().end() > end)
-    {
-        let wording = match teller.error() {
-            None => format!("Done in {end}, while the clock runs on for the slower."),
-            Some(error) => format!("Failed at {end}: {error}."),
-        };
-        desk.report(BeatKind::Result, 92, last, [wording]).still = 1.0;
-    }
+    desk.finish(runs);
     desk.news
 }
 
 impl Desk<'_> {
+    /// The end of a run that others outlast.
+    fn finish(&mut self, runs: &[Teller]) {
+        let (teller, end) = (self.teller, self.teller.trace().end());
+        let slowest = runs.iter().max_by_key(|run| run.trace().end()).filter(|run| run.trace().end() > end);
+        let Some((slowest, (last, _))) = slowest.zip(teller.trace().iter().next_back()) else { return };
+        let behind = match slowest.replay.iteration(slowest.replay.at(end)) {
+            Some(iteration) => format!("{} is still in iteration {iteration}", slowest.label()),
+            None => format!("{} is still running", slowest.label()),
+        };
+        let wordings = match teller.error() {
+            None => [format!("Done at {end}, while {behind}."), format!("Done at {end}.")],
+            Some(error) => [format!("Failed at {end}: {error}."), format!("Failed at {end}.")],
+        };
+        let is_first = runs.iter().all(|run| run.trace().end() >= end);
+        let news =
+            self.report(BeatKind::Result, if is_first || teller.error().is_some() { 95 } else { 55 }, last, wordings);
+        (news.still, news.until) = (1.0, end);
+    }
+
     /// Whether this case of a topic is still to be reported. From now on it is not.
     fn fresh(&mut self, topic: &'static str, case: usize) -> bool {
         let full = |desk: &Self| desk.covered.iter().filter(|(other, _)| *other == topic).count() >= MOST_OF_A_KIND;

@@ -5,16 +5,20 @@ use crate::{
     replay::story::{
         BeatKind, Subject,
         sentence::{place, refusal},
-        teller::node,
+        teller::{Teller, node},
         words::{agree, distinct, gist, list, many, number},
     },
     trace::*,
-    units::{Bytes, EventId, RddId, ShuffleId, StageId, TaskId},
+    units::{Bytes, EventId, JobId, RddId, ShuffleId, SimTime, TaskId},
 };
 
 /// Screen seconds for one RDD to appear, and for a whole batch at most.
 const STEP: f64 = 0.8;
 const BATCH: f64 = 4.8;
+
+fn end_of(teller: &Teller, job: JobId) -> SimTime {
+teller.replay.jobs[&job].life.until(teller.replay.latest())
+}
 
 impl Desk<'_> {
     pub(super) fn read(&mut self, id: EventId, event: &Event) {
@@ -23,13 +27,14 @@ impl Desk<'_> {
         match &event.kind {
             RddDefined(info) => self.definitions(id, info),
             JobStarted(job) => self.action(id, job),
-            StageSubmitted { stage, partitions, .. } => self.first_wave(id, *stage, partitions.len()),
+
             StageSkipped { stage, reason } if self.fresh("skip", *reason as usize) => {
                 let why = match reason {
                     SkipReason::OutputExists => format!("an earlier job left its {} on disk", teller.leavings(*stage)),
                     SkipReason::NotNeeded => "what follows it is already kept".into(),
                 };
-                self.report(BeatKind::Skip, 72, id, [format!("Stage {stage} is skipped: {why}.")]).still = 2.0;
+                let news = self.report(BeatKind::Skip, 72, id, [format!("Stage {stage} is skipped: {why}."), format!("Stage {stage} is skipped.")]);
+(news.still, news.until) = (2.0, end_of(&teller, teller.stage(*stage).job));
             }
             TaskPlanned { task, steps, repeats } => self.plan(id, *task, steps, *repeats),
             PhaseStarted { task, phase, flows } => self.phase(id, *task, *phase, flows),
@@ -38,6 +43,7 @@ impl Desk<'_> {
                     format!("Task {} is slow, so a second copy races it on {}.", task.partition, node(task.node));
                 self.report(BeatKind::Speculation, 86, id, [wording]);
             }
+            TaskStarted(task) => self.first_wave(id, task),
             TaskEnded { task, outcome } => self.ending(id, *task, outcome),
             &Stored { data: Data::Block { rdd, .. }, medium, .. } if self.fresh(place(medium), self.fold(rdd)) => {
                 let (name, level) = (teller.name(rdd), teller.replay.rdds[&rdd].level.last().flatten());
@@ -47,7 +53,8 @@ impl Desk<'_> {
                     }
                     _ => format!("Each partition of {name} is kept {} once computed.", place(medium)),
                 };
-                self.report(BeatKind::Caching, 71, id, [wording]).focus = Some(Subject::Rdd(rdd));
+                self.report(BeatKind::Caching, 78, id, [wording, format!("{name} is kept {}.", place(medium))]).focus =
+                    Some(Subject::Rdd(rdd));
             }
             &Dropped {
                 node: at,
@@ -58,16 +65,20 @@ impl Desk<'_> {
                 let (who, what) = (node(at), teller.data(data));
                 let need = match (reason, teller.newcomer(id)) {
                     (DropReason::EvictedForExecution, _) => " so that a task can aggregate".into(),
-                    (_, Some(Data::Block { rdd, .. })) => format!(" to make room for {}", teller.name(rdd)),
+                    (_, Some(Data::Block { rdd, .. })) if what.contains(&format!("of {} (", teller.name(rdd))) => " for a later round".into(),
+(_, Some(Data::Block { rdd, .. })) => format!(" to make room for {}", teller.name(rdd)),
                     _ => String::new(),
                 };
-                let wordings = [format!("{who} is full: it evicts {what}{need}."), format!("{who} evicts {what}.")];
+                let wordings = [format!("{who} is full: it evicts {what}{need}."), format!("{who} is full: it evicts {what}."), format!("{who} is full, and evicts a block.")];
                 self.report(BeatKind::Eviction, 88, id, wordings).still = 1.0;
             }
             &NotAdmitted { node: at, data, reason, .. } if self.fresh("refusal", reason as usize) => {
                 let (who, what, why) = (node(at), teller.data(data), refusal(reason));
-                let wordings =
-                    [format!("{who} turns away {what}: {why}."), format!("{who} turns a block away: {why}.")];
+                let wordings = [
+                    format!("{who} turns away {what}: {why}."),
+                    format!("{who} turns a block away: {why}."),
+                    format!("{who} has no room for {what}."),
+                ];
                 self.report(BeatKind::Refusal, 87, id, wordings).still = 1.0;
             }
             TransferStarted { purpose: purpose @ (Purpose::Checkpoint | Purpose::Rereplication), flows }
@@ -87,7 +98,7 @@ impl Desk<'_> {
                 let wording = format!("{} forgets its parents: {why}.", teller.name(rdd));
                 self.report(BeatKind::Caching, 80, id, [wording]).still = 2.0;
             }
-            IterationStarted { iteration: 2 } if self.fresh("iteration", 2) => self.second_iteration(id),
+            IterationStarted { iteration: 3 } if self.fresh("iteration", 3) => self.second_iteration(id),
             _ => {}
         }
     }
@@ -106,28 +117,29 @@ impl Desk<'_> {
         if !self.fresh(if new { "steps" } else { "rounds" }, jobs) {
             return;
         }
-        let next_job = replay.jobs.get_index(jobs).map(|(_, job)| job.life.start.event);
+        let next_job = replay.jobs.get_index(jobs).map(|(_, job)| job.life.start);
         let batch = replay.rdds[replay.rdds.partition_point(|_, rdd| rdd.defined.event < id)..].values();
-        let batch = batch.take_while(|rdd| next_job.is_none_or(|job| rdd.defined.event < job));
+        let batch = batch.take_while(|rdd| next_job.is_none_or(|job| rdd.defined < job));
         let batch: Vec<_> = batch.map(|rdd| &rdd.info).filter(|rdd| !rdd.internal && is_new(rdd.rdd) == new).collect();
         let rounds = distinct(batch.iter().map(|rdd| rdd.site.iteration)).len();
         let operators = distinct(batch.iter().map(|rdd| self.teller.operator(rdd.rdd)));
         let (weight, wordings) = if new && !batch.is_empty() {
             let verb = agree(operators.len(), "records a step", "record steps");
             let named = |most| format!("{} only {verb}. Nothing runs yet.", list(&operators, most));
-            (80, vec![named(3), named(2), "Transformations only record steps. Nothing runs yet.".into()])
+            (if jobs == 0 { 90 } else { 66 }, vec![named(3), named(2), "Transformations only record steps. Nothing runs yet.".into()])
         } else if rounds > 1 {
             (64, vec![format!("The loop records {rounds} more rounds. Still nothing runs.")])
         } else {
             return;
         };
         let news = self.report(BeatKind::Transformation, weight, id, wordings);
+news.until = next_job.map_or(replay.end(), |job| job.time);
         (news.focus, news.still) = (None, (STEP * batch.len() as f64).min(if new { BATCH } else { BATCH / 2.0 }));
     }
 
     fn action(&mut self, id: EventId, job: &JobInfo) {
         let teller = self.teller;
-        let previous = job.job.0.checked_sub(1).map(|before| teller.job(crate::units::JobId(before)));
+        let previous = job.job.0.checked_sub(1).map(|before| teller.job(JobId(before)));
         let partial = |job: &JobInfo| job.partitions.len() < teller.rdd(job.rdd).partitions as usize;
         let goes_on =
             previous.is_some_and(|before| before.site == job.site && before.rdd == job.rdd && partial(before));
@@ -149,53 +161,99 @@ impl Desk<'_> {
             None if partial(job) => {
                 (80, vec![format!("{line} starts a job on just {} of {all}.", job.partitions.len())])
             }
-            None => (79, vec![format!("{line} is an action: it starts {size}."), format!("{action} starts {size}.")]),
+            None => (if job.job.0 == 0 && !teller.strategy().is_hadoop() { 88 } else { 79 }, vec![format!("{line} is an action: it starts {size}."), format!("{action} starts {size}.")]),
         };
         let news = self.report(BeatKind::Action, weight, id, wordings);
-        (news.still, news.until) = (2.0, news.time);
+        (news.still, news.until) = (2.0, end_of(&teller, job.job));
     }
 
-    fn first_wave(&mut self, id: EventId, stage: StageId, tasks: usize) {
+    /// The first task of a stage that starts from a source. Other stages are told by their shuffle or their cache.
+    fn first_wave(&mut self, id: EventId, task: &TaskInfo) {
         let teller = self.teller;
-        let info = teller.stage(stage);
-        if info.kind == StageKind::Setup && self.fresh("setup", 0) {
-            self.report(BeatKind::Tasks, 58, id, ["Every job first waits for a setup task in a new JVM.".to_owned()]);
-        }
-        let Some(steps) = teller.tasks_of(stage).next().map(|task| teller.replay.steps(task)) else { return };
-        if steps.is_empty() || !self.fresh("wave", self.fold(info.rdd)) {
+        let (stage, steps) =
+            (&teller.replay.stages[&task.stage], teller.replay.steps(&teller.replay.tasks[&task.task]));
+        if stage.tasks.first() != Some(&task.task) {
             return;
         }
+        if stage.info.kind == StageKind::Setup && self.fresh("setup", 0) {
+            self.report(BeatKind::Tasks, 58, id, ["Every job first waits for a setup task in a new JVM.".to_owned()]);
+        }
+        let is_source = |step: &StepInfo| step.origin == Origin::Computed && teller.rdd(step.rdd).parents.is_empty();
+        if !steps.iter().any(is_source) || !self.fresh("wave", self.fold(stage.info.rdd)) {
+            return;
+        }
+        let tasks = stage.attempts.first().map_or(0, |attempt| attempt.tasks);
         let (count, operators) = (many(tasks, "task"), teller.pipeline(steps));
-        let each = agree(tasks, "streams its partition", "each stream a partition");
-        let piped = |most| format!("{count} {each} through {}.", list(&operators, most));
-        let plain = format!("Stage {stage} runs {count}, one a partition.");
-        let wordings = if operators.is_empty() { vec![plain] } else { vec![piped(3), piped(2), plain] };
-        self.report(BeatKind::Tasks, 76, id, wordings);
+        let piped = |most| match operators.split_first() {
+            Some((_, rest @ [_, ..])) => {
+                format!(
+                    "{count} {} through {}.",
+                    agree(tasks, "streams a partition", "each stream a partition"),
+                    list(rest, most)
+                )
+            }
+            _ => format!(
+                "{count} {} of {}.",
+                agree(tasks, "reads a partition", "each read a partition"),
+                teller.name(steps[0].rdd)
+            ),
+        };
+        self.report(BeatKind::Tasks, if task.task.0 == 0 { 94 } else { 66 }, id, [piped(3), piped(2), format!("Stage {} runs {count}.", task.stage)]);
     }
 
     fn plan(&mut self, id: EventId, task: TaskId, steps: &[StepInfo], repeats: Option<Repeat>) {
         let teller = self.teller;
+        let hadoop = teller.strategy().is_hadoop();
         for step in steps {
-            if let Origin::Cached { medium, .. } = step.origin
-                && self.fresh(if medium == Medium::Disk { "reread" } else { "hit" }, self.fold(step.rdd))
-            {
-                let from = if medium == Medium::Disk { "is read back from disk" } else { "comes straight from memory" };
-                let wording = format!("{} {from}, and is not computed again.", teller.name(step.rdd));
-                self.report(BeatKind::CacheHit, 77, id, [wording]).focus = Some(Subject::Rdd(step.rdd));
-            }
+            let name = || teller.name(step.rdd);
+            let (kind, weight, wordings) = match step.origin {
+                Origin::Cached { medium: Medium::Disk, .. } if self.fresh("reread", self.fold(step.rdd)) => (
+                    BeatKind::CacheHit,
+                    77,
+                    [
+                        format!("{} is read back from disk, not computed again.", name()),
+                        format!("{} is read back from disk.", name()),
+                    ],
+                ),
+                Origin::Cached { medium: Medium::Memory | Medium::OffHeap, .. }
+                    if self.fresh("hit", self.fold(step.rdd)) =>
+                {
+                    (
+                        BeatKind::CacheHit,
+                        77,
+                        [
+                            format!("{} now comes from memory, with no recomputing.", name()),
+                            format!("{} now comes from memory.", name()),
+                        ],
+                    )
+                }
+                Origin::Saved { .. }
+                    if teller.strategy() == Strategy::Hadoop
+                        && self.fresh("reload", teller.task(task).stage.index()) =>
+                {
+                    (BeatKind::Tasks, 88,
+                        [
+                            "Nothing stays in memory: each job reads its input from disk.".into(),
+                            "Each job reads its input from disk.".into(),
+                        ],
+                    )
+                }
+                _ => continue,
+            };
+            self.report(kind, weight, id, wordings).focus = Some(Subject::Rdd(step.rdd));
         }
         let (why, topic) = match repeats {
-            Some(Repeat::Uncached) => ("nothing kept it", "uncached"),
+            Some(Repeat::Uncached) if !hadoop => ("nothing kept it", "uncached"),
             Some(Repeat::Evicted) => ("it was evicted", "evicted"),
-            Some(Repeat::NotAdmitted) => ("the cache had no room for it", "refused"),
+            Some(Repeat::NotAdmitted) => ("it found no room", "refused"),
             _ => return,
         };
-        if self.fresh(topic, 0) {
-            let again = teller.repeated(id, steps);
-            let what = again.map_or("the partition".into(), |step| teller.partition(step.rdd, step.partition));
-            let wordings = [format!("Now {what} is computed again: {why}."), format!("Work is done again: {why}.")];
-            let focus = again.map(|step| Subject::Partition { rdd: step.rdd, partition: step.partition });
-            self.report(BeatKind::Tasks, 100, id, wordings).focus = focus.or(Some(Subject::Task(task)));
+        if self.fresh(topic, 0)
+            && let Some(&StepInfo { rdd, partition, .. }) = teller.repeated(id, steps)
+        {
+            let named = format!("Partition {partition} of {} is computed again: {why}.", teller.name(rdd));
+            let news = self.report(BeatKind::Tasks, 90, id, [named, format!("A partition is computed again: {why}.")]);
+            news.focus = Some(Subject::Partition { rdd, partition });
         }
     }
 
@@ -204,18 +262,20 @@ impl Desk<'_> {
         if phase == Phase::Spill && self.fresh("spill", 0) {
             let wording =
                 format!("A task on {} outgrows its memory, and spills to disk.", node(teller.task(task).node));
-            self.report(BeatKind::Spill, 82, id, [wording]);
+            // Every Hadoop map sorts in a small buffer, so there a spill is routine.
+            let weight = if teller.strategy().is_hadoop() { 30 } else { 82 };
+            self.report(BeatKind::Spill, weight, id, [wording, "A task spills to disk.".into()]);
         }
         let Some(first) = flows.first() else { return };
         let copies = || flows.iter().filter(|flow| flow.data == first.data).count();
         match (phase, first.data) {
             (Phase::Fetch, Data::Buckets(shuffle) | Data::MapOutput { shuffle, .. }) => self.shuffle(id, shuffle),
-            (Phase::Write, Data::Saved { rdd, .. }) if self.fresh("save", 0) => {
+            (Phase::Write, Data::Saved { rdd, .. }) if self.fresh("save", teller.task(task).stage.index()) => {
                 let (name, copies) = (teller.name(rdd), many(copies(), "copy"));
                 let wording = match first.to {
                     Place::Memory(_) => format!("{name} is converted, and saved in an in-memory file system."),
                     _ if teller.strategy().is_hadoop() => {
-                        format!("Each job writes its output to disk in {copies}, for the next.")
+                        format!("Each job writes its output to disk, in {copies}.")
                     }
                     _ => format!("{name} is saved to disk, in {copies}."),
                 };
@@ -267,7 +327,7 @@ impl Desk<'_> {
             }
             Outcome::FetchFailed { from, .. } if self.fresh("fetch", 0) => {
                 let from = from.map_or(String::new(), |from| format!(" from {}", node(from)));
-                (70, vec![format!("A fetch{from} fails, so the stage that wrote it must rerun.")])
+                (70, vec![format!("A fetch{from} fails: the missing shuffle files must be remade.")])
             }
             Outcome::Killed { .. } if teller.raced(task) && self.fresh("race", 0) => {
                 let loser =
@@ -288,9 +348,14 @@ impl Desk<'_> {
         if replay.faults.first().is_some_and(|fault| fault.event < third.event) {
             return;
         }
-        let wording =
-            format!("Iteration 2 takes {}. The first took {}.", third.time - second.time, second.time - first.time);
-        let news = self.report(BeatKind::Repeat, 62, id, [wording]);
-        (news.focus, news.until) = (None, third.time);
+        let (first, second) = (second.time - first.time, third.time - second.time);
+        let news = self.report(
+            BeatKind::Repeat,
+            62,
+            id,
+            [format!("Iteration 2 took {second}, against {first} for the first.")],
+        );
+        // It stays up while the same steps repeat.
+        (news.focus, news.until) = (None, replay.end());
     }
 }

@@ -1,0 +1,150 @@
+use proptest::prelude::*;
+use rddlab::{
+    export::Show,
+    replay::story::{BeatKind, CAPTION_LENGTH, Story, Subject},
+    trace::{FaultKind, Strategy},
+    units::{NodeId, SimTime},
+};
+
+use crate::lessons::*;
+
+fn captions(show: &Show) -> Vec<&str> {
+    show.story.beats.iter().map(|beat| beat.caption.as_str()).collect()
+}
+
+fn kinds(show: &Show) -> Vec<BeatKind> {
+    show.story.beats.iter().map(|beat| beat.kind).collect()
+}
+
+#[test]
+fn rdds_appear_one_by_one_before_anything_runs() {
+    let show = show(TOTALS, &[]);
+    let (first, run) = (&show.story.beats[0], &show.runs[0]);
+    assert_eq!(first.caption, "textFile, map and reduceByKey only record steps. Nothing runs yet.");
+    let drawn = |screen| {
+        let cue = show.cue(screen);
+        let at = rddlab::replay::At { time: cue.time, seen: cue.seen[0] };
+        (run.rdds_so_far(at).len(), run.jobs_so_far(at).len())
+    };
+    assert!(drawn(0.1).0 < run.rdds.len());
+    assert_eq!(drawn(first.ends()), (run.rdds.len(), 0));
+}
+
+#[test]
+fn a_calm_run_tells_its_action_cache_shuffle_and_skip_in_the_programs_names() {
+    let show = show(TOTALS, &[]);
+    let captions = captions(&show);
+    assert_says(&captions, "is an action: it starts a job of 2 stages.");
+    assert_says(&captions, "Each partition of pairs is kept in memory once computed.");
+    assert_says(&captions, "reduceByKey combines");
+    assert_says(&captions, "Stage 2 is skipped: an earlier job left its shuffle files on disk.");
+    assert_says(&captions, "pairs now comes from memory");
+    assert_says(&captions[captions.len() - 1..], "with 12 tasks in 3 jobs.");
+}
+
+#[test]
+fn a_crash_is_told_as_the_blow_then_the_loss_then_the_recovery() {
+    let show = show(TOTALS, &["crash:1@job 2"]);
+    let fault = kinds(&show).iter().position(|kind| *kind == BeatKind::Fault).unwrap();
+    let [blow, loss, ..] = &show.story.beats[fault..] else { panic!() };
+    assert_eq!((blow.caption.as_str(), blow.focus), ("n1 crashed.", Some(Subject::Node(NodeId(1)))));
+    assert_eq!(blow.start, blow.end, "the clock stops for the blow");
+    assert_eq!(loss.caption, "n1 lost 2 partitions of pairs and 2 shuffle files.");
+    assert_says(&captions(&show)[fault..], "Only the lost partitions of pairs are rebuilt, by 2 tasks.");
+}
+
+#[test]
+fn a_fault_that_finds_nothing_claims_no_damage() {
+    let show = show(TOTALS, &["drop-block:0@0s"]);
+    assert_says(&captions(&show), "n0 had no such block to drop.");
+    assert!(!kinds(&show).contains(&BeatKind::Loss));
+}
+
+#[test]
+fn an_eviction_and_a_refusal_are_told_apart() {
+    let show = show(CROWDED, &[]);
+    assert_says(&captions(&show), "n0 turns away partition 2 of old: a block never evicts one of its own RDD.");
+    assert_says(&captions(&show), "n0 is full: it evicts partition 0 of old to make room for new.");
+}
+
+#[test]
+fn compared_runs_share_what_is_common_and_name_themselves_in_the_rest() {
+    let show = show(PAGERANK, &["compare=[\"lineage\", \"hadoop\"]", "crash:2@iteration 3"]);
+    let captions = captions(&show);
+    assert!(!captions[0].contains("lineage") && !captions[0].contains("hadoop"), "{}", captions[0]);
+    assert_says(&captions, "lineage: n2 crashed.");
+    assert_says(&captions, "hadoop: n2 crashed.");
+    assert_says(&captions, "hadoop: Each job writes its output to disk, in 3 copies.");
+    let [quick, slow] = [0, 1].map(|run| show.runs[run].end());
+    assert_says(&captions[captions.len() - 1..], &format!("lineage took {quick} and hadoop {slow}"));
+    assert_says(&captions[captions.len() - 1..], "Same answer.");
+    assert!((45.0..=90.0).contains(&show.story.length()));
+}
+
+#[test]
+fn runs_with_other_answers_are_not_said_to_agree() {
+    let settings = r#"compare=[{ name = "two" }, { name = "one", set = { params.iterations = 1 } }]"#;
+    assert_says(&captions(&show(PAGERANK, &[settings])), "The answers differ.");
+}
+
+#[test]
+fn a_failed_run_ends_on_its_reason() {
+    let show = show(TOTALS, &["driver-crash@job 1"]);
+    assert_says(&captions(&show)[show.story.beats.len() - 1..], "the driver crashed");
+}
+
+#[test]
+fn no_runs_still_make_a_story() {
+    assert_eq!(Story::new(&[]).beats.len(), 1);
+}
+
+fn any_show() -> impl proptest::strategy::Strategy<Value = (&'static str, Vec<String>)> {
+    use proptest::strategy::Strategy as _;
+    let fault =
+        (prop::sample::select(FaultKind::defaults().to_vec()), 0..2u32, 0..100u32).prop_map(|(kind, node, at)| {
+            format!("{}{}@{at}%", kind.name(), if kind.targets_a_node() { format!(":{node}") } else { String::new() })
+        });
+    let strategies = prop::sample::subsequence(Strategy::ALL.map(Strategy::name).to_vec(), 1..4);
+    let lesson = prop::sample::select(vec![TOTALS, PAGERANK]);
+    (lesson, strategies, prop::collection::vec(fault, 0..4)).prop_map(|(lesson, strategies, faults)| {
+        (lesson, faults.into_iter().chain([format!("compare={strategies:?}")]).collect())
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 24,
+        rng_seed: prop::test_runner::RngSeed::Fixed(6),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_story_is_readable_runs_forward_and_shows_every_event((lesson, changes) in any_show()) {
+        let show = show(lesson, &changes.iter().map(String::as_str).collect::<Vec<_>>());
+        let story = &show.story;
+        prop_assert!(story.length() <= 90.0);
+        for beat in &story.beats {
+            prop_assert!(beat.caption.chars().count() <= CAPTION_LENGTH, "{}", beat.caption);
+            prop_assert!(beat.lasts >= 0.999 + 0.3 * beat.caption.split_whitespace().count() as f64, "{beat:?}");
+        }
+        let cues: Vec<_> = (0..=400).map(|step| show.cue(story.length() * f64::from(step) / 400.0)).collect();
+        for pair in cues.windows(2) {
+            prop_assert!(pair[0].time <= pair[1].time && pair[0].seen.iter().zip(&pair[1].seen).all(|(a, b)| a <= b));
+        }
+        let last = show.cue(story.length());
+        prop_assert_eq!(cues[0].time, SimTime::ZERO);
+        prop_assert_eq!(last.seen, show.runs.iter().map(|run| run.trace().events.len()).collect::<Vec<_>>());
+        for cue in &cues {
+            let back = show.cue(story.screen_time(cue.time)).time;
+            prop_assert!((back.seconds() - cue.time.seconds()).abs() <= 1e-6 * story.end().seconds(), "{back} for {cue:?}");
+        }
+        for (index, run) in show.runs.iter().enumerate() {
+            for (event, _) in run.trace().iter().step_by(7) {
+                let cue = story.cue_after(&show.replays(), index, event);
+                prop_assert!(!cue.caption.is_empty() && cue.caption.chars().count() <= CAPTION_LENGTH);
+            }
+            crate::explanations::check_every_chain(run);
+        }
+    }
+}

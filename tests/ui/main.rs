@@ -1,0 +1,8 @@
+//! Captions, explanations, exported pictures, and the window as a user drives it.
+
+mod captions;
+mod explanations;
+mod exports;
+mod lessons;
+#[cfg(feature = "window")]
+mod window;

@@ -1,0 +1,140 @@
+use egui::{Key, Modifiers, Role};
+use egui_kittest::kittest::Queryable;
+use rddlab::{
+    replay::story::BeatKind,
+    scene::View,
+    trace::{EventKind, FaultKind, Health, Strategy},
+    units::NodeId,
+};
+
+use super::Window;
+use crate::lessons::*;
+
+#[test]
+fn a_kill_changes_only_the_future_leaves_a_ghost_and_can_be_undone() {
+    let mut window = Window::typed(TOTALS, "50%");
+    let (calm, time) = (window.show().runs[0].clone(), window.cue().time);
+    window.press(Key::N);
+    window.press(Key::N);
+    window.click("Kill n1");
+    window.until(|window| !window.says("Pause"));
+
+    let rough = window.show().runs[0].clone();
+    assert_eq!((rough.faults[0].time, window.cue().time, window.cue().kind), (time, time, BeatKind::Loss));
+    assert_eq!(rough.nodes[1].health(rough.latest()), Health::Down);
+    let before = rough.faults[0].event.index();
+    assert_eq!(rough.trace().events[1..before], calm.trace().events[1..before]);
+    assert!(rough.end() > calm.end());
+    assert_eq!(window.show().ghosts[0].as_ref().unwrap().trace(), calm.trace());
+
+    window.click("Undo");
+    assert_eq!(window.show().runs[0].trace(), calm.trace());
+    window.chord(Modifiers::COMMAND, Key::Y);
+    assert_eq!(window.show().runs[0].trace(), rough.trace());
+}
+
+#[test]
+fn a_kill_that_cannot_land_says_why_and_changes_nothing() {
+    let mut window = Window::typed(TOTALS, "end");
+    window.press(Key::K);
+    assert!(window.says("Select a node first"));
+    window.press(Key::N);
+    window.press(Key::K);
+    assert!(window.says("The run is over") && window.show().runs[0].faults.is_empty());
+}
+
+#[test]
+fn any_other_fault_is_chosen_in_the_drawer() {
+    let mut window = Window::typed(TOTALS, "25%");
+    window.click("Break");
+    window.click("Kind of fault");
+    window.click("Slow down");
+    window.click("Break it now");
+    let run = window.show().runs[0].clone();
+    let fired = run.kind(run.faults[0].event).unwrap();
+    assert!(matches!(fired, EventKind::FaultFired { kind: FaultKind::Slow { .. }, node: Some(NodeId(0)), .. }));
+    window.click("Remove them all");
+    assert!(window.show().runs[0].faults.is_empty());
+}
+
+#[test]
+fn sliders_rerun_as_they_move_and_a_whole_drag_is_one_step_to_undo() {
+    let mut window = Window::typed(TOTALS, "end");
+    window.click("Set up");
+    let rail = window.0.get_by_role_and_label(Role::Slider, "Nodes").rect();
+    let along = |share| egui::pos2(rail.left() + rail.width() * share, rail.center().y);
+    window.0.drag_at(along(0.2));
+    let mut sizes = vec![2];
+    for share in [0.3, 0.45] {
+        window.0.hover_at(along(share));
+        window.settle();
+        sizes.push(window.show().runs[0].nodes.len());
+    }
+    window.0.drop_at(along(0.45));
+    window.settle();
+    assert!(sizes.is_sorted_by(|a, b| a < b), "{sizes:?}");
+    assert_eq!(window.show().ghosts[0].as_ref().unwrap().nodes.len(), 2);
+    window.click("Undo");
+    assert_eq!(window.show().runs[0].nodes.len(), 2);
+
+    window.0.get_by_role_and_label(Role::Slider, "Partitions of each source").focus();
+    window.settle();
+    window.press(Key::ArrowRight);
+    assert_eq!(window.show().runs[0].rdds[0].info.partitions, 5);
+}
+
+#[test]
+fn all_seven_strategies_can_be_compared_with_their_bills() {
+    let mut window = Window::typed(TOTALS, "end");
+    window.press(Key::C);
+    assert_eq!(window.app().framing().view, View::Compare);
+    for strategy in &Strategy::ALL[1..] {
+        window.0.get_by_role_and_label(Role::CheckBox, strategy.name()).click();
+        window.settle();
+    }
+    assert_eq!(window.labels(), Strategy::ALL.map(Strategy::name));
+    assert_eq!(window.show().bills.len(), 7);
+    assert!(window.draws("hadoop-binmem") && window.draws("Same answer."));
+}
+
+#[test]
+fn a_sweep_plots_the_values_typed() {
+    let mut window = Window::typed(TOTALS, "end");
+    window.click("Sweep");
+    assert!(window.draws("cluster.nodes") && window.draws("16"));
+    window.fill("Vary", "cluster.cores=1,3,77");
+    window.click("Run the sweep");
+    assert!(window.draws("cluster.cores") && window.draws("77"));
+    window.fill("Vary", "cluster.coers=1,2");
+    window.click("Run the sweep");
+    assert!(window.says("did you mean `cores`") && window.says("Out of date"));
+}
+
+#[test]
+fn a_dag_is_redrawn_as_typed_and_a_slip_keeps_the_last_good_run() {
+    let mut window = Window::typed(TOTALS, "start");
+    window.click("Edit");
+    window.fill("Scenario text", &TOTALS.replace("totals", "合計 <b>"));
+    assert!(window.draws("合計 <b>"));
+    window.fill("Scenario text", &TOTALS.replace("reduceByKey", "reduceByKee"));
+    assert!(window.says("did you mean `reduceByKey`?") && window.says("Out of date") && window.draws("合計 <b>"));
+    window.fill("Scenario text", TOTALS);
+    assert!(window.draws("totals") && !window.says("Out of date"));
+}
+
+#[test]
+fn a_long_run_leaves_the_window_working_and_can_be_cancelled() {
+    let mut window = Window::typed(TOTALS, "end");
+    window.click("Edit");
+    let endless = "workload = \"pagerank\"\nparams = { rows = 20000, iterations = 10000 }\n";
+    window.0.get_by_label("Scenario text").focus();
+    window.0.run_steps(2);
+    window.0.key_press_modifiers(Modifiers::COMMAND, Key::A);
+    window.0.event(egui::Event::Paste(endless.into()));
+    window.until(|window| window.says("Running"));
+    window.0.run_steps(2);
+    assert!(window.draws("Totals"), "the last picture stays");
+    window.0.get_by_label("Cancel").click_accesskit();
+    window.settle();
+    assert!(window.says("The run was cancelled.") && window.draws("Totals"));
+}

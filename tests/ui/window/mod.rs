@@ -1,0 +1,111 @@
+//! The window, driven by clicks and keys, with no display.
+
+mod breaking;
+mod files;
+mod playing;
+
+use std::{path::Path, time::Duration};
+
+use egui::{Key, Modifiers};
+use egui_kittest::{Harness, kittest::Queryable};
+use rddlab::{
+    export::Show,
+    replay::story::Cue,
+    scenario::Draft,
+    ui::{App, Launch, Opened},
+};
+
+/// Only a hang could outlast this many turns.
+const PATIENCE: usize = 12_000;
+
+pub struct Window(Harness<'static, App>);
+
+impl Window {
+    pub fn launch(launch: Launch) -> Self {
+        let builder = Harness::builder().with_size([1280.0, 760.0]).with_step_dt(0.25).allow_missing_glyphs();
+        let mut window = Self(builder.build_eframe(|context| App::new(context, launch)));
+        window.settle();
+        window
+    }
+
+    /// Paused at a moment.
+    pub fn at(draft: Draft, at: &str) -> Self {
+        Self::launch(Launch { at: Some(at.parse().unwrap()), ..Launch::new(Opened::Scenario(draft)) })
+    }
+
+    pub fn typed(text: &str, at: &str) -> Self {
+        Self::at(Draft::typed(text), at)
+    }
+
+    pub fn open(path: &Path) -> Self {
+        Self::at(Draft::open(path).unwrap(), "50%")
+    }
+
+    #[track_caller]
+    pub fn until(&mut self, is_so: impl Fn(&Self) -> bool) {
+        for _ in 0..PATIENCE {
+            self.0.step();
+            if is_so(self) {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        panic!("the window never got there");
+    }
+
+    /// Lets input take effect, and background work finish.
+    pub fn settle(&mut self) {
+        self.0.run_steps(3);
+        self.until(|window| !window.app().is_busy());
+        self.0.run_steps(3);
+    }
+
+    #[track_caller]
+    pub fn click(&mut self, label: &str) {
+        self.0.get_all_by_label(label).last().unwrap().click();
+        self.settle();
+    }
+
+    pub fn press(&mut self, key: Key) {
+        self.chord(Modifiers::NONE, key);
+    }
+
+    pub fn chord(&mut self, modifiers: Modifiers, key: Key) {
+        self.0.key_press_modifiers(modifiers, key);
+        self.settle();
+    }
+
+    /// Replaces all of a text box's text, by typing.
+    pub fn fill(&mut self, label: &str, text: &str) {
+        self.0.get_by_label(label).focus();
+        self.0.run_steps(2);
+        self.0.key_press_modifiers(Modifiers::COMMAND, Key::A);
+        self.0.event(egui::Event::Paste(text.into()));
+        self.settle();
+    }
+
+    pub fn says(&self, words: &str) -> bool {
+        self.0.query_all_by_label_contains(words).next().is_some()
+    }
+
+    pub fn app(&self) -> &App {
+        self.0.state()
+    }
+
+    pub fn show(&self) -> &Show {
+        self.app().show().expect("runs are on screen")
+    }
+
+    pub fn cue(&self) -> Cue {
+        self.app().cue().unwrap()
+    }
+
+    pub fn labels(&self) -> Vec<&str> {
+        self.show().runs.iter().map(|run| run.label()).collect()
+    }
+
+    /// Whether the picture holds these words.
+    pub fn draws(&self, words: &str) -> bool {
+        self.app().scene().unwrap().texts().any(|text| text.text.contains(words))
+    }
+}
