@@ -54,9 +54,11 @@ pub(super) fn show(bills: &[Bill], runs: &[Scenario], terminal: &Terminal) -> En
     let reports = || bills.iter().map(|bill| &bill.report);
     let mut titles: Vec<_> = reports().map(|report| report.title.as_str()).collect();
     titles.dedup();
-    terminal.paragraph();
-    terminal.say(&format!("{}\n", titles.join(" against ")));
-    terminal.table(rows(bills), 1);
+    if reports().any(|report| report.is_ok() || report.tasks > 0) {
+        terminal.paragraph();
+        terminal.say(&format!("{}\n", titles.join(" against ")));
+        terminal.table(rows(bills), 1);
+    }
 
     terminal.paragraph();
     terminal.say(&verdict(bills));

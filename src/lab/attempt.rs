@@ -120,7 +120,13 @@ impl Lab {
                 let mut job = Job::clone(job);
                 (job.asked, job.stdin) = (asked, stdin);
                 match python::run(&job, &mut engine) {
-                    Err(Failure::BadInput(problem)) => return Err(Mistake::explained(&problem).into()),
+                    Err(Failure::BadInput(problem)) => {
+                        let mut mistake = Mistake::explained(&problem);
+                        if mistake.message.contains('\n') {
+                            mistake.message.insert_str(0, "the program cannot start\n");
+                        }
+                        return Err(mistake.into());
+                    }
                     ended => engine.finish(ended.err().map(|failure| failure.to_string())),
                 }
             }

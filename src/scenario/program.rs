@@ -126,7 +126,7 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
         Some(text) => python::Program::from_text(&file, text),
         None => existing(name, dir).map(|file| python::Program::read(&file))?,
     };
-    let mut job = Job::new(program.map_err(|failure| name.place.explained(&failure.to_string()))?);
+    let mut job = Job::new(program.map_err(|failure| Mistake::explained(&failure.to_string()))?);
     job.args = root.each("args").iter().map(Node::string).collect::<Result<_, _>>()?;
     job.folder = Path::new(".").join(root.read("workdir", |folder| existing(folder, dir))?.as_ref().unwrap_or(dir));
     let (input_path, input_size) = read_input(root, dir)?;

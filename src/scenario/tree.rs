@@ -145,7 +145,6 @@ impl Node {
                 _ => leaves.push((key.clone(), node)),
             }
         }
-        leaves.sort_by_key(|(_, leaf)| (leaf.key.file.is_none(), leaf.key.file.as_ref().map(|_| leaf.key.span.start)));
         Ok(leaves)
     }
 
