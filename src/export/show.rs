@@ -34,6 +34,7 @@ pub struct Framing {
     pub hover: Option<Selection>,
     pub zoom: Option<(SimTime, SimTime)>,
     pub scroll: i32,
+    pub inspector_scroll: u32,
     pub unfolded: bool,
     pub size: Size,
     pub theme: Theme,
@@ -49,6 +50,7 @@ impl Default for Framing {
             hover: None,
             zoom: None,
             scroll: 0,
+            inspector_scroll: 0,
             unfolded: false,
             size: Size::new(1280.0, 720.0),
             theme: Theme::default(),
@@ -76,11 +78,23 @@ impl Show {
     }
 
     pub fn draw(&self, framing: &Framing, cue: &Cue) -> Scene {
-        let Framing { view, solo, selection, hover, zoom, scroll, unfolded, size, theme, reduced_motion } =
-            framing.clone();
         let (runs, ghosts) = (self.replays(), self.ghosts.iter().map(Option::as_deref).collect::<Vec<_>>());
-        let page = Page { ghosts: &ghosts, bills: &self.bills, ..Page::new(&runs, cue) };
-        scene::draw(&Page { view, solo, selection, hover, zoom, scroll, unfolded, size, theme, reduced_motion, ..page })
+        scene::draw(&Page {
+            ghosts: &ghosts,
+            bills: &self.bills,
+            view: framing.view,
+            solo: framing.solo,
+            selection: framing.selection,
+            hover: framing.hover,
+            zoom: framing.zoom,
+            scroll: framing.scroll,
+            inspector_scroll: framing.inspector_scroll,
+            unfolded: framing.unfolded,
+            size: framing.size,
+            theme: framing.theme,
+            reduced_motion: framing.reduced_motion,
+            ..Page::new(&runs, cue)
+        })
     }
 
     /// Refuses a framing that names a run or a subject that is not there.

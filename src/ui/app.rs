@@ -195,7 +195,10 @@ impl App {
         matches!(result, Some(Ok(())))
     }
 
-    pub(super) fn order(&self, cause: Cause) -> Option<Order> {
+    /// The document as it now is, to be run in place of whatever was on its way.
+    pub(super) fn order(&mut self, cause: Cause) -> Option<Order> {
+        self.opening_traces = None;
+        self.stale.take_if(|stale| matches!(stale, Stale::Unrun));
         let shown = || self.show.iter().flat_map(|show| &show.runs[..self.own_runs]).cloned().collect();
         Some(Order {
             draft: self.document.as_ref()?.draft(),
@@ -206,7 +209,6 @@ impl App {
 
     pub(super) fn rerun(&mut self, cause: Cause) {
         if let Some(order) = self.order(cause) {
-            self.opening_traces = None;
             self.bench.run(order);
         }
     }
@@ -273,7 +275,7 @@ impl App {
         framing.selection.take_if(|it| show.runs.get(it.run).is_none_or(|run| !it.subject.is_in(run)));
         framing.hover = None;
         // The editor may have moved on while this ran.
-        self.stale.take_if(|stale| !matches!(stale, Stale::Unrun) || cause == Cause::Edited);
+        self.stale.take_if(|stale| !matches!(stale, Stale::Unrun));
         (self.show, self.scenario, self.own_runs, self.scene) = (Some(Arc::new(show)), scenario, own, None);
         if before.is_none() && self.scenario.as_ref().is_some_and(|scenario| !scenario.sweep.axes.is_empty()) {
             self.show_sweep();
@@ -339,7 +341,9 @@ impl eframe::App for App {
         if !self.presenting {
             self.toolbar(ui);
         }
-        self.controls(ui);
+        if self.presenting || !self.sweep.shown {
+            self.controls(ui);
+        }
         self.drawers(ui);
         egui::CentralPanel::no_frame().show(ui, |ui| {
             let area = ui.max_rect();

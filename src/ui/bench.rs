@@ -182,7 +182,9 @@ fn index(traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<Arriv
     {
         return Err(Mistake::new(error));
     }
-    let twin = |run: &Arc<Replay>| old.iter().find(|before| before.label() == run.label()).cloned();
+    let twin = |run: &Arc<Replay>| {
+        old.iter().find(|before| before.label() == run.label() && before.trace() != run.trace()).cloned()
+    };
     let mut ghosts = Vec::new();
     match (cause, &old[..]) {
         (Cause::Edited, [before]) if own == 1 && before.trace() != runs[0].trace() => {

@@ -52,6 +52,7 @@ pub enum Command {
     Pan(i32),
     Fit,
     Scroll(i32),
+    ScrollInspector(i32),
     SwitchTheme,
     ReduceMotion,
 
@@ -77,7 +78,10 @@ impl Command {
     /// Whether holding its key down does it again and again.
     pub fn repeats(&self) -> bool {
         use Command::*;
-        matches!(self, NextBeat | PreviousBeat | Step(_) | ZoomIn | ZoomOut | Pan(_) | Scroll(_) | NextNode)
+        matches!(
+            self,
+            NextBeat | PreviousBeat | Step(_) | ZoomIn | ZoomOut | Pan(_) | Scroll(_) | ScrollInspector(_) | NextNode
+        )
     }
 }
 
@@ -106,7 +110,11 @@ impl App {
                 self.perform(Look(View::Compare));
             }
             Unfold => self.framing.unfolded ^= true,
-            Scroll(rows) => self.scroll(rows),
+            // The stage keeps both within what there is to see.
+            Scroll(rows) => self.framing.scroll = self.framing.scroll.saturating_add(rows),
+            ScrollInspector(rows) => {
+                self.framing.inspector_scroll = self.framing.inspector_scroll.saturating_add_signed(rows)
+            }
             SwitchTheme => {
                 self.framing.theme = self.framing.theme.other();
                 self.settings.theme = self.framing.theme;
@@ -176,12 +184,12 @@ impl App {
             NextNode => {
                 let nodes = show.runs[run].nodes_so_far(show.runs[run].at(cue.time)).len().max(1);
                 let next = self.selected_node().map_or(0, |node| (node.index() + 1) % nodes);
-                self.framing.selection = Some(Selection { run, subject: Subject::Node(NodeId::from_index(next)) });
+                self.select(Some(Selection { run, subject: Subject::Node(NodeId::from_index(next)) }));
             }
             Kill if self.framing.selection.as_ref().is_some_and(|it| it.subject == Subject::Driver) => {
                 self.perform(Break(FaultKind::DriverCrash, NodeId(0)));
             }
-            Kill => match self.selected_node() {
+            Kill => match self.selected_node().or_else(|| node_of(show, self.framing.hover.as_ref()?)) {
                 Some(node) => self.perform(Break(FaultKind::Crash { lasts: None }, node)),
                 None => self.tell("Select a node first: click one, or press N."),
             },
@@ -216,12 +224,6 @@ impl App {
 
     pub(super) fn selected_node(&self) -> Option<NodeId> {
         node_of(self.show.as_deref()?, self.framing.selection.as_ref()?)
-    }
-
-    pub(super) fn scroll(&mut self, rows: i32) {
-        let range = self.scene.as_ref().map_or(0..=0, |scene| scene.scroll_range.clone());
-        let within = |rows: i32| rows.min(*range.end()).max(*range.start());
-        self.framing.scroll = within(within(self.framing.scroll).saturating_add(rows));
     }
 
     fn present(&mut self, presenting: bool) {

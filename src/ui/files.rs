@@ -150,7 +150,11 @@ impl App {
     pub(super) fn mind_files(&mut self) {
         let dropped: Vec<_> =
             self.context.input(|input| input.raw.dropped_files.iter().map(|it| it.path().to_owned()).collect());
+        if self.context.input(|input| !input.raw.hovered_files.is_empty()) {
+            self.tell("Drop it to open it.");
+        }
         if !dropped.is_empty() {
+            self.notice = None;
             self.dialog = None;
             self.leave(Departure::Open(dropped));
         }

@@ -63,6 +63,7 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
             "W, S", "Zoom time in, out": ZoomIn => PLAIN W, ZoomOut => PLAIN S;
             "A, D, F", "Pan; fit the selection": Pan(-1) => PLAIN A, Pan(1) => PLAIN D, Fit => PLAIN F;
             "↑, ↓", "Scroll": Scroll(-1) => PLAIN ArrowUp, Scroll(1) => PLAIN ArrowDown;
+            "Shift+↑, Shift+↓", "Scroll the explanation": ScrollInspector(-3) => SHIFT ArrowUp, ScrollInspector(3) => SHIFT ArrowDown;
             "T, M", "Theme, reduced motion": SwitchTheme => PLAIN T, ReduceMotion => PLAIN M;
         },
     ),

@@ -5,7 +5,10 @@ use egui::{CursorIcon, Response, Role, Sense, Ui, Vec2, WidgetInfo};
 use super::{App, command::node_of, paint};
 use crate::{
     export::Show,
-    replay::{Selection, story::Subject},
+    replay::{
+        At, Selection,
+        story::{Cue, Explanation, Subject, explain},
+    },
     scene::{Point, Scene, Size, point},
 };
 
@@ -14,6 +17,14 @@ const MOST_WIDGETS: usize = 400;
 /// The turn of the wheel, in points, that scrolls one row; and the turn that doubles the zoom.
 const WHEEL_ROW: f32 = 40.0;
 const WHEEL_DOUBLING: f32 = 160.0;
+
+/// The inspector's words, for a screen reader.
+fn read_out(show: &Show, Selection { run, subject }: Selection, cue: &Cue) -> String {
+    let Explanation { title, facts, chain, records } =
+        explain(&show.runs[run], subject, At { time: cue.time, seen: cue.seen[run] });
+    let chain = chain.into_iter().map(|reason| format!("At {}: {}", reason.time, reason.text));
+    [title].into_iter().chain(facts).chain(chain).chain(records).collect::<Vec<_>>().join("\n")
+}
 
 impl App {
     pub(super) fn stage(&mut self, ui: &mut Ui) {
@@ -28,16 +39,22 @@ impl App {
             self.point_at(&show, &seen, &response, origin, focused);
             let (framing, rows) = (&mut self.framing, seen.scroll_range);
             framing.scroll = framing.scroll.min(*rows.end()).max(*rows.start());
+            framing.inspector_scroll = framing.inspector_scroll.min(seen.inspector.map_or(0, |(_, most)| most));
         } else {
             // The targets of this picture become widgets in the next frame.
             ui.ctx().request_repaint();
         }
 
         self.framing.size = Size::new(area.width().max(1.0), area.height().max(1.0));
-        let scene = show.draw(&self.framing, &self.player.cue(&show));
+        let cue = self.player.cue(&show);
+        let scene = show.draw(&self.framing, &cue);
         paint::scene(&ui.painter_at(area), origin, &scene);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, &scene.description));
         ui.ctx().accesskit_node_builder(response.id, |node| node.set_live(egui::accesskit::Live::Polite));
+        if let Some(((panel, _), selection)) = scene.inspector.zip(self.framing.selection) {
+            let inspector = ui.interact(paint::place(origin, panel), ui.scope_id().with("inspector"), Sense::FOCUSABLE);
+            inspector.widget_info(|| WidgetInfo::labeled(Role::Note, true, read_out(&show, selection, &cue)));
+        }
         if let Some(axis) = scene.axis {
             self.zoom.observe(axis.from, axis.to);
         }
@@ -57,6 +74,7 @@ impl App {
             let selected = self.framing.selection.as_ref() == Some(&target.selection);
             response.widget_info(|| WidgetInfo::selected(Role::Button, true, selected, &target.label));
             if response.clicked() {
+                self.framing.unfolded ^= selected && matches!(subject, Subject::Rdd(_));
                 self.select(Some(target.selection));
             }
             if response.has_focus() {
@@ -66,8 +84,8 @@ impl App {
         focused
     }
 
-    fn select(&mut self, selection: Option<Selection>) {
-        self.framing.selection = selection;
+    pub(super) fn select(&mut self, selection: Option<Selection>) {
+        (self.framing.selection, self.framing.inspector_scroll) = (selection, 0);
         self.context.request_repaint();
     }
 
@@ -97,7 +115,10 @@ impl App {
             self.framing.unfolded ^= true;
         }
         if response.hovered() {
-            self.turn_wheel(show);
+            self.turn_wheel(
+                show,
+                scene.inspector.zip(pointer).is_some_and(|((panel, _), pointer)| panel.contains(pointer)),
+            );
         }
 
         if let Some(node) = self.framing.selection.as_ref().and_then(|selection| node_of(show, selection)) {
@@ -109,7 +130,7 @@ impl App {
     }
 
     /// Over the timeline the wheel zooms, and pans when turned sideways. Elsewhere it scrolls.
-    fn turn_wheel(&mut self, show: &Show) {
+    fn turn_wheel(&mut self, show: &Show, over_inspector: bool) {
         let (turn, pinch) = self.context.input(|input| (input.smooth_scroll_delta(), input.zoom_delta()));
         match self.pointed_time {
             _ if turn == Vec2::ZERO && pinch == 1.0 => return,
@@ -119,7 +140,11 @@ impl App {
             Some(time) => self.zoom.scale(f64::from((-turn.y / WHEEL_DOUBLING).exp2() / pinch), time, show.story.end()),
             None => {
                 self.wheel -= (turn.x + turn.y) / WHEEL_ROW;
-                self.framing.scroll = self.framing.scroll.saturating_add(self.wheel as i32);
+                let (framing, rows) = (&mut self.framing, self.wheel as i32);
+                match over_inspector {
+                    true => framing.inspector_scroll = framing.inspector_scroll.saturating_add_signed(rows),
+                    false => framing.scroll = framing.scroll.saturating_add(rows),
+                }
                 self.wheel = self.wheel.fract();
             }
         }

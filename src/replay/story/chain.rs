@@ -64,7 +64,8 @@ impl Teller<'_> {
     }
 
     fn last_fault_before(&self, event: EventId) -> Option<EventId> {
-        self.replay.faults.iter().map(|fault| fault.event).rfind(|fault| *fault <= event)
+        let faults = &self.replay.faults;
+        faults[..faults.partition_point(|fault| fault.event <= event)].last().map(|fault| fault.event)
     }
 
     /// The fault that made a task repeat work.
@@ -164,11 +165,5 @@ impl Teller<'_> {
             _ => false,
         };
         steps.iter().rfind(|step| step.origin == Origin::Computed && !self.rdd(step.rdd).internal && was_done(step))
-    }
-
-    /// Whether a task and a speculative copy of it ran side by side.
-    pub fn raced(&self, task: TaskId) -> bool {
-        let info = self.task(task);
-        self.tasks_of(info.stage).any(|other| other.info.speculative && other.info.partition == info.partition)
     }
 }

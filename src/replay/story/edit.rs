@@ -32,10 +32,11 @@ struct Item {
 pub(super) fn beats(runs: &[Teller]) -> Vec<Beat> {
     let mut waiting = gather(runs);
     let mut told: Vec<Item> = Vec::new();
-    let mut best = cut(runs, &told);
+    let result = summary::result(runs);
+    let mut best = cut(runs, &told, &result);
     while let Some(index) = most_pressing(&waiting, &told) {
         told.push(waiting.remove(index));
-        match cut(runs, &told) {
+        match cut(runs, &told, &result) {
             longer if length(&longer) <= LONGEST => best = longer,
             _ => drop(told.pop()),
         }
@@ -87,7 +88,7 @@ fn clash(old: &Item, item: &Item) -> i32 {
 }
 
 /// The beats that tell just these items, with the lulls between them and the result.
-fn cut(runs: &[Teller], items: &[Item]) -> Vec<Beat> {
+fn cut(runs: &[Teller], items: &[Item], result: &str) -> Vec<Beat> {
     let end = runs.iter().map(|run| run.trace().end()).max().unwrap_or_default();
     let mut items: Vec<&Item> = items.iter().collect();
     items.sort_by_key(|item| (item.news.time, item.news.event, item.runs[0].0));
@@ -100,8 +101,8 @@ fn cut(runs: &[Teller], items: &[Item]) -> Vec<Beat> {
         let next = items.get(index + 1).map_or(end, |next| next.news.time);
         let until = item.news.until.clamp(item.news.time, next);
         // "Nothing runs yet" must not stay up while something does.
-let patience = if item.news.kind == BeatKind::Transformation { SimSpan::ZERO } else { lull };
-let stop = if next - until > patience { until } else { next };
+        let patience = if item.news.kind == BeatKind::Transformation { SimSpan::ZERO } else { lull };
+        let stop = if next - until > patience { until } else { next };
         let later = &items[index + 1..];
         let News { kind, focus, .. } = &item.news;
         let caption = caption(runs, item);
@@ -115,7 +116,7 @@ let stop = if next - until > patience { until } else { next };
         time = next;
     }
     let events = reveal(runs, &mut seen, end, &[]);
-    beats.push(beat(BeatKind::Result, summary::result(runs), (time, end), 0.0, events));
+    beats.push(beat(BeatKind::Result, result.to_owned(), (time, end), 0.0, events));
     beats
 }
 

@@ -14,41 +14,52 @@ const GUTTER: i8 = 40;
 const INDENT: &str = "    ";
 
 /// Shows `text`, with the line `marked`, from 1, picked out. Gives the new text if it was changed.
-pub(super) fn edit(ui: &mut Ui, name: &str, text: &str, marked: Option<u32>, theme: Theme) -> Option<String> {
-    let (id, palette) = (Id::unique(name), theme.palette());
+pub(super) fn edit(ui: &mut Ui, id: Id, name: &str, text: &str, marked: Option<u32>, theme: Theme) -> Option<String> {
+    let (id, palette) = (id.with(name), theme.palette());
     // The file keeps its own line ends and byte order mark, and the box sees neither.
     let (crlf, body) = (text.contains("\r\n"), text.trim_start_matches('\u{feff}'));
     let mut plain = body.replace("\r\n", "\n");
     if ui.memory(|memory| memory.has_focus(id)) {
         assist(ui, id, &plain);
     }
-    let mut layouter =
-        |ui: &Ui, text: &dyn TextBuffer, _| ui.fonts_mut(|fonts| fonts.layout_job(colored(text.as_str(), palette)));
+    let mut layouter = |ui: &Ui, text: &dyn TextBuffer, width| {
+        let mut job = colored(text.as_str(), palette);
+        job.wrap.max_width = width;
+        ui.fonts_mut(|fonts| fonts.layout_job(job))
+    };
     let page =
         Frame::NONE.fill(color(palette.page)).stroke((1.0, color(palette.line))).corner_radius(4).inner_margin(2);
     let changed = page.show(ui, |ui| {
         let room = ui.available_size();
-        ScrollArea::both().id_salt(name).auto_shrink(false).show(ui, |ui| {
+        ScrollArea::vertical().id_salt(id).auto_shrink(false).show(ui, |ui| {
             let behind = ui.painter().add(Shape::Noop);
             let frame = Frame::NONE.inner_margin(Margin { left: GUTTER, ..Margin::same(6) });
-            let editor = TextEdit::multiline(&mut plain).id(id).code_editor().frame(frame).min_size(room);
+            let editor =
+                TextEdit::multiline(&mut plain).id(id).code_editor().frame(frame).desired_width(room.x).min_size(room);
             let output = editor.layouter(&mut layouter).show(ui);
-            for (number, row) in (1..).zip(&output.galley.rows) {
-                let row = row.rect().translate(output.galley_pos.to_vec2());
+            let (mut number, mut starts_line, mut band) = (1, true, Rect::NOTHING);
+            for row in &output.galley.rows {
+                let rows = row.rect().translate(output.galley_pos.to_vec2()).y_range();
                 if marked == Some(number) {
-                    let band = Rect::from_x_y_ranges(ui.clip_rect().x_range(), row.y_range());
-                    ui.painter().set(behind, Shape::rect_filled(band, 0, color(palette.dead)));
+                    band |= Rect::from_x_y_ranges(ui.clip_rect().x_range(), rows);
                 }
-                if ui.clip_rect().y_range().intersects(row.y_range()) {
-                    let (at, font) = (pos2(output.galley_pos.x - 12.0, row.top()), FontId::monospace(CODE));
+                if starts_line && ui.clip_rect().y_range().intersects(rows) {
+                    let (at, font) = (pos2(output.galley_pos.x - 12.0, rows.min), FontId::monospace(CODE));
                     ui.painter().text(at, Align2::RIGHT_TOP, number, font, color(palette.quiet));
                 }
+                starts_line = row.ends_with_newline;
+                number += u32::from(starts_line);
+            }
+            if band.is_positive() {
+                ui.painter().set(behind, Shape::rect_filled(band, 0, color(palette.dead)));
             }
             output.response.response.accessible_name(name).changed()
         })
     });
-    let restored =
-        || text[..text.len() - body.len()].to_owned() + &if crlf { plain.replace("\r\n", "\n").replace('\n', "\r\n") } else { plain };
+    let restored = || {
+        text[..text.len() - body.len()].to_owned()
+            + &if crlf { plain.replace("\r\n", "\n").replace('\n', "\r\n") } else { plain }
+    };
     changed.inner.inner.then(restored)
 }
 

@@ -17,13 +17,15 @@ pub(super) struct Editor {
     runs_python_as_typed: bool,
     /// When to run what has been typed.
     due: Option<f64>,
+    /// Sets this document's text boxes apart from the last one's, whose typing must not be undone into it.
+    id: Option<egui::Id>,
 }
 
-/// The line of `file` that a Python error names last.
+/// The line of `file` that a Python error blames: the deepest in its traceback, or else the first that it names.
 fn blamed_line(error: &str, file: &str) -> Option<u32> {
-    let after = error.lines().rev().find_map(|line| Some(line.split_once(file)?.1))?;
-    let number = after.trim_start_matches(['"', ',', ':', ' ']).trim_start_matches("line ");
-    number.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    let frame = error.rsplit_once(&format!("{file}\", line "));
+    let (_, after) = frame.or_else(|| error.split_once(&format!("{file}:")))?;
+    after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 impl App {
@@ -88,10 +90,11 @@ impl App {
 
         let (now, theme, editor) = (self.now(), self.framing.theme, &mut self.drawers.editor);
         let Some(document) = &mut self.document else { return };
+        let id = *editor.id.get_or_insert_with(|| egui::Id::unique(("editor", ui.ctx().cumulative_pass_nr())));
         match document.program.as_mut().filter(|_| !editor.on_scenario) {
             Some(program) => {
                 let line = error.and_then(|error| blamed_line(&error, &program.name()));
-                let Some(text) = code::edit(ui, "Program text", &program.text, line, theme) else { return };
+                let Some(text) = code::edit(ui, id, "Program text", &program.text, line, theme) else { return };
                 program.text = text;
                 match editor.runs_python_as_typed {
                     true => editor.due = Some(now + PYTHON_PAUSE),
@@ -101,7 +104,7 @@ impl App {
             None => {
                 let place = if let Some(Stale::Mistake(mistake)) = &self.stale { mistake.place.as_ref() } else { None };
                 let line = place.filter(|place| *place.source == *document.text()).map(|place| place.line());
-                let Some(text) = code::edit(ui, "Scenario text", document.text(), line, theme) else { return };
+                let Some(text) = code::edit(ui, id, "Scenario text", document.text(), line, theme) else { return };
                 document.set_text(text);
                 match document.program.is_some() && !editor.runs_python_as_typed {
                     true => _ = self.stale.get_or_insert(Stale::Unrun),
@@ -110,6 +113,10 @@ impl App {
                     }
                 }
             }
+        }
+        if self.opening_traces.is_some() {
+            // They would take the place of what has just been typed.
+            self.cancel();
         }
         self.context.request_repaint();
     }

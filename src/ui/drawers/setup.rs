@@ -137,7 +137,7 @@ impl App {
             && let Some(order) = self.order(Cause::Setting)
         {
             self.before_drag = Some(order.old.clone());
-            self.opening_traces = None;
+
             self.bench.run_next(order);
         }
     }

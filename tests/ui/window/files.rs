@@ -13,7 +13,7 @@ use super::Window;
 use crate::lessons::*;
 
 const PROGRAM: &str =
-    "from pyspark import SparkContext\r\nsc = SparkContext()\r\nprint(sc.parallelize(range(8), 2).count())\r\n";
+    "\u{feff}from pyspark import SparkContext\r\nsc = SparkContext()\r\nprint(sc.parallelize(range(8), 2).count())\r\n";
 
 fn saved(name: &str, text: &str) -> (tempfile::TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
@@ -143,13 +143,14 @@ fn python_is_edited_run_and_saved_with_its_line_ends() {
     let (_folder, path) = saved("job.py", PROGRAM);
     let mut window = Window::open(&path);
     window.click("Edit");
-    window.fill("Program text", &PROGRAM.replace("count())", "count()"));
+    let typed = |text: &str| text.trim_start_matches('\u{feff}').replace('\r', "");
+    window.fill("Program text", &typed(&PROGRAM.replace("count())", "count()")));
     assert!(window.says("The program has changed."), "half-written Python does not run by itself");
     window.chord(Modifiers::COMMAND, Key::Enter);
     assert!(window.says("SyntaxError") && window.says("Out of date") && window.partitions(0) == 2);
 
     let edited = PROGRAM.replace("8), 2", "8), 3");
-    window.fill("Program text", &edited);
+    window.fill("Program text", &typed(&edited));
     window.chord(Modifiers::COMMAND, Key::Enter);
     assert_eq!((window.partitions(0), window.partitions(1)), (3, 2));
     assert_eq!(fs::read_to_string(&path).unwrap(), PROGRAM);

@@ -134,7 +134,7 @@ fn a_click_selects_and_explains_and_the_selection_outlives_views_and_scrubbing()
     let task = window.app().scene().unwrap().targets.iter().find(|it| matches!(it.selection.subject, Subject::Task(_)));
     let label = task.unwrap().label.clone();
     window.click(&label);
-    assert!(window.draws("started job 0."));
+    assert!(window.draws("Task 0 of stage 0") && window.says("started job 0."), "it is drawn, and read out");
 }
 
 #[test]

@@ -141,7 +141,9 @@ impl Inquiry<'_> {
         let empty =
             if empty > 0 { format!(", and {empty} {} empty", agree(empty, "is", "are")) } else { String::new() };
         match (records.iter().min(), records.iter().max()) {
-            (Some(least), Some(most)) if least == most => self.fact(format!("Each of them holds {}.", many(*most, "record"))),
+            (Some(least), Some(most)) if least == most => {
+                self.fact(format!("Each of them holds {}.", many(*most, "record")))
+            }
             (Some(least), Some(most)) => {
                 self.fact(format!("They hold {} to {}{empty}.", number(*least), many(*most, "record")))
             }

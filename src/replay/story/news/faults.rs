@@ -64,13 +64,13 @@ impl Desk<'_> {
             _ => None,
         }));
         let lost = |blocks: String, tasks: usize| {
-let others = [(damage.shuffle_files, "shuffle file"), (tasks, "running task")];
+            let others = [(damage.shuffle_files, "shuffle file"), (tasks, "running task")];
             let others = others.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| many(count, noun));
             list(&(!names.is_empty()).then_some(blocks).into_iter().chain(others).collect::<Vec<_>>(), 3)
         };
         let blocks = format!("{} of {}", many(damage.blocks.len(), "partition"), list(&names, 2));
-let (named, data) = (lost(blocks.clone(), damage.tasks), lost(blocks, 0));
-let brief = lost(many(damage.blocks.len(), "block"), damage.tasks);
+        let (named, data) = (lost(blocks.clone(), damage.tasks), lost(blocks, 0));
+        let brief = lost(many(damage.blocks.len(), "block"), damage.tasks);
         let focus = teller.subject(fault);
         let who = match (focus, &teller.event(fault).kind) {
             (_, EventKind::FaultFired { kind: FaultKind::RackCrash { .. }, .. }) => "The rack".into(),
@@ -81,7 +81,11 @@ let brief = lost(many(damage.blocks.len(), "block"), damage.tasks);
         let outcome = if harmless { " Nothing is redone." } else { "" };
         let wordings = match named.is_empty() {
             true => vec![format!("{who} lost only {} of files.{outcome}", many(damage.replicas, "replica"))],
-            false => [&named, &data, &brief].map(|lost| format!("{who} lost {lost}.{outcome}")).into_iter().chain([format!("{who} lost {brief}.")]).collect(),
+            false => [&named, &data, &brief]
+                .map(|lost| format!("{who} lost {lost}.{outcome}"))
+                .into_iter()
+                .chain([format!("{who} lost {brief}.")])
+                .collect(),
         };
         let news = self.report(BeatKind::Loss, weight, first, wordings);
         (news.focus, news.still) = (focus, 3.0);
@@ -118,7 +122,7 @@ let brief = lost(many(damage.blocks.len(), "block"), damage.tasks);
             step.origin == Origin::Computed && state.status == crate::replay::Status::Lost
         });
         let names = distinct(rebuilt.clone().map(|step| teller.name(step.rdd)));
-let rebuilt = rebuilt.into_iter().next();
+        let rebuilt = rebuilt.into_iter().next();
         let plain = format!("Only what was lost is redone: {count} {run} again.");
         let wordings = if teller.strategy() == Strategy::Restart {
             vec![format!("With no recovery, everything starts over: {count} {run} again.")]
@@ -152,7 +156,9 @@ fn damage(teller: &Teller, fault: EventId) -> Damage {
                 Data::Broadcast(_) => continue,
                 _ => damage.replicas += 1,
             },
-            EventKind::TaskEnded { task, .. } if teller.replay.tasks[&task].life.start.event < fault => damage.tasks += 1,
+            EventKind::TaskEnded { task, .. } if teller.replay.tasks[&task].life.start.event < fault => {
+                damage.tasks += 1
+            }
             _ => continue,
         }
         damage.first.get_or_insert(id);

@@ -3,10 +3,10 @@
 mod faults;
 mod work;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::{BeatKind, Subject, teller::Teller};
-use crate::units::{EventId, SimTime};
+use crate::units::{EventId, SimTime, StageId};
 
 /// More news of one kind than this could never fit a lesson.
 const MOST_OF_A_KIND: usize = 6;
@@ -32,13 +32,15 @@ pub(super) struct News {
 struct Desk<'a> {
     teller: Teller<'a>,
     news: Vec<News>,
-    /// What has been reported: a topic, and a number that tells its cases apart.
-    covered: HashSet<(&'static str, usize)>,
+    /// What has been reported: for each topic, numbers that tell its cases apart.
+    covered: HashMap<&'static str, Vec<usize>>,
+    /// The partitions for which a speculative copy has started.
+    races: HashSet<(StageId, u32)>,
 }
 
 /// `runs` are all those on the clock.
 pub(super) fn of(teller: &Teller, runs: &[Teller]) -> Vec<News> {
-    let mut desk = Desk { teller: *teller, news: Vec::new(), covered: HashSet::default() };
+    let mut desk = Desk { teller: *teller, news: Vec::new(), covered: HashMap::default(), races: HashSet::default() };
     for (id, event) in teller.trace().iter() {
         desk.read(id, event);
     }
@@ -69,8 +71,10 @@ impl Desk<'_> {
 
     /// Whether this case of a topic is still to be reported. From now on it is not.
     fn fresh(&mut self, topic: &'static str, case: usize) -> bool {
-        let full = |desk: &Self| desk.covered.iter().filter(|(other, _)| *other == topic).count() >= MOST_OF_A_KIND;
-        !self.covered.contains(&(topic, case)) && !full(self) && self.covered.insert((topic, case))
+        let cases = self.covered.entry(topic).or_default();
+        let is_fresh = cases.len() < MOST_OF_A_KIND && !cases.contains(&case);
+        cases.extend(is_fresh.then_some(case));
+        is_fresh
     }
 
     fn report(
@@ -94,7 +98,7 @@ impl Desk<'_> {
     }
 
     /// The end of the stage's attempt that was under way at an event.
-    fn stage_end(&self, stage: crate::units::StageId, event: EventId) -> SimTime {
+    fn stage_end(&self, stage: StageId, event: EventId) -> SimTime {
         let ends = self.teller.replay.stages[&stage].attempts.iter().filter_map(|attempt| attempt.life.end);
         ends.into_iter().find(|end| end.event >= event).map_or(self.teller.event(event).time, |end| end.time)
     }

@@ -17,7 +17,7 @@ const STEP: f64 = 0.8;
 const BATCH: f64 = 4.8;
 
 fn end_of(teller: &Teller, job: JobId) -> SimTime {
-teller.replay.jobs[&job].life.until(teller.replay.latest())
+    teller.replay.jobs[&job].life.until(teller.replay.latest())
 }
 
 impl Desk<'_> {
@@ -33,12 +33,21 @@ impl Desk<'_> {
                     SkipReason::OutputExists => format!("an earlier job left its {} on disk", teller.leavings(*stage)),
                     SkipReason::NotNeeded => "what follows it is already kept".into(),
                 };
-                let news = self.report(BeatKind::Skip, 72, id, [format!("Stage {stage} is skipped: {why}."), format!("Stage {stage} is skipped.")]);
-(news.still, news.until) = (2.0, end_of(&teller, teller.stage(*stage).job));
+                let news = self.report(
+                    BeatKind::Skip,
+                    72,
+                    id,
+                    [format!("Stage {stage} is skipped: {why}."), format!("Stage {stage} is skipped.")],
+                );
+                (news.still, news.until) = (2.0, end_of(&teller, teller.stage(*stage).job));
             }
             TaskPlanned { task, steps, repeats } => self.plan(id, *task, steps, *repeats),
             PhaseStarted { task, phase, flows } => self.phase(id, *task, *phase, flows),
-            TaskStarted(task) if task.speculative && self.fresh("speculation", 0) => {
+            TaskStarted(task) if task.speculative => {
+                self.races.insert((task.stage, task.partition));
+                if !self.fresh("speculation", 0) {
+                    return;
+                }
                 let wording =
                     format!("Task {} is slow, so a second copy races it on {}.", task.partition, node(task.node));
                 self.report(BeatKind::Speculation, 86, id, [wording]);
@@ -65,11 +74,17 @@ impl Desk<'_> {
                 let (who, what) = (node(at), teller.data(data));
                 let need = match (reason, teller.newcomer(id)) {
                     (DropReason::EvictedForExecution, _) => " so that a task can aggregate".into(),
-                    (_, Some(Data::Block { rdd, .. })) if what.contains(&format!("of {} (", teller.name(rdd))) => " for a later round".into(),
-(_, Some(Data::Block { rdd, .. })) => format!(" to make room for {}", teller.name(rdd)),
+                    (_, Some(Data::Block { rdd, .. })) if what.contains(&format!("of {} (", teller.name(rdd))) => {
+                        " for a later round".into()
+                    }
+                    (_, Some(Data::Block { rdd, .. })) => format!(" to make room for {}", teller.name(rdd)),
                     _ => String::new(),
                 };
-                let wordings = [format!("{who} is full: it evicts {what}{need}."), format!("{who} is full: it evicts {what}."), format!("{who} is full, and evicts a block.")];
+                let wordings = [
+                    format!("{who} is full: it evicts {what}{need}."),
+                    format!("{who} is full: it evicts {what}."),
+                    format!("{who} is full, and evicts a block."),
+                ];
                 self.report(BeatKind::Eviction, 88, id, wordings).still = 1.0;
             }
             &NotAdmitted { node: at, data, reason, .. } if self.fresh("refusal", reason as usize) => {
@@ -126,14 +141,17 @@ impl Desk<'_> {
         let (weight, wordings) = if new && !batch.is_empty() {
             let verb = agree(operators.len(), "records a step", "record steps");
             let named = |most| format!("{} only {verb}. Nothing runs yet.", list(&operators, most));
-            (if jobs == 0 { 90 } else { 66 }, vec![named(3), named(2), "Transformations only record steps. Nothing runs yet.".into()])
+            (
+                if jobs == 0 { 90 } else { 66 },
+                vec![named(3), named(2), "Transformations only record steps. Nothing runs yet.".into()],
+            )
         } else if rounds > 1 {
             (64, vec![format!("The loop records {rounds} more rounds. Still nothing runs.")])
         } else {
             return;
         };
         let news = self.report(BeatKind::Transformation, weight, id, wordings);
-news.until = next_job.map_or(replay.end(), |job| job.time);
+        news.until = next_job.map_or(replay.end(), |job| job.time);
         (news.focus, news.still) = (None, (STEP * batch.len() as f64).min(if new { BATCH } else { BATCH / 2.0 }));
     }
 
@@ -161,7 +179,10 @@ news.until = next_job.map_or(replay.end(), |job| job.time);
             None if partial(job) => {
                 (80, vec![format!("{line} starts a job on just {} of {all}.", job.partitions.len())])
             }
-            None => (if job.job.0 == 0 && !teller.strategy().is_hadoop() { 88 } else { 79 }, vec![format!("{line} is an action: it starts {size}."), format!("{action} starts {size}.")]),
+            None => (
+                if job.job.0 == 0 && !teller.strategy().is_hadoop() { 88 } else { 79 },
+                vec![format!("{line} is an action: it starts {size}."), format!("{action} starts {size}.")],
+            ),
         };
         let news = self.report(BeatKind::Action, weight, id, wordings);
         (news.still, news.until) = (2.0, end_of(&teller, job.job));
@@ -198,7 +219,12 @@ news.until = next_job.map_or(replay.end(), |job| job.time);
                 teller.name(steps[0].rdd)
             ),
         };
-        self.report(BeatKind::Tasks, if task.task.0 == 0 { 94 } else { 66 }, id, [piped(3), piped(2), format!("Stage {} runs {count}.", task.stage)]);
+        self.report(
+            BeatKind::Tasks,
+            if task.task.0 == 0 { 94 } else { 66 },
+            id,
+            [piped(3), piped(2), format!("Stage {} runs {count}.", task.stage)],
+        );
     }
 
     fn plan(&mut self, id: EventId, task: TaskId, steps: &[StepInfo], repeats: Option<Repeat>) {
@@ -231,7 +257,9 @@ news.until = next_job.map_or(replay.end(), |job| job.time);
                     if teller.strategy() == Strategy::Hadoop
                         && self.fresh("reload", teller.task(task).stage.index()) =>
                 {
-                    (BeatKind::Tasks, 88,
+                    (
+                        BeatKind::Tasks,
+                        88,
                         [
                             "Nothing stays in memory: each job reads its input from disk.".into(),
                             "Each job reads its input from disk.".into(),
@@ -329,7 +357,7 @@ news.until = next_job.map_or(replay.end(), |job| job.time);
                 let from = from.map_or(String::new(), |from| format!(" from {}", node(from)));
                 (70, vec![format!("A fetch{from} fails: the missing shuffle files must be remade.")])
             }
-            Outcome::Killed { .. } if teller.raced(task) && self.fresh("race", 0) => {
+            Outcome::Killed { .. } if self.races.contains(&(info.stage, info.partition)) && self.fresh("race", 0) => {
                 let loser =
                     if info.speculative { "The original wins; the copy" } else { "The copy wins; the original" };
                 let wasted = teller.replay.tasks[&task].life.elapsed(teller.replay.latest());
