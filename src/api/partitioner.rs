@@ -172,10 +172,13 @@ pub(super) fn choose<K: Key>(
     asked: Option<Partitioner<K>>,
     parents: &[Layout<K>],
 ) -> (Partitioner<K>, Vec<String>) {
+    let largest = parents.iter().map(|(count, _)| *count).max().unwrap_or(0);
     if let Some(partitioner) = asked {
+        if largest > 0 {
+            context.partition_count(partitioner.partitions.into());
+        }
         return (partitioner, Vec::new());
     }
-    let largest = parents.iter().map(|(count, _)| *count).max().unwrap_or(0);
     let (default, reason) = match context.chosen_parallelism() {
         Some(count) => (count, "the default parallelism"),
         None if parents.len() == 1 => (largest, "its parent's"),
