@@ -1,13 +1,13 @@
 //! Folding records by key. Keys come out in order of first appearance, so no hash order reaches a result.
 
-use std::hash::BuildHasher;
+use std::{hash::BuildHasher, hint::black_box};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::{
     Key, Record, serialized_size,
-    stream::{Fill, Meter, fill_from},
+    stream::{BATCH, Fill, Meter, fill_from},
 };
 
 pub(super) struct Groups<K, C> {
@@ -20,7 +20,21 @@ struct Group<K, C> {
     key: K,
     /// Empty only while a function that takes it by value runs.
     combined: Option<C>,
-    records: u64,
+    hash: u32,
+    records: u32,
+}
+
+/// A key's hash, and the best guess so far at its group's position.
+struct Probe {
+    hash: u32,
+    at: u32,
+}
+
+const UNKNOWN: u32 = u32::MAX;
+
+/// The table reads both the lowest and the highest bits of a hash.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl<K: Key, C: Record> Groups<K, C> {
@@ -29,30 +43,64 @@ impl<K: Key, C: Record> Groups<K, C> {
     }
 
     /// Folds each value into its key's group, which is `None` at first.
-    pub fn fold<V>(&mut self, pairs: impl Iterator<Item = (K, V)>, step: impl Fn(Option<C>, V) -> C) {
-        for (key, value) in pairs {
-            let group = self.group(key);
-            group.combined = Some(step(group.combined.take(), value));
-            group.records += 1;
+    ///
+    /// Looking keys up one by one waits for memory twice each. Here each loop makes one of those reads for a whole
+    /// batch, with nothing that depends on it, so the processor overlaps them.
+    pub fn fold<V>(&mut self, mut pairs: impl Iterator<Item = (K, V)>, step: impl Fn(Option<C>, V) -> C) {
+        let (mut batch, mut probes) = (Vec::new(), Vec::new());
+        loop {
+            batch.extend(pairs.by_ref().take(BATCH));
+            if batch.is_empty() {
+                return;
+            }
+            self.make_room(batch.len());
+            probes.extend(batch.iter().map(|(key, _)| Probe { hash: self.hasher.hash_one(key) as u32, at: UNKNOWN }));
+            for probe in &mut probes {
+                probe.at = *self.positions.find(widen(probe.hash), |_| true).unwrap_or(&UNKNOWN);
+            }
+            black_box(
+                probes.iter().filter_map(|probe| self.groups.get(probe.at as usize)).fold(0, |all, g| all ^ g.hash),
+            );
+            for (probe, (key, _)) in probes.iter_mut().zip(&batch) {
+                if self.groups.get(probe.at as usize).is_none_or(|group| group.key != *key) {
+                    probe.at = UNKNOWN;
+                }
+            }
+            for (probe, (key, value)) in probes.drain(..).zip(batch.drain(..)) {
+                let at = if probe.at == UNKNOWN { self.find_or_add(key, probe.hash) } else { probe.at };
+                let group = &mut self.groups[at as usize];
+                group.combined = Some(step(group.combined.take(), value));
+                group.records = group.records.saturating_add(1);
+            }
+        }
+    }
+
+    /// Rebuilding from the groups reads them in order, where the table's own growth would read them at random.
+    fn make_room(&mut self, more: usize) {
+        let Self { positions, groups, .. } = self;
+        if groups.len() + more > positions.capacity() {
+            *positions = HashTable::with_capacity(groups.len() * 3 + more);
+            for (at, group) in (0..).zip(groups.iter()) {
+                positions.insert_unique(widen(group.hash), at, |&at| widen(groups[at as usize].hash));
+            }
         }
     }
 
     #[inline]
-    fn group(&mut self, key: K) -> &mut Group<K, C> {
-        let Self { hasher, positions, groups } = self;
-        let hash = hasher.hash_one(&key);
-        let position = positions.find(hash, |&at| groups[at as usize].key == key).copied().unwrap_or_else(|| {
+    fn find_or_add(&mut self, key: K, hash: u32) -> u32 {
+        let Self { positions, groups, .. } = self;
+        let is_it = |&at: &u32| groups[at as usize].hash == hash && groups[at as usize].key == key;
+        positions.find(widen(hash), is_it).copied().unwrap_or_else(|| {
             let at = u32::try_from(groups.len()).expect("a partition has fewer than 4 billion keys");
-            groups.push(Group { key, combined: None, records: 0 });
-            positions.insert_unique(hash, at, |&at| hasher.hash_one(&groups[at as usize].key));
+            groups.push(Group { key, combined: None, hash, records: 0 });
+            positions.insert_unique(widen(hash), at, |&at| widen(groups[at as usize].hash));
             at
-        });
-        &mut groups[position as usize]
+        })
     }
 
-    /// Each key, with how many records it has had.
-    pub fn counts(&self) -> impl Iterator<Item = (&K, u64)> {
-        self.groups.iter().map(|group| (&group.key, group.records))
+    /// Each key and its group so far, with how many records it has had.
+    pub fn iter(&self) -> impl Iterator<Item = (&K, &C, u64)> {
+        self.groups.iter().filter_map(|group| Some((&group.key, group.combined.as_ref()?, group.records.into())))
     }
 
     pub fn into_pairs(self) -> impl Iterator<Item = (K, C)> {
@@ -61,7 +109,7 @@ impl<K: Key, C: Record> Groups<K, C> {
 
     /// Streams the groups out, and notes the size of the largest.
     pub fn into_fill(self, meter: &Meter) -> Fill<(K, C)> {
-        meter.held_group(self.groups.iter().flat_map(|group| &group.combined).map(serialized_size).max().unwrap_or(0));
+        meter.held_group(self.iter().map(|(_, combined, _)| serialized_size(combined)).max().unwrap_or(0));
         fill_from(self.into_pairs())
     }
 }

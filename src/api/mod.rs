@@ -79,3 +79,7 @@ impl From<String> for Error {
 pub trait Portable: Send + Sync + 'static {}
 
 impl<T: Send + Sync + 'static> Portable for T {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../book/src/rust.md")]
+struct ExamplesInTheBook;

@@ -35,14 +35,12 @@ impl<K: Record, V: Record> Rdd<(K, V)> {
 pub(super) fn plain<K: Record, V: Record>(partitioner: &Partitioner<K>) -> Link {
     let partitioner = partitioner.clone();
     link(false, move |pairs: Records<(K, V)>, sampled, output| {
-        let mut tally = Tally::default();
-        let pairs = pairs.inspect(|(key, _)| {
-            if sampled {
-                tally.add(key);
-            }
-        });
-        output.buckets = deal(pairs, &partitioner, sampled);
-        output.heavy_keys = heaviest(tally.keys.iter().map(|(key, count)| (key, *count)));
+        let pairs = Vec::from_iter(pairs);
+        if sampled {
+            output.heavy_keys = commonest_keys(&pairs);
+        }
+        let reducers = pairs.iter().map(|(key, _)| partitioner.reducer(key)).collect();
+        output.buckets = deal(pairs.into_iter(), reducers, sampled);
     })
 }
 
@@ -56,9 +54,10 @@ pub(super) fn combining<K: Key, V: Record, C: Record>(
         let mut groups = Groups::new();
         groups.fold(pairs, &step);
         if sampled {
-            output.heavy_keys = heaviest(groups.counts());
+            output.heavy_keys = heaviest(groups.iter().map(|(key, _, count)| (key, count)));
         }
-        output.buckets = deal(groups.into_pairs(), &partitioner, sampled);
+        let reducers = groups.iter().map(|(key, ..)| partitioner.reducer(key)).collect();
+        output.buckets = deal(groups.into_pairs(), reducers, sampled);
     })
 }
 
@@ -69,47 +68,36 @@ fn link<T: Record>(combines: bool, write: impl Fn(Records<T>, bool, &mut TaskOut
     Link::Shuffle(ShuffleSpec { code: Code::new(Drain { stops_early: false, run: Box::new(run) }), combines })
 }
 
-fn deal<K: Record, V: Record>(
-    pairs: impl Iterator<Item = (K, V)>,
-    partitioner: &Partitioner<K>,
-    sampled: bool,
-) -> Vec<Bucket> {
-    // A map, so that a task pays only for the reducers that it has something for.
-    let mut buckets = HashMap::<u32, Vec<(K, V)>>::default();
-    pairs.for_each(|pair| buckets.entry(partitioner.reducer(&pair.0)).or_default().push(pair));
+/// Puts each record in the bucket of the reducer at the same position.
+fn deal<T: Record>(records: impl Iterator<Item = T>, reducers: Vec<u32>, sampled: bool) -> Vec<Bucket> {
+    // Map output is kept for the whole run, so each bucket gets exactly its room. Maps, not arrays, so that a task
+    // pays only for the reducers that it has something for.
+    let mut sizes = HashMap::<u32, usize>::default();
+    reducers.iter().for_each(|reducer| *sizes.entry(*reducer).or_default() += 1);
+    let mut buckets = HashMap::from_iter(sizes.into_iter().map(|(reducer, size)| (reducer, Vec::with_capacity(size))));
+    for (record, reducer) in records.zip(reducers) {
+        buckets.get_mut(&reducer).expect("it was counted").push(record);
+    }
     let mut buckets = Vec::from_iter(buckets);
     buckets.sort_unstable_by_key(|(reducer, _)| *reducer);
-    let seal = |(index, (reducer, mut pairs)): (usize, (u32, Vec<(K, V)>))| {
-        pairs.shrink_to_fit();
-        let sample = if sampled && index < BUCKETS_SAMPLED { previews(&pairs) } else { Vec::new() };
-        Bucket { reducer, chunk: chunk(pairs), sample }
+    let seal = |(index, (reducer, records)): (usize, (u32, Vec<T>))| {
+        let sample = if sampled && index < BUCKETS_SAMPLED { previews(&records) } else { Vec::new() };
+        Bucket { reducer, chunk: chunk(records), sample }
     };
     buckets.into_iter().enumerate().map(seal).collect()
 }
 
-/// Counts keys by their encoding, since those that are only sorted need not be hashable.
-struct Tally<K> {
-    hasher: RandomState,
-    positions: HashMap<u64, usize>,
-    keys: Vec<(K, u64)>,
-}
-
-impl<K> Default for Tally<K> {
-    fn default() -> Self {
-        Self { hasher: RandomState::default(), positions: HashMap::default(), keys: Vec::new() }
-    }
-}
-
-impl<K: Record> Tally<K> {
-    fn add(&mut self, key: &K) {
-        let mut hasher = self.hasher.build_hasher();
+/// Counts keys by a hash of their encoding, since those that are only sorted need not be hashable themselves.
+fn commonest_keys<K: Record, V>(pairs: &[(K, V)]) -> Vec<(String, u64)> {
+    let state = RandomState::default();
+    let fingerprint = |(key, _): &(K, V)| {
+        let mut hasher = state.build_hasher();
         key.encode(&mut |bytes| hasher.write(bytes));
-        let position = *self.positions.entry(hasher.finish()).or_insert_with(|| {
-            self.keys.push((key.clone(), 0));
-            self.keys.len() - 1
-        });
-        self.keys[position].1 += 1;
-    }
+        hasher.finish()
+    };
+    let mut groups = Groups::new();
+    groups.fold(pairs.iter().map(fingerprint).zip(0_usize..), |first, position| first.unwrap_or(position));
+    heaviest(groups.iter().map(|(_, first, count)| (&pairs[*first].0, count)))
 }
 
 /// The most frequent keys. Among equals, the earlier wins.
