@@ -58,9 +58,9 @@ impl<K: Key, C: Record> Groups<K, C> {
             for probe in &mut probes {
                 probe.at = *self.positions.find(widen(probe.hash), |_| true).unwrap_or(&UNKNOWN);
             }
-            black_box(
-                probes.iter().filter_map(|probe| self.groups.get(probe.at as usize)).fold(0, |all, g| all ^ g.hash),
-            );
+            // A group can lie across two cache lines, so this fetches fields from both of its ends.
+            let guessed = probes.iter().filter_map(|probe| self.groups.get(probe.at as usize));
+            black_box(guessed.fold(0, |all, group| all ^ group.hash ^ u32::from(group.combined.is_some())));
             for (probe, (key, _)) in probes.iter_mut().zip(&batch) {
                 if self.groups.get(probe.at as usize).is_none_or(|group| group.key != *key) {
                     probe.at = UNKNOWN;

@@ -18,7 +18,7 @@ fn a_senseless_transformation_fails_the_next_action_and_the_run() {
         (|rdd| rdd.distinct(0), "0 partitions"),
         (|rdd| rdd.zip(&rdd.coalesce(1)).keys(), "2 partitions with one of 1"),
         (|rdd| rdd.sample(f64::NAN), "fraction of NaN"),
-        (|rdd| rdd.cache().persist(StorageLevel::DISK_ONLY), "level"),
+        (|rdd| rdd.cache().persist(StorageLevel::DISK_ONLY), "already persisted"),
         (|rdd| rdd.context().weighted(0.0).parallelize([1], 1), "above 0"),
         (|rdd| rdd.union(&Context::default().parallelize([1], 1)), "different contexts"),
     ];

@@ -153,9 +153,3 @@ fn a_path_that_gives_nothing_says_why() {
     }
     assert!(!listed(home.path(), "~/quite-unlike.csv").unwrap_err().contains("did you mean"));
 }
-#[test]
-fn tmp_truth() {
-    let b = fs::read("/tmp/api-truth/big.bz2").unwrap();
-    assert_eq!(counts("a.bz2", &b, 9), [4607, 4557, 4395, 0, 4357, 4359, 4359, 3366, 0]);
-    assert_eq!(counts("a.bz2", &b, 5), [9164, 4395, 8716, 4359, 3366]);
-}
