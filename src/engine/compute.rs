@@ -32,7 +32,10 @@ impl Engine {
         let (object_size, sort_buffer) = (settings.costs.object_size, settings.hadoop.sort_buffer);
         let wanted = buffered * object_size;
         let (borrowed, spilled) = if self.is_hadoop() {
-            (Bytes::ZERO, if buffered > sort_buffer { buffered } else { Bytes::ZERO })
+            let memory = &self.executor(node).memory;
+            let buffer = buffered.min(sort_buffer).min(memory.pool - memory.execution);
+            self.set_execution_memory(node, memory.execution + buffer, cause);
+            (buffer, if buffered > sort_buffer { buffered } else { Bytes::ZERO })
         } else if wanted > FREE_BUFFER {
             let granted = self.borrow_memory(node, wanted, cause);
             (granted, (wanted - granted) * (1.0 / object_size))

@@ -126,10 +126,10 @@ pub fn read(input: impl Read) -> Result<Trace, ReadError> {
 }
 
 fn read_lines(mut input: impl BufRead) -> Result<Trace, ReadError> {
-    let expected = read_header(&mut input)?;
+    let (expected, mut line) = read_header(&mut input)?;
     let mut events = Vec::new();
     let (mut text, mut lines) = (Vec::new(), Vec::new());
-    let (mut line, mut unpacked) = (1, 0);
+    let mut unpacked = 0;
     loop {
         let start = text.len();
         line += 1;
@@ -168,17 +168,19 @@ fn read_lines(mut input: impl BufRead) -> Result<Trace, ReadError> {
     }
 }
 
-/// Returns the number of events that follow.
-fn read_header(input: impl BufRead) -> Result<u64, ReadError> {
-    let mut line = String::new();
-    input.take(MAX_HEADER).read_line(&mut line).map_err(|error| match stream_error(error, 1, 0) {
+/// Returns the number of events that follow, and the header's line.
+fn read_header(input: impl BufRead) -> Result<(u64, u64), ReadError> {
+    let is_blank = |text: &io::Result<String>| text.as_ref().is_ok_and(|text| text.trim().is_empty());
+    let (line, text) =
+        (1..).zip(input.take(MAX_HEADER).lines()).find(|(_, text)| !is_blank(text)).ok_or(ReadError::NotATrace)?;
+    let text = text.map_err(|error| match stream_error(error, line, 0) {
         ReadError::Damaged { .. } => ReadError::NotATrace,
         other => other,
     })?;
-    let header = serde_json::from_str::<Header>(line.trim_start_matches('\u{feff}')).ok();
+    let header = serde_json::from_str::<Header>(text.trim_start_matches('\u{feff}')).ok();
     match header.filter(|header| header.file == MAGIC) {
         Some(Header { format, .. }) if format > FORMAT => Err(ReadError::Newer(format)),
-        Some(Header { format: FORMAT, events: Some(events @ ..=MAX_EVENTS), .. }) => Ok(events),
+        Some(Header { format: FORMAT, events: Some(events @ ..=MAX_EVENTS), .. }) => Ok((events, line)),
         Some(Header { format: FORMAT, events: Some(events), .. }) => {
             Err(ReadError::TooLarge(format!("it has {events} events, and the limit is {MAX_EVENTS}")))
         }

@@ -21,7 +21,11 @@ fn every_kind_of_fault_fires_and_all_but_the_drivers_death_leave_the_answer() {
         let result = iterate(&sc).ok();
         let log = Log::finish(sc);
         assert_eq!(result.as_ref(), (*kind != FaultKind::DriverCrash).then_some(&answer), "{kind:?} under {strategy}");
-        assert_eq!(log.times_of(|kind| matches!(kind, EventKind::FaultMissed { .. })).len(), 0, "{kind:?} under {strategy}");
+        assert_eq!(
+            log.times_of(|kind| matches!(kind, EventKind::FaultMissed { .. })).len(),
+            0,
+            "{kind:?} under {strategy}"
+        );
     }
 }
 

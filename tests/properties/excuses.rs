@@ -14,7 +14,7 @@ struct Facts<'t> {
     /// Whether each cut was by a reliable checkpoint.
     cuts: BTreeMap<RddId, bool>,
     unpersisted: BTreeSet<RddId>,
-stages: Vec<&'t StageInfo>,
+    stages: Vec<&'t StageInfo>,
     tasks: Vec<Task<'t>>,
     copies: BTreeMap<Data, Vec<NodeId>>,
     faults: Vec<(&'t FaultKind, Option<NodeId>)>,
@@ -74,7 +74,7 @@ impl<'t> Facts<'t> {
             RddDefined(rdd) => self.rdds.push(rdd),
             LineageCut { rdd, reliable } => drop(self.cuts.insert(*rdd, *reliable)),
             Unpersisted { rdd } => drop(self.unpersisted.insert(*rdd)),
-StagePlanned(stage) => self.stages.push(stage),
+            StagePlanned(stage) => self.stages.push(stage),
             StageEnded { stage, error: None, .. } => drop(self.failed_attempts.remove(stage)),
             StageEnded { stage, .. } if matches!(cause, TaskEnded { outcome: Outcome::FetchFailed { .. }, .. }) => {
                 *self.failed_attempts.entry(*stage).or_default() += 1;

@@ -30,7 +30,7 @@ impl<'t> Guard<'t> for Repeats {
                     Some(repeat) => self.cites_truly(world, task, steps, repeat, world.cause(id)),
                     None => self.is_new(world, task, steps),
                 };
-                cited.and(is_needed(world, task, steps))
+                is_needed(world, task, steps).and(cited)
             }
             _ => Ok(()),
         }
@@ -131,7 +131,8 @@ fn is_needed(world: &World, task: TaskId, steps: &[StepInfo]) -> Verdict {
         computed(steps).flat_map(|(rdd, partition)| [Data::Block { rdd, partition }, Data::Saved { rdd, partition }]);
     let output = world.product(task).filter(|data| matches!(data, Data::MapOutput { .. }));
     for data in kept.chain(output).filter(|_| world.health(state.info.node) == Health::Up) {
-        let Some(history) = world.history(data).filter(|history| history.last_stored < Some(state.started)) else {
+        let usable = |stored| stored < state.started && !is_draft(world, data, stored);
+        let Some(history) = world.history(data).filter(|history| history.last_stored.is_some_and(usable)) else {
             continue;
         };
         if let Some(node) = history.holders.iter().find(|&&node| world.health(node) == Health::Up) {
@@ -140,4 +141,14 @@ fn is_needed(world: &World, task: TaskId, steps: &[StepInfo]) -> Verdict {
         }
     }
     Ok(())
+}
+
+/// Spark reads nothing of a checkpoint job's files until the job has succeeded and cut the lineage.
+fn is_draft(world: &World, data: Data, stored: EventId) -> bool {
+    let spark = matches!(world.kind(EventId(0)), EventKind::RunStarted(run) if !run.strategy.is_hadoop());
+    let in_background = matches!(
+        world.kind(world.cause(world.cause(stored))),
+        EventKind::TransferStarted { purpose: Purpose::Checkpoint, .. }
+    );
+    matches!(data, Data::Saved { .. }) && spark && !in_background
 }
