@@ -273,10 +273,10 @@ fn reasons() -> impl Iterator<Item = (Strategy, Repeat)> {
 #[test]
 fn a_recomputation_that_cites_what_happened_to_other_data_is_caught() {
     let other_input = is!(Dropped { data: Data::Input { .. }, reason: DropReason::Lost, .. });
-    let (loss, success) = (spark().find(other_input), spark().find(is!(TaskEnded { outcome: Outcome::Succeeded, .. })));
+    let (loss, failure) = (spark().find(other_input), spark().find(is!(TaskEnded { outcome: Outcome::Lost, .. })));
     let (start, plan) = (spark().find(is!(TaskStarted(_))), spark().find(is!(TaskPlanned { .. })));
     for (why, cause) in
-        [(Repeat::Lost, loss), (Repeat::Interrupted, success), (Repeat::Speculation, start), (Repeat::Uncached, plan)]
+        [(Repeat::Lost, loss), (Repeat::Retry, failure), (Repeat::Speculation, start), (Repeat::Uncached, plan)]
     {
         let cited = is!(TaskPlanned { repeats, .. } if *repeats == Some(why));
         spark().first(cite(cited, Some(cause))).breaks(Rule::Recomputation, "does not concern that work");
