@@ -7,7 +7,7 @@ use super::{
 use crate::{
     cluster::{Cluster, Machine, Replicas},
     rdd::{Growth, Home, Lineage, RddSpec, Site, StorageLevel},
-    trace::{Data, DropReason, Event, EventKind, Medium, RddInfo, RunInfo, Trace},
+    trace::{About, Data, DropReason, Event, EventKind, Medium, RddInfo, RunInfo, Trace},
     units::{BroadcastId, Bytes, EventId, RddId, SimSpan, SimTime},
 };
 
@@ -25,6 +25,7 @@ impl Engine {
             holdings: Default::default(),
             shuffles: Vec::new(),
             job: Default::default(),
+            job_notes: Vec::new(),
             tasks: Default::default(),
             counts: Default::default(),
             dispatched: SimTime::ZERO,
@@ -143,6 +144,15 @@ impl Engine {
         if self.lineage.spec_mut(rdd).name.replace(name.to_owned()).is_none_or(|old| old != name) {
             self.record(PROGRAM, EventKind::RddNamed { rdd, name: name.to_owned() });
         }
+    }
+
+    pub fn note(&mut self, rdd: RddId, text: String) {
+        self.record(PROGRAM, EventKind::Noted { about: About::Rdd(rdd), text });
+    }
+
+    /// The sentence is recorded as the next job starts.
+    pub fn note_next_job(&mut self, text: String) {
+        self.job_notes.push(text);
     }
 
     pub fn set_growth(&mut self, rdd: RddId, growth: Growth) {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     rdd::{Chunk, FrontEnd, JobSpec},
-    trace::{EventKind, JobInfo, Moment},
+    trace::{About, EventKind, JobInfo, Moment},
     units::{Bytes, EventId, JobId, NodeId, RddId, SimTime, StageId},
 };
 
@@ -70,7 +70,7 @@ impl Engine {
     }
 
     pub(super) fn run_one_job(&mut self, spec: &JobSpec, goal: Goal, front: &mut dyn FrontEnd) -> JobOutcome {
-        let id = JobId(self.counts.jobs);
+        let (id, notes) = (JobId(self.counts.jobs), std::mem::take(&mut self.job_notes));
         if let Err(error) = self.check_job(spec) {
             return JobOutcome { job: id, results: Err(error), effects: Vec::new() };
         }
@@ -79,6 +79,9 @@ impl Engine {
         let info = JobInfo { job: id, rdd: spec.rdd, action, site, partitions };
         let started = self.record(PROGRAM, EventKind::JobStarted(Box::new(info)));
         self.job = Job { id, started, ..Job::default() };
+        for text in notes {
+            self.record(started, EventKind::Noted { about: About::Job(id), text });
+        }
         self.trigger_faults(started, |at| at == Moment::Job(id));
 
         let (result, cause) = self.run_with_restarts(spec, goal, front);

@@ -70,6 +70,8 @@ pub struct Engine {
     shuffles: Vec<shuffle::ShuffleState>,
 
     job: job::Job,
+    /// About the job that is yet to start.
+    job_notes: Vec<String>,
     /// The tasks that the driver believes are running.
     tasks: HashMap<TaskId, Box<task::Task>>,
     counts: Counts,

@@ -3,7 +3,7 @@
 use super::{Engine, JobError, compute::by_weight_alone, planner::Goal, task::Task, task_set::Status};
 use crate::{
     rdd::TaskError,
-    trace::{DropReason, EventKind, Outcome, Repeat},
+    trace::{About, DropReason, EventKind, Outcome, Repeat},
     units::{Bytes, EventId, NodeId, ShuffleId, TaskId},
 };
 
@@ -68,6 +68,9 @@ impl Engine {
         let Some(work) = task.work.filter(|_| self.job.replays.is_none()) else { return };
         if !work.output.printed.is_empty() {
             self.record(ended, EventKind::Printed { text: work.output.printed, task: Some(task.id) });
+        }
+        for text in work.output.notes {
+            self.record(ended, EventKind::Noted { about: About::Task(task.id), text });
         }
         self.job.effects.extend(work.output.effects.map(|effects| ((task.stage, task.context.partition), effects)));
         let Some((result, product)) = work.output.result.zip(work.measure.product) else { return };

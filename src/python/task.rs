@@ -201,6 +201,7 @@ pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, S
         fatal: false,
     };
     Ok(TaskOutput {
+        notes: Vec::new(),
         steps: report.steps.into_iter().map(step).collect::<Result<_, String>>()?,
         sink_work: work(report.sink_lines),
         buckets: report.buckets.into_iter().map(bucket).collect::<Result<_, String>>()?,

@@ -90,6 +90,8 @@ pub struct TaskOutput {
     pub written: Option<u64>,
     pub broadcasts: Vec<BroadcastId>,
     pub printed: String,
+    /// Sentences about this task for the trace, recorded if it succeeds.
+    pub notes: Vec<String>,
     /// Accumulator updates and the like, handed back if the task succeeds and they count.
     pub effects: Option<Chunk>,
     pub error: Option<TaskError>,

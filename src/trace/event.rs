@@ -53,6 +53,11 @@ pub enum EventKind {
         text: String,
         task: Option<TaskId>,
     },
+    /// A sentence from the program's front end, such as why a job runs or what a task returned.
+    Noted {
+        about: About,
+        text: String,
+    },
     /// A digest of what an action returned or saved, blind to order that Spark does not promise.
     Answered {
         digest: u64,
@@ -188,4 +193,12 @@ pub enum EventKind {
     LossDetected {
         node: NodeId,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum About {
+    Rdd(RddId),
+    Job(JobId),
+    Task(TaskId),
 }

@@ -100,6 +100,7 @@ impl Teller<'_> {
             NodeChanged { node: at, health } => format!("{} {}.", node(*at), change(*health)),
             NodeSlowed { node: at, factor } if *factor <= 1.0 => format!("{} got its speed back.", node(*at)),
             NodeSlowed { node: at, factor } => format!("{} slowed down {}x.", node(*at), three_digits(*factor)),
+            Noted { text, .. } => text.clone(),
             LossDetected { node: at } => format!("The driver noticed that {} was gone.", node(*at)),
         }
     }

@@ -114,6 +114,9 @@ impl Known {
             }
             IterationStarted { iteration: number } => iteration(Some(*number)),
             Printed { task, .. } => task.map_or(Ok(()), |task| self.task(task)),
+            Noted { about: About::Rdd(rdd), .. } => self.rdd(*rdd),
+            Noted { about: About::Job(job), .. } => exists("job", job.0, self.jobs.len()),
+            Noted { about: About::Task(task), .. } => self.task(*task),
             JobStarted(job) => {
                 is_next("job", job.job.0, self.jobs.len())?;
                 self.rdd(job.rdd)?;
