@@ -31,7 +31,7 @@ pub fn run(seed: u64, show: bool) -> Result<BTreeSet<&'static str>, String> {
     let mut config = RunConfig {
         strategy: Strategy::ALL[(seed % 7) as usize],
         seed,
-        settings: setting::settings(&mut random),
+        settings: setting::settings(&mut random, program.weight),
         // Far above what any case needs, so that a run that goes in circles fails.
         limits: Limits { events: 200_000, ..Limits::default() },
         ..RunConfig::default()

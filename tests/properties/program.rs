@@ -19,7 +19,6 @@ pub enum Statement {
         records: Vec<Pair>,
         partitions: u32,
         home: Home,
-        weight: f64,
     },
     /// An operator, its dataset, a second one that it may use, and a partition count that it may use.
     Derive(Operator, usize, usize, u32),
@@ -57,21 +56,24 @@ listed!(Action: Collect, Count, Take, Top, Fold, TreeAggregate, Lookup, CountByK
 
 pub struct Program {
     pub statements: Vec<Statement>,
+    /// How many records each of its sources' real ones stands for.
+    pub weight: f64,
     /// The plain evaluation of each dataset, sorted.
     datasets: Vec<Vec<Pair>>,
 }
 
 impl Program {
     pub fn draw(random: &mut Random) -> Self {
-        let mut program = Self { statements: Vec::new(), datasets: Vec::new() };
         let weight = *[1.0, 1e4, 3e5, 3e6].choose(random).unwrap();
-        program.add(source(random, weight));
+        let mut program = Self { statements: Vec::new(), weight, datasets: Vec::new() };
+        program.add(source(random));
+        let fondness_for_caching = *[0.0, 0.0, 0.5].choose(random).unwrap();
         for _ in 0..random.random_range(2..14) {
             let newest = program.datasets.len() - 1;
             let any = random.random_range(0..=newest);
             let recent = if random.random_bool(0.75) { newest } else { random.random_range(0..=newest) };
             program.add(match random.random_range(0..100) {
-                0..5 => source(random, weight),
+                0..5 => source(random),
                 5..55 => {
                     Statement::Derive(*Operator::ALL.choose(random).unwrap(), recent, any, random.random_range(1..5))
                 }
@@ -85,6 +87,9 @@ impl Program {
                 95..97 => Statement::LocalCheckpoint(recent),
                 _ => Statement::Sleep(random.random_range(0.0..20.0)),
             });
+            if random.random_bool(fondness_for_caching) {
+                program.add(Statement::Persist(program.datasets.len() - 1, StorageLevel::MEMORY_ONLY, 0));
+            }
         }
         program.add(Statement::Act(*Action::ALL.choose(random).unwrap(), program.datasets.len() - 1));
         program.add(Statement::Act(Action::Collect, program.datasets.len() - 1));
@@ -113,8 +118,8 @@ impl Program {
         let mut iterations = sc.iterations(u32::MAX);
         for (line, statement) in self.statements.iter().enumerate() {
             match *statement {
-                Statement::Source { ref records, partitions, home, weight } => {
-                    rdds.push(load(sc, records, partitions, home, weight));
+                Statement::Source { ref records, partitions, home } => {
+                    rdds.push(load(sc, records, partitions, home, self.weight));
                 }
                 Statement::Derive(operator, a, b, partitions) => match derive(operator, &rdds[a], &rdds[b], partitions)
                 {
@@ -145,13 +150,13 @@ impl Program {
     }
 }
 
-fn source(random: &mut Random, weight: f64) -> Statement {
+fn source(random: &mut Random) -> Statement {
     let (home, count) = match random.random_range(0..50) {
         0 => (Home::Nowhere, 0),
         home => ([Home::Driver, Home::Binary, Home::Text][home % 3], random.random_range(0..20)),
     };
     let records = (0..count).map(|_| (random.random_range(0..8), random.random_range(0..5))).collect();
-    Statement::Source { records, partitions: random.random_range(1..6), home, weight }
+    Statement::Source { records, partitions: random.random_range(1..6), home }
 }
 
 fn load(sc: &Context, records: &[Pair], partitions: u32, home: Home, weight: f64) -> Rdd<Pair> {

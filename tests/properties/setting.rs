@@ -28,7 +28,7 @@ fn seconds(random: &mut Random, choices: &[f64]) -> SimSpan {
     SimSpan::from_seconds(pick(random, choices))
 }
 
-pub fn settings(random: &mut Random) -> Settings {
+pub fn settings(random: &mut Random, weight: f64) -> Settings {
     let mut settings = PROFILES.choose(random).unwrap().clone();
     let Settings { cluster, dfs, spark, hadoop, recovery, .. } = &mut settings;
     cluster.nodes = pick(random, &[1, 2, 2, 3, 3, 4, 4, 5, 6, 20]);
@@ -36,7 +36,8 @@ pub fn settings(random: &mut Random) -> Settings {
     cluster.racks = random.random_range(1..=cluster.nodes.min(3));
     cluster.nodes_per_host = pick(random, &[1, 1, 1, 2]);
     cluster.memory = megabytes(random, &[60, 300, 1_000, 8_000, 8_000]);
-    cluster.cache = random.random_bool(0.4).then(|| megabytes(random, &[0, 1, 20, 100]));
+    // Room for a few blocks of this program, each of a few records.
+    cluster.cache = random.random_bool(0.5).then(|| Bytes(pick(random, &[0, 150, 400, 1_000])) * weight);
     cluster.off_heap = megabytes(random, &[0, 30, 1_000]);
     cluster.driver_memory = megabytes(random, &[200, 100_000, 100_000, 100_000, 100_000]);
     cluster.rack_uplink = random.random_bool(0.3).then_some(Rate(3e7));
@@ -76,14 +77,17 @@ pub fn settings(random: &mut Random) -> Settings {
 /// A fault aimed at a run that has been seen: often at a node that matters, and often while it recovers.
 pub fn fault(random: &mut Random, seen: &Trace) -> Fault {
     let last_fault = seen.events.iter().rposition(|event| matches!(event.kind, EventKind::FaultFired { .. }));
-    let later = &seen.events[last_fault.filter(|_| random.random_bool(0.8)).unwrap_or(0)..];
+    let recovery = seen.events.iter().position(
+        |event| matches!(event.kind, EventKind::TaskPlanned { repeats: Some(repeat), .. } if repeat.after_fault()),
+    );
+    let later = &seen.events[pick(random, &[None, last_fault, last_fault, recovery, recovery]).unwrap_or(0)..];
     let tasks = later.iter().filter_map(|event| match &event.kind {
         EventKind::TaskStarted(task) => Some(task),
         _ => None,
     });
     let task = tasks.collect::<Vec<_>>().choose(random).copied();
     let gaps: Vec<_> = later.windows(2).filter(|pair| pair[0].time < pair[1].time).collect();
-    let within = if random.random() { gaps.len().min(8) } else { gaps.len() };
+    let within = if last_fault.is_some() && random.random_bool(0.7) { gaps.len().min(6) } else { gaps.len() };
     let time = gaps[..within].choose(random).map_or(later[0].time, |gap| {
         // A tie with another event is as likely as a moment between two.
         gap[0].time + (gap[1].time - gap[0].time) * pick(random, &[0.0, 0.01, 0.5, 1.0])
