@@ -23,6 +23,8 @@ const LOCAL_BLOCK: u64 = 32 << 20;
 /// `spark.files.maxPartitionBytes` and `spark.files.openCostInBytes`.
 const MOST_PACKED: u64 = 128 << 20;
 const OPEN_COST: u64 = 4 << 20;
+/// Hadoop cuts a file of records no finer than this.
+const SYNC_INTERVAL: u64 = 100 << 10;
 
 /// Spark has a rule for each kind of reader.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -93,6 +95,8 @@ impl Listing {
         let share = ((total + open_cost * files.len() as u64) / u64::from(wanted)).clamp(open_cost, real(MOST_PACKED));
         let partitions: Vec<Vec<Split>> = match layout {
             Layout::Lines | Layout::Records => {
+                let smallest = if layout == Layout::Records { real(SYNC_INTERVAL) } else { 1 };
+                let wanted = u64::from(wanted).min(total / smallest) as u32;
                 splits::cut(&files, wanted, block).take(most + 1).map(|split| vec![split]).collect()
             }
             Layout::WholeText => filled(&files, total.div_ceil(wanted.into())),

@@ -15,6 +15,7 @@ from typing import Any
 
 from pyspark.resultiterable import ResultIterable
 
+from .coalescing import next_int
 from .hashing import hashes
 from .narrow import Function, Records
 from .records import unpack
@@ -118,15 +119,15 @@ def _first_place(partition: int, reducers: int) -> int:
     seed = partition.to_bytes(8, "big")
     low = _murmur3(seed, 0x3C074A61)
     state = _murmur3(seed, low) << 32 | low
-    while True:
+
+    def draw() -> int:
+        nonlocal state
         state ^= state << 21 & 2**64 - 1
         state ^= state >> 35
         state ^= state << 4 & 2**64 - 1
-        bits = state & 2**31 - 1
-        if reducers & reducers - 1 == 0:
-            return reducers * bits >> 31
-        if bits - bits % reducers + reducers - 1 < 2**31:
-            return bits % reducers
+        return state & 2**31 - 1
+
+    return next_int(draw, reducers)
 
 
 def _murmur3(data: bytes, state: int) -> int:

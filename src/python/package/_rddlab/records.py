@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import io
+import marshal
 import pickle
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -21,9 +24,18 @@ _ADDRESS = " at 0x[0-9a-fA-F]+"
 unpack = pickle.loads
 
 
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        # Newer cloudpickles drop a function's file name, and its tracebacks could then quote no line.
+        if type(value) is CodeType:
+            return marshal.loads, (marshal.dumps(value, 2),)
+        return super().reducer_override(value)
+
+
 def pack(value: object) -> bytes:
-    packed: bytes = cloudpickle.dumps(value, 5)
-    return packed
+    packed = io.BytesIO()
+    _Pickler(packed, 5).dump(value)
+    return packed.getvalue()
 
 
 def size(items: list[Any], effort: int = 256) -> int:

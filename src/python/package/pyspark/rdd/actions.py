@@ -11,7 +11,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from operator import add
+from operator import add, index
 from typing import Any
 
 from _rddlab import calls, keyed, narrow, results
@@ -82,7 +82,7 @@ class Actions(Narrow):
         while len(taken) < num and scanned < total:
             guess = int(1.5 * num * scanned / len(taken)) - scanned if taken else total
             end = min(scanned + max(1, min(guess, scanned * _TAKE_GROWTH)), total)
-            taken += self._gather(results.first, num - len(taken), partitions=range(scanned, end))
+            taken += self._gather(results.first, index(num) - len(taken), partitions=range(scanned, end))
             scanned = end
         return taken[:num]
 

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 from operator import index
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from _rddlab import calls, graph, keyed, narrow, results
+from _rddlab import calls, coalescing, graph, keyed, narrow, results
 from _rddlab.graph import Edge
 
 from .base import Base, Function
@@ -180,5 +180,6 @@ class Narrow(Base):
             return self._meeting(index(numPartitions), [edge], keyed.fetched_batches, order_sensitive=True)
         before = self.getNumPartitions()
         after = min(index(numPartitions), before)
-        groups = [list(range(before * group // after, before * (group + 1) // after)) for group in range(after)]
-        return self._meeting(after, [Edge(self._recipe.sealed(), {"groups": groups})], narrow.concatenated)
+        parent = self._recipe.sealed()
+        edge = Edge(parent, {"groups": coalescing.groups(parent, before, after)})
+        return self._meeting(after, [edge], narrow.concatenated)

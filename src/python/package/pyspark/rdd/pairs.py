@@ -37,15 +37,20 @@ class Pairs(Actions):
         edge = Edge(self._recipe.fused(), deal[0] is keyed.deal_combined, code)
         return self._meeting(target.numPartitions, [edge], *work, partitioner=target, **traits)
 
+    def _in_place(self, target: Partitioner, *work: Any, **traits: Any) -> Self:
+        return type(self)(self.ctx, self._then(*work, **traits)._recipe, target)
+
     def _grouped(self, target: Partitioner, *work: Any) -> Self:
-        if self.partitioner == target:
-            return self._then(*work, keeps_keys=True, **_AGGREGATION)
+        if self._placement == target:
+            return self._in_place(target, *work, **_AGGREGATION)
         return self._shuffled(target, (keyed.deal_groups,), *work, **_AGGREGATION)
 
     @calls.operator
     def partitionBy(self, numPartitions: int | None, partitionFunc: Function = portable_hash) -> Self:
         target = self._target(numPartitions, partitionFunc)
-        return self if self.partitioner == target else self._shuffled(target, (keyed.deal_pairs,), keyed.fetched_pairs)
+        if self._placement == target:
+            return self if self.partitioner == target else self._in_place(target, narrow.concatenated)
+        return self._shuffled(target, (keyed.deal_pairs,), keyed.fetched_pairs)
 
     @calls.operator
     def combineByKey(
@@ -57,8 +62,8 @@ class Pairs(Actions):
         partitionFunc: Function = portable_hash,
     ) -> Self:
         target = self._target(numPartitions, partitionFunc)
-        if self.partitioner == target:
-            return self._then(keyed.combined, createCombiner, mergeValue, keeps_keys=True, **_AGGREGATION)
+        if self._placement == target:
+            return self._in_place(target, keyed.combined, createCombiner, mergeValue, **_AGGREGATION)
         deal = (keyed.deal_combined, createCombiner, mergeValue)
         return self._shuffled(target, deal, keyed.combined, None, mergeCombiners, **_AGGREGATION)
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import csv
 import datetime
 import decimal
-import io
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -43,23 +41,36 @@ def _documents(step: Step, options: Options) -> Iterator[tuple[int, list[str]]]:
     return ((offset, lines_of(data)) for offset, (_, data) in zip(step.offsets, step.pieces, strict=True))
 
 
-def csv_fields(step: Step, options: Options, drop_header: bool) -> Records:
-    separator, comment = options.get("sep", options.get("delimiter", ",")).replace("\\t", "\t"), options.get("comment")
-    quote, escape = options.get("quote", '"'), options.get("escape", "\\")
-    # The csv module takes a separator of one character only.
-    stand_in = separator if len(separator) == 1 else "\x1f"
-    csv.field_size_limit(2**31 - 1)
+def _splitter(options: Options) -> Callable[[str], Iterator[list[str]]]:
+    """Splits a text into rows of fields. As in Spark, a field with a stray quote stays as it is, up to a separator."""
+    separator = options.get("sep", options.get("delimiter", ",")).replace("\\t", "\t")
+    quote, escape = options.get("quote", '"') or "\0", options.get("escape", "\\") or "\0"
+    mark, end = re.escape(quote), rf"{re.escape(separator)}|\r\n?|\n|\Z"
+    lead, special = re.escape(escape), f"[{re.escape(quote + escape)}]"
+    escaped = re.compile(f"{lead}({special})")
+    margin = "[ ]*" if is_on(options, "ignoreleadingwhitespace") else ""
+    inside = f"(?:{lead}{special}|(?!{lead}{special})[^{mark}])*"
+    field = re.compile(f"(?s)(?:{margin}{mark}({inside}){mark}[ ]*|(.*?))({end})")
 
     def split(text: str) -> Iterator[list[str]]:
-        text = text.replace(separator, stand_in)
-        if not quote or quote not in text:
-            return (line.split(stand_in) for line in lines_of(text.encode()))
-        text = text if escape == quote else text.replace(escape + quote, quote * 2)
-        return csv.reader(io.StringIO(text, newline=""), delimiter=stand_in, quotechar=quote)
+        if quote not in text:
+            yield from (line.split(separator) for line in lines_of(text.encode()))
+            return
+        fields = []
+        for found in field.finditer(text):
+            fields.append(found[2] if found[1] is None else escaped.sub(r"\1", found[1]))
+            if found[3] != separator:
+                yield fields
+                fields = []
 
+    return split
+
+
+def csv_fields(step: Step, options: Options, drop_header: bool) -> Records:
+    split, comment = _splitter(options), options.get("comment")
     for offset, lines in _documents(step, options):
         kept = (line for line in lines if line.strip() and not (comment and line.startswith(comment)))
-        rows = [fields for line in kept for fields in split(line) if fields not in ([], [""])]
+        rows = [fields for line in kept for fields in split(line) if fields != [""]]
         for name, strip in (("ignoreleadingwhitespace", str.lstrip), ("ignoretrailingwhitespace", str.rstrip)):
             rows = [list(map(strip, fields)) for fields in rows] if is_on(options, name) else rows
         yield from step.paced(rows[drop_header and not offset :])

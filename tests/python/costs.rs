@@ -1,0 +1,139 @@
+//! The simulated clock and what moves it.
+
+use rddlab::{engine::RunConfig, rdd::Growth, replay::report::Report};
+
+use crate::support::{Folder, Ran, run, run_under, script};
+
+fn numbers(ran: &Ran) -> Vec<f64> {
+    ran.output().split_whitespace().map(|word| word.parse().unwrap()).collect()
+}
+
+const TIMED: &str = "
+import time
+def timed(action):
+    start = time.time()
+    action()
+    print(time.time() - start)
+";
+
+#[test]
+fn a_students_own_timing_shows_what_cache_saves() {
+    let body = "
+def slow(n):
+    total = 0
+    for step in range(20000):
+        total += step
+    return total
+numbers = sc.parallelize(range(400)).map(slow).cache()
+timed(numbers.count)
+timed(numbers.count)
+";
+    let seconds = numbers(&script(&format!("{TIMED}{body}")));
+    assert!(seconds[0] > 3.0 * seconds[1] && seconds[1] > 0.0, "{seconds:?}");
+}
+
+#[test]
+fn work_is_counted_wherever_the_function_runs_and_setup_only_once() {
+    let body = "
+def spin(rounds):
+    for _ in range(rounds):
+        pass
+    return 0
+def each(records):
+    for _ in records:
+        yield spin(2000)
+def once(records):
+    spin(2000)
+    yield from records
+numbers = sc.parallelize(range(3000), 1)
+timed(numbers.count)
+timed(numbers.mapPartitions(once).count)
+timed(numbers.map(lambda n: spin(2000)).count)
+timed(numbers.mapPartitions(each).count)
+timed(lambda: numbers.reduce(lambda a, b: spin(2000)))
+timed(sc.parallelize([3000], 1).flatMap(range).map(lambda n: spin(2000)).count)
+";
+    let config = RunConfig::default();
+    let expected = 3000.0 * 4000.0 * config.settings.costs.python_line;
+    let seconds = numbers(&run_under(&Folder::new().job(&format!("{TIMED}{body}")), config));
+    let shares: Vec<_> = seconds[1..].iter().map(|taken| (taken - seconds[0]) / expected).collect();
+    assert!(shares[0] < 0.02 && shares[1..].iter().all(|share| (0.9..1.1).contains(share)), "{shares:?}");
+}
+
+#[test]
+fn sleeping_moves_every_clock_and_takes_no_real_time() {
+    let body = "
+from datetime import datetime
+before, counter = datetime.now(), time.perf_counter()
+timed(lambda: time.sleep(3600))
+timed(sc.parallelize([1800, 1800], 1).map(time.sleep).count)
+print((datetime.now() - before).total_seconds() / 2, (time.perf_counter() - counter) / 2)
+assert time.time() < time.time()
+";
+    let ran = script(&format!("{TIMED}{body}"));
+    assert!(numbers(&ran).iter().all(|seconds| (3600.0..3602.0).contains(seconds)), "{}", ran.printed());
+    assert!(ran.trace.end().seconds() > 7200.0);
+}
+
+#[test]
+fn a_seed_decides_the_whole_trace_even_with_unseeded_randomness() {
+    let job = Folder::new();
+    let job = job.job("
+import random, time, numpy
+draws = sc.parallelize(range(8)).map(lambda n: (object(), random.random(), numpy.random.rand(), numpy.random.default_rng().random()))
+values = draws.flatMap(lambda draw: draw[1:]).sample(False, 0.99).collect()
+assert len(set(values)) == len(values) > 20
+print(values, random.random(), random.Random().random(), numpy.random.rand(), time.time())
+");
+    let [first, again, other] = [1, 1, 2].map(|seed| run_under(&job, RunConfig { seed, ..RunConfig::default() }));
+    assert_ne!(first.output(), other.output());
+    assert!(first.trace == again.trace);
+}
+
+#[test]
+fn a_second_attempt_draws_other_numbers() {
+    let body = "
+import random
+def draw(_):
+    with open('draws', 'a') as draws:
+        print(random.random(), file=draws)
+    assert TaskContext.get().attemptNumber() == 2
+sc.parallelize([0], 1).foreach(draw)
+print(len(set(open('draws'))))
+";
+    assert_eq!(script(body).output(), "3\n");
+}
+
+#[test]
+fn an_input_can_stand_for_more_and_few_keys_stay_few_unless_told() {
+    let folder = Folder::new().with("words.txt", "to be or not to be\n".repeat(2000));
+    let mut job = folder.job(
+        "
+counts = sc.textFile('words.txt').flatMap(str.split).map(lambda word: (word, 1)).reduceByKey(lambda a, b: a + b)
+print(counts.getNumPartitions(), counts.lookup('be'))
+",
+    );
+    let shuffled =
+        |ran: &Ran| serde_json::to_value(Report::new(&ran.trace)).unwrap()["bytes"]["shuffled"].as_u64().unwrap();
+    job.input_size = Some(RunConfig::default().settings.dfs.block * 8.0);
+    let inferred = run(&job);
+    job.growth.insert("counts".into(), Growth::Grows);
+    assert_eq!(inferred.output(), "8 [4000]\n", "a partition for each block");
+    assert!(shuffled(&inferred) < 1000 && shuffled(&run(&job)) > 1_000_000);
+}
+
+#[test]
+fn a_programs_spark_properties_apply_unless_the_scenario_chose() {
+    let folder = Folder::new();
+    let mut job = folder.program(
+        "job.py",
+        "
+from pyspark import *
+sc = SparkContext(conf=SparkConf().set('spark.task.maxFailures', 2))
+sc.parallelize([0], 1).map(lambda n: 1 / n).count()
+",
+    );
+    assert!(run(&job).error().contains("failed 2 times"));
+    job.pinned.insert("spark.task_attempts".into());
+    assert!(run(&job).error().contains("failed 4 times"));
+}

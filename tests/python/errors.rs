@@ -1,0 +1,164 @@
+//! Every way to end badly says what happened, where, and what to do.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
+    time::Duration,
+};
+
+use rddlab::{engine::RunConfig, python::Failure};
+
+use crate::support::{Folder, assert_in_order, run, run_under, script};
+
+#[track_caller]
+fn refusal(job: &rddlab::python::Job) -> String {
+    match run(job).ending {
+        Err(Failure::BadInput(text)) => text,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_failed_task_shows_the_users_traceback_then_the_record_and_both_lines() {
+    let error = script(
+        "
+def parse(text):
+    return int(text)
+numbers = sc.parallelize(['1', 'two', '3']).map(str.strip).map(parse)
+doubled = numbers.map(lambda n: 2 * n)
+print(doubled.sum())
+",
+    )
+    .error();
+    assert!(error.starts_with("Traceback (most recent call last):\n  File \"job.py\", line 4, in parse"), "{error}");
+    let parts = [
+        "return int(text)",
+        "ValueError",
+        "record:",
+        "'two'",
+        "map at job.py:5",
+        "sum at job.py:7: print(doubled.sum())",
+    ];
+    assert_in_order(&error, &parts);
+    assert_eq!(error.matches("File \"").count(), 1, "no frame of the package shows: {error}");
+}
+
+#[test]
+fn the_culprit_is_found_behind_built_in_functions_shuffles_and_actions() {
+    let body = "
+def fails(rdd):
+    try:
+        rdd()
+    except Exception as error:
+        print(error)
+fails(sc.parallelize(['x']).map(float).filter(bool).count)
+fails(sc.parallelize(['one']).reduceByKey(max).count)
+fails(lambda: sc.parallelize([1, None], 1).reduce(lambda a, b: a + b))
+fails(sc.parallelize([[]]).map(lambda items: next(iter(items))).count)
+";
+    let builtin = ["'x'", "map at job.py:8"];
+    let shuffle = ["'one'", "reduceByKey at job.py:9", "needs each record to be a (key, value) pair"];
+    let action = ["record:         None\n  action:         reduce at job.py:10"];
+    assert_in_order(
+        &script(body).output(),
+        &[&builtin[..], &shuffle, &action, &["StopIteration", "[]", "map at job.py:11"]].concat(),
+    );
+}
+
+#[test]
+fn a_worker_that_dies_fails_its_job_and_the_program_goes_on() {
+    let body = "
+import os
+try:
+    sc.parallelize([7], 1).map(os._exit).count()
+except Exception as error:
+    print(error)
+print(sc.range(5).sum())
+";
+    assert_in_order(&script(body).output(), &["count at job.py:5", "Python worker exited unexpectedly", "7", "\n10\n"]);
+}
+
+#[test]
+fn exits_are_told_apart_from_failures() {
+    assert_eq!(script("print(1, end='')\nraise SystemExit(0)").output(), "1");
+    let message = "the program called sys.exit(3) at job.py:4".to_owned();
+    assert_eq!(script("import sys\nsys.exit(3)").ending, Err(Failure::Exited { code: 3, message }));
+    assert!(script("import os\nos._exit(9)").error().contains("ended unexpectedly"));
+}
+
+#[test]
+fn source_that_does_not_parse_is_bad_input_and_says_why() {
+    let folder = Folder::new();
+    for (source, help) in [
+        ("print 'done'", "this is Python 2"),
+        ("pairs.map(lambda (key, value): key)", "this is Python 2"),
+        ("total = <FILL IN>", "a blank"),
+        ("total = (1 +", "SyntaxError"),
+    ] {
+        assert_in_order(&refusal(&folder.job(source)), &["job.py\", line 3", source, help]);
+    }
+}
+
+#[test]
+fn a_missing_python_is_bad_input() {
+    let folder = Folder::new();
+    let mut job = folder.job("");
+    job.interpreter = Some(folder.path("python9"));
+    assert_in_order(&refusal(&job), &["cannot find", "python9", "PYSPARK_PYTHON"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_unfit_python_is_bad_input_and_a_chatty_one_works() {
+    use std::{fs, os::unix::fs::PermissionsExt};
+    let python = std::env::var("PYSPARK_PYTHON").unwrap_or("python3".into());
+    let wrapped = |opening: &str, site: &str| {
+        let wrapper = format!("#!/bin/sh\n{opening}\nPYTHONPATH=\"${{0%/*}}\" exec '{python}' \"$@\"\n");
+        let folder = Folder::new().with("python", wrapper).with("sitecustomize.py", format!("import sys\n{site}"));
+        fs::set_permissions(folder.path("python"), fs::Permissions::from_mode(0o755)).unwrap();
+        let mut job = folder.job("print(sc.range(4).sum())");
+        job.interpreter = Some(folder.path("python"));
+        (job, folder)
+    };
+    assert_in_order(&refusal(&wrapped("", "sys.version_info = (3, 8, 1)").0), &["Python 3.8.1", "3.10 or later"]);
+    assert_in_order(&refusal(&wrapped("", "sys.modules['cloudpickle'] = None").0), &["-m pip install cloudpickle"]);
+    assert_in_order(&refusal(&wrapped("exit 1", "").0), &["cannot start", "PYSPARK_PYTHON"]);
+    assert_eq!(run(&wrapped("printf welcome", "print('to the lab')").0).output(), "6\n");
+}
+
+#[test]
+fn what_is_not_rdds_can_be_imported_and_says_so_where_it_is_used() {
+    let opening = "
+from pyspark.ml.clustering import KMeans
+from pyspark.sql import SparkSession, functions as F
+from pyspark.streaming import StreamingContext
+frame = SparkSession(sc).createDataFrame([(1,)])
+";
+    for (line, area) in
+        [("KMeans(k=2)", "MLlib"), ("StreamingContext(sc, 1)", "streams"), ("frame.select(F.col('a'))", "SQL")]
+    {
+        assert_in_order(&script(&format!("{opening}{line}")).error(), &["line 7", line, area, "help:"]);
+    }
+}
+
+#[test]
+fn cancelling_stops_an_endless_driver_or_task() {
+    for endless in ["spin(0)", "sc.range(1).map(spin).saveAsTextFile('out')"] {
+        let folder = Folder::new();
+        let job = folder.job(&format!("def spin(_):\n    while True:\n        open('alive', 'w').close()\n{endless}"));
+        let cancel = Arc::new(AtomicBool::new(false));
+        let config = RunConfig { cancel: cancel.clone(), ..RunConfig::default() };
+        let running = thread::spawn(move || run_under(&job, config).ending);
+        while !folder.path("alive").exists() && !running.is_finished() {
+            thread::sleep(Duration::from_millis(5));
+        }
+        cancel.store(true, Ordering::Relaxed);
+        assert_eq!(running.join().unwrap(), Err(Failure::Cancelled));
+        std::fs::remove_file(folder.path("alive")).unwrap();
+        thread::sleep(Duration::from_millis(100));
+        assert_eq!(folder.contents().len(), 1, "nothing runs on, and nothing is half written");
+    }
+}

@@ -1,0 +1,12 @@
+//! PySpark programs on the engine. These need Python 3.10 or later with cloudpickle and numpy.
+
+mod conformance;
+mod costs;
+mod errors;
+mod files;
+mod keys;
+mod notebooks;
+mod picture;
+mod shadows;
+mod submit;
+mod support;

@@ -1,0 +1,87 @@
+//! What the trace tells the window about a Python program.
+
+use rddlab::trace::EventKind;
+
+use crate::support::script;
+
+#[test]
+fn rdds_carry_the_programs_names_lines_and_rounds() {
+    let ran = script(
+        "
+def bump(rdd):
+    return rdd.mapValues(abs)
+links = sc.parallelize([(1, 2)]).distinct()
+ranks = links
+for _ in range(2):
+    ranks = bump(ranks)
+ranks.count()
+unused = ranks.keys()
+",
+    );
+    let rdds = ran.rdds();
+    let held = rdds.iter().filter(|rdd| !rdd.internal);
+    let shown: Vec<_> =
+        held.map(|rdd| (&*rdd.operator, rdd.name.as_deref(), rdd.site.line, rdd.site.iteration)).collect();
+    let expected = [
+        ("parallelize", None, 5, None),
+        ("distinct", Some("links"), 5, None),
+        ("mapValues", Some("ranks"), 4, Some(1)),
+        ("mapValues", Some("ranks"), 4, Some(2)),
+        ("keys", Some("unused"), 10, None),
+    ];
+    assert_eq!(shown, expected);
+    assert!(rdds.iter().filter(|rdd| rdd.internal).map(|rdd| &rdd.operator).eq(["distinct"; 2]));
+}
+
+#[test]
+fn every_round_of_a_long_loop_is_counted() {
+    let ran = script(
+        "numbers = sc.range(1, numSlices=1)\nfor _ in range(40):\n    numbers = numbers.map(abs).filter(bool)\nnumbers.count()",
+    );
+    let rounds: Vec<_> = ran.rdds().iter().filter_map(|rdd| rdd.site.iteration).collect();
+    assert_eq!(rounds, (1..=40).flat_map(|round| [round; 2]).collect::<Vec<_>>());
+}
+
+#[test]
+fn an_rdd_used_twice_is_one_rdd_unless_its_captured_values_changed() {
+    let body = "
+factor = 2
+scaled = sc.range(3).map(lambda n: n * factor)
+scaled.count(), scaled.sum()
+factor = 3
+scaled.sum()
+";
+    let notes: Vec<_> = script(body).rdds().into_iter().skip(1).map(|rdd| rdd.notes.len()).collect();
+    assert_eq!(notes, [0, 1]);
+}
+
+#[test]
+fn real_records_and_heavy_keys_are_shown() {
+    let ran =
+        script("sc.parallelize('aaab', 1).map(lambda letter: (letter, 1)).reduceByKey(lambda a, b: a + b).count()");
+    let samples: Vec<_> = ran
+        .kinds()
+        .filter_map(|kind| match kind {
+            EventKind::Sampled { records, .. } => Some(records.join(" ")),
+            _ => None,
+        })
+        .collect();
+    assert_eq!(samples, ["'a' 'a' 'a' 'b'", "('a', 1) ('a', 1) ('a', 1) ('b', 1)", "('a', 3) ('b', 1)"]);
+    let heavy = ran.kinds().find_map(|kind| match kind {
+        EventKind::Bucketed(bucketing) => Some(bucketing.heavy_keys.clone()),
+        _ => None,
+    });
+    assert_eq!(heavy.unwrap(), [("'a'".to_owned(), 3), ("'b'".to_owned(), 1)]);
+}
+
+#[test]
+fn the_answer_is_blind_to_order_and_not_to_content() {
+    let answer = |body: &str| {
+        let ran = script(&format!("pairs = sc.parallelize([(n % 3, n) for n in range(9)])\n{body}.collect()"));
+        ran.output();
+        rddlab::replay::report::Report::new(&ran.trace).answer
+    };
+    let reduced = answer("pairs.reduceByKey(max, 2)");
+    assert_eq!(reduced, answer("pairs.groupByKey(5).mapValues(max)"));
+    assert_ne!(reduced, answer("pairs.reduceByKey(min, 2)"));
+}
