@@ -6,7 +6,7 @@ use super::{Error, SIDES, Show};
 use crate::{
     replay::{
         Replay,
-        story::{BeatKind, Subject},
+        story::{Beat, BeatKind, Subject},
     },
     scenario::{Place, When},
     scene::Size,
@@ -29,9 +29,9 @@ const LANDMARKS: [(&str, BeatKind); 6] = [
 pub enum Instant {
     Start,
     End,
-    /// The middle of a beat, from 1.
+    /// The peak of a beat, from 1.
     Beat(usize),
-    /// The middle of the first beat of a kind.
+    /// The peak of the first beat of a kind.
     First(BeatKind),
     /// As a fault's moment, except that a share is of the longest run.
     When(When),
@@ -60,14 +60,14 @@ impl Instant {
     /// Iterations, jobs and stages are those of `run`.
     pub fn screen_time(self, show: &Show, run: usize) -> Result<f64, Error> {
         let (story, replay) = (&show.story, &show.runs[run]);
-        let middle = |beat: &crate::replay::story::Beat| beat.begins + (beat.still + beat.lasts) / 2.0;
+
         let found = match self {
             Self::Start => Some(0.0),
             Self::End => Some(story.length()),
-            Self::Beat(number) => number.checked_sub(1).and_then(|index| story.beats.get(index)).map(middle),
+            Self::Beat(number) => number.checked_sub(1).and_then(|index| story.beats.get(index)).map(Beat::rests),
             Self::First(kind) => {
                 let alike = || story.beats.iter().filter(move |beat| beat.kind == kind);
-                alike().find(|beat| beat.run == run).or(alike().next()).map(middle)
+                alike().find(|beat| beat.run == run).or(alike().next()).map(Beat::rests)
             }
             Self::When(When::Share(share)) => {
                 Some(story.screen_time(SimTime::ZERO + (story.end() - SimTime::ZERO) * share))

@@ -2,12 +2,14 @@
 
 use crate::{
     export::Show,
-    replay::story::{BeatKind, Cue},
+    replay::story::{Beat, BeatKind, Cue},
     units::{EventId, SimSpan, SimTime},
 };
 
 /// At constant speed and the normal rate, the longest run takes this many seconds.
 const CONSTANT_LENGTH: f64 = 60.0;
+/// After a click, what is left of the old beat plays this many times faster, so that the new caption comes at once.
+const HURRY: f64 = 4.0;
 const RATES: std::ops::RangeInclusive<f64> = 0.125..=16.0;
 
 #[derive(Clone, Debug)]
@@ -70,7 +72,15 @@ impl Player {
             true => {
                 story.screen_time(show.cue(self.screen).time + SimSpan::from_seconds(self.cue(show).speed * seconds))
             }
-            false => self.screen + seconds * self.rate,
+            false => {
+                let beat = &story.beats[story.beat_at(self.screen)];
+                let hurry = if self.motion == Motion::Until(stop) && stop > beat.ends() && self.screen >= beat.rests() {
+                    HURRY
+                } else {
+                    1.0
+                };
+                (self.screen + seconds * self.rate * hurry).min(beat.ends() + seconds * self.rate)
+            }
         };
         self.screen = next.max(self.screen).min(stop);
         if self.screen >= stop {
@@ -91,18 +101,19 @@ impl Player {
         (self.screen, self.motion) = (screen.max(0.0), Motion::Paused);
     }
 
-    /// Plays one beat and stops. Asked again meanwhile, it skips to that beat's end.
+    /// Plays on to the next beat's peak and stops. Asked again meanwhile, it skips there.
     pub fn next_beat(&mut self, show: &Show) {
-        let ends = show.story.beats.iter().map(|beat| beat.ends()).find(|ends| *ends > self.screen);
-        match (self.motion, ends) {
+        let rest = show.story.beats.iter().map(Beat::rests).find(|rest| *rest > self.screen);
+        match (self.motion, rest) {
             (Motion::Until(stop), _) => self.seek(stop),
-            (_, Some(ends)) => self.motion = Motion::Until(ends),
+            (_, Some(rest)) => self.motion = Motion::Until(rest),
             (_, None) => self.seek(self.screen),
         }
     }
 
     pub fn previous_beat(&mut self, show: &Show) {
-        self.seek(show.story.beats[show.story.beat_at(self.screen)].begins);
+        let earlier = &show.story.beats[..show.story.beat_at(self.screen)];
+        self.seek(earlier.last().map_or(0.0, Beat::rests));
     }
 
     /// Moves one event of a run forward or back.
@@ -134,7 +145,7 @@ impl Player {
         if let Some(first) = blows.peek().map(|beat| beat.begins) {
             self.screen = first + 1e-9;
             if self.motion == Motion::Paused {
-                self.motion = Motion::Until(blows.last().map_or(first, |beat| beat.begins + beat.still));
+                self.motion = Motion::Until(blows.last().map_or(first, Beat::rests));
             }
         }
     }

@@ -54,6 +54,21 @@ fn a_crash_is_told_as_the_blow_then_the_loss_then_the_recovery() {
 }
 
 #[test]
+fn at_a_beats_peak_the_picture_shows_what_its_caption_says() {
+    let show = show(PAGERANK, &["crash:2@iteration 3"]);
+    let running_at = |kind| {
+        let (run, cue) =
+            (&show.runs[0], show.cue(show.story.beats.iter().find(|beat| beat.kind == kind).unwrap().rests()));
+        let at = rddlab::replay::At { time: cue.time, seen: cue.seen[0] };
+        assert_eq!(cue.kind, kind);
+        run.tasks.values().filter_map(move |task| Some((task, task.phase_at(at)?.0.phase)))
+    };
+    assert!(running_at(BeatKind::Shuffle).any(|(_, phase)| phase == rddlab::trace::Phase::Fetch));
+    assert!(running_at(BeatKind::Recovery).any(|(task, _)| task.recomputed()));
+    assert!(running_at(BeatKind::Loss).all(|(task, _)| !task.recomputed()));
+}
+
+#[test]
 fn a_fault_that_finds_nothing_claims_no_damage() {
     let show = show(TOTALS, &["drop-block:0@0s"]);
     assert_says(&captions(&show), "n0 had no such block to drop.");

@@ -1,5 +1,7 @@
 //! The pieces of a story.
 
+use std::ops::Range;
+
 use crate::{
     trace::Data,
     units::{EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
@@ -78,19 +80,36 @@ pub struct Beat {
     /// Simulated time runs from `start` to `end`, which is the next beat's start.
     pub start: SimTime,
     pub end: SimTime,
+    /// The instant that best shows what the caption says. Playback lingers up to it, and hurries after it.
+    pub peak: SimTime,
     /// Screen seconds from the start of the story.
     pub begins: f64,
     /// Screen seconds in all, of which the first `still` pass with simulated time stopped.
     pub lasts: f64,
     pub still: f64,
+    /// The screen seconds that it takes to reach `peak`, the still ones included.
+    pub rise: f64,
     /// For each run, the events that come to light during this beat.
-    pub events: Vec<std::ops::Range<usize>>,
+    pub events: Vec<Range<usize>>,
 }
 
 impl Beat {
     /// Screen seconds from the start of the story to the end of this beat.
     pub fn ends(&self) -> f64 {
         self.begins + self.lasts
+    }
+
+    /// The screen time of its peak, where a clicker pauses and a still picture is taken.
+    pub fn rests(&self) -> f64 {
+        self.begins + self.rise
+    }
+
+    /// The stretches in which the clock moves, each evenly: screen times, and simulated times.
+    pub(super) fn legs(&self) -> [(Range<f64>, Range<SimTime>); 2] {
+        [
+            (self.begins + self.still..self.rests(), self.start..self.peak),
+            (self.rests()..self.ends(), self.peak..self.end),
+        ]
     }
 }
 

@@ -1,5 +1,7 @@
 //! Cuts the news of several runs into one lesson: what is told, in which order and for how long.
 
+use std::ops::Range;
+
 use super::{
     Beat, BeatKind,
     news::{self, News},
@@ -14,6 +16,8 @@ const SHORTEST: f64 = 45.0;
 const LONGEST: f64 = 90.0;
 /// A lesson with little to tell is slowed by at most this, to come nearer to `SHORTEST`.
 const MOST_STRETCH: f64 = 2.0;
+/// The least share of a beat's moving time that comes before its peak.
+const LINGERING: f64 = 0.7;
 /// Each time that a kind of news is told, the next of that kind matters this much less.
 const STALENESS: i32 = 14;
 /// Keeps one run's routine out of another's recovery, and a caption from coming twice.
@@ -108,15 +112,19 @@ fn cut(runs: &[Teller], items: &[Item], result: &str) -> Vec<Beat> {
         let caption = caption(runs, item);
         let events = reveal(runs, &mut seen, stop, later);
         let run = item.runs[0].0;
-        beats.push(Beat { run, focus: *focus, ..beat(*kind, caption, (time, stop), item.news.still, events) });
+        beats.push(Beat {
+            run,
+            focus: *focus,
+            ..beat(*kind, caption, [time, item.news.peak, stop], item.news.still, events)
+        });
         if stop < next {
             let events = reveal(runs, &mut seen, next, later);
-            beats.push(beat(BeatKind::Repeat, summary::lull(runs, &events), (stop, next), 0.0, events));
+            beats.push(beat(BeatKind::Repeat, summary::lull(runs, &events), [stop, next, next], 0.0, events));
         }
         time = next;
     }
     let events = reveal(runs, &mut seen, end, &[]);
-    beats.push(beat(BeatKind::Result, result.to_owned(), (time, end), 0.0, events));
+    beats.push(beat(BeatKind::Result, result.to_owned(), [time, end, end], 0.0, events));
     beats
 }
 
@@ -133,7 +141,7 @@ fn caption(runs: &[Teller], item: &Item) -> String {
 }
 
 /// Moves `seen` on to `time`, but stops each run short of its next news.
-fn reveal(runs: &[Teller], seen: &mut [usize], time: SimTime, later: &[&Item]) -> Vec<std::ops::Range<usize>> {
+fn reveal(runs: &[Teller], seen: &mut [usize], time: SimTime, later: &[&Item]) -> Vec<Range<usize>> {
     let ranges = runs.iter().zip(seen).enumerate().map(|(run, (teller, seen))| {
         let happened = teller.trace().events.partition_point(|event| event.time <= time);
         let untold = later.iter().flat_map(|item| &item.runs).filter(|(other, _)| *other == run);
@@ -144,33 +152,33 @@ fn reveal(runs: &[Teller], seen: &mut [usize], time: SimTime, later: &[&Item]) -
     ranges.collect()
 }
 
-fn beat(
-    kind: BeatKind,
-    caption: String,
-    (start, end): (SimTime, SimTime),
-    still: f64,
-    events: Vec<std::ops::Range<usize>>,
-) -> Beat {
-    let moves = end - start > SimSpan::ZERO;
+/// `times` are its start, its peak and its end.
+fn beat(kind: BeatKind, caption: String, times: [SimTime; 3], still: f64, events: Vec<Range<usize>>) -> Beat {
+    let [start, peak, end] = times;
+    let (peak, moves) = (peak.clamp(start, end), end > start);
     let reading = 1.0 + 0.3 * caption.split_whitespace().count() as f64;
     let motion = match kind {
         _ if !moves => 0.0,
-        BeatKind::Transformation | BeatKind::Action | BeatKind::Fault | BeatKind::Loss => 1.0,
+        _ if peak == start => 1.0,
         _ => 3.0,
     };
     let lasts = reading.max(still + motion);
-    let still = if moves { still } else { lasts };
-    Beat { kind, caption, run: 0, focus: None, start, end, begins: 0.0, lasts, still, events }
+    let (still, share) = match peak > start {
+        true => (still, ((peak - start).seconds() / (end - start).seconds()).max(LINGERING)),
+        false => (lasts - motion, 0.0),
+    };
+    let rise = if peak == end { lasts } else { still + share * (lasts - still) };
+    Beat { kind, caption, run: 0, focus: None, start, end, peak, begins: 0.0, lasts, still, rise, events }
 }
 
-/// Slows the moving parts of a short lesson, and lays the beats end to end.
+/// Slows the rising parts of a short lesson, and lays the beats end to end.
 fn stretch(beats: &mut [Beat]) {
-    let moving: f64 = beats.iter().map(|beat| beat.lasts - beat.still).sum();
-    let factor = if moving > 0.0 { (1.0 + (SHORTEST - length(beats)) / moving).clamp(1.0, MOST_STRETCH) } else { 1.0 };
+    let rising: f64 = beats.iter().map(|beat| beat.rise - beat.still).sum();
+    let growth = if rising > 0.0 { ((SHORTEST - length(beats)) / rising).clamp(0.0, MOST_STRETCH - 1.0) } else { 0.0 };
     let mut begins = 0.0;
     for beat in beats {
-        beat.begins = begins;
-        beat.lasts = beat.still + (beat.lasts - beat.still) * factor;
+        let more = (beat.rise - beat.still) * growth;
+        (beat.begins, beat.rise, beat.lasts) = (begins, beat.rise + more, beat.lasts + more);
         begins = beat.ends();
     }
 }

@@ -36,10 +36,11 @@ impl Story {
 
     /// The last screen time that shows `time`, by when all that happens at that instant has been told.
     pub fn screen_time(&self, time: SimTime) -> f64 {
-        let Some(beat) = self.beats.iter().find(|beat| time < beat.end) else { return self.length() };
-        let share = (time - beat.start).seconds() / (beat.end - beat.start).seconds();
-        // Just inside the beat, since its first instant belongs to the one before.
-        beat.begins + (beat.still + share * (beat.lasts - beat.still)).max(1e-9)
+        let mut legs = self.beats.iter().flat_map(Beat::legs);
+        let Some((screen, times)) = legs.find(|(_, times)| time < times.end) else { return self.length() };
+        let share = (time - times.start).seconds() / (times.end - times.start).seconds();
+        // Just inside the leg, since a beat's first instant belongs to the one before.
+        screen.start + (share * (screen.end - screen.start)).max(1e-12)
     }
 
     /// What is on screen so many seconds into playback. `runs` are those that the story was made from.
@@ -48,12 +49,12 @@ impl Story {
         let beat = &self.beats[index];
         let over = screen >= beat.ends();
         let elapsed = if over { beat.lasts } else { (screen - beat.begins).max(0.0) };
-        let moving = beat.lasts - beat.still;
-        let span = beat.end - beat.start;
-        let time = match elapsed - beat.still {
-            _ if over => beat.end,
-            moved if moved > 0.0 => (beat.start + span * (moved / moving)).min(beat.end),
-            _ => beat.start,
+        let (time, speed) = match beat.legs().into_iter().find(|(leg, _)| leg.contains(&screen)) {
+            Some((leg, times)) => {
+                let (seconds, span) = (leg.end - leg.start, times.end - times.start);
+                ((times.start + span * ((screen - leg.start) / seconds)).min(times.end), span.seconds() / seconds)
+            }
+            None => (if over { beat.end } else { beat.start }, 0.0),
         };
         let seen = runs.iter().zip(&beat.events).map(|(run, events)| {
             let happened = run.trace().events.partition_point(|event| event.time <= time);
@@ -75,7 +76,7 @@ impl Story {
             run: beat.run,
             focus: beat.focus,
             elapsed,
-            speed: if moving > 0.0 && elapsed >= beat.still { span.seconds() / moving } else { 0.0 },
+            speed,
         }
     }
 

@@ -40,11 +40,11 @@ fn a_clicker_plays_one_beat_at_a_time_and_its_escape_resets_nothing() {
     assert!(!window.says("Set up"), "a presentation hides the toolbar");
     window.press(Key::PageDown);
     window.until(|window| !window.says("Pause"));
-    assert_eq!((window.cue().beat, window.cue().elapsed), (0, window.show().story.beats[0].lasts));
+    assert_eq!((window.cue().beat, window.cue().elapsed), (0, window.show().story.beats[0].rise));
     window.press(Key::PageDown);
     window.press(Key::PageDown);
     let second = window.cue();
-    assert_eq!((second.beat, window.says("Pause")), (1, false), "a second press skips to the beat's end");
+    assert_eq!((second.beat, window.says("Pause")), (1, false), "a second press skips ahead");
     window.press(Key::Escape);
     window.press(Key::F5);
     assert_eq!((window.cue(), window.says("Set up")), (second, false));

@@ -1,6 +1,6 @@
 //! The news of each fault: the blow, what it destroyed, and the recovery.
 
-use super::{Desk, MOST_OF_A_KIND};
+use super::{Desk, MOST_OF_A_KIND, UNDER_WAY};
 use crate::{
     replay::{
         Task,
@@ -66,7 +66,14 @@ impl Desk<'_> {
         let lost = |blocks: String, tasks: usize| {
             let others = [(damage.shuffle_files, "shuffle file"), (tasks, "running task")];
             let others = others.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| many(count, noun));
-            list(&(!names.is_empty()).then_some(blocks).into_iter().chain(others).collect::<Vec<_>>(), 3)
+            let mut losses: Vec<String> = others.collect();
+            // A list of names goes last, where its "and" cannot be misread.
+            match names.len() {
+                0 => {}
+                1 => losses.insert(0, blocks),
+                _ => losses.push(blocks),
+            }
+            list(&losses, 3)
         };
         let blocks = format!("{} of {}", many(damage.blocks.len(), "partition"), list(&names, 2));
         let (named, data) = (lost(blocks.clone(), damage.tasks), lost(blocks, 0));
@@ -141,6 +148,10 @@ impl Desk<'_> {
         }
         news.still = 1.5;
         news.until = redone.iter().filter_map(|task| task.life.end).map(|end| end.time).max().unwrap_or(news.time);
+        // With the partition in focus being rebuilt, or else the last of the work under way.
+        let rebuilds = |task: &&&Task| rebuilt.is_some_and(|step| teller.replay.steps(task).contains(step));
+        let life = redone.iter().find(rebuilds).or(redone.last()).map_or(first.life, |task| task.life);
+        news.peak = life.start.time + life.elapsed(teller.replay.latest()) * UNDER_WAY;
     }
 }
 

@@ -6,10 +6,16 @@ mod work;
 use foldhash::{HashMap, HashSet};
 
 use super::{BeatKind, Subject, teller::Teller};
-use crate::units::{EventId, SimTime, StageId};
+use crate::{
+    replay::{At, Life},
+    trace::{EventKind, TaskInfo},
+    units::{EventId, SimTime, StageId},
+};
 
 /// More news of one kind than this could never fit a lesson.
 const MOST_OF_A_KIND: usize = 6;
+/// Work is best seen when this share of it is done.
+const UNDER_WAY: f64 = 0.6;
 
 #[derive(Clone, Debug)]
 pub(super) struct News {
@@ -22,6 +28,8 @@ pub(super) struct News {
     pub time: SimTime,
     /// When what it tells of is over.
     pub until: SimTime,
+    /// When the picture shows it best.
+    pub peak: SimTime,
     /// Screen seconds for which the clock stops as it is told.
     pub still: f64,
     /// How much a lesson needs it, up to about 100.
@@ -89,12 +97,33 @@ impl Desk<'_> {
             Some(Subject::Task(task)) => self.stage_end(self.teller.task(task).stage, event),
             Some(Subject::Stage(stage)) => self.stage_end(stage, event),
             _ => {
-                let at = crate::replay::At { time, seen: event.index() + 1 };
+                let at = At { time, seen: event.index() + 1 };
                 self.teller.replay.active_stage.get(at).map_or(time, |stage| self.stage_end(stage, event))
             }
         };
+        let peak = match kind {
+            BeatKind::Caching => until,
+            BeatKind::Repeat => SimTime::MAX,
+            _ => self
+                .activity(event)
+                .map_or(time, |life| time + (life.until(self.teller.replay.latest()) - time) * UNDER_WAY),
+        };
         let wordings = wordings.into_iter().collect();
-        self.news.push_mut(News { kind, wordings, focus, event: event.index(), time, until, still: 0.0, weight })
+        self.news.push_mut(News { kind, wordings, focus, event: event.index(), time, until, peak, still: 0.0, weight })
+    }
+
+    /// The task, phase or transfer that an event starts.
+    fn activity(&self, event: EventId) -> Option<Life> {
+        let replay = self.teller.replay;
+        match self.teller.event(event).kind {
+            EventKind::TaskStarted(TaskInfo { task, .. }) | EventKind::TaskPlanned { task, .. } => {
+                Some(replay.task(task)?.life)
+            }
+            EventKind::PhaseStarted { task, .. } => {
+                replay.task(task)?.spans().map(|(_, life)| life).find(|life| life.start.event == event)
+            }
+            _ => replay.transfers.iter().copied().find(|life| life.start.event == event),
+        }
     }
 
     /// The end of the stage's attempt that was under way at an event.

@@ -111,7 +111,8 @@ impl Desk<'_> {
             &LineageCut { rdd, reliable } if self.fresh("cut", reliable.into()) => {
                 let why = if reliable { "its checkpoint replaces them" } else { "only executors hold it now" };
                 let wording = format!("{} forgets its parents: {why}.", teller.name(rdd));
-                self.report(BeatKind::Caching, 80, id, [wording]).still = 2.0;
+                let news = self.report(BeatKind::Caching, 80, id, [wording]);
+                (news.still, news.peak) = (2.0, news.time);
             }
             IterationStarted { iteration: 3 } if self.fresh("iteration", 3) => self.second_iteration(id),
             _ => {}
@@ -205,26 +206,20 @@ impl Desk<'_> {
         }
         let tasks = stage.attempts.first().map_or(0, |attempt| attempt.tasks);
         let (count, operators) = (many(tasks, "task"), teller.pipeline(steps));
-        let piped = |most| match operators.split_first() {
+        let source = format!("a partition of {}", teller.name(steps[0].rdd));
+        let piped = |what: &str, most| match operators.split_first() {
             Some((_, rest @ [_, ..])) => {
-                format!(
-                    "{count} {} through {}.",
-                    agree(tasks, "streams a partition", "each stream a partition"),
-                    list(rest, most)
-                )
+                format!("{count} {} {what} through {}.", agree(tasks, "streams", "each stream"), list(rest, most))
             }
-            _ => format!(
-                "{count} {} of {}.",
-                agree(tasks, "reads a partition", "each read a partition"),
-                teller.name(steps[0].rdd)
-            ),
+            _ => format!("{count} {} {what}.", agree(tasks, "reads", "each read")),
         };
-        self.report(
-            BeatKind::Tasks,
-            if task.task.0 == 0 { 94 } else { 66 },
-            id,
-            [piped(3), piped(2), format!("Stage {} runs {count}.", task.stage)],
-        );
+        let wordings = [
+            piped(&source, 3),
+            piped("a partition", 3),
+            piped("a partition", 2),
+            format!("Stage {} runs {count}.", task.stage),
+        ];
+        self.report(BeatKind::Tasks, if task.task.0 == 0 { 94 } else { 66 }, id, wordings);
     }
 
     fn plan(&mut self, id: EventId, task: TaskId, steps: &[StepInfo], repeats: Option<Repeat>) {
