@@ -106,7 +106,9 @@ impl App {
         }
         if response.clicked() || response.secondary_clicked() {
             match (target, self.pointed_time) {
-                (None, Some(time)) if response.clicked() => self.player.seek(show.story.screen_time(time)),
+                (None, Some(time)) if response.clicked() && self.framing.selection.is_none() => {
+                    self.player.seek(show.story.screen_time(time))
+                }
                 _ => self.select(target.map(|target| target.selection)),
             }
         }

@@ -73,7 +73,7 @@ pub fn apply(context: &egui::Context, theme: Theme, reduced_motion: bool) {
     (spacing.item_spacing, spacing.button_padding) = (vec2(theme::GAP, theme::GAP), vec2(10.0, 4.0));
     (spacing.interact_size.y, spacing.icon_width, spacing.icon_width_inner) = (28.0, 18.0, 10.0);
     (spacing.window_margin, spacing.menu_margin) = (Margin::same(24), Margin::same(8));
-    spacing.tooltip_width = 420.0;
+    (spacing.tooltip_width, spacing.default_area_size.y) = (420.0, 600.0);
 
     let visuals = &mut style.visuals;
     (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (panel, page, page);

@@ -99,7 +99,7 @@ impl Teller<'_> {
             NodeJoined(info) => format!("{} joined with {}.", node(info.node), many(info.cores, "core")),
             NodeChanged { node: at, health } => format!("{} {}.", node(*at), change(*health)),
             NodeSlowed { node: at, factor } if *factor <= 1.0 => format!("{} got its speed back.", node(*at)),
-            NodeSlowed { node: at, factor } => format!("{} slowed down {}x.", node(*at), three_digits(*factor)),
+            NodeSlowed { node: at, factor } => format!("{} slowed down {}×.", node(*at), three_digits(*factor)),
             Noted { text, .. } => text.clone(),
             LossDetected { node: at } => format!("The driver noticed that {} was gone.", node(*at)),
         }
@@ -312,7 +312,7 @@ fn fault(kind: &FaultKind, at: Option<NodeId>) -> String {
         FaultKind::DiskLoss => format!("The disk of {who} failed"),
         FaultKind::DropBlock { .. } => format!("A cached block vanished from {who}"),
         FaultKind::DropMapOutput => format!("A shuffle file vanished from {who}"),
-        FaultKind::Slow { factor, .. } => format!("{who} became {}x slower", three_digits(*factor)),
+        FaultKind::Slow { factor, .. } => format!("{who} became {}× slower", three_digits(*factor)),
         FaultKind::NetworkPartition { .. } => format!("{who} was cut off from the network"),
         FaultKind::RackCrash { .. } => format!("The whole rack of {who} went down"),
         FaultKind::TaskError { times: 1 } => format!("The next task on {who} was set to throw"),

@@ -94,9 +94,9 @@ pub(super) fn result(runs: &[Teller]) -> String {
             }
             let factor = three_digits(factor);
             fit([
-                format!("{a} took {quick} and {b} {slow}: {factor}x faster.{answer}"),
-                format!("{a} was {factor}x faster than {b}.{answer}"),
-                format!("{a} was {factor}x faster than {b}."),
+                format!("{a} took {quick} and {b} {slow}: {factor}× faster.{answer}"),
+                format!("{a} was {factor}× faster than {b}.{answer}"),
+                format!("{a} was {factor}× faster than {b}."),
             ])
         }
     }

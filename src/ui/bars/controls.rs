@@ -106,8 +106,8 @@ impl App {
             _ if !self.player.is_playing() => "paused".to_owned(),
             0.0 => "clock held".to_owned(),
             speed @ ..1.0 => format!("speed 1/{}", three_digits((10.0 / speed).round() / 10.0)),
-            speed @ ..10.0 => format!("speed {}x", three_digits((speed * 10.0).round() / 10.0)),
-            speed => format!("speed {speed:.0}x"),
+            speed @ ..10.0 => format!("speed {}×", three_digits((speed * 10.0).round() / 10.0)),
+            speed => format!("speed {speed:.0}×"),
         };
         MenuButton::from_button(Button::new(label).min_size(vec2(SPEED_WIDTH, 0.0))).ui(ui, |ui| {
             ui.weak(format!("Playing at {} times the usual pace", three_digits(self.player.rate)));

@@ -41,7 +41,7 @@ pub(super) fn edit(ui: &mut Ui, id: Id, name: &str, text: &str, marked: Option<u
             for row in &output.galley.rows {
                 let rows = row.rect().translate(output.galley_pos.to_vec2()).y_range();
                 if marked == Some(number) {
-                    band |= Rect::from_x_y_ranges(ui.clip_rect().x_range(), rows);
+                    band |= Rect::from_x_y_ranges(ui.min_rect().x_range(), rows);
                 }
                 if starts_line && ui.clip_rect().y_range().intersects(rows) {
                     let (at, font) = (pos2(output.galley_pos.x - 12.0, rows.min), FontId::monospace(CODE));

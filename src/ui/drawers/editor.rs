@@ -39,13 +39,23 @@ impl App {
         }
     }
 
+    fn line_of_mistake(&self) -> Option<u32> {
+        let Some(Stale::Mistake(mistake)) = &self.stale else { return None };
+        let text = self.document.as_ref()?.text();
+        mistake.place.as_ref().filter(|place| *place.source == *text).map(|place| place.line())
+    }
+
     /// What is wrong with the document: a mistake in it, or the error that its program ended with.
     fn error(&self) -> Option<String> {
         match &self.stale {
-            Some(Stale::Mistake(mistake)) if mistake.place.is_none() && mistake.help.is_none() => {
-                Some(mistake.message.clone())
-            }
-            Some(Stale::Mistake(mistake)) => Some(mistake.render(false)),
+            Some(Stale::Mistake(mistake)) => Some(match (self.line_of_mistake(), &mistake.place) {
+                // It points at text that the editor does not show.
+                (None, Some(_)) => mistake.render(false),
+                (line, _) => {
+                    let place = line.map_or(String::new(), |line| format!("Line {line} of the scenario: "));
+                    mistake.help.iter().fold(place + &mistake.message, |text, help| format!("{text}\nhelp: {help}"))
+                }
+            }),
             _ => {
                 let run = self
                     .show
@@ -74,7 +84,7 @@ impl App {
                 None => ui.weak("It runs as you type."),
             }
         });
-        let error = self.error();
+        let (error, scenario_line) = (self.error(), self.line_of_mistake());
         if let Some(error) = &error {
             let frame = egui::Frame::NONE.inner_margin(egui::Margin::symmetric(0, 8));
             Panel::bottom("error").resizable(false).show_separator_line(false).frame(frame).show(ui, |ui| {
@@ -102,9 +112,9 @@ impl App {
                 }
             }
             None => {
-                let place = if let Some(Stale::Mistake(mistake)) = &self.stale { mistake.place.as_ref() } else { None };
-                let line = place.filter(|place| *place.source == *document.text()).map(|place| place.line());
-                let Some(text) = code::edit(ui, id, "Scenario text", document.text(), line, theme) else { return };
+                let Some(text) = code::edit(ui, id, "Scenario text", document.text(), scenario_line, theme) else {
+                    return;
+                };
                 document.set_text(text);
                 match document.program.is_some() && !editor.runs_python_as_typed {
                     true => _ = self.stale.get_or_insert(Stale::Unrun),

@@ -150,7 +150,7 @@ fn options(ui: &mut Ui, kind: &mut FaultKind) {
     use FaultKind::*;
     match kind {
         Slow { factor, .. } => {
-            _ = field(ui, "Slower by", DragValue::new(factor).range(1.1..=100.0).speed(0.1).suffix("x"))
+            _ = field(ui, "Slower by", DragValue::new(factor).range(1.1..=100.0).speed(0.1).suffix("×"))
         }
         TaskError { times } | FetchError { times } => {
             _ = field(ui, "Times", DragValue::new(times).range(1..=100).speed(0.1))

@@ -27,7 +27,7 @@ impl Inquiry<'_> {
             Health::Up => format!("Tasks fill {} of its {slots}.", running.len()),
         });
         if machine.slowdown(at) > 1.0 {
-            self.fact(format!("It runs {}x slower than it should.", three_digits(machine.slowdown(at))));
+            self.fact(format!("It runs {}× slower than it should.", three_digits(machine.slowdown(at))));
         }
         let held = machine.holdings.at(at);
         if machine.health(at) != Health::Down {

@@ -140,7 +140,7 @@ impl Inquiry<'_> {
         }
         let slowdown = self.replay.node(info.node)?.slowdown(self.replay.at(task.life.until(self.at)));
         if slowdown > 1.0 {
-            self.fact(format!("{} runs {}x slower than it should.", node(info.node), three_digits(slowdown)));
+            self.fact(format!("{} runs {}× slower than it should.", node(info.node), three_digits(slowdown)));
         }
         let steps = self.replay.steps(task);
         let reused = steps.iter().filter_map(|step| match step.origin {
