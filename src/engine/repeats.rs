@@ -101,7 +101,7 @@ impl Engine {
             self.level(rdd).and_then(|_| self.fate(Data::Block { rdd, partition })).into_iter().chain(earlier)
         });
         let own = stage.output(task.index).and_then(|output| self.fate(output).or_else(|| self.fate_of_reduce(output)));
-        own.into_iter().chain(task.repeats).chain(part.setback).chain(by_step).min_by_key(|reason| reason.0)
+        own.into_iter().chain(part.setback).chain(by_step).min_by_key(|reason| reason.0)
     }
 
     /// Hadoop discards a finished job's map output, so the job's maps run again if a file that it wrote is lost.
