@@ -2,7 +2,7 @@
 //!
 //! The driver may believe in data that is gone, so a task may set out to read it. The violation is to arrive.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 
@@ -149,19 +149,23 @@ impl<'t> Inputs<'t> {
         let steps = world.task(task).steps;
         let chore = matches!(world.stage_of(task).kind, StageKind::Setup | StageKind::Cleanup);
         require!(chore || !steps.is_empty(), Inputs, "task {task} does its work without a plan");
+        let mut reducers = BTreeMap::<ShuffleId, BTreeSet<u32>>::new();
         for &StepInfo { rdd, partition, origin, .. } in steps {
-            let info = world.rdds[rdd.index()];
+            let mut reduce = |shuffle| reducers.entry(shuffle).or_default().insert(partition);
             let needed = match origin {
                 Origin::Cached { .. } => Some(Data::Block { rdd, partition }),
                 Origin::Saved { .. } => Some(Data::Saved { rdd, partition }),
-                Origin::Forwarded { shuffle } => self.has_fetched(world, task, shuffle, partition).map(|()| None)?,
+                Origin::Forwarded { shuffle } => {
+                    reduce(shuffle);
+                    None
+                }
                 Origin::Computed => {
-                    for parent in &info.parents {
+                    for parent in world.parents(rdd, partition) {
                         if let Edge::Wide { shuffle, .. } = parent.edge {
-                            self.has_fetched(world, task, shuffle, partition)?;
+                            reduce(shuffle);
                         }
                     }
-                    info.input.map(|_| Data::Input { rdd, partition })
+                    world.rdds[rdd.index()].input.map(|_| Data::Input { rdd, partition })
                 }
             };
             if let Some(data) = needed {
@@ -169,14 +173,14 @@ impl<'t> Inputs<'t> {
                 require!(read, Inputs, "task {task} computes before it has read {}", world.name(data));
             }
         }
-        Ok(())
+        reducers.into_iter().try_for_each(|(shuffle, reducers)| self.has_fetched(world, task, shuffle, &reducers))
     }
 
     fn amount(&self, task: TaskId, data: Data) -> Option<Bytes> {
         self.received.get(&task)?.get(&data).copied()
     }
 
-    fn has_fetched(&self, world: &World, task: TaskId, shuffle: ShuffleId, reducer: u32) -> Verdict {
+    fn has_fetched(&self, world: &World, task: TaskId, shuffle: ShuffleId, reducers: &BTreeSet<u32>) -> Verdict {
         let maps = world.mapped.get(&shuffle).map(|rdd| world.rdds[rdd.index()].partitions);
         let state = self.shuffles.get(&shuffle);
         require!(
@@ -192,7 +196,7 @@ impl<'t> Inputs<'t> {
                 "task {task} computes from map output {map} of shuffle {shuffle}, which has been gone since event {when}"
             );
         }
-        let due = state.sizes.get(reducer as usize).copied().unwrap_or_default();
+        let due: Bytes = reducers.iter().filter_map(|&reducer| state.sizes.get(reducer as usize)).copied().sum();
         let fetched = self.amount(task, Data::Buckets(shuffle)).unwrap_or_default();
         // Each map output's share is rounded to whole bytes.
         require!(
@@ -211,7 +215,7 @@ fn follows_lineage(world: &World, task: TaskId, steps: &[StepInfo]) -> Verdict {
         if origin == Origin::Computed {
             let name = || world.partition_name(rdd, partition);
             require!(!world.cut.contains(&rdd), Inputs, "task {task} computes {}, whose lineage has been cut", name());
-            for parent in &world.rdds[rdd.index()].parents {
+            for parent in world.parents(rdd, partition) {
                 let Edge::Narrow(narrow) = &parent.edge else { continue };
                 for source in narrow.parents_of(partition) {
                     require!(

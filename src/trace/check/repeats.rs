@@ -1,6 +1,6 @@
 //! Work is done again only if its result is not at hand, and then cites what became of that result.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::{Guard, Verdict, World, require, world::computed};
 use crate::{trace::*, units::*};
@@ -13,8 +13,6 @@ pub struct Repeats {
     done: HashMap<Partition, TaskId>,
     /// What each cited plan computed, sorted, since many tasks may cite one long plan.
     cited: HashMap<EventId, Vec<Partition>>,
-    /// Tasks that have given their reason. A new plan need not give it again.
-    explained: HashSet<TaskId>,
 }
 
 impl<'t> Guard<'t> for Repeats {
@@ -22,7 +20,6 @@ impl<'t> Guard<'t> for Repeats {
         match *kind {
             EventKind::TaskEnded { task, outcome: Outcome::Succeeded } => {
                 self.done.extend(computed(world.task(task).steps).map(|partition| (partition, task)));
-                self.explained.remove(&task);
                 Ok(())
             }
             EventKind::TaskPlanned { task, ref steps, repeats } => {
@@ -39,7 +36,7 @@ impl<'t> Guard<'t> for Repeats {
 
 impl Repeats {
     fn is_new(&self, world: &World, task: TaskId, steps: &[StepInfo]) -> Verdict {
-        for (rdd, partition) in computed(steps).filter(|_| !self.explained.contains(&task)) {
+        for (rdd, partition) in computed(steps) {
             let earlier = self.done.get(&(rdd, partition)).copied().unwrap_or(task);
             require!(
                 earlier == task,
@@ -49,9 +46,9 @@ impl Repeats {
             );
         }
         if let Some(data) = world.product(task) {
-            let lost = world.history(data).and_then(|history| history.last_dropped);
+            let lost = world.history(data).filter(|history| history.holders.is_empty()).and_then(|it| it.last_dropped);
             require!(
-                self.explained.contains(&task) || lost.is_none_or(|(_, reason)| reason == DropReason::Discarded),
+                lost.is_none_or(|(_, reason)| reason == DropReason::Discarded),
                 Recomputation,
                 "task {task} makes {} again, and gives no reason",
                 world.name(data)
@@ -62,7 +59,6 @@ impl Repeats {
 
     fn cites_truly(&mut self, world: &World, task: TaskId, steps: &[StepInfo], why: Repeat, cause: EventId) -> Verdict {
         use {DropReason as Reason, EventKind::*};
-        self.explained.insert(task);
         let makes = |data| match data {
             _ if world.product(task) == Some(data) => true,
             // A Hadoop job keeps no map output, so a file that it wrote takes its maps again.

@@ -9,6 +9,10 @@ pub struct World<'t> {
     pub events: &'t [Event],
     pub nodes: Vec<Node<'t>>,
     pub rdds: Vec<&'t RddInfo>,
+    /// Unions that lay their parents end to end, so that a partition's one parent is found without trying them all.
+    end_to_end: HashSet<RddId>,
+    /// Each RDD with each of its parents.
+    edges: HashSet<(RddId, RddId)>,
     /// RDDs that have forgotten their parents.
     pub cut: HashSet<RddId>,
     pub stages: Vec<&'t StageInfo>,
@@ -57,7 +61,12 @@ impl<'t> World<'t> {
             RunStarted(run) => self.nodes.extend(run.nodes.iter().map(healthy)),
             NodeJoined(node) => self.nodes.push(healthy(node)),
             NodeChanged { node, health } => self.nodes[node.index()].health = *health,
-            RddDefined(info) => self.rdds.push(info),
+            RddDefined(info) => {
+                let follow = |end, parent| span(parent).filter(|span| span.start == end).map(|span| span.end);
+                self.end_to_end.extend(info.parents.iter().try_fold(0, follow).map(|_| info.rdd));
+                self.edges.extend(info.parents.iter().map(|parent| (info.rdd, parent.rdd)));
+                self.rdds.push(info);
+            }
             LineageCut { rdd, .. } => drop(self.cut.insert(*rdd)),
             StagePlanned(stage) => {
                 if let StageKind::Map { shuffle } = stage.kind {
@@ -158,8 +167,17 @@ impl<'t> World<'t> {
     /// Whether it is a map task for one of the RDD's shuffles.
     pub fn feeds(&self, task: TaskId, rdd: RddId) -> bool {
         let stage = self.stage_of(task);
-        matches!(stage.kind, StageKind::Map { .. })
-            && self.rdds[rdd.index()].parents.iter().any(|parent| parent.rdd == stage.rdd)
+        matches!(stage.kind, StageKind::Map { .. }) && self.edges.contains(&(rdd, stage.rdd))
+    }
+
+    /// The parents that the partition may read.
+    pub fn parents(&self, rdd: RddId, partition: u32) -> &'t [ParentInfo] {
+        let all = &self.rdds[rdd.index()].parents[..];
+        if !self.end_to_end.contains(&rdd) {
+            return all;
+        }
+        let own = all.partition_point(|parent| span(parent).is_some_and(|span| span.end <= partition));
+        all.get(own..=own).unwrap_or_default()
     }
 
     pub fn copy(&self, data: Data, node: NodeId, medium: Medium) -> Option<Bytes> {
@@ -213,4 +231,9 @@ impl<'t> World<'t> {
 
 pub fn computed(steps: &[StepInfo]) -> impl Iterator<Item = (RddId, u32)> + '_ {
     steps.iter().filter(|step| step.origin == Origin::Computed).map(|step| (step.rdd, step.partition))
+}
+
+fn span(parent: &ParentInfo) -> Option<std::ops::Range<u32>> {
+    let Edge::Narrow(Narrow::Range { start, count }) = parent.edge else { return None };
+    Some(start..start + count)
 }
