@@ -105,3 +105,29 @@ fn hadoop_speculates_by_default_on_a_task_a_minute_old() {
     let original = log.tasks.iter().find(|task| is_result(task) && task.info.partition == copy.info.partition).unwrap();
     assert!(copy.succeeded() && (60.0..70.0).contains(&(copy.start - original.start)));
 }
+
+#[test]
+fn waiting_reducers_give_way_when_an_earlier_jobs_lost_file_must_be_made_again() {
+    let mut remade = 0;
+    for (node, second) in (0..2).flat_map(|node| (20..80).step_by(3).map(move |second| (node, second))) {
+        let sc = hadoop(2).set("dfs.replicas", 1).fault(CRASH, node, at(second.into())).start();
+        let first = sums(&numbers(&sc).0, 4);
+        assert_eq!(sums(&taking(&first.keys(), |_| 5.0), 2).count().unwrap(), 10, "node {node} at {second} s");
+
+        let log = Log::finish(sc);
+        let redone = log.tasks.iter().filter(|task| task.info.stage == StageId(1) && task.info.stage_attempt > 0);
+        let reasons: Vec<_> = redone.filter(|task| task.succeeded()).map(|task| task.repeats).collect();
+        assert!(reasons.iter().all(|reason| reason.is_some_and(Repeat::after_fault)), "{reasons:?}");
+        remade += usize::from(reasons.len() == 4);
+    }
+    assert!(remade > 0, "the first job's maps must sometimes all run again");
+}
+
+#[test]
+fn a_map_holds_memory_only_for_its_sort_buffer() {
+    let sc = hadoop(1).start();
+    file(&sc, 1, 500).map(|n| (n, n)).partition_by(1).count().unwrap();
+    let held = Log::finish(sc)
+        .all(|kind| if let EventKind::ExecutionMemory { bytes, .. } = kind { Some(*bytes) } else { None });
+    assert_eq!(held.into_iter().max(), Some(megabytes(80)));
+}

@@ -134,3 +134,16 @@ fn a_restart_runs_every_job_again_but_counts_nothing_twice() {
     assert_eq!((totals.count().unwrap(), calls.value()), (10, 100));
     assert_eq!(Log::finish(sc).jobs(), [vec![4, 4], vec![4, 4, 4]]);
 }
+
+#[test]
+fn a_restart_writes_an_earlier_jobs_files_under_that_job() {
+    let sc = Lesson::on(4, 1).strategy(Strategy::Restart).start();
+    let cached = numbers(&sc).0.cache();
+    cached.save().unwrap();
+    strike(&sc, CRASH, 1);
+    assert_eq!(cached.coalesce(1).count().unwrap(), 100);
+
+    let log = Log::finish(sc);
+    assert_eq!(log.jobs(), [vec![4], vec![4, 1]]);
+    assert!(log.copies().keys().all(|(data, ..)| !matches!(data, Data::Output { job: JobId(1), .. })));
+}

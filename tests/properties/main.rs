@@ -13,6 +13,9 @@ use std::{collections::BTreeMap, panic::catch_unwind};
 
 const QUICK_CASES: u64 = 700;
 
+/// Seeds that once found a fault in the engine or the checker.
+const ONCE_FAILED: &[u64] = &[911, 1_601, 2_535];
+
 type Random = rand::rngs::ChaCha8Rng;
 
 fn variable(name: &str, default: u64) -> u64 {
@@ -23,10 +26,11 @@ fn variable(name: &str, default: u64) -> u64 {
 #[test]
 fn every_run_is_sound_and_gives_the_plain_answer_or_fails_as_spark_would() {
     let (first, cases) = (variable("RDDLAB_SEED", 0), variable("RDDLAB_CASES", QUICK_CASES));
+    let remembered = if std::env::var_os("RDDLAB_CASES").is_none() { ONCE_FAILED } else { &[] };
     let (mut seen, mut failures) = (BTreeMap::<&str, u64>::new(), Vec::new());
     // The cases are too small to gain from handing work to other threads.
     rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
-        for seed in first..first + cases {
+        for seed in (first..first + cases).chain(remembered.iter().copied()) {
             match catch_unwind(|| case::run(seed, cases == 1)).unwrap_or_else(|_| Err("a panic".into())) {
                 Ok(sights) => sights.into_iter().for_each(|sight| *seen.entry(sight).or_default() += 1),
                 Err(problem) => failures.push(format!(
@@ -35,7 +39,8 @@ fn every_run_is_sound_and_gives_the_plain_answer_or_fails_as_spark_would() {
             }
         }
     });
-    println!("{} of {cases} cases passed. Cases that met each of these: {seen:#?}", cases - failures.len() as u64);
+    let total = cases as usize + remembered.len();
+    println!("{} of {total} cases passed. Cases that met each of these: {seen:#?}", total - failures.len());
     assert!(
         failures.is_empty(),
         "{} cases failed:\n{}",
