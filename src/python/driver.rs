@@ -230,9 +230,12 @@ impl<'a> Driver<'a> {
     }
 
     fn run_job(&mut self, request: JobRequest, pickled: Blob) -> Result<Reply, String> {
-        let JobRequest { rdd, partitions, action, site, growth, broadcasts, save } = request;
+        let JobRequest { rdd, partitions, action, site, growth, broadcasts, save, purpose } = request;
         let partitions = partitions.unwrap_or_else(|| (0..self.engine.lineage().spec(rdd).partitions).collect());
         let spec = JobSpec { rdd, partitions, action, site, code: self.code(pickled, broadcasts, None, None), growth };
+        if let Some(purpose) = purpose {
+            self.engine.note_next_job(purpose);
+        }
         self.workers.shared.now = self.engine.now();
         let outcome = self.engine.run_job(spec, &mut self.workers);
         let mut fields = json!({"job": outcome.job, "effects": outcome.effects.len()});

@@ -142,6 +142,8 @@ pub(super) struct JobRequest {
     pub growth: Growth,
     pub broadcasts: Vec<BroadcastId>,
     pub save: Option<Save>,
+    /// Why it runs, where the action alone does not tell.
+    pub purpose: Option<String>,
 }
 
 #[derive(Deserialize)]

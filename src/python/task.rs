@@ -156,6 +156,8 @@ struct Report {
     buckets: Vec<BucketReport>,
     #[serde(default)]
     heavy_keys: Vec<(String, u64)>,
+    #[serde(default)]
+    notes: Vec<String>,
     result: Option<Packed>,
     written: Option<u64>,
     printed: String,
@@ -201,7 +203,7 @@ pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, S
         fatal: false,
     };
     Ok(TaskOutput {
-        notes: Vec::new(),
+        notes: report.notes,
         steps: report.steps.into_iter().map(step).collect::<Result<_, String>>()?,
         sink_work: work(report.sink_lines),
         buckets: report.buckets.into_iter().map(bucket).collect::<Result<_, String>>()?,

@@ -52,6 +52,8 @@ timed(numbers.map(lambda n: spin(2000)).count)
 timed(numbers.mapPartitions(each).count)
 timed(lambda: numbers.reduce(lambda a, b: spin(2000)))
 timed(sc.parallelize([3000], 1).flatMap(range).map(lambda n: spin(2000)).count)
+timed(sc.parallelize(range(3000), 3).map(lambda n: spin(2000)).coalesce(1).count)
+timed(numbers.map(lambda n: spin(1000)).cache().map(lambda n: spin(1000)).count)
 ";
     let config = RunConfig::default();
     let expected = 3000.0 * 4000.0 * config.settings.costs.python_line;

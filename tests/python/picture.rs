@@ -2,7 +2,7 @@
 
 use rddlab::trace::EventKind;
 
-use crate::support::script;
+use crate::support::{assert_in_order, script};
 
 #[test]
 fn rdds_carry_the_programs_names_lines_and_rounds() {
@@ -51,8 +51,10 @@ scaled.count(), scaled.sum()
 factor = 3
 scaled.sum()
 ";
-    let notes: Vec<_> = script(body).rdds().into_iter().skip(1).map(|rdd| rdd.notes.len()).collect();
-    assert_eq!(notes, [0, 1]);
+    let notes: Vec<_> = script(body).rdds().into_iter().skip(1).map(|rdd| rdd.notes.join(" ")).collect();
+    assert_eq!(notes.len(), 2);
+    assert_in_order(&notes[0], &["frozen on line 5, with factor = 2"]);
+    assert_in_order(&notes[1], &["frozen on line 7, with factor = 3", "captured this step again"]);
 }
 
 #[test]
@@ -84,4 +86,22 @@ fn the_answer_is_blind_to_order_and_not_to_content() {
     let reduced = answer("pairs.reduceByKey(max, 2)");
     assert_eq!(reduced, answer("pairs.groupByKey(5).mapValues(max)"));
     assert_ne!(reduced, answer("pairs.reduceByKey(min, 2)"));
+}
+
+#[test]
+fn jobs_say_why_they_run_and_tasks_what_they_returned_and_added() {
+    let body = "
+seen = sc.accumulator(0)
+numbers = sc.parallelize([3, 1, 2, 4], 2)
+numbers.sortBy(abs)
+numbers.map(lambda n: seen.add(n) or n).fold(10, max)
+";
+    let ran = script(body);
+    let notes = ran.kinds().filter_map(|kind| match kind {
+        EventKind::Noted { text, .. } => Some(text.as_str()),
+        _ => None,
+    });
+    let parts =
+        ["Counts the records", "Returned 2.", "Samples the keys", "Returned 10.", "Added 4 to accumulator seen."];
+    assert_in_order(&notes.collect::<String>(), &parts);
 }

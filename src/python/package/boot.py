@@ -16,8 +16,6 @@ def main():  # type: () -> None
             "PYTHON_PATH is Python " + version + ", and PySpark programs need 3.10 or later\n"
             "help: install a newer Python, or set PYSPARK_PYTHON to one"
         )
-    # Compiling the package on every start would double the time of a short run.
-    wanted, sys.dont_write_bytecode = sys.dont_write_bytecode, False
     home = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [home] + [entry for entry in sys.path if entry != home]
 
@@ -31,6 +29,8 @@ def main():  # type: () -> None
             "PYTHON_PATH has no cloudpickle, which carries a program's functions to its tasks\n"
             "help: run `PYTHON_PATH -m pip install cloudpickle`, or set PYSPARK_PYTHON to a Python that has it"
         )
+    # Compiling the package on every start would double the time of a short run.
+    wanted, sys.dont_write_bytecode = sys.dont_write_bytecode, False
     role = __import__("_rddlab." + sys.argv[1], fromlist=["main"])
     gc.freeze()
     gc.enable()

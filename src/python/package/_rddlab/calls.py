@@ -41,6 +41,8 @@ class Call:
         self.exact_place = _place(own[-1]) if own else (self.file, self.line)
         self.iteration = _count_round(own)
         self.frames = own
+        # A sentence about the RDD that the call returns.
+        self.note = ""
 
     def run(self, method: Callable[..., Any], *args: Any, **options: Any) -> Any:
         global _current
@@ -84,7 +86,9 @@ def _entry(method: Method, answer: Callable[[Any], list[Any]] | None) -> Method:
                 getattr(args[0], "ctx", args[0])._session.answer(answer(result))
             else:
                 for recipe in _recipes([result]):
-                    recipe.internal &= recipe.call is not call
+                    if recipe.call is call:
+                        recipe.internal = False
+                        recipe.notes += [call.note] if call.note else []
             return result
 
     return cast(Method, entered)

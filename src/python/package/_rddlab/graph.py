@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 
 from py4j.protocol import Py4JJavaError
 from pyspark import broadcast
+from pyspark.errors import PySparkException
 
-from . import calls
+from . import calls, captives
 from .channel import Header
 from .records import pack
 
@@ -32,18 +33,18 @@ class Code(NamedTuple):
 
 def capture(work: tuple[Any, ...]) -> Code:
     """Pickles a function of this package with its arguments, among which are the user's functions."""
+    variables = captives.captives(work[1:])
+    captives.name_accumulators(variables)
     broadcast.pickled.clear()
     try:
         return Code(pack(work), tuple(broadcast.pickled))
     except (pickle.PickleError, Py4JJavaError):
         raise
     except Exception as error:
+        name = captives.unpicklable(variables)
+        text = f"Could not serialize object{f' `{name}`' if name else ''}: {type(error).__name__}: {error}"
         advice = "a task gets a copy of all that its function uses; make such objects inside it, with mapPartitions"
-        explained = hasattr(error, "getErrorClass")
-        text = f"Could not serialize object: {type(error).__name__}: {error}" + (
-            "" if explained else f"\nhelp: {advice}"
-        )
-        raise pickle.PicklingError(text) from None
+        raise pickle.PicklingError(text if isinstance(error, PySparkException) else f"{text}\nhelp: {advice}") from None
 
 
 class Edge(NamedTuple):
@@ -66,11 +67,12 @@ class Node:
 
 
 class Recipe:
-    def __init__(self, width: Callable[[], int], **traits: Any) -> None:
+    def __init__(self, width: Callable[[], int], notes: Sequence[str] = (), **traits: Any) -> None:
         self.serial = next(_serials)
         self.call = calls.current()
         # Lazy, since a missing file is no error until something needs it.
         self.width = width
+        self.notes = list(notes)
         # Fields of the engine's definition, such as its growth.
         self.traits = traits
         self.name: str | None = None
@@ -138,6 +140,8 @@ class Recipe:
             if not node.marked and not (fresh and node.used):
                 return node
         node = Node(self, code, [Edge(parent)])
+        if frozen := captives.freezing_note(captives.captives(self._work[1:]), calls.current().line):
+            node.notes.append(frozen)
         if any(other.marked for other in alike):
             node.notes.append("PySpark fused this step into the next one, so its kept copy is not used here.")
         elif self.nodes and not alike:

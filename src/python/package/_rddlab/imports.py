@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from importlib.machinery import ModuleSpec, PathFinder
-from types import ModuleType
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType
 from typing import Any
 
 from .origin import HOME
 
-_PACKAGES = ("pyspark", "py4j", "findspark")
+_PACKAGES = ("_rddlab", "pyspark", "py4j", "findspark")
 # Other names under which PySpark has offered a module.
 _ALIASES = {
     "pyspark.cloudpickle": "cloudpickle",
@@ -50,11 +50,25 @@ class _Forwarding:
         module.__dict__["__getattr__"] = self._attribute
 
 
+class _CachingLoader(SourceFileLoader):
+    """Keeps our own modules' bytecode, whatever the user wants for theirs."""
+
+    def get_code(self, fullname: str) -> CodeType | None:
+        wanted, sys.dont_write_bytecode = sys.dont_write_bytecode, False
+        try:
+            return super().get_code(fullname)
+        finally:
+            sys.dont_write_bytecode = wanted
+
+
 class Finder:
     @classmethod
     def find_spec(cls, name: str, path: Sequence[str] | None = None, target: Any = None) -> ModuleSpec | None:
         if name.partition(".")[0] in _PACKAGES:
-            return PathFinder.find_spec(name, [HOME] if path is None else path) or _stand_in(name)
+            spec = PathFinder.find_spec(name, [HOME] if path is None else path)
+            if spec and spec.origin:
+                spec.loader = _CachingLoader(name, spec.origin)
+            return spec or _stand_in(name)
         if name in _before:
             _before.pop(name)(name)
         if name not in _after:

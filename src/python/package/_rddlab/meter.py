@@ -18,7 +18,7 @@ from .origin import USER, origins
 EDGE, WINDOW, UNTRACED = range(3)
 _WINDOWS = 6
 _WINDOW_RECORDS = 8
-# After this many traced events, tracing stops as soon as the rest can be inferred.
+# After this many traced events in one batch, tracing stops as soon as the rest can be inferred.
 _ENOUGH_EVENTS = 20_000
 _ENOUGH_RECORDS = 16
 # What one call does beyond this is not counted.
@@ -105,17 +105,18 @@ class Meter:
             self.enter(UNTRACED)
 
     def _stretches(self, records: Iterator[Any], count: int) -> Iterator[Iterable[Any]]:
-        width = min(count // 64 + 1, _WINDOW_RECORDS)
-        windows = _WINDOWS if count > 2 * _WINDOWS else 0
-        for _ in range(windows):
+        self._spent, self._stopped = 0, False
+        width = min(count // 64 + 2, _WINDOW_RECORDS)
+        windows = min(count // 32 + 2, _WINDOWS) if count > _WINDOW_RECORDS else 0
+        for window in range(windows):
             # A window lies in the middle of the stretch that it stands for.
             gap = count // windows - width
             self.enter(UNTRACED)
-            yield islice(records, gap // 2)
-            self.enter(WINDOW if self._spent < _MOST_EVENTS // 10 else UNTRACED)
+            yield islice(records, gap if window else gap // 2)
+            if self._stopped or self._spent >= _MOST_EVENTS // 10:
+                break
+            self.enter(WINDOW)
             yield islice(records, width)
-            self.enter(UNTRACED)
-            yield islice(records, gap - gap // 2)
         self.enter(UNTRACED if windows else WINDOW)
         yield records
         self.enter(EDGE)

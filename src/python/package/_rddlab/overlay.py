@@ -16,6 +16,8 @@ from io import FileIO
 from os import listdir, lstat, mkdir, rmdir, unlink
 from os import stat as real_stat
 
+from .origin import HOME
+
 _MARKER = ".rddlab-gone"
 
 
@@ -46,7 +48,11 @@ class Overlay:
     def is_private(self, path: str) -> bool:
         """Whether writing there can do no harm."""
         absolute = os.path.abspath(path)
-        return absolute.startswith(self._private + os.sep) or stat.S_ISCHR(_mode(path, True)) or path == os.devnull
+        return (
+            absolute.startswith((self._private + os.sep, HOME + os.sep))
+            or stat.S_ISCHR(_mode(path, True))
+            or path == os.devnull
+        )
 
     def upper(self, path: str) -> str:
         return path if self.is_private(path) else self._mirror("files", path)

@@ -87,7 +87,12 @@ def preview(record: object, limit: int = PREVIEW_CHARACTERS) -> str:
 def _start_of(value: Any, room: int) -> str:
     kind = type(value)
     if kind is str or kind is bytes:
-        return repr(value[:room])
+        return repr(value[: max(room, 0)])
+    if kind is float or (kind is int and value.bit_length() < 256):
+        return repr(value)
+    if kind is tuple and len(value) == 2 and room > 0:
+        key = _start_of(value[0], room - 1)
+        return f"({key}, {_start_of(value[1], room - len(key) - 3)})"
     if kind is tuple:
         return _listed("(", value, ",)" if len(value) == 1 else ")", room)
     if kind is list or kind is ResultIterable:

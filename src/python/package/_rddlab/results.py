@@ -136,3 +136,7 @@ def pickle_file(step: Step) -> PartFile:
     records = everything(step)
     checksum = sum(map(crc32, canonical_lines(records).split(b"\n")))
     return PartFile(PICKLE_FILE_MARK + pack(records) + checksum.to_bytes(8, "little"))
+
+
+# Those whose one value a partition is worth showing.
+SUMMARIES = (counted, summed, folded, reduced, statistics)

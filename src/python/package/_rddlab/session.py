@@ -130,7 +130,8 @@ class Session:
             parents=[[edge.parent.id, {"shuffle" if edge.shuffle else "narrow": edge.link}] for edge in node.edges],
             broadcasts=[_broadcasts(code) for code in (node.code, *shuffles)],
             source=source,
-            **{**recipe.traits, "notes": [*recipe.traits.get("notes", ()), *node.notes]},
+            notes=recipe.notes + node.notes,
+            **recipe.traits,
         )
         node.id = len(self._nodes)
         self._nodes.append(node)

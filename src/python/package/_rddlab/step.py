@@ -47,7 +47,7 @@ class Step:
         return self.inputs[0]
 
     def taken(self) -> int:
-        return sum(map(Tally.count, self._taken))
+        return self._taken[0].count() if len(self._taken) == 1 else sum(map(Tally.count, self._taken))
 
     def feed(self, records: Iterator[Any], tally: Tally) -> None:
         self.inputs.append(records)

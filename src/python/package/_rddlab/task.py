@@ -11,17 +11,17 @@ from typing import Any
 from pyspark import accumulators
 from pyspark.taskcontext import TaskContext
 
-from . import chance, keyed
+from . import chance, keyed, results
 from .buckets import KeyCensus, describe
 from .channel import Header
 from .clock import clock
 from .meter import EDGE, UNTRACED, Meter
 from .records import PREVIEW_RECORDS, pack, preview, size, unpack
-from .results import PartFile
 from .step import Step, Tally
 
 # Each nested stream takes a few frames, so a long chain is run in pieces.
 _MOST_NESTED = 60
+_NOTED_PARTITIONS = 16
 
 
 class Task:
@@ -35,6 +35,7 @@ class Task:
         self._outlets: list[tuple[Callable[[], tuple[Iterator[Any], Tally]], int]] = []
         self._reports: list[Header] = []
         self._sent: list[bytes] = []
+        self._notes: list[str] = []
 
     def run(self, properties: dict[str, str]) -> tuple[Header, list[bytes]]:
         plan = self._plan
@@ -48,6 +49,10 @@ class Task:
             output = self._finish(plan["sink"])
             if updates := accumulators.end_task():
                 output["effects"] = self._chunk(pack(updates), len(updates), size(updates))
+                self._notes += [
+                    f"Added {preview(term)} to accumulator {accumulators.name_of(aid)}." for aid, term in updates
+                ]
+            output["notes"] = self._notes if plan["partition"] < _NOTED_PARTITIONS else []
         except BaseException as error:
             self._meter.enter(UNTRACED)
             from .failure import describe_task_failure
@@ -109,9 +114,11 @@ class Task:
         if "reducers" in spec:
             return self._shuffle(function, spec["reducers"], args, spec["sample"])
         result = self._metered(function, sink, *args)
-        if isinstance(result, PartFile):
+        if isinstance(result, results.PartFile):
             return {"result": self._chunk(result, 0, 0), "written": len(result)}
         items = result if type(result) is list else list(result.items()) if type(result) is dict else [result]
+        if function in results.SUMMARIES and (function is not results.reduced or result):
+            self._notes.append(f"Returned {preview(result[0] if function is results.reduced else result)}.")
         return {"result": self._chunk(pack(result), len(items), size(items))}
 
     def _shuffle(self, function: Callable[..., keyed.Buckets], reducers: int, args: list[Any], sample: bool) -> Header:

@@ -45,6 +45,8 @@ class Accumulator(Generic[T]):
     def __init__(self, aid: int, value: T, accum_param: AccumulatorParam[T]) -> None:
         self.aid, self.accum_param = aid, accum_param
         self._value, self._in_task = value, False
+        # The variable that holds it.
+        self._name = ""
         _known[aid] = self
 
     @property
@@ -71,7 +73,7 @@ class Accumulator(Generic[T]):
         return f"Accumulator<id={self.aid}, value={self._value}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _task_copy, (self.aid, self.accum_param.zero(self._value), self.accum_param)
+        return _task_copy, (self.aid, self.accum_param.zero(self._value), self.accum_param, self._name)
 
     def _refuse_in_task(self) -> None:
         if self._in_task:
@@ -79,9 +81,10 @@ class Accumulator(Generic[T]):
             raise PySparkRuntimeError(message, "VALUE_NOT_ACCESSIBLE")
 
 
-def _task_copy(aid: int, zero: T, param: AccumulatorParam[T]) -> Accumulator[T]:
+def _task_copy(aid: int, zero: T, param: AccumulatorParam[T], name: str) -> Accumulator[T]:
     if aid not in _known:
-        Accumulator(aid, zero, param)._in_task = True
+        copy = Accumulator(aid, zero, param)
+        copy._in_task, copy._name = True, name
     return _known[aid]
 
 
@@ -95,6 +98,10 @@ def begin_task() -> None:
 
 def end_task() -> list[tuple[int, Any]]:
     return [(aid, accumulator._value) for aid, accumulator in _known.items()]
+
+
+def name_of(aid: int) -> str:
+    return _known[aid]._name or str(aid)
 
 
 def apply(updates: list[tuple[int, Any]]) -> None:

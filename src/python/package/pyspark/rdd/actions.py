@@ -74,6 +74,9 @@ class Actions(Narrow):
     def count(self) -> int:
         return sum(self._run(results.counted))
 
+    def _count_first(self, why: str) -> int:
+        return sum(self._run(results.counted, purpose=f"Counts the records, {why}."))
+
     @records_action
     def take(self, num: int) -> list[Any]:
         """Tries one partition, and then as many more as the yield so far suggests."""
@@ -82,7 +85,11 @@ class Actions(Narrow):
         while len(taken) < num and scanned < total:
             guess = int(1.5 * num * scanned / len(taken)) - scanned if taken else total
             end = min(scanned + max(1, min(guess, scanned * _TAKE_GROWTH)), total)
-            taken += self._gather(results.first, index(num) - len(taken), partitions=range(scanned, end))
+            which = f"partition {scanned}" if end == scanned + 1 else f"partitions {scanned} to {end - 1}"
+            purpose = f"Scans {which} of {total}, with {num - len(taken)} still to find."
+            taken += self._gather(
+                results.first, index(num) - len(taken), partitions=range(scanned, end), purpose=purpose
+            )
             scanned = end
         return taken[:num]
 
@@ -116,7 +123,7 @@ class Actions(Narrow):
         largest = sys.maxsize - int(10 * math.sqrt(sys.maxsize))
         if not 0 <= num <= largest:
             raise ValueError("Sample size cannot be " + ("negative." if num < 0 else f"greater than {largest}."))
-        total = self.count() if num and self.getNumPartitions() else 0
+        total = self._count_first("to choose a sampling rate") if num and self.getNumPartitions() else 0
         if not total:
             return []
         generator, chosen = Random(seed), [] if withReplacement or num < total else self.collect()
@@ -192,7 +199,7 @@ class Actions(Narrow):
         if isinstance(buckets, int):
             if buckets < 1:
                 raise ValueError("number of buckets must be >= 1")
-            ends = _nonempty(self._gather(results.span))
+            ends = _nonempty(self._gather(results.span, purpose="Finds the least and the greatest value."))
             low, high = min(ends), max(ends)
             if low == high or buckets == 1:
                 return [low, high], [sum(self._run(results.counted_present))]

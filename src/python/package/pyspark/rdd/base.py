@@ -82,6 +82,7 @@ class Base(calls.Holder):
         growth: str = "bounded",
         sealed: bool = False,
         save: dict[str, Any] | None = None,
+        purpose: str | None = None,
     ) -> list[Any]:
         """Runs a job, and gives each partition's result."""
         context, session = self.ctx, self.ctx._session
@@ -92,7 +93,7 @@ class Base(calls.Holder):
             raise Py4JJavaError(f"there is no partition {stray[0]}: this RDD has {self.getNumPartitions()}")
         distinct = asked and list(dict.fromkeys(asked))
         session.surround_tasks(context._task_environment, SparkFiles._root, context._properties)
-        job, outcome = session.run_job(node, code, partitions=distinct, growth=growth, save=save)
+        job, outcome = session.run_job(node, code, partitions=distinct, growth=growth, save=save, purpose=purpose)
         context._job_groups[job] = context.getLocalProperty("spark.jobGroup.id")
         if isinstance(outcome, Py4JJavaError):
             raise outcome

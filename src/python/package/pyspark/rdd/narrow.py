@@ -159,7 +159,8 @@ class Narrow(Base):
 
     @calls.operator
     def zipWithIndex(self) -> Self:
-        counts = self._run(results.counted) if self.getNumPartitions() > 1 else []
+        purpose = "Counts each partition's records, to know where its numbers start."
+        counts = self._run(results.counted, purpose=purpose) if self.getNumPartitions() > 1 else []
         return self._then(narrow.numbered, [0, *accumulate(counts)], 1)
 
     @calls.operator
@@ -176,8 +177,11 @@ class Narrow(Base):
         if not numPartitions > 0:
             raise ValueError("Number of partitions must be positive.")
         if shuffle:
+            note = "PySpark deals batches of 10 records, not single ones, so a small RDD comes out lopsided."
             edge = Edge(self._recipe.fused(), False, graph.capture((keyed.deal_batches,)))
-            return self._meeting(index(numPartitions), [edge], keyed.fetched_batches, order_sensitive=True)
+            return self._meeting(
+                index(numPartitions), [edge], keyed.fetched_batches, order_sensitive=True, notes=[note]
+            )
         before = self.getNumPartitions()
         after = min(index(numPartitions), before)
         parent = self._recipe.sealed()

@@ -24,10 +24,15 @@ _AGGREGATION = {"growth": "inferred", "buffers": True}
 
 
 class Pairs(Actions):
-    def _target(self, count: int | None, function: Function = portable_hash) -> Partitioner:
+    def _target(
+        self, count: int | None, function: Function = portable_hash, parents: str = "its parent has"
+    ) -> Partitioner:
         if count is None:
             configured = self.ctx._conf.contains("spark.default.parallelism")
-            return Partitioner(self.ctx.defaultParallelism if configured else self.getNumPartitions(), function)
+            count = self.ctx.defaultParallelism if configured else self.getNumPartitions()
+            rule = "spark.default.parallelism says" if configured else parents
+            calls.current().note = f"No number of partitions was given, so it has {count}, as {rule}."
+            return Partitioner(count, function)
         if index(count) < 1:
             raise ValueError(f"numPartitions is {count}; it should be at least 1")
         return Partitioner(index(count), function)
@@ -109,13 +114,13 @@ class Pairs(Actions):
         """As in PySpark, a union of tagged values that is then grouped: one map stage reads all the parents."""
         rdds = [self, *map(check_is_rdd, others)]
         if self.partitioner and all(rdd.partitioner == self.partitioner for rdd in rdds):
-            target = self._target(count)
+            target = self._target(count, parents="each of its parents has")
             if target == self.partitioner:
                 edges = [Edge(rdd._recipe.fused()) for rdd in rdds]
                 return self._meeting(target.numPartitions, edges, *work, partitioner=target, cogroup=True, buffers=True)
         tagged = [rdd._then(narrow.tagged, side, keeps_keys=True) for side, rdd in enumerate(rdds)]
         union = functools.reduce(type(self).union, tagged)
-        together = union._grouped(union._target(count), *work)
+        together = union._grouped(union._target(count, parents="the union of its parents has"), *work)
         together._recipe.traits["growth"] = "grows"
         return together
 
@@ -176,11 +181,12 @@ class Pairs(Actions):
         count = self._target(numPartitions).numPartitions
         if count == 1:
             return (self.coalesce(1) if self.getNumPartitions() > 1 else self)._sorted_within(keyfunc, ascending)
-        total = self.count()
+        total = self._count_first("to know how many keys to sample")
         if not total:
             return self
         fraction = min(count * _SORT_SAMPLES_PER_PARTITION / total, 1.0)
-        keys = sorted(self._gather(results.sampled_keys, fraction), key=keyfunc)
+        purpose = "Samples the keys, to choose each partition's range."
+        keys = sorted(self._gather(results.sampled_keys, fraction, purpose=purpose), key=keyfunc)
         bounds = [keys[len(keys) * part // count] for part in range(1, count)]
         return self.repartitionAndSortWithinPartitions(
             count, keyed.ByRange(bounds, keyfunc, ascending), ascending, keyfunc
