@@ -1,0 +1,52 @@
+//! The package's folders import one way, in the order that `src/lib.rs` lists them.
+
+use std::{fs, path::Path};
+
+/// The first name of each path that starts at `crate::`, including those grouped in braces.
+fn imported_folders(code: &str) -> Vec<String> {
+    let mut folders = Vec::new();
+    for path in code.split("crate::").skip(1) {
+        let (mut depth, mut name, mut at_start) = (0, String::new(), true);
+        for letter in path.chars() {
+            if letter.is_alphanumeric() || letter == '_' {
+                name.extend(at_start.then_some(letter));
+                continue;
+            }
+            if !name.is_empty() {
+                folders.push(std::mem::take(&mut name));
+                at_start = false;
+            }
+            depth += i32::from(letter == '{') - i32::from(letter == '}');
+            at_start |= depth == 1 && matches!(letter, '{' | ',');
+            if depth <= 0 {
+                break;
+            }
+        }
+    }
+    folders
+}
+
+#[test]
+fn grouped_and_plain_imports_are_both_seen() {
+    let code = "use crate::{a::{x, y}, b, c::z};\nfn f() { crate::d::g(e, h) }";
+    assert_eq!(imported_folders(code), ["a", "b", "c", "d"]);
+}
+
+#[test]
+fn a_folder_imports_only_from_those_listed_before_it() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let listing = fs::read_to_string(source.join("lib.rs")).unwrap();
+    let order: Vec<_> = listing.lines().filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';')).collect();
+    assert!(order.len() > 1);
+    for (position, folder) in order.iter().enumerate() {
+        for file in
+            glob::glob(&format!("{}/{folder}/**/*.rs", glob::Pattern::escape(source.to_str().unwrap()))).unwrap()
+        {
+            let text = fs::read_to_string(file.as_ref().unwrap()).unwrap();
+            let code: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+            for imported in imported_folders(&code.join("\n")) {
+                assert!(!order[position + 1..].contains(&imported.as_str()), "{file:?} imports {imported}");
+            }
+        }
+    }
+}
