@@ -56,10 +56,9 @@ pub(super) struct Canvas {
 }
 
 impl Canvas {
-    /// `least` is the room that the layout needs.
-    pub fn new(size: Size, least: Size, theme: Theme) -> Self {
+    pub fn new(size: Size, room: Room, theme: Theme) -> Self {
         let size = Size::new(size.width.max(1.0), size.height.max(1.0));
-        let scale = (size.width / least.width).min(size.height / least.height);
+        let scale = room.scale(size);
         Self {
             palette: theme.palette(),
             area: rect(0.0, 0.0, size.width / scale, size.height / scale),

@@ -87,7 +87,7 @@ fn draw_key(canvas: &mut Canvas, chart: &Chart, area: &mut Rect) {
     let (style, mut row) = (canvas.ink(SMALL), Rect::default());
     for (index, name) in entries.chain(published.then_some((None, "published"))) {
         if row.w < style.width(name) + LINE + GAP {
-            if area.h < CHART_PAGE.height / 2.0 {
+            if area.h < CHART_PAGE.usual.height / 2.0 {
                 break;
             }
             row = area.take_top(LINE + GAP);

@@ -24,23 +24,20 @@ const BETWEEN_RUNS: f32 = 14.0;
 
 /// The picture of a page.
 pub fn draw(page: &Page) -> Scene {
-    let mut canvas = Canvas::new(page.size, PAGE, page.theme);
+    let selection = page.selection.filter(|selection| page.inspector && selection.run < page.runs.len());
+    let mut canvas = Canvas::new(page.size, if selection.is_some() { INSPECTED_PAGE } else { PAGE }, page.theme);
     let runs: Vec<_> = shown_runs(page).into_iter().map(|index| Run::new(page, index)).collect();
     let mut area = canvas.area.inset(MARGIN, GAP);
     let titles = page.runs.iter().filter_map(|replay| Some(replay.run()?.title.as_str()));
     let title = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(titles)).join(" and ");
     draw_title(&mut canvas, page, &title, area.take_top(32.0));
     let (caption, line) = (&page.cue.caption, area.take_top(44.0));
-    if canvas.label(&[caption], line, canvas.ink(CAPTION).bold()).is_none()
-        && canvas.label(&[caption], line, canvas.ink(CAPTION)).is_none()
-    {
-        canvas.text(caption, line, canvas.ink(BODY).bold());
-    }
+    let styles = [canvas.ink(CAPTION).bold(), canvas.ink(CAPTION), canvas.ink(BODY).bold(), canvas.ink(PROSE).bold()];
+    canvas.text(caption, line, styles.into_iter().find(|style| style.width(caption) <= line.w).unwrap_or(styles[3]));
     area.take_top(4.0);
     draw_key(&mut canvas, key(page.view), area.take_bottom(MARGIN));
     area.take_bottom(4.0);
 
-    let selection = page.selection.filter(|selection| page.inspector && selection.run < page.runs.len());
     let panel = area.take_right(selection.map_or(0.0, |_| inspector::WIDTH + SMALL));
     match (page.view, runs.as_slice()) {
         (_, []) => canvas.note("There is no run to show yet.", area),
@@ -119,6 +116,7 @@ fn key(view: View) -> &'static [Entry] {
             Recomputed,
             ShuffleFile,
             Replica,
+            Words("blocks: least recent first"),
         ],
         View::Timeline => &[
             Work(Compute),

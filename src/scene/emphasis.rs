@@ -42,9 +42,9 @@ impl<'a> Emphasis<'a> {
         new
     }
 
-    /// Without the node and the tasks behind it, so that one thing draws the eye.
+    /// Without the tasks behind it, and without a node that only computed it, so that one thing draws the eye.
     pub fn alone(self) -> Self {
-        let node = self.node.filter(|_| matches!(self.subject, Subject::Node(_)));
+        let node = self.node.filter(|_| matches!(self.subject, Subject::Node(_) | Subject::Copy { .. }));
         Self { node, rings_tasks: matches!(self.subject, Subject::Task(_)), ..self }
     }
 

@@ -125,9 +125,25 @@ impl FromStr for Theme {
     }
 }
 
-/// The least room that a page is laid out in. Any other size scales it.
-pub const PAGE: Size = Size::new(1280.0, 672.0);
-pub const CHART_PAGE: Size = Size::new(960.0, 540.0);
+/// The room that a layout is made for, and the least width that it can make do with.
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    pub usual: Size,
+    pub narrowest: f32,
+}
+
+impl Room {
+    /// Pixels for each unit. A narrow page is laid out tighter before anything shrinks.
+    pub fn scale(self, size: Size) -> f32 {
+        let across = (size.width / self.usual.width).max((size.width / self.narrowest).min(1.0));
+        across.min(size.height / self.usual.height)
+    }
+}
+
+pub const PAGE: Room = Room { usual: Size::new(1280.0, 672.0), narrowest: 880.0 };
+/// A page with the inspector open.
+pub const INSPECTED_PAGE: Room = Room { narrowest: 1120.0, ..PAGE };
+pub const CHART_PAGE: Room = Room { usual: Size::new(960.0, 540.0), narrowest: 720.0 };
 pub const MARGIN: f32 = 24.0;
 pub const GAP: f32 = 8.0;
 

@@ -17,7 +17,7 @@ fn chart(kind: Kind, series: Vec<Vec<Value>>) -> Chart {
 
 #[test]
 fn bars_start_at_zero_and_are_as_tall_as_their_values() {
-    let scene = chart::draw(&chart(Kind::Bars, vec![vec![100.0.into(), 125.0.into()]]), CHART_PAGE, Theme::Light);
+    let scene = chart::draw(&chart(Kind::Bars, vec![vec![100.0.into(), 125.0.into()]]), CHART_PAGE.usual, Theme::Light);
     let color = Some(Theme::Light.palette().series[0]);
     let bars = scene.shapes.iter().filter_map(|shape| match shape {
         Shape::Rect { rect, fill, .. } if *fill == color && rect.h > 20.0 => Some(*rect),
@@ -31,7 +31,7 @@ fn bars_start_at_zero_and_are_as_tall_as_their_values() {
 #[test]
 fn a_published_point_stretches_the_axis_and_enters_the_key() {
     let value = Value { published: Some(900.0), ..10.0.into() };
-    let scene = chart::draw(&chart(Kind::Bars, vec![vec![value]]), CHART_PAGE, Theme::Dark);
+    let scene = chart::draw(&chart(Kind::Bars, vec![vec![value]]), CHART_PAGE.usual, Theme::Dark);
     assert!(says(&scene, "published") && says(&scene, "800 s"));
 }
 

@@ -7,10 +7,10 @@ use rddlab::{
 
 use crate::shows::{Show, gallery};
 
-/// What is wrong with a picture whose layout needs `least` room.
-pub fn flaws(scene: &Scene, least: Size) -> Vec<String> {
+/// What is wrong with a picture that was laid out for `room`.
+pub fn flaws(scene: &Scene, room: theme::Room) -> Vec<String> {
     let Size { width, height } = scene.size;
-    let floor = theme::SMALL * (width / least.width).min(height / least.height) - 0.01;
+    let floor = theme::SMALL * room.scale(scene.size) - 0.01;
     let page = rect(0.0, 0.0, width, height);
     let texts: Vec<_> = scene.texts().map(|text| (text, text.bounds())).collect();
     let mut flaws = Vec::new();
@@ -43,7 +43,8 @@ fn backdrop(scene: &Scene, at: rddlab::scene::Point) -> Color {
     under.unwrap_or(scene.background)
 }
 
-const SIZES: [Size; 5] = [
+const SIZES: [Size; 6] = [
+    Size::new(784.0, 672.0),
     Size::new(1280.0, 720.0),
     Size::new(1280.0, 672.0),
     Size::new(1920.0, 1080.0),
@@ -63,7 +64,8 @@ fn check(name: &str, show: &Show, view: View, step: usize, select: bool) -> Vec<
     if select && !scene.targets.is_empty() {
         scene = draw(Some(scene.targets[step * 7919 % scene.targets.len()].selection));
     }
-    let flaws = flaws(&scene, theme::PAGE).into_iter().take(2);
+    let flaws =
+        flaws(&scene, if scene.inspector.is_some() { theme::INSPECTED_PAGE } else { theme::PAGE }).into_iter().take(2);
     flaws.map(|flaw| format!("{name}, {view}, step {step}, {size:?}: {flaw}")).collect()
 }
 
@@ -85,6 +87,13 @@ fn every_view_of_every_run_can_be_read_at_every_size() {
 #[test]
 fn every_view_can_be_read_beside_the_inspector() {
     check_gallery(true);
+}
+
+#[test]
+fn no_text_shrinks_at_the_size_of_a_projector_or_beside_a_drawer() {
+    assert_eq!(theme::INSPECTED_PAGE.scale(Size::new(1280.0, 672.0)), 1.0);
+    assert_eq!(theme::PAGE.scale(Size::new(900.0, 672.0)), 1.0);
+    assert_eq!(theme::PAGE.scale(Size::new(1920.0, 1080.0)), 1.5);
 }
 
 #[test]

@@ -21,7 +21,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect, 
     blocks.reverse();
     let lost = blocks.len();
     blocks.extend(replay.in_memory(node, at).into_iter().filter(|copy| !matches!(copy.data, Data::Broadcast(_))));
-    if !small && area.h >= 44.0 {
+    let names = blocks.iter().take(64).map(|copy| canvas.ink(SMALL).width(&run.data_name(copy.data)));
+    let widest = names.fold(0.0, f32::max);
+    let named =
+        |area: Rect| Tiling::first_to_hold(area, 0, &[(widest + 26.0, LINE)], 3.0).cells().len() >= blocks.len().max(1);
+    if !small && named(Rect { h: area.h - LINE - 2.0, ..area }) {
         let wordings = match blocks.len() - lost {
             0 if lost > 0 => ["blocks lost", "lost"],
             0 => ["no blocks in memory", "no blocks"],
@@ -29,12 +33,9 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect, 
         };
         canvas.label(&wordings, area.take_top(LINE + 2.0), canvas.quiet(SMALL));
     }
-
-    let names = blocks.iter().take(64).map(|copy| canvas.ink(SMALL).width(&run.data_name(copy.data)));
-    let widest = names.fold(0.0, f32::max);
     let large = (widest * BODY / SMALL + 36.0, LARGE);
     let sizes =
-        [large, (widest + 26.0, 24.0), (widest + 26.0, LINE), (42.0, LINE), (SMALL, SMALL), (11.0, 11.0), (7.0, 7.0)];
+        [large, (widest + 26.0, 24.0), (widest + 26.0, LINE), (50.0, LINE), (SMALL, SMALL), (11.0, 11.0), (7.0, 7.0)];
     let tiling = Tiling::first_to_hold(area, blocks.len(), &sizes[usize::from(area.w < 240.0)..], 3.0);
     let mut groups = indexmap::IndexMap::<_, Vec<_>>::new();
     for copy in &blocks {
@@ -88,7 +89,8 @@ fn draw_block(canvas: &mut Canvas, run: &Run, copy: &Replica, chip: Rect) {
     words.take_left(2.0);
     let fill = canvas.piece(chip, cue, state, faded);
     let name = run.data_name(copy.data);
-    canvas.label(&[&name, &partition.to_string()], words, canvas.ink(size).colored(fill.ink()));
+    let initial = format!("{} {partition}", name.chars().next().unwrap_or(' '));
+    canvas.label(&[&name, &initial, &partition.to_string()], words, canvas.ink(size).colored(fill.ink()));
     run.ring(canvas, chip, 2.0, |it| it.is_partition(rdd, partition));
     let label = format!("Block {name} on n{}: {}, {}", copy.node, copy.bytes, state.status.describe());
     run.target(canvas, chip, Subject::Copy { node: copy.node, data: copy.data }, label);

@@ -2,7 +2,7 @@
 
 use super::{blocks, describe, disk, draw_gauge, incident_noun};
 use crate::{
-    replay::{Incident, IncidentKind, Node, Shelf, Task, story::Subject},
+    replay::{Incident, IncidentKind, Node, PieceState, Shelf, Status, Task, story::Subject},
     scene::{Rect, Stroke, canvas::Canvas, marks::Grid, run::Run, theme::*},
     trace::{EventKind, Health, Refusal},
     units::SimTime,
@@ -52,7 +52,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, card: Rect) {
         disk::draw_line(canvas, run, node, foot);
     }
     if !node.keeps_blocks() && run.replay.strategy().is_hadoop() {
-        return disk::draw_replicas(canvas, run, node, area.inset(0.0, 3.0));
+        return disk::draw_replicas(canvas, run, node, area.inset(0.0, 1.0));
     }
     if health != Health::Down {
         let mut gauge = area.take_bottom(if large { LINE + 2.0 } else { 10.0 });
@@ -158,7 +158,33 @@ fn draw_news(canvas: &mut Canvas, run: &Run, node: &Node, trouble: Option<Vec<St
     };
     let wordings = [format!("{verb} {name}{why}"), format!("{verb} {name}"), verb.to_owned()];
     run.target(canvas, line, Subject::Event(incident.stamp.event), wordings[0].clone());
+    let mut words = line;
+    let sign = words.take_left(if line.w >= 140.0 { 34.0 } else { 0.0 });
+    if sign.w > 0.0 {
+        draw_sign(canvas, run, incident.kind, Rect::around(sign.at(0.44, 0.5), 30.0, 14.0));
+    }
     canvas
-        .label(&wordings, line, if incident.kind == IncidentKind::Hit { canvas.quiet(SMALL) } else { style })
+        .label(&wordings, words, if incident.kind == IncidentKind::Hit { canvas.quiet(SMALL) } else { style })
         .is_some()
+}
+
+/// What became of a block: it slides out of memory, or up to a wall, or is read or made again.
+fn draw_sign(canvas: &mut Canvas, run: &Run, kind: IncidentKind, area: Rect) {
+    let (stroke, slide) = (Stroke::new(OUTLINE, canvas.palette.ink), area.w - area.h - 4.0);
+    let (status, shift) = match kind {
+        IncidentKind::Hit => (Status::Memory, 0.0),
+        IncidentKind::Miss => (Status::Computing, 0.0),
+        IncidentKind::DiskRead => (Status::Disk, 0.0),
+        IncidentKind::Spilled => (Status::Disk, slide + 4.0),
+        IncidentKind::Evicted => (Status::Passed, 4.0 + slide * run.travel(0)),
+        IncidentKind::Refused => (Status::Passed, slide * run.travel(0)),
+    };
+    match kind {
+        IncidentKind::Evicted => canvas.arrow(vec![area.at(0.0, 0.5), area.at(0.0, 0.5).moved(shift, 0.0)], stroke),
+        IncidentKind::Refused => canvas.line([area.at(1.0, -0.2), area.at(1.0, 1.2)], Stroke { width: RING, ..stroke }),
+        IncidentKind::Spilled => canvas.arrow(vec![area.at(0.0, 0.5), area.at(0.5, 0.5)], stroke),
+        _ => canvas.arrow(vec![area.at(0.5, 0.5), area.at(1.0, 0.5)], stroke),
+    }
+    let block = Rect { w: area.h, ..area }.moved(shift, 0.0);
+    canvas.piece(block, block, PieceState { status, ..PieceState::default() }, false);
 }

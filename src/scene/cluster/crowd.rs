@@ -18,11 +18,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let mut words = area.take_bottom(if area.w < 640.0 { 2.0 * LINE } else { LINE } + 4.0);
     let tiles = Grid::fitting(area, count, 1.5, 4.0);
     let tiled = tiles.cell(0).w >= 46.0 && tiles.cell(0).h >= 34.0;
-    let grid = if tiled { tiles } else { square_cells(area, count) };
+    let cells = if tiled { (0..count).map(|nth| tiles.cell(nth)).collect() } else { cells_by_rack(canvas, run, area) };
 
     let (mut busy, mut down, mut labelled, mut rebuilding) = (0u32, 0u32, Vec::new(), Vec::new());
     for (nth, node) in replay.nodes_so_far(run.at).values().enumerate() {
-        let (cell, id) = (grid.cell(nth), node.info.node);
+        let (cell, id) = (cells[nth], node.info.node);
         let hurt = node.health(run.at) != Health::Up;
         busy += u32::from(!hurt && node.load.at(run.at).busy() > 0);
         down += u32::from(hurt);
@@ -47,7 +47,10 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let traffic = Traffic::new(run, group);
     let center = |end: Option<NodeId>| {
         let members = replay.nodes.keys().enumerate().filter(|(_, id)| group(**id) == end);
-        members.map(|(nth, _)| grid.cell(nth)).reduce(Rect::union).map(|area| area.at(0.8, 0.3))
+        members
+            .map(|(nth, _)| cells[nth])
+            .reduce(Rect::union)
+            .map(|area| if tiled { area.at(0.8, 0.3) } else { area.center() })
     };
     traffic.between_nodes().draw(canvas, run, |from, to| {
         Curve::bowed(center(from).unwrap_or_default(), center(to).unwrap_or_default(), 0.08)
@@ -60,7 +63,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     }
     labelled.sort_by_key(|&(calm, up, nth, _)| (calm, up, nth));
     for (rank, &(_, _, nth, node)) in labelled.iter().enumerate() {
-        mark_out(canvas, run, node, grid.cell(nth), area, tiled, rank < MOST_LABELS);
+        mark_out(canvas, run, node, cells[nth], area, tiled, rank < MOST_LABELS);
     }
     let mut counts = format!("{} of {} nodes busy", grouped(busy), grouped(count as u64));
     if down > 0 {
@@ -70,6 +73,33 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     canvas.text(&counts, Rect { h: LINE, ..words }, canvas.ink(SMALL));
     let style = if words.h < 2.0 * LINE { canvas.quiet(SMALL).right() } else { canvas.quiet(SMALL) };
     canvas.label(&[format!("network: {}", traffic.rate)], words.take_bottom(LINE), style);
+}
+
+/// A cell for each node, in a block for each rack where racks are few enough to tell apart.
+fn cells_by_rack(canvas: &mut Canvas, run: &Run, area: Rect) -> Vec<Rect> {
+    let nodes = &run.replay.nodes;
+    let mut racks = indexmap::IndexMap::<u32, usize>::new();
+    let seats: Vec<_> = nodes
+        .values()
+        .map(|node| {
+            let rack = racks.entry(if nodes.len() <= MOST_ROUTED { node.info.rack } else { 0 });
+            let (index, seats) = (rack.index(), rack.or_default());
+            *seats += 1;
+            (index, *seats - 1)
+        })
+        .collect();
+    let (largest, blocks) = (racks.values().copied().max().unwrap_or(1), Grid::fitting(area, racks.len(), 1.2, GAP));
+    let grids: Vec<_> = (0..racks.len())
+        .map(|rack| {
+            let block = blocks.cell(rack);
+            if racks.len() == 1 {
+                return square_cells(block, largest);
+            }
+            canvas.shape(block, 4.0, Some(canvas.palette.panel), Some(Stroke::new(HAIRLINE, canvas.palette.line)));
+            square_cells(block.inset(block.w / 16.0, block.h / 16.0), largest)
+        })
+        .collect();
+    seats.into_iter().map(|(rack, seat)| grids[rack].cell(seat)).collect()
 }
 
 fn square_cells(area: Rect, count: usize) -> Grid {

@@ -53,7 +53,7 @@ pub(super) fn draw_line(canvas: &mut Canvas, run: &Run, node: &Node, mut line: R
 pub(super) fn draw_replicas(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
     let count = node.holdings.at(run.at).copies(Shelf::Replicas) as usize;
     let most = run.replay.nodes.values().filter_map(|node| node.holdings.last()).map(|it| it.copies(Shelf::Replicas));
-    let sizes = [(22.0, 24.0), (13.0, 15.0), (9.0, 10.0), (7.0, 8.0), (5.0, 6.0), (3.0, 4.0)];
+    let sizes = [(22.0, 24.0), (13.0, 15.0), (9.0, 10.0), (8.0, 9.0), (6.5, 7.5), (5.0, 6.0), (3.0, 4.0)];
     let tiling = Tiling::first_to_hold(area, count.max(most.max().unwrap_or(0) as usize), &sizes, 1.5);
     for cell in tiling.cells().take(count.min(512)).filter(|_| node.health(run.at) != Health::Down) {
         match cell.w >= GAP {
