@@ -21,7 +21,7 @@ pub use program::{Attempt, Dealt, Fold, Job, PhaseStart, Progress, Rdd, Shuffle,
 use smallvec::SmallVec;
 
 use crate::{
-    trace::{Data, Event, EventKind, Flow, RunInfo, StepInfo, Strategy, Trace},
+    trace::{About, Data, Event, EventKind, Flow, RunInfo, StepInfo, Strategy, Trace},
     units::{EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
 };
 
@@ -61,6 +61,8 @@ pub struct Replay {
     pub faults: Vec<Stamp>,
     /// The `Printed` events.
     pub prints: Vec<EventId>,
+    /// The `Noted` events.
+    pub notes: Vec<EventId>,
     /// The iterations' starts, with their numbers.
     pub iterations: Vec<(Stamp, u32)>,
     /// The stage whose task started last.
@@ -71,6 +73,7 @@ pub struct Replay {
     pub holdings: History<Holdings>,
     pub usage: Usage,
     by_data: HashMap<Data, SmallVec<[usize; 3]>>,
+    notes_by_subject: HashMap<About, SmallVec<[EventId; 1]>>,
     loops: index::Loops,
 }
 
@@ -204,6 +207,15 @@ impl Replay {
             EventKind::Sampled { records, .. } => Some(records),
             _ => None,
         }
+    }
+
+    /// What the front end has said of something by then.
+    pub fn notes_on(&self, about: About, at: At) -> impl Iterator<Item = &str> {
+        let events = self.notes_by_subject.get(&about).map_or(&[][..], |events| seen(events, at, |event| *event));
+        events.iter().filter_map(|event| match self.kind(*event)? {
+            EventKind::Noted { text, .. } => Some(text.as_str()),
+            _ => None,
+        })
     }
 
     pub fn iteration(&self, at: At) -> Option<u32> {

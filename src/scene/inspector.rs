@@ -7,9 +7,14 @@ use super::{
     run::Run,
     theme::*,
 };
-use crate::replay::story::{Explanation, Subject, explain};
+use crate::{
+    replay::story::{Explanation, Subject, explain},
+    trace::About,
+};
 
 pub(super) const WIDTH: f32 = 368.0;
+
+const MOST_NOTES: usize = 8;
 
 struct Line<'a> {
     text: &'a str,
@@ -53,7 +58,16 @@ fn lay_out<'a>(
 }
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, panel: Rect) {
-    let (explanation, palette) = (explain(run.replay, subject, run.at), canvas.palette);
+    let (mut explanation, palette) = (explain(run.replay, subject, run.at), canvas.palette);
+    let about = match subject {
+        Subject::Rdd(rdd) => Some(About::Rdd(rdd)),
+        Subject::Job(job) => Some(About::Job(job)),
+        Subject::Task(task) => Some(About::Task(task)),
+        _ => None,
+    };
+    let notes = about.into_iter().flat_map(|about| run.replay.notes_on(about, run.at)).take(MOST_NOTES);
+    let after_first = explanation.facts.len().min(1);
+    explanation.facts.splice(after_first..after_first, notes.map(str::to_owned));
     canvas.shape(panel, RADIUS, Some(palette.panel), Some(Stroke::new(HAIRLINE, palette.line)));
     let spoken = explanation.facts.iter().fold(explanation.title.clone(), |all, fact| format!("{all}. {fact}"));
     run.target(canvas, panel, subject, spoken);

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     replay::{Progress, Stage, StageStatus, Status, Task, story::Subject},
-    trace::{Locality, Outcome, Repeat, Site, SkipReason, StageKind},
+    trace::{About, Locality, Outcome, Repeat, Site, SkipReason, StageKind},
     units::Bytes,
 };
 
@@ -34,7 +34,7 @@ pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
     const COLUMNS: [Column; 9] = [
         numbers("Job Id"),
         words("Description"),
-        words("Line of the program"),
+        words("Purpose, or line of the program"),
         words("Status"),
         numbers("Submitted"),
         numbers("Duration"),
@@ -63,11 +63,12 @@ pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
                 .map_or(stage.info.tasks, |first| first.tasks)
                 .max(stage.progress.at(at).succeeded)
         };
+        let purpose = replay.notes_on(About::Job(job.info.job), at).next();
         let (running, failed) = (job.life.holds(at), job.life.ended(at) && job.error.is_some());
         let cells = vec![
             job.info.job.to_string(),
             described(&job.info.action, &job.info.site),
-            run.source_line(&job.info.site).map(|(_, text)| text.to_owned()).unwrap_or_default(),
+            purpose.or(run.source_line(&job.info.site).map(|(_, text)| text)).unwrap_or_default().to_owned(),
             (if running {
                 "Running"
             } else if failed {
@@ -163,7 +164,7 @@ pub(super) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
         words("Host"),
         numbers("Launch Time"),
         numbers("Duration"),
-        words("Errors, and why it ran again"),
+        words("Errors and notes"),
     ];
     let (replay, at) = (run.replay, run.at);
     let rows = replay.tasks.partition_point(|_, task| task.life.started(at));
@@ -187,7 +188,12 @@ pub(super) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
         };
         let mut cells = [info.task.0, info.stage.0, info.partition, info.attempt].map(|id| id.to_string()).to_vec();
         cells.extend([status.into(), locality.into(), format!("n{}", info.node), task.life.start.time.to_string()]);
-        cells.extend([task.life.elapsed(at).to_string(), remark(task, outcome)]);
+        let remark = remark(task, outcome);
+        let remarks = [remark.as_str()]
+            .into_iter()
+            .filter(|remark| !remark.is_empty())
+            .chain(replay.notes_on(About::Task(info.task), at));
+        cells.extend([task.life.elapsed(at).to_string(), Vec::from_iter(remarks.take(4)).join("; ")]);
         Row { subject: Subject::Task(info.task), cells, running: outcome.is_none(), failed: status == "FAILED" }
     });
 }

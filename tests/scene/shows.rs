@@ -91,8 +91,8 @@ pub fn says(scene: &Scene, words: &str) -> bool {
     scene.texts().any(|text| text.text.contains(words))
 }
 
-/// Where the first run's subject is drawn.
+/// Where the first run's subject is drawn last.
 pub fn place(scene: &Scene, subject: Subject) -> Option<Rect> {
     let mut targets = scene.targets.iter();
-    targets.find(|target| (target.selection.run, target.selection.subject) == (0, subject)).map(|target| target.rect)
+    targets.rfind(|target| (target.selection.run, target.selection.subject) == (0, subject)).map(|target| target.rect)
 }

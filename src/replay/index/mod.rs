@@ -35,6 +35,10 @@ impl Replay {
             }
             EventKind::FaultFired { .. } => self.faults.push(now),
             EventKind::Printed { .. } => self.prints.push(id),
+            EventKind::Noted { about, .. } => {
+                self.notes.push(id);
+                self.notes_by_subject.entry(*about).or_default().push(id);
+            }
             EventKind::IterationStarted { iteration } => self.iterations.push((now, *iteration)),
 
             EventKind::RddDefined(info) => self.add_rdd(now, info),

@@ -1,6 +1,7 @@
 //! The program's text, with the RDDs and jobs that each line made, beside what it printed.
 
 mod listing;
+mod notes;
 mod output;
 
 pub(super) use listing::{Listing, ROW};
@@ -24,6 +25,15 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     };
     let text = if text.x < area.x { Rect { w: text.w - MARGIN, ..text } } else { text };
     listing.draw(canvas, run, text, fitting.unwrap_or(SMALL), Some(run.page.scroll));
+    if !run.replay.notes.is_empty() && !matches!(run.replay.ending(run.at), Some(Err(_))) {
+        let beside = area.w > area.h;
+        notes::draw(canvas, run, if beside { area.take_right(area.w * 0.56) } else { area.take_bottom(area.h / 2.0) });
+        if beside {
+            area.take_right(GAP)
+        } else {
+            area.take_bottom(GAP)
+        };
+    }
     output::draw(canvas, run, area);
 }
 

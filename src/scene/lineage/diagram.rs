@@ -134,6 +134,7 @@ pub(super) struct Diagram<'a> {
     pub continues: [bool; 2],
     /// The room that it needs.
     pub size: Size,
+    pub area: Rect,
 }
 
 struct Columns {
@@ -186,15 +187,17 @@ impl<'a> Diagram<'a> {
             let columns = Columns::new(&graph, &places, &measures, roomy);
             (graph, places, rows, measures, columns)
         };
-        let choices =
-            [(Detail::Written, true), (Detail::Written, false), (Detail::Named, true), (Detail::Named, false)];
+        // Only a low strip merges away what the program named. A taller one scrolls.
+        let sparest = if area.h < TALL_ROW { Detail::Essential } else { Detail::Named };
+        let details =
+            [Detail::Written, Detail::Named, Detail::Essential].into_iter().filter(|&detail| detail <= sparest);
         let mut attempts =
-            choices.into_iter().chain([(Detail::Essential, true)]).map(|(detail, roomy)| attempt(detail, roomy));
+            details.flat_map(|detail| [(detail, true), (detail, false)]).map(|(detail, roomy)| attempt(detail, roomy));
         let fitting = attempts.find(|(.., measures, columns)| {
             let count = columns.widths.len();
             columns.span(0..count) <= area.w && (measures.tall || count <= MOST_SMALL_BOXES)
         });
-        let (graph, places, rows, measures, columns) = fitting.unwrap_or_else(|| attempt(Detail::Essential, false));
+        let (graph, places, rows, measures, columns) = fitting.unwrap_or_else(|| attempt(sparest, false));
 
         let count = columns.widths.len();
         let whole = columns.span(0..count) <= area.w;
@@ -232,6 +235,7 @@ impl<'a> Diagram<'a> {
             measures,
             continues: [first > 0, end < count],
             size: Size::new(needed + 2.0 * SMALL, row * rows as f32),
+            area,
         }
     }
 

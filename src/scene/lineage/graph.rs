@@ -9,11 +9,13 @@ use crate::{
 
 /// How many steps around the current one are considered, which bounds the cost of a frame.
 const NEIGHBOURS: usize = 96;
+/// One step in so many always keeps its box, so that some are drawn wherever one looks.
+const LONGEST_MERGE: usize = 48;
 /// Of a union of hundreds of RDDs, only the last few inputs are drawn.
 const MOST_INPUTS: usize = 8;
 
 /// Which steps get a box of their own.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 pub(super) enum Detail {
     /// All that the program wrote.
     Written,
@@ -91,7 +93,7 @@ impl<'a> Graph<'a> {
         for step in (builder.first_step..steps).take(2 * NEIGHBOURS) {
             let members = builder.members(step);
             let first = &replay.rdds[&members[0]];
-            let hidden = builder.hides(first, detail);
+            let hidden = (step + 1) % LONGEST_MERGE != 0 && builder.hides(first, detail);
             builder.hidden.push(hidden);
             if !hidden {
                 let rounds = members.partition_point(|id| at.has_seen(replay.rdds[id].defined.event));
@@ -183,7 +185,7 @@ impl<'a> Builder<'a, '_> {
                     self.forwarding(parent, rdd).map_or(Passage::Narrow(Some(narrow)), Passage::Wide)
                 }
             };
-            if self.is_hidden(parent) && depth < NEIGHBOURS && inputs.len() < MOST_INPUTS {
+            if self.is_hidden(parent) && depth < LONGEST_MERGE && inputs.len() < MOST_INPUTS {
                 inputs.extend(self.inputs(parent, depth + 1).into_iter().map(|(from, way)| (from, way.then(passage))));
             } else {
                 inputs.push((parent, passage));

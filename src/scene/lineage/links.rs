@@ -244,10 +244,7 @@ fn draw_loop_counter(canvas: &mut Canvas, run: &Run, diagram: &Diagram) {
     if diagram.measures.note_lines > 0 && run.replay.iteration(run.at).is_some() {
         wordings.insert(0, format!("loop × {rounds}, lineage now {depth} deep"));
     }
-    let line = Rect::around(
-        point(area.center().x, y),
-        area.w.max(280.0 * diagram.measures.note_lines.min(1) as f32) + MARGIN,
-        LINE,
-    );
+    let (middle, room) = (area.center().x, diagram.area);
+    let line = Rect::around(point(middle, y), 2.0 * ((middle - room.x).min(room.right() - middle) + SMALL), LINE);
     canvas.chip(&wordings, line, canvas.ink(SMALL).centered(), canvas.palette.page);
 }
