@@ -146,3 +146,25 @@ fn what_a_run_does_not_have_is_said_not_to_be_there() {
     let run = &show(TOTALS, &[]).runs[0];
     assert_eq!(explain(run, Subject::Task(TaskId(9_999)), run.latest()).title, "Not in this run");
 }
+
+fn python(lines: &str) -> rddlab::export::Show {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("job.py");
+    std::fs::write(&path, format!("from pyspark import SparkContext\nsc = SparkContext()\n{lines}")).unwrap();
+    show(&format!("program = {:?}", path.to_str().unwrap()), &[])
+}
+
+#[test]
+fn a_bug_in_a_map_is_tied_to_its_record_its_line_and_the_action() {
+    let show = python("numbers = sc.parallelize(['1', 'nine'], 1).map(int)\nnumbers.collect()\n");
+    let facts = ask(&show.runs[0], "task:0").facts;
+    assert_says(&facts, "The record that broke it: 'nine'");
+    assert_says(&facts, "map on line 3 did not run until collect on line 4 asked for a result.");
+    assert_says(&[&show.story.beats.last().unwrap().caption], "ValueError: invalid literal");
+}
+
+#[test]
+fn a_pyspark_join_says_why_it_moves_even_a_partitioned_side() {
+    let program = "a = sc.parallelize([(1, 1)]).partitionBy(3)\nb = sc.parallelize([(1, 2)])\nboth = a.join(b, 3)\nboth.count()\n";
+    assert_says(&ask(&python(program).runs[0], "rdd:both").facts, "a is shuffled despite its partitioner");
+}

@@ -117,7 +117,7 @@ impl Teller<'_> {
         }
     }
 
-    fn is_trouble(&self, event: EventId) -> bool {
+    pub fn is_trouble(&self, event: EventId) -> bool {
         use EventKind::*;
         match &self.event(event).kind {
             TaskEnded { outcome, .. } => *outcome != Outcome::Succeeded,

@@ -106,7 +106,8 @@ fn cut(runs: &[Teller], items: &[Item], result: &str) -> Vec<Beat> {
         let until = item.news.until.clamp(item.news.time, next);
         // "Nothing runs yet" must not stay up while something does.
         let patience = if item.news.kind == BeatKind::Transformation { SimSpan::ZERO } else { lull };
-        let stop = if next - until > patience { until } else { next };
+        let works = |run: &Teller| run.works_between(until, next);
+        let stop = if next - until > patience && runs.iter().any(works) { until } else { next };
         let later = &items[index + 1..];
         let News { kind, focus, .. } = &item.news;
         let caption = caption(runs, item);

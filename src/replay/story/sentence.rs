@@ -130,6 +130,9 @@ impl Teller<'_> {
             Stored { node, data, .. } | Dropped { node, data, .. } | NotAdmitted { node, data, .. } => {
                 Subject::Copy { node: *node, data: *data }
             }
+            Noted { about: About::Rdd(rdd), .. } => Subject::Rdd(*rdd),
+            Noted { about: About::Job(job), .. } => Subject::Job(*job),
+            Noted { about: About::Task(task), .. } => Subject::Task(*task),
             NodeJoined(info) => Subject::Node(info.node),
             FaultFired { kind: FaultKind::DriverCrash, .. } | Printed { .. } | Answered { .. } => Subject::Driver,
             FaultFired { node: Some(node), .. }
@@ -235,7 +238,7 @@ impl Teller<'_> {
         let hadoop = self.strategy().is_hadoop();
         match phase {
             Phase::Launch if hadoop => "started a new JVM".into(),
-            Phase::Launch => "received its code from the driver".into(),
+            Phase::Launch => "waited for its code from the driver".into(),
             Phase::Read if from_memory => format!("read {total} from memory{route}"),
             Phase::Read => format!("read {total}{route}"),
             Phase::Fetch => format!("fetched {total} of map output{route}"),

@@ -20,7 +20,7 @@ pub(super) fn lull(runs: &[Teller], events: &[Range<usize>]) -> String {
     let busy: Vec<_> = busy.map(|(run, events)| (run.label(), progress(run, events))).collect();
     match &busy[..] {
         [] => "The clock runs on.".into(),
-        [(_, (span, pace))] if runs.len() == 1 => fit([format!("On through {span}{pace}.")]),
+        [(_, (span, pace))] if runs.len() == 1 => fit([format!("The cluster works through {span}{pace}.")]),
         [(label, (span, pace))] => fit([format!("{label} goes on through {span}{pace}."), format!("{label} goes on.")]),
         [(a, (first, _)), (b, (second, _))] => {
             fit([format!("{a} goes through {first}, and {b} through {second}."), format!("{a} and {b} go on.")])

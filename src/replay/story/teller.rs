@@ -6,7 +6,7 @@ use super::words::{clip, gist, many};
 use crate::{
     replay::{Replay, Task},
     trace::*,
-    units::{EventId, JobId, NodeId, RddId, ShuffleId, StageId, TaskId},
+    units::{EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
 };
 
 /// Leaves room in a caption for two names and a verb.
@@ -169,6 +169,15 @@ impl<'a> Teller<'a> {
             _ => None,
         });
         Some(thrown.filter(|thrown| error.contains(thrown)).unwrap_or_else(|| gist(error)))
+    }
+
+    /// Whether any task runs after one time and before another.
+    pub fn works_between(&self, from: SimTime, to: SimTime) -> bool {
+        let (replay, at) = (self.replay, self.replay.at(from));
+        let next = replay.tasks.get_index(replay.tasks.partition_point(|_, task| task.life.started(at)));
+        let running =
+            replay.active_stage.get(at).is_some_and(|stage| replay.stages[&stage].progress.at(at).running > 0);
+        running || next.is_some_and(|(_, task)| task.life.start.time < to)
     }
 
     /// How many MapReduce jobs a job was cut into.

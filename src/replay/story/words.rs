@@ -28,11 +28,13 @@ pub(super) fn clip(text: &str, most: usize) -> String {
     }
 }
 
-/// The line of an error that says what went wrong: a traceback's last, and any other's first.
+/// The line of an error that says what went wrong: the exception after a traceback's frames, or else the first.
 pub(super) fn gist(error: &str) -> &str {
-    let mut lines = error.lines().map(str::trim).filter(|line| !line.is_empty());
-    let line = if error.contains("Traceback") { lines.next_back() } else { lines.next() };
-    line.unwrap_or("no reason given").trim_end_matches('.')
+    let after_frames = error.rsplit_once("Traceback (").map(|(_, traceback)| traceback.lines().skip(1));
+    let exception =
+        after_frames.and_then(|mut lines| lines.find(|line| line.starts_with(|c: char| !c.is_whitespace())));
+    let line = exception.or_else(|| error.lines().find(|line| !line.trim().is_empty()));
+    line.unwrap_or("no reason given").trim().trim_end_matches('.')
 }
 
 /// "1 task", "1,200 tasks".

@@ -100,18 +100,22 @@ impl Inquiry<'_> {
         }
         inputs.sort_by_key(|(info, _)| info.rdd);
         let joins = inputs.len() > 1 && inputs.iter().any(|(info, moved)| *moved || info.partitioner.is_some());
+        let all_move = inputs.len() > 1 && inputs.iter().all(|(_, moved)| *moved);
         for (parent, moved) in inputs.into_iter().take(4) {
             let name = teller.name(parent.rdd);
+            let input = if parent.name.is_some() { name.clone() } else { format!("The result of {name}") };
+            let fits = (&parent.partitioner, parent.partitions) == (&rdd.info.partitioner, rdd.info.partitions);
             self.fact(match (moved, &parent.partitioner, &rdd.info.partitioner) {
-                (true, None, _) => format!("{name} is shuffled: it has no partitioner, so a key can be anywhere."),
+                (true, None, _) => format!("{input} is shuffled: it has no partitioner, so a key can be anywhere."),
+                (true, Some(_), _) if fits && all_move => {
+                    format!("{input} is shuffled despite its partitioner: this {operator} moves all its inputs unless all match.")
+                }
                 (true, Some(how), _) => {
                     let layout = format!("{how}, {}", many(parent.partitions, "partition"));
-                    format!("{name} is shuffled: its layout ({layout}) is not one that {operator} can use.")
+                    format!("{input} is shuffled: its layout ({layout}) is not one that {operator} can use.")
                 }
-                (false, Some(_), None) => {
-                    format!("{operator} drops the partitioner of {name}: keys may change or mix.")
-                }
-                (false, Some(_), Some(_)) if joins => format!("{name} stays put: it is already partitioned this way."),
+                (false, Some(_), None) => format!("{operator} drops the partitioner of {name}: keys may change or mix."),
+                (false, Some(_), Some(_)) if joins => format!("{input} stays put: it is already partitioned this way."),
                 (false, Some(_), Some(_)) => format!("{operator} keeps the partitioner of {name}, and nothing moves."),
                 (false, None, _) => format!("It reads {name} in the same task, with no shuffle."),
             });

@@ -32,6 +32,7 @@ impl Inquiry<'_> {
         let skipped = job.stages.iter().filter(|stage| self.replay.stages[*stage].status(at) == StageStatus::Skipped);
         match (teller.strategy().is_hadoop(), skipped.count()) {
             (true, _) => self.fact(format!("Hadoop runs it as {}.", teller.hadoop_jobs(id))),
+            (_, 0) if job.stages.len() == 1 => self.fact("It has 1 stage, as it needs no shuffle."),
             (_, 0) => self.fact(format!("It has {}: each shuffle ends one.", many(job.stages.len(), "stage"))),
             (_, skipped) => self.fact(format!("It has {}, and skips {skipped}.", many(job.stages.len(), "stage"))),
         }
@@ -168,9 +169,15 @@ impl Inquiry<'_> {
         let stage = teller.stage(task.info.stage);
         let own = stage.rdds.iter().map(|rdd| teller.rdd(*rdd)).filter(|rdd| !rdd.internal && !rdd.parents.is_empty());
         let own = distinct(own.map(|rdd| teller.on_line(&rdd.operator, &rdd.site)));
-        if matches!(outcome, Outcome::Failed { .. }) && !own.is_empty() {
+        let Outcome::Failed { error } = outcome else { return };
+        if let Some(record) = error.lines().find_map(|line| line.trim().strip_prefix("record:")) {
+            self.fact(format!("The record that broke it: {}", record.trim()));
+        }
+        let cause = task.life.end.and_then(|end| teller.event(end.event).cause);
+        if !own.is_empty() && !cause.is_some_and(|cause| teller.is_trouble(cause)) {
             let job = teller.job(stage.job);
-            self.fact(format!("{} first ran now, for {}.", list(&own, 3), teller.on_line(&job.action, &job.site)));
+            let (steps, action) = (list(&own, 3), teller.on_line(&job.action, &job.site));
+            self.fact(format!("{steps} did not run until {action} asked for a result."));
         }
     }
 
@@ -178,7 +185,9 @@ impl Inquiry<'_> {
     fn placement(&mut self, task: &Task) {
         let (teller, info) = (self.teller, &task.info);
         let who = node(info.node);
+        let was_gone = self.replay.nodes[&info.node].health(task.life.start.before()) != Health::Up;
         self.fact(match info.locality {
+            _ if was_gone => format!("The driver sent it to {who}, not yet knowing that {who} was gone."),
             _ if info.speculative => format!("It ran on {who}, as a copy must not share a host with the original."),
             Locality::ProcessLocal => format!("It ran on {who}, which had its data in the cache."),
             Locality::NodeLocal => format!("It ran on {who}, to be on the same machine as its data."),

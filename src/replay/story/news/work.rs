@@ -162,7 +162,8 @@ impl Desk<'_> {
         let partial = |job: &JobInfo| job.partitions.len() < teller.rdd(job.rdd).partitions as usize;
         let goes_on =
             previous.is_some_and(|before| before.site == job.site && before.rdd == job.rdd && partial(before));
-        if !self.fresh(if goes_on { "more" } else { "action" }, job.site.line as usize) {
+        let topic = teller.hidden_purpose(job).unwrap_or(if goes_on { "more" } else { "action" });
+        if !self.fresh(topic, job.site.line as usize) {
             return;
         }
         let (action, line) = (teller.on_line(&job.action, &Site::default()), teller.on_line(&job.action, &job.site));
@@ -206,7 +207,8 @@ impl Desk<'_> {
         }
         let tasks = stage.attempts.first().map_or(0, |attempt| attempt.tasks);
         let (count, operators) = (many(tasks, "task"), teller.pipeline(steps));
-        let source = format!("a partition of {}", teller.name(steps[0].rdd));
+        let named = teller.rdd(steps[0].rdd).name.is_some().then(|| teller.name(steps[0].rdd));
+        let source = named.map_or("a partition".into(), |name| format!("a partition of {name}"));
         let piped = |what: &str, most| match operators.split_first() {
             Some((_, rest @ [_, ..])) => {
                 format!("{count} {} {what} through {}.", agree(tasks, "streams", "each stream"), list(rest, most))
@@ -263,7 +265,11 @@ impl Desk<'_> {
                 }
                 _ => continue,
             };
-            self.report(kind, weight, id, wordings).focus = Some(Subject::Rdd(step.rdd));
+            let news = self.report(kind, weight, id, wordings);
+            news.focus = Some(Subject::Rdd(step.rdd));
+            if kind == BeatKind::CacheHit {
+                news.until = end_of(&teller, teller.stage(teller.task(task).stage).job);
+            }
         }
         let (why, topic) = match repeats {
             Some(Repeat::Uncached) if !hadoop => ("nothing kept it", "uncached"),
