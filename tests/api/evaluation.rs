@@ -189,3 +189,11 @@ fn an_rdd_without_partitions_passes_through_every_operator() {
         }
     }
 }
+
+#[test]
+fn a_thousand_unions_and_joins_in_one_stage_fit_a_small_stack() {
+    let sc = Context::default();
+    let one = sc.parallelize([(0, 1)], 1).partition_by(1).cache();
+    let step = |rdd: Rdd<Pair>, _| rdd.union(&one).reduce_by_key(i64::max, 1).join(&one, 1).map_values(|(a, b)| a + b);
+    assert_eq!((0..1_000).fold(one.clone(), step).collect().unwrap(), [(0, 1_001)]);
+}

@@ -1,7 +1,6 @@
 //! The Rust API, text splits, and the four workloads of the paper's first sections.
 
 mod as_spark;
-mod depth;
 mod evaluation;
 mod functions;
 mod mistakes;
