@@ -116,18 +116,22 @@ impl App {
         {
             self.framing.unfolded ^= true;
         }
+        let over_inspector = scene.inspector.zip(pointer).is_some_and(|((panel, _), pointer)| panel.contains(pointer));
         if response.hovered() {
-            self.turn_wheel(
-                show,
-                scene.inspector.zip(pointer).is_some_and(|((panel, _), pointer)| panel.contains(pointer)),
-            );
+            self.turn_wheel(show, over_inspector);
         }
 
         if let Some(node) = self.framing.selection.as_ref().and_then(|selection| node_of(show, selection)) {
             response.context_menu(|ui| self.fault_menu(ui, node));
         }
-        if let Some(target) = target {
-            response.clone().on_hover_cursor(CursorIcon::PointingHand).on_hover_text_at_pointer(&target.label);
+        match target {
+            // A tooltip there would only cover the words that it repeats.
+            Some(target) if over_inspector && Some(target.selection) == self.framing.selection => {}
+            Some(_) if over_inspector => self.context.set_cursor_icon(CursorIcon::PointingHand),
+            Some(target) => {
+                _ = response.clone().on_hover_cursor(CursorIcon::PointingHand).on_hover_text_at_pointer(&target.label)
+            }
+            None => {}
         }
     }
 

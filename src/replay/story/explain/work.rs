@@ -170,7 +170,19 @@ impl Inquiry<'_> {
         let own = stage.rdds.iter().map(|rdd| teller.rdd(*rdd)).filter(|rdd| !rdd.internal && !rdd.parents.is_empty());
         let own = distinct(own.map(|rdd| teller.on_line(&rdd.operator, &rdd.site)));
         let Outcome::Failed { error } = outcome else { return };
-        if let Some(record) = error.lines().find_map(|line| line.trim().strip_prefix("record:")) {
+        // Only the error that ends the run names a record, and it is that of the task that failed last.
+        let last = teller
+            .tasks_of(stage.stage)
+            .filter(|other| matches!(other.outcome, Some(Outcome::Failed { .. })))
+            .max_by_key(|other| other.life.end);
+        let fatal = self
+            .replay
+            .ending(self.replay.latest())
+            .and_then(Result::err)
+            .filter(|fatal| fatal.contains(error.as_str()));
+        if last.is_some_and(|last| last.info.partition == task.info.partition)
+            && let Some(record) = fatal.unwrap_or_default().lines().find_map(|line| line.trim().strip_prefix("record:"))
+        {
             self.fact(format!("The record that broke it: {}", record.trim()));
         }
         let cause = task.life.end.and_then(|end| teller.event(end.event).cause);

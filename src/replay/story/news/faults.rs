@@ -148,9 +148,8 @@ impl Desk<'_> {
         }
         news.still = 1.5;
         news.until = redone.iter().filter_map(|task| task.life.end).map(|end| end.time).max().unwrap_or(news.time);
-        // With the partition in focus being rebuilt, or else the last of the work under way.
-        let rebuilds = |task: &&&Task| rebuilt.is_some_and(|step| teller.replay.steps(task).contains(step));
-        let life = redone.iter().find(rebuilds).or(redone.last()).map_or(first.life, |task| task.life);
+        // With most of the hatched work in sight, and the last of it under way.
+        let life = redone.last().map_or(first.life, |task| task.life);
         news.peak = life.start.time + life.elapsed(teller.replay.latest()) * UNDER_WAY;
     }
 }

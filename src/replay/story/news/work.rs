@@ -378,12 +378,11 @@ impl Desk<'_> {
             return;
         }
         let (first, second) = (second.time - first.time, third.time - second.time);
-        let news = self.report(
-            BeatKind::Repeat,
-            62,
-            id,
-            [format!("Iteration 2 took {second}, against {first} for the first.")],
-        );
+        let wording = match second.seconds() / first.seconds() {
+            0.9..1.1 => format!("Each iteration repeats the same steps, in about {second}."),
+            _ => format!("Iteration 2 took {second}, against {first} for the first."),
+        };
+        let news = self.report(BeatKind::Repeat, 62, id, [wording]);
         // It stays up while the same steps repeat.
         (news.focus, news.until) = (None, replay.end());
     }
