@@ -12,7 +12,7 @@ use crate::scene::{Color, Face, Theme, theme};
 pub const TOOLBAR: f32 = 40.0;
 pub const CONTROLS: f32 = 48.0;
 /// Leaves a scene its full page between the two bars.
-pub const WINDOW: [f32; 2] = [theme::PAGE.width, TOOLBAR + theme::PAGE.height + CONTROLS];
+pub const WINDOW: [f32; 2] = [theme::PAGE.usual.width, TOOLBAR + theme::PAGE.usual.height + CONTROLS];
 pub const SMALLEST_WINDOW: [f32; 2] = [800.0, 500.0];
 pub const CODE: f32 = 14.0;
 /// The seconds that a drawer or a zoom takes.
@@ -104,7 +104,7 @@ pub fn apply(context: &egui::Context, theme: Theme, reduced_motion: bool) {
 /// Grows the widgets with the window, as scenes grow by themselves.
 pub fn scale_with_window(context: &egui::Context, presenting: bool) {
     let size = context.content_rect().size() * context.zoom_factor();
-    let growth = (size.x / theme::PAGE.width).min(size.y / (theme::PAGE.height + CONTROLS));
+    let growth = (size.x / theme::PAGE.usual.width).min(size.y / (theme::PAGE.usual.height + CONTROLS));
     let growth = (growth * 8.0 + 0.01).floor() / 8.0;
     context.set_zoom_factor(growth.clamp(1.0, if presenting { 4.0 } else { MOST_GROWTH }));
 }
