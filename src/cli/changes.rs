@@ -28,6 +28,9 @@ pub(super) struct Changes {
     /// Let a local folder stand for a path in a PySpark program, as in hdfs:///data=data
     #[arg(long, value_name = "FROM=TO")]
     map: Vec<String>,
+    /// Take the run of one of a lab's checks, by its name or its number from 1
+    #[arg(long, value_name = "NAME")]
+    pub check: Option<String>,
 }
 
 impl Changes {
@@ -38,6 +41,7 @@ impl Changes {
             value: value.to_owned(),
         };
         let mut overrides: Vec<_> = self.set.iter().cloned().map(Override::Set).collect();
+        overrides.extend(self.check.clone().map(Override::Check));
         overrides.extend(self.strategy.clone().map(Override::Strategy));
         overrides.extend(self.fault.iter().cloned().map(Override::Fault));
         overrides.extend(conf.iter().map(|(property, value)| keyed("--conf", "conf", property, value)));
@@ -51,6 +55,19 @@ impl Changes {
             overrides.push(keyed("--map", "paths", from, to));
         }
         Ok(Draft::open(file)?.with(overrides))
+    }
+
+    /// As they were typed, but for `--check`.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        let flags = [
+            ("--strategy", self.strategy.as_slice()),
+            ("--set", &self.set),
+            ("--fault", &self.fault),
+            ("--map", &self.map),
+        ];
+        flags
+            .into_iter()
+            .flat_map(|(flag, values)| values.iter().flat_map(move |value| [flag.to_owned(), value.clone()]))
     }
 
     /// A finished run, which no flag can change.

@@ -19,6 +19,7 @@ pub(super) struct List {
 #[derive(Clone, Copy, ValueEnum)]
 enum Topic {
     Scenarios,
+    Labs,
     Workloads,
     /// The keys under [params] of each workload
     Params,
@@ -37,8 +38,9 @@ impl List {
             terminal.table(rows, usize::MAX);
         }
         if self.topic.is_none() {
-            terminal
-                .say("\n`rddlab NAME` opens one. `rddlab list` also takes params, strategies, faults and settings.");
+            terminal.say(
+                "\n`rddlab NAME` opens one. `rddlab list` also takes labs, params, strategies, faults and settings.",
+            );
         }
         Ok(Ending::Fine)
     }
@@ -52,6 +54,11 @@ impl Topic {
                 "Scenarios",
                 scenario::built_in().iter().map(|found| vec![found.name.clone(), found.title()]).collect(),
             ),
+            Self::Labs => {
+                let labs = scenario::templates().into_iter().filter(|lab| lab.name.contains('/'));
+                let rows = labs.filter_map(|lab| Some(vec![lab.name.clone(), lab.title()?]));
+                ("Labs, of which `rddlab new NAME` makes a copy", rows.collect())
+            }
             Self::Workloads => ("Workloads", workloads.map(|it| vec![it.name.into(), it.summary.into()]).collect()),
             Self::Params => {
                 let rows = workloads.flat_map(|workload| {

@@ -4,8 +4,10 @@ mod changes;
 mod check;
 mod compare;
 mod list;
+mod new;
 mod open;
 mod outputs;
+mod package;
 mod paper;
 mod render;
 mod run;
@@ -15,10 +17,14 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use terminal::Terminal;
 
-use crate::{lab::Halt, python::Submit, scenario::Mistake};
+use crate::{
+    lab::{Halt, grade},
+    python::Submit,
+    scenario::{self, Mistake},
+};
 
 const AFTER_HELP: &str = "\
 FILE is a scenario (.toml), a PySpark program (.py, .ipynb), a trace (.rddtrace), or a name from `rddlab list`.
@@ -49,14 +55,25 @@ enum Command {
     Compare(compare::Compare),
     /// Run a grid of settings, strategies and seeds into a table and a plot
     Sweep(sweep::Sweep),
-    /// Hold scenarios to their [expect], and traces to the checker
+    /// Hold scenarios to their [expect], and traces to the checker; mark submissions to a lab
     Check(check::Check),
     /// Run the RDD paper's experiments beside their published results
     Paper(paper::Paper),
     /// Draw a moment as PNG or SVG, or the playback as a GIF, with no display
     Render(render::Render),
-    /// List the built-in scenarios, workloads, strategies, faults and settings
+    /// List the built-in scenarios, labs, workloads, strategies, faults and settings
     List(list::List),
+    /// Start a commented scenario, lesson or lab, or get a copy of a built-in lab
+    New(new::New),
+    /// Pack a lab as an autograder for Gradescope
+    Package(package::Package),
+    /// Print the JSON Schema of scenarios, for an editor
+    Schema,
+    /// Print a shell's script for completing rddlab's commands and flags
+    Completions { shell: clap_complete::Shell },
+    /// What `check` starts for each run of a submission
+    #[command(hide = true)]
+    Sit,
 }
 
 /// How a command ended, if its input was good.
@@ -113,5 +130,24 @@ fn execute(terminal: &Terminal) -> Outcome {
         Some(Command::Paper(paper)) => paper.execute(terminal),
         Some(Command::Render(render)) => render.execute(conf, terminal),
         Some(Command::List(list)) => list.execute(terminal),
+        Some(Command::New(new)) => new.execute(terminal),
+        Some(Command::Package(package)) => package.execute(terminal),
+        Some(Command::Schema) => print(&format!("{:#}\n", scenario::json_schema()), terminal),
+        Some(Command::Completions { shell }) => print(&completions(shell), terminal),
+        Some(Command::Sit) => {
+            grade::sit().map_err(|error| Mistake::new(format!("only `rddlab check` can use this command: {error}")))?;
+            Ok(Ending::Fine)
+        }
     }
+}
+
+fn print(text: &str, terminal: &Terminal) -> Outcome {
+    terminal.print(text);
+    Ok(Ending::Fine)
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut CommandLine::command(), "rddlab", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }

@@ -75,13 +75,16 @@ impl Open {
 /// A word that is no file, and is close to a command.
 fn misspelt_command(word: &Path) -> Option<Mistake> {
     let (word, line) = (word.to_str().filter(|_| !word.exists())?, CommandLine::command());
-    let command = scenario::nearest(word, &Vec::from_iter(line.get_subcommands().map(clap::Command::get_name)))?;
+    let command = scenario::nearest(
+        word,
+        &Vec::from_iter(line.get_subcommands().filter(|it| !it.is_hide_set()).map(clap::Command::get_name)),
+    )?;
     let mistake = Place::argument("rddlab", word).mistake(format!("there is no command or file `{word}`"));
     Some(mistake.help(format!("did you mean `rddlab {command}`?")))
 }
 
 /// One word of a command, safe to paste into this system's shell.
-fn quoted(word: &str) -> String {
+pub(super) fn quoted(word: &str) -> String {
     if !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || "-_./:=@%+".contains(letter)) {
         return word.to_owned();
     }

@@ -1,9 +1,22 @@
 //! Holds a scenario to its `[expect]`.
+//!
+//! Gathering the evidence and judging it are apart, so that a submission can run where the answers are not.
 
-use super::{Halt, Lab, expect, field::json};
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{
+    Halt, Lab, answer,
+    expect::{self, Test},
+    field::json,
+};
 use crate::{
-    replay::report::Bill,
-    scenario::{Place, Scenario},
+    replay::report::{Bill, Report},
+    scenario::{Mistake, Place, Scenario},
+    trace::{Event, Trace},
+    units::SimTime,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -12,42 +25,105 @@ pub struct Unmet {
     pub message: String,
     /// The line of `[expect]`, if it was one.
     pub place: Option<Place>,
+    /// When the run passed the bound, if it was one that can be passed before the end.
+    pub at: Option<SimTime>,
+}
+
+/// The runs that `[expect]` mentions, and whether it takes each one's whole bill. Run 0 is the scenario's own.
+pub(super) type Needs = BTreeMap<usize, bool>;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Evidence {
+    pub bills: BTreeMap<usize, Bill>,
+    /// Of run 0, if they were asked for.
+    pub events: Vec<Event>,
 }
 
 impl Lab {
     /// Besides `[expect]`, each run that it mentions must meet all its faults, and finish unless `status` is expected.
     /// No run prints or leaves files.
     pub fn check(&self, scenario: &Scenario) -> Result<Vec<Unmet>, Halt> {
-        let tests = expect::read(scenario)?;
-        let readings = || tests.iter().flat_map(expect::Test::readings);
-        readings().try_for_each(|reading| reading.run.clone().map(drop))?;
-        let runs: Vec<_> = [scenario].into_iter().chain(&scenario.compared).collect();
-        let needed: Vec<_> =
-            (0..runs.len()).filter(|&run| run == 0 || readings().any(|it| it.run == Ok(run))).collect();
-        let found = self.side_by_side(needed.len(), |index| {
-            let run = needed[index];
-            let reference = if run == 0 { scenario } else { super::plan::reference(&scenario.compared) };
-            self.bill(runs[run], reference, readings().any(|it| it.run == Ok(run) && it.field.needs_bill()))
-        })?;
+        let needs = needs(scenario)?;
+        let judged = |traced| -> Result<_, Halt> {
+            let Evidence { bills, events } = self.gather(scenario, &needs, traced)?;
+            Ok(judge(scenario, &bills, &Trace { events })?)
+        };
+        // Remembered reports are enough, until there is a moment to find.
+        if scenario.output.is_none() && judged(false)?.is_empty() { Ok(Vec::new()) } else { judged(true) }
+    }
 
-        let mut bills = vec![serde_json::Value::Null; runs.len()];
-        let mut unmet = Vec::new();
-        for (&run, bill) in needed.iter().zip(&found) {
-            bills[run] = json(bill);
-            let status_expected =
-                tests.iter().any(|test| test.subject.run == Ok(run) && test.subject.field.is("status"));
-            let upsets = upsets(runs[run], bill, status_expected).map(|message| Unmet { message, place: None });
-            unmet.extend(upsets.filter(|upset| !unmet.contains(upset)).collect::<Vec<_>>());
-        }
-        unmet.extend(tests.iter().filter(|test| !test.holds(&bills)).map(|test| Unmet {
-            message: format!("expected {} = {}, but {}", test.line.field, test.line.wanted, test.found(&bills)),
-            place: Some(test.line.wanted_place.clone()),
-        }));
-        Ok(unmet)
+    pub(super) fn gather(&self, scenario: &Scenario, needs: &Needs, traced: bool) -> Result<Evidence, Halt> {
+        let trace = if traced { self.perform(&self.plan(scenario, scenario)?, None)?.0 } else { Trace::default() };
+        let needs = Vec::from_iter(needs);
+        let bills = self.side_by_side(needs.len(), |index| {
+            let (&run, &costed) = needs[index];
+            let reference = if run == 0 { scenario } else { super::plan::reference(&scenario.compared) };
+            Ok((run, self.bill(run_of(scenario, run), reference, costed)?))
+        })?;
+        Ok(Evidence { bills: bills.into_iter().collect(), events: trace.events })
     }
 }
 
-fn upsets<'a>(run: &'a Scenario, bill: &'a Bill, status_expected: bool) -> impl Iterator<Item = String> + 'a {
-    let error = bill.report.error.iter().filter(move |_| !status_expected);
-    error.map(|error| format!("{} failed: {error}", run.name())).chain(super::missed_faults(run, &bill.report))
+pub(super) fn needs(scenario: &Scenario) -> Result<Needs, Mistake> {
+    let mut needs = Needs::from([(0, false)]);
+    for reading in expect::read(scenario)?.iter().flat_map(Test::readings) {
+        *needs.entry(reading.run.clone()?).or_default() |= reading.field.needs_bill();
+    }
+    Ok(needs)
+}
+
+pub(super) fn judge(scenario: &Scenario, found: &BTreeMap<usize, Bill>, trace: &Trace) -> Result<Vec<Unmet>, Mistake> {
+    let tests = expect::read(scenario)?;
+    let mut bills = vec![Value::Null; 1 + scenario.compared.len()];
+    let mut unmet = Vec::new();
+    for run in needs(scenario)?.into_keys() {
+        let Some(bill) = found.get(&run) else { continue };
+        bills[run] = json(bill);
+        let (name, report) = (run_of(scenario, run).name(), &bill.report);
+        let status_expected = tests.iter().any(|test| test.subject.run == Ok(run) && test.subject.field.is("status"));
+        if let Some(error) = report.error.as_ref().filter(|_| !status_expected) {
+            let name = if scenario.compared.is_empty() { "the run" } else { name };
+            // The numbers of half a run would only mislead.
+            return Ok(vec![Unmet { message: format!("{name} failed: {}", error.trim_end()), place: None, at: None }]);
+        }
+        let missed = super::missed_faults(run_of(scenario, run), report);
+        let missed = missed.map(|message| Unmet { message, place: None, at: None });
+        unmet.extend(missed.filter(|missed| !unmet.contains(missed)).collect::<Vec<_>>());
+    }
+    if let Some(output) = &scenario.output {
+        let wrong = answer::mismatch(output, trace)?;
+        unmet.extend(wrong.map(|message| Unmet { message, place: Some(output.place.clone()), at: None }));
+    }
+    unmet.extend(tests.iter().filter(|test| !test.holds(&bills)).map(|test| Unmet {
+        message: format!("expected {} = {}, but {}", test.line.field, test.line.wanted, test.found(&bills)),
+        place: Some(test.line.wanted_place.clone()),
+        at: breaking_point(test, &bills, trace),
+    }));
+    Ok(unmet)
+}
+
+fn run_of(scenario: &Scenario, run: usize) -> &Scenario {
+    run.checked_sub(1).map_or(scenario, |compared| &scenario.compared[compared])
+}
+
+/// The time of the event with which the report of the run so far stops meeting `test`.
+fn breaking_point(test: &Test<'_>, bills: &[Value], trace: &Trace) -> Option<SimTime> {
+    let mut bills = bills.to_vec();
+    let mut is_broken = |length: usize| {
+        let Value::Object(so_far) = json(&Report::new(&Trace { events: trace.events[..length].to_vec() }).into())
+        else {
+            return false;
+        };
+        so_far.into_iter().filter(|(field, _)| field != "without_faults").for_each(|(key, now)| bills[0][key] = now);
+        test.readings().all(|reading| reading.of(&bills).is_some()) && !test.holds(&bills)
+    };
+    let (mut sound, mut broken) = (1, trace.events.len());
+    if broken <= sound || is_broken(sound) {
+        return None;
+    }
+    while broken - sound > 1 {
+        let middle = sound.midpoint(broken);
+        *if is_broken(middle) { &mut broken } else { &mut sound } = middle;
+    }
+    Some(trace.events[broken - 1].time)
 }

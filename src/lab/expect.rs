@@ -154,7 +154,7 @@ impl Reading {
         Ok((Self { run, field, name: name.to_owned() }, example))
     }
 
-    fn of<'a>(&self, bills: &'a [Value]) -> Option<&'a Value> {
+    pub fn of<'a>(&self, bills: &'a [Value]) -> Option<&'a Value> {
         self.field.of(bills.get(*self.run.as_ref().ok()?)?)
     }
 }

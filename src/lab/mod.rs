@@ -3,10 +3,12 @@
 //! Settling "50%", "busiest" or a share of the cache, and costing a fault, all take extra runs. Those print nothing
 //! and leave no files. A [`Lab`] remembers their reports, so one more fault costs one more run.
 
+mod answer;
 mod attempt;
 mod check;
 mod expect;
 mod field;
+pub mod grade;
 mod memory;
 mod outline;
 pub mod paper;
@@ -46,6 +48,7 @@ pub fn prepare(draft: &Draft) -> Result<Scenario, Mistake> {
     let scenario = Scenario::new(draft)?;
     expect::read(&scenario)?;
     sweep::plotted(&scenario)?;
+    scenario.checks.iter().try_for_each(|check| expect::read(&check.run).map(drop))?;
     Ok(scenario)
 }
 

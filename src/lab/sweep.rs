@@ -174,7 +174,7 @@ impl Point {
 }
 
 /// A spreadsheet would run text that starts like a formula. An apostrophe before it keeps it text.
-fn inert(cell: &str) -> String {
+pub(super) fn inert(cell: &str) -> String {
     let formula = cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']);
     if formula && !cell.parse().is_ok_and(f64::is_finite) { format!("'{cell}") } else { cell.to_owned() }
 }

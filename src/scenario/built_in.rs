@@ -1,8 +1,29 @@
-//! The scenarios that ship inside the program.
+//! The scenarios, labs and templates that ship inside the program.
 
-use include_dir::{Dir, include_dir};
+use std::path::{Path, PathBuf};
 
-static SCENARIOS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
+use include_dir::{Dir, File, include_dir};
+
+static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/templates");
+static SCENARIOS: Dir<'_> = {
+    // The macro has no filter, but it builds each folder with whatever `include_dir::Dir::new` is in scope.
+    mod include_dir {
+        pub use ::include_dir::{DirEntry, File};
+
+        pub struct Dir;
+
+        impl Dir {
+            /// Leaves out every folder named `staff`, where a lab keeps its solution and hidden answers.
+            #[expect(clippy::new_ret_no_self, reason = "the macro chooses the name")]
+            pub const fn new<'a>(path: &'a str, entries: &'a [DirEntry<'a>]) -> ::include_dir::Dir<'a> {
+                let secret = matches!(path.as_bytes(), [.., b'/', b's', b't', b'a', b'f', b'f']);
+                ::include_dir::Dir::new(path, if secret { &[] } else { entries })
+            }
+        }
+    }
+    include_dir!("$CARGO_MANIFEST_DIR/scenarios")
+};
+const LABS: &str = "labs";
 
 /// What opens when no file is named.
 pub const FIRST: &str = "pagerank-loses-a-node";
@@ -23,14 +44,50 @@ impl BuiltIn {
 
 /// [`FIRST`], then the others beside it, then those in folders.
 pub fn built_in() -> Vec<BuiltIn> {
-    let (mut found, mut folders) = (Vec::new(), vec![&SCENARIOS]);
-    while let Some(folder) = folders.pop() {
-        folders.extend(folder.dirs());
-        found.extend(folder.files().filter_map(|file| {
-            let name = file.path().to_str()?.strip_suffix(".toml")?.replace('\\', "/");
-            Some(BuiltIn { name, text: file.contents_utf8()? })
-        }));
-    }
+    let files = files_in(&SCENARIOS).into_iter().filter(|file| !file.path().starts_with(LABS));
+    let mut found = Vec::from_iter(files.filter_map(|file| {
+        let name = file.path().to_str()?.strip_suffix(".toml")?.replace('\\', "/");
+        Some(BuiltIn { name, text: file.contents_utf8()? })
+    }));
     found.sort_by_cached_key(|scenario| (scenario.name != FIRST, scenario.name.contains('/'), scenario.name.clone()));
     found
+}
+
+/// What `rddlab new` makes.
+pub struct Template {
+    pub name: String,
+    /// By their paths in a folder; or one file, with an empty path.
+    pub files: Vec<(PathBuf, &'static [u8])>,
+}
+
+impl Template {
+    pub fn is_folder(&self) -> bool {
+        self.files.len() > 1
+    }
+
+    /// Of a lab.
+    pub fn title(&self) -> Option<String> {
+        let (_, text) = self.files.iter().find(|(path, _)| path == Path::new("lab.toml"))?;
+        Some(BuiltIn { name: self.name.clone(), text: str::from_utf8(text).ok()? }.title())
+    }
+}
+
+/// A scenario, a lesson and a lab to fill in, and then the students' part of each lab that ships.
+pub fn templates() -> Vec<Template> {
+    let single = ["scenario", "lesson"].into_iter().filter_map(|name| {
+        let file = TEMPLATES.get_file(format!("{name}.toml"))?;
+        Some(Template { name: name.to_owned(), files: vec![(PathBuf::new(), file.contents())] })
+    });
+    let labs = TEMPLATES.get_dir("lab").into_iter().chain(SCENARIOS.get_dir(LABS).into_iter().flat_map(Dir::dirs));
+    let labs = labs.map(|folder| {
+        let inside =
+            |file: &'static File<'_>| Some((file.path().strip_prefix(folder.path()).ok()?.into(), file.contents()));
+        let files = files_in(folder).into_iter().filter_map(inside).collect();
+        Template { name: folder.path().to_string_lossy().into_owned(), files }
+    });
+    single.chain(labs).collect()
+}
+
+fn files_in(folder: &'static Dir<'static>) -> Vec<&'static File<'static>> {
+    folder.files().chain(folder.dirs().flat_map(files_in)).collect()
 }

@@ -18,6 +18,8 @@ pub enum Override {
     /// `KEY=VALUE`, with any dotted key. Text needs no quotes.
     Set(String),
     Strategy(String),
+    /// The name or number of one of a lab's checks, whose keys are set before any other change.
+    Check(String),
     /// `a,b`: what a comparison runs.
     Strategies(String),
     /// `a,b`: what each cell of a sweep runs under.
@@ -58,6 +60,8 @@ impl Override {
                     let (key, value) = assignment(&Place::argument("--set", text), "cluster.nodes=8")?;
                     changes.push(Change::new(key.text(), Node { key: key.clone(), ..Node::loose(&value) })?);
                 }
+                // Only the draft knows its checks.
+                Self::Check(_) => {}
                 Self::Strategy(name) => {
                     changes.push(Change::new("strategy", Node::verbatim(&Place::argument("--strategy", name)))?);
                 }

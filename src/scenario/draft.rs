@@ -12,9 +12,9 @@ use toml::Value;
 use super::{
     FaultSpec, Mistake, Override, Place, built_in,
     change::Change,
-    edit,
+    edit, grading,
     mistake::neighbour,
-    program,
+    program, templates,
     tree::{Item, Node},
 };
 use crate::{trace::file, units::Bytes, workloads};
@@ -53,6 +53,10 @@ impl Draft {
             if workloads::named(&name).is_some() {
                 return Ok(named(format!("workload = {}\n", Value::from(name.as_str()))));
             }
+            if let Some(lab) = templates().iter().find(|lab| lab.name == name && name.contains('/') && !path.exists()) {
+                let help = format!("get a copy to work in with `rddlab new {}`", lab.name);
+                return Err(place.mistake("this is a lab").help(help));
+            }
             if path.is_dir() {
                 return Err(place.mistake("this is a folder").help("name a scenario or a program in it"));
             }
@@ -70,13 +74,9 @@ impl Draft {
             let help = "open it with `rddlab FILE`, `render` or `check`; to run again, name its scenario";
             return Err(place.mistake("this is the trace of a finished run, not a scenario").help(help));
         }
-        let size = fs::metadata(path).map_or(0, |found| found.len());
-        within_limit(&name, size)?;
-        let mut text = String::new();
-        let read = File::open(path).and_then(|file| file.take(MAX_TEXT.0 + 1).read_to_string(&mut text));
-        read.map_err(|error| place.unreadable(path, &error))?;
+        within_limit(&name, fs::metadata(path).map_or(0, |found| found.len()))?;
         let dir = path.parent().unwrap_or(Path::new("")).to_owned();
-        Ok(Self { file: Some(path.to_owned()), dir, ..named(text.trim_start_matches('\u{feff}').to_owned()) })
+        Ok(Self { file: Some(path.to_owned()), dir, ..named(read_text(path, &place)?) })
     }
 
     /// Text that has no file yet.
@@ -125,6 +125,10 @@ impl Draft {
     /// The text with the overrides laid over it.
     pub(super) fn tree(&self) -> Result<Node, Mistake> {
         let mut root = self.written()?;
+        for typed in &self.overrides {
+            let Override::Check(name) = typed else { continue };
+            grading::changes_for(name, &root, &self.dir)?.iter().try_for_each(|change| change.apply(&mut root))?;
+        }
         Override::changes(&self.overrides)?.iter().try_for_each(|change| change.apply(&mut root))?;
         Ok(root)
     }
@@ -159,6 +163,17 @@ impl Draft {
         self.overrides.clear();
         Ok(())
     }
+}
+
+/// A scenario, or a file that `place` in one names.
+pub(super) fn read_text(path: &Path, place: &Place) -> Result<String, Mistake> {
+    let mut text = String::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_TEXT.0 + 1).read_to_string(&mut text));
+    read.map_err(|error| place.unreadable(path, &error))?;
+    if text.len() as u64 > MAX_TEXT.0 {
+        return Err(place.mistake(format!("`{}` is over {MAX_TEXT}", path.display())).help("use a shorter file"));
+    }
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
 fn within_limit(name: &str, bytes: u64) -> Result<(), Mistake> {

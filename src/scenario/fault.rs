@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     Mistake, Place,
     change::assignment,
+    keys::{self, Shape},
+    schema,
     tree::{Item, Node, share},
 };
 use crate::{
@@ -225,12 +227,22 @@ pub(super) fn read(tables: &[Node], nodes: u32) -> Result<Vec<FaultSpec>, Mistak
     tables.iter().map(|table| read_one(table, nodes)).collect()
 }
 
+/// Of a `[[fault]]` table, with the options of every kind.
+pub(super) fn schema() -> serde_json::Value {
+    let mut keys = keys::FAULT.to_vec();
+    for mut kind in FaultKind::defaults() {
+        let option = |(name, _)| keys::key(name, Shape::Amount, "An option of some kinds; see `rddlab list faults`");
+        keys.extend(options(&mut kind).into_iter().map(option));
+    }
+    schema::table(schema::properties(&keys))
+}
+
 fn read_one(table: &Node, nodes: u32) -> Result<FaultSpec, Mistake> {
     let named = table.read("kind", |kind| kind.choice("kind of fault", FaultKind::defaults(), FaultKind::name))?;
     let mut kind = named.unwrap_or(FaultKind::Crash { lasts: None });
     let what = format!("`{}` option", kind.name());
     let slots = options(&mut kind);
-    let keys = ["kind", "node", "at"].into_iter().chain(slots.iter().map(|(name, _)| *name));
+    let keys = keys::FAULT.iter().map(|key| key.name).chain(slots.iter().map(|(name, _)| *name));
     table.only(&what, &Vec::from_iter(keys))?;
     for (name, slot) in slots {
         table.read(name, |value| slot.set(value))?;

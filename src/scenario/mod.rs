@@ -9,8 +9,12 @@ mod change;
 mod draft;
 mod edit;
 mod fault;
+mod grading;
+mod keys;
 mod mistake;
+mod output;
 mod program;
+mod schema;
 mod settings;
 mod sweep;
 mod tree;
@@ -22,13 +26,16 @@ use std::{
 };
 
 pub use blackboard::Blackboard;
-pub use built_in::{BuiltIn, FIRST, built_in};
+pub use built_in::{BuiltIn, FIRST, Template, built_in, templates};
 use change::Change;
 pub use change::Override;
 pub use draft::{Draft, MAX_TEXT, is_trace};
 pub use fault::{FaultSpec, MAX_FAULTS, Target, When};
+pub use grading::{Check, Grading, MAX_CHECKS, Portable, Visibility, position_of_check};
 pub use mistake::{Mistake, Place, nearest};
+pub use output::ExpectedOutput;
 pub use program::Program;
+pub use schema::json_schema;
 pub use sweep::{Axis, Grid, MAX_SWEEP_RUNS};
 use tree::{Item, Node};
 
@@ -37,11 +44,6 @@ use crate::{cluster::Profile, engine::Settings, trace::Strategy};
 /// The newest version of the scenario format. A file may state its own with `format = 1`.
 pub const FORMAT: u32 = 1;
 pub const MAX_COMPARED: usize = 32;
-
-const TOP_KEYS: [&str; 9] =
-    ["format", "title", "workload", "program", "args", "workdir", "strategy", "compare", "seed"];
-const TOP_TABLES: [&str; 10] =
-    ["input", "params", "paths", "conf", "growth", "rdd", "action", "fault", "expect", "sweep"];
 
 /// One run, checked and ready, and the runs to set beside it.
 #[derive(Clone, Debug)]
@@ -57,6 +59,11 @@ pub struct Scenario {
     pub cache_share: Option<f64>,
     pub faults: Vec<FaultSpec>,
     pub expect: Vec<Expectation>,
+    /// What the program must print: `output` in `[expect]`.
+    pub output: Option<ExpectedOutput>,
+    /// A scenario that has any is a lab.
+    pub checks: Vec<Check>,
+    pub grading: Grading,
     /// The runs of `compare`, if it lists any.
     pub compared: Vec<Scenario>,
     /// Without axes, if there is no sweep.
@@ -77,9 +84,18 @@ pub struct Expectation {
 
 impl Scenario {
     pub fn new(draft: &Draft) -> Result<Self, Mistake> {
-        let mut scenario = Self::read(Arc::new(draft.clone()), draft.tree()?)?;
+        let scenario = Self::read(Arc::new(draft.clone()), draft.tree()?)?.completed()?;
+        Ok(Self { checks: scenario.read_checks()?, ..scenario })
+    }
+
+    /// Adds what is not a matter of one run.
+    fn completed(self) -> Result<Self, Mistake> {
+        let mut scenario = self;
         let root = &scenario.tree;
-        let expect = root.read("expect", Node::leaves)?.unwrap_or_default().into_iter().map(|(field, node)| {
+        let output = root.get("expect").and_then(|expect| expect.get("output"));
+        scenario.output = output.map(|output| ExpectedOutput::read(output, &scenario.draft.dir)).transpose()?;
+        let fields = root.read("expect", Node::leaves)?.unwrap_or_default().into_iter();
+        let expect = fields.filter(|(field, _)| output.is_none() || !is_output(field)).map(|(field, node)| {
             Expectation { field, wanted: node.value(), field_place: node.key.clone(), wanted_place: node.place.clone() }
         });
         scenario.expect = expect.collect();
@@ -115,7 +131,10 @@ impl Scenario {
     /// The files that the scenario names, which no output may replace and the window may watch.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let programs = self.compared.iter().chain([self]).flat_map(|run| run.program.inputs());
-        BTreeSet::from_iter(self.draft.file.iter().cloned().chain(programs)).into_iter().collect()
+        let checked = self.checks.iter().flat_map(|check| check.run.inputs());
+        let own = [&self.draft.file, &self.grading.hidden].into_iter().chain(self.output.iter().map(|it| &it.file));
+        let own = own.flatten().filter(|file| file.exists()).cloned();
+        BTreeSet::from_iter(own.chain(programs).chain(checked)).into_iter().collect()
     }
 
     /// As [`Scenario::inputs`], with those that only some value of a sweep's axis names.
@@ -133,7 +152,8 @@ impl Scenario {
             return Err(format.place.mistake(message).help("open it with a newer rddlab"));
         }
         root.read("format", |format| format.whole(1..=FORMAT))?;
-        root.only("key", &[&TOP_KEYS[..], &TOP_TABLES, &settings::SECTIONS].concat())?;
+        let known = keys::TOP_KEYS.iter().chain(keys::TOP_TABLES).map(|key| key.name).chain(settings::SECTIONS);
+        root.only("key", &Vec::from_iter(known))?;
         let (mut settings, cache_share) = settings::read(&root)?;
         let program = Program::read(&root, &draft, &mut settings)?;
         Ok(Self {
@@ -149,6 +169,9 @@ impl Scenario {
             settings,
             cache_share,
             expect: Vec::new(),
+            output: None,
+            checks: Vec::new(),
+            grading: Grading::read(&root, &draft.dir)?,
             compared: Vec::new(),
             sweep: Grid::default(),
             draft,
@@ -179,7 +202,7 @@ impl Scenario {
         for entry in entries {
             let run = match entry.item {
                 Item::Table(_) => {
-                    entry.only("key of a named setting", &["name", "set"])?;
+                    entry.only("key of a named setting", keys::NAMED_SETTING)?;
                     let label = entry.required("name", "\"half the cache\"")?.string()?;
                     let keys = entry.read("set", Node::leaves)?.unwrap_or_default();
                     let changes = keys.into_iter().map(|(key, value)| Change::new(&key, value.clone()));
@@ -197,6 +220,11 @@ impl Scenario {
     }
 }
 
+/// Whether a dotted key of `[expect]` is about the output, and not a field of the report.
+fn is_output(field: &str) -> bool {
+    field.split('.').next() == Some("output")
+}
+
 fn strategy(node: &Node) -> Result<Strategy, Mistake> {
     node.choice("strategy", Strategy::ALL, |strategy| strategy.name())
 }
@@ -207,7 +235,7 @@ fn unknown_key(place: &Place, what: &str, key: &str, known: &[impl AsRef<str>]) 
     let profile = Profile::default();
     let others = ["input.path", "input.size", "params.iterations", "params.partitions", "cluster.profile"];
     let mut dotted = profile.entries().map(|(key, _)| key).chain(others.map(str::to_owned));
-    if TOP_KEYS.contains(&key) {
+    if keys::TOP_KEYS.iter().any(|top| top.name == key) {
         mistake.help(format!("`{key}` is in no table: in a file, it goes above the first [table]"))
     } else if let Some(home) = dotted.find(|dotted| dotted.split_once('.').is_some_and(|(_, last)| last == key)) {
         let table = &home[..home.len() - key.len() - 1];

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Blackboard, Draft, Mistake, Place, settings,
+    Blackboard, Draft, Mistake, Place, keys, settings,
     tree::{Item, Node},
 };
 use crate::{
@@ -65,6 +65,11 @@ impl Program {
                 None => Blackboard::read(root, draft).map(Self::Blackboard),
             },
         }
+    }
+
+    /// Of a Python program.
+    pub fn file(&self) -> Option<&Path> {
+        if let Self::Python { file, .. } = self { Some(file) } else { None }
     }
 
     /// A title for a scenario that has none.
@@ -154,16 +159,18 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
 
 fn read_input(root: &Node, dir: &Path) -> Result<(Option<PathBuf>, Option<Bytes>), Mistake> {
     let Some(input) = root.get("input") else { return Ok((None, None)) };
-    input.only("[input] key", &["path", "size"])?;
-    let files = |node: &Node| {
-        let path = path(node, dir)?;
-        match splits::list(&Disk, &path.to_string_lossy()) {
-            Err(InputError::Missing { .. }) => existing(node, dir),
-            Err(error) if !path.is_file() => Err(node.place.explained(&error.to_string())),
-            _ => Ok(path),
-        }
-    };
-    Ok((input.read("path", files)?, input.read("size", size)?))
+    input.only("[input] key", keys::INPUT)?;
+    Ok((input.read("path", |path| files(path, dir))?, input.read("size", size)?))
+}
+
+/// A file, a folder or a glob.
+pub(super) fn files(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
+    let path = path(node, dir)?;
+    match splits::list(&Disk, &path.to_string_lossy()) {
+        Err(InputError::Missing { .. }) => existing(node, dir),
+        Err(error) if !path.is_file() => Err(node.place.explained(&error.to_string())),
+        _ => Ok(path),
+    }
 }
 
 pub(super) fn size(node: &Node) -> Result<Bytes, Mistake> {
@@ -172,7 +179,7 @@ pub(super) fn size(node: &Node) -> Result<Bytes, Mistake> {
     size.ok_or_else(|| node.place.mistake("this size is out of range").help(format!("choose from 1 B to {MOST}")))
 }
 
-fn path(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
+pub(super) fn path(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
     Ok(start_of(&node.place, dir).join(node.text()?))
 }
 
@@ -196,11 +203,12 @@ pub(super) fn visit_paths(root: &mut Node, visit: &mut dyn FnMut(&mut Node)) {
     let Item::Table(top) = &mut root.item else { return };
     for (key, node) in top {
         match (key.as_str(), &mut node.item) {
-            ("program" | "workdir", _) => visit(node),
+            ("program" | "workdir" | "hidden" | "file", _) => visit(node),
             ("input", Item::Table(input)) => input.get_mut("path").into_iter().for_each(&mut *visit),
             ("paths", Item::Table(paths)) => paths.values_mut().for_each(&mut *visit),
-            ("compare", Item::List(runs)) => runs.iter_mut().for_each(|run| visit_paths(run, visit)),
-            ("set", _) => visit_paths(node, visit),
+            ("files", Item::List(files)) => files.iter_mut().for_each(&mut *visit),
+            ("compare" | "check", Item::List(runs)) => runs.iter_mut().for_each(|run| visit_paths(run, visit)),
+            ("set" | "grading" | "expect" | "output", _) => visit_paths(node, visit),
             _ => {}
         }
     }

@@ -3,7 +3,7 @@
 use toml::Value;
 
 use super::{
-    Mistake,
+    Mistake, keys,
     tree::{Node, share},
 };
 use crate::{
@@ -12,7 +12,6 @@ use crate::{
 };
 
 pub(super) const SECTIONS: [&str; 6] = ["cluster", "dfs", "costs", "spark", "hadoop", "recovery"];
-const NODE_KEYS: [&str; 7] = ["id", "cores", "memory", "disk", "network", "speed", "rack"];
 
 /// Also returns `cluster.cache` if that is a share, which only a run can turn into a size.
 pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Mistake> {
@@ -26,7 +25,7 @@ pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Mistake> {
     for (section, table) in SECTIONS.iter().filter_map(|section| Some((section, root.get(section)?))) {
         let own = |key: &'_ str| key.strip_prefix(section)?.strip_prefix('.').map(str::to_owned);
         let mut keys: Vec<_> = defaults.iter().filter_map(|(key, _)| own(key)).collect();
-        keys.extend(own("cluster.profile"));
+        keys.extend(own(&format!("cluster.{}", keys::PROFILE.name)));
         table.only(&format!("[{section}] key"), &keys)?;
         for (key, default) in defaults.iter().filter(|(key, _)| key != "cluster.node") {
             let Some(node) = own(key).and_then(|key| table.get(&key)) else { continue };
@@ -50,7 +49,7 @@ pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Mistake> {
 
     let mut odd_nodes = Vec::new();
     for table in cluster.map_or(&[][..], |cluster| cluster.each("node")) {
-        table.only("[[cluster.node]] key", &NODE_KEYS)?;
+        table.only("[[cluster.node]] key", keys::NODE)?;
         let id = table.required("id", "0")?.whole(0..=MAX_NODES)?;
         let mut keys = toml::Table::from_iter([("id".to_owned(), Value::from(id))]);
         for (key, node) in table.entries()? {

@@ -5,6 +5,7 @@ use toml::Value;
 use super::{
     Mistake, Place,
     change::Change,
+    keys,
     tree::{Item, Node},
 };
 
@@ -28,7 +29,7 @@ pub struct Axis {
 
 impl Grid {
     pub(super) fn read(table: &Node, first_seed: u64) -> Result<Self, Mistake> {
-        table.only("[sweep] key", &["vary", "strategies", "seeds", "y"])?;
+        table.only("[sweep] key", keys::SWEEP)?;
         let mut lists: Vec<_> = table.read("vary", Node::leaves)?.unwrap_or_default();
         let seeds = table.read("seeds", |seeds| match seeds.item {
             Item::List(_) => Ok(seeds.clone()),

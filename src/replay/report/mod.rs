@@ -42,6 +42,8 @@ pub struct Report {
     pub jobs: Vec<JobReport>,
     /// The seconds that each took.
     pub iterations: Vec<f64>,
+    /// Those that ran, however often each was repeated.
+    pub shuffles: u64,
     /// Attempts, without the tasks that only open and close a Hadoop job.
     pub tasks: u64,
     /// Attempts that repeat work because a fault destroyed it.
@@ -124,6 +126,8 @@ pub struct Traffic {
     /// Sent to another node to make a second or third copy.
     pub replicated: Bytes,
     pub spilled: Bytes,
+    /// Sent to the driver as the results of tasks.
+    pub collected: Bytes,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::hash::Hasher;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use siphasher::sip::SipHasher13;
 
 use super::{FORMAT, FiredFault, JobReport, Report, Status, Traffic, clock::Clock, holdings::Holdings};
@@ -11,7 +11,7 @@ use crate::{
         Data, DropReason, Event, EventKind, Flow, Medium, Origin, Outcome, Phase, Place, Purpose, RddInfo, StageInfo,
         StageKind, Trace,
     },
-    units::{Bytes, EventId, JobId, RddId, SimTime, StageId, TaskId},
+    units::{Bytes, EventId, JobId, RddId, ShuffleId, SimTime, StageId, TaskId},
 };
 
 #[derive(Default)]
@@ -23,6 +23,7 @@ pub(super) struct Tally<'t> {
     holdings: Holdings,
     rdds: HashMap<RddId, &'t RddInfo>,
     stages: HashMap<StageId, Stage<'t>>,
+    shuffles: HashSet<ShuffleId>,
     jobs: HashMap<JobId, usize>,
     job: Option<OpenJob>,
     iteration: Option<OpenIteration>,
@@ -135,6 +136,9 @@ impl<'t> Tally<'t> {
                 let Some(stage) = self.stages.get_mut(stage).filter(|stage| !stage.submitted) else { return };
                 stage.submitted = true;
                 let info = stage.info;
+                if let StageKind::Map { shuffle } = info.kind {
+                    report.shuffles += u64::from(self.shuffles.insert(shuffle));
+                }
                 report.hadoop_jobs += u64::from(info.kind == StageKind::Setup);
                 if let Some(job) = self.job_of(info) {
                     job.skipped = job.skipped.saturating_sub(1);
@@ -298,6 +302,7 @@ impl Traffic {
                 (&mut self.disk_written, to_disk),
                 (&mut self.replicated, writing && flow.crosses_network() && flow.data != Data::Message),
                 (&mut self.spilled, flow.data == Data::Spill && to_disk),
+                (&mut self.collected, flow.data == Data::Message && flow.to == Place::Driver),
             ];
             heads.into_iter().filter(|(_, counts)| *counts).for_each(|(head, _)| *head += flow.bytes);
         }

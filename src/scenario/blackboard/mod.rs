@@ -4,7 +4,7 @@ mod perform;
 
 use foldhash::HashMap;
 
-use super::{Draft, Mistake, program::size, tree::Node};
+use super::{Draft, Mistake, keys, program::size, tree::Node};
 use crate::{
     trace::{SourceFile, StorageLevel},
     units::Bytes,
@@ -13,7 +13,6 @@ use crate::{
 const MAX_TABLES: usize = 10_000;
 const DEFAULT_PARTITIONS: u32 = 4;
 const MAX_PARTITIONS: u32 = 10_000;
-const RDD_KEYS: [&str; 7] = ["name", "operator", "parents", "partitions", "size", "storage_level", "checkpoint"];
 
 #[derive(Clone)]
 pub struct Blackboard {
@@ -50,7 +49,7 @@ struct Call {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Operator {
+pub(super) enum Operator {
     File,
     Parallelize,
     Map,
@@ -68,7 +67,7 @@ enum Operator {
     Cogroup,
 }
 
-const OPERATORS: [(&str, Operator); 19] = [
+pub(super) const OPERATORS: [(&str, Operator); 19] = [
     ("textFile", Operator::File),
     ("parallelize", Operator::Parallelize),
     ("map", Operator::Map),
@@ -91,7 +90,7 @@ const OPERATORS: [(&str, Operator); 19] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Action {
+pub(super) enum Action {
     Count,
     Collect,
     First,
@@ -99,7 +98,7 @@ enum Action {
     Unpersist,
 }
 
-const ACTIONS: [(&str, Action); 5] = [
+pub(super) const ACTIONS: [(&str, Action); 5] = [
     ("count", Action::Count),
     ("collect", Action::Collect),
     ("first", Action::First),
@@ -160,7 +159,7 @@ impl Blackboard {
 
         let mut actions = Vec::new();
         for table in calls {
-            table.only("[[action]] key", &["operator", "rdd", "times"])?;
+            table.only("[[action]] key", keys::ACTION)?;
             let nearest_above = rdds.partition_point(|step| step.line <= line(table)).checked_sub(1);
             actions.push(Call {
                 line: line(table),
@@ -183,7 +182,7 @@ impl Blackboard {
 
 /// `counts` holds the partitions of each RDD so far, where the tables alone settle them.
 fn read_step(table: &Node, line: u32, names: &Names<'_>, counts: &mut Vec<Option<u32>>) -> Result<Step, Mistake> {
-    table.only("[[rdd]] key", &RDD_KEYS)?;
+    table.only("[[rdd]] key", keys::RDD)?;
     let parents = table.each("parents").iter().map(|parent| known(parent, names)).collect::<Result<Vec<_>, _>>()?;
     let named = table.read("operator", |name| spelt(name, "operator", &OPERATORS))?;
     let (name, operator) = named.unwrap_or(if parents.is_empty() { OPERATORS[0] } else { OPERATORS[2] });

@@ -1,0 +1,103 @@
+//! `rddlab check` on a lab: its submissions, their feedback and their marks.
+
+use std::path::{Path, PathBuf};
+
+use super::{Check, Reports, indented, window_line};
+use crate::{
+    cli::{Ending, Outcome, Terminal},
+    lab::grade::{Booth, Finding, Grader, Mark, Sheet, Submission},
+    replay::report::counted,
+    scenario::{self, Mistake, Place, Scenario},
+};
+
+impl Check {
+    pub(super) fn mark(&self, lab: &Scenario, terminal: &Terminal) -> Outcome {
+        let names: Vec<_> = lab.checks.iter().map(|check| check.name.as_str()).collect();
+        let only = self.changes.check.as_ref().map(|asked| scenario::position_of_check(asked, &names)).transpose()?;
+        let checks = only.map_or(&lab.checks[..], |only| &lab.checks[only..=only]);
+        let submissions = self.submissions(lab)?;
+        let handed_in = submissions.iter().flat_map(|submission| submission.files.iter().flatten().cloned());
+        let reports = Reports::claim(self, lab.inputs().into_iter().chain(handed_in))?;
+        if let (Some(results), [_, _, ..]) = (&reports.gradescope, &submissions[..]) {
+            return Err(results.place.mistake("this file holds one submission's marks").help("use --csv").into());
+        }
+        if let Some(hidden) = lab.grading.hidden.as_ref().filter(|hidden| !hidden.exists()) {
+            terminal.note(&format!("note: the hidden checks are left out, as there is no `{}`", hidden.display()));
+        }
+        let program = std::env::current_exe().map_err(|error| Mistake::new(format!("cannot find rddlab: {error}")))?;
+        let grader =
+            Grader::new(lab, checks, Booth::new((program, "sit"), self.user.as_deref(), terminal.lab().cancel)?)?;
+
+        let blank = |check: &scenario::Check| Mark {
+            name: check.name.clone(),
+            points: check.points,
+            visibility: check.visibility,
+            feedback: None,
+        };
+        let sheet = |it: &Submission| Sheet { name: it.name.clone(), marks: checks.iter().map(blank).collect() };
+        let (mut sheets, mut shown) = (Vec::from_iter(submissions.iter().map(sheet)), 0);
+        reports.write(&sheets)?;
+        grader.mark(&submissions, |findings| {
+            for finding in findings {
+                let feedback = self.feedback(&finding, &checks[finding.check], &submissions[finding.submission]);
+                sheets[finding.submission].marks[finding.check].feedback = Some(feedback);
+            }
+            reports.write(&sheets)?;
+            while let Some(sheet) = sheets.get(shown).filter(|sheet| sheet.is_complete()) {
+                show(sheet, sheets.len() == 1, terminal);
+                shown += 1;
+            }
+            terminal.progress(format!("{shown} of {} marked", counted(sheets.len() as u64, "submission")));
+            Ok(())
+        })?;
+        let full = sheets.iter().filter(|sheet| sheet.marks.iter().all(Mark::passed)).count();
+        if sheets.len() > 1 {
+            terminal.say(&format!("{} marked, {full} with full marks", sheets.len()));
+        }
+        Ok(Ending::fine_if(full == sheets.len()))
+    }
+
+    fn submissions(&self, lab: &Scenario) -> Result<Vec<Submission>, Mistake> {
+        let starter = lab.program.file().unwrap_or(Path::new(""));
+        let wanted = starter.file_name().unwrap_or_default();
+        let one = |path: &PathBuf| match path.metadata() {
+            Ok(_) => Ok(Submission::at(path, wanted)),
+            Err(error) => Err(Place::argument("", &path.to_string_lossy()).unreadable(path, &error)),
+        };
+        let mut found = Vec::from_iter(self.submission.as_ref().map(one).transpose()?);
+        for path in &self.files[1..] {
+            if path.extension().is_some_and(|ending| ending == "toml") {
+                return Err(super::lab_among_others(path));
+            }
+            found.extend(if path.is_dir() { Submission::all_in(path, wanted)? } else { vec![one(path)?] });
+        }
+        Ok(if found.is_empty() { vec![Submission::own(starter)] } else { found })
+    }
+
+    fn feedback(&self, finding: &Finding, check: &scenario::Check, submission: &Submission) -> Vec<String> {
+        let mut lines: Vec<_> = finding.unmet.iter().map(|unmet| unmet.message.clone()).collect();
+        if !finding.ran || lines.is_empty() {
+            return lines;
+        }
+        lines.extend(check.hint.as_ref().map(|hint| format!("hint: {hint}")));
+        let mut words = vec!["--check".to_owned(), check.name.clone()];
+        let mut lab = self.files[0].as_path();
+        if self.gradescope.is_some() {
+            // The student reads this elsewhere, in a copy of the lab with their own program in its place.
+            lab = lab.file_name().map_or(lab, Path::new);
+        } else if let Some(program) = submission.program().filter(|&it| Some(it) != check.run.program.file()) {
+            words.extend(["--set".to_owned(), format!("program={}", program.display())]);
+        }
+        lines.push(window_line(lab, self.changes.words().chain(words), &finding.unmet, &self.args));
+        lines
+    }
+}
+
+fn show(sheet: &Sheet, in_full: bool, terminal: &Terminal) {
+    for mark in sheet.marks.iter().filter(|_| in_full) {
+        let word = if mark.passed() { "ok  " } else { "FAIL" };
+        terminal.say(&format!("{word} {} ({}/{})", mark.name, mark.score(), mark.points));
+        mark.feedback.iter().flatten().for_each(|line| terminal.say(&indented(line)));
+    }
+    terminal.say(&format!("{}: {}/{}", sheet.name, sheet.score(), sheet.out_of()));
+}

@@ -1,0 +1,191 @@
+//! `rddlab check`.
+
+mod marking;
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    Ending, Outcome, Terminal,
+    changes::{Changes, Conf},
+    open::quoted,
+    outputs::{Output, Taken},
+};
+use crate::{
+    lab::{
+        self, Halt, Lab, Unmet,
+        grade::{self, Mark, Sheet},
+    },
+    replay::report::counted,
+    scenario::{Mistake, Override, Place, Scenario, Visibility, When, is_trace},
+    trace::{self, Moment},
+};
+
+#[derive(clap::Args)]
+pub(super) struct Check {
+    /// Scenarios, programs, traces or built-in names; or a lab, and then programs or a folder of submissions
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The programs' own arguments
+    #[arg(last = true)]
+    args: Vec<String>,
+    /// Write the results here, as JUnit XML
+    #[arg(long, value_name = "F.xml")]
+    junit: Option<PathBuf>,
+    /// Write the results here, as Gradescope's results.json
+    #[arg(long, value_name = "F.json")]
+    gradescope: Option<PathBuf>,
+    /// Write the marks here, with a row for each submission
+    #[arg(long, value_name = "F.csv")]
+    csv: Option<PathBuf>,
+    /// Mark this folder as one submission to the lab
+    #[arg(long, value_name = "FOLDER")]
+    submission: Option<PathBuf>,
+    /// Run a lab's submissions as this Unix user; needs root
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    #[command(flatten)]
+    changes: Changes,
+}
+
+/// What was checked, and what did not hold.
+struct Verdict {
+    scope: String,
+    failures: Vec<String>,
+}
+
+/// The files of results. Each is written again whenever there is more to say.
+struct Reports {
+    junit: Option<Output>,
+    gradescope: Option<Output>,
+    csv: Option<Output>,
+}
+
+impl Check {
+    /// Bad input in one file does not keep the others from being checked.
+    pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
+        let read: Vec<_> = self.files.iter().map(|file| (!is_trace(file)).then(|| self.read(file, conf))).collect();
+        match &read[0] {
+            Some(Ok(lab)) if !lab.checks.is_empty() => return self.mark(lab, terminal),
+            Some(Err(mistake)) if self.files.iter().any(|file| file.is_dir()) => return Err(mistake.clone().into()),
+            Some(Err(mistake)) if self.files.len() == 1 => return Err(mistake.clone().into()),
+            _ => {}
+        }
+        if self.submission.is_some() || self.user.is_some() || self.csv.is_some() || self.changes.check.is_some() {
+            let place = Place::argument("", &self.files[0].to_string_lossy());
+            let help = "--csv, --submission, --user and --check are for a lab, which has [[check]] tables";
+            let unread = read[0].clone().and_then(Result::err);
+            return Err(unread.unwrap_or_else(|| place.mistake("this is not a lab").help(help)).into());
+        }
+        let inputs = read.iter().flatten().flatten().flat_map(Scenario::inputs).chain(self.files.iter().cloned());
+        let reports = Reports::claim(self, inputs)?;
+        let mut sheets: Vec<_> = self.files.iter().map(|file| blank(file)).collect();
+        reports.write(&sheets)?;
+
+        let lab = terminal.lab();
+        let (mut failed, mut unreadable) = (0, 0);
+        for (index, (file, scenario)) in self.files.iter().zip(read).enumerate() {
+            let verdict = match scenario {
+                Some(scenario) => scenario.map_err(Halt::from).and_then(|it| self.scenario(file, &it, &lab)),
+                None => self.trace(file),
+            };
+            sheets[index].marks[0].feedback = Some(match verdict {
+                Ok(Verdict { scope, failures }) => {
+                    let word = if failures.is_empty() { "ok  " } else { "FAIL" };
+                    terminal.say(&format!("{word} {} ({scope})", file.display()));
+                    failures.iter().for_each(|line| terminal.say(&indented(line)));
+                    failed += u64::from(!failures.is_empty());
+                    failures
+                }
+                Err(Halt::Mistake(mistake)) if self.files.len() > 1 => {
+                    terminal.mistake(&mistake);
+                    unreadable += 1;
+                    vec![mistake.to_string()]
+                }
+                Err(halt) => return Err(halt),
+            });
+            reports.write(&sheets)?;
+        }
+        if self.files.len() > 1 {
+            terminal.say(&format!("{} passed, {failed} failed", self.files.len() as u64 - failed - unreadable));
+        }
+        match unreadable {
+            0 => Ok(Ending::fine_if(failed == 0)),
+            count => Err(Mistake::new(format!("{} could not be checked", counted(count, "file"))).into()),
+        }
+    }
+
+    /// Here `--check` picks a check to mark, and changes no other's run.
+    fn read(&self, file: &Path, conf: &Conf) -> Result<Scenario, Mistake> {
+        let mut draft = self.changes.draft(file, &self.args, conf)?;
+        draft.overrides.retain(|change| !matches!(change, Override::Check(_)));
+        lab::prepare(&draft)
+    }
+
+    fn scenario(&self, file: &Path, scenario: &Scenario, lab: &Lab) -> Result<Verdict, Halt> {
+        if !scenario.checks.is_empty() {
+            return Err(lab_among_others(file).into());
+        }
+        let unmet = lab.check(scenario)?;
+        let failures = unmet.iter().map(|unmet| match &unmet.place {
+            Some(place @ Place { file: Some(file), .. }) => format!("{file}:{}: {}", place.line(), unmet.message),
+            _ => unmet.message.clone(),
+        });
+        let window = (!unmet.is_empty()).then(|| window_line(file, self.changes.words(), &unmet, &self.args));
+        let count = scenario.expect.len() + usize::from(scenario.output.is_some());
+        Ok(Verdict { scope: counted(count as u64, "expectation"), failures: failures.chain(window).collect() })
+    }
+
+    fn trace(&self, path: &Path) -> Result<Verdict, Halt> {
+        let trace = self.changes.trace(path)?;
+        let failures = trace::check::check(&trace).iter().map(ToString::to_string).collect();
+        Ok(Verdict { scope: counted(trace.events.len() as u64, "event"), failures })
+    }
+}
+
+impl Reports {
+    fn claim(check: &Check, inputs: impl IntoIterator<Item = PathBuf>) -> Result<Self, Mistake> {
+        let mut taken = Taken::by(inputs);
+        Ok(Self {
+            junit: taken.claim_any("--junit", &check.junit)?,
+            gradescope: taken.claim_any("--gradescope", &check.gradescope)?,
+            csv: taken.claim_any("--csv", &check.csv)?,
+        })
+    }
+
+    /// A pipe or a device cannot take anything back, so it gets only the final results.
+    fn write(&self, sheets: &[Sheet]) -> Result<(), Mistake> {
+        let complete = sheets.iter().all(Sheet::is_complete);
+        let due = |output: &&Output| complete || output.path.is_file() || !output.path.exists();
+        self.junit.iter().filter(due).try_for_each(|to| to.write(|out| grade::write_junit(sheets, out)))?;
+        self.gradescope.iter().filter(due).try_for_each(|to| to.write(|out| grade::write_gradescope(sheets, out)))?;
+        self.csv.iter().filter(due).try_for_each(|to| to.write(|out| grade::write_csv(sheets, out)))
+    }
+}
+
+/// A file that is no lab is one check, worth one point.
+fn blank(file: &Path) -> Sheet {
+    let name = file.to_string_lossy().into_owned();
+    Sheet {
+        name: name.clone(),
+        marks: vec![Mark { name, points: 1.0, visibility: Visibility::Visible, feedback: None }],
+    }
+}
+
+fn lab_among_others(file: &Path) -> Mistake {
+    let place = Place::argument("", &file.to_string_lossy());
+    place.mistake("a lab is checked on its own").help("name one lab first, and only its submissions after it")
+}
+
+/// The command that opens the window where the run first went wrong.
+fn window_line(file: &Path, flags: impl Iterator<Item = String>, unmet: &[Unmet], args: &[String]) -> String {
+    let first = unmet.iter().filter_map(|unmet| unmet.at).min();
+    let at = first.map_or("end".to_owned(), |time| When::Exactly(Moment::Time(time)).to_string());
+    let mut words: Vec<_> = [file.to_string_lossy().into_owned()].into_iter().chain(flags).collect();
+    words.extend(["--at".to_owned(), at]);
+    words.extend((!args.is_empty()).then(|| "--".to_owned()).into_iter().chain(args.iter().cloned()));
+    format!("see it: rddlab {}", Vec::from_iter(words.iter().map(|word| quoted(word))).join(" "))
+}
+
+fn indented(text: &str) -> String {
+    format!("     {}", text.replace('\n', "\n     "))
+}

@@ -1,0 +1,55 @@
+//! `rddlab new`.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use super::{Ending, Outcome, Terminal, open::quoted};
+use crate::{
+    scenario::{self, Place, Template},
+    trace::file::write_whole,
+};
+
+#[derive(clap::Args)]
+pub(super) struct New {
+    /// scenario, lesson, lab, or the name of a lab from `rddlab list labs` for a student's copy of it
+    what: String,
+    /// The file to make, or for a lab the folder [default: named after WHAT]
+    path: Option<PathBuf>,
+}
+
+impl New {
+    pub fn execute(&self, terminal: &Terminal) -> Outcome {
+        let templates = scenario::templates();
+        let names = templates.iter().map(|template| &template.name);
+        let template = templates.iter().find(|template| template.name == self.what);
+        let template =
+            template.ok_or_else(|| Place::argument("new", &self.what).unknown("template", &self.what, names))?;
+        let mut path = self.path.clone().unwrap_or_else(|| self.what.trim_start_matches("labs/").into());
+        if !template.is_folder() && path.extension().is_none() {
+            path.set_extension("toml");
+        }
+        let place = Place::argument("", &path.to_string_lossy());
+        if path.symlink_metadata().is_ok() {
+            return Err(place.mistake("this already exists").help("choose another name").into());
+        }
+        write(template, &path).map_err(|error| place.mistake(format!("cannot make this: {error}")))?;
+        let word = |path: &Path| quoted(&path.to_string_lossy());
+        terminal.say(&match template.is_folder() {
+            true => {
+                format!("Made {}. Read its README.md, then: rddlab check {}", word(&path), word(&path.join("lab.toml")))
+            }
+            false => format!("Made {0}. Open it with: rddlab {0}", word(&path)),
+        });
+        Ok(Ending::Fine)
+    }
+}
+
+fn write(template: &Template, path: &Path) -> io::Result<()> {
+    template.files.iter().try_for_each(|(name, contents)| {
+        let file = if template.is_folder() { path.join(name) } else { path.to_owned() };
+        file.parent().map_or(Ok(()), fs::create_dir_all)?;
+        write_whole(&file, |out| out.write_all(contents))
+    })
+}

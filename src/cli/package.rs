@@ -1,0 +1,125 @@
+//! `rddlab package`: a lab as the zip file that Gradescope takes for an autograder.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use flate2::{Compression, Crc, write::DeflateEncoder};
+use walkdir::WalkDir;
+
+use super::{Ending, Outcome, Terminal, outputs::Taken};
+use crate::{
+    lab::{self, grade::is_clutter},
+    replay::report::counted,
+    scenario::{Draft, Mistake, Place},
+    units::Bytes,
+};
+
+const SETUP: &str = include_str!("../../assets/gradescope/setup.sh");
+const RUN: &str = include_str!("../../assets/gradescope/run_autograder");
+/// Well inside what a plain zip file can hold.
+const MAX_FILES: usize = 10_000;
+const MAX_SIZE: Bytes = Bytes(1_000_000_000);
+
+#[derive(clap::Args)]
+pub(super) struct Package {
+    /// The lab's scenario; all of its folder is packed
+    lab: PathBuf,
+    /// The zip file to write
+    #[arg(long, value_name = "F.zip", default_value = "autograder.zip")]
+    out: PathBuf,
+    /// An rddlab built for Linux on x86-64 [default: this one]
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+}
+
+impl Package {
+    pub fn execute(&self, terminal: &Terminal) -> Outcome {
+        let lab = lab::prepare(&Draft::open(&self.lab)?)?;
+        let place = Place::argument("", &self.lab.to_string_lossy());
+        if lab.checks.is_empty() {
+            return Err(place.mistake("this is not a lab").help("a lab has [[check]] tables").into());
+        }
+        if let Some(hidden) = lab.grading.hidden.as_ref().filter(|hidden| !hidden.exists()) {
+            return Err(Place::argument("", "grading.hidden")
+                .unreadable(hidden, &io::ErrorKind::NotFound.into())
+                .into());
+        }
+        let (folder, binary) = (lab.folder(), self.binary.clone().or(std::env::current_exe().ok()).unwrap_or_default());
+        let mut files = files_in(&folder).map_err(|error| place.unreadable(&folder, &error))?;
+        files.retain(|file| file.extension().is_none_or(|ending| ending != "zip"));
+        let size: u64 = files.iter().filter_map(|file| file.metadata().ok()).map(|found| found.len()).sum();
+        if files.len() > MAX_FILES || size > MAX_SIZE.0 {
+            let message = format!("its folder holds over {MAX_FILES} files or {MAX_SIZE}");
+            return Err(place.mistake(message).help("give the lab a folder of its own").into());
+        }
+        let output = Taken::by(files.iter().cloned().chain([binary.clone()])).claim("--out", &self.out)?;
+
+        let read = |path: &Path| fs::read(path).map_err(|error| place.unreadable(path, &error));
+        let name = self.lab.file_name().unwrap_or_default().to_string_lossy().replace('\'', r"'\''");
+        let script = |text: &str| text.replace('\r', "").replace("LAB_FILE", &name).into_bytes();
+        let mut entries = vec![
+            ("setup.sh".to_owned(), script(SETUP)),
+            ("run_autograder".to_owned(), script(RUN)),
+            ("rddlab".to_owned(), for_gradescope(read(&binary)?)?),
+        ];
+        for file in &files {
+            let parts = file.strip_prefix(&folder).unwrap_or(file).iter().map(|part| part.to_string_lossy());
+            entries.push((format!("lab/{}", Vec::from_iter(parts).join("/")), read(file)?));
+        }
+        output.write(|out| write_zip(&entries, out))?;
+        let points: f64 = lab.checks.iter().map(|check| check.points).sum();
+        let checks = counted(lab.checks.len() as u64, "check");
+        terminal.say(&format!("Wrote {}: {checks}. Set the autograder's points to {points}.", self.out.display()));
+        Ok(Ending::Fine)
+    }
+}
+
+fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let entries = walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.file_name()));
+    let files = entries.filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()));
+    files.take(MAX_FILES + 1).map(|entry| Ok(entry?.into_path())).collect()
+}
+
+fn for_gradescope(binary: Vec<u8>) -> Result<Vec<u8>, Mistake> {
+    const X86_64: &[u8] = &[0x3e, 0];
+    if binary.starts_with(b"\x7fELF") && binary.get(18..20) == Some(X86_64) {
+        return Ok(binary);
+    }
+    Err(Mistake::new("Gradescope needs an rddlab built for Linux on x86-64").help("name one with --binary"))
+}
+
+/// Every entry is executable and has the same date, so a lab always gives the same bytes.
+fn write_zip(entries: &[(String, Vec<u8>)], out: &mut dyn Write) -> io::Result<()> {
+    const VERSION: u16 = 20;
+    const MADE_ON_UNIX: u16 = 3 << 8 | VERSION;
+    const UTF_8: u16 = 1 << 11;
+    const DEFLATE: u16 = 8;
+    const FIRST_OF_1980: u16 = 1 << 5 | 1;
+    const EXECUTABLE: u32 = 0o100_755 << 16;
+    let shorts = |values: &[u16]| Vec::from_iter(values.iter().flat_map(|value| value.to_le_bytes()));
+    let longs = |values: &[u32]| Vec::from_iter(values.iter().flat_map(|value| value.to_le_bytes()));
+    let (mut directory, mut offset) = (Vec::new(), 0);
+    for (name, contents) in entries {
+        let (mut encoder, mut crc) = (DeflateEncoder::new(Vec::new(), Compression::fast()), Crc::new());
+        encoder.write_all(contents)?;
+        crc.update(contents);
+        let packed = encoder.finish()?;
+        let header = [
+            shorts(&[VERSION, UTF_8, DEFLATE, 0, FIRST_OF_1980]),
+            longs(&[crc.sum(), packed.len() as u32, contents.len() as u32]),
+            shorts(&[name.len() as u16, 0]),
+        ];
+        let (header, name) = (header.concat(), name.as_bytes());
+        let (made, place) = (shorts(&[MADE_ON_UNIX]), [shorts(&[0; 3]), longs(&[EXECUTABLE, offset])].concat());
+        directory.extend([&b"PK\x01\x02"[..], &made, &header, &place, name].concat());
+        let entry = [&b"PK\x03\x04"[..], &header, name, &packed].concat();
+        out.write_all(&entry)?;
+        offset += entry.len() as u32;
+    }
+    let (count, extent) = (entries.len() as u16, longs(&[directory.len() as u32, offset]));
+    out.write_all(&[&directory[..], b"PK\x05\x06", &shorts(&[0, 0, count, count]), &extent, &shorts(&[0])].concat())
+}

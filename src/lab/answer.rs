@@ -1,0 +1,134 @@
+//! Whether a program printed the expected answer, whatever its order, its spacing and the last digits of its floats.
+
+use std::{cmp::Ordering, collections::BTreeMap};
+
+use crate::{
+    replay::report::counted,
+    scenario::{ExpectedOutput, Mistake, Place},
+    trace::{EventKind, Trace},
+};
+
+/// How many wrong lines of each kind a message quotes, and how much of each.
+const MOST_QUOTED: usize = 3;
+const MOST_CHARACTERS: usize = 120;
+
+struct Line<'t> {
+    text: &'t str,
+    /// Its words and marks, with an empty one for each number.
+    shape: Vec<&'t str>,
+    numbers: Vec<Number>,
+}
+
+#[derive(Clone, Copy)]
+struct Number {
+    value: f64,
+    whole: Option<i128>,
+}
+
+/// What is wrong with the driver's output, if anything is.
+pub(super) fn mismatch(expected: &ExpectedOutput, trace: &Trace) -> Result<Option<String>, Mistake> {
+    let printed = trace.events.iter().filter_map(|event| match &event.kind {
+        EventKind::Printed { text, task: None } => Some(text.as_str()),
+        _ => None,
+    });
+    let (wanted, printed) = (expected.text()?, printed.collect::<String>());
+    let items = items(&wanted).zip(items(&printed)).filter(|_| !expected.ordered);
+    let (wanted, printed) = match &items {
+        Some((wanted, printed)) => (lines(wanted.iter().map(Place::text)), lines(printed.iter().map(Place::text))),
+        None => (lines(wanted.lines()), lines(printed.lines())),
+    };
+    let noun = if items.is_some() { "item" } else { "line" };
+    let head = format!("expected {} of output, and got {}", counted(wanted.len() as u64, noun), printed.len());
+    let (missing, extra) = unmatched(&wanted, &printed, expected.tolerance);
+    if !missing.is_empty() || !extra.is_empty() {
+        return Ok(Some(head + &quote("missing", &missing) + &quote("unexpected", &extra)));
+    }
+    let mut pairs = wanted.iter().zip(&printed).zip(1..).filter(|_| expected.ordered);
+    Ok(pairs.find(|((ours, theirs), _)| !ours.matches(theirs, expected.tolerance)).map(|((ours, theirs), number)| {
+        let (ours, theirs) = (clip(ours.text), clip(theirs.text));
+        format!("the lines are right, but not their order: line {number} should be `{ours}`, and is `{theirs}`")
+    }))
+}
+
+/// The items of an output that is one list, set or dictionary, as `print(rdd.collect())` gives.
+fn items(output: &str) -> Option<Vec<Place>> {
+    let line = Some(output.trim()).filter(|line| !line.contains('\n'))?;
+    let inside = |open, close| line.strip_prefix(open)?.strip_suffix(close);
+    Some(Place::whole(None, inside('[', ']').or(inside('{', '}'))?).split_list())
+}
+
+fn lines<'t>(texts: impl Iterator<Item = &'t str>) -> Vec<Line<'t>> {
+    texts.map(str::trim).filter(|text| !text.is_empty()).map(Line::new).collect()
+}
+
+/// The lines of each side that have no partner on the other.
+fn unmatched<'t>(wanted: &[Line<'t>], printed: &[Line<'t>], tolerance: f64) -> (Vec<&'t str>, Vec<&'t str>) {
+    // Sorted by their numbers, the lines of one shape that can match a wanted line lie together.
+    let mut shapes = BTreeMap::<_, [Vec<&Line<'t>>; 2]>::new();
+    for (side, lines) in [wanted, printed].into_iter().enumerate() {
+        lines.iter().for_each(|line| shapes.entry(&line.shape).or_default()[side].push(line));
+    }
+    let (mut missing, mut extra) = (Vec::new(), Vec::new());
+    for mut sides in shapes.into_values() {
+        sides
+            .iter_mut()
+            .for_each(|side| side.sort_by(|a, b| a.values().partial_cmp(b.values()).unwrap_or(Ordering::Equal)));
+        let [wanted, printed] = sides;
+        let mut free: BTreeMap<_, _> = printed.iter().enumerate().collect();
+        for line in wanted {
+            let slack = tolerance * line.first().abs().max(1.0);
+            let start = printed.partition_point(|other| other.first() < line.first() - slack);
+            let mut near = free.range(start..).take_while(|(_, other)| other.first() <= line.first() + slack);
+            match near.find(|(_, other)| line.matches(other, tolerance)).map(|(index, _)| *index) {
+                Some(index) => _ = free.remove(&index),
+                None => missing.push(line.text),
+            }
+        }
+        extra.extend(free.values().map(|line| line.text));
+    }
+    (missing, extra)
+}
+
+impl<'t> Line<'t> {
+    fn new(text: &'t str) -> Self {
+        let in_word = |letter: char| letter.is_alphanumeric() || "._+-".contains(letter);
+        let (mut line, mut rest) = (Self { text, shape: Vec::new(), numbers: Vec::new() }, text);
+        while let Some(first) = rest.chars().next() {
+            let end = rest.find(|letter| !in_word(letter)).unwrap_or(rest.len()).max(first.len_utf8());
+            let word = &rest[..end];
+            let value = word.parse().ok().filter(|value: &f64| value.is_finite());
+            line.numbers.extend(value.map(|value| Number { value, whole: word.parse().ok() }));
+            line.shape.push(if value.is_some() { "" } else { word });
+            rest = rest[end..].trim_start();
+        }
+        line
+    }
+
+    fn values(&self) -> impl Iterator<Item = f64> {
+        self.numbers.iter().map(|number| number.value)
+    }
+
+    fn first(&self) -> f64 {
+        self.values().next().unwrap_or(0.0)
+    }
+
+    /// A whole number must be met exactly, however it is written.
+    fn matches(&self, printed: &Self, tolerance: f64) -> bool {
+        let close = |(wanted, got): (&Number, &Number)| match (wanted.whole, got.whole) {
+            (Some(wanted), Some(got)) => wanted == got,
+            (Some(_), None) => wanted.value == got.value,
+            (None, _) => (wanted.value - got.value).abs() <= tolerance * wanted.value.abs().max(1.0),
+        };
+        self.shape == printed.shape && self.numbers.iter().zip(&printed.numbers).all(close)
+    }
+}
+
+fn quote(label: &str, lines: &[&str]) -> String {
+    let quoted = lines.iter().take(MOST_QUOTED).map(|line| format!("\n  {label}: {}", clip(line)));
+    let rest = lines.len().checked_sub(MOST_QUOTED).filter(|rest| *rest > 0);
+    quoted.chain(rest.map(|rest| format!("\n  and {rest} more {label}"))).collect()
+}
+
+fn clip(line: &str) -> String {
+    line.chars().take(MOST_CHARACTERS).chain(line.chars().nth(MOST_CHARACTERS).map(|_| '…')).collect()
+}

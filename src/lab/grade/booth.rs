@@ -1,0 +1,287 @@
+//! The process and the folder in which a submission runs.
+//!
+//! The grader writes one line of JSON to the process, and reads the evidence back. Closing its input cancels the run.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, Read, Seek, Write},
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc,
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use super::Submission;
+use crate::{
+    lab::{
+        Halt, Lab,
+        check::{Evidence, Needs},
+    },
+    scenario::{Draft, Grading, Mistake, Place, Portable, Scenario},
+};
+
+const MAX_EVENTS: usize = 1_000_000;
+const MAX_REPLY_BYTES: u64 = 400_000_000;
+/// Of a message that holds a student's text.
+const MAX_MESSAGE_BYTES: usize = 3_000;
+const TICK: Duration = Duration::from_millis(50);
+/// How long a cancelled run has to end its Python processes.
+const GRACE: Duration = Duration::from_secs(2);
+const REHEARSAL_TIME: Duration = Duration::from_secs(60);
+/// Libraries that would otherwise start a thread, with its memory, for each core.
+const THREAD_COUNTS: [&str; 3] = ["RAYON_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"];
+/// All that another user gets of the grader's environment.
+const PASSED_ON: [&str; 5] = ["PATH", "PYSPARK_PYTHON", "PYTHONPATH", "LANG", "LD_LIBRARY_PATH"];
+
+#[derive(Serialize, Deserialize)]
+struct Paper {
+    scenario: String,
+    needs: Needs,
+}
+
+/// What a run showed, or why the submission could not finish one.
+type Seen = Result<Evidence, String>;
+
+pub struct Booth {
+    /// A program and its argument, which together call [`sit`].
+    command: (PathBuf, &'static str),
+    user: Option<User>,
+    cancel: Arc<AtomicBool>,
+}
+
+struct User {
+    name: String,
+    /// The user's and the group's.
+    ids: (u32, u32),
+    home: TempDir,
+}
+
+/// The other side: runs the paper on standard input in the current folder, and answers on standard output.
+pub fn sit() -> io::Result<()> {
+    let mut line = String::new();
+    io::stdin().lock().read_line(&mut line)?;
+    let paper: Paper = serde_json::from_str(&line)?;
+    let mut lab = Lab::default();
+    lab.limits.events = MAX_EVENTS;
+    let cancel = lab.cancel.clone();
+    thread::spawn(move || {
+        io::copy(&mut io::stdin(), &mut io::sink()).ok();
+        cancel.store(true, Relaxed);
+    });
+    let scenario = Scenario::new(&Draft::typed(paper.scenario)).map_err(Halt::from);
+    let seen: Seen =
+        scenario.and_then(|scenario| lab.gather(&scenario, &paper.needs, true)).map_err(|halt| match halt {
+            Halt::Mistake(Mistake { message, help: Some(help), .. }) => format!("{message}\nhelp: {help}"),
+            Halt::Mistake(mistake) => mistake.message,
+            Halt::Cancelled => halt.to_string(),
+        });
+    io::stdout().write_all(&serde_json::to_vec(&seen)?)?;
+    io::stdout().flush()
+}
+
+impl Booth {
+    /// With a `user`, which takes root, submissions run as that user.
+    pub fn new(command: (PathBuf, &'static str), user: Option<&str>, cancel: Arc<AtomicBool>) -> Result<Self, Mistake> {
+        Ok(Self { command, user: user.map(User::named).transpose()?, cancel })
+    }
+
+    /// Refuses to go on if submissions have a user of their own, who can read this file.
+    pub(super) fn keep_out(&self, secret: &Path) -> Result<(), Mistake> {
+        let Some(user) = &self.user else { return Ok(()) };
+        let mut test = Command::new("test");
+        user.take_over(test.arg("-r").arg(fs::canonicalize(secret).unwrap_or_else(|_| secret.to_owned())));
+        if test.status().is_ok_and(|status| status.success()) {
+            let message = format!("the user `{}` can read `{}`", user.name, secret.display());
+            return Err(Mistake::new(message).help("close the lab's folder to other users, with `chmod go-rwx`"));
+        }
+        Ok(())
+    }
+
+    /// Runs a program that cannot be wrong.
+    pub(super) fn rehearse(&self, limits: &Grading) -> Result<(), Halt> {
+        let fill = |folder: &Path| fs::write(folder.join("nothing.py"), "import pyspark");
+        let paper = Paper { scenario: "program = 'nothing.py'".to_owned(), needs: Needs::from([(0, false)]) };
+        let problem = match self.hold(fill, &paper, limits, REHEARSAL_TIME)? {
+            Ok(evidence) => evidence.bills.into_values().find_map(|bill| bill.report.error),
+            Err(problem) => Some(problem),
+        };
+        let Some(problem) = problem else { return Ok(()) };
+        let mut mistake = Mistake::explained(&format!("no submission could run\n{problem}"));
+        if let Some(User { name, .. }) = &self.user {
+            mistake.message += &format!("\nthe user `{name}` must be able to start both rddlab and Python");
+        }
+        Err(mistake.into())
+    }
+
+    pub(super) fn run(
+        &self,
+        submission: &Submission,
+        lab: &Path,
+        run: &Portable,
+        needs: &Needs,
+        limits: &Grading,
+    ) -> Result<Seen, Halt> {
+        let code = submission.files.iter().flatten().map(|file| Ok((file, fs::read(file)?)));
+        let code = match (&submission.files, code.collect::<io::Result<Vec<_>>>()) {
+            (Err(why), _) => return Ok(Err(why.clone())),
+            (_, Err(error)) => return Ok(Err(format!("cannot read it: {error}"))),
+            (_, Ok(code)) => code,
+        };
+        let program = code[0].0;
+        let home = program.parent().unwrap_or(Path::new(""));
+        let fill = |folder: &Path| {
+            let create = |name: &Path| {
+                let path = folder.join(name);
+                fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| File::create(path))
+            };
+            for (file, text) in &code {
+                create(file.strip_prefix(home).map_err(io::Error::other)?)?.write_all(text)?;
+            }
+            run.files
+                .iter()
+                .try_for_each(|file| io::copy(&mut File::open(lab.join(file))?, &mut create(file)?).map(drop))
+        };
+        let mut keys = run.keys.clone();
+        keys.insert("program".to_owned(), program.file_name().unwrap_or_default().to_string_lossy().as_ref().into());
+        let paper = Paper { scenario: keys.to_string(), needs: needs.clone() };
+        self.hold(fill, &paper, limits, Duration::from_secs_f64(limits.timeout.seconds()))
+    }
+
+    /// An error is the machine's, and never the submission's.
+    fn hold(
+        &self,
+        fill: impl FnOnce(&Path) -> io::Result<()>,
+        paper: &Paper,
+        limits: &Grading,
+        time: Duration,
+    ) -> Result<Seen, Halt> {
+        let broken = |error: io::Error| Mistake::new(format!("cannot prepare a run of a submission: {error}"));
+        let room = private_folder().map_err(broken)?;
+        let (work, temporary) = (room.path().join("work"), room.path().join("tmp"));
+        [&work, &temporary].into_iter().try_for_each(fs::create_dir).and_then(|()| fill(&work)).map_err(broken)?;
+
+        let mut command = self.limited(limits);
+        if let Some(user) = &self.user {
+            user.give(room.path()).map_err(broken)?;
+            user.take_over(&mut command);
+        }
+        command.current_dir(&work).env("TMPDIR", &temporary).envs(THREAD_COUNTS.map(|name| (name, "1")));
+        let mut complaints = tempfile::tempfile().map_err(broken)?;
+        command.stderr(complaints.try_clone().map_err(broken)?);
+        let reply = self.converse(command, paper, time).map_err(broken)?;
+        if self.cancel.load(Relaxed) {
+            return Err(Halt::Cancelled);
+        }
+        let mut seen: Seen = match reply.map(|reply| serde_json::from_slice(&reply)) {
+            Some(Ok(seen)) => seen,
+            None => Err(format!("it was stopped after {} of real time; look for an endless loop", limits.timeout)),
+            Some(Err(_)) => {
+                let mut said = String::new();
+                complaints.rewind().and_then(|()| complaints.take(200).read_to_string(&mut said)).ok();
+                let cause = said.lines().next().filter(|line| !line.contains("memory allocation"));
+                let usual = format!("it needed more than {} of real memory", limits.memory);
+                Err(format!("the run broke off: {}", cause.unwrap_or(&usual)))
+            }
+        };
+        let tidy = |message: &mut String| *message = tidied(message, room.path());
+        match &mut seen {
+            Ok(evidence) => evidence.bills.values_mut().filter_map(|bill| bill.report.error.as_mut()).for_each(tidy),
+            Err(why) => tidy(why),
+        }
+        Ok(seen)
+    }
+
+    /// Linux holds each process to the limit on its data. Other systems ignore it, or have none.
+    fn limited(&self, limits: &Grading) -> Command {
+        let (program, argument) = &self.command;
+        let mut command = Command::new(if cfg!(unix) { Path::new("/bin/sh") } else { program });
+        if cfg!(unix) {
+            let script = format!("ulimit -c 0; ulimit -d {} 2>/dev/null; exec \"$0\" \"$1\"", limits.memory.0 / 1024);
+            command.args(["-c", &script]).arg(program);
+        }
+        command.arg(argument).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+    }
+
+    /// All that the process answered, or `None` if its time ran out.
+    fn converse(&self, mut command: Command, paper: &Paper, time: Duration) -> io::Result<Option<Vec<u8>>> {
+        let (mut child, started) = (command.spawn()?, Instant::now());
+        let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let (sender, replies) = mpsc::channel();
+        thread::spawn(move || {
+            let mut reply = Vec::new();
+            output.take(MAX_REPLY_BYTES).read_to_end(&mut reply).ok();
+            sender.send(reply).ok();
+        });
+        // A process that cannot be written to has died, and its reply is empty.
+        writeln!(input, "{}", serde_json::to_string(paper)?).ok();
+        let mut reply = None;
+        while reply.is_none() && started.elapsed() < time && !self.cancel.load(Relaxed) {
+            reply = replies.recv_timeout(TICK).ok();
+        }
+        drop(input);
+        replies.recv_timeout(GRACE).ok();
+        child.kill().and_then(|()| child.wait()).map(|_| reply)
+    }
+}
+
+/// The same on every run, and of a length that a page can show. The cause of a traceback is at its end.
+fn tidied(message: &str, room: &Path) -> String {
+    let message = message.replace(&*room.join("work").join("").to_string_lossy(), "");
+    if message.len() <= MAX_MESSAGE_BYTES {
+        return message;
+    }
+    let half = MAX_MESSAGE_BYTES / 2;
+    let (start, end) = (message.floor_char_boundary(half), message.ceil_char_boundary(message.len() - half));
+    format!("{}\n…\n{}", &message[..start], &message[end..])
+}
+
+fn private_folder() -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("rddlab-marking-").tempdir()
+}
+
+impl User {
+    fn named(name: &str) -> Result<Self, Mistake> {
+        let place = Place::argument("--user", name);
+        let id = |flag: &str| {
+            let answer = Command::new("id").args([flag, "--", name]).output().ok().filter(|_| cfg!(unix))?;
+            String::from_utf8_lossy(&answer.stdout).trim().parse().ok()
+        };
+        let ids = id("-u").zip(id("-g")).ok_or_else(|| {
+            place.mistake("there is no such Unix user").help(format!("make one with `useradd --system {name}`"))
+        })?;
+        let made = private_folder().map(|home| Self { name: name.to_owned(), ids, home });
+        made.and_then(|user| user.give(user.home.path()).map(|()| user))
+            .map_err(|error| place.mistake(format!("cannot act as this user: {error}")).help("run this as root"))
+    }
+
+    fn take_over(&self, command: &mut Command) {
+        let kept = PASSED_ON.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        command.env_clear().envs(kept).env("HOME", self.home.path());
+        #[cfg(unix)]
+        {
+            use std::os::unix::process::CommandExt;
+            command.uid(self.ids.0).gid(self.ids.1);
+        }
+    }
+
+    /// The folder itself goes last, so that the user cannot change it meanwhile.
+    fn give(&self, folder: &Path) -> io::Result<()> {
+        for entry in walkdir::WalkDir::new(folder).contents_first(true) {
+            #[cfg(unix)]
+            std::os::unix::fs::lchown(entry?.path(), Some(self.ids.0), Some(self.ids.1))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+//! Marks submissions against a lab's checks.
+//!
+//! Each run takes place in a process and a folder of its own, which hold its input but no check and no answer.
+//! Checks that set the same keys share one run.
+
+mod booth;
+mod formats;
+mod submission;
+
+use std::{
+    path::PathBuf,
+    sync::{
+        atomic::{AtomicUsize, Ordering::Relaxed},
+        mpsc,
+    },
+    thread,
+};
+
+pub use booth::{Booth, sit};
+pub use formats::{write_csv, write_gradescope, write_junit};
+pub use submission::{Submission, is_clutter};
+
+use super::{
+    Halt, Unmet,
+    check::{self, Needs},
+};
+use crate::{
+    scenario::{Check, Mistake, Portable, Scenario, Visibility},
+    trace::Trace,
+};
+
+/// The marks of one submission, or of one scenario.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sheet {
+    pub name: String,
+    pub marks: Vec<Mark>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mark {
+    pub name: String,
+    pub points: f64,
+    pub visibility: Visibility,
+    /// What went wrong, which is nothing for a pass. `None` until the check has run.
+    pub feedback: Option<Vec<String>>,
+}
+
+impl Mark {
+    pub fn passed(&self) -> bool {
+        self.feedback.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    pub fn score(&self) -> f64 {
+        if self.passed() { self.points } else { 0.0 }
+    }
+}
+
+impl Sheet {
+    pub fn is_complete(&self) -> bool {
+        self.marks.iter().all(|mark| mark.feedback.is_some())
+    }
+
+    pub fn score(&self) -> f64 {
+        self.total(Mark::score)
+    }
+
+    pub fn out_of(&self) -> f64 {
+        self.total(|mark| mark.points)
+    }
+
+    /// Without the noise of binary fractions.
+    fn total(&self, points: impl Fn(&Mark) -> f64) -> f64 {
+        (self.marks.iter().map(points).fold(0.0, |sum, points| sum + points) * 1e6).round() / 1e6
+    }
+}
+
+/// One run of each submission, and the checks that it decides.
+struct Sitting {
+    run: Portable,
+    needs: Needs,
+    checks: Vec<usize>,
+}
+
+/// How one check went for one submission, each by its position.
+pub struct Finding {
+    pub submission: usize,
+    pub check: usize,
+    pub unmet: Vec<Unmet>,
+    /// Whether there is a run to look at.
+    pub ran: bool,
+}
+
+pub struct Grader<'l> {
+    checks: &'l [Check],
+    folder: PathBuf,
+    sittings: Vec<Sitting>,
+    booth: Booth,
+}
+
+impl<'l> Grader<'l> {
+    /// Refuses a lab or a machine on which even a right program would fail, so that no student pays for it.
+    pub fn new(lab: &Scenario, checks: &'l [Check], booth: Booth) -> Result<Self, Halt> {
+        let mut sittings: Vec<Sitting> = Vec::new();
+        for (index, check) in checks.iter().enumerate() {
+            check.run.output.as_ref().map(|output| output.text()).transpose()?;
+            let run = check.run.portable()?;
+            let shared = sittings.iter().position(|sitting| sitting.run == run).unwrap_or_else(|| {
+                sittings.push(Sitting { run, needs: Needs::new(), checks: Vec::new() });
+                sittings.len() - 1
+            });
+            sittings[shared].checks.push(index);
+            for (run, costed) in check::needs(&check.run)? {
+                *sittings[shared].needs.entry(run).or_default() |= costed;
+            }
+        }
+        let hidden = lab.checks.iter().filter(|check| check.visibility != Visibility::Visible);
+        let answers = hidden.filter_map(|check| check.run.output.as_ref()?.file.as_ref());
+        lab.grading.hidden.iter().chain(answers).try_for_each(|secret| booth.keep_out(secret))?;
+        booth.rehearse(&lab.grading)?;
+        Ok(Self { checks, folder: lab.folder(), sittings, booth })
+    }
+
+    /// Marks on all cores. `record` gets each batch of findings as soon as it is known, in no promised order.
+    pub fn mark(
+        &self,
+        submissions: &[Submission],
+        mut record: impl FnMut(Vec<Finding>) -> Result<(), Mistake>,
+    ) -> Result<(), Halt> {
+        let (count, next) = (submissions.len() * self.sittings.len(), &AtomicUsize::new(0));
+        let (sender, findings) = mpsc::channel();
+        thread::scope(|scope| {
+            for sender in vec![sender; rayon::current_num_threads().min(count)] {
+                scope.spawn(move || {
+                    while let turn = next.fetch_add(1, Relaxed)
+                        && turn < count
+                    {
+                        let (index, sitting) = (turn / self.sittings.len(), &self.sittings[turn % self.sittings.len()]);
+                        sender.send(self.examine(index, &submissions[index], sitting)).ok();
+                    }
+                });
+            }
+            let recorded = findings.iter().try_for_each(|first| {
+                let (mut batch, mut ending) = (Vec::new(), Ok(()));
+                for found in [first].into_iter().chain(findings.try_iter()) {
+                    ending = ending.and(found.map(|found| batch.extend(found)));
+                }
+                record(batch)?;
+                ending
+            });
+            next.fetch_max(count, Relaxed);
+            recorded
+        })
+    }
+
+    fn examine(&self, index: usize, submission: &Submission, sitting: &Sitting) -> Result<Vec<Finding>, Halt> {
+        let limits = &self.checks[sitting.checks[0]].run.grading;
+        let seen = self.booth.run(submission, &self.folder, &sitting.run, &sitting.needs, limits)?;
+        let seen = seen.map(|evidence| (evidence.bills, Trace { events: evidence.events }));
+        let findings = sitting.checks.iter().map(|&check| {
+            let unmet = match &seen {
+                Ok((bills, trace)) => check::judge(&self.checks[check].run, bills, trace)?,
+                Err(why) => vec![Unmet { message: why.clone(), place: None, at: None }],
+            };
+            Ok(Finding { submission: index, check, unmet, ran: seen.is_ok() })
+        });
+        findings.collect()
+    }
+}

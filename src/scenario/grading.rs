@@ -1,0 +1,191 @@
+//! A lab: a scenario with `[[check]]` tables, each a variant of its run with expectations and points.
+
+use std::{
+    collections::BTreeSet,
+    path::{self, Component, Path, PathBuf},
+};
+
+use serde::Serialize;
+
+use super::{
+    Mistake, Place, Program, Scenario,
+    change::Change,
+    draft::read_text,
+    keys, program,
+    tree::{Item, Node},
+};
+use crate::{
+    rdd::splits::{self, Disk},
+    units::{Bytes, SimSpan},
+};
+
+pub const MAX_CHECKS: usize = 200;
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub name: String,
+    pub points: f64,
+    pub visibility: Visibility,
+    pub hint: Option<String>,
+    /// The lab with this check's keys set, and its expectations laid over the lab's.
+    pub run: Scenario,
+}
+
+/// When a student sees a check's result, in Gradescope's words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Visibility {
+    Visible,
+    AfterDueDate,
+    AfterPublished,
+    Hidden,
+}
+
+impl Visibility {
+    pub const ALL: [Self; 4] = [Self::Visible, Self::AfterDueDate, Self::AfterPublished, Self::Hidden];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Visible => "visible",
+            Self::AfterDueDate => "after_due_date",
+            Self::AfterPublished => "after_published",
+            Self::Hidden => "hidden",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Grading {
+    /// The file of further checks. A student's copy of the lab names it, but lacks it.
+    pub hidden: Option<PathBuf>,
+    /// Real time, as `memory` is real memory. They only stop a runaway.
+    pub timeout: SimSpan,
+    pub memory: Bytes,
+    files: Vec<PathBuf>,
+}
+
+/// A run that needs nothing but a folder of its own, which holds no check and no answer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Portable {
+    /// The scenario's keys, without `program`.
+    pub keys: toml::Table,
+    /// The files that it reads, from the lab's folder.
+    pub files: BTreeSet<PathBuf>,
+}
+
+impl Grading {
+    pub(super) fn read(root: &Node, dir: &Path) -> Result<Self, Mistake> {
+        let empty = Node::new(&root.place, Item::Table(Default::default()));
+        let table = root.get("grading").unwrap_or(&empty);
+        table.only("[grading] key", keys::GRADING)?;
+        Ok(Self {
+            hidden: table.read("hidden", |file| program::path(file, dir))?,
+            timeout: table.read("timeout", Node::quantity)?.unwrap_or(SimSpan::from_seconds(20.0)),
+            memory: table.read("memory", program::size)?.unwrap_or(Bytes(1_000_000_000)),
+            files: table.each("files").iter().map(|file| program::files(file, dir)).collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+/// The lab's own `[[check]]` tables and then the hidden ones, each with its default visibility.
+fn tables(root: &Node, dir: &Path) -> Result<Vec<(Node, Visibility)>, Mistake> {
+    let mut tables: Vec<_> = root.each("check").iter().map(|table| (table.clone(), Visibility::Visible)).collect();
+    if let Some(file) = Grading::read(root, dir)?.hidden.filter(|file| file.try_exists().unwrap_or(true)) {
+        let name = file.to_string_lossy();
+        let text = read_text(&file, &Place::argument("", &name))?;
+        let hidden = Node::document(&Place::whole(Some(&name), &text))?;
+        hidden.only("key of a file of hidden checks", &["check"])?;
+        tables.extend(hidden.each("check").iter().map(|table| (table.clone(), Visibility::AfterPublished)));
+    }
+    match tables.get(MAX_CHECKS) {
+        Some((extra, _)) => Err(extra.place.mistake(format!("a lab has at most {MAX_CHECKS} checks"))),
+        None => Ok(tables),
+    }
+}
+
+fn name(table: &Node) -> Result<String, Mistake> {
+    table.only("[[check]] key", keys::CHECK)?;
+    table.required("name", "\"Counts the words\"")?.string()
+}
+
+fn settings(table: &Node) -> Result<Vec<Change>, Mistake> {
+    let keys = table.read("set", Node::leaves)?.unwrap_or_default();
+    keys.into_iter().map(|(key, value)| Change::new(&key, value.clone())).collect()
+}
+
+/// Where `--check` points among checks of these names: it gives a name, or a number from 1.
+pub fn position_of_check(asked: &str, names: &[&str]) -> Result<usize, Mistake> {
+    let numbered = || asked.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < names.len());
+    let found = names.iter().position(|name| *name == asked).or_else(numbered);
+    found.ok_or_else(|| Place::argument("--check", asked).unknown("check", asked, names))
+}
+
+/// What makes the lab's run into that of one check.
+pub(super) fn changes_for(asked: &str, root: &Node, dir: &Path) -> Result<Vec<Change>, Mistake> {
+    let tables = tables(root, dir)?;
+    let names = tables.iter().map(|(table, _)| name(table)).collect::<Result<Vec<_>, _>>()?;
+    settings(&tables[position_of_check(asked, &Vec::from_iter(names.iter().map(String::as_str)))?].0)
+}
+
+impl Scenario {
+    pub(super) fn read_checks(&self) -> Result<Vec<Check>, Mistake> {
+        let mut checks: Vec<Check> = Vec::new();
+        for (table, visibility) in tables(&self.tree, &self.draft.dir)? {
+            let name = name(&table)?;
+            if !matches!(self.program, Program::Python { .. }) {
+                let help = "name its starter code with program = \"job.py\", or use [expect] alone";
+                return Err(table.place.mistake("a lab marks PySpark programs").help(help));
+            }
+            if checks.iter().any(|other| other.name == name) {
+                return Err(table.place.mistake(format!("two checks are named `{name}`")).help("rename one"));
+            }
+            let mut changes = settings(&table)?;
+            if let Some(expect) = table.get("expect") {
+                let fields = expect.leaves()?.into_iter().filter(|(field, _)| !super::is_output(field));
+                for (field, wanted) in fields.chain(expect.get("output").map(|all| ("output".to_owned(), all))) {
+                    changes.push(Change::new(&format!("expect.{field}"), wanted.clone())?);
+                }
+            }
+            let chosen = |node: &Node| node.choice("visibility", Visibility::ALL, |choice| choice.name());
+            checks.push(Check {
+                name,
+                points: table.read("points", |points| points.number(0.0..=1e6))?.unwrap_or(1.0),
+                visibility: table.read("visibility", chosen)?.unwrap_or(visibility),
+                hint: table.read("hint", Node::string)?,
+                run: self.changed(&changes)?.completed()?,
+            });
+        }
+        Ok(checks)
+    }
+
+    /// Where the scenario's relative paths start.
+    pub fn folder(&self) -> PathBuf {
+        Path::new(".").join(&self.draft.dir)
+    }
+
+    pub fn portable(&self) -> Result<Portable, Mistake> {
+        let full = |path: &Path| path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let (home, mut named) = (full(&self.folder()), self.grading.files.clone());
+        for run in self.compared.iter().chain([self]) {
+            let Program::Python { file, job } = &run.program else { continue };
+            named.extend(job.args.iter().map(|arg| job.folder.join(arg)).chain(job.input_path.clone()));
+            named.extend(job.mappings.iter().map(|(_, folder)| folder.clone()));
+            named.extend(Some(file.clone()).filter(|file| Some(file.as_path()) != self.program.file()));
+        }
+        let patterns = named.iter().filter(|path| full(path) != home);
+        let listed = patterns.flat_map(|path| splits::list(&Disk, &path.to_string_lossy()).unwrap_or_default());
+        let files: BTreeSet<_> =
+            listed.filter_map(|file| Some(full(&file.path).strip_prefix(&home).ok()?.to_owned())).collect();
+        if let Some(outside) = files.iter().find(|file| file.components().any(|part| part == Component::ParentDir)) {
+            let message = format!("`{}` lies outside the lab's folder", outside.display());
+            return Err(Mistake::new(message).help("move it inside, or give its absolute path"));
+        }
+        let mut keys = self.tree.value().as_table().cloned().unwrap_or_default();
+        keys.retain(|key, _| !["program", "check", "expect", "grading"].contains(&key));
+        if let Program::Python { job, .. } = &self.program {
+            // As they were written, which a number would forget.
+            keys.insert("args".to_owned(), job.args.clone().into());
+        }
+        Ok(Portable { keys, files })
+    }
+}

@@ -1,0 +1,155 @@
+//! The keys of a scenario's tables. Validation and the JSON Schema both read these lists.
+
+use serde_json::{Value, json};
+
+use super::{Visibility, blackboard, fault, schema};
+use crate::{
+    cluster::Profile,
+    trace::{FaultKind, StorageLevel, Strategy},
+    workloads,
+};
+use Shape::*;
+
+#[derive(Clone, Copy)]
+pub(super) struct Key {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub help: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Shape {
+    Text,
+    /// A number, or text such as "8 GB" or "busiest".
+    Amount,
+    Whole,
+    Number,
+    Flag,
+    Choice(fn() -> Vec<String>),
+    List(&'static Shape),
+    Either(&'static [Shape]),
+    Table(&'static [Key]),
+    /// A table whose keys the author chooses.
+    Open,
+    /// The schema of a table whose keys another module lists.
+    Made(fn() -> Value),
+}
+
+impl AsRef<str> for Key {
+    fn as_ref(&self) -> &str {
+        self.name
+    }
+}
+
+pub(super) const fn key(name: &'static str, shape: Shape, help: &'static str) -> Key {
+    Key { name, shape, help }
+}
+
+fn names(names: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    names.into_iter().map(|name| name.to_string()).collect()
+}
+
+const STRATEGY: Shape = Choice(|| names(Strategy::ALL));
+const WORKLOAD: Shape = Choice(|| names(workloads::all().iter().map(|workload| workload.name)));
+
+pub(super) const TOP_KEYS: &[Key] = &[
+    key("format", Whole, "The version of this format"),
+    key("title", Text, "Heads the window, tables and plots"),
+    key("workload", WORKLOAD, "A built-in program"),
+    key("program", Text, "A PySpark script or notebook"),
+    key("args", List(&Amount), "The program's arguments"),
+    key("workdir", Text, "The program's working folder"),
+    key("strategy", STRATEGY, "How the run survives faults"),
+    key("compare", List(&Either(&[STRATEGY, Table(NAMED_SETTING)])), "The runs to set side by side"),
+    key("seed", Whole, "Decides generated input, replica placement and random faults"),
+];
+
+pub(super) const TOP_TABLES: &[Key] = &[
+    key("input", Table(INPUT), "What the program reads"),
+    key("params", Made(schema::params), "The workload's parameters"),
+    key("paths", Open, "Path prefixes in the program, each with the local folder that stands for it"),
+    key("conf", Open, "Spark properties"),
+    key("growth", Open, "For an RDD's name: grows, swells or bounded"),
+    key("rdd", List(&Table(RDD)), "The RDDs of a DAG with no code"),
+    key("action", List(&Table(ACTION)), "The jobs of a DAG with no code"),
+    key("fault", List(&Made(fault::schema)), "What goes wrong"),
+    key("expect", Made(expect), "What `rddlab check` asks of the report's fields and of the output"),
+    key("sweep", Table(SWEEP), "The grid of `rddlab sweep`"),
+    key("check", List(&Table(CHECK)), "A lab's named checks"),
+    key("grading", Table(GRADING), "How a lab's submissions run"),
+];
+
+pub(super) const INPUT: &[Key] =
+    &[key("path", Text, "A file, a folder or a glob"), key("size", Amount, "What the input stands for")];
+
+pub(super) const NAMED_SETTING: &[Key] =
+    &[key("name", Text, "What sets this run apart"), key("set", Open, "The keys that differ")];
+
+pub(super) const PROFILE: Key = key("profile", Choice(|| names(Profile::names())), "The hardware");
+
+pub(super) const NODE: &[Key] = &[
+    key("id", Whole, "Which node differs"),
+    key("cores", Whole, "Its cores"),
+    key("memory", Amount, "Its memory"),
+    key("disk", Text, "Its disk's rate"),
+    key("network", Text, "Its port's rate"),
+    key("speed", Number, "Of its cores, where the profile's is 1"),
+    key("rack", Whole, "Its rack"),
+];
+
+pub(super) const FAULT: &[Key] = &[
+    key("kind", Choice(|| names(FaultKind::defaults().iter().map(FaultKind::name))), "What happens"),
+    key("node", Amount, "A node's number, \"random\" or \"busiest\""),
+    key("at", Amount, "Such as \"40s\", \"50%\", \"iteration 6\", \"job 3\" or \"stage 4 at 50%\""),
+];
+
+pub(super) const RDD: &[Key] = &[
+    key("name", Text, "Its own name"),
+    key("operator", Choice(|| names(blackboard::OPERATORS.map(|(name, _)| name))), "What makes it"),
+    key("parents", List(&Text), "RDDs above it"),
+    key("partitions", Whole, "How many it has"),
+    key("size", Amount, "About how much it holds"),
+    key("storage_level", Choice(|| names(StorageLevel::ALL)), "How it is kept"),
+    key("checkpoint", Flag, "Saves it after its first job, and cuts its lineage"),
+];
+
+pub(super) const ACTION: &[Key] = &[
+    key("operator", Choice(|| names(blackboard::ACTIONS.map(|(name, _)| name))), "The action"),
+    key("rdd", Text, "The RDD to act on"),
+    key("times", Whole, "More than 1 makes a loop"),
+];
+
+pub(super) const SWEEP: &[Key] = &[
+    key("vary", Open, "Dotted keys, each with its list of values"),
+    key("strategies", List(&STRATEGY), "A line each"),
+    key("seeds", List(&Whole), "How many, or a list"),
+    key("y", Text, "The field of the report to plot"),
+];
+
+pub(super) const OUTPUT: &[Key] = &[
+    key("lines", List(&Amount), "What the program prints"),
+    key("file", Text, "A file that holds it"),
+    key("tolerance", Number, "How far a float may be off, as a share of its size or of 1 if that is more"),
+    key("ordered", Flag, "Whether the order of the lines counts"),
+];
+
+pub(super) const CHECK: &[Key] = &[
+    key("name", Text, "What the student sees"),
+    key("points", Number, "What it is worth"),
+    key("visibility", Choice(|| names(Visibility::ALL.map(Visibility::name))), "When Gradescope shows it"),
+    key("hint", Text, "Shown if it fails"),
+    key("set", Open, "The scenario's keys that differ in its run, such as args, seed or fault"),
+    key("expect", Made(expect), "Laid over the lab's own [expect]"),
+];
+
+pub(super) const GRADING: &[Key] = &[
+    key("hidden", Text, "A file of further [[check]] tables, which students do not get"),
+    key("files", List(&Text), "What the program reads, besides the files in args and input.path"),
+    key("timeout", Text, "The real time that one check may take"),
+    key("memory", Text, "The real memory that each process of a check may take"),
+];
+
+fn expect() -> Value {
+    let output = Either(&[List(&Amount), Table(OUTPUT)]);
+    json!({"type": "object", "properties": {"output": output.schema()}})
+}
