@@ -12,8 +12,8 @@ use crate::{
     units::SimTime,
 };
 
-/// What the run before an edit is called, beside the new one.
-const PREVIOUS: &str = "before the edit";
+/// What a run and the one kept beside it are called.
+const EDITED: [&str; 2] = ["after the edit", "before the edit"];
 
 /// Why the runs are made, which decides what is kept of the old ones and where the playhead goes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -173,33 +173,32 @@ impl Bench {
     }
 }
 
-fn index(traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<Arrival, Mistake> {
-    let mut runs: Vec<_> = traces.into_iter().map(|trace| Arc::new(Replay::new(trace))).collect();
-    let own = runs.len();
+fn index(mut traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<Arrival, Mistake> {
+    let own = traces.len();
+    // The first event holds only a run's name and text.
+    let differ = |a: &Trace, b: &Trace| a.events.get(1..) != b.events.get(1..);
+    if let (Cause::Edited, [new], [before]) = (cause, &traces[..], &old[..])
+        && differ(new, before.trace())
+    {
+        traces.push(before.trace().clone());
+        for (trace, label) in traces.iter_mut().zip(EDITED) {
+            if let Some(EventKind::RunStarted(run)) = trace.events.first_mut().map(|event| &mut event.kind) {
+                run.label = label.into();
+            }
+        }
+    }
+    let runs: Vec<_> = traces.into_iter().map(|trace| Arc::new(Replay::new(trace))).collect();
     // A program that stops before its first job leaves nothing to look at, so it is an error and no lesson.
-    if runs.iter().all(|run| run.jobs.is_empty() && run.faults.is_empty())
+    if runs[..own].iter().all(|run| run.jobs.is_empty() && run.faults.is_empty())
         && let Some(Err(error)) = runs.first().and_then(|run| run.ending(run.latest()))
     {
         return Err(Mistake::new(error));
     }
-    let twin = |run: &Arc<Replay>| {
-        old.iter().find(|before| before.label() == run.label() && before.trace() != run.trace()).cloned()
+    let ghost = |run: &Arc<Replay>| {
+        let twin = old.iter().find(|before| before.label() == run.label() || (own, old.len()) == (1, 1));
+        twin.filter(|before| differ(before.trace(), run.trace())).cloned()
     };
-    let mut ghosts = Vec::new();
-    match (cause, &old[..]) {
-        (Cause::Edited, [before]) if own == 1 && before.trace() != runs[0].trace() => {
-            runs.push(Arc::new(renamed(before)))
-        }
-        (Cause::Fault(_) | Cause::Setting | Cause::Edited, _) => ghosts = runs.iter().map(twin).collect(),
-        _ => {}
-    }
+    let haunted = matches!(cause, Cause::Fault(_) | Cause::Setting | Cause::Edited) && runs.len() == own;
+    let ghosts = if haunted { runs.iter().map(ghost).collect() } else { Vec::new() };
     Ok(Arrival { show: Show { ghosts, ..Show::new(runs) }, scenario: Scenario::new(&draft).ok(), cause, own })
-}
-
-fn renamed(run: &Replay) -> Replay {
-    let mut trace = run.trace().clone();
-    if let Some(EventKind::RunStarted(run)) = trace.events.first_mut().map(|event| &mut event.kind) {
-        run.label = PREVIOUS.into();
-    }
-    Replay::new(trace)
 }

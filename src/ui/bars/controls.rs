@@ -137,9 +137,17 @@ impl App {
                 painter.rect_filled(piece.with_max_x(playhead.min(piece.right())), 1, ink);
             }
             if beat.kind == BeatKind::Fault {
-                let center = pos2(piece.left(), track.top() - 9.0);
-                for arm in [vec2(4.0, 4.0), vec2(4.0, -4.0)] {
-                    painter.line_segment([center - arm, center + arm], Stroke::new(2.5, color(theme::LOST)));
+                let center = pos2(piece.left(), track.top() - 12.0);
+                let cross = Stroke::new(OUTLINE, color(theme::LOST.ink()));
+                painter.rect(
+                    Rect::from_center_size(center, vec2(12.0, 12.0)),
+                    2,
+                    color(theme::LOST),
+                    (1.0, ink),
+                    egui::StrokeKind::Inside,
+                );
+                for arm in [vec2(3.0, 3.0), vec2(3.0, -3.0)] {
+                    painter.line_segment([center - arm, center + arm], cross);
                 }
             }
         }

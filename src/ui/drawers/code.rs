@@ -65,25 +65,32 @@ pub(super) fn edit(ui: &mut Ui, id: Id, name: &str, text: &str, marked: Option<u
 
 /// Rewrites this frame's keys before the box sees them.
 fn assist(ui: &Ui, id: Id, text: &str) {
+    if text.contains("\n\t") {
+        // The file is indented with tabs, and spaces would not mix with them.
+        return;
+    }
     let cursor = TextEdit::load_state(ui.ctx(), id).and_then(|state| state.cursor.char_range());
     let before: String =
         text.chars().take(cursor.map_or(0, |range| range.as_sorted_char_range().start.into())).collect();
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    let deeper = if line.trim_end().ends_with(':') { INDENT } else { "" };
-    let indent = line[..line.len() - line.trim_start().len()].to_owned() + deeper;
-    let uses_tabs = text.contains("\n\t");
-    ui.input_mut(|input| {
-        let rewritten = std::mem::take(&mut input.events).into_iter().flat_map(|event| match event {
-            Event::Key { key: Key::Tab, pressed: true, modifiers, .. } if modifiers.is_none() && !uses_tabs => {
-                vec![Event::Text(INDENT.into())]
-            }
-            Event::Key { key: Key::Enter, pressed: true, modifiers, .. } if modifiers.is_none() && !uses_tabs => {
-                vec![event, Event::Text(indent.clone())]
-            }
-            _ => vec![event],
-        });
-        input.events = rewritten.collect();
-    });
+    let mut line = before.rsplit('\n').next().unwrap_or_default().to_owned();
+    let mut rewrite = |event: Event| match &event {
+        Event::Key { key: Key::Tab, pressed: true, modifiers, .. } if modifiers.is_none() => {
+            line += INDENT;
+            vec![Event::Text(INDENT.into())]
+        }
+        Event::Key { key: Key::Enter, pressed: true, modifiers, .. } if modifiers.is_none() => {
+            let deeper = if line.trim_end().ends_with(':') { INDENT } else { "" };
+            line = line[..line.len() - line.trim_start().len()].to_owned() + deeper;
+            vec![event, Event::Text(line.clone())]
+        }
+        // Fast typing brings several keys in one frame.
+        Event::Text(typed) => {
+            line += typed;
+            vec![event]
+        }
+        _ => vec![event],
+    };
+    ui.input_mut(|input| input.events = std::mem::take(&mut input.events).into_iter().flat_map(&mut rewrite).collect());
 }
 
 /// Comments and one-line strings, which Python and TOML write alike.

@@ -122,7 +122,8 @@ fn a_file_saved_elsewhere_reruns_beside_the_previous_run() {
     let mut window = Window::open(&path);
     fs::write(&path, TOTALS.replace("partitions = 4", "partitions = 12")).unwrap();
     window.until(|window| window.show().runs.len() == 2);
-    assert_eq!((window.labels()[1], window.partitions(0), window.partitions(1)), ("before the edit", 12, 4));
+    assert_eq!(window.labels(), ["after the edit", "before the edit"]);
+    assert_eq!((window.partitions(0), window.partitions(1)), (12, 4));
 }
 
 #[test]
@@ -199,4 +200,21 @@ fn export_writes_the_moment_on_screen_and_asks_before_replacing_a_file() {
     assert!(window.says("slide.svg exists already.") && fs::read_to_string(&path).unwrap() == "old");
     window.click("Replace it");
     assert!(fs::read_to_string(&path).unwrap().contains(&window.cue().caption) && window.says("Wrote "));
+}
+
+#[test]
+fn the_editor_indents_with_spaces_however_fast_one_types() {
+    let (_folder, path) = saved("job.py", "");
+    let mut window = Window::open(&path);
+    window.click("Edit");
+    window.fill("Program text", "if True:");
+    let key =
+        |key| egui::Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::NONE };
+    let text = |text: &str| egui::Event::Text(text.into());
+    let in_one_frame =
+        [key(Key::Enter), text("if True:"), key(Key::Enter), text("pass"), key(Key::Enter), key(Key::Tab)];
+    window.0.input_mut().events.extend(in_one_frame);
+    window.settle();
+    window.chord(Modifiers::COMMAND, Key::S);
+    assert_eq!(fs::read_to_string(&path).unwrap(), "if True:\n    if True:\n        pass\n            ");
 }

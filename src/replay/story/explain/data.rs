@@ -315,7 +315,7 @@ impl Inquiry<'_> {
                 |rdd: &&Rdd| rdd.stage.until(self.at).first().map(|(_, stage)| teller.job(teller.stage(*stage).job));
             self.fact(match rdds.iter().find_map(needs) {
                 Some(job) => {
-                    format!("Its work waits for an action: the first was {}.", teller.on_line(&job.action, &job.site))
+                    format!("Its work waits for a job: the first came from {}.", teller.on_line(&job.action, &job.site))
                 }
                 None => "None of that has run: only an action starts work.".into(),
             });
