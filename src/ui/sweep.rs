@@ -80,7 +80,7 @@ impl App {
             draft.overrides.push(Override::Vary(view.vary.clone()));
             let strategies: Vec<_> =
                 scenario.compared.iter().filter(|run| run.label.is_empty()).map(Scenario::name).collect();
-            draft.overrides.extend((!strategies.is_empty()).then(|| Override::Strategies(strategies.join(","))));
+            draft.overrides.extend((!strategies.is_empty()).then(|| Override::SweptStrategies(strategies.join(","))));
         }
         let waker = self.context.clone();
         let runner = view.runner.get_or_insert_with(|| Runner::start(move || waker.request_repaint()));
