@@ -35,7 +35,7 @@ pub fn draw(page: &Page) -> Scene {
     let styles = [canvas.ink(CAPTION).bold(), canvas.ink(CAPTION), canvas.ink(BODY).bold(), canvas.ink(PROSE).bold()];
     canvas.text(caption, line, styles.into_iter().find(|style| style.width(caption) <= line.w).unwrap_or(styles[3]));
     area.take_top(4.0);
-    draw_key(&mut canvas, key(page.view), area.take_bottom(MARGIN));
+    draw_key(&mut canvas, &key(page.view), area.take_bottom(MARGIN));
     area.take_bottom(4.0);
 
     let panel = area.take_right(selection.map_or(0.0, |_| inspector::WIDTH + SMALL));
@@ -79,68 +79,19 @@ fn draw_title(canvas: &mut Canvas, page: &Page, title: &str, mut area: Rect) {
     canvas.text(title, area, canvas.quiet(BODY));
 }
 
-fn key(view: View) -> &'static [Entry] {
-    use {Activity::*, Entry::*};
-    const LOST: Entry = Piece(Status::Lost);
-    match view {
-        View::Overview => &[
-            Work(Compute),
-            Work(Memory),
-            Work(Disk),
-            Work(Network),
-            Work(Overhead),
-            LOST,
-            Recomputed,
-            Piece(Status::Passed),
-            ShuffleFile,
-            Replica,
-        ],
-        View::Lineage => &[
-            Piece(Status::Absent),
-            Piece(Status::Computing),
-            Piece(Status::Passed),
-            Piece(Status::Memory),
-            Piece(Status::Disk),
-            LOST,
-            Recomputed,
-            ShuffleFile,
-            Words("×2 computed twice"),
-        ],
-        View::Cluster => &[
-            Work(Compute),
-            Work(Memory),
-            Work(Disk),
-            Work(Network),
-            Work(Overhead),
-            LOST,
-            Recomputed,
-            ShuffleFile,
-            Replica,
-            Words("blocks: least recent first"),
-        ],
-        View::Timeline => &[
-            Work(Compute),
-            Work(Memory),
-            Work(Disk),
-            Work(Network),
-            Work(Overhead),
-            Recomputed,
-            Ended { killed: false },
-            Ended { killed: true },
-        ],
-        View::Compare => &[Work(Compute), Work(Memory), Work(Disk), Work(Network), Work(Overhead), Recomputed, Fault],
-        View::Shuffle | View::Code => &[
-            Piece(Status::Absent),
-            Piece(Status::Computing),
-            Piece(Status::Passed),
-            Piece(Status::Memory),
-            Piece(Status::Disk),
-            LOST,
-            Recomputed,
-            ShuffleFile,
-        ],
-        View::Jobs | View::Stages | View::Tasks | View::Storage => &[],
-    }
+fn key(view: View) -> Vec<Entry> {
+    use {Entry::*, Status::*};
+    let (work, states) = (Activity::ALL.map(Work), [Absent, Computing, Passed, Memory, Disk, Lost].map(Piece));
+    let (first, rest): (&[Entry], &[Entry]) = match view {
+        View::Overview => (&work, &[Piece(Lost), Recomputed, Piece(Passed), ShuffleFile, Replica]),
+        View::Cluster => (&work, &[Piece(Lost), Recomputed, ShuffleFile, Replica, Words("blocks: least recent first")]),
+        View::Timeline => (&work, &[Recomputed, Ended { killed: false }, Ended { killed: true }]),
+        View::Compare => (&work, &[Recomputed, Fault]),
+        View::Lineage => (&states, &[Recomputed, ShuffleFile, Words("×2 computed twice")]),
+        View::Shuffle | View::Code => (&states, &[Recomputed, ShuffleFile]),
+        View::Jobs | View::Stages | View::Tasks | View::Storage => (&[], &[]),
+    };
+    [first, rest].concat()
 }
 
 /// One run's share of the page, under a rule if it is not the first.

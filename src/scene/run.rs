@@ -1,5 +1,7 @@
 //! One run at the page's moment, as every view sees it.
 
+use std::cell::OnceCell;
+
 use super::{
     Page, Rect, Stroke,
     canvas::Canvas,
@@ -11,12 +13,14 @@ use crate::{
         At, Life, Node, Replay, Selection, Task, seen,
         story::{BeatKind, Subject},
     },
-    trace::{Data, Flow, Health, Phase, Site},
-    units::{RddId, three_digits},
+    trace::{Data, Health, Phase, Site},
+    units::{RddId, TaskId, three_digits},
 };
 
 /// The tasks whose flows a picture considers. More would only cost time.
-const WATCHED_TASKS: usize = 1024;
+const WATCHED_TASKS: usize = 160;
+
+const WATCHED_TRANSFERS: usize = 2048;
 
 pub(super) struct Run<'a> {
     pub page: &'a Page<'a>,
@@ -27,6 +31,7 @@ pub(super) struct Run<'a> {
     pub hovered: Option<Emphasis<'a>>,
     /// What the caption is about, while nothing is selected.
     pub captioned: Option<Emphasis<'a>>,
+    running: OnceCell<(Vec<TaskId>, usize)>,
 }
 
 impl<'a> Run<'a> {
@@ -41,7 +46,16 @@ impl<'a> Run<'a> {
         };
         let focus = cue.focus.filter(|_| cue.run == index && page.selection.is_none());
         let captioned = focus.map(|subject| Emphasis::new(replay, subject, at).alone());
-        Self { page, index, replay, at, selected: emphasis(page.selection), hovered: emphasis(page.hover), captioned }
+        Self {
+            page,
+            index,
+            replay,
+            at,
+            selected: emphasis(page.selection),
+            hovered: emphasis(page.hover),
+            captioned,
+            running: OnceCell::new(),
+        }
     }
 
     pub fn ghost(&self) -> Option<&'a Replay> {
@@ -91,16 +105,23 @@ impl<'a> Run<'a> {
         (trips as u32, trips.fract() as f32)
     }
 
-    /// Some or all of the running tasks, and how many each stands for.
+    /// The running tasks of every so many busy nodes, and how many that is. On a small cluster it is all of them.
     pub fn running(&self) -> (Vec<&'a Task>, usize) {
         let (replay, at) = (self.replay, self.at);
-        let stride = (replay.usage.peak() as usize).div_ceil(WATCHED_TASKS).clamp(1, replay.nodes.len().max(1));
-        let busy = replay.nodes.values().step_by(stride).filter(|node| node.load.at(at).busy() > 0);
-        (busy.flat_map(|node| replay.running(node, at)).map(|(_, task)| task).collect(), stride)
+        let (tasks, stride) = self.running.get_or_init(|| {
+            let loads = replay.nodes.values().map(|node| (node, node.load.at(at).busy() as usize));
+            let busy: Vec<_> = loads.filter(|(_, tasks)| *tasks > 0).collect();
+            let stride =
+                busy.iter().map(|(_, tasks)| tasks).sum::<usize>().div_ceil(WATCHED_TASKS).clamp(1, busy.len().max(1));
+            let watched = busy.iter().step_by(stride).flat_map(|(node, _)| replay.running(node, at));
+            (watched.map(|(_, task)| task.info.task).collect(), stride)
+        });
+        (tasks.iter().filter_map(|id| replay.task(*id)).collect(), *stride)
     }
 
-    /// The flows of these tasks and of the background, each with the life of its phase or transfer.
-    pub fn flows(&self, tasks: &[&'a Task]) -> Vec<(&'a Flow, Life)> {
+    /// The phases and the background transfers that move data now, each with how many like it it stands for.
+    pub fn movements(&self) -> Vec<(Life, usize)> {
+        let (tasks, stride) = self.running();
         let (replay, at) = (self.replay, self.at);
         // While the caption tells of a shuffle or of replicas, those flows stay in sight until their task ends.
         let told = [(BeatKind::Shuffle, Phase::Fetch), (BeatKind::Replication, Phase::Write)]
@@ -113,8 +134,8 @@ impl<'a> Run<'a> {
         };
         let phases = tasks.iter().filter_map(|task| lingering(task).or(task.phase_at(at))).map(|(_, life)| life);
         let begun = seen(&replay.transfers, at, |life| life.start.event);
-        let transfers = begun.iter().rev().take(WATCHED_TASKS).copied().filter(|life| life.holds(at));
-        phases.chain(transfers).flat_map(|life| replay.flows(life.start).iter().map(move |flow| (flow, life))).collect()
+        let transfers = begun.iter().rev().take(WATCHED_TRANSFERS).copied().filter(|life| life.holds(at));
+        phases.map(|life| (life, stride)).chain(transfers.map(|life| (life, 1))).collect()
     }
 
     pub fn rdd_name(&self, rdd: RddId) -> &'a str {

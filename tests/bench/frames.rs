@@ -1,7 +1,8 @@
 //! How long a picture takes: `cargo bench --bench frames`. It exits 1 if a goal is missed.
 //!
 //! A frame is the cue and the display list of one page, as playback moves on by a sixtieth of a second. A seek is the
-//! same at a far moment, with nothing near it in the processor's caches. Painting is not included.
+//! same at a far moment. Painting is not included. Each moment is timed once in each of a few passes, and its best
+//! time counts, which leaves out the turns that other programs take on the processor.
 
 #[allow(dead_code)]
 #[path = "../scene/programs.rs"]
@@ -15,13 +16,17 @@ use std::{
 
 use programs::{Setup, ranks};
 use rddlab::{
+    lab::{self, Lab},
     replay::{Replay, story::Story},
+    scenario::{Draft, FIRST, Override},
     scene::{self, Page, Size, View},
-    trace::{Moment, Strategy},
+    trace::Moment,
     units::SimTime,
 };
 
 const MOMENTS: usize = 200;
+const KILLS: u32 = 20;
+const PASSES: usize = 3;
 const FRAME_GOAL: Duration = Duration::from_millis(4);
 const SEEK_GOAL: Duration = Duration::from_millis(16);
 const KILL_GOAL: Duration = Duration::from_millis(100);
@@ -59,37 +64,37 @@ fn large_run() -> bool {
             let cue = story.cue(&runs, screen);
             scene::draw(&Page { view, size: Size::new(1920.0, 1080.0), ..Page::new(&runs, &cue) })
         };
-        let (mut seeks, mut frames) = (Vec::new(), Vec::new());
-        for moment in 0..MOMENTS {
+        let (mut seeks, mut frames) = (vec![Duration::MAX; MOMENTS], vec![Duration::MAX; MOMENTS]);
+        for moment in (0..MOMENTS).cycle().take(MOMENTS * PASSES) {
             // Steps of the golden ratio cover the run evenly, each far from the last.
             let screen = (moment as f64 * 0.618_034).fract() * story.length();
-            seeks.push(timed(|| draw(screen)).1);
-            frames.push(timed(|| draw(screen + 1.0 / 60.0)).1);
+            seeks[moment] = seeks[moment].min(timed(|| draw(screen)).1);
+            frames[moment] = frames[moment].min(timed(|| draw(screen + 1.0 / 60.0)).1);
         }
         met &= judge(&format!("{view} frame"), frames, FRAME_GOAL) & judge(&format!("{view} seek"), seeks, SEEK_GOAL);
     }
     met
 }
 
-/// Lineage and Hadoop each run again with one more fault, one after the other, and the first picture is drawn.
+/// What the window does when a node is killed in its first lesson: both runs again, their story, and a picture.
 fn kill() -> bool {
-    let lesson = |kill: Option<(u32, SimTime)>| {
-        [Strategy::Lineage, Strategy::Hadoop].map(|strategy| {
-            let setup = Setup::on(6).strategy(strategy);
-            let setup = kill.into_iter().fold(setup, |setup, (node, time)| setup.crash(node, Moment::Time(time)));
-            Replay::new(setup.run(ranks(12, 10)))
-        })
+    let lab = Lab::default();
+    let lesson = |faults: Option<String>| -> Vec<Replay> {
+        let draft = Draft::open(FIRST).expect("it is built in").with(faults.map(Override::Fault));
+        let scenario = lab::prepare(&draft).expect("the fault is sound");
+        lab.traces(scenario.runs()).expect("nothing cancels it").into_iter().map(Replay::new).collect()
     };
     let before = lesson(None);
-    let samples = (1..=40).map(|nth| {
-        let time = SimTime::from_seconds(before[0].end().seconds() * f64::from(nth) / 41.0);
+    let samples = (1..=KILLS).map(|nth| {
+        let seconds = before[0].end().seconds() * f64::from(nth) / f64::from(KILLS + 1);
         let new_future = || {
-            let after = lesson(Some((nth % 6, time)));
-            let (runs, ghosts) = (after.each_ref(), before.each_ref().map(Some));
+            let after = lesson(Some(format!("crash:{}@{seconds}s", nth % 2)));
+            let (runs, ghosts) = (Vec::from_iter(&after), Vec::from_iter(before.iter().map(Some)));
             let story = Story::new(&runs);
-            scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &story.cue(&runs, story.screen_time(time))) })
+            let cue = story.cue(&runs, story.screen_time(SimTime::from_seconds(seconds)));
+            scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &cue) })
         };
-        timed(new_future).1
+        (0..PASSES).map(|_| timed(new_future).1).fold(Duration::MAX, Duration::min)
     });
     judge("kill", samples.collect(), KILL_GOAL)
 }

@@ -14,7 +14,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, card: Rect) {
     let edge = if hurt { Stroke::new(RING, LOST) } else { Stroke::new(HAIRLINE, palette.line) };
     canvas.shape(card, RADIUS, Some(if hurt { palette.dead } else { palette.panel }), Some(edge));
     run.ring(canvas, card.inset(-1.5, -1.5), RADIUS, |it| it.node == Some(id) && !(hurt && run.selected.is_none()));
-    run.target(canvas, card, Subject::Node(id), describe(run, node));
+    run.target(canvas, card, Subject::Node(id), describe(id, run.trouble(node).as_deref(), node.load.at(run.at)));
 
     let large = card.h >= 176.0 && card.w >= 176.0;
     let mut area = if large { card.inset(12.0, GAP) } else { card.inset(GAP, 5.0) };

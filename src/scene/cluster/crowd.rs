@@ -2,7 +2,7 @@
 
 use super::{describe, draw_gauge, transfers::Traffic};
 use crate::{
-    replay::{Activity, Node, story::Subject},
+    replay::{Activity, Load, Node, story::Subject},
     scene::{Curve, Rect, Stroke, canvas::Canvas, marks::Grid, numbers::grouped, rect, run::Run, theme::*},
     trace::Health,
     units::NodeId,
@@ -23,28 +23,28 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let (mut busy, mut down, mut labelled, mut rebuilding) = (0u32, 0u32, Vec::new(), Vec::new());
     for (nth, node) in replay.nodes_so_far(run.at).values().enumerate() {
         let (cell, id) = (cells[nth], node.info.node);
-        let hurt = node.health(run.at) != Health::Up;
-        busy += u32::from(!hurt && node.load.at(run.at).busy() > 0);
+        let (hurt, load, trouble) = (node.health(run.at) != Health::Up, node.load.at(run.at), run.trouble(node));
+        busy += u32::from(!hurt && load.busy() > 0);
         down += u32::from(hurt);
         if tiled {
             draw_tile(canvas, run, node, cell)
         } else {
-            draw_cell(canvas, run, node, cell)
+            draw_cell(canvas, run, id, load, cell)
         }
-        run.target(canvas, cell, Subject::Node(id), describe(run, node));
-        rebuilding.extend((node.load.at(run.at).recomputing() > 0).then_some((node, cell)));
+        run.target(canvas, cell, Subject::Node(id), describe(id, trouble.as_deref(), load));
+        rebuilding.extend((load.recomputing() > 0).then_some((id, load, cell)));
         let stressed = run.stresses(|it| it.node == Some(id));
-        if stressed || run.trouble(node).is_some() {
+        if stressed || trouble.is_some() {
             labelled.push((!stressed, !hurt, nth, node));
         }
     }
 
-    let group = |node: NodeId| match replay.node(node) {
-        Some(node) if tiled => Some(node.info.node),
-        Some(node) if count <= MOST_ROUTED => Some(NodeId(node.info.rack)),
+    let group = |node: NodeId| match () {
+        _ if tiled => replay.node(node).map(|_| node),
+        _ if count <= MOST_ROUTED => replay.node(node).map(|node| NodeId(node.info.rack)),
         _ => None,
     };
-    let traffic = Traffic::new(run, group);
+    let traffic = Traffic::new(run, group).between_nodes();
     let center = |end: Option<NodeId>| {
         let members = replay.nodes.keys().enumerate().filter(|(_, id)| group(**id) == end);
         members
@@ -52,14 +52,14 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
             .reduce(Rect::union)
             .map(|area| if tiled { area.at(0.8, 0.3) } else { area.center() })
     };
-    traffic.between_nodes().draw(canvas, run, |from, to| {
+    traffic.draw(canvas, run, |from, to| {
         Curve::bowed(center(from).unwrap_or_default(), center(to).unwrap_or_default(), 0.08)
     });
 
     // The few nodes that rebuild something must not vanish among the many.
-    for (node, cell) in rebuilding.iter().filter(|_| !tiled && rebuilding.len() <= MOST_ENLARGED) {
+    for &(id, load, cell) in rebuilding.iter().filter(|_| !tiled && rebuilding.len() <= MOST_ENLARGED) {
         let mark = Rect::around(cell.center(), cell.w.max(14.0), cell.h.max(14.0));
-        draw_cell(canvas, run, node, mark);
+        draw_cell(canvas, run, id, load, mark);
     }
     labelled.sort_by_key(|&(calm, up, nth, _)| (calm, up, nth));
     for (rank, &(_, _, nth, node)) in labelled.iter().enumerate() {
@@ -72,7 +72,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     words.take_top(4.0);
     canvas.text(&counts, Rect { h: LINE, ..words }, canvas.ink(SMALL));
     let style = if words.h < 2.0 * LINE { canvas.quiet(SMALL).right() } else { canvas.quiet(SMALL) };
-    canvas.label(&[format!("network: {}", traffic.rate)], words.take_bottom(LINE), style);
+    canvas.label(
+        &[if traffic.rate.0 > 0.0 { format!("network: about {}", traffic.rate) } else { "network: quiet".into() }],
+        words.take_bottom(LINE),
+        style,
+    );
 }
 
 /// A cell for each node, in a block for each rack where racks are few enough to tell apart.
@@ -111,9 +115,8 @@ fn square_cells(area: Rect, count: usize) -> Grid {
     Grid { area, columns, rows, gap: (side / 6.0).min(4.0) }
 }
 
-fn draw_cell(canvas: &mut Canvas, run: &Run, node: &Node, cell: Rect) {
-    let load = node.load.at(run.at);
-    let faded = run.fades(|it| it.node.is_none_or(|id| id == node.info.node));
+fn draw_cell(canvas: &mut Canvas, run: &Run, node: NodeId, load: Load, cell: Rect) {
+    let faded = run.fades(|it| it.node.is_none_or(|id| id == node));
     match load.main() {
         Some(activity) if cell.h >= 12.0 => canvas.core(cell, activity, load.recomputing() > 0, faded),
         Some(activity) => drop(canvas.work(cell, activity, load.recomputing() > 0, faded)),

@@ -10,7 +10,7 @@ use super::{
     Curve, Point, Rect, Stroke, canvas::Canvas, marks::Grid, numbers::counted, point, rect, run::Run, theme::*,
 };
 use crate::{
-    replay::{IncidentKind, Node, Shelf, story::Subject},
+    replay::{IncidentKind, Load, Node, Shelf, story::Subject},
     trace::{EventKind, FaultKind},
     units::NodeId,
 };
@@ -103,9 +103,11 @@ pub(super) fn summary(run: &Run) -> String {
     parts.join(", ")
 }
 
-fn describe(run: &Run, node: &Node) -> String {
-    let state = run.trouble(node).unwrap_or_else(|| counted(node.load.at(run.at).busy(), "task"));
-    format!("Node n{}: {state}", node.info.node)
+fn describe(node: NodeId, trouble: Option<&str>, load: Load) -> String {
+    match trouble {
+        Some(trouble) => format!("Node n{node}: {trouble}"),
+        None => format!("Node n{node}, running tasks: {}", load.busy()),
+    }
 }
 
 /// Blocks from the left, and the memory of running tasks from the right.
