@@ -61,7 +61,7 @@ pub struct Replay {
     pub faults: Vec<Stamp>,
     /// The `Printed` events.
     pub prints: Vec<EventId>,
-    /// The `Noted` events.
+    /// The `Noted` events, and the `RddDefined` events that carry notes.
     pub notes: Vec<EventId>,
     /// The iterations' starts, with their numbers.
     pub iterations: Vec<(Stamp, u32)>,

@@ -20,6 +20,7 @@ pub(super) const fn numbers(title: &'static str) -> Column {
 
 pub(super) struct Row {
     pub subject: Subject,
+    /// One for each column. One more is a line of its own, under all but the first column.
     pub cells: Vec<String>,
     pub running: bool,
     pub failed: bool,
@@ -28,6 +29,8 @@ pub(super) struct Row {
 pub(super) struct Table<'t> {
     pub columns: &'t [Column],
     pub rows: usize,
+    /// Whether each row has a line under its cells.
+    pub detailed: bool,
     /// The row to keep in sight.
     pub current: usize,
     /// Why there are no rows, if there are none.
@@ -56,7 +59,8 @@ impl Table<'_> {
             return canvas.note(self.empty, area);
         }
         let (palette, head) = (canvas.palette, area.take_top(2.0 * LINE + GAP));
-        let room = ((area.h - LINE - 4.0) / ROW) as usize;
+        let height = if self.detailed { ROW + LINE } else { ROW };
+        let room = ((area.h - LINE - 4.0) / height) as usize;
         let first = canvas.scrolled((self.current + 2).saturating_sub(room), run.page.scroll, self.rows, room);
         let last = (first + room).min(self.rows);
         let rows: Vec<_> = (first..last).map(row).collect();
@@ -76,7 +80,7 @@ impl Table<'_> {
         canvas.line([head.at(0.0, 1.0), head.at(1.0, 1.0)], Stroke::new(OUTLINE, palette.ink));
 
         for Row { subject, cells: texts, running, failed } in rows {
-            let line = area.take_top(ROW);
+            let line = area.take_top(height);
             if running || failed {
                 canvas.fill(line.inset(0.0, 1.0), 4.0, if failed { palette.dead } else { palette.highlight });
             }
@@ -84,7 +88,12 @@ impl Table<'_> {
                 canvas.lost(Rect::around(point(line.x + SMALL, line.center().y), SMALL, SMALL));
             }
             canvas.line([line.at(0.0, 1.0), line.at(1.0, 1.0)], Stroke::new(HAIRLINE, palette.rule));
-            for ((column, cell), text) in cells(line).zip(&texts) {
+            if let Some(detail) = texts.get(self.columns.len()) {
+                let mut under = line.moved(0.0, -4.0).take_bottom(LINE);
+                under.take_left(MARGIN + widths[0] + GAP);
+                canvas.text(detail, under, canvas.quiet(SMALL));
+            }
+            for ((column, cell), text) in cells(Rect { h: ROW, ..line }).zip(&texts) {
                 canvas.text(text, cell, if column.numeric { canvas.ink(SMALL).right() } else { canvas.ink(SMALL) });
             }
             run.ring(canvas, line.inset(2.0, 3.0), 4.0, |it| it.subject == subject);

@@ -31,10 +31,9 @@ fn last_line(text: &str) -> &str {
 }
 
 pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
-    const COLUMNS: [Column; 9] = [
+    const COLUMNS: [Column; 8] = [
         numbers("Job Id"),
         words("Description"),
-        words("Purpose, or line of the program"),
         words("Status"),
         numbers("Submitted"),
         numbers("Duration"),
@@ -47,7 +46,8 @@ pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
     let selected =
         run.selected.as_ref().and_then(|it| if let Subject::Job(id) = it.subject { Some(id.index()) } else { None });
     let empty = "No job yet: transformations are lazy, and only an action starts one.";
-    let table = Table { columns: &COLUMNS, rows: jobs.len(), current: selected.unwrap_or(jobs.len()), empty };
+    let table =
+        Table { columns: &COLUMNS, detailed: true, rows: jobs.len(), current: selected.unwrap_or(jobs.len()), empty };
     table.draw(canvas, run, area, |index| {
         let job = &jobs[index];
         let stages = job.stages.iter().filter_map(|id| replay.stage(*id));
@@ -63,12 +63,12 @@ pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
                 .map_or(stage.info.tasks, |first| first.tasks)
                 .max(stage.progress.at(at).succeeded)
         };
-        let purpose = replay.notes_on(About::Job(job.info.job), at).next();
+        let line = run.source_line(&job.info.site).map(|(_, text)| text);
+        let detail = Vec::from_iter(line.into_iter().chain(replay.notes_on(About::Job(job.info.job), at).take(2)));
         let (running, failed) = (job.life.holds(at), job.life.ended(at) && job.error.is_some());
         let cells = vec![
             job.info.job.to_string(),
             described(&job.info.action, &job.info.site),
-            purpose.or(run.source_line(&job.info.site).map(|(_, text)| text)).unwrap_or_default().to_owned(),
             (if running {
                 "Running"
             } else if failed {
@@ -89,6 +89,7 @@ pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
                     (sum(&skipped, &|it| it.info.tasks), "skipped"),
                 ],
             ),
+            detail.join("  —  "),
         ];
         Row { subject: Subject::Job(job.info.job), cells, running, failed }
     });
@@ -115,7 +116,7 @@ pub(super) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) {
     let rows: Vec<_> =
         stages.values().flat_map(|it| (0..it.attempts_so_far(at).len().max(1)).map(move |nth| (it, nth))).collect();
     let current = rows.iter().rposition(|(stage, _)| Some(stage.info.stage) == current).unwrap_or(0);
-    Table { columns: &COLUMNS, rows: rows.len(), current, empty }.draw(canvas, run, area, |index| {
+    Table { columns: &COLUMNS, detailed: false, rows: rows.len(), current, empty }.draw(canvas, run, area, |index| {
         let ((stage, nth), info) = (rows[index], &rows[index].0.info);
         let attempt = stage.attempts_so_far(at).get(nth);
         let until = stage.attempts_so_far(at).get(nth + 1).map_or(at, |next| next.life.start.before());
@@ -170,7 +171,13 @@ pub(super) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
     let rows = replay.tasks.partition_point(|_, task| task.life.started(at));
     let selected =
         run.leading().and_then(|it| if let Subject::Task(id) = it.subject { Some(id.index()) } else { None });
-    let table = Table { columns: &COLUMNS, rows, current: selected.unwrap_or(rows), empty: "No task has started yet." };
+    let table = Table {
+        columns: &COLUMNS,
+        detailed: false,
+        rows,
+        current: selected.unwrap_or(rows),
+        empty: "No task has started yet.",
+    };
     table.draw(canvas, run, area, |index| {
         let (task, info) = (&replay.tasks[index], &replay.tasks[index].info);
         let outcome = task.outcome.as_ref().filter(|_| task.life.ended(at));
@@ -231,16 +238,21 @@ pub(super) fn draw_storage(canvas: &mut Canvas, run: &Run, area: Rect) {
     let at = run.at;
     let kept: Vec<_> = run.replay.rdds_so_far(at).values().filter_map(|rdd| Some((rdd, rdd.level.at(at)?))).collect();
     let empty = "No RDD is marked to be kept. cache() and persist() mark one.";
-    Table { columns: &COLUMNS, rows: kept.len(), current: kept.len(), empty }.draw(canvas, run, area, |index| {
-        let (rdd, level) = kept[index];
-        let (tally, count) = (rdd.partitions.tally.at(at), rdd.info.partitions);
-        let mut cells = vec![rdd.info.rdd.to_string(), described(rdd.name(), &rdd.info.site), level.to_string()];
-        let stored = rdd.cached.at(at);
-        cells.extend([
-            format!("{stored} of {count}"),
-            format!("{}%", u64::from(stored) * 100 / u64::from(count.max(1))),
-        ]);
-        cells.extend(rdd.stored.at(at).map(|bytes| bytes.to_string()));
-        Row { subject: Subject::Rdd(rdd.info.rdd), cells, running: false, failed: tally.of(Status::Lost) > 0 }
-    });
+    Table { columns: &COLUMNS, detailed: false, rows: kept.len(), current: kept.len(), empty }.draw(
+        canvas,
+        run,
+        area,
+        |index| {
+            let (rdd, level) = kept[index];
+            let (tally, count) = (rdd.partitions.tally.at(at), rdd.info.partitions);
+            let mut cells = vec![rdd.info.rdd.to_string(), described(rdd.name(), &rdd.info.site), level.to_string()];
+            let stored = rdd.cached.at(at);
+            cells.extend([
+                format!("{stored} of {count}"),
+                format!("{}%", u64::from(stored) * 100 / u64::from(count.max(1))),
+            ]);
+            cells.extend(rdd.stored.at(at).map(|bytes| bytes.to_string()));
+            Row { subject: Subject::Rdd(rdd.info.rdd), cells, running: false, failed: tally.of(Status::Lost) > 0 }
+        },
+    );
 }

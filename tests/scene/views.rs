@@ -3,8 +3,8 @@
 use rddlab::{
     replay::{Selection, story::Subject},
     scene::{self, Page, Rect, Scene, Shape, View, theme},
-    trace::{Data, Moment},
-    units::{NodeId, SimSpan, SimTime, StageId},
+    trace::{About, Data, Event, EventKind, Moment},
+    units::{JobId, NodeId, SimSpan, SimTime, StageId},
 };
 
 use crate::{
@@ -161,6 +161,19 @@ fn a_selected_partition_is_ringed_in_both_runs_and_explained() {
     assert_eq!(Vec::from_iter(ringed.map(|cell| cell.selection.run)), [0, 1]);
     let record = &show.runs[0].sample(show.rdd("links"), 1).unwrap()[0];
     assert!(says(&scene, &record[..8]));
+}
+
+#[test]
+fn what_a_front_end_notes_shows_beside_the_code_and_under_its_job() {
+    let mut trace = Setup::on(3).run(scans(2, 1));
+    let last = trace.events.pop().unwrap();
+    let kind = EventKind::Noted { about: About::Job(JobId(0)), text: "Samples the keys.".into() };
+    trace.events.extend([Event { kind, ..last.clone() }, last]);
+    let show = Show::of([trace]);
+    for view in [View::Code, View::Jobs] {
+        assert!(says(&show.draw(&show.cue(1.0), view), "Samples the keys."), "{view}");
+        assert!(!says(&show.draw(&show.cue(0.0), view), "Samples the keys."), "{view}, before it is said");
+    }
 }
 
 #[test]

@@ -47,6 +47,7 @@ impl Replay {
         if self.rdds.contains_key(&info.rdd) {
             return;
         }
+        self.notes.extend((!info.notes.is_empty()).then_some(defined.event));
         // Dropping unknown parents keeps the graph free of cycles, whatever the trace says.
         let mut info = info.clone();
         info.parents.retain(|parent| self.rdds.contains_key(&parent.rdd));

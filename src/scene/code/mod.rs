@@ -27,7 +27,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     listing.draw(canvas, run, text, fitting.unwrap_or(SMALL), Some(run.page.scroll));
     if !run.replay.notes.is_empty() && !matches!(run.replay.ending(run.at), Some(Err(_))) {
         let beside = area.w > area.h;
-        notes::draw(canvas, run, if beside { area.take_right(area.w * 0.56) } else { area.take_bottom(area.h / 2.0) });
+        notes::draw(canvas, run, if beside { area.take_right(area.w * 0.58) } else { area.take_bottom(area.h / 2.0) });
         if beside {
             area.take_right(GAP)
         } else {

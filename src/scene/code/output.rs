@@ -21,8 +21,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, panel: Rect) {
     let (title, printed) = (area.take_top(LINE + 4.0), printed(run, (area.h / LINE) as usize));
     canvas.text(if printed.is_empty() { "Output: nothing printed" } else { "Output" }, title, canvas.quiet(SMALL));
     if let Some(Err(error)) = run.replay.ending(run.at) {
-        let kept = (printed.len().min(3) as f32) * LINE;
-        draw_error(canvas, error, &mut area, kept);
+        area = draw_error(canvas, error, area, printed.len());
     }
     let size = if printed.len() as f32 * 26.0 <= area.h && area.w >= 480.0 { PROSE } else { SMALL };
     let height = if size > SMALL { 26.0 } else { LINE };
@@ -58,8 +57,9 @@ fn printed(run: &Run, room: usize) -> Vec<Line> {
     lines
 }
 
-/// At the foot of `area`, which keeps at least `kept` of its height. A long error shows its end, where the cause is.
-fn draw_error(canvas: &mut Canvas, error: &str, area: &mut Rect, kept: f32) {
+/// Under the `printed` lines, whose room it returns. A long error shows its end, where the cause is.
+fn draw_error(canvas: &mut Canvas, error: &str, mut area: Rect, printed: usize) -> Rect {
+    let kept = printed.min(3) as f32 * LINE;
     let (style, room) = (canvas.ink(SMALL).mono(), ((area.h - kept - GAP) / LINE) as usize);
     let mut lines = Vec::new();
     for line in Vec::from_iter(error.lines().rev().take(room)).into_iter().rev() {
@@ -67,7 +67,9 @@ fn draw_error(canvas: &mut Canvas, error: &str, area: &mut Rect, kept: f32) {
         lines.extend(style.font.wrap(line, area.w - SMALL - indent, 8).into_iter().map(|text| (indent, text)));
     }
     let lines = &lines[lines.len().saturating_sub(room)..];
-    let block = area.take_bottom(lines.len() as f32 * LINE + GAP);
+    let height = lines.len() as f32 * LINE + GAP;
+    let above = area.take_top((printed as f32 * LINE + 4.0).min(area.h - height));
+    let block = area.take_top(height);
     canvas.shape(block, 4.0, Some(canvas.palette.dead), Some(Stroke::new(OUTLINE, LOST)));
     let mut inside = block.inset(GAP, 4.0);
     for &(indent, text) in lines {
@@ -75,4 +77,5 @@ fn draw_error(canvas: &mut Canvas, error: &str, area: &mut Rect, kept: f32) {
         row.take_left(indent);
         canvas.text(text, row, style);
     }
+    above
 }
