@@ -80,18 +80,17 @@ fn slots(node: &Node) -> usize {
 fn draw_cores(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
     let slots = slots(node);
     let grid = Grid::fitting(area, slots, if area.h > LINE { 3.0 } else { 0.7 }, if slots > 8 { 1.0 } else { 3.0 });
-    if node.health(run.at) != Health::Down {
-        for slot in 0..slots {
-            canvas.shape(
-                grid.cell(slot),
-                0.0,
-                Some(canvas.palette.page),
-                Some(Stroke::new(HAIRLINE, canvas.palette.line)),
-            );
+    let running: Vec<_> = run.replay.running(node, run.at).collect();
+    for slot in (0..slots).filter(|_| node.health(run.at) != Health::Down) {
+        let cell = grid.cell(slot);
+        canvas.shape(cell, 0.0, Some(canvas.palette.page), Some(Stroke::new(HAIRLINE, canvas.palette.line)));
+        match running.iter().find(|(lane, _)| *lane == slot) {
+            Some((_, task)) => draw_core(canvas, run, task, cell),
+            None if cell.h >= LINE => {
+                canvas.label(&["idle core", "idle"], cell.inset(2.0, 0.0), canvas.quiet(SMALL).centered());
+            }
+            None => {}
         }
-    }
-    for (slot, task) in run.replay.running(node, run.at).filter(|(slot, _)| *slot < slots) {
-        draw_core(canvas, run, task, grid.cell(slot));
     }
 }
 
