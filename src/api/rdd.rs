@@ -33,6 +33,9 @@ impl<T> fmt::Debug for Rdd<T> {
 
 impl<T: Record> Rdd<T> {
     pub(super) fn define(context: &Context, mut spec: RddSpec, placement: Option<Rc<dyn Placement>>) -> Self {
+        if spec.partitions > 0 {
+            spec.partitions = context.partition_count(spec.partitions.into());
+        }
         spec.partitioner = placement.as_ref().map(|placement| placement.kind().to_owned());
         let (partitions, id) = (spec.partitions, context.define(spec));
         Self { context: context.share(), id, partitions, placement, aggregation: id, records: PhantomData }

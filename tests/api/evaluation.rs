@@ -182,8 +182,9 @@ fn a_recomputed_sample_is_the_same_sample() {
 fn an_rdd_without_partitions_passes_through_every_operator() {
     let sc = Context::default();
     let (none, some) = ((sc.empty_rdd(), vec![]), (sc.parallelize([(1, 2)], 2), vec![(1, 2)]));
+    let hashed = (none.0.partition_by(Auto), vec![]);
     for operator in 0..OPERATORS {
-        for (left, right) in [(&none, &none), (&none, &some), (&some, &none)] {
+        for (left, right) in [(&none, &none), (&none, &some), (&some, &none), (&hashed, &some), (&some, &hashed)] {
             let (rdd, plain) = apply(operator, 2, left, right);
             assert_eq!(sorted(rdd.collect().unwrap()), sorted(plain), "operator {operator}");
         }

@@ -10,7 +10,10 @@ use rddlab::{
 #[test]
 fn a_senseless_transformation_fails_the_next_action_and_the_run() {
     type Mistake = fn(&Rdd<i32>) -> Rdd<i32>;
-    let mistakes: [(Mistake, &str); 10] = [
+    let mistakes: [(Mistake, &str); 13] = [
+        (|rdd| (0..60).fold(rdd.clone(), |all, _| all.union(&all)), "1048576 partitions"),
+        (|rdd| (0..60).fold(rdd.clone(), |all, _| all.cartesian(&all).keys()), "4294967296 partitions"),
+        (|rdd| rdd.distinct(u32::MAX), "4294967295 partitions"),
         (|rdd| rdd.context().parallelize([1], 0), "0 partitions"),
         (|rdd| rdd.context().parallelize([1], u32::MAX), "4294967295 partitions"),
         (|rdd| rdd.coalesce(0), "0 partitions"),
