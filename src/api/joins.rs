@@ -119,8 +119,9 @@ impl<K: Key, V: Record> Rdd<(K, V)> {
     /// The pairs whose key is not in `other`. [`Auto`](super::Auto) follows this RDD's partitions alone.
     #[track_caller]
     pub fn subtract_by_key<W: Record>(&self, other: &Rdd<(K, W)>, partitioning: impl Partitioning<K>) -> Self {
-        let own = || self.partitioner().unwrap_or_else(|| Partitioner::hash(self.num_partitions().max(1)));
-        let partitioner = partitioning.partitioner().unwrap_or_else(own);
+        let own = self.partitioner().filter(|own| own.num_partitions() > 0);
+        let hashed = || Partitioner::hash(self.num_partitions().max(1));
+        let partitioner = partitioning.partitioner().or(own).unwrap_or_else(hashed);
         let unmatched = |left, right: Few<W>| if right.is_empty() { left } else { Few::new() };
         self.join_as("subtractByKey", other, Some(partitioner), unmatched)
     }
