@@ -6,6 +6,7 @@ cd /autograder/source
 apt-get update
 apt-get install -y python3 python3-cloudpickle python3-numpy
 install -m 755 rddlab /usr/local/bin/rddlab
+/usr/local/bin/rddlab --version
 useradd --system rddlab-student
 chmod -R go-rwx /autograder/source
 

@@ -15,8 +15,8 @@ use super::{
 use crate::{
     replay::report::{Bill, Report},
     scenario::{Mistake, Place, Scenario},
-    trace::{Event, Trace},
-    units::SimTime,
+    trace::{Event, EventKind, Trace},
+    units::{SimSpan, SimTime},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -106,24 +106,19 @@ fn run_of(scenario: &Scenario, run: usize) -> &Scenario {
     run.checked_sub(1).map_or(scenario, |compared| &scenario.compared[compared])
 }
 
-/// The time of the event with which the report of the run so far stops meeting `test`.
+/// The first millisecond at which the run so far is over a bound of `test`.
 fn breaking_point(test: &Test<'_>, bills: &[Value], trace: &Trace) -> Option<SimTime> {
-    let mut bills = bills.to_vec();
-    let mut is_broken = |length: usize| {
-        let Value::Object(so_far) = json(&Report::new(&Trace { events: trace.events[..length].to_vec() }).into())
-        else {
-            return false;
-        };
-        so_far.into_iter().filter(|(field, _)| field != "without_faults").for_each(|(key, now)| bills[0][key] = now);
-        test.readings().all(|reading| reading.of(&bills).is_some()) && !test.holds(&bills)
+    const TICK_NANOS: u64 = 1_000_000;
+    let moment = |tick: u64| (SimTime::ZERO + SimSpan::from_nanos(tick.saturating_mul(TICK_NANOS))).min(trace.end());
+    let is_over = |time: SimTime| {
+        let past = trace.events.iter().take_while(|event| event.time <= time).cloned();
+        let stop = Event { time, cause: None, kind: EventKind::RunEnded { error: None } };
+        test.is_overshot(&json(&Report::new(&Trace { events: past.chain([stop]).collect() }).into()), bills)
     };
-    let (mut sound, mut broken) = (1, trace.events.len());
-    if broken <= sound || is_broken(sound) {
-        return None;
+    let (mut first, mut last) = (0, Some(trace.end()).filter(|&end| is_over(end))?.nanos().div_ceil(TICK_NANOS));
+    while first < last {
+        let middle = first.midpoint(last);
+        if is_over(moment(middle)) { last = middle } else { first = middle + 1 }
     }
-    while broken - sound > 1 {
-        let middle = sound.midpoint(broken);
-        *if is_broken(middle) { &mut broken } else { &mut sound } = middle;
-    }
-    Some(trace.events[broken - 1].time)
+    Some(moment(last))
 }

@@ -107,12 +107,20 @@ impl<'s> Test<'s> {
     /// `bills` holds each run's bill as JSON.
     pub fn holds(&self, bills: &[Value]) -> bool {
         let Some(actual) = self.subject.of(bills) else { return false };
-        self.clauses.iter().all(|(relation, operand)| match operand {
-            Operand::Literal(wanted) => relation.holds(actual, wanted),
-            Operand::Scaled(factor, reading) => reading.of(bills).is_some_and(|wanted| match number(wanted) {
-                Some(amount) if *factor != 1.0 => relation.holds(actual, &(amount * factor).into()),
-                _ => relation.holds(actual, wanted),
-            }),
+        let holds = |relation: &Relation, wanted| relation.holds(actual, &wanted);
+        self.clauses.iter().all(|(relation, operand)| operand.value(bills).is_some_and(|it| holds(relation, it)))
+    }
+
+    /// Whether the first part of the scenario's own run, whose bill is `so_far`, is already over a bound.
+    pub fn is_overshot(&self, so_far: &Value, bills: &[Value]) -> bool {
+        let Some(actual) = self.subject.field.of(so_far).filter(|_| self.subject.run == Ok(0)) else { return false };
+        let over = |relation: Relation, wanted: Value| {
+            let further = if relation == Relation::Less { Relation::AtLeast } else { Relation::More };
+            further.holds(actual, &wanted) && !relation.holds(actual, &wanted)
+        };
+        self.clauses.iter().any(|(relation, operand)| {
+            let bounds = matches!(relation, Relation::Less | Relation::AtMost | Relation::Equal(_));
+            bounds && operand.value(bills).is_some_and(|wanted| over(*relation, wanted))
         })
     }
 
@@ -130,6 +138,18 @@ impl<'s> Test<'s> {
             },
         });
         each.collect::<Vec<_>>().join(", and ")
+    }
+}
+
+impl Operand {
+    fn value(&self, bills: &[Value]) -> Option<Value> {
+        match self {
+            Self::Literal(value) => Some(value.clone()),
+            Self::Scaled(factor, reading) => reading.of(bills).map(|value| match number(value) {
+                Some(amount) if *factor != 1.0 => (amount * factor).into(),
+                _ => value.clone(),
+            }),
+        }
     }
 }
 
@@ -154,7 +174,7 @@ impl Reading {
         Ok((Self { run, field, name: name.to_owned() }, example))
     }
 
-    pub fn of<'a>(&self, bills: &'a [Value]) -> Option<&'a Value> {
+    fn of<'a>(&self, bills: &'a [Value]) -> Option<&'a Value> {
         self.field.of(bills.get(*self.run.as_ref().ok()?)?)
     }
 }

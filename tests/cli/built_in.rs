@@ -46,14 +46,3 @@ fn with_no_file_and_no_display_the_first_comparison_is_printed_with_a_render_lin
     desk.fine(render);
     assert_eq!(desk.files(), ["picture.png"]);
 }
-
-#[test]
-fn the_scenarios_in_the_book_pass_check() {
-    let chapter = include_str!("../../book/src/scenarios.md").replace('\r', "");
-    let blocks = chapter.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next());
-    let whole: Vec<_> = blocks.filter(|block| block.starts_with("title") && !block.contains("\nprogram =")).collect();
-    assert!(whole.len() >= 3);
-    for text in whole {
-        Desk::with("s.toml", text).fine("check s.toml");
-    }
-}

@@ -1,11 +1,16 @@
 //! From a user's file to a trace: scenarios, the lab and the command line.
 
 mod blackboard;
+// Elsewhere there is always a display, on which its examples would open windows.
+#[cfg(target_os = "linux")]
+mod book;
 mod built_in;
 mod check;
 mod compare;
 mod drafts;
 mod faults;
+mod grading;
+mod labs;
 mod mistakes;
 mod pictures;
 mod programs;

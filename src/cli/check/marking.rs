@@ -76,7 +76,7 @@ impl Check {
 
     fn feedback(&self, finding: &Finding, check: &scenario::Check, submission: &Submission) -> Vec<String> {
         let mut lines: Vec<_> = finding.unmet.iter().map(|unmet| unmet.message.clone()).collect();
-        if !finding.ran || lines.is_empty() {
+        if !finding.watchable || lines.is_empty() {
             return lines;
         }
         lines.extend(check.hint.as_ref().map(|hint| format!("hint: {hint}")));

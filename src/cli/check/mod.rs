@@ -15,6 +15,7 @@ use crate::{
         self, Halt, Lab, Unmet,
         grade::{self, Mark, Sheet},
     },
+    python::Program,
     replay::report::counted,
     scenario::{Mistake, Override, Place, Scenario, Visibility, When, is_trace},
     trace::{self, Moment},
@@ -66,8 +67,10 @@ impl Check {
         let read: Vec<_> = self.files.iter().map(|file| (!is_trace(file)).then(|| self.read(file, conf))).collect();
         match &read[0] {
             Some(Ok(lab)) if !lab.checks.is_empty() => return self.mark(lab, terminal),
-            Some(Err(mistake)) if self.files.iter().any(|file| file.is_dir()) => return Err(mistake.clone().into()),
-            Some(Err(mistake)) if self.files.len() == 1 => return Err(mistake.clone().into()),
+            // What follows a broken lab may be submissions, which must not run as scenarios of their own.
+            Some(Err(mistake)) if self.files[1..].iter().all(|file| file.is_dir() || Program::is_program(file)) => {
+                return Err(mistake.clone().into());
+            }
             _ => {}
         }
         if self.submission.is_some() || self.user.is_some() || self.csv.is_some() || self.changes.check.is_some() {

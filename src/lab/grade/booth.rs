@@ -186,9 +186,13 @@ impl Booth {
             Some(Err(_)) => {
                 let mut said = String::new();
                 complaints.rewind().and_then(|()| complaints.take(200).read_to_string(&mut said)).ok();
-                let cause = said.lines().next().filter(|line| !line.contains("memory allocation"));
-                let usual = format!("it needed more than {} of real memory", limits.memory);
-                Err(format!("the run broke off: {}", cause.unwrap_or(&usual)))
+                Err(match said.trim() {
+                    "" => "the run broke off, as its process was killed".to_owned(),
+                    said if said.contains("memory allocation") => {
+                        format!("it needed more than {} of real memory", limits.memory)
+                    }
+                    said => format!("the run broke off: {said}"),
+                })
             }
         };
         let tidy = |message: &mut String| *message = tidied(message, room.path());
@@ -207,6 +211,9 @@ impl Booth {
             let script = format!("ulimit -c 0; ulimit -d {} 2>/dev/null; exec \"$0\" \"$1\"", limits.memory.0 / 1024);
             command.args(["-c", &script]).arg(program);
         }
+        // Ctrl-C reaches only the grader, which would otherwise take the run's end for the student's fault.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command.arg(argument).stdin(Stdio::piped()).stdout(Stdio::piped());
         command
     }

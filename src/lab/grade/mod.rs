@@ -25,6 +25,7 @@ use super::{
     check::{self, Needs},
 };
 use crate::{
+    replay::report::Bill,
     scenario::{Check, Mistake, Portable, Scenario, Visibility},
     trace::Trace,
 };
@@ -86,8 +87,8 @@ pub struct Finding {
     pub submission: usize,
     pub check: usize,
     pub unmet: Vec<Unmet>,
-    /// Whether there is a run to look at.
-    pub ran: bool,
+    /// Whether the window, which has no limits of time or memory, can safely repeat the run.
+    pub watchable: bool,
 }
 
 pub struct Grader<'l> {
@@ -156,12 +157,14 @@ impl<'l> Grader<'l> {
         let limits = &self.checks[sitting.checks[0]].run.grading;
         let seen = self.booth.run(submission, &self.folder, &sitting.run, &sitting.needs, limits)?;
         let seen = seen.map(|evidence| (evidence.bills, Trace { events: evidence.events }));
+        let hogs = |bill: &Bill| bill.report.error.as_ref().is_some_and(|error| error.contains("MemoryError"));
+        let watchable = seen.as_ref().is_ok_and(|(bills, _)| !bills.values().any(hogs));
         let findings = sitting.checks.iter().map(|&check| {
             let unmet = match &seen {
                 Ok((bills, trace)) => check::judge(&self.checks[check].run, bills, trace)?,
                 Err(why) => vec![Unmet { message: why.clone(), place: None, at: None }],
             };
-            Ok(Finding { submission: index, check, unmet, ran: seen.is_ok() })
+            Ok(Finding { submission: index, check, unmet, watchable })
         });
         findings.collect()
     }

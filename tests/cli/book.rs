@@ -1,0 +1,67 @@
+//! The book's examples run. A command that would open the window prints its numbers, as there is no display.
+
+use std::{fs, path::Path};
+
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use crate::support::Desk;
+
+/// The reader's own program, where a chapter does not give one.
+const JOB: &str = "from pyspark import SparkContext
+pairs = SparkContext.getOrCreate().parallelize(range(80), 8).map(lambda n: (n % 3, n))
+print(sorted(pairs.reduceByKey(max).collect()))";
+
+fn readers_desk() -> Desk {
+    let notebook = serde_json::json!({"cells": [{"cell_type": "code", "source": JOB}]});
+    let desk =
+        Desk::with("job.py", JOB).and("lab.ipynb", notebook.to_string()).and("LICENSE", include_str!("../../LICENSE"));
+    desk.and("data/links.txt", "a b\nb a\n").and("iris.csv", "1,2\n2,3\n5,1\n8,8\n").and("submissions/ada.py", JOB)
+}
+
+/// Returns how many commands and scenarios it ran.
+fn follow(chapter: &Path) -> usize {
+    let text = fs::read_to_string(chapter).unwrap().replace('\r', "").replace("\\\n", "");
+    let (desk, mut folder, mut ran) = (readers_desk(), String::new(), 0);
+    for pair in Vec::from_iter(text.split("```")).chunks_exact(2) {
+        let (language, code) = pair[1].split_once('\n').unwrap();
+        let named = pair[0].trim_end().strip_suffix("`:").and_then(|prose| prose.rsplit_once("this as `"));
+        if let Some((_, name)) = named {
+            fs::write(desk.path(name), code).unwrap();
+        }
+        let is_whole = code.lines().any(|line| ["workload =", "[[rdd]]"].iter().any(|start| line.starts_with(start)));
+        if language == "toml" && is_whole {
+            Desk::with("example.toml", code).fine("check example.toml");
+            ran += 1;
+        }
+        for line in code.lines().filter(|_| language == "sh") {
+            let (line, comment) = line.split_once(" #").unwrap_or((line, ""));
+            let (line, file) = line.split_once(" > ").unwrap_or((line, ""));
+            if let Some(name) = line.strip_prefix("cd ") {
+                name.trim().clone_into(&mut folder);
+            }
+            let Some(words) = line.strip_prefix("rddlab").filter(|words| is_quick(words)) else { continue };
+            let output = desk.command(&words.replace('"', "'")).current_dir(desk.path(&folder)).output().unwrap();
+            let said = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).concat();
+            let code = i32::from(words.starts_with(" check") && comment.contains("fail"));
+            assert_eq!(output.status.code(), Some(code), "{}: {line}\n{said}", chapter.display());
+            if !file.is_empty() && !file.starts_with(['~', '/']) {
+                fs::write(desk.path(&folder).join(file.trim()), output.stdout).unwrap();
+            }
+            ran += 1;
+        }
+    }
+    ran
+}
+
+/// The paper's experiments, animations and a package of the whole program have tests of their own, at a smaller size.
+fn is_quick(words: &str) -> bool {
+    ![" paper", ".gif", " package"].iter().any(|slow| words.contains(slow))
+}
+
+#[test]
+fn every_chapters_commands_and_scenarios_run() {
+    let pages = WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src")).into_iter().map(Result::unwrap);
+    let chapters: Vec<_> = pages.filter(|page| page.path().extension().is_some_and(|ending| ending == "md")).collect();
+    assert!(chapters.par_iter().map(|chapter| follow(chapter.path())).sum::<usize>() >= 30);
+}

@@ -1,0 +1,239 @@
+//! `rddlab check` on a lab.
+
+use std::{
+    fs,
+    process::Stdio,
+    thread,
+    time::{Duration, Instant},
+};
+
+use quick_xml::{Reader, events::Event};
+use serde_json::json;
+
+use crate::support::Desk;
+
+const LAB: &str = r#"
+program = "job.py"
+grading.hidden = "staff/checks.toml"
+
+[[check]]
+name = "small"
+points = 1.5
+set.args = ["small.txt"]
+expect.output = 6
+
+[[check]]
+name = "one job"
+hint = "Count the actions."
+set.args = ["small.txt"]
+expect.jobs = "<= 1"
+
+[[check]]
+name = "crash"
+set = { args = ["large.txt"], fault = [{ node = 1, at = "50%" }] }
+expect = { output = 60, faults = 1 }
+"#;
+const HIDDEN: &str = r#"
+[[check]]
+name = "unseen"
+points = 4
+set.args = ["staff/unseen.txt"]
+expect.output = { file = "staff/answer.txt" }
+"#;
+const START: &str =
+    "import os, sys\nfrom pyspark import SparkContext\nnumbers = SparkContext().textFile(sys.argv[1]).map(int)\n";
+const FINISH: &str = "print(numbers.sum())\n";
+
+fn lab() -> Desk {
+    let desk = Desk::with("lab.toml", LAB).and("job.py", format!("{START}{FINISH}"));
+    let desk = desk.and("small.txt", "1\n2\n3\n").and("large.txt", "10\n20\n30\n");
+    desk.and("staff/checks.toml", HIDDEN).and("staff/unseen.txt", "7\n8\n").and("staff/answer.txt", "\u{feff}15\r\n")
+}
+
+/// Right, but for what it does first on the large input.
+fn upset_by(statement: &str) -> String {
+    format!("{START}if 'large' in sys.argv[1]:\n    {statement}\n{FINISH}")
+}
+
+#[test]
+fn hidden_checks_count_only_where_their_file_is() {
+    let desk = lab();
+    desk.fine("check lab.toml").prints("ok   small (1.5/1.5)").prints("job.py: 7.5/7.5");
+    desk.fine("check lab.toml --check unseen").prints("job.py: 4/4");
+    assert_eq!(desk.fine("run lab.toml --check 3").out, "60\n");
+    fs::remove_dir_all(desk.path("staff")).unwrap();
+    desk.fine("check lab.toml").prints("job.py: 3.5/3.5").says("hidden checks are left out");
+}
+
+#[test]
+fn a_failed_check_says_what_happened_and_points_at_the_moment() {
+    let desk = lab().and("my job.py", format!("{START}numbers.count()\nnumbers.count()\n{FINISH}"));
+    let ran = desk.run("check lab.toml 'my job.py' --check 2").exits(1);
+    let ran = ran.prints("expected jobs = \"<= 1\", but jobs has 3").prints("hint: Count the actions.");
+    let line = ran.out.lines().find_map(|line| line.trim().strip_prefix("see it: rddlab ")).unwrap();
+    desk.fine(&format!("render {line} --out moment.svg"));
+
+    let (flags, moment) = line.split_once(" --at ").unwrap();
+    let second_job_starts = desk.report(&format!("run {flags}"))["jobs"][0]["seconds"].as_f64().unwrap();
+    let moment: f64 = moment.trim_end_matches('s').parse().unwrap();
+    assert!((moment - second_job_starts).abs() < 0.01, "{moment} against {second_job_starts}");
+}
+
+#[test]
+fn a_runaway_costs_only_the_check_that_it_runs_away_in() {
+    let mut upsets = vec![
+        ("sys.exit(3)", "sys.exit(3)"),
+        ("sys.exit()", "expected 1 line of output, and got 0"),
+        ("os._exit(9)", "ended unexpectedly"),
+        ("exec('def')", "SyntaxError"),
+    ];
+    if cfg!(target_os = "linux") {
+        upsets.push(("bytearray(3_000_000_000)", "MemoryError"));
+    }
+    for (statement, message) in upsets {
+        let desk = lab().and("job.py", upset_by(statement));
+        desk.run("check lab.toml").exits(1).prints("FAIL crash").prints(message).prints("job.py: 6.5/7.5");
+    }
+}
+
+#[test]
+fn an_endless_loop_is_stopped_in_the_driver_and_in_a_task() {
+    for statement in ["while True: pass", "numbers.foreach(lambda _: sum(iter(int, 1)))"] {
+        let desk = lab().and("job.py", upset_by(statement));
+        desk.run("check lab.toml --check crash --set grading.timeout=1s").exits(1).prints("endless loop");
+    }
+}
+
+#[test]
+fn results_are_on_disk_while_a_later_check_still_runs() {
+    let desk = lab().and("job.py", upset_by("while True: pass"));
+    let mut command = desk.command("check lab.toml --gradescope results.json --set grading.timeout=5min");
+    let mut grader = command.env("TMPDIR", desk.path("staff")).stdout(Stdio::null()).spawn().unwrap();
+    let (started, first_passed) = (Instant::now(), || desk.json("results.json")["tests"][0]["status"] == "passed");
+    while !(desk.path("results.json").exists() && first_passed()) && started.elapsed() < Duration::from_secs(120) {
+        thread::sleep(Duration::from_millis(50));
+    }
+    grader.kill().and_then(|()| grader.wait()).unwrap();
+    let tests = &desk.json("results.json")["tests"];
+    assert_eq!((&tests[0]["score"], &tests[2]["score"]), (&json!(1.5), &json!(0.0)));
+    assert_eq!(tests[2]["output"], "marking stopped before this check ran");
+    assert_eq!((&tests[0]["visibility"], &tests[3]["visibility"]), (&json!("visible"), &json!("after_published")));
+}
+
+#[test]
+fn a_submission_finds_its_input_and_nothing_else_of_the_lab() {
+    let list = "raise SystemExit(sorted(os.path.join(top, name) for top, _, names in os.walk('.') for name in names))";
+    let desk = lab().and("mine.py", format!("{START}{list}"));
+    let ran = desk.run("check lab.toml mine.py --check unseen").exits(1).prints("mine.py'").prints("unseen.txt'");
+    assert!(["answer.txt", "checks.toml", "small.txt"].iter().all(|name| !ran.out.contains(name)), "{}", ran.out);
+}
+
+#[test]
+fn a_class_gives_one_table_which_is_the_same_on_any_number_of_cores() {
+    let right = format!("{START}{FINISH}");
+    let notebook = json!({"cells": [{"cell_type": "code", "source": right}]}).to_string();
+    let desk = lab().and("class/ada.py", &right).and("class/bo.ipynb", notebook).and("class/cy.py", "print 6");
+    let desk = desk.and("class/di/work/job.py", "import helper").and("class/di/work/helper.py", &right);
+    let desk = desk.and("class/ed.zip", "").and("class/flo/notes.txt", "").and("class/.DS_Store", "");
+    desk.run("check lab.toml class --csv marks.csv").exits(1).prints("6 marked, 3 with full marks");
+    let table = desk.read("marks.csv");
+    let starts = [
+        "submission,score,out of,small,one job,crash,unseen,first failure",
+        "ada.py,7.5,7.5,1.5,1,1,4,",
+        "bo.ipynb,7.5,",
+        "cy.py,0,7.5,0,0,0,0,",
+        "di,7.5,",
+        "ed.zip,0,",
+        "flo,0,7.5,0,0,0,0,there is no file named job.py here",
+    ];
+    assert_eq!(table.lines().count(), starts.len());
+    assert!(table.lines().zip(starts).all(|(row, start)| row.starts_with(start)), "{table}");
+    desk.command("check lab.toml class --csv again.csv").env("RAYON_NUM_THREADS", "1").output().unwrap();
+    assert_eq!(desk.read("again.csv"), table);
+    desk.run("check lab.toml class --csv class/ada.py").exits(2).says("already reads");
+    desk.run("check lab.toml class --gradescope r.json").exits(2).says("one submission");
+}
+
+#[test]
+fn a_students_text_stays_text() {
+    let desk = lab().and("class/=1+1&.py", r#"print('</failure><b>]]>&\x00\x1b\uffff')"#);
+    desk.run("check lab.toml class --check small --csv m.csv --junit j.xml --gradescope g.json").exits(1);
+    assert!(desk.read("m.csv").contains("\n'=1+1&.py,0,"));
+    let test = &desk.json("g.json")["tests"][0];
+    assert!(test["output"].as_str().unwrap().contains("<b>") && test["output_format"] == "text");
+
+    let xml = desk.read("j.xml");
+    assert!(xml.contains("&lt;b&gt;") && xml.contains("=1+1&amp;.py") && !xml.contains(['\0', '\x1b', '\u{ffff}']));
+    let (mut reader, mut opened) = (Reader::from_str(&xml), 0);
+    loop {
+        match reader.read_event().unwrap() {
+            Event::Start(_) => opened += 1,
+            Event::Eof => break,
+            _ => {}
+        }
+    }
+    assert_eq!(opened, ["testsuites", "testsuite", "testcase", "properties", "failure"].len());
+}
+
+#[test]
+fn nobody_gets_zero_for_a_broken_lab_or_machine() {
+    let desk = lab();
+    let output =
+        desk.command("check lab.toml --csv marks.csv").env("PYSPARK_PYTHON", "no-such-python").output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    desk.run("check lab.toml --set check.0.expect.shufles=1").exits(2).says("did you mean `shuffles`");
+    desk.run("check lab.toml --check smal").exits(2).says("did you mean `small`");
+    desk.run("check lab.toml nobody.py").exits(2).says("no file");
+    fs::remove_file(desk.path("staff/answer.txt")).unwrap();
+    desk.run("check lab.toml --csv marks.csv").exits(2).says("answer.txt");
+    assert!(!desk.path("marks.csv").exists());
+}
+
+#[test]
+fn output_is_compared_without_regard_to_order_spacing_or_the_last_digits() {
+    let desk = Desk::with("job.py", "import sys\nprint(*sys.argv[1:], sep='\\n')");
+    for (wanted, printed, holds) in [
+        (r#"["a 1", "b 2.5"]"#, vec!["b\t2.5000001", "", " a  1.0"], true),
+        (r#"["a 1", "b 2.5"]"#, vec!["a 1", "b 2.5001"], false),
+        (r#"["a 1", "a 1", "b 2"]"#, vec!["a 1", "b 2", "b 2"], false),
+        (r#"["a 1", "b 2"]"#, vec!["a 2", "b 1"], false),
+        ("90071992547409930", vec!["90071992547409931"], false),
+        (r#"["1.0 5.0", "1.0000001 3.0"]"#, vec!["1.0000001 5.0", "1.0 3.0"], true),
+        (r#"{ lines = "0.5", tolerance = 0.01 }"#, vec!["0.509"], true),
+        (r#"{ lines = "0.5", tolerance = 0.01 }"#, vec!["nan"], false),
+        (r#"{ lines = ["a", "b"], ordered = true }"#, vec!["b", "a"], false),
+        (r#""[('a', 1), ('b', 2)]""#, vec!["[('b', 2), ('a', 1)]"], true),
+        (r#""[('a', 1), ('b', 2)]""#, vec!["[('b', 1), ('a', 2)]"], false),
+    ] {
+        fs::write(desk.path("s.toml"), format!("program = 'job.py'\nargs = {printed:?}\nexpect.output = {wanted}"))
+            .unwrap();
+        assert_eq!(desk.run("check s.toml").code, i32::from(!holds), "{wanted} against {printed:?}");
+    }
+}
+
+#[test]
+fn scenarios_that_are_no_labs_give_junit_too() {
+    let desk = Desk::with("s.toml", "workload = 'figure-5'\nexpect.shuffles = 0");
+    desk.run("check figure-5 s.toml --junit j.xml").exits(1).prints("see it: rddlab s.toml --at ");
+    assert!(desk.read("j.xml").contains(r#"<testsuites name="rddlab" tests="2" failures="1""#));
+}
+
+#[test]
+fn the_gradescope_package_unzips_to_its_scripts_and_the_whole_lab() {
+    let linux = [&b"\x7fELF"[..], &[0; 14], &[0x3e, 0]].concat();
+    let desk = lab().and(".linux", linux).and(".windows", "MZ");
+    desk.run("package lab.toml --binary .windows").exits(2).says("Linux");
+    desk.fine("package lab.toml --binary .linux").prints("7.5");
+    let python = std::env::var("PYSPARK_PYTHON").unwrap_or("python3".into());
+    let mut unzip = std::process::Command::new(python);
+    assert!(
+        unzip
+            .args(["-m", "zipfile", "-e", "autograder.zip", "out"])
+            .current_dir(desk.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert!(desk.read("out/run_autograder").contains("'source/lab/lab.toml'") && desk.path("out/setup.sh").exists());
+    desk.fine("check out/lab/lab.toml --submission out/lab").prints("7.5/7.5");
+}

@@ -1,0 +1,130 @@
+//! The labs that ship, and what `rddlab new` makes.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use memchr::memmem;
+use rddlab::scenario;
+use serde_json::Value;
+
+use crate::support::Desk;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn only_the_solution_gets_full_marks(name: &str) {
+    let lab = Path::new(ROOT).join("scenarios/labs").join(name);
+    let read = |path: &Path| fs::read_to_string(path).unwrap();
+    let desk = Desk::with("class/solution.py", read(&lab.join("staff/solution.py")))
+        .and("class/starter.py", read(&lab.join("job.py")))
+        .and("class/collect.py", read(&Path::new(ROOT).join(format!("tests/cli/collecting/{name}.py"))))
+        .and("class/constant.py", format!("print({:?})", read(&lab.join("expected.txt"))));
+    let mut command = desk.command("check --csv marks.csv --set grading.timeout=5min");
+    let output = command.arg(lab.join("lab.toml")).arg("class").output().unwrap();
+    assert_eq!(output.status.code(), Some(1), "{}", String::from_utf8_lossy(&output.stderr));
+
+    let table = desk.read("marks.csv");
+    let rows = table.lines().skip(1).map(|row| Vec::from_iter(row.split(',')));
+    let scores: BTreeMap<_, f64> = rows.map(|row| (row[0], row[1].parse().unwrap())).collect();
+    assert_eq!((scores["solution.py"], scores["constant.py"]), (10.0, 0.0), "{table}");
+    assert!(
+        table.contains("solution.py,10,10,") && scores["starter.py"] <= 5.0 && scores["collect.py"] <= 5.0,
+        "{table}"
+    );
+
+    // It loses its marks for its method alone.
+    let mut collect = desk.command("check --check 1 --set input.size=10kB --set grading.timeout=5min");
+    assert!(collect.arg(lab.join("lab.toml")).arg("class/collect.py").output().unwrap().status.success());
+}
+
+#[test]
+fn word_count() {
+    only_the_solution_gets_full_marks("word-count");
+}
+
+#[test]
+fn log_mining() {
+    only_the_solution_gets_full_marks("log-mining");
+}
+
+#[test]
+fn pagerank() {
+    only_the_solution_gets_full_marks("pagerank");
+}
+
+#[test]
+fn hot_key() {
+    only_the_solution_gets_full_marks("hot-key");
+}
+
+#[test]
+fn survival() {
+    only_the_solution_gets_full_marks("survival");
+}
+
+#[test]
+fn the_program_holds_each_labs_hand_out_but_no_solution_or_hidden_answer() {
+    let (desk, binary) = (Desk::new(), fs::read(env!("CARGO_BIN_EXE_rddlab")).unwrap());
+    for lab in fs::read_dir(Path::new(ROOT).join("scenarios/labs")).unwrap().map(Result::unwrap) {
+        let name = lab.file_name().into_string().unwrap();
+        let holds = |file: &str| memmem::find(&binary, &fs::read(lab.path().join(file)).unwrap()).is_some();
+        assert!(holds("job.py"));
+        assert!(!["staff/solution.py", "staff/checks.toml", "staff/expected.txt"].into_iter().any(holds), "{name}");
+        desk.fine("list labs").prints(&name);
+        desk.fine(&format!("new labs/{name}"));
+        assert!(desk.path(&name).join("README.md").exists() && !desk.path(&name).join("staff").exists());
+    }
+}
+
+#[test]
+fn what_new_makes_passes_check_and_replaces_nothing() {
+    let desk = Desk::new();
+    for line in ["new scenario", "new lesson mine.toml", "check scenario.toml mine.toml", "new lab"] {
+        desk.fine(line);
+    }
+    desk.fine("check lab/lab.toml lab/staff/solution.py").prints("10/10");
+    desk.run("new scenario mine.toml").exits(2).says("already exists");
+    desk.run("new leson").exits(2).says("did you mean `lesson`");
+}
+
+/// As much of JSON Schema as ours uses.
+fn fits(value: &Value, schema: &Value) -> bool {
+    let is = |kind: &Value| match kind.as_str().unwrap() {
+        "string" => value.is_string(),
+        "integer" => value.is_i64(),
+        "number" => value.is_number(),
+        "boolean" => value.is_boolean(),
+        "array" => value.is_array(),
+        _ => value.is_object(),
+    };
+    let fields = value.as_object().into_iter().flatten();
+    schema.get("type").is_none_or(|kind| kind.as_array().map_or_else(|| is(kind), |kinds| kinds.iter().any(is)))
+        && schema["enum"].as_array().is_none_or(|choices| choices.contains(value))
+        && schema["anyOf"].as_array().is_none_or(|choices| choices.iter().any(|choice| fits(value, choice)))
+        && value.as_array().into_iter().flatten().all(|entry| fits(entry, &schema["items"]))
+        && fields.into_iter().all(|(key, field)| match schema["properties"].get(key) {
+            Some(known) => fits(field, known),
+            None => schema["additionalProperties"] != false,
+        })
+}
+
+#[test]
+fn the_schema_takes_all_that_ships_and_refuses_a_slip() {
+    let schema: Value = serde_json::from_str(&Desk::new().fine("schema").out).unwrap();
+    let valid = |text: &str| fits(&serde_json::to_value(text.parse::<toml::Table>().unwrap()).unwrap(), &schema);
+    let files = scenario::templates().into_iter().flat_map(|template| template.files);
+    let scenarios = files.filter(|(path, _)| path.extension().is_none_or(|ending| ending == "toml"));
+    let texts = scenarios.map(|(_, text)| str::from_utf8(text).unwrap());
+    for text in texts.chain(scenario::built_in().iter().map(|found| found.text)) {
+        assert!(valid(text), "{text}");
+    }
+    for slip in ["sead = 1", "cluster.nodes = 'x'", "[[fault]]\nkind = 'crush'", "params.round = 1", "check.point = 1"]
+    {
+        assert!(!valid(slip), "{slip}");
+    }
+}
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        Desk::new().fine(&format!("completions {shell}")).prints("compare").prints("gradescope");
+    }
+}
