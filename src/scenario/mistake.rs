@@ -68,8 +68,8 @@ impl Place {
             match (letter, quote) {
                 ('"' | '\'', None) => quote = Some(letter),
                 (_, Some(open)) => quote = quote.filter(|_| letter != open),
-                ('[' | '{', _) => depth += 1,
-                (']' | '}', _) => depth = depth.saturating_sub(1),
+                ('[' | '{' | '(', _) => depth += 1,
+                (']' | '}' | ')', _) => depth = depth.saturating_sub(1),
                 (',', _) if depth == 0 => pieces.push(self.part(std::mem::replace(&mut start, at + 1)..at).trim()),
                 _ => {}
             }
