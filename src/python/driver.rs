@@ -185,8 +185,8 @@ impl<'a> Driver<'a> {
                 let listing = self.listings[index].clone();
                 (Some(listing.source()), Some(SourceInput::Files(listing)))
             }
-            Some(Origin::Slices(sizes)) => {
-                let weight = self.scale.weight(self.job, Vec::new(), sizes.iter().sum());
+            Some(Origin::Slices(sizes, total)) => {
+                let weight = self.scale.weight(self.job, Vec::new(), total as u64);
                 let source = Source { home: Home::Driver, splits: sizes.into_iter().map(Bytes).collect(), weight };
                 (Some(source), Some(SourceInput::Slices(message.blobs[1..].to_vec())))
             }

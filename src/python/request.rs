@@ -126,8 +126,8 @@ pub(super) enum Link {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Origin {
-    /// The size of each.
-    Slices(Vec<u64>),
+    /// What each takes to send, and the size of all their records.
+    Slices(Vec<u64>, f64),
     Listing(usize),
 }
 

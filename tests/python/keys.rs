@@ -6,7 +6,7 @@ use crate::support::script;
 fn our_own_hashes_are_those_of_64_bit_cpython_3_11() {
     let body = "
 import random, sys
-from _rddlab.hashing import _number_hash, _text_hash
+from _rddlab.hashing import _number_hash, _set_hash, _text_hash, _tuple_hash
 print([_text_hash(text) for text in ('', 'abc', 'é', '日本')], [_number_hash(n) for n in (-1, 2**61, 0.5)])
 if (sys.hash_info.algorithm, sys.hash_info.width) == ('siphash13', 64):
     for _ in range(2000):
@@ -14,6 +14,8 @@ if (sys.hash_info.algorithm, sys.hash_info.width) == ('siphash13', 64):
         text = ''.join(chr(random.randint(0, top)) for _ in range(random.randrange(20)))
         numbers = [random.randint(-2**70, 2**70), random.uniform(-1e9, 1e9)]
         assert _text_hash(text) == hash(text) and all(_number_hash(n) == hash(n) for n in numbers)
+        key = (text, *numbers)
+        assert (_tuple_hash(list(map(hash, key))), _set_hash(list(map(hash, key)))) == (hash(key), hash(frozenset(key)))
 ";
     let texts = "[0, -4594863902769663758, 6047309291227476195, 6243316497235261705]";
     assert_eq!(script(body).output(), format!("{texts} [-2, 1, 1152921504606846976]\n"));

@@ -1,6 +1,6 @@
 """The simulated clock, behind `time` and `datetime`.
 
-Libraries keep the real clock, since their timeouts are about real things.
+Libraries other than `logging` keep the real clock, since their timeouts are about real things.
 """
 
 from __future__ import annotations
@@ -54,6 +54,8 @@ class Clock:
         for name in ("localtime", "gmtime", "ctime"):
             _replace(name, self._defaulting(getattr(time, name)))
         _replace("strftime", lambda pattern, moment=None: strftime(pattern, moment or localtime(self.seconds())))
+        asctime = time.asctime
+        _replace("asctime", lambda moment=None: asctime(moment or localtime(self.seconds())))
         after_import("datetime", self._install_in_datetime)
 
     def _defaulting(self, convert: Callable[[float], Any]) -> Callable[..., Any]:
@@ -87,7 +89,9 @@ class _ClockFunction:
 
     def __call__(self, *args: Any) -> Any:
         caller = sys._getframe().f_back
-        real = caller is None or origins[caller.f_code.co_filename] == LIBRARY
+        real = caller is None or (
+            origins[caller.f_code.co_filename] == LIBRARY and caller.f_globals.get("__name__") != "logging"
+        )
         return self._real(*args) if real else self._simulated(*args)
 
     def __reduce__(self) -> str:

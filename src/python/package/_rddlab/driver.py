@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import atexit
 import builtins
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -31,6 +32,7 @@ def main() -> None:
     session.settle_output = output.settle
     Input(lambda offset, most: session.ask("stdin", offset=offset, most=most)[1][0])
     clock.on_sleep = lambda seconds, frame: session.advance(seconds)
+    gc.set_threshold(50_000)  # results arrive as many small objects at once
     chance.restart(start["seed"])
     for slow_module in ("numpy", "pandas"):
         before_import(slow_module, lambda module: session.send("preload", module=module))

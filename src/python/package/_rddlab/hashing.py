@@ -10,6 +10,7 @@ from typing import Any
 
 _MASK = 2**64 - 1
 _PRIME = 2**61 - 1
+_NO_ADDRESS = 0xFCA86420  # what None hashes to from Python 3.12 on
 
 
 def portable_hash(x: Any) -> int:
@@ -22,21 +23,28 @@ def portable_hash(x: Any) -> int:
         for item in x:
             mixed = (mixed ^ (hash(item) if type(item) in _AGREED else portable_hash(item))) * 1000003 & _MASK >> 1
         return mixed ^ len(x)
+    return 0 if x is None else _python_hash(x)
+
+
+def _python_hash(x: Any) -> int:
+    """`hash(x)`, but for what Python hashes by address, which differs between workers."""
+    kind = type(x)
+    if kind in _AGREED:
+        return hash(x)
     method: object = kind.__hash__
     if method is str.__hash__ or method is bytes.__hash__:
         return _text_hash(x)
-    if isinstance(x, int | float) and method in (int.__hash__, float.__hash__):
+    if method is int.__hash__ or method is float.__hash__:
         return _number_hash(x)
-    # Python hashes these by address, which differs between workers.
     if x is None or method is object.__hash__:
-        return 0
+        return _NO_ADDRESS
     own = hash(x)
-    if isinstance(x, frozenset) and any(map(_holds_none, x)):
-        return sum(map(portable_hash, x)) % _PRIME
+    if method is tuple.__hash__ or method is frozenset.__hash__:
+        combine = _tuple_hash if isinstance(x, tuple) else _set_hash
+        return own if str in _AGREED and _AGREED.issuperset(map(type, x)) else combine(list(map(_python_hash, x)))
     if hasattr(x, "__dataclass_fields__"):
-        fields = tuple(getattr(x, name) for name, field in x.__dataclass_fields__.items() if field.compare)
-        if _holds_none(fields) and own == hash(fields):
-            return portable_hash(fields)
+        fields = tuple([getattr(x, name) for name, field in x.__dataclass_fields__.items() if field.compare])
+        return _python_hash(fields) if own == hash(fields) else own
     return own
 
 
@@ -45,8 +53,25 @@ def hashes(keys: Collection[Any], function: Callable[[Any], int]) -> Iterator[in
     return map(hash if direct else function, keys)
 
 
-def _holds_none(value: object) -> bool:
-    return value is None or (isinstance(value, tuple) and any(map(_holds_none, value)))
+def _signed(bits: int, instead_of_minus_one: int) -> int:
+    bits &= _MASK
+    return instead_of_minus_one if bits == _MASK else bits - (bits >> 63 << 64)
+
+
+def _tuple_hash(members: list[int]) -> int:
+    """A simplified xxHash."""
+    mixed = seed = 2870177450012600261
+    for member in members:
+        mixed = mixed + member * 14029467366897019727 & _MASK
+        mixed = (mixed << 31 | mixed >> 33) * 11400714785074694791 & _MASK
+    return _signed(mixed + (len(members) ^ seed ^ 3527539), 1546275796)
+
+
+def _set_hash(members: list[int]) -> int:
+    mixed = (len(members) + 1) * 1927868237
+    for member in members:
+        mixed ^= (member ^ 89869747 ^ member << 16) * 3644798167 & _MASK
+    return _signed((mixed ^ mixed >> 11 ^ mixed >> 25) * 69069 + 907133923, 590923713)
 
 
 def _number_hash(number: float) -> int:
@@ -68,8 +93,7 @@ def _text_hash(text: str | bytes) -> int:
         text = text.encode(
             "latin-1" if widest < 256 else "utf-16-le" if widest < 65536 else "utf-32-le", "surrogatepass"
         )
-    value = _siphash13(text)
-    return -2 if value == _MASK else value - (value >> 63 << 64)
+    return _signed(_siphash13(text), -2)
 
 
 def _siphash13(data: bytes) -> int:

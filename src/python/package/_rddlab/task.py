@@ -58,6 +58,7 @@ class Task:
             from .failure import describe_task_failure
 
             output = {"error": describe_task_failure(error, self._step_of)}
+        clock.on_sleep = lambda seconds, frame: None
         for step, report in zip(self._steps, self._reports, strict=True):
             report.setdefault("records", step.given.count())
             report.update(lines=self._lines(step), sample=step.sample, largest_group=step.largest_group)

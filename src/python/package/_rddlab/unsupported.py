@@ -46,15 +46,27 @@ def refuse(name: str, area: tuple[str, str]) -> NoReturn:
     raise UnsupportedError(f"{name} is not available: rddlab runs RDDs, and leaves out {area[0]}\nhelp: {area[1]}")
 
 
+class _Inert:
+    """Takes any call and does nothing. Programs reach into the JVM to quieten its logs and to set credentials."""
+
+    def __getattr__(self, attribute: str) -> _Inert:
+        return self
+
+    def __call__(self, *args: object) -> _Inert:
+        return self
+
+
 class Missing:
     """Can be imported, passed around and used in annotations, but not called."""
 
     def __init__(self, name: str, area: tuple[str, str]) -> None:
         self._name, self._area = name, area
 
-    def __getattr__(self, attribute: str) -> Missing:
+    def __getattr__(self, attribute: str) -> Any:
         if attribute.startswith("_"):
             raise AttributeError(attribute)
+        if self._area is JVM and attribute in ("log4j", "hadoopConfiguration"):
+            return _Inert()
         return Missing(f"{self._name}.{attribute}", self._area)
 
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:

@@ -42,7 +42,8 @@ def main() -> None:
         channel.flush()
         printed.clear()
         del message, blobs, report, sent
-        gc.collect(0)
+        # A task's parts refer to each other. Those of a long task have aged, and only a full collection frees them.
+        gc.collect(2 if gc.get_count()[1] else 1)
 
 
 def _preload(module: str) -> None:

@@ -96,8 +96,10 @@ class Sources:
 
     def _collection(self, slices: Sequence[Sequence[Any]]) -> RDD:
         packed = [pack(part) for part in slices]
-        sizes = [size(part) if isinstance(part, list) else size([0]) * len(part) for part in slices]
-        return self._source(lambda: len(sizes), lambda: ({"slices": sizes}, packed), (sources.collection,))
+        # Only a range's ends travel with its task, but it is as large an input as the list of its numbers.
+        sizes = [size(part if isinstance(part, list) else [0, 0, 0]) for part in slices]
+        total = sum(sizes) if all(isinstance(part, list) for part in slices) else size([0]) * sum(map(len, slices))
+        return self._source(lambda: len(sizes), lambda: ({"slices": [sizes, total]}, packed), (sources.collection,))
 
     def _from_files(self, path: str, layout: str, wanted: int | None, *work: Any) -> RDD:
         if not isinstance(path, str):
