@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{
     Failure, Job, conf,
     interpreter::Interpreter,
-    process::{News, PATIENCE, Process},
+    process::{News, PATIENCE, Process, Report},
     request::{Definition, Ending, JobRequest, Link, Origin, Question, Request},
     saving,
     sources::{Listing, Scale},
@@ -33,7 +33,7 @@ pub(super) struct Driver<'a> {
     interpreter: &'a Interpreter,
     cancel: Arc<AtomicBool>,
     process: Process,
-    news: Receiver<(usize, News)>,
+    news: Receiver<Report>,
     workers: Workers<'a>,
     listings: Vec<Arc<Listing>>,
     scale: Scale,

@@ -30,6 +30,9 @@ pub(super) enum News {
     Closed,
 }
 
+/// With the number of the process that it is about.
+pub(super) type Report = (usize, News);
+
 pub(super) struct Process {
     child: Child,
     input: BufWriter<ChildStdin>,
@@ -41,7 +44,7 @@ impl Process {
         interpreter: &Interpreter,
         role: &str,
         number: usize,
-        news: SyncSender<(usize, News)>,
+        news: SyncSender<Report>,
     ) -> Result<Self, String> {
         let name = interpreter.executable.display().to_string();
         let unstarted = |problem: &dyn std::fmt::Display| {

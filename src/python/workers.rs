@@ -17,7 +17,7 @@ use serde_json::json;
 
 use super::{
     interpreter::Interpreter,
-    process::{News, PATIENCE, Process},
+    process::{News, PATIENCE, Process, Report},
     task::{self, Known, Shared},
 };
 use crate::{
@@ -37,7 +37,7 @@ pub(super) struct Workers<'a> {
     cancel: Arc<AtomicBool>,
     workers: BTreeMap<usize, Worker>,
     started: usize,
-    news: (SyncSender<(usize, News)>, Receiver<(usize, News)>),
+    news: (SyncSender<Report>, Receiver<Report>),
     preloads: Vec<String>,
     /// Real time spent on tasks. It decides how many processes share them, and so reaches no result.
     worked: Duration,
