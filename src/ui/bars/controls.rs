@@ -19,7 +19,6 @@ use crate::{
 };
 
 /// Fixed, so that the scrubber does not shift as the words beside it change.
-
 const SPEED_WIDTH: f32 = 136.0;
 const RUN_WIDTH: f32 = 136.0;
 const KILL_WIDTH: f32 = 104.0;
