@@ -3,6 +3,7 @@
 use std::{cmp::Ordering, collections::BTreeMap};
 
 use crate::{
+    rdd::splits,
     replay::report::counted,
     scenario::{ExpectedOutput, Mistake, Place},
     trace::{EventKind, Trace},
@@ -35,7 +36,7 @@ pub(super) fn mismatch(expected: &ExpectedOutput, trace: &Trace) -> Result<Optio
     let items = items(&wanted).zip(items(&printed)).filter(|_| !expected.ordered);
     let (wanted, printed) = match &items {
         Some((wanted, printed)) => (lines(wanted.iter().map(Place::text)), lines(printed.iter().map(Place::text))),
-        None => (lines(wanted.lines()), lines(printed.lines())),
+        None => (lines(splits::lines(&wanted)), lines(splits::lines(&printed))),
     };
     let noun = if items.is_some() { "item" } else { "line" };
     let head = format!("expected {} of output, and got {}", counted(wanted.len() as u64, noun), printed.len());

@@ -197,6 +197,7 @@ fn output_is_compared_without_regard_to_order_spacing_or_the_last_digits() {
         (r#"["a 1", "b 2.5"]"#, vec!["a 1", "b 2.5001"], false),
         (r#"["a 1", "a 1", "b 2"]"#, vec!["a 1", "b 2", "b 2"], false),
         (r#"["a 1", "b 2"]"#, vec!["a 2", "b 1"], false),
+        (r#""a 1\rb 2\r""#, vec!["b 2", "a 1"], true),
         ("90071992547409930", vec!["90071992547409931"], false),
         (r#"["1.0 5.0", "1.0000001 3.0"]"#, vec!["1.0000001 5.0", "1.0 3.0"], true),
         (r#"{ lines = "0.5", tolerance = 0.01 }"#, vec!["0.509"], true),
