@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::{Engine, PROGRAM, clock::Timer, holdings::Replica, loss::Outage};
 use crate::{
-    trace::{Data, DropReason, EventKind, Fault, FaultKind, Moment},
+    trace::{Data, DropReason, EventKind, Fault, FaultKind, Health, Moment},
     units::{EventId, NodeId, SimSpan, SimTime},
 };
 
@@ -200,7 +200,11 @@ impl Engine {
             Aftermath::RandomCrash { fault, count } => {
                 let FaultKind::RandomCrashes { mtbf, lasts } = self.faults.faults[fault as usize].kind else { return };
                 let victim = self.key("victim").with(fault).with(count).number() % self.executors.len() as u64;
-                self.strike(fault, FaultKind::Crash { lasts }, NodeId(victim as u32), cause);
+                let victim = NodeId(victim as u32);
+                // A machine that is down cannot fail by chance, or frequent failures would keep it down for ever.
+                if self.cluster[victim].health != Health::Down {
+                    self.strike(fault, FaultKind::Crash { lasts }, victim, cause);
+                }
                 self.plan_random_crash(fault, count + 1, mtbf, cause);
             }
         }

@@ -55,12 +55,15 @@ impl Engine {
             let flow = |from, bytes| Flow { from, to: Place::Memory(node), data: Data::Buckets(shuffle), bytes };
             let total: Bytes = sources.iter().map(|source| source.1).sum();
             let least = if sources.len() > OWN_FLOWS { Bytes(total.0 / OWN_FLOWS as u64) } else { Bytes::ZERO };
-            let (own, merged): (Vec<_>, Vec<_>) = sources.into_iter().partition(|source| source.1 >= least);
+            let (mut own, mut merged): (Vec<_>, Vec<_>) = sources.into_iter().partition(|source| source.1 >= least);
+            if merged.len() == 1 {
+                own.append(&mut merged);
+            }
             for (from, bytes) in own {
                 flows.push(flow(Place::Disk(from), bytes));
                 self.cluster.route(&flow(Place::Disk(from), bytes), &mut legs);
             }
-            if let Some(&(any, _)) = merged.first() {
+            if let Some(&(any, _)) = merged.iter().find(|source| source.0 != node) {
                 let bytes = merged.iter().map(|source| source.1).sum();
                 flows.push(flow(Place::Many, bytes));
                 let stand_ins = self.stand_ins(shuffle, node, any);
@@ -87,8 +90,7 @@ impl Engine {
             let map = if finished.is_empty() { (turn % maps as usize) as u32 } else { finished[turn % finished.len()] };
             self.reachable(Data::MapOutput { shuffle, map }).next().map(|at| at.node)
         };
-        let spare = if fallback == reader { NodeId((reader.0 + 1) % self.executors.len() as u32) } else { fallback };
-        (turn..turn + count).map(|turn| holder(turn).filter(|&node| node != reader).unwrap_or(spare)).collect()
+        (turn..turn + count).map(|turn| holder(turn).filter(|&node| node != reader).unwrap_or(fallback)).collect()
     }
 
     /// Takes a Hadoop reducer one round further. Returns true once it has everything, as any other task has at once.

@@ -270,7 +270,9 @@ impl Engine {
         };
         match task.phase {
             Phase::Read => {
-                fetches_hold() && task.sources().all(|(data, at, _)| self.reachable(data).any(|copy| copy == at))
+                fetches_hold()
+                    && task.peers.iter().all(|&peer| self.is_up(peer))
+                    && task.sources().all(|(data, at, _)| self.reachable(data).any(|copy| copy == at))
             }
             Phase::Fetch if task.work.is_none() => self.round_holds(&task.copying),
             Phase::Fetch => fetches_hold(),

@@ -51,14 +51,16 @@ impl Engine {
         let renew = self.config.settings.spark.eviction != Eviction::Fifo;
         reading.iter().for_each(|(data, at)| self.executor_mut(at.node).memory.hold(*data, at.medium, renew));
         self.task_mut(id).reading = reading;
+        self.task_mut(id).peers.clear();
 
         let mut legs = self.cluster.legs(&flows);
         for broadcast in broadcasts {
             let (data, size) = (Data::Broadcast(broadcast), self.broadcasts.get(broadcast.index()).copied());
             let Some(bytes) = size.filter(|_| !self.holdings.holds(node, data)) else { continue };
             // Executors pass the pieces on, so the driver sends each only once.
-            let peer = self.reachable(data).last().map(|at| Place::Memory(at.node));
-            self.cluster.route(&Flow { from: peer.unwrap_or(Place::Driver), to, data, bytes }, &mut legs);
+            let peer = self.reachable(data).last().map(|at| at.node);
+            self.task_mut(id).peers.extend(peer);
+            self.cluster.route(&Flow { from: peer.map_or(Place::Driver, Place::Memory), to, data, bytes }, &mut legs);
             flows.push(Flow { from: Place::Driver, to, data, bytes });
             let (content, [memory, disk]) = (Content::outside(bytes, 1), [Medium::Memory, Medium::Disk]);
             if self.is_hadoop()

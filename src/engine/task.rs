@@ -44,6 +44,8 @@ pub(super) struct Task {
     pub copying: Copying,
     pub work: Option<Workings>,
     pub reading: Vec<(Data, Replica)>,
+    /// The executors that pass it broadcasts.
+    pub peers: Vec<NodeId>,
     pub borrowed: Bytes,
     pub spilled: Bytes,
     /// It ends so when its phase does.
@@ -126,6 +128,7 @@ impl Engine {
             copying: Copying::default(),
             work: None,
             reading: Vec::new(),
+            peers: Vec::new(),
             borrowed: Bytes::ZERO,
             spilled: Bytes::ZERO,
             failure: None,

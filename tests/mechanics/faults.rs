@@ -194,3 +194,36 @@ fn a_fault_can_wait_for_a_job_a_stage_or_an_iteration_and_may_wait_in_vain() {
     assert_eq!(fired.iter().map(|time| time.round()).collect::<Vec<_>>(), [20.0, 50.0, 60.0]);
     assert_eq!(log.times_of(|kind| *kind == EventKind::FaultMissed { fault: 3 }).len(), 1);
 }
+
+#[test]
+fn a_task_does_not_wait_for_ever_on_the_peer_that_passes_it_a_broadcast() {
+    for node in 0..3 {
+        let cut_off = Lesson::on(3, 1).fault(FaultKind::NetworkPartition { lasts: None }, node, at(0.5));
+        let sc = cut_off.set("cluster.network", "1 kB/s").start();
+        let table = sc.broadcast(vec![1; 1000]);
+        assert_eq!(sc.parallelize(0..3_usize, 3).map(move |n| table.value()[n]).sum().unwrap(), 3);
+        Log::finish(sc);
+    }
+}
+
+#[test]
+fn a_fetch_merged_from_many_nodes_survives_the_loss_of_any() {
+    let faults = [CRASH, FaultKind::NetworkPartition { lasts: None }, FaultKind::DiskLoss];
+    for (strategy, fault) in
+        [Strategy::Lineage, Strategy::Hadoop].into_iter().flat_map(|s| faults.clone().map(|f| (s, f)))
+    {
+        let run = |lesson: Lesson| {
+            let sc = lesson.strategy(strategy).start();
+            assert_eq!(file(&sc, 20, 100).map(|n| (n, n)).partition_by(2).count().unwrap(), 2000);
+            Log::finish(sc)
+        };
+        let calm = run(Lesson::on(20, 1));
+        let merged = calm.times_of(|kind| {
+            matches!(kind, EventKind::PhaseStarted { flows, .. } if flows.iter().any(|flow| flow.from == Place::Many))
+        });
+        assert!(strategy.is_hadoop() || !merged.is_empty());
+        for node in [0, 1, 7, 19] {
+            run(Lesson::on(20, 1).fault(fault.clone(), node, at(merged.first().unwrap_or(&20.0) + 1.0)));
+        }
+    }
+}
