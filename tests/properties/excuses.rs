@@ -29,6 +29,7 @@ struct Task<'t> {
     info: &'t TaskInfo,
     steps: &'t [StepInfo],
     outcome: Option<&'t Outcome>,
+    fetched: Bytes,
     /// It waited while a file that nothing can rebuild was out of reach.
     missed_a_file: bool,
 }
@@ -80,10 +81,15 @@ impl<'t> Facts<'t> {
                 *self.failed_attempts.entry(*stage).or_default() += 1;
             }
             Restarted => self.restarts += 1,
-            TaskStarted(info) => self.tasks.push(Task { info, steps: &[], outcome: None, missed_a_file: false }),
+            TaskStarted(info) => {
+                self.tasks.push(Task { info, steps: &[], outcome: None, fetched: Bytes::ZERO, missed_a_file: false })
+            }
             TaskPlanned { task, steps, .. } => self.tasks[task.index()].steps = steps,
             PhaseStarted { task, phase: Phase::Wait, .. } => {
                 self.tasks[task.index()].missed_a_file |= self.lacks(*task, true)
+            }
+            PhaseStarted { task, phase: Phase::Fetch, flows } => {
+                self.tasks[task.index()].fetched += flows.iter().map(|flow| flow.bytes).sum();
             }
             TaskEnded { task, outcome } => self.tasks[task.index()].outcome = Some(outcome),
             Stored { node, data, .. } => self.copies.entry(*data).or_default().push(*node),
@@ -153,7 +159,7 @@ impl<'t> Facts<'t> {
             let odd = settings.cluster.node.iter().find(|odd| odd.id == task.info.node);
             let heap = odd.and_then(|odd| odd.memory).unwrap_or(settings.cluster.memory);
             let most = task.steps.iter().map(|step| step.records as f64).fold(0.0, f64::max);
-            spark && most * LARGEST_RECORD * settings.costs.object_size > heap.as_f64()
+            spark && (most * LARGEST_RECORD + task.fetched.as_f64()) * settings.costs.object_size > heap.as_f64()
         } else if error.contains("local checkpoint") {
             self.lacks(id, false)
         } else {
@@ -174,7 +180,10 @@ impl<'t> Facts<'t> {
         let job = self.stages.last().map(|stage| stage.job);
         let in_job = || self.tasks.iter().filter(|task| Some(self.stages[task.info.stage.index()].job) == job);
         let results = || {
-            let is_result = |task: &&Task| self.stages[task.info.stage.index()].kind == StageKind::Result;
+            // In Spark, the stage that writes a checkpoint is a result stage too.
+            let last = if spark { StageKind::Save } else { StageKind::Result };
+            let is_result =
+                move |task: &&Task| [StageKind::Result, last].contains(&self.stages[task.info.stage.index()].kind);
             in_job().filter(is_result).filter(|task| task.outcome == Some(&Outcome::Succeeded))
         };
         let (reason, holds) = if error.contains("the driver crashed") {
