@@ -51,6 +51,13 @@ fn a_header_says_which_column_is_which() {
 }
 
 #[test]
+fn names_are_read_from_a_list_or_from_their_column() {
+    let others = ["Name\nMary Ann\n Mary\nAda\n", "Births\n\nborn;name\n1950;Mary Ann\n1951;Mary\n1815;Ada\n"];
+    assert_eq!(on_file("distinct-names", "Mary Ann\nMary\nAda\n", &[]).unwrap(), "A 1\nM 2\n");
+    assert_reads_as("distinct-names", "Mary Ann\nMary\nAda\n", &others.map(String::from));
+}
+
+#[test]
 fn a_label_is_found_first_last_or_by_name() {
     let last = "0.5 2 1\n-1.5 1 -1\n2 2.5 1\n-2 -1 -1\n";
     let named = "id,a,Class,b,town\n1,0.5,yes,2,Ely\n2,-1.5,no,1,Rye\n3,2,yes,2.5,Ely\n4,-2,no,-1,Ayr\n";

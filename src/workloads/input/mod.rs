@@ -21,7 +21,7 @@ use crate::{
 
 pub const TEXT: &str = "any text";
 pub const LOG: &str = "a log, one message a line";
-pub const NAMES: &str = "a name at the start of each row";
+pub const NAMES: &str = "a name a row";
 pub const LINKS: &str = "a link a row: source, target";
 pub const ROADS: &str = "an edge a row: source, target and, if not 1, its length";
 pub const POINTS: &str = "a point a row: its coordinates";
@@ -74,13 +74,14 @@ pub fn log(sc: &Context, args: &Args) -> Result<Rdd<Text>> {
     lines(sc, args, &|row| row.log())
 }
 
-/// The first field of each row. A name may hold spaces.
+/// A list of names, or a table's column of them.
 #[track_caller]
 pub fn names(sc: &Context, args: &Args) -> Result<Rdd<Text>> {
-    Ok(lines(sc, args, &|row| row.name())?.flat_map(|line| {
-        let name = table::first_field(&line)?;
-        (!NAME.contains(&table::plain(&name).as_str())).then(|| Text::new(name))
-    }))
+    let names = rows(sc, args, &|row| row.name(), &[NAME], |table| {
+        let [name] = table.places([NAME])?;
+        Ok(move |row: &Fields| filled(row, name, NAME))
+    });
+    Ok(names?.rdd)
 }
 
 /// Lines in no order.
@@ -137,7 +138,7 @@ pub fn labelled_points(sc: &Context, args: &Args) -> Result<Rows<(f64, Point)>> 
     if args.path.is_none() && args.flag("binary") {
         return source::binary(sc, args, |row| row.draw_labelled_point(dimensions));
     }
-    rows(sc, args, &|row| row.labelled_point(dimensions), &[LABEL], |table| {
+    rows(sc, args, &|row| row.labelled_point(dimensions), &[], |table| {
         let [first] = table.places([LABEL])?;
         let labels = |at: &usize| table.head.iter().all(|row| row.get(*at).is_none_or(|field| label(field).is_ok()));
         // Spark's and LIBSVM's files put the label first, and most spreadsheets last.
@@ -155,9 +156,11 @@ pub fn page_views(sc: &Context, args: &Args) -> Result<Rows<PageViews>> {
     rows(sc, args, &|row| row.page_views(), &[PROJECT, TITLE, VIEWS], |table| {
         let [project, title, views] = table.places([PROJECT, TITLE, VIEWS])?;
         Ok(move |row: &Fields| match number(&row[views])? {
-            count @ 0.0..=4e9 if count.fract() == 0.0 => {
-                Ok(PageViews { project: Text::new(&row[project]), title: Text::new(&row[title]), views: count as u64 })
-            }
+            count @ 0.0..=4e9 if count.fract() == 0.0 => Ok(PageViews {
+                project: filled(row, project, PROJECT)?,
+                title: filled(row, title, TITLE)?,
+                views: count as u64,
+            }),
             count => Err(format!("{count} is no count of views; write a whole number from 0 to 4000000000")),
         })
     })
@@ -168,10 +171,14 @@ pub fn start(args: &Args, first: &Text) -> Text {
 }
 
 fn ends(row: &Fields, [source, target]: [usize; 2]) -> Result<(Text, Text), String> {
-    if row[source].is_empty() || row[target].is_empty() {
-        return Err("a link needs both its ends; fill them in, or remove the row".into());
+    Ok((filled(row, source, SOURCE)?, filled(row, target, TARGET)?))
+}
+
+fn filled(row: &Fields, at: usize, column: Column) -> Result<Text, String> {
+    match &*row[at] {
+        "" => Err(format!("the {} is missing; fill it in, or remove the row", column[0])),
+        field => Ok(Text::new(field)),
     }
-    Ok((Text::new(&row[source]), Text::new(&row[target])))
 }
 
 fn label(field: &str) -> Result<f64, String> {

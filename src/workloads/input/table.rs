@@ -21,6 +21,8 @@ pub(super) type Column = &'static [&'static str];
 pub(super) struct Table {
     /// `None` is any run of white space.
     separator: Option<char>,
+    /// One value a line, of which any spaces are part.
+    is_list: bool,
     /// The rows above the data. A folder's files may each repeat them.
     headings: Vec<String>,
     /// From the header, in lower case with only letters and digits. Empty if there is no header.
@@ -35,14 +37,6 @@ pub(super) fn is_row(line: &str) -> bool {
     let text = line.trim_start();
     let comment = text.starts_with('#') || text.starts_with("% ") || text.starts_with("%%") || text == "%";
     !comment && text.chars().any(|letter| !letter.is_whitespace() && letter != '"' && !SEPARATORS.contains(&letter))
-}
-
-/// Up to the first separator, in a file that needs no layout.
-pub(super) fn first_field(line: &str) -> Option<Cow<'_, str>> {
-    let separator = line.chars().find(|letter| SEPARATORS.contains(letter)).unwrap_or(',');
-    let fields = if line.contains('"') { quoted(line, separator) } else { Fields::new() };
-    let field = fields.into_iter().next().or_else(|| Some(line.split(separator).next()?.trim().into()));
-    field.filter(|field| is_row(line) && !field.is_empty())
 }
 
 pub(super) fn number(field: &str) -> Result<f64, String> {
@@ -65,7 +59,8 @@ impl Table {
         // Titles need not hold the separator, so the later rows choose it.
         let later = &rows[(rows.len() / 2).min(MOST_HEADINGS)..];
         let separator = SEPARATORS.into_iter().find(|&mark| most(later, |row| row.contains(mark)));
-        let mut table = Self { separator, ..Self::default() };
+        let is_list = separator.is_none() && columns.len() == 1;
+        let mut table = Self { separator: separator.or(is_list.then_some('\t')), is_list, ..Self::default() };
         table.head = rows.iter().map(|row| table.split(row).into_iter().map(Cow::into_owned).collect()).collect();
         let later = &table.head[rows.len() - later.len()..];
         let mut widths: Vec<usize> = later.iter().map(Vec::len).collect();
@@ -132,7 +127,8 @@ impl Table {
     }
 
     fn split<'a>(&self, line: &'a str) -> Fields<'a> {
-        let separator = self.separator.filter(|&mark| line.contains(mark));
+        // Files typed by hand mix tabs with spaces.
+        let separator = self.separator.filter(|&mark| self.is_list || line.contains(mark));
         let mut fields: Fields = match separator {
             _ if line.contains('"') && self.quotes_a_field(line) => quoted(line, separator.unwrap_or(' ')),
             Some(mark) => line.split(mark).map(|field| field.trim().into()).collect(),
@@ -180,6 +176,6 @@ fn has_number(row: &[String], at: usize) -> bool {
         .is_some_and(|field| field.contains(|c: char| c.is_ascii_digit()) && !field.starts_with(char::is_alphabetic))
 }
 
-pub(super) fn plain(name: &str) -> String {
+fn plain(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
