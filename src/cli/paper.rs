@@ -21,7 +21,7 @@ use crate::{
 
 /// A chapter's measurements lie between these two lines. The rest of it is left as it is.
 const MARKS: [&str; 2] = ["<!-- Measured by `rddlab paper --chapter`. -->", "<!-- End of the measurements. -->"];
-const CHART_SIZE: Size = Size { width: 1100.0, height: 520.0 };
+const CHART_SIZE: Size = Size::new(960.0, 540.0);
 
 type Table = Vec<Vec<String>>;
 
@@ -148,7 +148,7 @@ fn markdown(table: Table) -> String {
 }
 
 fn chart(figure: &Figure, points: &[Reproduced]) -> Chart {
-    let points = of(figure, points);
+    let points = of(figure, points).filter(|point| point.published.drawn);
     let groups: IndexSet<_> = points.clone().map(|point| point.published.group.clone()).collect();
     let names: IndexSet<_> = points.clone().map(|point| point.published.series.clone()).collect();
     let value = |name: &str, group: &str| {

@@ -91,9 +91,8 @@ impl Engine {
     pub(super) fn hadoop_job_start(&self, setup: StageId) -> SimSpan {
         let costs = &self.config.settings.costs;
         let later = (setup.0 + 1..self.counts.stages).map(|id| self.stage(StageId(id)));
-        let tasks: usize =
-            later.take_while(|stage| stage.after == Some(setup)).map(|stage| stage.partitions.len()).sum();
-        costs.hadoop_job + costs.hadoop_dispatch * tasks as f64
+        let maps = later.take_while(|stage| stage.after == Some(setup)).filter(|stage| stage.reduces.is_empty());
+        costs.hadoop_job + costs.hadoop_dispatch * maps.map(|stage| stage.partitions.len()).sum::<usize>() as f64
     }
 
     fn work_seconds(&self, work: Work) -> f64 {

@@ -31,6 +31,8 @@ pub struct Published {
     pub group: String,
     pub series: String,
     pub seconds: f64,
+    /// False if the paper gives it only in the text beside the figure.
+    pub drawn: bool,
     /// Whether the profile's constants were fitted to it.
     pub fitted: bool,
     pub scenario: String,
