@@ -69,6 +69,12 @@ fails(sc.parallelize([[]]).map(lambda items: next(iter(items))).count)
 }
 
 #[test]
+fn what_a_failing_task_printed_last_is_shown() {
+    let error = script("sc.parallelize([1, 0], 1).map(lambda n: print('at', n) or 1 / n).count()").error();
+    assert_in_order(&error, &["last printed:", "at 1\n", "at 0\n"]);
+}
+
+#[test]
 fn a_worker_that_dies_fails_its_job_and_the_program_goes_on() {
     let body = "
 import os

@@ -72,7 +72,8 @@ def _run(start: Header, source: bytes) -> Header | None:
         except (SyntaxError, ValueError) as error:
             from .failure import explain_syntax
 
-            return {"bad_input": explain_syntax(error) if isinstance(error, SyntaxError) else f"{file}: {error}"}
+            placed = isinstance(error, SyntaxError) and error.lineno and explain_syntax(error)
+            return {"bad_input": placed or f"{file}: {error}"}
         run(vars(module))
     except SystemExit as stop:
         if stop.code in (None, 0):

@@ -153,6 +153,7 @@ class Session:
             "record": detail.get("record"),
             "transformation": culprit and culprit is not action and culprit.quote(),
             "action": action.quote(),
+            "last printed": ("\n" + " " * 18).join(detail.get("printed", ())),
         }
         lines = [detail["traceback"], ""] if detail.get("traceback") else []
         lines += [f"  {label + ':':16}{text}" for label, text in rows.items() if text]

@@ -38,7 +38,11 @@ def main() -> None:
         broadcast.receive({key: blobs[index] for key, index in message["broadcasts"]})
         report, sent = Task(message, blobs, functions, start["line_seconds"]).run(properties)
         output.settle()
-        channel.post({**report, "printed": "".join(printed)}, sent)
+        report["printed"] = "".join(printed)
+        if "error" in report:
+            # A failed task's prints are never committed, yet they are what its author wants to see.
+            report["error"]["detail"]["printed"] = [line[:300] for line in report["printed"].splitlines()[-5:]]
+        channel.post(report, sent)
         channel.flush()
         printed.clear()
         del message, blobs, report, sent

@@ -83,7 +83,7 @@ def _whole_number(text: str) -> int:
 
 
 def _real_number(text: str) -> float:
-    if not re.fullmatch(r"\s*[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|NaN|Inf(inity)?)\s*", text):
+    if not re.fullmatch(r"(?a)\s*[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|NaN|Inf(inity)?)\s*", text):
         raise ValueError(text)
     return float(text)
 
