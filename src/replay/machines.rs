@@ -1,6 +1,6 @@
 //! Nodes, and the copies of data that they hold.
 
-use super::{At, History, Life, Load, Stamp, seen};
+use super::{At, History, Life, Stamp, seen};
 use crate::{
     trace::{Data, DropReason, Health, Medium, NodeInfo},
     units::{Bytes, EventId, NodeId, TaskId},
@@ -15,7 +15,7 @@ pub struct Node {
     /// The pool, and the most of it that blocks may take.
     pub sizes: History<(Bytes, Bytes)>,
     pub holdings: History<Holdings>,
-    pub load: History<Load>,
+
     /// Its tasks with their starts, each in the first lane that was free. Hadoop's two kinds of slot share lanes.
     pub lanes: Vec<Vec<(Stamp, TaskId)>>,
     pub(super) free_lanes: std::collections::BTreeSet<usize>,

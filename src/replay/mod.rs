@@ -75,6 +75,7 @@ pub struct Replay {
     by_data: HashMap<Data, SmallVec<[usize; 3]>>,
     notes_by_subject: HashMap<About, SmallVec<[EventId; 1]>>,
     loops: index::Loops,
+    loads: load::NodeLoads,
 }
 
 impl Replay {
@@ -177,6 +178,11 @@ impl Replay {
             self.ever_in_memory(node, at).rev().filter(|copy| copy.life.holds(at)).take(count).collect();
         held.sort_by_cached_key(|copy| (copy.last_use(at), copy.life.start.event));
         held
+    }
+
+    /// What each node's cores are busy with, in the order of [`Self::nodes`].
+    pub fn loads(&self, at: At) -> Vec<Load> {
+        self.loads.at(at, self.nodes.len())
     }
 
     /// The tasks on a node's cores, with their lanes.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     replay::{
-        At, Life, Node, Replay, Selection, Task, seen,
+        At, Life, Load, Node, Replay, Selection, Task, seen,
         story::{BeatKind, Subject},
     },
     trace::{Data, Health, Phase, Site},
@@ -31,6 +31,7 @@ pub(super) struct Run<'a> {
     pub hovered: Option<Emphasis<'a>>,
     /// What the caption is about, while nothing is selected.
     pub captioned: Option<Emphasis<'a>>,
+    loads: OnceCell<Vec<Load>>,
     running: OnceCell<(Vec<TaskId>, usize)>,
 }
 
@@ -54,6 +55,7 @@ impl<'a> Run<'a> {
             selected: emphasis(page.selection),
             hovered: emphasis(page.hover),
             captioned,
+            loads: OnceCell::new(),
             running: OnceCell::new(),
         }
     }
@@ -105,11 +107,16 @@ impl<'a> Run<'a> {
         (trips as u32, trips.fract() as f32)
     }
 
+    /// In the order of the nodes.
+    pub fn loads(&self) -> &[Load] {
+        self.loads.get_or_init(|| self.replay.loads(self.at))
+    }
+
     /// The running tasks of every so many busy nodes, and how many that is. On a small cluster it is all of them.
     pub fn running(&self) -> (Vec<&'a Task>, usize) {
         let (replay, at) = (self.replay, self.at);
         let (tasks, stride) = self.running.get_or_init(|| {
-            let loads = replay.nodes.values().map(|node| (node, node.load.at(at).busy() as usize));
+            let loads = replay.nodes.values().zip(self.loads()).map(|(node, load)| (node, load.busy() as usize));
             let busy: Vec<_> = loads.filter(|(_, tasks)| *tasks > 0).collect();
             let stride =
                 busy.iter().map(|(_, tasks)| tasks).sum::<usize>().div_ceil(WATCHED_TASKS).clamp(1, busy.len().max(1));

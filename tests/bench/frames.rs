@@ -24,6 +24,10 @@ use rddlab::{
     units::SimTime,
 };
 
+/// As in the program itself.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const MOMENTS: usize = 200;
 const KILLS: u32 = 20;
 const PASSES: usize = 3;

@@ -42,10 +42,10 @@ fn seeking_finds_the_tasks_and_blocks_that_reading_every_event_finds() {
                 _ => {}
             }
             let at = At { time: event.time, seen: id.index() + 1 };
-            for (id, node) in replay.nodes.iter().filter(|_| id.0 % 7 == 0) {
+            for ((id, node), load) in replay.nodes.iter().zip(replay.loads(at)).filter(|_| id.0 % 7 == 0) {
                 let expected = BTreeSet::from_iter(running.iter().filter(|(_, on)| *on == id).map(|(task, _)| *task));
                 assert_eq!(BTreeSet::from_iter(replay.running(node, at).map(|(_, task)| task.info.task)), expected);
-                assert_eq!(node.load.at(at).busy() as usize, expected.len());
+                assert_eq!(load.busy() as usize, expected.len());
 
                 let expected = memory.get(id).cloned().unwrap_or_default();
                 let pooled = replay.in_memory(node, at).into_iter().filter(|copy| copy.medium == Medium::Memory);

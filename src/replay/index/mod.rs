@@ -105,7 +105,7 @@ impl Replay {
             slowdowns: History::default(),
             sizes: History::default(),
             holdings: History::default(),
-            load: History::default(),
+
             lanes: Vec::new(),
             free_lanes: Default::default(),
             resident: Vec::new(),

@@ -1,7 +1,7 @@
 //! Indexes tasks: their lanes, their phases, and the partitions that they touch.
 
 use crate::{
-    replay::{Activity, IncidentKind, Life, PhaseStart, Piece, Replay, Stamp, Task, history::step},
+    replay::{Activity, IncidentKind, Life, PhaseStart, Piece, Replay, Stamp, Task, history::step, load::Change},
     trace::{Data, Event, EventKind, Flow, Origin, Outcome, Phase, Place, Repeat, StageKind, StepInfo, TaskInfo},
     units::{EventId, TaskId},
 };
@@ -126,7 +126,8 @@ impl Replay {
         let task = self.tasks.get(&id).filter(|task| task.life.end.is_none())?;
         let (activity, recomputed) = (task.phases.last()?.activity, task.recomputed());
         self.usage.count(now.time, activity, recomputed, up);
-        self.nodes.get_mut(&task.info.node)?.load.update(now.event, |load| load.count(activity, recomputed, up));
+        let node = self.nodes.get_index_of(&task.info.node)? as u32;
+        self.loads.record(Change { event: now.event, node, activity, recomputed, up });
         Some(())
     }
 

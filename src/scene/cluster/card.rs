@@ -2,19 +2,19 @@
 
 use super::{blocks, describe, disk, draw_gauge, incident_noun};
 use crate::{
-    replay::{Incident, IncidentKind, Node, PieceState, Shelf, Status, Task, story::Subject},
+    replay::{Incident, IncidentKind, Load, Node, PieceState, Shelf, Status, Task, story::Subject},
     scene::{Rect, Stroke, canvas::Canvas, marks::Grid, run::Run, theme::*},
     trace::{EventKind, Health, Refusal},
     units::SimTime,
 };
 
-pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, card: Rect) {
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, card: Rect) {
     let (id, palette, health) = (node.info.node, canvas.palette, node.health(run.at));
     let hurt = health != Health::Up;
     let edge = if hurt { Stroke::new(RING, LOST) } else { Stroke::new(HAIRLINE, palette.line) };
     canvas.shape(card, RADIUS, Some(if hurt { palette.dead } else { palette.panel }), Some(edge));
     run.ring(canvas, card.inset(-1.5, -1.5), RADIUS, |it| it.node == Some(id) && !(hurt && run.selected.is_none()));
-    run.target(canvas, card, Subject::Node(id), describe(id, run.trouble(node).as_deref(), node.load.at(run.at)));
+    run.target(canvas, card, Subject::Node(id), describe(id, run.trouble(node).as_deref(), load));
 
     let large = card.h >= 176.0 && card.w >= 176.0;
     let mut area = if large { card.inset(12.0, GAP) } else { card.inset(GAP, 5.0) };

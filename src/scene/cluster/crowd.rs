@@ -23,11 +23,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let (mut busy, mut down, mut labelled, mut rebuilding) = (0u32, 0u32, Vec::new(), Vec::new());
     for (nth, node) in replay.nodes_so_far(run.at).values().enumerate() {
         let (cell, id) = (cells[nth], node.info.node);
-        let (hurt, load, trouble) = (node.health(run.at) != Health::Up, node.load.at(run.at), run.trouble(node));
+        let (hurt, load, trouble) = (node.health(run.at) != Health::Up, run.loads()[nth], run.trouble(node));
         busy += u32::from(!hurt && load.busy() > 0);
         down += u32::from(hurt);
         if tiled {
-            draw_tile(canvas, run, node, cell)
+            draw_tile(canvas, run, node, load, cell)
         } else {
             draw_cell(canvas, run, id, load, cell)
         }
@@ -124,7 +124,7 @@ fn draw_cell(canvas: &mut Canvas, run: &Run, node: NodeId, load: Load, cell: Rec
     }
 }
 
-fn draw_tile(canvas: &mut Canvas, run: &Run, node: &Node, tile: Rect) {
+fn draw_tile(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, tile: Rect) {
     let (palette, hurt) = (canvas.palette, node.health(run.at) != Health::Up);
     let back = if hurt { palette.dead } else { palette.panel };
     canvas.shape(tile, 4.0, Some(back), Some(Stroke::new(HAIRLINE, palette.line)));
@@ -143,7 +143,7 @@ fn draw_tile(canvas: &mut Canvas, run: &Run, node: &Node, tile: Rect) {
     let mut bars = area.take_bottom(44.0);
     draw_gauge(canvas, run, node, bars.take_bottom(bars.h * 0.36).inset(0.0, 0.5));
     bars.take_bottom(bars.h / 5.0);
-    let (load, width) = (node.load.at(run.at), bars.w);
+    let width = bars.w;
     let slots = node.info.cores.max(load.busy()).max(1) as f32;
     let faded = run.fades(|it| it.node.is_none_or(|id| id == node.info.node));
     for (activity, again) in Activity::ALL.into_iter().flat_map(|activity| [(activity, false), (activity, true)]) {

@@ -40,7 +40,7 @@ fn draw_cards(canvas: &mut Canvas, run: &Run, mut area: Rect, rows: usize) {
     let card =
         |nth: usize| Grid { area: if nth < columns { upper } else { area }, columns, rows: 1, gap }.cell(nth % columns);
     for (nth, node) in run.replay.nodes_so_far(run.at).values().enumerate() {
-        card::draw(canvas, run, node, card(nth));
+        card::draw(canvas, run, node, run.loads()[nth], card(nth));
     }
 
     let driver = draw_driver(canvas, run, channel, card(0).w * 0.62);
