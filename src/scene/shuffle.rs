@@ -81,14 +81,14 @@ impl<'p> Picture<'p> {
         let operator = shuffle.child.and_then(|rdd| run.replay.rdd(rdd)).map_or("join", |rdd| &rdd.info.operator);
         let mut words = area;
         canvas.inline(operator, &mut words, canvas.ink(BODY).bold(), 12.0);
-        let (before, after) = (counted(dealt.records_in, "record"), brief(dealt.records_out));
+        let (before, after) = (counted(dealt.records_in, "record"), counted(dealt.records_out, "record"));
         let mut sentence = match (dealt.maps, shuffle.combines) {
             (0, _) => "No map has finished yet".to_owned(),
             (_, true) => format!("The combiner cuts {before} to {after}"),
             (_, false) => format!("No combiner: all {before} are sent"),
         };
         if !self.sizes().is_empty() {
-            sentence += &format!(", {} in all", self.sizes().iter().copied().sum::<Bytes>());
+            sentence += &format!(" ({} in all)", self.sizes().iter().copied().sum::<Bytes>());
         } else if dealt.maps > 0 {
             sentence += &format!(" by {} of {}", dealt.maps, counted(self.maps(), "map"));
         }
