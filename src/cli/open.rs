@@ -11,7 +11,11 @@ use super::{
     render::Look,
     subject::Subject,
 };
-use crate::scenario::{self, Mistake, Place};
+use crate::{
+    export::Staged,
+    lab,
+    scenario::{self, Mistake, Place},
+};
 
 #[derive(clap::Args)]
 pub(super) struct Open {
@@ -44,7 +48,14 @@ impl Open {
         let Some(why) = self.window(&file[0], &subject, conf)? else { return Ok(Ending::Fine) };
 
         terminal.note(&format!("No window opens, because {why}. Here are its numbers.\n"));
-        let ending = compare::show(&subject.bills(&terminal.lab(), None)?, subject.runs(), terminal);
+        let lab = terminal.lab();
+        if matches!(subject, Subject::Runs(_))
+            && let scenario = lab::prepare(&self.changes.draft(&file[0], &self.args, conf)?)?
+            && let Some((lesson, _)) = Staged::rehearse(&scenario, &lab)?
+        {
+            terminal.say(&lesson.script.to_string());
+        }
+        let ending = compare::show(&subject.bills(&lab, None)?, subject.runs(), terminal);
         let named = self.file.is_none().then(|| scenario::FIRST.to_owned());
         let typed = std::env::args().skip(1).filter(|word| word != "--present");
         let words: Vec<_> = named.into_iter().chain(typed).map(|word| quoted(&word)).collect();

@@ -9,7 +9,10 @@ use super::{
 };
 use crate::{
     lab,
-    replay::report::{Report, counted},
+    replay::{
+        advice::advise,
+        report::{Report, counted},
+    },
     trace::file,
 };
 
@@ -25,6 +28,9 @@ pub(super) struct Run {
     /// Write the run's trace here, for the window, `render` and `check`
     #[arg(long, value_name = "T.rddtrace")]
     trace: Option<PathBuf>,
+    /// Give no advice on the program, and so try no other settings
+    #[arg(long)]
+    no_advice: bool,
     #[command(flatten)]
     changes: Changes,
 }
@@ -36,7 +42,8 @@ impl Run {
         let (report_file, trace_file) =
             (taken.claim_any("--report", &self.report)?, taken.claim_any("--trace", &self.trace)?);
 
-        let (trace, report) = terminal.lab().run(&scenario, terminal.printer())?;
+        let lab = terminal.lab();
+        let (trace, report) = lab.run(&scenario, terminal.printer())?;
         terminal.note(&summary(&report));
         lab::missed_faults(&scenario, &report).for_each(|missed| terminal.note(&format!("warning: {missed}")));
         if let Some(error) = &report.error {
@@ -44,6 +51,11 @@ impl Run {
         }
         report_file.map(|output| output.write_json(&report)).transpose()?;
         trace_file.map(|output| output.write(|out| file::write(&trace, out))).transpose()?;
+        for advice in if self.no_advice { Vec::new() } else { advise(&trace) } {
+            terminal.note(&advice.to_string());
+            let trial = advice.remedy.map(|remedy| lab.try_remedy(&scenario, &trace, remedy)).transpose()?;
+            trial.flatten().iter().for_each(|trial| terminal.note(&format!("  {trial}")));
+        }
         Ok(Ending::fine_if(report.is_ok()))
     }
 }

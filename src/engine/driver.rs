@@ -150,6 +150,13 @@ impl Engine {
         self.record(PROGRAM, EventKind::Noted { about: About::Rdd(rdd), text });
     }
 
+    /// Tells of a function's packed size. Spark warns from the same size on.
+    pub fn captured(&mut self, bytes: Bytes, site: &Site) {
+        if bytes >= Bytes(1000 << 10) {
+            self.record(PROGRAM, EventKind::ClosureCaptured { bytes, site: site.clone() });
+        }
+    }
+
     /// The sentence is recorded as the next job starts.
     pub fn note_next_job(&mut self, text: String) {
         self.job_notes.push(text);

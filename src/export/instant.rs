@@ -15,7 +15,9 @@ use crate::{
 };
 
 /// Names of the beats that people look for.
-const LANDMARKS: [(&str, BeatKind); 6] = [
+const LANDMARKS: [(&str, BeatKind); 8] = [
+    ("program", BeatKind::Transformation),
+    ("action", BeatKind::Action),
     ("fault", BeatKind::Fault),
     ("loss", BeatKind::Loss),
     ("recovery", BeatKind::Recovery),

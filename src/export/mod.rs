@@ -4,6 +4,7 @@
 
 mod gif;
 mod instant;
+mod lesson;
 mod raster;
 mod show;
 mod svg;
@@ -12,6 +13,7 @@ mod sweep;
 use std::{io, ops::Range, path::Path};
 
 pub use instant::{Instant, parse_size, parse_subject, parse_zoom};
+pub use lesson::{Pose, Staged};
 pub use raster::plain_font;
 pub use show::{Framing, Show};
 pub use svg::svg;

@@ -154,7 +154,7 @@ impl Operand {
 }
 
 impl Reading {
-    fn parse(name: &str, place: &Place, scenario: &Scenario) -> Result<(Self, Value), Mistake> {
+    pub fn parse(name: &str, place: &Place, scenario: &Scenario) -> Result<(Self, Value), Mistake> {
         let compared = scenario.compared.iter().enumerate();
         let labelled =
             compared.filter_map(|(run, other)| Some((run + 1, name.strip_prefix(other.name())?.strip_prefix('.')?)));

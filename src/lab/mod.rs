@@ -3,12 +3,14 @@
 //! Settling "50%", "busiest" or a share of the cache, and costing a fault, all take extra runs. Those print nothing
 //! and leave no files. A [`Lab`] remembers their reports, so one more fault costs one more run.
 
+mod advice;
 mod answer;
 mod attempt;
 mod check;
 mod expect;
 mod field;
 pub mod grade;
+mod lesson;
 mod memory;
 mod outline;
 pub mod paper;
@@ -26,6 +28,7 @@ use std::{
 
 pub use attempt::Printer;
 pub use check::Unmet;
+pub use lesson::Script;
 pub use runner::{Request, Run, Runner, Update};
 use serde::{Deserialize, Serialize};
 pub use sweep::{Point, Row, Series, Sweep};
@@ -47,6 +50,7 @@ const RUN_STACK_BYTES: usize = 16 << 20;
 pub fn prepare(draft: &Draft) -> Result<Scenario, Mistake> {
     let scenario = Scenario::new(draft)?;
     expect::read(&scenario)?;
+    lesson::read(&scenario)?;
     sweep::plotted(&scenario)?;
     scenario.checks.iter().try_for_each(|check| expect::read(&check.run).map(drop))?;
     Ok(scenario)

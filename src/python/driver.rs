@@ -191,6 +191,8 @@ impl<'a> Driver<'a> {
                 (Some(source), Some(SourceInput::Slices(message.blobs[1..].to_vec())))
             }
         };
+        let packed = message.blobs.iter().take(definition.broadcasts.len()).map(|blob| blob.len() as u64).max();
+        self.engine.captured(Bytes(packed.unwrap_or(0)), &definition.site);
         let mut functions = message.blobs.iter().cloned().zip(definition.broadcasts);
         let mut next_code = |input| {
             let (pickled, broadcasts) = functions.next().ok_or("an RDD came without its code")?;
@@ -232,6 +234,7 @@ impl<'a> Driver<'a> {
     fn run_job(&mut self, request: JobRequest, pickled: Blob) -> Result<Reply, String> {
         let JobRequest { rdd, partitions, action, site, growth, broadcasts, save, purpose } = request;
         let partitions = partitions.unwrap_or_else(|| (0..self.engine.lineage().spec(rdd).partitions).collect());
+        self.engine.captured(Bytes(pickled.len() as u64), &site);
         let spec = JobSpec { rdd, partitions, action, site, code: self.code(pickled, broadcasts, None, None), growth };
         if let Some(purpose) = purpose {
             self.engine.note_next_job(purpose);

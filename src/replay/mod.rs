@@ -3,6 +3,7 @@
 //! A [`Replay`] reads each event once and keeps every change, so no question about a moment replays anything.
 //! An event that names something unknown is ignored: a damaged trace shows what it can.
 
+pub mod advice;
 mod history;
 mod index;
 mod load;

@@ -36,6 +36,10 @@ pub struct BuiltIn {
 }
 
 impl BuiltIn {
+    pub fn is_lesson(&self) -> bool {
+        self.name.starts_with("lessons/")
+    }
+
     pub fn title(&self) -> String {
         let table = self.text.parse::<toml::Table>().unwrap_or_default();
         table.get("title").and_then(toml::Value::as_str).unwrap_or(&self.name).to_owned()

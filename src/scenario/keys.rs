@@ -74,6 +74,7 @@ pub(super) const TOP_TABLES: &[Key] = &[
     key("action", List(&Table(ACTION)), "The jobs of a DAG with no code"),
     key("fault", List(&Made(fault::schema)), "What goes wrong"),
     key("expect", Made(expect), "What `rddlab check` asks of the report's fields and of the output"),
+    key("lesson", Table(LESSON), "Where the run stops, what the class is asked, and what it is then told"),
     key("sweep", Table(SWEEP), "The grid of `rddlab sweep`"),
     key("check", List(&Table(CHECK)), "A lab's named checks"),
     key("grading", Table(GRADING), "How a lab's submissions run"),
@@ -124,6 +125,18 @@ pub(super) const SWEEP: &[Key] = &[
     key("strategies", List(&STRATEGY), "A line each"),
     key("seeds", List(&Whole), "How many, or a list"),
     key("y", Text, "The field of the report to plot"),
+];
+
+pub(super) const LESSON: &[Key] = &[
+    key("topic", Text, "A few words that head it"),
+    key("setup", Text, "What the class is looking at"),
+    key("stop", Text, "The moment at which it asks, such as \"job 1\" or \"loss\""),
+    key("view", Text, "The view until then"),
+    key("predict", Text, "What to predict"),
+    key("answer", Text, "What happened and why, with placeholders such as {seconds}"),
+    key("reveal", Text, "The moment that playback goes on to"),
+    key("reveal_view", Text, "The view with the answer"),
+    key("try", Text, "Something to change"),
 ];
 
 pub(super) const OUTPUT: &[Key] = &[

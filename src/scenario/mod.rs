@@ -11,6 +11,7 @@ mod edit;
 mod fault;
 mod grading;
 mod keys;
+mod lesson;
 mod mistake;
 mod output;
 mod program;
@@ -32,6 +33,7 @@ pub use change::Override;
 pub use draft::{Draft, MAX_TEXT, is_trace};
 pub use fault::{FaultSpec, MAX_FAULTS, Target, When};
 pub use grading::{Check, Grading, MAX_CHECKS, Portable, Visibility, position_of_check};
+pub use lesson::{Lesson, Passage, Shot};
 pub use mistake::{Mistake, Place, nearest};
 pub use output::ExpectedOutput;
 pub use program::Program;
@@ -64,6 +66,7 @@ pub struct Scenario {
     /// A scenario that has any is a lab.
     pub checks: Vec<Check>,
     pub grading: Grading,
+    pub lesson: Option<Lesson>,
     /// The runs of `compare`, if it lists any.
     pub compared: Vec<Scenario>,
     /// Without axes, if there is no sweep.
@@ -99,6 +102,7 @@ impl Scenario {
             Expectation { field, wanted: node.value(), field_place: node.key.clone(), wanted_place: node.place.clone() }
         });
         scenario.expect = expect.collect();
+        scenario.lesson = root.read("lesson", Lesson::read)?;
         scenario.sweep = root.read("sweep", |table| Grid::read(table, scenario.seed))?.unwrap_or_default();
         scenario.compared = scenario.read_compared()?;
         Ok(scenario)
@@ -121,6 +125,12 @@ impl Scenario {
     /// The same run under another strategy.
     pub fn under(&self, strategy: Strategy) -> Self {
         Self { strategy, label: String::new(), compared: Vec::new(), ..self.clone() }
+    }
+
+    /// The same run with one `KEY=VALUE` set.
+    pub fn with_setting(&self, setting: &str) -> Result<Self, Mistake> {
+        let changes = [Override::Strategy(self.strategy.to_string()), Override::Set(setting.to_owned())];
+        self.changed(&Override::changes(&changes)?)
     }
 
     /// The run at one position on each of the sweep's axes.
@@ -172,6 +182,7 @@ impl Scenario {
             output: None,
             checks: Vec::new(),
             grading: Grading::read(&root, &draft.dir)?,
+            lesson: None,
             compared: Vec::new(),
             sweep: Grid::default(),
             draft,

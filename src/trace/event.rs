@@ -44,6 +44,11 @@ pub enum EventKind {
         bytes: Bytes,
         site: Site,
     },
+    /// A function was packed with the values that it uses, and is large. A small one leaves no event.
+    ClosureCaptured {
+        bytes: Bytes,
+        site: Site,
+    },
     /// Comes just before the first task of the iteration. Iterations count from 1.
     IterationStarted {
         iteration: u32,

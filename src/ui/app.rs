@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Launch, NAME, Opened,
+    advice::Advising,
     bench::{Arrival, Bench, Cause, News, Order},
     command::{Command, Drawer},
     dialogs::Dialog,
@@ -13,6 +14,7 @@ use super::{
     drawers::Drawers,
     files::{Departure, Exporting},
     keys::{self, Claim},
+    lesson::Teaching,
     player::Player,
     style,
     sweep::SweepView,
@@ -79,6 +81,8 @@ pub struct App {
     /// Turns of the wheel that do not yet add up to a row.
     pub(super) wheel: f32,
     pub(super) sweep: SweepView,
+    pub(super) teaching: Teaching,
+    pub(super) advising: Advising,
 
     pub(super) presenting: bool,
     pub(super) drawer: Option<Drawer>,
@@ -126,6 +130,8 @@ impl App {
             pointed_time: None,
             wheel: 0.0,
             sweep: SweepView::default(),
+            teaching: Teaching::default(),
+            advising: Advising::default(),
             presenting: false,
             drawer: None,
             drawers: Drawers::default(),
@@ -171,7 +177,7 @@ impl App {
 
     /// Whether anything is under way in the background.
     pub fn is_busy(&self) -> bool {
-        !self.bench.is_idle() || self.exporting.is_some() || self.sweep.is_running()
+        !self.bench.is_idle() || self.exporting.is_some() || self.sweep.is_running() || self.advising.is_busy()
     }
 
     pub(super) fn restyle(&self) {
@@ -245,6 +251,7 @@ impl App {
                             .map(|run| crate::replay::report::Report::new(run.trace()).into());
                         show.bills = bills.into_iter().chain(kept).collect();
                     }
+                    self.lesson_meets_bills();
                 }
                 News::Rejected(mistake) => {
                     self.stale = Some(Stale::Mistake(mistake));
@@ -259,6 +266,7 @@ impl App {
 
     fn welcome(&mut self, Arrival { show, scenario, cause, own }: Arrival) {
         let before = self.show.as_ref().map(|old| (self.player.cue(old).time, self.player.is_at_end(old)));
+        let at_a_moment = self.opening.is_some();
         match (cause, before) {
             (Cause::Fault(time), _) => self.player.resume_at_fault(&show, time),
             (Cause::Typed | Cause::Edited, _) | (_, Some((_, true))) => self.player.seek(show.story.length()),
@@ -277,6 +285,8 @@ impl App {
         // The editor may have moved on while this ran.
         self.stale.take_if(|stale| !matches!(stale, Stale::Unrun));
         (self.show, self.scenario, self.own_runs, self.scene) = (Some(Arc::new(show)), scenario, own, None);
+        self.seek_advice();
+        self.lesson_meets_runs(cause, before.is_none(), at_a_moment);
         if before.is_none() && self.scenario.as_ref().is_some_and(|scenario| !scenario.sweep.axes.is_empty()) {
             self.show_sweep();
         }
@@ -331,6 +341,7 @@ impl eframe::App for App {
         style::scale_with_window(&context, self.presenting);
         self.hear_from_the_bench();
         self.sweep.poll();
+        self.advising.poll();
         self.mind_files();
         if self.dialog.is_none() && !context.any_popup_open() {
             keys::take(&context, self.claim).into_iter().for_each(|command| self.perform(command));
@@ -344,7 +355,9 @@ impl eframe::App for App {
         if self.presenting || !self.sweep.shown {
             self.controls(ui);
         }
+        self.lesson_panel(ui);
         self.drawers(ui);
+        self.hold_back_the_outcome();
         egui::CentralPanel::no_frame().show(ui, |ui| {
             let area = ui.max_rect();
             if self.sweep.shown {

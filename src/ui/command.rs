@@ -38,6 +38,9 @@ pub enum Command {
     Slower,
     Faster,
     ConstantSpeed,
+    /// A lesson's next step, and the one before.
+    LessonOn,
+    LessonBack,
     Present(bool),
     TogglePresenting,
 
@@ -67,11 +70,13 @@ pub enum Command {
     Run,
     Cancel,
     Browse,
+    Lessons,
     Leave(Departure),
     Save,
     SaveAs,
     Export,
     ListKeys,
+    ListAdvice,
 }
 
 impl Command {
@@ -90,6 +95,9 @@ impl App {
         use Command::*;
         self.context.request_repaint();
         self.notice = None;
+        if self.lesson_takes(&command) {
+            return;
+        }
         match command {
             Slower => self.player.scale_rate(0.5),
             Faster => self.player.scale_rate(2.0),
@@ -146,10 +154,12 @@ impl App {
             }
             Cancel => self.cancel(),
             Browse => self.dialog = Some(Dialog::gallery()),
+            Lessons => self.dialog = Some(Dialog::lessons(&self.context, self.framing.theme)),
             Leave(departure) => self.leave(departure),
             Save => self.save(None),
             SaveAs => self.ask_where(Saving::Scenario, None),
             Export => self.ask_what_to_export(),
+            ListAdvice => self.dialog = Some(Dialog::Advice),
             ListKeys => self.dialog = Some(Dialog::Keys),
             _ => {
                 if let Some(show) = self.show.clone() {

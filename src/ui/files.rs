@@ -129,6 +129,7 @@ impl App {
         (self.player, self.zoom, self.drawers) = (Player::default(), Zoom::default(), Default::default());
         self.drawer.take_if(|_| self.document.is_none());
         self.sweep.reset();
+        (self.teaching, self.advising) = Default::default();
         self.bench.forget();
         self.rerun(Cause::Opened);
         self.follow_files();

@@ -45,6 +45,7 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
             "Home, End", "Start, finish": Start => PLAIN Home, Finish => PLAIN End;
             "[ and ]", "Slower, faster": Slower => PLAIN OpenBracket, Faster => PLAIN CloseBracket;
             "U", "Constant speed": ConstantSpeed => PLAIN U;
+            "V, Shift+V", "Lesson: reveal, go back": LessonOn => PLAIN V, LessonBack => SHIFT V;
             "F5", "Present": Present(true) => PLAIN F5;
             "P", "Present, or stop": TogglePresenting => PLAIN P;
         },
@@ -71,6 +72,7 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
         "Ask and break",
         keys! {
             "Tab, Enter", "Move focus; choose": ;
+            "I", "Advice on the program": ListAdvice => PLAIN I;
             "N", "Select the next node": NextNode => PLAIN N;
             "K", "Kill the selected node": Kill => PLAIN K;
             "X", "Any other fault": Toggle(Drawer::Faults) => PLAIN X;
@@ -84,7 +86,7 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
         keys! {
             "E", "Edit": Toggle(Drawer::Editor) => PLAIN E;
             "Ctrl+Enter", "Run again": Run => CTRL Enter;
-            "Ctrl+O", "Open": Browse => CTRL O;
+            "Ctrl+O, Ctrl+L", "Open, lessons": Browse => CTRL O, Lessons => CTRL L;
             "Ctrl+S", "Save": Save => CTRL S;
             "Ctrl+Shift+S", "Save as a scenario": SaveAs => CTRL_SHIFT S;
             "Ctrl+E", "Export": Export => CTRL E;

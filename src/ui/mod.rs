@@ -3,6 +3,7 @@
 //! Every button and key gives a [`command::Command`]. Nothing asks for a frame unless something has changed, so a
 //! paused window sleeps.
 
+mod advice;
 mod app;
 mod bars;
 mod bench;
@@ -13,6 +14,7 @@ mod drawers;
 mod errand;
 mod files;
 mod keys;
+mod lesson;
 mod paint;
 mod player;
 mod stage;

@@ -101,6 +101,11 @@ impl Player {
         (self.screen, self.motion) = (screen.max(0.0), Motion::Paused);
     }
 
+    /// Plays on to a screen time, and pauses there.
+    pub fn play_until(&mut self, screen: f64) {
+        self.motion = Motion::Until(screen);
+    }
+
     /// Plays on to the next beat's peak and stops. Asked again meanwhile, it skips there.
     pub fn next_beat(&mut self, show: &Show) {
         let rest = show.story.beats.iter().map(Beat::rests).find(|rest| *rest > self.screen);

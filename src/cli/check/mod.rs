@@ -11,6 +11,7 @@ use super::{
     outputs::{Output, Taken},
 };
 use crate::{
+    export::Staged,
     lab::{
         self, Halt, Lab, Unmet,
         grade::{self, Mark, Sheet},
@@ -128,6 +129,7 @@ impl Check {
         if !scenario.checks.is_empty() {
             return Err(lab_among_others(file).into());
         }
+        Staged::rehearse(scenario, lab)?;
         let unmet = lab.check(scenario)?;
         let failures = unmet.iter().map(|unmet| match &unmet.place {
             Some(place @ Place { file: Some(file), .. }) => format!("{file}:{}: {}", place.line(), unmet.message),

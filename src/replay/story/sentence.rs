@@ -36,6 +36,9 @@ impl Teller<'_> {
             BroadcastMade { bytes, site, .. } => {
                 format!("{} set aside {bytes} for each executor to fetch once.", self.on_line("broadcast", site))
             }
+            ClosureCaptured { bytes, site } => {
+                format!("{} carries {bytes} of the driver's values.", self.on_line("The function", site))
+            }
             IterationStarted { iteration } => format!("Iteration {iteration} began."),
             Printed { text, task } => {
                 let who = task.map_or("The driver".into(), |task| format!("A task on {}", node(self.task(task).node)));

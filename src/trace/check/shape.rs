@@ -107,6 +107,7 @@ impl Known {
             RddNamed { rdd, .. } | Persisted { rdd, .. } | Unpersisted { rdd } | LineageCut { rdd, .. } => {
                 self.rdd(*rdd)
             }
+            ClosureCaptured { site, .. } => iteration(site.iteration),
             BroadcastMade { broadcast, site, .. } => {
                 is_next("broadcast", broadcast.0, self.broadcasts)?;
                 self.broadcasts += 1;

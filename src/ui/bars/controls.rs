@@ -49,6 +49,7 @@ impl App {
                         self.offer(ui, Button::new("Exit"), Command::TogglePresenting);
                     }
                     let Some(show) = show else { return };
+                    self.advice_button(ui);
                     self.changes(ui);
                     self.run_picker(ui, &show);
                     self.speed(ui, &show);

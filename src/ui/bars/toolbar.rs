@@ -30,7 +30,8 @@ impl App {
             let wide = ui.available_width() >= ROOM_FOR_TABS;
             ui.horizontal_centered(|ui| {
                 ui.spacing_mut().item_spacing.x = 0.0;
-                ui.spacing_mut().button_padding.x = 8.0;
+                ui.spacing_mut().button_padding.x = 6.0;
+                self.offer(ui, flat("Lessons"), Command::Lessons);
                 self.offer(ui, flat("Open"), Command::Browse);
                 MenuButton::from_button(flat("File")).ui(ui, |ui| self.file_menu(ui));
                 MenuButton::from_button(flat("View")).ui(ui, |ui| self.view_menu(ui));

@@ -34,7 +34,7 @@ impl Gallery {
             card("New Python program", "PySpark, written here", Departure::Python),
         ];
         shelves.insert("Make your own".into(), blank.into());
-        for scenario in built_in() {
+        for scenario in built_in().into_iter().filter(|found| !found.is_lesson()) {
             let folder = scenario.name.rsplit_once('/').map_or("scenarios", |(folder, _)| folder);
             let heading = folder.chars().take(1).flat_map(char::to_uppercase).chain(folder.chars().skip(1)).collect();
             shelves.entry(heading).or_default().push(named(&scenario.title(), &scenario.name));

@@ -2,6 +2,7 @@
 
 mod file_form;
 mod gallery;
+mod lessons;
 
 use std::path::{Path, PathBuf};
 
@@ -14,12 +15,18 @@ use super::{
     keys::SECTIONS,
     style::bold,
 };
-use crate::{export::Format, scenario::Mistake, scene::Size};
+use crate::{
+    export::Format,
+    scenario::Mistake,
+    scene::{Size, Theme},
+};
 
 const SIZES: [Size; 3] = [Size::new(1280.0, 720.0), Size::new(1920.0, 1080.0), Size::new(3840.0, 2160.0)];
 
 pub enum Dialog {
     Gallery(gallery::Gallery),
+    Lessons(lessons::Lessons),
+    Advice,
     Keys,
     /// There is unsaved work, and the user has asked to leave.
     Unsaved(Departure),
@@ -40,6 +47,10 @@ impl Dialog {
         Self::Gallery(gallery::Gallery::new(FileForm::new(PathBuf::new())))
     }
 
+    pub fn lessons(context: &egui::Context, theme: Theme) -> Self {
+        Self::Lessons(lessons::Lessons::new(context, theme))
+    }
+
     pub fn cannot_open(path: &Path, mistake: &Mistake) -> Self {
         Self::Gallery(gallery::Gallery::new(FileForm::failed(path.to_owned(), in_a_line(mistake))))
     }
@@ -55,6 +66,8 @@ impl App {
         let context = self.context.clone();
         let (name, width) = match dialog {
             Dialog::Gallery(_) => ("Open", 960.0f32),
+            Dialog::Lessons(_) => ("Lessons", 1128.0),
+            Dialog::Advice => ("Advice", 880.0),
             Dialog::Keys => ("Keys", 880.0),
             Dialog::Unsaved(_) => ("Unsaved work", 480.0),
             Dialog::Conflict(_) => ("Changed on disk", 480.0),
@@ -68,6 +81,8 @@ impl App {
             ui.heading(name);
             match &mut dialog {
                 Dialog::Gallery(gallery) => self.gallery(ui, gallery),
+                Dialog::Lessons(lessons) => self.lessons(ui, lessons),
+                Dialog::Advice => self.advice_list(ui),
                 Dialog::Keys => list_keys(ui),
                 Dialog::Unsaved(departure) => self.unsaved(ui, departure),
                 Dialog::Conflict(name) => self.conflict(ui, name),

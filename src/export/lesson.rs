@@ -1,0 +1,84 @@
+//! A lesson's two pictures: the one at which it stops to ask, and the one that answers.
+
+use std::str::FromStr;
+
+use super::{Framing, Instant, Show};
+use crate::{
+    lab::{Halt, Lab, Script},
+    scenario::{Mistake, Passage, Scenario, Shot},
+    scene::{Scene, View},
+};
+
+/// A view at a moment of playback.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pose {
+    pub view: View,
+    /// Seconds into the story.
+    pub screen: f64,
+}
+
+/// A lesson that fits its runs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Staged {
+    pub script: Script,
+    pub stop: Pose,
+    pub reveal: Pose,
+}
+
+impl Staged {
+    /// `show` holds the scenario's runs, with their bills. It is `None` without a `[lesson]`.
+    pub fn new(scenario: &Scenario, show: &Show) -> Result<Option<Self>, Mistake> {
+        let (Some(lesson), Some(script)) = (&scenario.lesson, Script::new(scenario, &show.bills)?) else {
+            return Ok(None);
+        };
+        let stop = Pose::of(&lesson.stop, Instant::Start, View::default(), show)?;
+        let reveal = Pose::of(&lesson.reveal, Instant::End, stop.view, show)?;
+        match &lesson.reveal.moment {
+            Some(moment) if reveal.screen < stop.screen => {
+                Err(moment.place.mistake("this comes before the lesson's `stop`").help("choose a later moment"))
+            }
+            _ => Ok(Some(Self { script, stop, reveal })),
+        }
+    }
+
+    /// Runs a lesson, which prints nothing and leaves no files.
+    pub fn rehearse(scenario: &Scenario, lab: &Lab) -> Result<Option<(Self, Show)>, Halt> {
+        if scenario.lesson.is_none() {
+            return Ok(None);
+        }
+        let mut show = Show::of(lab.traces(scenario.runs())?);
+        show.bills = lab.bills(scenario.runs(), None)?;
+        Ok(Self::new(scenario, &show)?.map(|staged| (staged, show)))
+    }
+}
+
+impl Pose {
+    fn of(shot: &Shot, instant: Instant, view: View, show: &Show) -> Result<Self, Mistake> {
+        let instant = parsed(&shot.moment)?.unwrap_or(instant);
+        let screen = instant.screen_time(show, 0).map(|screen| match instant {
+            Instant::When(_) => on_arrival(show, screen),
+            _ => screen,
+        });
+        let screen = screen.map_err(|error| Mistake {
+            place: shot.moment.as_ref().map(|moment| moment.place.clone()),
+            ..Mistake::explained(&error.to_string())
+        });
+        Ok(Self { view: parsed(&shot.view)?.unwrap_or(view), screen: screen? })
+    }
+
+    pub fn draw(self, show: &Show, framing: &Framing) -> Scene {
+        show.draw(&Framing { view: self.view, ..framing.clone() }, &show.cue(self.screen))
+    }
+}
+
+/// Several beats may tell of one simulated instant, such as a job's start. This is just before the first of them.
+fn on_arrival(show: &Show, screen: f64) -> f64 {
+    const JUST: f64 = 1e-6;
+    let time = show.cue(screen).time;
+    let leading_up = show.story.beats.iter().find(|beat| beat.start < time && beat.end == time);
+    leading_up.map_or(screen, |beat| screen.min(beat.ends() - JUST))
+}
+
+fn parsed<T: FromStr<Err = String>>(passage: &Option<Passage>) -> Result<Option<T>, Mistake> {
+    passage.as_ref().map(|it| it.text.parse().map_err(|problem: String| it.place.explained(&problem))).transpose()
+}

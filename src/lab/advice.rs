@@ -1,0 +1,71 @@
+//! Tries the advice whose fix is a setting, in a run that prints nothing and leaves no files.
+
+use super::{Halt, Lab};
+use crate::{
+    replay::{
+        advice::Remedy,
+        report::{Figure, Report},
+    },
+    scenario::{Program, Scenario},
+    trace::{EventKind, Trace},
+    units::SimSpan,
+};
+
+/// A run that handled more real records than this is slow to repeat, so its settings are named and not tried.
+const MOST_REAL_RECORDS: f64 = 2e6;
+/// A saving below this share of the run is none.
+const NOISE: f64 = 0.02;
+
+impl Lab {
+    /// A sentence on what `remedy` does for the run that gave `trace`, if this kind of program has such a setting.
+    pub fn try_remedy(&self, run: &Scenario, trace: &Trace, remedy: Remedy) -> Result<Option<String>, Halt> {
+        let Some(setting) = setting(run, remedy) else { return Ok(None) };
+        let Ok(mut changed) = run.with_setting(&setting) else { return Ok(None) };
+        if let (Program::Python { job, .. }, Program::Python { job: first, .. }) = (&mut changed.program, &run.program)
+        {
+            // A clone knows what the first run saved, and does not find it in its way.
+            let conf = std::mem::take(&mut job.conf);
+            job.clone_from(first);
+            job.conf = conf;
+        }
+        let (before, flag) = (Report::new(trace), format!("`--set {setting}`"));
+        let untried = Ok(Some(format!("Try {flag}.")));
+        if !before.is_ok() || real_records(trace) > MOST_REAL_RECORDS {
+            return untried;
+        }
+        let after = match self.bill(&changed, run, false) {
+            Ok(bill) if bill.report.is_ok() => bill.report,
+            Err(Halt::Cancelled) => return Err(Halt::Cancelled),
+            _ => return untried,
+        };
+        let (saved, time) = (before.seconds - after.seconds, Figure::Seconds(after.seconds));
+        let verdict = match saved > NOISE * before.seconds {
+            true => format!("saves {} ({:.0}%)", SimSpan::from_seconds(saved), 100.0 * saved / before.seconds),
+            false => "is no faster".to_owned(),
+        };
+        let caveat = if after.answer == before.answer { "" } else { " Its answer is not exactly the same." };
+        Ok(Some(format!("Tried {flag}: the run takes {time}, which {verdict}.{caveat}")))
+    }
+}
+
+/// As `--set` takes it.
+fn setting(run: &Scenario, remedy: Remedy) -> Option<String> {
+    let cluster = &run.settings.cluster;
+    Some(match (remedy, &run.program) {
+        (Remedy::MoreMemory, _) if run.cache_share.is_some() || cluster.cache.is_some() => "cluster.cache=none".into(),
+        (Remedy::MoreMemory, _) => format!("cluster.memory={}", cluster.memory * 2.0).replace(' ', ""),
+        (Remedy::Speculation, _) if !run.settings.spark.speculation => "spark.speculation=true".into(),
+        (Remedy::Checkpoints, _) => "strategy=auto-checkpoint".into(),
+        (Remedy::InputPartitions(count), Program::Workload(..)) => format!("params.partitions={count}"),
+        (Remedy::ShufflePartitions(count), Program::Python { .. }) => format!("conf.spark.default.parallelism={count}"),
+        _ => return None,
+    })
+}
+
+fn real_records(trace: &Trace) -> f64 {
+    let plans = trace.events.iter().filter_map(|event| match &event.kind {
+        EventKind::TaskPlanned { steps, .. } => Some(steps),
+        _ => None,
+    });
+    plans.flatten().map(|step| step.records as f64 / step.weight.max(1.0)).sum()
+}
