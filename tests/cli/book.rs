@@ -54,9 +54,9 @@ fn follow(chapter: &Path) -> usize {
     ran
 }
 
-/// The paper's experiments, animations and a package of the whole program have tests of their own, at a smaller size.
+/// The paper's experiments, the shipped sweeps, animations and a package take minutes in a debug build.
 fn is_quick(words: &str) -> bool {
-    ![" paper", ".gif", " package"].iter().any(|slow| words.contains(slow))
+    ![" paper", " sweeps/", ".gif", " package"].iter().any(|slow| words.contains(slow))
 }
 
 #[test]

@@ -77,12 +77,12 @@ fn the_program_holds_each_labs_hand_out_but_no_solution_or_hidden_answer() {
 #[test]
 fn what_new_makes_passes_check_and_replaces_nothing() {
     let desk = Desk::new();
-    for line in ["new scenario", "new scenario mine.toml", "check scenario.toml mine.toml", "new lab"] {
+    for line in ["new scenario", "new lesson mine.toml", "check scenario.toml mine.toml", "new lab"] {
         desk.fine(line);
     }
     desk.fine("check lab/lab.toml lab/staff/solution.py").prints("10/10");
     desk.run("new scenario mine.toml").exits(2).says("already exists");
-    desk.run("new senario").exits(2).says("did you mean `scenario`");
+    desk.run("new leson").exits(2).says("did you mean `lesson`");
 }
 
 /// As much of JSON Schema as ours uses.
