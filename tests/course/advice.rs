@@ -1,8 +1,9 @@
 //! Each kind of advice: a program that earns it, and the same program mended.
+//!
+//! The conformance tests of `tests/python` hold it to silence on their programs.
 
-use std::{fs, path::Path};
+use std::fs;
 
-use rayon::prelude::*;
 use rddlab::{
     lab::{self, Lab},
     replay::advice::{Advice, Kind, advise},
@@ -202,19 +203,6 @@ for round in range(30):
     values.count()
 ";
     mends(Kind::LongLineage, body, ("pass", "if round % 10 == 9: values.checkpoint()"), &["job.py:6:", "121 steps"]);
-}
-
-#[test]
-fn the_course_programs_and_the_tours_of_the_api_get_no_advice() {
-    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/python/cases");
-    let outputs = fs::read_dir(&cases).unwrap().map(|entry| entry.unwrap().path());
-    let outputs = outputs.filter(|path| path.extension().is_some_and(|ending| ending == "out"));
-    let programs: Vec<_> = outputs.map(|path| path.with_extension("py")).collect();
-    assert!(programs.len() >= 60);
-    let workdir = format!("workdir={}", cases.display());
-    programs
-        .par_iter()
-        .for_each(|path| assert_eq!(advised(Draft::open(path).unwrap(), &[&workdir]), [], "{}", path.display()));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::{
 use rayon::prelude::*;
 use rddlab::{
     engine::RunConfig,
-    replay::report::Report,
+    replay::{advice::advise, report::Report},
     trace::{Fault, FaultKind, Moment, Strategy},
     units::{NodeId, SimTime},
 };
@@ -42,6 +42,7 @@ fn group_matches_pyspark(prefix: &str) {
         let ran = run_case(name, RunConfig::default());
         assert_eq!(ran.ending, Ok(()), "{name}");
         assert_eq!(ran.printed(), recorded(name, "out"), "{name}");
+        assert_eq!(advise(&ran.trace), [], "{name}");
         let shape = |job: &Value| json!({"stages": job["stages"], "skipped": job["skipped"]});
         let jobs: Value = report(&ran)["jobs"].as_array().unwrap().iter().map(shape).collect();
         assert_eq!(jobs, serde_json::from_str::<Value>(&recorded(name, "jobs.json")).unwrap(), "{name}");
