@@ -4,10 +4,12 @@ use rddlab::{api::Rdd, trace::*};
 
 use crate::{lesson::*, log::*};
 
+type Link = fn(Rdd<(i32, u32)>) -> Rdd<(i32, u32)>;
+
 const DEPTH: u32 = 100_000;
 
 /// Caches the end of a chain, loses a node, and asks again. Gives the events and steps in the trace.
-fn run_and_recover(strategy: Strategy, links: u32, link: fn(Rdd<(i32, u32)>) -> Rdd<(i32, u32)>) -> usize {
+fn run_and_recover(strategy: Strategy, links: u32, link: Link) -> usize {
     let sc = Lesson::on(2, 1).strategy(strategy).start();
     let end = (0..links).fold(sc.parallelize([(0, 0), (1, 0)], 2), |rdd, _| link(rdd)).cache();
     let answer = [(0, links), (1, links)];
@@ -20,7 +22,7 @@ fn run_and_recover(strategy: Strategy, links: u32, link: fn(Rdd<(i32, u32)>) -> 
     log.events.len() + log.tasks.iter().map(|task| task.steps.len()).sum::<usize>()
 }
 
-fn grows_with_depth(strategy: Strategy, links: u32, link: fn(Rdd<(i32, u32)>) -> Rdd<(i32, u32)>) {
+fn grows_with_depth(strategy: Strategy, links: u32, link: Link) {
     // A recursion as deep as the lineage would need far more than this.
     let runs = std::thread::Builder::new()
         .stack_size(512 << 10)

@@ -13,7 +13,9 @@ fn room_for(blocks: u64) -> Lesson {
 }
 
 fn count_each(rdds: &[&Rdd<i32>]) {
-    rdds.iter().for_each(|rdd| drop(rdd.count().unwrap()));
+    for rdd in rdds {
+        rdd.count().unwrap();
+    }
 }
 
 #[test]

@@ -80,7 +80,8 @@ impl Stores {
                 self.suspects.push(node);
             }
             ExecutionMemory { node, bytes } => {
-                if std::mem::replace(&mut self.rooms[node.index()].execution, bytes) < bytes {
+                let before = std::mem::replace(&mut self.rooms[node.index()].execution, bytes);
+                if before < bytes {
                     self.fits(node)?;
                 }
             }
