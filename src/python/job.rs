@@ -2,12 +2,19 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
+    io,
+    path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use super::{Program, StandardInput, conf};
-use crate::{engine::Settings, rdd::Growth, units::Bytes};
+use serde_json::json;
+
+use super::{Message, Program, StandardInput, conf, host};
+use crate::{
+    engine::{RunConfig, Settings},
+    rdd::Growth,
+    units::Bytes,
+};
 
 /// Clone one job for all the runs of a program: clones share its standard input, and know what the others saved.
 #[derive(Clone, Debug)]
@@ -65,10 +72,40 @@ impl Job {
         self.saved.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The first message to the driver and to each worker. Its blob is the program's text.
+    pub(super) fn opening(&self, config: &RunConfig, places: &Places) -> io::Result<Message> {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let mappings = self.mappings.iter().map(|(prefix, folder)| Ok((prefix, text(&host::absolute(folder)?))));
+        let start = json!({
+            "name": self.program.name(),
+            "path": text(&host::absolute(&self.program.path)?),
+            "cells": self.program.cells,
+            "args": self.args,
+            "conf": self.conf,
+            "parallelism": self.parallelism,
+            "mappings": mappings.collect::<io::Result<Vec<_>>>()?,
+            "seed": config.seed,
+            "line_seconds": config.settings.costs.python_line,
+            "package": text(&places.package),
+            "private": text(&places.private),
+            "overlay": places.overlay.as_deref().map(text),
+            "saved": self.saved().iter().map(|folder| text(folder)).collect::<Vec<_>>(),
+        });
+        Ok(Message::new(&start, vec![Arc::new(self.program.bytes.clone())]))
+    }
+
     /// Applies the Spark properties that have a counterpart, such as `spark.executor.memory`.
     pub fn configure(&self, settings: &mut Settings) -> Result<(), Failure> {
         conf::apply(&self.conf, &self.pinned, settings).map_err(Failure::BadInput)
     }
+}
+
+/// The folders that a host gives to a run.
+pub(super) struct Places {
+    pub package: PathBuf,
+    pub private: PathBuf,
+    /// For a shadow run among the user's files: where its changes go.
+    pub overlay: Option<PathBuf>,
 }
 
 /// Each text is whole and ready to show. Nothing has been printed of it.

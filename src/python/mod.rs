@@ -1,13 +1,14 @@
 //! PySpark programs on the engine: messages to and from CPython, and the `pyspark` package that sends them.
 //!
-//! The program runs in a driver process, which describes RDDs and asks for jobs. Tasks run in worker processes.
-//! The engine decides everything in between. The Python half is in `package`, and is embedded in the binary.
+//! The program runs in a driver, which describes RDDs and asks for jobs. Tasks run in workers. A [`Conversation`]
+//! answers the driver, and the engine decides everything in between. Only the `host` knows where these interpreters
+//! live and how messages reach them. The Python half is in `package`, and is embedded in the binary.
 
 mod conf;
-mod driver;
-mod interpreter;
+mod conversation;
+mod desktop;
 mod job;
-mod process;
+mod modules;
 mod program;
 mod request;
 mod saving;
@@ -16,21 +17,16 @@ mod status;
 mod stdin;
 mod submit;
 mod task;
-mod view;
 mod wire;
-mod workers;
 
+pub use conversation::Conversation;
+use desktop as host;
+pub use host::run;
 pub use job::{Failure, Job};
 pub use program::Program;
 pub use stdin::StandardInput;
 pub use submit::Submit;
+pub use wire::{Blob, Message};
 
-use crate::engine::Engine;
-
-/// Runs the program to its end. The caller finishes the engine, with the failure's text if there is one.
-///
-/// Standard output goes to [`Engine::print`]. No process outlives the call.
-pub fn run(job: &Job, engine: &mut Engine) -> Result<(), Failure> {
-    let interpreter = interpreter::Interpreter::prepare(job, engine.config())?;
-    driver::Driver::start(job, &interpreter, engine)?.serve()
-}
+/// How long any wait goes without a look at the run's cancel flag.
+const PATIENCE: std::time::Duration = std::time::Duration::from_millis(20);

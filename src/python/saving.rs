@@ -2,16 +2,15 @@
 
 use std::{
     borrow::Cow,
-    fs,
     io::{self, Read},
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::atomic::{AtomicBool, Ordering},
 };
 
 use serde::Deserialize;
 use siphasher::sip::SipHasher13;
 
-use super::wire::Blob;
+use super::{host, wire::Blob};
 
 #[derive(Deserialize)]
 pub(super) struct Save {
@@ -46,25 +45,13 @@ impl Save {
 
     /// The folder appears whole or not at all.
     pub fn write(&self, parts: &[Blob], cancel: &AtomicBool) -> io::Result<()> {
-        let parent = self.folder.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(parent)?;
-        let workspace = tempfile::Builder::new().prefix("_temporary").tempdir_in(parent)?;
-        let draft = workspace.path().join("output");
-        fs::create_dir(&draft)?;
-        for (partition, part) in parts.iter().enumerate() {
+        let files = parts.iter().enumerate().map(|(partition, part)| {
             if cancel.load(Ordering::Relaxed) {
                 return Err(io::ErrorKind::Interrupted.into());
             }
-            let (suffix, bytes) = self.encode(part)?;
-            fs::write(draft.join(format!("part-{partition:05}{suffix}")), bytes)?;
-        }
-        fs::write(draft.join("_SUCCESS"), "")?;
-        if !self.folder.is_dir() {
-            return fs::rename(draft, &self.folder);
-        }
-        // The program turned off Spark's check that the folder is new.
-        fs::read_dir(draft)?
-            .try_for_each(|file| file.and_then(|file| fs::rename(file.path(), self.folder.join(file.file_name()))))
+            self.encode(part).map(|(suffix, bytes)| (format!("part-{partition:05}{suffix}"), bytes))
+        });
+        host::write_folder(&self.folder, files.chain([Ok(("_SUCCESS".to_owned(), Cow::default()))]))
     }
 
     fn encode<'a>(&self, part: &'a [u8]) -> io::Result<(&'static str, Cow<'a, [u8]>)> {

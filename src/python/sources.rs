@@ -2,13 +2,17 @@
 
 use std::{
     io::Read,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
     sync::Arc,
 };
 
 use serde::Deserialize;
 
-use super::{Job, view::View, wire::Blob};
+use super::{
+    Job,
+    host::{self, View},
+    wire::Blob,
+};
 use crate::{
     engine::RunConfig,
     rdd::{
@@ -66,8 +70,7 @@ impl Scale {
         let Some(size) = job.input_size.filter(|_| real > 0) else { return 1.0 };
         let chosen = match (&job.input_path, &self.first) {
             (Some(path), _) => {
-                let here = View { folder: std::env::current_dir().unwrap_or_default(), overlay: None };
-                files.iter().any(|file| file.starts_with(here.absolute(path)))
+                host::absolute(path).is_ok_and(|path| files.iter().any(|file| file.starts_with(plain(&path))))
             }
             (None, Some(first)) => !files.is_empty() && *first == files,
             (None, None) => true,
@@ -87,7 +90,7 @@ impl Listing {
     ) -> Result<Self, String> {
         let files = splits::list(&view, paths).map_err(in_sparks_words)?;
         let total = files.iter().map(|file| file.bytes).sum::<u64>();
-        let weight = scale.weight(job, files.iter().map(|file| view.absolute(&file.path)).collect(), total);
+        let weight = scale.weight(job, files.iter().map(|file| plain(&view.folder.join(&file.path))).collect(), total);
         let real = |bytes: u64| ((bytes as f64 / weight).ceil() as u64).max(1);
         let is_local = weight == 1.0 && !job.pinned.contains("dfs.block");
         let block = if is_local { LOCAL_BLOCK } else { real(config.settings.dfs.block.0) };
@@ -121,7 +124,8 @@ impl Listing {
         let by_line = matches!(self.layout, Layout::Lines | Layout::Table);
         let read = |split: &Split| {
             let bytes = if by_line { split.text(&self.view)?.into_bytes() } else { self.read_whole(&split.path)? };
-            let path = self.view.absolute(&split.path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            let path = plain(&self.view.folder.join(&split.path));
+            let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             let uri = format!("file:/{}", path.trim_start_matches('/'));
             Ok(Piece { uri, offset: split.start, bytes: Arc::new(bytes) })
         };
@@ -134,6 +138,19 @@ impl Listing {
         let read = self.view.open(path, 0).and_then(|mut file| file.read_to_end(&mut bytes));
         read.map(|_| bytes).map_err(|cause| InputError::Unreadable { path: path.into(), cause })
     }
+}
+
+/// Without `.` and `..`, which Hadoop and Python both resolve by the text alone.
+pub(super) fn plain(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
 }
 
 /// Programs look for these phrases in the errors that they catch.

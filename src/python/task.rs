@@ -117,7 +117,7 @@ impl Parcel {
 }
 
 /// It fails if an input file cannot be read.
-pub(super) fn encode(plan: &TaskPlan, shared: &Shared, known: &mut Known) -> Result<(Value, Vec<Blob>), String> {
+pub(super) fn encode(plan: &TaskPlan, shared: &Shared, known: &mut Known) -> Result<Message, String> {
     let mut parcel = Parcel::default();
     let steps = plan.steps.iter().map(|step| parcel.step(step)).collect::<Result<Vec<_>, _>>()?;
     let sink = match &plan.sink {
@@ -142,7 +142,7 @@ pub(super) fn encode(plan: &TaskPlan, shared: &Shared, known: &mut Known) -> Res
         "surroundings": stale.then(|| parcel.add(shared.surroundings.clone())),
     });
     header["steps"] = steps.into();
-    Ok((header, parcel.0))
+    Ok(Message::new(&header, parcel.0))
 }
 
 /// A blob's position, its records and its size.

@@ -1,4 +1,4 @@
-//! A message on a pipe: two counts, the length of each blob, a JSON header, and the blobs.
+//! A message as it travels: two counts, the length of each blob, a JSON header, and the blobs.
 
 use std::{
     io::{self, Read, Write},
@@ -9,20 +9,34 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 /// Bytes that only Python understands, such as pickled records.
-pub(super) type Blob = Arc<Vec<u8>>;
+pub type Blob = Arc<Vec<u8>>;
 
-pub(super) struct Message {
+#[derive(Clone, Debug)]
+pub struct Message {
     header: Vec<u8>,
     pub blobs: Vec<Blob>,
 }
 
 impl Message {
+    pub fn new(header: &Value, blobs: Vec<Blob>) -> Self {
+        Self { header: header.to_string().into_bytes(), blobs }
+    }
+
     pub fn read(input: &mut impl Read) -> io::Result<Self> {
         let (length, count) = (u32::from_le_bytes(array(input)?), u32::from_le_bytes(array(input)?));
         let sizes: Vec<_> = (0..count).map(|_| array(input).map(u64::from_le_bytes)).collect::<Result<_, _>>()?;
         let header = exactly(input, length.into())?;
         let blobs = sizes.into_iter().map(|size| exactly(input, size).map(Arc::new)).collect::<Result<_, _>>()?;
         Ok(Self { header, blobs })
+    }
+
+    pub fn write(&self, output: &mut impl Write) -> io::Result<()> {
+        output.write_all(&(self.header.len() as u32).to_le_bytes())?;
+        output.write_all(&(self.blobs.len() as u32).to_le_bytes())?;
+        self.blobs.iter().try_for_each(|blob| output.write_all(&(blob.len() as u64).to_le_bytes()))?;
+        output.write_all(&self.header)?;
+        self.blobs.iter().try_for_each(|blob| output.write_all(blob))?;
+        output.flush()
     }
 
     pub fn header<T: DeserializeOwned>(&self) -> Result<T, String> {
@@ -32,16 +46,6 @@ impl Message {
     pub fn blob(&self, index: usize) -> Result<Blob, String> {
         self.blobs.get(index).cloned().ok_or_else(|| "Python's message lacks some of its data".to_owned())
     }
-}
-
-pub(super) fn write(output: &mut impl Write, header: &Value, blobs: &[Blob]) -> io::Result<()> {
-    let header = serde_json::to_vec(header)?;
-    output.write_all(&(header.len() as u32).to_le_bytes())?;
-    output.write_all(&(blobs.len() as u32).to_le_bytes())?;
-    blobs.iter().try_for_each(|blob| output.write_all(&(blob.len() as u64).to_le_bytes()))?;
-    output.write_all(&header)?;
-    blobs.iter().try_for_each(|blob| output.write_all(blob))?;
-    output.flush()
 }
 
 fn array<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {

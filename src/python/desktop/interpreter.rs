@@ -6,25 +6,20 @@ use std::{
     io,
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    sync::Arc,
 };
 
-use include_dir::{Dir, File, include_dir};
-use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Failure, Job, wire::Blob};
-use crate::engine::RunConfig;
-
-static PACKAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/python/package");
+use super::absolute;
+use crate::{
+    engine::RunConfig,
+    python::{Failure, Job, Message, job::Places, modules},
+};
 
 pub(super) struct Interpreter {
     pub executable: PathBuf,
-    /// The first message to the driver and to each worker, and the program's text that goes with it.
-    pub start: (Value, Blob),
-    /// For a shadow run: where its changes to files go.
-    pub overlay: Option<PathBuf>,
-    package: PathBuf,
+    pub opening: Message,
+    pub places: Places,
     folder: PathBuf,
     asked: bool,
     _private: TempDir,
@@ -32,37 +27,22 @@ pub(super) struct Interpreter {
 
 impl Interpreter {
     pub fn prepare(job: &Job, config: &RunConfig) -> Result<Self, Failure> {
-        let executable = find(job)?;
-        let unprepared = |error: io::Error| Failure::BadInput(format!("cannot prepare a folder for Python: {error}"));
-        let absolute = |path: &Path| std::path::absolute(Path::new(".").join(path)).map_err(unprepared);
-        let private = tempfile::Builder::new().prefix("rddlab-").tempdir().map_err(unprepared)?;
+        Self::furnish(find(job)?, job, config)
+            .map_err(|error| Failure::BadInput(format!("cannot prepare a folder for Python: {error}")))
+    }
+
+    fn furnish(executable: PathBuf, job: &Job, config: &RunConfig) -> io::Result<Self> {
+        let private = tempfile::Builder::new().prefix("rddlab-").tempdir()?;
         let root = absolute(private.path())?;
-        let cached = cache_folder().and_then(|cache| unpack(&cache).ok());
-        let package = cached.map_or_else(|| unpack(&root), Ok).map_err(unprepared)?;
-        let overlay = (!job.asked).then(|| root.join("overlay"));
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        let mappings = job.mappings.iter().map(|(prefix, folder)| Ok((prefix, text(&absolute(folder)?))));
-        let start = json!({
-            "name": job.program.name(),
-            "path": text(&absolute(&job.program.path)?),
-            "cells": job.program.cells,
-            "args": job.args,
-            "conf": job.conf,
-            "parallelism": job.parallelism,
-            "mappings": mappings.collect::<Result<Vec<_>, Failure>>()?,
-            "seed": config.seed,
-            "line_seconds": config.settings.costs.python_line,
-            "private": text(&root),
-            "overlay": overlay.as_deref().map(text),
-            "saved": job.saved().iter().map(|folder| text(folder)).collect::<Vec<_>>(),
-        });
-        let (start, folder) = ((start, Arc::new(job.program.bytes.clone())), absolute(&job.folder)?);
-        Ok(Self { executable, start, overlay, package, folder, asked: job.asked, _private: private })
+        let package = cache_folder().and_then(|cache| unpack(&cache).ok()).map_or_else(|| unpack(&root), Ok)?;
+        let places = Places { package, overlay: (!job.asked).then(|| root.join("overlay")), private: root };
+        let (opening, folder) = (job.opening(config, &places)?, absolute(&job.folder)?);
+        Ok(Self { executable, opening, places, folder, asked: job.asked, _private: private })
     }
 
     pub fn command(&self, role: &str) -> Command {
         let mut command = Command::new(&self.executable);
-        command.arg(self.package.join("boot.py")).arg(role).current_dir(&self.folder);
+        command.arg(self.places.package.join("boot.py")).arg(role).current_dir(&self.folder);
         command.env("PYTHONHASHSEED", "0").env("PYTHONUTF8", "1").env_remove("PYTHONINSPECT");
         // `plt.show()` must not wait for a person, unless one chose a back end and asked for this run.
         if !self.asked || env::var_os("MPLBACKEND").is_none() {
@@ -116,15 +96,9 @@ fn cache_folder() -> Option<PathBuf> {
     cache.is_absolute().then(|| cache.join("rddlab"))
 }
 
-fn modules(folder: &'static Dir, found: &mut Vec<&'static File<'static>>) {
-    found.extend(folder.files().filter(|file| file.path().extension().is_some_and(|extension| extension == "py")));
-    folder.dirs().for_each(|inner| modules(inner, found));
-}
-
 /// Writes the package below `parent`, under a name that its contents decide.
 fn unpack(parent: &Path) -> io::Result<PathBuf> {
-    let (mut files, mut hasher) = (Vec::new(), siphasher::sip::SipHasher13::new());
-    modules(&PACKAGE, &mut files);
+    let (files, mut hasher) = (modules::all(), siphasher::sip::SipHasher13::new());
     files.iter().for_each(|file| hasher.write(file.contents()));
     let home = parent.join(format!("python-{:016x}", hasher.finish()));
     let is_whole = || files.iter().all(|file| home.join(file.path()).is_file());

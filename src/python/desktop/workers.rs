@@ -17,11 +17,14 @@ use serde_json::json;
 
 use super::{
     interpreter::Interpreter,
-    process::{News, PATIENCE, Process, Report},
-    task::{self, Known, Shared},
+    process::{News, Process, Report},
 };
 use crate::{
     engine::CANCELLED,
+    python::{
+        Message, PATIENCE,
+        task::{self, Known, Shared},
+    },
     rdd::{FrontEnd, TaskOutput, TaskPlan},
 };
 
@@ -31,14 +34,14 @@ const MOST_WORKERS: usize = 16;
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS));
 
-pub(super) struct Workers<'a> {
+pub(in crate::python) struct Workers {
     pub shared: Shared,
-    interpreter: &'a Interpreter,
+    interpreter: Arc<Interpreter>,
     cancel: Arc<AtomicBool>,
     workers: BTreeMap<usize, Worker>,
     started: usize,
     news: (SyncSender<Report>, Receiver<Report>),
-    preloads: Vec<String>,
+    preloads: Vec<Message>,
     /// Real time spent on tasks. It decides how many processes share them, and so reaches no result.
     worked: Duration,
 }
@@ -51,8 +54,8 @@ struct Worker {
     plan: Option<usize>,
 }
 
-impl<'a> Workers<'a> {
-    pub fn start(interpreter: &'a Interpreter, cancel: Arc<AtomicBool>) -> Result<Self, String> {
+impl Workers {
+    pub(super) fn start(interpreter: Arc<Interpreter>, cancel: Arc<AtomicBool>) -> Result<Self, String> {
         let mut workers = Self {
             shared: Shared::default(),
             interpreter,
@@ -67,13 +70,19 @@ impl<'a> Workers<'a> {
     }
 
     pub fn preload(&mut self, module: String) {
-        self.workers.values_mut().for_each(|worker| worker.process.send(&json!({"preload": module}), &[]));
-        self.preloads.push(module);
+        let message = Message::new(&json!({"preload": module}), Vec::new());
+        self.workers.values_mut().for_each(|worker| worker.process.send(&message));
+        self.preloads.push(message);
+    }
+
+    /// Ends them all, whatever they are doing. The next job starts new ones.
+    pub fn dismiss(&mut self) {
+        self.workers.clear();
     }
 
     fn add(&mut self) -> Result<(), String> {
-        let mut process = Process::start(self.interpreter, "worker", self.started, self.news.0.clone())?;
-        self.preloads.iter().for_each(|module| process.send(&json!({"preload": module}), &[]));
+        let mut process = Process::start(&self.interpreter, "worker", self.started, self.news.0.clone())?;
+        self.preloads.iter().for_each(|message| process.send(message));
         self.workers.insert(self.started, Worker { process, known: Known::default(), ready: false, plan: None });
         self.started += 1;
         Ok(())
@@ -108,7 +117,7 @@ impl<'a> Workers<'a> {
     }
 }
 
-impl FrontEnd for Workers<'_> {
+impl FrontEnd for Workers {
     fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, String> {
         let mut outputs = vec![None; plans.len()];
         let mut waiting = 0..plans.len();
@@ -118,8 +127,8 @@ impl FrontEnd for Workers<'_> {
                     && let Some(index) = waiting.next()
                 {
                     match task::encode(&plans[index], &self.shared, &mut worker.known) {
-                        Ok((header, blobs)) => {
-                            worker.process.send(&header, &blobs);
+                        Ok(message) => {
+                            worker.process.send(&message);
                             worker.plan = Some(index);
                         }
                         Err(unreadable) => outputs[index] = Some(task::failed(unreadable)),

@@ -11,15 +11,9 @@ use std::{
     time::Duration,
 };
 
-use serde_json::Value;
+use super::interpreter::Interpreter;
+use crate::python::{Message, PATIENCE};
 
-use super::{
-    interpreter::Interpreter,
-    wire::{self, Blob, Message},
-};
-
-/// How long any wait goes without a look at the run's cancel flag.
-pub(super) const PATIENCE: Duration = Duration::from_millis(20);
 const PIPE_BYTES: usize = 1 << 16;
 
 pub(super) enum News {
@@ -61,14 +55,13 @@ impl Process {
             [greeting].into_iter().chain(messages).chain([News::Closed]).try_for_each(|item| news.send((number, item)))
         });
         let mut process = Self { child, input: BufWriter::with_capacity(PIPE_BYTES, input) };
-        let (start, source) = &interpreter.start;
-        process.send(start, std::slice::from_ref(source));
+        process.send(&interpreter.opening);
         Ok(process)
     }
 
     /// A process that cannot be written to has died, which its news will tell.
-    pub fn send(&mut self, header: &Value, blobs: &[Blob]) {
-        let _ = wire::write(&mut self.input, header, blobs);
+    pub fn send(&mut self, message: &Message) {
+        let _ = message.write(&mut self.input);
     }
 
     /// Waits for a process that has closed its pipes. `None` if the run is cancelled, or Ctrl-C ended the process.

@@ -1,40 +1,33 @@
-//! Carries out what the program's process asks, until it ends.
+//! Carries out what a driver asks, wherever it runs and however its messages travel.
 
 use std::sync::{
     Arc,
     atomic::{AtomicBool, Ordering},
-    mpsc::{Receiver, sync_channel},
 };
 
 use serde_json::{Value, json};
 
 use super::{
-    Failure, Job, conf,
-    interpreter::Interpreter,
-    process::{News, PATIENCE, Process, Report},
+    Failure, Job, PATIENCE, conf,
+    host::Host,
     request::{Definition, Ending, JobRequest, Link, Origin, Question, Request},
     saving,
     sources::{Listing, Scale},
     status,
     task::{Function, SourceInput, blob},
-    view::View,
     wire::{Blob, Message},
-    workers::Workers,
 };
 use crate::{
-    engine::{CANCELLED, Engine},
+    engine::{CANCELLED, Engine, RunConfig},
     rdd::{self, Code, Dependency, Home, JobSpec, RddSpec, ShuffleSpec, Source},
     units::{BroadcastId, Bytes, RddId, SimSpan, three_digits},
 };
 
-pub(super) struct Driver<'a> {
-    job: &'a Job,
-    engine: &'a mut Engine,
-    interpreter: &'a Interpreter,
+/// The engine's side of one driver's life. It has the workers, and none of them outlives it.
+pub struct Conversation {
+    job: Job,
+    pub(super) host: Host,
     cancel: Arc<AtomicBool>,
-    process: Process,
-    news: Receiver<Report>,
-    workers: Workers<'a>,
     listings: Vec<Arc<Listing>>,
     scale: Scale,
     functions: usize,
@@ -44,17 +37,13 @@ pub(super) struct Driver<'a> {
 /// The fields of a reply and its blobs. A refusal is raised in the program, which may catch it.
 type Reply = Result<(Value, Vec<Blob>), String>;
 
-impl<'a> Driver<'a> {
-    pub fn start(job: &'a Job, interpreter: &'a Interpreter, engine: &'a mut Engine) -> Result<Self, Failure> {
-        let (cancel, (sender, news)) = (engine.config().cancel.clone(), sync_channel(64));
+impl Conversation {
+    /// Starts the workers. Starting the driver is the caller's business.
+    pub fn open(job: Job, config: &RunConfig) -> Result<Self, Failure> {
         Ok(Self {
-            process: Process::start(interpreter, "driver", 0, sender).map_err(Failure::BadInput)?,
-            workers: Workers::start(interpreter, cancel.clone()).map_err(Failure::BadInput)?,
+            host: Host::prepare(&job, config)?,
             job,
-            engine,
-            interpreter,
-            cancel,
-            news,
+            cancel: config.cancel.clone(),
             listings: Vec::new(),
             scale: Scale::default(),
             functions: 0,
@@ -62,42 +51,36 @@ impl<'a> Driver<'a> {
         })
     }
 
-    pub fn serve(mut self) -> Result<(), Failure> {
-        let stopped = |reason: String| if reason == CANCELLED { Failure::Cancelled } else { Failure::Failed(reason) };
-        while !self.cancel.load(Ordering::Relaxed) {
-            match self.news.recv_timeout(PATIENCE).map(|(_, news)| news) {
-                Ok(News::Message(message)) => self.obey(&message).map_err(stopped)?,
-                Ok(News::Unfit(reason)) => return Err(Failure::BadInput(reason)),
-                Ok(News::Closed) => return self.conclude(),
-                Ok(News::Ready) | Err(_) => {}
-            }
-            if let Some(reason) = self.engine.fatal() {
-                return Err(stopped(reason.to_owned()));
-            }
-        }
-        Err(Failure::Cancelled)
+    /// What the driver must be told first.
+    pub fn opening(&self) -> &Message {
+        self.host.opening()
     }
 
-    fn conclude(mut self) -> Result<(), Failure> {
-        drop(self.workers);
-        let status = self.process.wait(&self.cancel).ok_or(Failure::Cancelled)?;
-        match self.ending {
-            Some(failure) => Err(failure),
-            None if status.success() => Ok(()),
-            None => Err(Failure::Failed(format!("the program's Python process ended unexpectedly ({status})"))),
-        }
+    /// Acts on one of the driver's messages, and gives the reply if it waits for one. An error ends the run.
+    pub fn hear(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, Failure> {
+        let reply =
+            self.obey(engine, message).and_then(|reply| engine.fatal().map_or(Ok(reply), |why| Err(why.into())));
+        reply.map_err(|reason| if reason == CANCELLED { Failure::Cancelled } else { Failure::Failed(reason) })
     }
 
-    /// An error ends the run.
-    fn obey(&mut self, message: &Message) -> Result<(), String> {
-        let engine = &mut *self.engine;
+    /// Ends the workers, so that the next job's tasks import their modules afresh.
+    pub fn dismiss_workers(&mut self) {
+        self.host.workers.dismiss();
+    }
+
+    /// How the driver said that its program ended.
+    pub fn conclude(&mut self) -> Result<(), Failure> {
+        self.ending.take().map_or(Ok(()), Err)
+    }
+
+    fn obey(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, String> {
         match message.header()? {
             Request::Print { text } => engine.print(&text),
             Request::Advance { nanos } => engine.advance(SimSpan::from_nanos(nanos as u64)),
             Request::Answer {} => engine.answered(saving::digest(&message.blob(0)?)),
-            Request::Preload { module } => self.workers.preload(module),
-            Request::Surroundings {} => self.workers.shared.surroundings = message.blob(0)?,
-            Request::Define(definition) => self.define(*definition, message)?,
+            Request::Preload { module } => self.host.workers.preload(module),
+            Request::Surroundings {} => self.host.workers.shared.surroundings = message.blob(0)?,
+            Request::Define(definition) => self.define(engine, *definition, message)?,
             Request::Rename { rdd, name } => {
                 engine.rename(rdd, &name);
                 if let Some(growth) = self.job.growth.get(&name) {
@@ -118,41 +101,41 @@ impl<'a> Driver<'a> {
                 });
             }
             Request::Ask(question) => {
-                let reply = self.answer(question, message)?;
+                let reply = self.answer(engine, question, message)?;
                 let (mut fields, blobs) = reply.unwrap_or_else(|refusal| (json!({"refusal": refusal}), Vec::new()));
-                fields["now"] = self.engine.now().nanos().into();
-                self.process.send(&fields, &blobs);
+                fields["now"] = engine.now().nanos().into();
+                return Ok(Some(Message::new(&fields, blobs)));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
-    fn answer(&mut self, question: Question, message: &Message) -> Result<Reply, String> {
+    fn answer(&mut self, engine: &mut Engine, question: Question, message: &Message) -> Result<Reply, String> {
         let fields = match question {
-            Question::Job(job) => return self.run_job(job, message.blob(0)?),
+            Question::Job(job) => return self.run_job(engine, job, message.blob(0)?),
             Question::Stdin { offset, most } => return self.read_stdin(offset, most),
             Question::Configure { conf } => {
-                let mut settings = self.engine.config().settings.clone();
+                let mut settings = engine.config().settings.clone();
                 conf::apply(&conf, &self.job.pinned, &mut settings).map(|()| {
-                    self.engine.reconfigure(settings);
+                    engine.reconfigure(settings);
                     json!({})
                 })
             }
             Question::List { paths, folder, layout, wanted } => {
-                let (view, config) = (View { folder, overlay: self.interpreter.overlay.clone() }, self.engine.config());
-                Listing::new(view, (&paths, layout, wanted), self.job, config, &mut self.scale).map(|listing| {
+                let (view, config) = (self.host.view(folder), engine.config());
+                Listing::new(view, (&paths, layout, wanted), &self.job, config, &mut self.scale).map(|listing| {
                     let fields = json!({"id": self.listings.len(), "partitions": listing.partitions.len()});
                     self.listings.push(Arc::new(listing));
                     fields
                 })
             }
             Question::Broadcast { bytes, site } => {
-                self.workers.shared.broadcasts.push(message.blob(0)?);
-                Ok(json!({"id": self.engine.broadcast(Bytes(bytes), site)}))
+                self.host.workers.shared.broadcasts.push(message.blob(0)?);
+                Ok(json!({"id": engine.broadcast(Bytes(bytes), site)}))
             }
-            Question::IsCut { rdd } => Ok(json!({"cut": self.engine.is_checkpointed(rdd)})),
-            Question::JobStatus { job } => Ok(json!({"info": status::of_job(self.engine.events(), job)})),
-            Question::StageStatus { stage } => Ok(json!({"info": status::of_stage(self.engine.events(), stage)})),
+            Question::IsCut { rdd } => Ok(json!({"cut": engine.is_checkpointed(rdd)})),
+            Question::JobStatus { job } => Ok(json!({"info": status::of_job(engine.events(), job)})),
+            Question::StageStatus { stage } => Ok(json!({"info": status::of_stage(engine.events(), stage)})),
         };
         Ok(fields.map(|fields| (fields, Vec::new())))
     }
@@ -177,8 +160,8 @@ impl<'a> Driver<'a> {
         Code::new(Function { id: self.functions, pickled, broadcasts, rdd, input })
     }
 
-    fn define(&mut self, definition: Definition, message: &Message) -> Result<(), String> {
-        let rdd = Some(RddId::from_index(self.engine.lineage().len()));
+    fn define(&mut self, engine: &mut Engine, definition: Definition, message: &Message) -> Result<(), String> {
+        let rdd = Some(RddId::from_index(engine.lineage().len()));
         let (source, input) = match definition.source {
             None => (None, None),
             Some(Origin::Listing(index)) => {
@@ -186,13 +169,13 @@ impl<'a> Driver<'a> {
                 (Some(listing.source()), Some(SourceInput::Files(listing)))
             }
             Some(Origin::Slices(sizes, total)) => {
-                let weight = self.scale.weight(self.job, Vec::new(), total as u64);
+                let weight = self.scale.weight(&self.job, Vec::new(), total as u64);
                 let source = Source { home: Home::Driver, splits: sizes.into_iter().map(Bytes).collect(), weight };
                 (Some(source), Some(SourceInput::Slices(message.blobs[1..].to_vec())))
             }
         };
         let packed = message.blobs.iter().take(definition.broadcasts.len()).map(|blob| blob.len() as u64).max();
-        self.engine.captured(Bytes(packed.unwrap_or(0)), &definition.site);
+        engine.captured(Bytes(packed.unwrap_or(0)), &definition.site);
         let mut functions = message.blobs.iter().cloned().zip(definition.broadcasts);
         let mut next_code = |input| {
             let (pickled, broadcasts) = functions.next().ok_or("an RDD came without its code")?;
@@ -228,19 +211,19 @@ impl<'a> Driver<'a> {
             buffers,
             notes,
         };
-        self.engine.define(spec).map(drop)
+        engine.define(spec).map(drop)
     }
 
-    fn run_job(&mut self, request: JobRequest, pickled: Blob) -> Result<Reply, String> {
+    fn run_job(&mut self, engine: &mut Engine, request: JobRequest, pickled: Blob) -> Result<Reply, String> {
         let JobRequest { rdd, partitions, action, site, growth, broadcasts, save, purpose } = request;
-        let partitions = partitions.unwrap_or_else(|| (0..self.engine.lineage().spec(rdd).partitions).collect());
-        self.engine.captured(Bytes(pickled.len() as u64), &site);
+        let partitions = partitions.unwrap_or_else(|| (0..engine.lineage().spec(rdd).partitions).collect());
+        engine.captured(Bytes(pickled.len() as u64), &site);
         let spec = JobSpec { rdd, partitions, action, site, code: self.code(pickled, broadcasts, None, None), growth };
         if let Some(purpose) = purpose {
-            self.engine.note_next_job(purpose);
+            engine.note_next_job(purpose);
         }
-        self.workers.shared.now = self.engine.now();
-        let outcome = self.engine.run_job(spec, &mut self.workers);
+        self.host.workers.shared.now = engine.now();
+        let outcome = engine.run_job(spec, &mut self.host.workers);
         let mut fields = json!({"job": outcome.job, "effects": outcome.effects.len()});
         let mut blobs: Vec<_> = outcome.effects.iter().map(blob).collect();
         match (outcome.results.map(|results| results.iter().map(blob).collect::<Vec<_>>()), save) {
@@ -254,7 +237,7 @@ impl<'a> Driver<'a> {
                 if let Err(error) = save.write(&parts, &self.cancel) {
                     return Ok(Err(format!("cannot write {}: {error}", save.folder.display())));
                 }
-                self.engine.answered(save.digest(&parts));
+                engine.answered(save.digest(&parts));
                 self.job.saved().extend(self.job.asked.then_some(save.folder));
             }
         }

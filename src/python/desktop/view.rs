@@ -5,34 +5,24 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use crate::rdd::splits::{Disk, Entry, Files};
+use crate::{
+    python::sources::plain,
+    rdd::splits::{Disk, Entry, Files},
+};
 
 const GONE_MARKER: &str = "rddlab-gone";
 
 #[derive(Clone)]
-pub(super) struct View {
+pub(in crate::python) struct View {
     /// Where relative paths start.
     pub folder: PathBuf,
     pub overlay: Option<PathBuf>,
 }
 
 impl View {
-    /// Without `.` and `..`, which Hadoop and Python both resolve by the text alone.
-    pub fn absolute(&self, path: &Path) -> PathBuf {
-        let mut absolute = PathBuf::new();
-        for component in self.folder.join(path).components() {
-            if component == Component::ParentDir {
-                absolute.pop();
-            } else {
-                absolute.push(component);
-            }
-        }
-        absolute
-    }
-
     /// The places where a path may be, the one that counts first.
     fn layers(&self, path: &Path) -> Vec<PathBuf> {
-        let real = self.absolute(path);
+        let real = plain(&self.folder.join(path));
         let Some(overlay) = &self.overlay else { return vec![real] };
         let is_gone = |place: &Path| mirror(&overlay.join("gone"), place).with_added_extension(GONE_MARKER).exists();
         let (written, hidden) = (mirror(&overlay.join("files"), &real), real.ancestors().any(is_gone));

@@ -1,0 +1,94 @@
+//! The host on a computer: the driver and the workers are processes of the user's own Python, reached by pipes.
+
+mod interpreter;
+mod process;
+mod view;
+mod workers;
+
+use std::{
+    borrow::Cow,
+    fs, io,
+    path::{Path, PathBuf},
+    sync::{Arc, atomic::Ordering, mpsc::sync_channel},
+};
+
+use interpreter::Interpreter;
+use process::{News, Process};
+pub(super) use view::View;
+use workers::Workers;
+
+use super::{Conversation, Failure, Job, Message, PATIENCE};
+use crate::engine::{Engine, RunConfig};
+
+pub(super) struct Host {
+    pub workers: Workers,
+    interpreter: Arc<Interpreter>,
+}
+
+impl Host {
+    pub fn prepare(job: &Job, config: &RunConfig) -> Result<Self, Failure> {
+        let interpreter = Arc::new(Interpreter::prepare(job, config)?);
+        let workers = Workers::start(interpreter.clone(), config.cancel.clone()).map_err(Failure::BadInput)?;
+        Ok(Self { workers, interpreter })
+    }
+
+    pub fn opening(&self) -> &Message {
+        &self.interpreter.opening
+    }
+
+    pub fn view(&self, folder: PathBuf) -> View {
+        View { folder, overlay: self.interpreter.places.overlay.clone() }
+    }
+}
+
+/// Runs the program to its end. The caller finishes the engine, with the failure's text if there is one.
+///
+/// Standard output goes to [`Engine::print`]. No process outlives the call.
+pub fn run(job: &Job, engine: &mut Engine) -> Result<(), Failure> {
+    let mut conversation = Conversation::open(job.clone(), engine.config())?;
+    let (cancel, (sender, news)) = (engine.config().cancel.clone(), sync_channel(64));
+    let mut driver = Process::start(&conversation.host.interpreter, "driver", 0, sender).map_err(Failure::BadInput)?;
+    while !cancel.load(Ordering::Relaxed) {
+        match news.recv_timeout(PATIENCE).map(|(_, news)| news) {
+            Ok(News::Message(message)) => {
+                if let Some(reply) = conversation.hear(engine, &message)? {
+                    driver.send(&reply);
+                }
+            }
+            Ok(News::Unfit(reason)) => return Err(Failure::BadInput(reason)),
+            Ok(News::Closed) => {
+                let status = driver.wait(&cancel).ok_or(Failure::Cancelled)?;
+                let crash = || Failure::Failed(format!("the program's Python process ended unexpectedly ({status})"));
+                return conversation.conclude().and(status.success().then_some(()).ok_or_else(crash));
+            }
+            Ok(News::Ready) | Err(_) => {}
+        }
+    }
+    Err(Failure::Cancelled)
+}
+
+pub(super) fn absolute(path: &Path) -> io::Result<PathBuf> {
+    std::path::absolute(Path::new(".").join(path))
+}
+
+/// The folder appears whole or not at all.
+pub(super) fn write_folder<'a>(
+    folder: &Path,
+    files: impl Iterator<Item = io::Result<(String, Cow<'a, [u8]>)>>,
+) -> io::Result<()> {
+    let parent = folder.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(parent)?;
+    let workspace = tempfile::Builder::new().prefix("_temporary").tempdir_in(parent)?;
+    let draft = workspace.path().join("output");
+    fs::create_dir(&draft)?;
+    for file in files {
+        let (name, bytes) = file?;
+        fs::write(draft.join(name), bytes)?;
+    }
+    if !folder.is_dir() {
+        return fs::rename(draft, folder);
+    }
+    // The program turned off Spark's check that the folder is new.
+    fs::read_dir(draft)?
+        .try_for_each(|file| file.and_then(|file| fs::rename(file.path(), folder.join(file.file_name()))))
+}
