@@ -4,6 +4,8 @@
 
 pub mod units;
 
+pub mod disk;
+
 pub mod trace;
 
 pub mod sim;
@@ -33,4 +35,5 @@ pub mod export;
 #[cfg(feature = "window")]
 pub mod ui;
 
+#[cfg(not(target_arch = "wasm32"))]
 pub mod cli;

@@ -2,7 +2,6 @@
 
 use std::{
     fmt::{Display, Write},
-    fs, io,
     path::Path,
 };
 
@@ -10,7 +9,10 @@ use super::{
     Growth, Portable, Rdd, Record, Result, actions::unpack, record::digest, runner::Drain, serialized_size,
     stream::Feed,
 };
-use crate::rdd::{Chunk, TaskOutput, TaskPlan};
+use crate::{
+    disk,
+    rdd::{Chunk, TaskOutput, TaskPlan},
+};
 
 /// What one task wrote.
 #[derive(Clone, Default)]
@@ -44,7 +46,7 @@ impl<T: Record> Rdd<T> {
         T: Display,
     {
         let folder = folder.as_ref();
-        if folder.symlink_metadata().is_ok() {
+        if disk::exists(folder) {
             return Err(
                 format!("output folder {} already exists; remove it or choose another", folder.display()).into()
             );
@@ -54,7 +56,9 @@ impl<T: Record> Rdd<T> {
             let _ = writeln!(text, "{line}");
             (digest(&line), line.len() as u64 + 1)
         })?;
-        write_folder(folder, &parts).map_err(|error| format!("cannot write {}: {error}", folder.display()).into())
+        let files = parts.iter().enumerate().map(|(index, part)| (format!("part-{index:05}"), part.text.as_bytes()));
+        disk::write_folder(folder, files.chain([("_SUCCESS".into(), &[][..])]))
+            .map_err(|error| format!("cannot write {}: {error}", folder.display()).into())
     }
 
     /// `write` returns a record's digest and size.
@@ -79,17 +83,4 @@ impl<T: Record> Rdd<T> {
         let parts: Vec<Part> = results.into_iter().map(unpack).collect();
         self.context.answer(|| parts.iter().map(|part| part.digest).fold(0, u64::wrapping_add)).map(|()| parts)
     }
-}
-
-fn write_folder(folder: &Path, parts: &[Part]) -> io::Result<()> {
-    let parent = folder.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    fs::create_dir_all(parent)?;
-    let workspace = tempfile::Builder::new().prefix("_temporary").tempdir_in(parent)?;
-    let draft = workspace.path().join("output");
-    fs::create_dir(&draft)?;
-    for (partition, part) in parts.iter().enumerate() {
-        fs::write(draft.join(format!("part-{partition:05}")), &part.text)?;
-    }
-    fs::write(draft.join("_SUCCESS"), "")?;
-    fs::rename(draft, folder)
 }

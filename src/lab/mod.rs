@@ -9,6 +9,7 @@ mod attempt;
 mod check;
 mod expect;
 mod field;
+#[cfg(not(target_arch = "wasm32"))]
 pub mod grade;
 mod lesson;
 mod memory;

@@ -1,15 +1,12 @@
 //! A script or a notebook, as one text whose lines the trace can point at.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Failure;
-use crate::trace::SourceFile;
+use crate::{disk, trace::SourceFile};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Program {
@@ -38,7 +35,7 @@ impl Program {
 
     pub fn read(path: &Path) -> Result<Self, Failure> {
         let unreadable = |error| Failure::BadInput(format!("cannot read {}: {error}", path.display()));
-        Self::from_bytes(path, fs::read(path).map_err(unreadable)?)
+        Self::from_bytes(path, disk::read(path).map_err(unreadable)?)
     }
 
     /// A program whose file need not exist or be up to date. Its own modules are sought beside `path`.

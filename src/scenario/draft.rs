@@ -1,7 +1,6 @@
 //! A scenario as text, right or wrong: what a file holds, what the window edits, and what a runner is sent.
 
 use std::{
-    fs::{self, File},
     io::{self, Read},
     path::{Path, PathBuf},
 };
@@ -17,7 +16,7 @@ use super::{
     program, templates,
     tree::{Item, Node},
 };
-use crate::{trace::file, units::Bytes, workloads};
+use crate::{disk, trace::file, units::Bytes, workloads};
 
 pub const MAX_TEXT: Bytes = Bytes(4_000_000);
 
@@ -45,7 +44,7 @@ impl Draft {
         let name = path.to_string_lossy().into_owned();
         let place = Place::argument("", &name);
         let named = |text: String| Self { name: name.clone(), text, ..Self::default() };
-        if !path.exists() || path.is_dir() {
+        if !disk::exists(path) || disk::is_dir(path) {
             let scenarios = built_in();
             if let Some(scenario) = scenarios.iter().find(|scenario| scenario.name == name) {
                 return Ok(named(scenario.text.to_owned()));
@@ -53,11 +52,13 @@ impl Draft {
             if workloads::named(&name).is_some() {
                 return Ok(named(format!("workload = {}\n", Value::from(name.as_str()))));
             }
-            if let Some(lab) = templates().iter().find(|lab| lab.name == name && name.contains('/') && !path.exists()) {
+            if let Some(lab) =
+                templates().iter().find(|lab| lab.name == name && name.contains('/') && !disk::exists(path))
+            {
                 let help = format!("get a copy to work in with `rddlab new {}`", lab.name);
                 return Err(place.mistake("this is a lab").help(help));
             }
-            if path.is_dir() {
+            if disk::is_dir(path) {
                 return Err(place.mistake("this is a folder").help("name a scenario or a program in it"));
             }
             if path.extension().is_some() || neighbour(path).is_some() {
@@ -74,7 +75,7 @@ impl Draft {
             let help = "open it with `rddlab FILE`, `render` or `check`; to run again, name its scenario";
             return Err(place.mistake("this is the trace of a finished run, not a scenario").help(help));
         }
-        within_limit(&name, fs::metadata(path).map_or(0, |found| found.len()))?;
+        within_limit(&name, disk::size(path).unwrap_or(0))?;
         let dir = path.parent().unwrap_or(Path::new("")).to_owned();
         Ok(Self { file: Some(path.to_owned()), dir, ..named(read_text(path, &place)?) })
     }
@@ -116,7 +117,7 @@ impl Draft {
         }
         let mut saved = Self { name: path.to_string_lossy().into_owned(), file: Some(path.to_owned()), ..self.clone() };
         saved.move_to(path.parent().unwrap_or(Path::new("")))?;
-        file::write_whole(path, |out| out.write_all(saved.text.as_bytes()))
+        disk::write_whole(path, |out| out.write_all(saved.text.as_bytes()))
             .map_err(|error| Mistake::new(format!("cannot write `{}`: {error}", path.display())))?;
         *self = saved;
         Ok(())
@@ -143,7 +144,7 @@ impl Draft {
         let mut root = self.tree()?;
         let full = |path: &Path| {
             let path = Path::new(".").join(path);
-            fs::canonicalize(&path).or_else(|_| std::path::absolute(&path)).unwrap_or(path)
+            disk::canonicalize(&path).or_else(|_| disk::absolute(&path)).unwrap_or(path)
         };
         if root.get("program").is_some() && root.get("workdir").is_none() && full(&self.dir) != full(dir) {
             let here = Node::new(&root.place, Item::Scalar(".".into()));
@@ -152,7 +153,7 @@ impl Draft {
         program::visit_paths(&mut root, &mut |node| {
             let Ok(written) = node.text().map(Path::new) else { return };
             let start = program::start_of(&node.place, &self.dir);
-            if written.is_relative() && full(start) != full(dir) {
+            if !written.has_root() && full(start) != full(dir) {
                 let target = full(&start.join(written));
                 let inside = target.strip_prefix(full(dir)).ok().filter(|inside| !inside.as_os_str().is_empty());
                 node.item = Item::Scalar(inside.unwrap_or(&target).to_string_lossy().as_ref().into());
@@ -168,7 +169,7 @@ impl Draft {
 /// A scenario, or a file that `place` in one names.
 pub(super) fn read_text(path: &Path, place: &Place) -> Result<String, Mistake> {
     let mut text = String::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_TEXT.0 + 1).read_to_string(&mut text));
+    let read = disk::open(path).and_then(|file| file.take(MAX_TEXT.0 + 1).read_to_string(&mut text));
     read.map_err(|error| place.unreadable(path, &error))?;
     if text.len() as u64 > MAX_TEXT.0 {
         return Err(place.mistake(format!("`{}` is over {MAX_TEXT}", path.display())).help("use a shorter file"));
@@ -189,5 +190,7 @@ pub fn is_trace(path: &Path) -> bool {
     const GZIP: [u8; 2] = [0x1f, 0x8b];
     let mut start = [0; 2];
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(file::EXTENSION))
-        || path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == GZIP
+        || disk::is_file(path)
+            && disk::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == GZIP
 }

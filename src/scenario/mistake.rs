@@ -1,7 +1,7 @@
 //! Bad input: where it is, what is wrong, and how to fix it.
 
 use std::{
-    fmt, fs, io,
+    fmt, io,
     ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
@@ -9,6 +9,8 @@ use std::{
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
+
+use crate::disk;
 
 /// A stretch of a scenario's text, or of the command line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -192,8 +194,7 @@ pub fn nearest<'a>(found: &str, names: &[&'a str]) -> Option<&'a str> {
 pub(super) fn neighbour(path: &Path) -> Option<PathBuf> {
     const MOST_FILES: usize = 5_000;
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let entries = fs::read_dir(folder).ok()?.take(MOST_FILES).flatten();
-    let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let mut names: Vec<_> = disk::names(folder).ok()?.take(MOST_FILES).flatten().collect();
     names.sort();
     let names: Vec<_> = names.iter().map(String::as_str).collect();
     nearest(path.file_name()?.to_str()?, &names).map(|name| path.with_file_name(name))

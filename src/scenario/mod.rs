@@ -143,7 +143,7 @@ impl Scenario {
         let programs = self.compared.iter().chain([self]).flat_map(|run| run.program.inputs());
         let checked = self.checks.iter().flat_map(|check| check.run.inputs());
         let own = [&self.draft.file, &self.grading.hidden].into_iter().chain(self.output.iter().map(|it| &it.file));
-        let own = own.flatten().filter(|file| file.exists()).cloned();
+        let own = own.flatten().filter(|file| crate::disk::exists(file)).cloned();
         BTreeSet::from_iter(own.chain(programs).chain(checked)).into_iter().collect()
     }
 

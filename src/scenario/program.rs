@@ -1,15 +1,13 @@
 //! What a scenario runs: a built-in workload, a PySpark program, or a DAG from the blackboard.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use super::{
     Blackboard, Draft, Mistake, Place, keys, settings,
     tree::{Item, Node},
 };
 use crate::{
+    disk,
     engine::Settings,
     python::{self, Job},
     rdd::{
@@ -86,13 +84,13 @@ impl Program {
     /// The files that it is known to read.
     pub(super) fn inputs(&self) -> Vec<PathBuf> {
         let listed = |path: &PathBuf| match splits::list(&Disk, &path.to_string_lossy()) {
-            Ok(files) if !path.is_file() => files.into_iter().map(|file| file.path).collect(),
+            Ok(files) if !disk::is_file(path) => files.into_iter().map(|file| file.path).collect(),
             _ => vec![path.clone()],
         };
         match self {
             Self::Workload(_, args) => args.path.iter().flat_map(listed).collect(),
             Self::Python { file, job } => {
-                let args = job.args.iter().map(|arg| job.folder.join(arg)).filter(|path| path.is_file());
+                let args = job.args.iter().map(|arg| job.folder.join(arg)).filter(|path| disk::is_file(path));
                 job.input_path.iter().flat_map(listed).chain(args).chain([file.clone()]).collect()
             }
             Self::Blackboard(_) => Vec::new(),
@@ -168,7 +166,7 @@ pub(super) fn files(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
     let path = path(node, dir)?;
     match splits::list(&Disk, &path.to_string_lossy()) {
         Err(InputError::Missing { .. }) => existing(node, dir),
-        Err(error) if !path.is_file() => Err(node.place.explained(&error.to_string())),
+        Err(error) if !disk::is_file(&path) => Err(node.place.explained(&error.to_string())),
         _ => Ok(path),
     }
 }
@@ -185,12 +183,15 @@ pub(super) fn path(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
 
 fn existing(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
     let path = path(node, dir)?;
-    fs::metadata(&path).map_err(|error| node.place.unreadable(&path, &error)).map(|_| path)
+    match disk::entry(&path) {
+        Err(error) if !disk::exists(&path) => Err(node.place.unreadable(&path, &error)),
+        _ => Ok(path),
+    }
 }
 
 /// A Python program has a working folder of its own.
 fn absolute(path: PathBuf) -> PathBuf {
-    std::path::absolute(&path).unwrap_or(path)
+    disk::absolute(&path).unwrap_or(path)
 }
 
 /// Where a relative path starts: in the scenario's folder, unless it was typed on the command line.

@@ -4,8 +4,7 @@
 //! by its ids without looking first.
 
 use std::{
-    fs::{self, File},
-    io::{self, BufRead, BufReader, BufWriter, Read, Write},
+    io::{self, BufRead, BufReader, Read, Write},
     path::Path,
 };
 
@@ -17,7 +16,8 @@ use super::{
     Event, Trace,
     check::{Violation, well_formed},
 };
-use crate::units::Bytes;
+pub use crate::disk::write_whole;
+use crate::{disk, units::Bytes};
 
 pub const FORMAT: u64 = 1;
 pub const EXTENSION: &str = "rddtrace";
@@ -67,29 +67,7 @@ pub fn save(trace: &Trace, path: &Path) -> io::Result<()> {
 }
 
 pub fn load(path: &Path) -> Result<Trace, ReadError> {
-    read(File::open(path).map_err(ReadError::Io)?)
-}
-
-/// Fills a file beside `path` and then renames it, so that a failure leaves what was there before.
-pub fn write_whole(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let fill = |file: &File| {
-        let mut out = BufWriter::new(file);
-        fill(&mut out).and_then(|()| out.flush())
-    };
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|found| !found.is_file()) {
-        // A pipe or a device must be written to, never replaced.
-        return fill(&File::create(path)?);
-    }
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = target.parent().unwrap_or(&target);
-    let draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    fill(draft.as_file())?;
-    if let Some(existing) = existing {
-        draft.as_file().set_permissions(existing.permissions())?;
-    }
-    draft.as_file().sync_all()?;
-    draft.persist(&target).map(drop).map_err(|failure| failure.error)
+    read(disk::open(path).map_err(ReadError::Io)?)
 }
 
 pub fn write(trace: &Trace, mut out: impl Write) -> io::Result<()> {

@@ -1,13 +1,10 @@
 //! What the user is making: a scenario's text and perhaps a Python program, with what is saved and what can be undone.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use crate::{
+    disk::{self, write_whole},
     scenario::{Draft, MAX_TEXT, Mistake, Override},
-    trace::file::write_whole,
 };
 
 const BLACKBOARD: &str = include_str!("../../assets/templates/blackboard.toml");
@@ -54,8 +51,8 @@ fn version(draft: &Draft) -> Version {
 }
 
 pub fn read_text(path: &Path) -> Option<String> {
-    let small = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() <= MAX_TEXT.0);
-    small.then(|| fs::read_to_string(path).ok()).flatten()
+    let small = disk::size(path).is_some_and(|bytes| bytes <= MAX_TEXT.0);
+    small.then(|| String::from_utf8(disk::read(path).ok()?).ok()).flatten()
 }
 
 impl Document {

@@ -4,16 +4,16 @@
 //! belongs to exactly one split. All file access goes through [`Files`].
 
 mod bzip;
-mod files;
 mod listing;
 mod reading;
 
 use std::{io, path::PathBuf};
 
-pub use files::{Disk, Entry, Files};
 pub use listing::list;
 pub use reading::{Lines, Passages, lines};
 use serde::{Deserialize, Serialize};
+
+pub use crate::disk::{Disk, Entry, Files};
 
 /// The last split of a file may be this much larger than the others.
 const SLOP: f64 = 1.1;

@@ -1,0 +1,70 @@
+//! The one door to files: this computer's own, or in a browser, which has none, files kept in memory.
+
+#[cfg(target_arch = "wasm32")]
+pub mod memory;
+#[cfg(not(target_arch = "wasm32"))]
+mod real;
+
+use std::{
+    io::{self, Read, Seek, SeekFrom},
+    path::Path,
+};
+
+#[cfg(target_arch = "wasm32")]
+use memory as store;
+#[cfg(not(target_arch = "wasm32"))]
+use real as store;
+pub use store::{absolute, canonicalize, entry, exists, names, open, write_folder, write_whole};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entry {
+    File { bytes: u64 },
+    Folder,
+}
+
+/// What a run reads its input from.
+pub trait Files: Send + Sync {
+    fn entry(&self, path: &Path) -> io::Result<Entry>;
+    /// The names in a folder, in any order.
+    fn names(&self, folder: &Path) -> io::Result<Vec<String>>;
+    /// A file's bytes from `offset` on.
+    fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn Read>>;
+}
+
+/// The files as they are. A relative path starts from the working folder.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl Files for Disk {
+    fn entry(&self, path: &Path) -> io::Result<Entry> {
+        entry(path)
+    }
+
+    fn names(&self, folder: &Path) -> io::Result<Vec<String>> {
+        names(folder)?.collect()
+    }
+
+    fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn Read>> {
+        let mut file = open(path)?;
+        file.seek(SeekFrom::Start(offset))?;
+        Ok(Box::new(file))
+    }
+}
+
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open(path)?.read_to_end(&mut bytes).map(|_| bytes)
+}
+
+/// Of a plain file.
+pub fn size(path: &Path) -> Option<u64> {
+    if let Ok(Entry::File { bytes }) = entry(path) { Some(bytes) } else { None }
+}
+
+pub fn is_file(path: &Path) -> bool {
+    size(path).is_some()
+}
+
+pub fn is_dir(path: &Path) -> bool {
+    matches!(entry(path), Ok(Entry::Folder))
+}
