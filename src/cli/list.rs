@@ -70,11 +70,11 @@ impl Topic {
                 ("Parameters, with their defaults", rows.collect())
             }
             Self::Strategies => {
-                ("Strategies", Strategy::ALL.map(|it| vec![it.to_string(), strategy(it).into()]).into())
+                ("Strategies", Strategy::ALL.map(|it| vec![it.to_string(), it.summary().into()]).into())
             }
             Self::Faults => {
                 let rows = FaultKind::defaults()
-                    .map(|it| vec![it.name().into(), FaultSpec::options(&it).join(", "), fault(&it).into()]);
+                    .map(|it| vec![it.name().into(), FaultSpec::options(&it).join(", "), it.effect().into()]);
                 ("Faults, with their options", rows.into())
             }
             Self::Settings => ("Settings", settings()),
@@ -90,35 +90,4 @@ fn settings() -> Vec<Vec<String>> {
         rows.push([key.clone()].into_iter().chain(values.map(|(_, value)| value.to_string())).collect());
     }
     rows
-}
-
-fn strategy(strategy: Strategy) -> &'static str {
-    match strategy {
-        Strategy::Lineage => "Spark: recompute just the lost partitions",
-        Strategy::Checkpoint => "lineage, with a checkpoint in the background at a fixed interval",
-        Strategy::AutoCheckpoint => "lineage, with checkpoints timed by the cost of a loss and the failure rate",
-        Strategy::Replicate => "copy every kept partition and map output to a second node",
-        Strategy::Restart => "start the program again after any loss",
-        Strategy::Hadoop => "MapReduce jobs that pass data through three replicas on disk",
-        Strategy::HadoopBinmem => "Hadoop, with the input converted to binary in an in-memory file system",
-    }
-}
-
-fn fault(kind: &FaultKind) -> &'static str {
-    match kind {
-        FaultKind::Crash { .. } => "the machine stops",
-        FaultKind::ExecutorCrash { .. } => "the executor dies, and the disk survives",
-        FaultKind::DiskLoss => "the disk is replaced by an empty one",
-        FaultKind::DropBlock { .. } => "one cached block vanishes; rdd and partition say which",
-        FaultKind::DropMapOutput => "the newest map output vanishes",
-        FaultKind::Slow { .. } => "the cores and disk run slower",
-        FaultKind::NetworkPartition { .. } => "nothing reaches the node or leaves it",
-        FaultKind::RackCrash { .. } => "every machine in the node's rack stops",
-        FaultKind::TaskError { .. } => "the next tasks on the node throw",
-        FaultKind::FetchError { .. } => "the next fetches from the node fail",
-        FaultKind::MemorySqueeze { .. } => "the node's memory shrinks",
-        FaultKind::DriverCrash => "the driver dies, and the run with it",
-        FaultKind::Join => "a new node joins",
-        FaultKind::RandomCrashes { .. } => "from then on, random nodes crash",
-    }
 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     engine::MAX_NODES,
-    trace::{FaultKind, Moment},
+    trace::{FaultKind, FaultOption, Moment},
     units::{JobId, NodeId, SimSpan, SimTime, StageId},
 };
 
@@ -129,69 +129,40 @@ impl FaultSpec {
     /// The options that have a value, each as `NAME=VALUE`.
     pub fn options(kind: &FaultKind) -> Vec<String> {
         let mut kind = kind.clone();
-        let written = options(&mut kind).into_iter().map(|(name, slot)| format!("{name}={slot}"));
-        written.filter(|option| !option.ends_with('=')).collect()
+        kind.options().iter().filter_map(|option| Some(format!("{}={}", option.name(), written(option)?))).collect()
     }
 }
 
-/// An option of a kind of fault, to be read or set.
-enum Slot<'a> {
-    Lasts(&'a mut Option<SimSpan>),
-    Mtbf(&'a mut SimSpan),
-    Factor(&'a mut f64),
-    Keep(&'a mut f64),
-    Times(&'a mut u32),
-    Rdd(&'a mut Option<String>),
-    Partition(&'a mut Option<u32>),
-}
-
-fn options(kind: &mut FaultKind) -> Vec<(&'static str, Slot<'_>)> {
-    use FaultKind::*;
-    match kind {
-        Crash { lasts } | ExecutorCrash { lasts } | NetworkPartition { lasts } | RackCrash { lasts } => {
-            vec![("lasts", Slot::Lasts(lasts))]
-        }
-        DropBlock { rdd, partition } => vec![("rdd", Slot::Rdd(rdd)), ("partition", Slot::Partition(partition))],
-        Slow { factor, lasts } => vec![("factor", Slot::Factor(factor)), ("lasts", Slot::Lasts(lasts))],
-        TaskError { times } | FetchError { times } => vec![("times", Slot::Times(times))],
-        MemorySqueeze { keep, lasts } => vec![("keep", Slot::Keep(keep)), ("lasts", Slot::Lasts(lasts))],
-        RandomCrashes { mtbf, lasts } => vec![("mtbf", Slot::Mtbf(mtbf)), ("lasts", Slot::Lasts(lasts))],
-        DiskLoss | DropMapOutput | DriverCrash | Join => Vec::new(),
-    }
-}
-
-impl Slot<'_> {
-    fn set(self, node: &Node) -> Result<(), Mistake> {
-        match self {
-            Self::Lasts(lasts) if matches!(node.text()?, "forever" | "none") => *lasts = None,
-            Self::Lasts(lasts) => *lasts = Some(node.quantity()?),
-            Self::Mtbf(mtbf) => {
-                *mtbf = node.quantity()?;
-                if mtbf.seconds() < 0.01 {
-                    return Err(node.place.mistake("crashes cannot come this often").help("choose 10ms or more"));
-                }
+fn set(option: FaultOption, node: &Node) -> Result<(), Mistake> {
+    use FaultOption::*;
+    match option {
+        Lasts(lasts) if matches!(node.text()?, "forever" | "none") => *lasts = None,
+        Lasts(lasts) => *lasts = Some(node.quantity()?),
+        Mtbf(mtbf) => {
+            *mtbf = node.quantity()?;
+            if mtbf.seconds() < 0.01 {
+                return Err(node.place.mistake("crashes cannot come this often").help("choose 10ms or more"));
             }
-            Self::Factor(factor) => *factor = node.number(1.0..=1e6)?,
-            Self::Keep(keep) => *keep = node.number(0.0..=1.0)?,
-            Self::Times(times) => *times = node.whole(1..=1_000_000)?,
-            Self::Rdd(rdd) => *rdd = Some(node.string()?),
-            Self::Partition(partition) => *partition = Some(node.whole(0..=u32::MAX)?),
         }
-        Ok(())
+        Factor(factor) => *factor = node.number(1.0..=1e6)?,
+        Keep(keep) => *keep = node.number(0.0..=1.0)?,
+        Times(times) => *times = node.whole(1..=1_000_000)?,
+        Rdd(rdd) => *rdd = Some(node.string()?),
+        Partition(partition) => *partition = Some(node.whole(0..=u32::MAX)?),
     }
+    Ok(())
 }
 
-impl fmt::Display for Slot<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Lasts(lasts) => f.write_str(&lasts.map_or("forever".to_owned(), |span| exact(span.nanos()))),
-            Self::Mtbf(mtbf) => f.write_str(&exact(mtbf.nanos())),
-            Self::Factor(number) | Self::Keep(number) => number.fmt(f),
-            Self::Times(times) => times.fmt(f),
-            Self::Rdd(rdd) => rdd.iter().try_for_each(|rdd| toml::Value::from(rdd.as_str()).fmt(f)),
-            Self::Partition(partition) => partition.iter().try_for_each(|partition| partition.fmt(f)),
-        }
-    }
+fn written(option: &FaultOption) -> Option<String> {
+    use FaultOption::*;
+    Some(match option {
+        Lasts(lasts) => lasts.map_or("forever".to_owned(), |span| exact(span.nanos())),
+        Mtbf(mtbf) => exact(mtbf.nanos()),
+        Factor(number) | Keep(number) => number.to_string(),
+        Times(times) => times.to_string(),
+        Rdd(rdd) => toml::Value::from(rdd.as_deref()?).to_string(),
+        Partition(partition) => partition.as_ref()?.to_string(),
+    })
 }
 
 /// `KIND:NODE@WHEN,OPTION=VALUE` as the table that a file would hold. All but the kind may be left out.
@@ -231,8 +202,9 @@ pub(super) fn read(tables: &[Node], nodes: u32) -> Result<Vec<FaultSpec>, Mistak
 pub(super) fn schema() -> serde_json::Value {
     let mut keys = keys::FAULT.to_vec();
     for mut kind in FaultKind::defaults() {
-        let option = |(name, _)| keys::key(name, Shape::Amount, "An option of some kinds; see `rddlab list faults`");
-        keys.extend(options(&mut kind).into_iter().map(option));
+        let option =
+            |it: &FaultOption| keys::key(it.name(), Shape::Amount, "An option of some kinds; see `rddlab list faults`");
+        keys.extend(kind.options().iter().map(option));
     }
     schema::table(schema::properties(&keys))
 }
@@ -241,11 +213,11 @@ fn read_one(table: &Node, nodes: u32) -> Result<FaultSpec, Mistake> {
     let named = table.read("kind", |kind| kind.choice("kind of fault", FaultKind::defaults(), FaultKind::name))?;
     let mut kind = named.unwrap_or(FaultKind::Crash { lasts: None });
     let what = format!("`{}` option", kind.name());
-    let slots = options(&mut kind);
-    let keys = keys::FAULT.iter().map(|key| key.name).chain(slots.iter().map(|(name, _)| *name));
+    let options = kind.options();
+    let keys = keys::FAULT.iter().map(|key| key.name).chain(options.iter().map(FaultOption::name));
     table.only(&what, &Vec::from_iter(keys))?;
-    for (name, slot) in slots {
-        table.read(name, |value| slot.set(value))?;
+    for option in options {
+        table.read(option.name(), |value| set(option, value))?;
     }
     let node = table.get("node").filter(|_| kind.targets_a_node()).map(|node| target(node, nodes)).transpose()?;
     let at = table.read("at", |at| When::parse(at.text()?, &at.place))?.unwrap_or(match kind {

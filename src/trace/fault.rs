@@ -1,8 +1,10 @@
 //! What can go wrong, and when.
+//!
+//! All that is said of a kind of fault is here, so a new one needs only this file and `engine/faults.rs`.
 
 use serde::{Deserialize, Serialize};
 
-use crate::units::{JobId, NodeId, SimSpan, SimTime, StageId};
+use crate::units::{JobId, NodeId, SimSpan, SimTime, StageId, three_digits};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fault {
@@ -81,6 +83,32 @@ pub enum FaultKind {
     },
 }
 
+/// One of a fault's options, for a scenario or a form to read or set.
+pub enum FaultOption<'a> {
+    Lasts(&'a mut Option<SimSpan>),
+    Mtbf(&'a mut SimSpan),
+    Factor(&'a mut f64),
+    Keep(&'a mut f64),
+    Times(&'a mut u32),
+    Rdd(&'a mut Option<String>),
+    Partition(&'a mut Option<u32>),
+}
+
+impl FaultOption<'_> {
+    /// Its key in a scenario.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Lasts(_) => "lasts",
+            Self::Mtbf(_) => "mtbf",
+            Self::Factor(_) => "factor",
+            Self::Keep(_) => "keep",
+            Self::Times(_) => "times",
+            Self::Rdd(_) => "rdd",
+            Self::Partition(_) => "partition",
+        }
+    }
+}
+
 impl FaultKind {
     /// Every kind, with the settings that it has when only its name is given.
     pub fn defaults() -> [Self; 14] {
@@ -103,22 +131,83 @@ impl FaultKind {
         ]
     }
 
+    /// As a scenario writes it.
     pub fn name(&self) -> &'static str {
+        self.words()[0]
+    }
+
+    /// As a menu lists it.
+    pub fn title(&self) -> &'static str {
+        self.words()[1]
+    }
+
+    /// A sentence on what it does to a node.
+    pub fn effect(&self) -> &'static str {
+        self.words()[2]
+    }
+
+    fn words(&self) -> [&'static str; 3] {
         match self {
-            Self::Crash { .. } => "crash",
-            Self::ExecutorCrash { .. } => "executor-crash",
-            Self::DiskLoss => "disk-loss",
-            Self::DropBlock { .. } => "drop-block",
-            Self::DropMapOutput => "drop-map-output",
-            Self::Slow { .. } => "slow",
-            Self::NetworkPartition { .. } => "network-partition",
-            Self::RackCrash { .. } => "rack-crash",
-            Self::TaskError { .. } => "task-error",
-            Self::FetchError { .. } => "fetch-error",
-            Self::MemorySqueeze { .. } => "memory-squeeze",
-            Self::DriverCrash => "driver-crash",
-            Self::Join => "join",
-            Self::RandomCrashes { .. } => "random-crashes",
+            Self::Crash { .. } => ["crash", "Crash", "The machine stops, with its memory and its disk."],
+            Self::ExecutorCrash { .. } => {
+                ["executor-crash", "Executor crash", "The process dies with its cache. The machine stays up."]
+            }
+            Self::DiskLoss => ["disk-loss", "Disk loss", "Its disk is replaced by an empty one."],
+            Self::DropBlock { .. } => {
+                ["drop-block", "Drop a block", "The chosen block vanishes, or else the one used last."]
+            }
+            Self::DropMapOutput => ["drop-map-output", "Drop a shuffle file", "Its newest map output vanishes."],
+            Self::Slow { .. } => ["slow", "Slow down", "Its cores and its disk run slower."],
+            Self::NetworkPartition { .. } => {
+                ["network-partition", "Cut off", "It runs on, but nothing reaches it or leaves it."]
+            }
+            Self::RackCrash { .. } => ["rack-crash", "Rack crash", "Every machine in its rack stops."],
+            Self::TaskError { .. } => ["task-error", "Task error", "The next tasks to compute on it throw."],
+            Self::FetchError { .. } => ["fetch-error", "Fetch error", "The next fetches of map output from it fail."],
+            Self::MemorySqueeze { .. } => {
+                ["memory-squeeze", "Squeeze memory", "Its memory shrinks, and blocks are evicted."]
+            }
+            Self::DriverCrash => ["driver-crash", "Driver crash", "The driver dies, and the lineage with it."],
+            Self::Join => ["join", "Add a node", "A new, empty node joins."],
+            Self::RandomCrashes { .. } => ["random-crashes", "Random crashes", "From now on, nodes crash at random."],
+        }
+    }
+
+    /// What a caption says once it has struck the node called `who`.
+    pub fn headline(&self, who: &str) -> String {
+        match self {
+            Self::Crash { .. } => format!("{who} crashed"),
+            Self::ExecutorCrash { .. } => format!("The executor on {who} crashed"),
+            Self::DiskLoss => format!("The disk of {who} failed"),
+            Self::DropBlock { .. } => format!("A cached block vanished from {who}"),
+            Self::DropMapOutput => format!("A shuffle file vanished from {who}"),
+            Self::Slow { factor, .. } => format!("{who} became {}× slower", three_digits(*factor)),
+            Self::NetworkPartition { .. } => format!("{who} was cut off from the network"),
+            Self::RackCrash { .. } => format!("The whole rack of {who} went down"),
+            Self::TaskError { times: 1 } => format!("The next task on {who} was set to throw"),
+            Self::TaskError { times } => format!("The next {times} tasks on {who} were set to throw"),
+            Self::FetchError { .. } => format!("Fetches from {who} began to fail"),
+            Self::MemorySqueeze { keep, .. } => {
+                format!("The memory of {who} shrank to {}%", three_digits(keep * 100.0))
+            }
+            Self::DriverCrash => "The driver crashed".into(),
+            Self::Join => "A new node joined".into(),
+            Self::RandomCrashes { mtbf, .. } => format!("Nodes began to crash at random, one every {mtbf}"),
+        }
+    }
+
+    pub fn options(&mut self) -> Vec<FaultOption<'_>> {
+        use {FaultKind::*, FaultOption::*};
+        match self {
+            Crash { lasts } | ExecutorCrash { lasts } | NetworkPartition { lasts } | RackCrash { lasts } => {
+                vec![Lasts(lasts)]
+            }
+            DropBlock { rdd, partition } => vec![Rdd(rdd), Partition(partition)],
+            Slow { factor, lasts } => vec![Factor(factor), Lasts(lasts)],
+            TaskError { times } | FetchError { times } => vec![Times(times)],
+            MemorySqueeze { keep, lasts } => vec![Keep(keep), Lasts(lasts)],
+            RandomCrashes { mtbf, lasts } => vec![Mtbf(mtbf), Lasts(lasts)],
+            DiskLoss | DropMapOutput | DriverCrash | Join => Vec::new(),
         }
     }
 

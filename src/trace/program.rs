@@ -85,6 +85,18 @@ impl Strategy {
         }
     }
 
+    pub fn summary(self) -> &'static str {
+        match self {
+            Self::Lineage => "Spark: recompute just the lost partitions",
+            Self::Checkpoint => "lineage, with a checkpoint in the background at a fixed interval",
+            Self::AutoCheckpoint => "lineage, with checkpoints timed by the cost of a loss and the failure rate",
+            Self::Replicate => "copy every kept partition and map output to a second node",
+            Self::Restart => "start the program again after any loss",
+            Self::Hadoop => "MapReduce jobs that pass data through three replicas on disk",
+            Self::HadoopBinmem => "Hadoop, with the input converted to binary in an in-memory file system",
+        }
+    }
+
     pub fn is_hadoop(self) -> bool {
         matches!(self, Self::Hadoop | Self::HadoopBinmem)
     }

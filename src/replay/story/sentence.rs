@@ -154,7 +154,7 @@ impl Teller<'_> {
         match (kind, at) {
             (FaultKind::DropBlock { .. }, Some(at)) if !struck => format!("{} had no such block to drop", node(at)),
             (FaultKind::DropMapOutput, Some(at)) if !struck => format!("{} had no shuffle file to drop", node(at)),
-            _ => fault(kind, at),
+            _ => kind.headline(&at.map_or("A node".into(), node)),
         }
     }
 
@@ -307,28 +307,5 @@ fn change(health: Health) -> &'static str {
         Health::ExecutorDown => "stopped running tasks, though its disk still served",
         Health::Unreachable => "could no longer be reached",
         Health::Down => "went down",
-    }
-}
-
-fn fault(kind: &FaultKind, at: Option<NodeId>) -> String {
-    let who = at.map_or("A node".into(), node);
-    match kind {
-        FaultKind::Crash { .. } => format!("{who} crashed"),
-        FaultKind::ExecutorCrash { .. } => format!("The executor on {who} crashed"),
-        FaultKind::DiskLoss => format!("The disk of {who} failed"),
-        FaultKind::DropBlock { .. } => format!("A cached block vanished from {who}"),
-        FaultKind::DropMapOutput => format!("A shuffle file vanished from {who}"),
-        FaultKind::Slow { factor, .. } => format!("{who} became {}× slower", three_digits(*factor)),
-        FaultKind::NetworkPartition { .. } => format!("{who} was cut off from the network"),
-        FaultKind::RackCrash { .. } => format!("The whole rack of {who} went down"),
-        FaultKind::TaskError { times: 1 } => format!("The next task on {who} was set to throw"),
-        FaultKind::TaskError { times } => format!("The next {times} tasks on {who} were set to throw"),
-        FaultKind::FetchError { .. } => format!("Fetches from {who} began to fail"),
-        FaultKind::MemorySqueeze { keep, .. } => {
-            format!("The memory of {who} shrank to {}%", three_digits(keep * 100.0))
-        }
-        FaultKind::DriverCrash => "The driver crashed".into(),
-        FaultKind::Join => "A new node joined".into(),
-        FaultKind::RandomCrashes { mtbf, .. } => format!("Nodes began to crash at random, one every {mtbf}"),
     }
 }

@@ -4,7 +4,7 @@ use egui::{Button, ComboBox, DragValue, Ui};
 
 use crate::{
     replay::{Selection, story::Subject},
-    trace::{Data, FaultKind},
+    trace::{Data, FaultKind, FaultOption},
     ui::{App, command::Command, style::bold},
     units::{NodeId, SimSpan},
 };
@@ -21,26 +21,6 @@ impl Default for Form {
     }
 }
 
-/// What to call a kind of fault, and what it does.
-fn describe(kind: &FaultKind) -> (&'static str, &'static str) {
-    match kind {
-        FaultKind::Crash { .. } => ("Crash", "The machine stops, with its memory and its disk."),
-        FaultKind::ExecutorCrash { .. } => ("Executor crash", "The process dies with its cache. The machine stays up."),
-        FaultKind::DiskLoss => ("Disk loss", "Its disk is replaced by an empty one."),
-        FaultKind::DropBlock { .. } => ("Drop a block", "The selected block vanishes, or else the one used last."),
-        FaultKind::DropMapOutput => ("Drop a shuffle file", "Its newest map output vanishes."),
-        FaultKind::Slow { .. } => ("Slow down", "Its cores and its disk run slower."),
-        FaultKind::NetworkPartition { .. } => ("Cut off", "It runs on, but nothing reaches it or leaves it."),
-        FaultKind::RackCrash { .. } => ("Rack crash", "Every machine in its rack stops."),
-        FaultKind::TaskError { .. } => ("Task error", "The next tasks to compute on it throw."),
-        FaultKind::FetchError { .. } => ("Fetch error", "The next fetches of map output from it fail."),
-        FaultKind::MemorySqueeze { .. } => ("Squeeze memory", "Its memory shrinks, and blocks are evicted."),
-        FaultKind::DriverCrash => ("Driver crash", "The driver dies, and the lineage with it."),
-        FaultKind::Join => ("Add a node", "A new, empty node joins."),
-        FaultKind::RandomCrashes { .. } => ("Random crashes", "From now on, nodes crash at random."),
-    }
-}
-
 impl App {
     pub(super) fn fault_form(&mut self, ui: &mut Ui) {
         let (Some(show), Some(cue)) = (self.show.clone(), self.cue()) else {
@@ -52,24 +32,24 @@ impl App {
         let form = &mut self.drawers.faults;
         form.node = selected.unwrap_or(form.node).min(NodeId(nodes - 1));
 
-        let kinds = ComboBox::from_id_salt("kind").selected_text(describe(&form.kind).0).width(ui.available_width());
+        let kinds = ComboBox::from_id_salt("kind").selected_text(form.kind.title()).width(ui.available_width());
         let kinds = kinds.height(f32::INFINITY).show_ui(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             for kind in FaultKind::defaults() {
-                if ui.selectable_label(kind.name() == form.kind.name(), describe(&kind).0).clicked() {
+                if ui.selectable_label(kind.name() == form.kind.name(), kind.title()).clicked() {
                     form.kind = kind;
                     ui.close();
                 }
             }
         });
         kinds.response.accessible_name("Kind of fault");
-        ui.weak(describe(&form.kind).1);
+        ui.weak(form.kind.effect());
         if form.kind.targets_a_node()
             && field(ui, "Node", DragValue::new(&mut form.node.0).range(0..=nodes - 1).prefix("n").speed(0.05))
         {
             self.framing.selection = Some(Selection { run, subject: Subject::Node(form.node) });
         }
-        options(ui, &mut form.kind);
+        form.kind.options().into_iter().for_each(|option| edit_option(ui, option));
         let (kind, node) = (form.kind.clone(), form.node);
         let button =
             Button::new(bold(format!("Break it at {}", cue.time))).min_size([ui.available_width(), 32.0].into());
@@ -92,7 +72,7 @@ impl App {
                         crate::scenario::When::Exactly(crate::trace::Moment::Time(time)) => time.to_string(),
                         other => other.to_string(),
                     };
-                    ui.label(format!("{}{node}, at {when}", describe(&fault.kind).0));
+                    ui.label(format!("{}{node}, at {when}", fault.kind.title()));
                 }
                 let clear = ui.button("Remove them all").clicked();
                 if clear && self.edit(vec![crate::scenario::Override::Set("fault=[]".into())], None) {
@@ -107,7 +87,7 @@ impl App {
         ui.spacing_mut().item_spacing.y = 0.0;
         ui.label(bold(format!("Break n{node} now")));
         for kind in FaultKind::defaults().into_iter().filter(FaultKind::targets_a_node) {
-            self.menu_item(ui, describe(&kind).0, false, Command::Break(self.aimed(kind), node));
+            self.menu_item(ui, kind.title(), false, Command::Break(self.aimed(kind), node));
         }
     }
 
@@ -146,37 +126,28 @@ fn seconds(ui: &mut Ui, name: &str, span: &mut SimSpan) {
     }
 }
 
-fn options(ui: &mut Ui, kind: &mut FaultKind) {
-    use FaultKind::*;
-    match kind {
-        Slow { factor, .. } => {
+fn edit_option(ui: &mut Ui, option: FaultOption) {
+    match option {
+        FaultOption::Factor(factor) => {
             _ = field(ui, "Slower by", DragValue::new(factor).range(1.1..=100.0).speed(0.1).suffix("×"))
         }
-        TaskError { times } | FetchError { times } => {
-            _ = field(ui, "Times", DragValue::new(times).range(1..=100).speed(0.1))
-        }
-        MemorySqueeze { keep, .. } => {
+        FaultOption::Times(times) => _ = field(ui, "Times", DragValue::new(times).range(1..=100).speed(0.1)),
+        FaultOption::Keep(keep) => {
             let mut percent = *keep * 100.0;
             field(ui, "Memory left", DragValue::new(&mut percent).range(1.0..=99.0).max_decimals(0).suffix("%"));
             *keep = percent.round() / 100.0;
         }
-        RandomCrashes { mtbf, .. } => seconds(ui, "One every", mtbf),
-        _ => {}
-    }
-    if let Crash { lasts }
-    | ExecutorCrash { lasts }
-    | Slow { lasts, .. }
-    | NetworkPartition { lasts }
-    | RackCrash { lasts }
-    | MemorySqueeze { lasts, .. }
-    | RandomCrashes { lasts, .. } = kind
-    {
-        let mut ends = lasts.is_some();
-        if ui.checkbox(&mut ends, "It recovers").changed() {
-            *lasts = ends.then_some(SimSpan::from_seconds(30.0));
+        FaultOption::Mtbf(mtbf) => seconds(ui, "One every", mtbf),
+        FaultOption::Lasts(lasts) => {
+            let mut ends = lasts.is_some();
+            if ui.checkbox(&mut ends, "It recovers").changed() {
+                *lasts = ends.then_some(SimSpan::from_seconds(30.0));
+            }
+            if let Some(span) = lasts {
+                seconds(ui, "After", span);
+            }
         }
-        if let Some(span) = lasts {
-            seconds(ui, "After", span);
-        }
+        // The selection says which block.
+        FaultOption::Rdd(_) | FaultOption::Partition(_) => {}
     }
 }
