@@ -113,8 +113,8 @@ impl Lab {
         });
         engine.observe(self.observer(attempt, printer));
         let trace = match &scenario.program {
-            Program::Workload(workload, args) => in_rust(engine, |sc| (workload.run)(sc, args)),
-            Program::Blackboard(board) => in_rust(engine, |sc| board.run(sc)),
+            Program::Workload(workload, args) => in_rust(engine, |sc| (workload.run)(sc, args))?,
+            Program::Blackboard(board) => in_rust(engine, |sc| board.run(sc))?,
             Program::Python { job, .. } => {
                 let stdin = if self.pass_stdin { StandardInput::inherited() } else { StandardInput::default() };
                 let mut job = Job::clone(job);
@@ -158,10 +158,19 @@ impl Lab {
     }
 }
 
-fn in_rust(engine: Engine, program: impl FnOnce(&Context) -> api::Result<()>) -> Trace {
+/// A built-in program gives up or throws only over what it was given. Only the cluster can make its run fail.
+fn in_rust(engine: Engine, program: impl FnOnce(&Context) -> api::Result<()>) -> Result<Trace, Halt> {
     let sc = Context::new(engine);
-    let error = program(&sc).err().map(|error| error.to_string());
-    sc.finish(error)
+    let problem = match program(&sc) {
+        Ok(()) => return Ok(sc.finish(None)),
+        Err(_) if sc.config().cancel.load(Relaxed) => return Err(Halt::Cancelled),
+        Err(api::Error::Job(failure)) => match failure.thrown {
+            Some((thrown, _)) => thrown.message,
+            None => return Ok(sc.finish(Some(failure.message))),
+        },
+        Err(refusal) => refusal.to_string(),
+    };
+    Err(Mistake::explained(&problem).into())
 }
 
 fn summarize(attempt: &Attempt<'_>, trace: &Trace) -> Arc<Summary> {

@@ -2,7 +2,7 @@
 
 use rddlab::workloads::{self, Args};
 
-use crate::support::{lines, on_file, run};
+use crate::support::{lines, on_file, run, try_run};
 
 const ROADS: &str = "1 2 5\n2 3 1.5\n1 3 9\n3 4 2\n";
 const POINTS: &str = "1 0.5 2\n0 -1.5 1\n1 2 2.5\n0 -2 -1\n";
@@ -20,6 +20,7 @@ fn saved_in_every_way(clean: &str, header: &str) -> Vec<String> {
         format!("\u{feff}{}", clean.replace('\n', "\r\n")),
         format!("# made by hand\n\n{}\n\n", clean.replace('\n', "\n\n")),
         format!("My data\n\n{}", headed.replace(' ', ",")),
+        headed.replacen('\n', "\n--- --- ---\n", 1),
         format!("{},,\n,,\n", clean.replace(' ', ",")),
         lines(headed.lines(), |line| format!("\"{}\"", line.replace(' ', "\",\""))),
         lines(headed.lines(), |line| format!("  {line} ")),
@@ -81,6 +82,7 @@ fn a_bad_row_is_reported_with_its_file_line_and_cause() {
         ("shortest-paths", "1 2 -4", "cannot be negative"),
         ("k-means", "1 2 3kg", "\"3kg\" is not a number"),
         ("k-means", "1 NaN 3", "\"NaN\" is not a number"),
+        ("k-means", "#DIV/0! 2 3", "\"#DIV/0!\" is not a number"),
         ("k-means", "1 2 1e300", "too large"),
         ("logistic-regression", "7 2 3", "\"7\" is no label"),
         ("log-queries", "en Title 1.5", "no count of views"),
@@ -111,7 +113,20 @@ fn a_file_of_the_wrong_kind_is_explained() {
     assert!(on_file("k-means", "to be\nor not\n", &[]).unwrap_err().contains("no column holds coordinates"));
     assert!(on_file("pagerank", "source,target\n", &[]).unwrap_err().contains("holds no rows"));
     let wide: Vec<u8> = "\u{feff}1 2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert!(on_file("pagerank", wide, &[]).unwrap_err().contains("save it as UTF-8"));
+    for workload in workloads::all().iter().filter(|workload| !workload.input.is_empty()) {
+        for file in [&wide[..], b"1 2 3\ncaf\xe9 2 3\n"] {
+            assert!(on_file(workload.name, file, &[]).unwrap_err().contains("save it as UTF-8"), "{}", workload.name);
+        }
+    }
+    let late = ["1 2\n".repeat(1_500).as_bytes(), b"caf\xe9 2\n"].concat();
+    assert!(on_file("pagerank", late, &[]).unwrap_err().contains("data.txt:1501: this is not UTF-8"));
+}
+
+#[test]
+fn k_means_finds_every_class_of_a_file_that_is_sorted_by_class() {
+    let file = lines(0..6_000, |row| format!("{} {}", row / 2_000 * 100, row % 2));
+    let printed = on_file("k-means", format!("x y\n{file}"), &["params.k=3", "params.iterations=2"]).unwrap();
+    assert_eq!(printed.matches("2000 points").count(), 3, "{printed}");
 }
 
 #[test]
@@ -132,8 +147,10 @@ fn generated_input_follows_the_seed_but_not_the_partitions() {
 
 #[test]
 fn too_much_generated_input_is_refused_before_it_is_made() {
-    let error = run("k-means", &["params.rows=50000000", "params.dimensions=1000"]).report.error.unwrap();
+    let error = try_run("k-means", &["params.rows=50000000", "params.dimensions=1000"]).err().unwrap();
     assert!(error.contains("lower params.rows"), "{error}");
+    let error = try_run("word-count", &["input.size=10PB"]).err().unwrap();
+    assert!(error.contains("lower input.size"), "{error}");
 }
 
 #[test]

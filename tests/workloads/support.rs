@@ -19,22 +19,27 @@ pub fn scenario(name: &str, set: &[&str]) -> Scenario {
 }
 
 pub fn run(name: &str, set: &[&str]) -> Run {
-    let (trace, report) = Lab::default().run(&scenario(name, set), None).unwrap();
+    try_run(name, set).unwrap()
+}
+
+pub fn try_run(name: &str, set: &[&str]) -> Result<Run, String> {
+    let (trace, report) = Lab::default().run(&scenario(name, set), None).map_err(|halt| halt.to_string())?;
     let prints = trace.events.iter().filter_map(|event| match &event.kind {
         EventKind::Printed { text, .. } => Some(text.as_str()),
         _ => None,
     });
-    Run { printed: prints.collect(), report, trace }
+    Ok(Run { printed: prints.collect(), report, trace })
 }
 
-/// What the workload prints for a file called `data.txt`, or why it failed.
+/// What the workload prints for a file called `data.txt`, or why it refuses it.
 pub fn on_file(name: &str, content: impl AsRef<[u8]>, set: &[&str]) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("data.txt");
     std::fs::write(&path, content).unwrap();
     let input = format!("input.path={}", path.display());
-    let run = run(name, &[set, &[&input]].concat());
-    run.report.error.map_or(Ok(run.printed), Err)
+    let run = try_run(name, &[set, &[&input]].concat())?;
+    assert_eq!(run.report.error, None);
+    Ok(run.printed)
 }
 
 pub fn random(seed: u64) -> ChaCha8Rng {

@@ -1,6 +1,6 @@
 //! What the workloads read: the user's file if there is one, and otherwise generated text of the same form.
 //!
-//! Both go through the same parser. A row that cannot be read fails the job, with its file and line.
+//! Both go through the same parser. A row that cannot be read ends the run, with its file and line.
 
 mod generate;
 mod source;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub use generate::Graph;
 pub use source::{Batches, Rows};
-use source::{lines, rows};
+use source::{Head, lines, rows};
 use table::{Column, Fields, Table, number};
 
 use super::{Args, Param};
@@ -77,7 +77,7 @@ pub fn log(sc: &Context, args: &Args) -> Result<Rdd<Text>> {
 /// A list of names, or a table's column of them.
 #[track_caller]
 pub fn names(sc: &Context, args: &Args) -> Result<Rdd<Text>> {
-    let names = rows(sc, args, &|row| row.name(), &[NAME], |table| {
+    let names = rows(sc, args, &|row| row.name(), &[NAME], Head::First, |table| {
         let [name] = table.places([NAME])?;
         Ok(move |row: &Fields| filled(row, name, NAME))
     });
@@ -99,7 +99,7 @@ pub fn links(sc: &Context, args: &Args) -> Result<Rdd<(Text, Text)>> {
 /// As [`links`], with the shape to generate.
 #[track_caller]
 pub fn graph(sc: &Context, args: &Args, shape: Graph) -> Result<Rows<(Text, Text)>> {
-    rows(sc, args, &|row| row.link(shape), &[SOURCE, TARGET], |table| {
+    rows(sc, args, &|row| row.link(shape), &[SOURCE, TARGET], Head::First, |table| {
         let places = table.places([SOURCE, TARGET])?;
         Ok(move |row: &Fields| ends(row, places))
     })
@@ -108,13 +108,13 @@ pub fn graph(sc: &Context, args: &Args, shape: Graph) -> Result<Rows<(Text, Text
 /// Each edge's source, then its target and length.
 #[track_caller]
 pub fn roads(sc: &Context, args: &Args) -> Result<Rows<(Text, (Text, f64))>> {
-    rows(sc, args, &|row| row.road(), &[SOURCE, TARGET], |table| {
+    rows(sc, args, &|row| row.road(), &[SOURCE, TARGET], Head::First, |table| {
         let places = table.places([SOURCE, TARGET])?;
         let length = table.places([SOURCE, TARGET, LENGTH]).ok().map(|[.., length]| length);
         Ok(move |row: &Fields| {
             let (source, target) = ends(row, places)?;
             match length.map_or(Ok(1.0), |at| number(&row[at]))? {
-                ..0.0 => Err("a length cannot be negative".into()),
+                ..0.0 => Err("a length cannot be negative; write 0 or more".into()),
                 length => Ok((source, (target, length))),
             }
         })
@@ -122,10 +122,12 @@ pub fn roads(sc: &Context, args: &Args) -> Result<Rows<(Text, (Text, f64))>> {
 }
 
 /// The columns that hold numbers. Generated points lie in `clusters` clouds.
+///
+/// Their `head` is drawn from all of a file, which may be sorted by class.
 #[track_caller]
 pub fn points(sc: &Context, args: &Args, clusters: u32) -> Result<Rows<Point>> {
     let dimensions = args.count("dimensions");
-    rows(sc, args, &|row| row.point(dimensions, clusters), &[], |table| {
+    rows(sc, args, &|row| row.point(dimensions, clusters), &[], Head::Spread, |table| {
         let places = coordinates(table, table.named(LABEL))?;
         Ok(move |row: &Fields| places.iter().map(|&at| number(&row[at])).collect())
     })
@@ -138,7 +140,7 @@ pub fn labelled_points(sc: &Context, args: &Args) -> Result<Rows<(f64, Point)>> 
     if args.path.is_none() && args.flag("binary") {
         return source::binary(sc, args, |row| row.draw_labelled_point(dimensions));
     }
-    rows(sc, args, &|row| row.labelled_point(dimensions), &[], |table| {
+    rows(sc, args, &|row| row.labelled_point(dimensions), &[], Head::First, |table| {
         let [first] = table.places([LABEL])?;
         let labels = |at: &usize| table.head.iter().all(|row| row.get(*at).is_none_or(|field| label(field).is_ok()));
         // Spark's and LIBSVM's files put the label first, and most spreadsheets last.
@@ -153,7 +155,7 @@ pub fn labelled_points(sc: &Context, args: &Args) -> Result<Rows<(f64, Point)>> 
 
 #[track_caller]
 pub fn page_views(sc: &Context, args: &Args) -> Result<Rows<PageViews>> {
-    rows(sc, args, &|row| row.page_views(), &[PROJECT, TITLE, VIEWS], |table| {
+    rows(sc, args, &|row| row.page_views(), &[PROJECT, TITLE, VIEWS], Head::First, |table| {
         let [project, title, views] = table.places([PROJECT, TITLE, VIEWS])?;
         Ok(move |row: &Fields| match number(&row[views])? {
             count @ 0.0..=4e9 if count.fract() == 0.0 => Ok(PageViews {

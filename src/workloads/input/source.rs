@@ -4,7 +4,7 @@ use std::{ops::Range, path::Path, sync::Arc};
 
 use super::{
     generate::Row,
-    table::{Column, Fields, HEAD_ROWS, Table, clip, is_row},
+    table::{Column, Fields, HEAD_ROWS, NOT_UTF_8, Table, clip, is_garbled, is_row},
 };
 use crate::{
     api::{Context, Portable, Rdd, Record, Result, Text, fail, serialized_size},
@@ -27,6 +27,7 @@ struct Generated {
     rows: u64,
     partitions: u32,
     size: Bytes,
+    most_partitions: u32,
 }
 
 impl Generated {
@@ -34,7 +35,8 @@ impl Generated {
         let size = args.size.unwrap_or(GENERATED_SIZE);
         let blocks = size.0.div_ceil(sc.config().settings.dfs.block.0).try_into().unwrap_or(u32::MAX);
         let partitions = args.count("partitions").max(blocks);
-        Self { seed: sc.seed(), rows: args.count("rows").max(partitions).into(), partitions, size }
+        let most_partitions = sc.config().limits.partitions;
+        Self { seed: sc.seed(), rows: args.count("rows").max(partitions).into(), partitions, size, most_partitions }
     }
 
     fn rows_of(self, partition: u32) -> Range<u64> {
@@ -55,6 +57,11 @@ impl Generated {
     }
 
     fn check_bytes(self, row_bytes: u64) -> Result<Self> {
+        if self.partitions > self.most_partitions {
+            let (size, most) = (self.size, self.most_partitions);
+            let fix = "lower input.size, or raise dfs.block";
+            return Err(format!("{size} of input has more blocks than the limit of {most} partitions; {fix}").into());
+        }
         let bytes = Bytes(row_bytes * self.rows);
         if bytes.0 <= MOST_GENERATED {
             return Ok(self);
@@ -76,6 +83,12 @@ fn share(total: u64, parts: u32, part: u32) -> Range<u64> {
 
 #[track_caller]
 pub(super) fn lines(sc: &Context, args: &Args, write: Write) -> Result<Rdd<Text>> {
+    UserFile::open(sc, args)?.first(|_| true)?;
+    unchecked_lines(sc, args, write)
+}
+
+#[track_caller]
+fn unchecked_lines(sc: &Context, args: &Args, write: Write) -> Result<Rdd<Text>> {
     let lines = if let Some(path) = &args.path {
         sc.standing_for(args.size).text_file(path, args.count("partitions"))?
     } else {
@@ -88,10 +101,18 @@ pub(super) fn lines(sc: &Context, args: &Args, write: Write) -> Result<Rdd<Text>
 /// An input's rows, with what the driver can tell of them without a job.
 pub struct Rows<T> {
     pub rdd: Rdd<T>,
-    /// The first thousand or so, and at least one.
+    /// The first row, and up to a few thousand more.
     pub head: Vec<T>,
     /// What the text stands for.
     pub size: Bytes,
+}
+
+/// Which of a file's rows make its [`Rows::head`].
+#[derive(PartialEq)]
+pub(super) enum Head {
+    First,
+    /// Evenly spaced, which takes a pass over the file.
+    Spread,
 }
 
 /// A generated file that needs no parsing.
@@ -111,33 +132,31 @@ pub(super) fn rows<T: Record, P: Fn(&Fields) -> Result<T, String> + Portable>(
     args: &Args,
     write: Write,
     columns: &[Column],
+    wanted: Head,
     plan: impl FnOnce(&Table) -> Result<P, String>,
 ) -> Result<Rows<T>> {
-    let (generated, file) = (Generated::new(sc, args), UserFile::open(sc, args.path.as_deref())?);
-    let mut head = Vec::new();
-    match &args.path {
-        Some(_) => file.scan(|_, _, line| {
-            head.extend(is_row(line).then(|| line.to_owned()));
-            head.len() < HEAD_ROWS
-        })?,
-        None => head.extend(generated.text(0..generated.rows.min(HEAD_ROWS as u64), write).lines().map(String::from)),
-    }
+    let (generated, file) = (Generated::new(sc, args), UserFile::open(sc, args)?);
+    let mut head = match &args.path {
+        Some(_) => file.first(is_row)?,
+        None => generated.text(0..generated.rows.min(HEAD_ROWS as u64), write).lines().map(String::from).collect(),
+    };
     let table = Table::new(&head, columns);
     let Some(first) = head.get(head.len() - table.head.len()) else {
-        return Err(format!("{} holds no rows of data", args.path.clone().unwrap_or_default().display()).into());
+        let path = args.path.clone().unwrap_or_default();
+        return Err(format!("`{}` holds no rows of data; name a file that does", path.display()).into());
     };
-    if first.contains('\0') {
-        return Err(file.blame("", "this is not UTF-8 text; save it as UTF-8 text or CSV").into());
-    }
     let parse = plan(&table).map_err(|problem| file.blame(first, &problem))?;
     let read = move |line: &str| table.row(line)?.map(|row| parse(&row)).transpose();
+    if wanted == Head::Spread && args.path.is_some() && head.len() == HEAD_ROWS {
+        head = file.spread()?;
+    }
     // Most mistakes show in the first rows, and are better reported now than after four attempts at a task.
     let early = |line: &String| read(line).map_err(|problem| file.blame(line, &problem)).transpose();
     let head = head.iter().filter_map(early).collect::<Result<_, _>>()?;
     let real = || Bytes(file.inputs.iter().map(|input| input.bytes).sum());
     let size = if args.path.is_some() { args.size.unwrap_or_else(real) } else { generated.size };
     let in_task = move |line: Text| read(&line).unwrap_or_else(|problem| fail(file.blame(&line, &problem)));
-    Ok(Rows { rdd: lines(sc, args, write)?.flat_map(in_task), head, size })
+    Ok(Rows { rdd: unchecked_lines(sc, args, write)?.flat_map(in_task), head, size })
 }
 
 /// The user's input as the driver reads it, outside the simulation. It is empty if the input is generated.
@@ -147,8 +166,8 @@ struct UserFile {
 }
 
 impl UserFile {
-    fn open(sc: &Context, path: Option<&Path>) -> Result<Self> {
-        let files = sc.files();
+    fn open(sc: &Context, args: &Args) -> Result<Self> {
+        let (files, path) = (sc.files(), args.path.as_ref());
         let inputs = path.map(|path| splits::list(&*files, &path.to_string_lossy())).transpose()?.unwrap_or_default();
         Ok(Self { files, inputs })
     }
@@ -166,14 +185,45 @@ impl UserFile {
         Ok(())
     }
 
+    /// The first lines that are `wanted`. They show whether this is text at all.
+    fn first(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<String>> {
+        let mut head = Vec::new();
+        self.scan(|_, _, line| {
+            head.extend(wanted(line).then(|| line.to_owned()));
+            head.len() < HEAD_ROWS
+        })?;
+        let binary = head.first().filter(|line| line.contains('\0'));
+        match binary.or_else(|| head.iter().find(|line| is_garbled(line))) {
+            Some(line) => Err(self.blame(line, NOT_UTF_8).into()),
+            None => Ok(head),
+        }
+    }
+
+    /// Every nth row, in a number between one and two heads.
+    fn spread(&self) -> Result<Vec<String>> {
+        let (mut kept, mut seen, mut stride) = (Vec::new(), 0_u64, 1);
+        self.scan(|_, _, line| {
+            if is_row(line) {
+                kept.extend((seen % stride == 0).then(|| line.to_owned()));
+                seen += 1;
+            }
+            if kept.len() == 2 * HEAD_ROWS {
+                (kept, stride) = (kept.drain(..).step_by(2).collect(), stride * 2);
+            }
+            true
+        })?;
+        Ok(kept)
+    }
+
     /// A task knows a bad line's text but not its number, so this looks for it. Only a failing run pays for that.
     fn blame(&self, bad: &str, problem: &str) -> String {
         let mut place = None;
         let _ = self.scan(|path, number, line| {
-            place = (bad.is_empty() || line == bad).then(|| format!("{}:{number}", path.display()));
+            place = (line == bad).then(|| format!("{}:{number}", path.display()));
             place.is_none()
         });
-        format!("{}: {problem}\n  {}", place.as_deref().unwrap_or("input"), clip(bad)).trim_end().to_owned()
+        let (cause, fix) = problem.rsplit_once("; ").unwrap_or((problem, "correct this row, or remove it"));
+        format!("{}: {cause}\n  {}\nhelp: {fix}", place.as_deref().unwrap_or("input"), clip(bad))
     }
 }
 
@@ -190,7 +240,9 @@ impl<'a> Batches<'a> {
     pub(super) fn new(sc: &'a Context, args: &Args, count: u32, write: Write) -> Result<Self> {
         let mut lines = Vec::new();
         let size = if args.path.is_some() {
-            UserFile::open(sc, args.path.as_deref())?.scan(|_, _, line| {
+            let file = UserFile::open(sc, args)?;
+            file.first(|_| true)?;
+            file.scan(|_, _, line| {
                 lines.push(format!("{line}\n"));
                 true
             })?;

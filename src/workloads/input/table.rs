@@ -11,6 +11,9 @@ pub(super) const HEAD_ROWS: usize = 1_000;
 /// Titles and column names can take up this many rows.
 const MOST_HEADINGS: usize = 5;
 const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
+/// What a spreadsheet saves for a formula that failed. Each starts as a comment does.
+const FAILED_CELLS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+pub(super) const NOT_UTF_8: &str = "this is not UTF-8 text; save it as UTF-8 text or CSV";
 
 pub(super) type Fields<'a> = SmallVec<[Cow<'a, str>; 4]>;
 
@@ -35,8 +38,14 @@ pub(super) struct Table {
 /// Whether a line holds anything but a comment or empty cells.
 pub(super) fn is_row(line: &str) -> bool {
     let text = line.trim_start();
-    let comment = text.starts_with('#') || text.starts_with("% ") || text.starts_with("%%") || text == "%";
+    let hashed = text.starts_with('#') && !FAILED_CELLS.iter().any(|cell| text.starts_with(cell));
+    let comment = hashed || text.starts_with("% ") || text.starts_with("%%") || text == "%";
     !comment && text.chars().any(|letter| !letter.is_whitespace() && letter != '"' && !SEPARATORS.contains(&letter))
+}
+
+/// Reading turns all bytes that are not UTF-8 into one character, which would make different names the same.
+pub(super) fn is_garbled(line: &str) -> bool {
+    !line.is_ascii() && line.contains(char::REPLACEMENT_CHARACTER)
 }
 
 pub(super) fn number(field: &str) -> Result<f64, String> {
@@ -77,7 +86,9 @@ impl Table {
         let wordy = || table.head.iter().take(MOST_HEADINGS).take_while(|row| is_wordy(row)).count();
         let headings = named.unwrap_or_else(wordy);
         table.headings = rows[..headings].to_vec();
-        let header = table.head.drain(..headings).next_back().filter(|header| header.len() == table.width);
+        // A rule of dashes may lie under the header.
+        let has_names = |row: &Vec<String>| row.iter().any(|name| !plain(name).is_empty());
+        let header = table.head.drain(..headings).rfind(has_names).filter(|header| header.len() == table.width);
         table.names = header.iter().flatten().map(|name| plain(name)).collect();
         table
     }
@@ -91,7 +102,7 @@ impl Table {
     pub fn places<const N: usize>(&self, columns: [Column; N]) -> Result<[usize; N], String> {
         if self.width < N {
             let names = columns.map(|column| column[0]).join(", ");
-            return Err(format!("a row needs {N} fields ({names}), with spaces, tabs or commas between them"));
+            return Err(format!("a row needs {N} fields ({names}); put spaces, tabs or commas between them"));
         }
         let named = columns.map(|column| self.named(column));
         let mut free = (0..).filter(|&at| !(named.contains(&Some(at)) || self.width > N && self.is_row_number(at)));
@@ -112,6 +123,9 @@ impl Table {
     pub fn row<'a>(&self, line: &'a str) -> Result<Option<Fields<'a>>, String> {
         if !is_row(line) || self.headings.iter().any(|heading| heading == line) {
             return Ok(None);
+        }
+        if is_garbled(line) {
+            return Err(NOT_UTF_8.into());
         }
         let fields = self.split(line);
         if fields.len() == self.width {
