@@ -1,0 +1,95 @@
+"""Puts a run on Spark and a run on rddlab in the same words, and lists where they differ.
+
+A shuffle is named by its place in the program, so that a stage has the same name in both.
+"""
+
+import json
+from collections import Counter
+from itertools import zip_longest
+
+
+def differences(program, real, simulated):
+    if errors := [f"the program failed: {run['error']}" for run in (real, simulated) if "error" in run]:
+        return errors
+    found = []
+    for what, ours, theirs in [
+        ("action", answers(program, simulated), answers(program, real)),
+        ("job", simulated_jobs(simulated["events"]), real_jobs(real["events"])),
+    ]:
+        pairs = enumerate(zip_longest(ours, theirs))
+        found += [f"{what} {index}\n  rddlab: {one}\n  Spark:  {other}" for index, (one, other) in pairs if one != other]
+    return found
+
+
+def answers(program, run):
+    for line in run["printed"].splitlines():
+        shown = json.loads(line)
+        promise, result, computed = shown["promise"], shown["result"], shown["computed"]
+        if promise == "bag":
+            result = sorted(result)
+        elif promise == "partitions of bags":
+            result = list(map(sorted, result))
+        if promise == "prefix":
+            computed = None  # a task that stops early may or may not report its accumulators
+        elif program.kills:
+            computed = sorted(set(computed))  # two executors may race to compute one block
+        yield {"result": result, "computed": computed}
+
+
+def describe(names, parents, ran):
+    """A job: each stage's parents, and the partitions that it ran, which are none if it was skipped."""
+    return {
+        names[stage]: {"after": sorted(names[parent] for parent in parents[stage]), "ran": sorted(ran.get(stage, ()))}
+        for stage in sorted(parents, key=names.get)
+    }
+
+
+def real_stage_names(events):
+    """A map stage ends in an RDD that was made with its shuffle, and RDDs are numbered as they are made."""
+    jobs = [sorted(event["stages"], key=lambda stage: stage["id"]) for event in events if event["Event"] == "JobStart"]
+    ends = {stage["id"]: stage["rdds"][0][0] for stages in jobs for stage in stages[:-1]}
+    order = sorted(set(ends.values()))
+    results = {stages[-1]["id"]: "result" for stages in jobs if stages}
+    return results | {stage: f"map {order.index(rdd)}" for stage, rdd in ends.items()}
+
+
+def real_jobs(events):
+    jobs = []
+    for event in events:
+        if event["Event"] == "JobStart":
+            jobs.append(({stage["id"]: stage["parents"] for stage in event["stages"]}, {}))
+        elif event["Event"] == "TaskEnd":
+            jobs[-1][1].setdefault(event["stage"], []).append(event["partition"])
+    names = real_stage_names(events)
+    return [describe(names, *job) for job in jobs]
+
+
+def of_kind(events, kind):
+    return [event["kind"][kind] for event in events if kind in event["kind"]]
+
+
+def simulated_shuffle_names(events):
+    lines = {}
+    for rdd in of_kind(events, "rdd_defined"):
+        for parent in rdd["parents"]:
+            if "wide" in parent["edge"]:
+                lines[parent["edge"]["wide"]["shuffle"]] = rdd["site"]["line"]
+    planned = {shuffle_of(stage) for stage in of_kind(events, "stage_planned")} - {None}
+    order = sorted(planned, key=lambda shuffle: (lines[shuffle], shuffle))
+    return {shuffle: f"map {index}" for index, shuffle in enumerate(order)}
+
+
+def shuffle_of(stage):
+    return stage["kind"]["map"]["shuffle"] if "map" in stage["kind"] else None
+
+
+def simulated_jobs(events):
+    shuffles, stages = simulated_shuffle_names(events), of_kind(events, "stage_planned")
+    names = {stage["stage"]: shuffles.get(shuffle_of(stage), "result") for stage in stages}
+    ran = {}
+    for task in of_kind(events, "task_started"):
+        ran.setdefault(task["stage"], []).append(task["partition"])
+    return [
+        describe(names, {stage["stage"]: stage["parents"] for stage in stages if stage["job"] == job["job"]}, ran)
+        for job in of_kind(events, "job_started")
+    ]

@@ -1,0 +1,153 @@
+"""Runs programs on real Spark, many in one JVM, and keeps what each printed with its part of the event log."""
+
+import contextlib
+import io
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from programs import KILL_LINE
+from pyspark import SparkConf, SparkContext
+
+JVM_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+# Executors take seconds to start, so this many programs share each death.
+PROGRAMS_A_KILL = 10
+PATIENCE_SECONDS = 600
+
+
+def record(programs, folder):
+    """Yields each program with its record. Their files go in the folder, which becomes the working one."""
+    os.chdir(folder)
+    start_jvm(Path(folder))
+    for conf, kills in sorted({(program.conf, program.kills) for program in programs}):
+        alike = [program for program in programs if (program.conf, program.kills) == (conf, kills)]
+        with SparkContext(conf=eval(conf, {"SparkConf": SparkConf})) as context:
+            spark, size = Spark(context, Path(folder)), PROGRAMS_A_KILL if kills else 1
+            for start in range(0, len(alike), size):
+                yield from spark.run(alike[start : start + size], kills)
+
+
+def start_jvm(folder):
+    settings = {
+        "spark.app.name": "differential",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.extraJavaOptions": JVM_OPTIONS,
+        "spark.executor.extraJavaOptions": JVM_OPTIONS,
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "ERROR",
+        "spark.eventLog.enabled": "true",
+        "spark.eventLog.compress": "false",
+        "spark.eventLog.rolling.enabled": "false",
+        "spark.eventLog.logBlockUpdates.enabled": "true",
+        "spark.eventLog.dir": folder.as_uri(),
+        "spark.python.daemon.module": "lean_daemon",
+        "spark.python.unix.domain.socket.enabled": "true",
+        "spark.executorEnv.PYTHONPATH": str(Path(__file__).parent),
+        "spark.deploy.maxExecutorRetries": "-1",
+    }
+    options = [word for key, value in settings.items() for word in ("--conf", f"{key}={value}")]
+    os.environ.update(
+        SPARK_LOCAL_IP="127.0.0.1",
+        SPARK_SCALA_VERSION="2.13",
+        PYSPARK_PYTHON=sys.executable,
+        PYSPARK_SUBMIT_ARGS=shlex.join([*options, "pyspark-shell"]),
+    )
+    # Otherwise the first context's settings would become the JVM's, and so every later context's.
+    SparkContext._ensure_initialized()
+
+
+class Spark:
+    def __init__(self, context, folder):
+        self.context, self.scala = context, context._jsc.sc()
+        self.log, self.offset = folder / f"{context.applicationId}.inprogress", 0
+        self.executors = set()
+
+    def run(self, programs, kills):
+        """Runs each program up to its `KILL_LINE`, kills that many executors, and runs the rest of each."""
+        records = [{"printed": "", "events": [], "killed": []} for _ in programs]
+        scopes = [{"__name__": "__main__"} for _ in programs]
+        halves = [program.text.partition(KILL_LINE) for program in programs]
+        self.wait_until(lambda: not kills or len(self.executors) == 2)
+        for record, scope, (before, _, _) in zip(records, scopes, halves, strict=True):
+            self.execute(before, scope, record)
+        if kills:
+            killed = self.kill(kills)
+            for record, scope, (before, _, after) in zip(records, scopes, halves, strict=True):
+                record["killed"] = killed
+                record["events"].append({"Event": "Kill"})
+                self.execute("\n" * before.count("\n") + after, scope, record)
+        for rdd in self.context._jsc.getPersistentRDDs().values():
+            rdd.unpersist(True)
+        return zip(programs, records, strict=True)
+
+    def execute(self, text, scope, record):
+        self.news()
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            try:
+                exec(text, scope)
+            except Exception as error:
+                record["error"] = f"{type(error).__name__}: {error}"[:2000]
+        record["printed"] += printed.getvalue()
+        record["events"] += filter(None, map(essence, self.news()))
+
+    def kill(self, count):
+        """Kills the oldest executors, which are children of the JVM that this process started."""
+        victims = sorted(self.executors, key=int)[:count]
+        jvm = str(self.context._gateway.proc.pid)
+        for victim in victims:
+            found = subprocess.check_output(["pgrep", "-P", jvm, "-f", f"executor-id {victim} "])
+            os.kill(int(found), signal.SIGKILL)
+        # By the time that a new executor has started, the driver has long forgotten what the old one held.
+        self.wait_until(lambda: len(self.executors) == 2 and self.executors.isdisjoint(victims))
+        return victims
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            if time.monotonic() > deadline:
+                raise TimeoutError("Spark's two executors did not start")
+            time.sleep(0.5)
+            self.news()
+
+    def news(self):
+        self.scala.listenerBus().waitUntilEmpty(PATIENCE_SECONDS * 1000)
+        with self.log.open("rb") as log:
+            log.seek(self.offset)
+            lines = [line for line in log if line.endswith(b"\n")]
+        self.offset += sum(map(len, lines))
+        events = list(map(json.loads, lines))
+        for event in events:
+            if event["Event"] == "SparkListenerExecutorAdded":
+                self.executors.add(event["Executor ID"])
+            elif event["Event"] == "SparkListenerExecutorRemoved":
+                self.executors.discard(event["Executor ID"])
+        return events
+
+
+def essence(event):
+    match kind := event["Event"].removeprefix("SparkListener"):
+        case "JobStart":
+            return {"Event": kind, "stages": list(map(stage_essence, event["Stage Infos"]))}
+        case "TaskEnd":
+            task = event["Task Info"]
+            fields = {"stage": event["Stage ID"], "partition": task["Partition ID"], "executor": task["Executor ID"]}
+            return {"Event": kind, "outcome": event["Task End Reason"]["Reason"], **fields}
+        case "BlockUpdated" if (block := event["Block Updated Info"])["Block ID"].startswith("rdd_"):
+            _, rdd, partition = block["Block ID"].split("_")
+            held = block["Storage Level"]["Use Disk"] or block["Storage Level"]["Use Memory"]
+            fields = {"rdd": int(rdd), "partition": int(partition), "held": held}
+            return {"Event": kind, "executor": block["Block Manager ID"]["Executor ID"], **fields}
+        case "UnpersistRDD":
+            return {"Event": kind, "rdd": event["RDD ID"]}
+    return None
+
+
+def stage_essence(stage):
+    rdds = [[rdd["RDD ID"], rdd["Name"]] for rdd in stage["RDD Info"]]
+    return {"id": stage["Stage ID"], "parents": stage["Parent IDs"], "tasks": stage["Number of Tasks"], "rdds": rdds}

@@ -1,0 +1,25 @@
+"""Runs a program on rddlab."""
+
+import gzip
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+def record(rddlab, program, faults=()):
+    """What the program printed, how it failed if it did, and the events of its trace."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "program.py").write_text(program.text, encoding="utf-8")
+        options = ["--set", "cluster.nodes=2", "--set", "cluster.cores=1"] if program.kills else []
+        options += [word for fault in faults for word in ("--fault", fault)]
+        command = [rddlab, "run", "program.py", "--no-advice", "--trace", "run.rddtrace", *options]
+        environment = {"PYSPARK_PYTHON": sys.executable, **os.environ}
+        ran = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", timeout=600)
+        if ran.returncode:
+            return {"printed": ran.stdout, "events": [], "error": ran.stderr}
+        with gzip.open(Path(folder, "run.rddtrace"), "rt", encoding="utf-8") as lines:
+            _, *events = map(json.loads, lines)
+    return {"printed": ran.stdout, "events": events}
