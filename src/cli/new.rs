@@ -13,7 +13,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(super) struct New {
-    /// scenario, lesson, lab, or the name of a lab from `rddlab list labs` for a student's copy of it
+    /// scenario, lesson, lab, questions, or the name of a lab from `rddlab list labs` for a student's copy of it
     what: String,
     /// The file to make, or for a lab the folder [default: named after WHAT]
     path: Option<PathBuf>,
@@ -37,6 +37,7 @@ impl New {
         write(template, &path).map_err(|error| place.mistake(format!("cannot make this: {error}")))?;
         let word = |path: &Path| quoted(&path.to_string_lossy());
         terminal.say(&match template.is_folder() {
+            true if template.title().is_none() => format!("Made {}. Read its README.md.", word(&path)),
             true => {
                 format!("Made {}. Read its README.md, then: rddlab check {}", word(&path), word(&path.join("lab.toml")))
             }

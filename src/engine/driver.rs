@@ -146,8 +146,8 @@ impl Engine {
         }
     }
 
-    pub fn note(&mut self, rdd: RddId, text: String) {
-        self.record(PROGRAM, EventKind::Noted { about: About::Rdd(rdd), text });
+    pub fn note(&mut self, about: About, text: String) {
+        self.record(PROGRAM, EventKind::Noted { about, text });
     }
 
     /// Tells of a function's packed size. Spark warns from the same size on.

@@ -15,10 +15,11 @@ use std::{io, ops::Range, path::Path};
 pub use instant::{Instant, parse_size, parse_subject, parse_zoom};
 pub use lesson::{Pose, Staged};
 pub use raster::plain_font;
-pub use show::{Framing, Show};
+pub use show::Show;
 pub use svg::svg;
 pub use sweep::sweep_chart;
 
+pub use crate::scene::Framing;
 use crate::{scene::Scene, trace::file::write_whole};
 
 /// The least and the most pixels along either side of a picture.

@@ -1,4 +1,4 @@
-//! Runs with their story, and a way of looking at them. The window and the exports share both.
+//! Runs with their story, which the window and the exports share.
 
 use std::sync::Arc;
 
@@ -9,9 +9,8 @@ use crate::{
         report::Bill,
         story::{Cue, Story},
     },
-    scene::{self, Page, Scene, Size, Theme, View},
+    scene::{self, Framing, Page, Scene},
     trace::Trace,
-    units::SimTime,
 };
 
 /// Finished runs on one clock. It is cheap to clone.
@@ -23,40 +22,6 @@ pub struct Show {
     /// One for each run, or none yet.
     pub bills: Vec<Bill>,
     pub story: Story,
-}
-
-/// How runs are shown. Each field means what it does in [`Page`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct Framing {
-    pub view: View,
-    pub solo: Option<usize>,
-    pub selection: Option<Selection>,
-    pub hover: Option<Selection>,
-    pub zoom: Option<(SimTime, SimTime)>,
-    pub scroll: i32,
-    pub inspector_scroll: u32,
-    pub unfolded: bool,
-    pub size: Size,
-    pub theme: Theme,
-    pub reduced_motion: bool,
-}
-
-impl Default for Framing {
-    fn default() -> Self {
-        Self {
-            view: View::default(),
-            solo: None,
-            selection: None,
-            hover: None,
-            zoom: None,
-            scroll: 0,
-            inspector_scroll: 0,
-            unfolded: false,
-            size: Size::new(1280.0, 720.0),
-            theme: Theme::default(),
-            reduced_motion: false,
-        }
-    }
 }
 
 impl Show {
@@ -79,22 +44,7 @@ impl Show {
 
     pub fn draw(&self, framing: &Framing, cue: &Cue) -> Scene {
         let (runs, ghosts) = (self.replays(), self.ghosts.iter().map(Option::as_deref).collect::<Vec<_>>());
-        scene::draw(&Page {
-            ghosts: &ghosts,
-            bills: &self.bills,
-            view: framing.view,
-            solo: framing.solo,
-            selection: framing.selection,
-            hover: framing.hover,
-            zoom: framing.zoom,
-            scroll: framing.scroll,
-            inspector_scroll: framing.inspector_scroll,
-            unfolded: framing.unfolded,
-            size: framing.size,
-            theme: framing.theme,
-            reduced_motion: framing.reduced_motion,
-            ..Page::new(&runs, cue)
-        })
+        scene::draw(&Page { runs: &runs, ghosts: &ghosts, bills: &self.bills, cue, framing: framing.clone() })
     }
 
     /// Refuses a framing that names a run or a subject that is not there.

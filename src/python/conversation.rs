@@ -87,6 +87,7 @@ impl Conversation {
                     engine.set_growth(rdd, *growth);
                 }
             }
+            Request::Note { about, text } => engine.note(about, text),
             Request::Persist { rdd, level } => engine.persist(rdd, level)?,
             Request::Unpersist { rdd } => engine.unpersist(rdd),
             Request::Checkpoint { rdd } => engine.checkpoint(rdd),
@@ -215,13 +216,11 @@ impl Conversation {
     }
 
     fn run_job(&mut self, engine: &mut Engine, request: JobRequest, pickled: Blob) -> Result<Reply, String> {
-        let JobRequest { rdd, partitions, action, site, growth, broadcasts, save, purpose } = request;
+        let JobRequest { rdd, partitions, action, site, growth, broadcasts, save, notes } = request;
         let partitions = partitions.unwrap_or_else(|| (0..engine.lineage().spec(rdd).partitions).collect());
         engine.captured(Bytes(pickled.len() as u64), &site);
         let spec = JobSpec { rdd, partitions, action, site, code: self.code(pickled, broadcasts, None, None), growth };
-        if let Some(purpose) = purpose {
-            engine.note_next_job(purpose);
-        }
+        notes.into_iter().for_each(|note| engine.note_next_job(note));
         self.host.workers.shared.now = engine.now();
         let outcome = engine.run_job(spec, &mut self.host.workers);
         let mut fields = json!({"job": outcome.job, "effects": outcome.effects.len()});

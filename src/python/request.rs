@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::{saving::Save, sources::Layout};
 use crate::{
     rdd::{Growth, Narrow, Site, StorageLevel},
+    trace::About,
     units::{BroadcastId, JobId, RddId, StageId},
 };
 
@@ -31,6 +32,10 @@ pub(super) enum Request {
     Rename {
         rdd: RddId,
         name: String,
+    },
+    Note {
+        about: About,
+        text: String,
     },
     Persist {
         rdd: RddId,
@@ -142,8 +147,8 @@ pub(super) struct JobRequest {
     pub growth: Growth,
     pub broadcasts: Vec<BroadcastId>,
     pub save: Option<Save>,
-    /// Why it runs, where the action alone does not tell.
-    pub purpose: Option<String>,
+    /// Sentences about it, such as why it runs.
+    pub notes: Vec<String>,
 }
 
 #[derive(Deserialize)]

@@ -76,13 +76,13 @@ impl Template {
     }
 }
 
-/// A scenario, a lesson and a lab to fill in, and then the students' part of each lab that ships.
+/// A scenario, a lesson and a lab to fill in, the programs of the book's questions, and then the students' part of each lab that ships.
 pub fn templates() -> Vec<Template> {
     let single = ["scenario", "lesson"].into_iter().filter_map(|name| {
         let file = TEMPLATES.get_file(format!("{name}.toml"))?;
         Some(Template { name: name.to_owned(), files: vec![(PathBuf::new(), file.contents())] })
     });
-    let labs = TEMPLATES.get_dir("lab").into_iter().chain(SCENARIOS.get_dir(LABS).into_iter().flat_map(Dir::dirs));
+    let labs = TEMPLATES.dirs().chain(SCENARIOS.get_dir(LABS).into_iter().flat_map(Dir::dirs));
     let labs = labs.map(|folder| {
         let inside =
             |file: &'static File<'_>| Some((file.path().strip_prefix(folder.path()).ok()?.into(), file.contents()));

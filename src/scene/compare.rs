@@ -98,7 +98,7 @@ fn draw_bills(canvas: &mut Canvas, runs: &[Run], bills: &[&Bill], mut area: Rect
     let height = 2.0 * LINE + GAP + runs.len() as f32 * 26.0;
     let bands = ((area.h / height) as usize).clamp(1, 2);
     let columns = (((area.w - NAMES) / 112.0) as usize).clamp(1, lines.len().div_ceil(bands).max(1));
-    let first = canvas.scrolled(0, runs[0].page.scroll, lines.len(), bands * columns);
+    let first = canvas.scrolled(0, runs[0].page.framing.scroll, lines.len(), bands * columns);
     for (band, lines) in lines[first..].chunks(columns).take(bands).enumerate() {
         let mut body =
             area.take_top((area.h / (bands - band) as f32).min(2.0 * LINE + MARGIN + runs.len() as f32 * 36.0));

@@ -24,8 +24,9 @@ const BETWEEN_RUNS: f32 = 14.0;
 
 /// The picture of a page.
 pub fn draw(page: &Page) -> Scene {
-    let selection = page.selection.filter(|selection| page.inspector && selection.run < page.runs.len());
-    let mut canvas = Canvas::new(page.size, if selection.is_some() { INSPECTED_PAGE } else { PAGE }, page.theme);
+    let selection = page.framing.selection.filter(|selection| selection.run < page.runs.len());
+    let mut canvas =
+        Canvas::new(page.framing.size, if selection.is_some() { INSPECTED_PAGE } else { PAGE }, page.framing.theme);
     let runs: Vec<_> = shown_runs(page).into_iter().map(|index| Run::new(page, index)).collect();
     let mut area = canvas.area.inset(MARGIN, GAP);
     let titles = page.runs.iter().filter_map(|replay| Some(replay.run()?.title.as_str()));
@@ -35,11 +36,11 @@ pub fn draw(page: &Page) -> Scene {
     let styles = [canvas.ink(CAPTION).bold(), canvas.ink(CAPTION), canvas.ink(BODY).bold(), canvas.ink(PROSE).bold()];
     canvas.text(caption, line, styles.into_iter().find(|style| style.width(caption) <= line.w).unwrap_or(styles[3]));
     area.take_top(4.0);
-    draw_key(&mut canvas, &key(page.view), area.take_bottom(MARGIN));
+    draw_key(&mut canvas, &key(page.framing.view), area.take_bottom(MARGIN));
     area.take_bottom(4.0);
 
     let panel = area.take_right(selection.map_or(0.0, |_| inspector::WIDTH + SMALL));
-    match (page.view, runs.as_slice()) {
+    match (page.framing.view, runs.as_slice()) {
         (_, []) => canvas.note("There is no run to show yet.", area),
         (View::Overview, runs) => draw_overview(&mut canvas, runs, area),
         (View::Timeline, runs) => draw_timelines(&mut canvas, runs, area),
@@ -60,9 +61,9 @@ pub fn draw(page: &Page) -> Scene {
 
 /// With more runs than room: the first, and the one that is selected or that the caption is about.
 fn shown_runs(page: &Page) -> Vec<usize> {
-    let (count, room) = (page.runs.len(), page.view.room_for_runs());
-    let selected = page.selection.map(|selection| selection.run).filter(|&run| run < count);
-    match page.solo.filter(|&run| run < count) {
+    let (count, room) = (page.runs.len(), page.framing.view.room_for_runs());
+    let selected = page.framing.selection.map(|selection| selection.run).filter(|&run| run < count);
+    match page.framing.solo.filter(|&run| run < count) {
         Some(run) => vec![run],
         None if count <= room || room > 2 => (0..count.min(room)).collect(),
         None if room == 1 => vec![selected.unwrap_or(0)],

@@ -82,7 +82,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, panel: Rect
     }
     let room = ((area.h / LINE) as usize).saturating_sub(1);
     let hidden = lines.len().saturating_sub(room + 1);
-    let first = (run.page.inspector_scroll as usize).min(hidden);
+    let first = (run.page.framing.inspector_scroll as usize).min(hidden);
     canvas.inspector = Some((panel, hidden as u32));
     let mut previous = None;
     for line @ Line { text, style, link } in lines.iter().skip(first).take(if first < hidden { room } else { room + 1 })

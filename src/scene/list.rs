@@ -13,7 +13,7 @@ pub struct Scene {
     pub targets: Vec<Target>,
     /// The timeline, if the view has one.
     pub axis: Option<TimeAxis>,
-    /// The values of [`super::Page::scroll`] that show something new.
+    /// The values of [`super::Framing::scroll`] that show something new.
     pub scroll_range: std::ops::RangeInclusive<i32>,
     /// The inspector's place if it is open, and the most that it can scroll.
     pub inspector: Option<(Rect, u32)>,

@@ -27,6 +27,6 @@ mod timeline;
 pub use compose::draw;
 pub use geometry::{Curve, Point, Rect, Size, point, rect};
 pub use list::{Align, Hatch, Scene, Shape, Stroke, Target, Text, TimeAxis};
-pub use page::{Page, View};
+pub use page::{Framing, Page, View};
 pub use text::{Face, Font};
 pub use theme::{Color, Palette, Theme};

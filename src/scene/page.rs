@@ -73,22 +73,15 @@ impl FromStr for View {
     }
 }
 
-/// The same page always gives the same scene.
-#[derive(Clone, Copy)]
-pub struct Page<'a> {
-    pub runs: &'a [&'a Replay],
-    /// For each run, the run that it was before the last change. It may be shorter than `runs`.
-    pub ghosts: &'a [Option<&'a Replay>],
-    /// For each run, its bill, which the compare view charts. It may be empty.
-    pub bills: &'a [Bill],
-    pub cue: &'a Cue,
+/// How runs are looked at.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Framing {
     pub view: View,
     /// Shows this run alone.
     pub solo: Option<usize>,
+    /// It is explained in a panel on the right.
     pub selection: Option<Selection>,
     pub hover: Option<Selection>,
-    /// Explains the selection in a panel on the right.
-    pub inspector: bool,
     /// The stretch of time on the axis. Without it, the axis fits the runs.
     pub zoom: Option<(SimTime, SimTime)>,
     /// In rows or columns from where the view would be by itself.
@@ -103,19 +96,14 @@ pub struct Page<'a> {
     pub reduced_motion: bool,
 }
 
-impl<'a> Page<'a> {
-    /// The overview at 1280x720, with nothing selected.
-    pub fn new(runs: &'a [&'a Replay], cue: &'a Cue) -> Self {
+/// The overview at 1280x720, with nothing selected.
+impl Default for Framing {
+    fn default() -> Self {
         Self {
-            runs,
-            ghosts: &[],
-            bills: &[],
-            cue,
             view: View::default(),
             solo: None,
             selection: None,
             hover: None,
-            inspector: true,
             zoom: None,
             scroll: 0,
             inspector_scroll: 0,
@@ -124,5 +112,29 @@ impl<'a> Page<'a> {
             theme: Theme::default(),
             reduced_motion: false,
         }
+    }
+}
+
+impl From<View> for Framing {
+    fn from(view: View) -> Self {
+        Self { view, ..Self::default() }
+    }
+}
+
+/// The same page always gives the same scene.
+#[derive(Clone)]
+pub struct Page<'a> {
+    pub runs: &'a [&'a Replay],
+    /// For each run, the run that it was before the last change. It may be shorter than `runs`.
+    pub ghosts: &'a [Option<&'a Replay>],
+    /// For each run, its bill, which the compare view charts. It may be empty.
+    pub bills: &'a [Bill],
+    pub cue: &'a Cue,
+    pub framing: Framing,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(runs: &'a [&'a Replay], cue: &'a Cue, framing: impl Into<Framing>) -> Self {
+        Self { runs, ghosts: &[], bills: &[], cue, framing: framing.into() }
     }
 }

@@ -45,15 +45,15 @@ impl<'a> Run<'a> {
             let subject = if run == index { subject } else { twin(subject, page.runs.get(run)?, replay)? };
             Some(Emphasis::new(replay, subject, at))
         };
-        let focus = cue.focus.filter(|_| cue.run == index && page.selection.is_none());
+        let focus = cue.focus.filter(|_| cue.run == index && page.framing.selection.is_none());
         let captioned = focus.map(|subject| Emphasis::new(replay, subject, at).alone());
         Self {
             page,
             index,
             replay,
             at,
-            selected: emphasis(page.selection),
-            hovered: emphasis(page.hover),
+            selected: emphasis(page.framing.selection),
+            hovered: emphasis(page.framing.hover),
             captioned,
             loads: OnceCell::new(),
             running: OnceCell::new(),
@@ -102,7 +102,7 @@ impl<'a> Run<'a> {
     /// How many trips of so many screen seconds the `nth` traveller has made, and how far it is on the next.
     pub fn lap(&self, seconds: f64, nth: usize) -> (u32, f32) {
         let cue = self.page.cue;
-        let still = self.page.reduced_motion || cue.kind == BeatKind::Repeat;
+        let still = self.page.framing.reduced_motion || cue.kind == BeatKind::Repeat;
         let trips = if still { 0.5 } else { cue.elapsed / seconds + nth as f64 * 0.382 };
         (trips as u32, trips.fract() as f32)
     }

@@ -45,7 +45,7 @@ fn chosen<'a>(canvas: &mut Canvas, run: &Run<'a>) -> Option<&'a Shuffle> {
         it.shuffle.or_else(|| into().map(|shuffle| shuffle.id)).or(rdd.and_then(|rdd| rdd.shuffles.first().copied()))
     });
     let usual = replay.shuffles.get_index_of(&named.or(replay.active_shuffle.get(run.at))?)?;
-    Some(&replay.shuffles[canvas.scrolled(usual, run.page.scroll, replay.shuffles.len(), 1)])
+    Some(&replay.shuffles[canvas.scrolled(usual, run.page.framing.scroll, replay.shuffles.len(), 1)])
 }
 
 struct Picture<'p> {

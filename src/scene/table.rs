@@ -61,7 +61,7 @@ impl Table<'_> {
         let (palette, head) = (canvas.palette, area.take_top(2.0 * LINE + GAP));
         let height = if self.detailed { ROW + LINE } else { ROW };
         let room = ((area.h - LINE - 4.0) / height) as usize;
-        let first = canvas.scrolled((self.current + 2).saturating_sub(room), run.page.scroll, self.rows, room);
+        let first = canvas.scrolled((self.current + 2).saturating_sub(room), run.page.framing.scroll, self.rows, room);
         let last = (first + room).min(self.rows);
         let rows: Vec<_> = (first..last).map(row).collect();
         let widths = self.widths(canvas, &rows, area.w - MARGIN);

@@ -66,7 +66,7 @@ fn large_run() -> bool {
     for view in View::ALL {
         let draw = |screen: f64| {
             let cue = story.cue(&runs, screen);
-            scene::draw(&Page { view, size: Size::new(1920.0, 1080.0), ..Page::new(&runs, &cue) })
+            scene::draw(&Page::new(&runs, &cue, scene::Framing { size: Size::new(1920.0, 1080.0), ..view.into() }))
         };
         let (mut seeks, mut frames) = (vec![Duration::MAX; MOMENTS], vec![Duration::MAX; MOMENTS]);
         for moment in (0..MOMENTS).cycle().take(MOMENTS * PASSES) {
@@ -96,7 +96,7 @@ fn kill() -> bool {
             let (runs, ghosts) = (Vec::from_iter(&after), Vec::from_iter(before.iter().map(Some)));
             let story = Story::new(&runs);
             let cue = story.cue(&runs, story.screen_time(SimTime::from_seconds(seconds)));
-            scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &cue) })
+            scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &cue, View::Overview) })
         };
         (0..PASSES).map(|_| timed(new_future).1).fold(Duration::MAX, Duration::min)
     });

@@ -105,3 +105,26 @@ numbers.map(lambda n: seen.add(n) or n).fold(10, max)
         ["Counts the records", "Returned 2.", "Samples the keys", "Returned 10.", "Added 4 to accumulator seen."];
     assert_in_order(&notes.collect::<String>(), &parts);
 }
+
+#[test]
+fn the_driver_tells_how_it_merged_and_what_it_copied_to_the_tasks() {
+    let body = "
+step = 1
+sc.parallelize(range(1, 7), 6).fold(10, lambda a, b: a + b * step)
+sc.parallelize([[1], [2]], 2).fold([], lambda a, b: a.extend(b) or a)
+";
+    let ran = script(body);
+    let notes = ran.kinds().filter_map(|kind| match kind {
+        EventKind::Noted { text, .. } => Some(text.as_str()),
+        _ => None,
+    });
+    let parts = [
+        "its own copy of step = 1",
+        "Began with the zero, 10. Returned 11.",
+        "the zero once more, 10. With 11 that is 21.",
+        "With 2 more it is 91.",
+        "Began with the zero, []. Returned [",
+        "the zero once more, []. With [1] that is [1]. With [2] that is [1, 2].",
+    ];
+    assert_in_order(&notes.collect::<String>(), &parts);
+}

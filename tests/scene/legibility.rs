@@ -57,7 +57,8 @@ fn check(name: &str, show: &Show, view: View, step: usize, select: bool) -> Vec<
     let (size, theme) = (SIZES[(step + view as usize) % SIZES.len()], Theme::ALL[step % 2]);
     let draw = |selection: Option<Selection>| {
         show.draw_with(&cue, view, |page| {
-            (page.size, page.theme, page.selection, page.unfolded) = (size, theme, selection, step % 3 == 2);
+            (page.framing.size, page.framing.theme, page.framing.selection, page.framing.unfolded) =
+                (size, theme, selection, step % 3 == 2);
         })
     };
     let mut scene = draw(None);

@@ -42,7 +42,7 @@ fn a_replay_that_grew_in_batches_draws_as_one_read_whole() {
 #[test]
 fn markup_and_other_scripts_stay_the_text_that_they_are() {
     let show = &gallery().iter().find(|(name, _)| *name == "odd words").unwrap().1;
-    let draw = |view| show.draw_with(&show.cue(1.0), view, |page| page.size = Size::new(2560.0, 720.0));
+    let draw = |view| show.draw_with(&show.cue(1.0), view, |page| page.framing.size = Size::new(2560.0, 720.0));
     for view in [View::Lineage, View::Code] {
         assert!(says(&draw(view), ODD_WORDS[0]), "{view}");
     }
@@ -71,12 +71,12 @@ fn any_size_scroll_and_zoom_draw_with_or_without_runs() {
     let zooms = [(0, u64::MAX), (5, 6), (9, 2)].map(|(from, to)| (SimTime::from_nanos(from), SimTime::from_nanos(to)));
     for view in View::ALL {
         for ((size, zoom), scroll) in sizes.into_iter().zip(zooms).zip([i32::MIN, 3, i32::MAX]) {
-            assert_finite(
-                &show.draw_with(&cue, view, |page| (page.size, page.zoom, page.scroll) = (size, Some(zoom), scroll)),
-            );
+            assert_finite(&show.draw_with(&cue, view, |page| {
+                (page.framing.size, page.framing.zoom, page.framing.scroll) = (size, Some(zoom), scroll)
+            }));
         }
-        assert_finite(&scene::draw(&Page { view, ..Page::new(&[&Replay::default()], &cue) }));
-        assert!(says(&scene::draw(&Page { view, ..Page::new(&[], &cue) }), "no run"));
+        assert_finite(&scene::draw(&Page::new(&[&Replay::default()], &cue, view)));
+        assert!(says(&scene::draw(&Page::new(&[], &cue, view)), "no run"));
     }
 }
 
@@ -120,10 +120,10 @@ proptest! {
         let mut events = sound.runs[0].trace().events.clone();
         damages.into_iter().for_each(|change| damage(&mut events, change));
         let (replay, cue) = (Replay::new(Trace { events }), sound.cue(share));
-        let selection = (pointed % 2 == 0).then_some(Selection { run: 0, subject: Subject::Event(EventId(pointed)) });
+        let hover = (pointed % 2 == 0).then_some(Selection { run: 0, subject: Subject::Event(EventId(pointed)) });
         for view in View::ALL {
             let runs = [&replay];
-            assert_finite(&scene::draw(&Page { view, selection, inspector: false, ..Page::new(&runs, &cue) }));
+            assert_finite(&scene::draw(&Page::new(&runs, &cue, scene::Framing { hover, ..view.into() })));
         }
     }
 }

@@ -39,7 +39,7 @@ impl Show {
 
     pub fn draw_with(&self, cue: &Cue, view: View, change: impl FnOnce(&mut Page)) -> Scene {
         let runs = Vec::from_iter(&self.runs);
-        let mut page = Page { view, bills: &self.bills, ..Page::new(&runs, cue) };
+        let mut page = Page { bills: &self.bills, ..Page::new(&runs, cue, view) };
         change(&mut page);
         scene::draw(&page)
     }

@@ -57,13 +57,13 @@ fn a_loop_is_drawn_once_until_it_is_unfolded() {
     let shares = |scene: &Scene| scene.texts().filter(|text| text.text == "shares").count();
     let folded = show.draw(&show.cue(1.0), View::Lineage);
     assert!(shares(&folded) == 1 && says(&folded, "× 3"));
-    assert!(shares(&show.draw_with(&show.cue(1.0), View::Lineage, |page| page.unfolded = true)) > 1);
+    assert!(shares(&show.draw_with(&show.cue(1.0), View::Lineage, |page| page.framing.unfolded = true)) > 1);
 }
 
 #[test]
 fn scrolling_reaches_both_ends_of_a_lineage_too_long_for_the_page() {
     let show = Show::of([Setup::on(3).run(chain)]);
-    let draw = |scroll| show.draw_with(&show.cue(1.0), View::Lineage, |page| page.scroll = scroll);
+    let draw = |scroll| show.draw_with(&show.cue(1.0), View::Lineage, |page| page.framing.scroll = scroll);
     assert!(says(&draw(0), "step299") && !says(&draw(0), "step0"));
     assert!(says(&draw(*draw(0).scroll_range.start()), "step0"));
 }
@@ -102,7 +102,7 @@ fn compared_runs_share_one_axis_and_each_bar_spans_its_task() {
     for (view, zoom) in
         [(View::Overview, None), (View::Timeline, None), (View::Timeline, Some((middle, show.runs[0].end())))]
     {
-        let scene = show.draw_with(&show.cue(1.0), view, |page| page.zoom = zoom);
+        let scene = show.draw_with(&show.cue(1.0), view, |page| page.framing.zoom = zoom);
         let (axis, mut bars) = (scene.axis.unwrap(), [0; 2]);
         assert_eq!(axis.from, zoom.map_or(SimTime::ZERO, |(from, _)| from));
         for target in scene.targets.iter().filter(|target| axis.rect.contains(target.rect.center())) {
@@ -147,8 +147,8 @@ fn a_card_lists_its_blocks_in_the_order_of_eviction() {
 fn a_selected_partition_is_ringed_in_both_runs_and_explained() {
     let show = comparison();
     let subject = Subject::Partition { rdd: show.rdd("links"), partition: 1 };
-    let scene =
-        show.draw_with(&show.cue(1.0), View::Lineage, |page| page.selection = Some(Selection { run: 0, subject }));
+    let scene = show
+        .draw_with(&show.cue(1.0), View::Lineage, |page| page.framing.selection = Some(Selection { run: 0, subject }));
     let (panel, _) = scene.inspector.unwrap();
     let cells =
         scene.targets.iter().filter(|target| target.selection.subject == subject && !target.rect.overlaps(panel));
@@ -181,7 +181,7 @@ fn a_ghost_shows_where_the_run_used_to_end() {
     let calm = Show::of([Setup::on(4).run(scans(8, 3))]);
     let rough = Show::of([Setup::on(4).crash(2, Moment::Iteration(2)).run(scans(8, 3))]);
     let (runs, ghosts, cue) = ([&rough.runs[0]], [Some(&calm.runs[0])], rough.cue_at(rough.runs[0].faults[0].time));
-    let scene = scene::draw(&Page { view: View::Timeline, ghosts: &ghosts, ..Page::new(&runs, &cue) });
+    let scene = scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &cue, View::Timeline) });
     assert!(says(&scene, &format!("ended at {}", calm.runs[0].end())));
     assert!(!hatches(&scene).is_empty(), "the new future shows before it is played");
 }
@@ -194,7 +194,7 @@ fn with_reduced_motion_a_picture_is_still_while_the_clock_is() {
         let early = show.cue(f64::from(step) / 40.0);
         let late = rddlab::replay::story::Cue { elapsed: early.elapsed + 0.37, ..early.clone() };
         let differ = |reduced| {
-            let draw = |cue| show.draw_with(cue, View::Overview, |page| page.reduced_motion = reduced);
+            let draw = |cue| show.draw_with(cue, View::Overview, |page| page.framing.reduced_motion = reduced);
             draw(&early) != draw(&late)
         };
         assert!(!differ(true), "step {step}");

@@ -24,7 +24,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
         None => area.take_top(area.h * 0.7),
     };
     let text = if text.x < area.x { Rect { w: text.w - MARGIN, ..text } } else { text };
-    listing.draw(canvas, run, text, fitting.unwrap_or(SMALL), Some(run.page.scroll));
+    listing.draw(canvas, run, text, fitting.unwrap_or(SMALL), Some(run.page.framing.scroll));
     if !run.replay.notes.is_empty() && !matches!(run.replay.ending(run.at), Some(Err(_))) {
         let beside = area.w > area.h;
         notes::draw(canvas, run, if beside { area.take_right(area.w * 0.58) } else { area.take_bottom(area.h / 2.0) });

@@ -180,7 +180,7 @@ impl<'a> Diagram<'a> {
         let most_rows = ((area.h / TALL_ROW) as usize).max(1);
         let scrollable = canvas.scroll_range.clone();
         let mut attempt = |detail, roomy| {
-            let graph = Graph::new(canvas, run, detail, run.page.scroll);
+            let graph = Graph::new(canvas, run, detail, run.page.framing.scroll);
             let places = places(&graph, most_rows);
             let rows = places.iter().map(|place| place.row + 1).max().unwrap_or(1);
             let measures = Measures::new(canvas, area.h / rows as f32, roomy);

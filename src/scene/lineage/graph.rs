@@ -85,7 +85,7 @@ impl<'a> Graph<'a> {
         let (replay, at) = (run.replay, run.at);
         let mut builder = Builder { run, first_step: 0, hidden: Vec::new() };
         let current = current_rdd(run).map_or(0, |rdd| builder.step(rdd));
-        let steps = if run.page.unfolded { replay.rdds.len() } else { replay.folds.len() };
+        let steps = if run.page.framing.unfolded { replay.rdds.len() } else { replay.folds.len() };
         let current = canvas.scrolled(current, scroll, steps, 1);
         builder.first_step = current.saturating_sub(NEIGHBOURS).min(steps.saturating_sub(2 * NEIGHBOURS));
 
@@ -134,12 +134,16 @@ fn current_rdd<'a>(run: &Run<'a>) -> Option<&'a Rdd> {
 
 impl<'a> Builder<'a, '_> {
     fn step(&self, rdd: &Rdd) -> usize {
-        if self.run.page.unfolded { self.run.replay.rdds.get_index_of(&rdd.info.rdd).unwrap_or(0) } else { rdd.fold }
+        if self.run.page.framing.unfolded {
+            self.run.replay.rdds.get_index_of(&rdd.info.rdd).unwrap_or(0)
+        } else {
+            rdd.fold
+        }
     }
 
     fn members(&self, step: usize) -> &'a [RddId] {
         let replay = self.run.replay;
-        if self.run.page.unfolded {
+        if self.run.page.framing.unfolded {
             std::slice::from_ref(&replay.rdds[step].info.rdd)
         } else {
             &replay.folds[step].members

@@ -47,7 +47,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
                 drawing.wide(
                     canvas,
                     shuffle,
-                    fetched.iter().any(|&(of, it)| match run.page.unfolded {
+                    fetched.iter().any(|&(of, it)| match run.page.framing.unfolded {
                         true => it == shuffle.id,
                         false => Some(of) == fold,
                     }),

@@ -28,7 +28,7 @@ struct Outline<'a> {
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram) {
     let mut outlines = outlines(run, diagram);
-    if run.tells(BeatKind::Action) && !run.page.reduced_motion {
+    if run.tells(BeatKind::Action) && !run.page.framing.reduced_motion {
         // The planner works back from the result.
         let job = run.replay.jobs_so_far(run.at).last().map(|(id, _)| *id);
         let mut left = (run.page.cue.elapsed / HOP_SECONDS) as isize + 1;

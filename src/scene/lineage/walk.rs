@@ -63,7 +63,7 @@ impl Walk {
         };
         let failed = matches!(run.replay.ending(at), Some(Err(_)));
         let told = run.tells(BeatKind::Recovery) || failed;
-        let hops = match run.tells(BeatKind::Recovery) && walk.recovers && !run.page.reduced_motion {
+        let hops = match run.tells(BeatKind::Recovery) && walk.recovers && !run.page.framing.reduced_motion {
             true => (run.page.cue.elapsed / HOP_SECONDS) as usize,
             false => usize::MAX,
         };

@@ -32,7 +32,7 @@ pub(super) fn axis(page: &Page, runs: &[Run], area: Rect) -> TimeAxis {
 
     let least = if shortest * 1.5 > longest { longest } else { shortest };
     let fitted = SimTime::from_seconds((page.cue.time.seconds() * 1.1).clamp(least, longest).max(1e-6) * 1.02);
-    let (from, to) = page.zoom.filter(|(from, to)| from < to).unwrap_or((SimTime::ZERO, fitted));
+    let (from, to) = page.framing.zoom.filter(|(from, to)| from < to).unwrap_or((SimTime::ZERO, fitted));
     TimeAxis { rect: area, from, to }
 }
 
@@ -108,7 +108,7 @@ fn pinned<'a>(canvas: &mut Canvas, run: &Run<'a>, room: usize, fill: bool) -> Ve
     let mut ids = indexmap::IndexSet::<_>::from_iter(selected.into_iter().chain(faulted).chain(slow).take(16));
     ids.truncate(2.min(room));
     if fill {
-        let first = canvas.scrolled(0, run.page.scroll, replay.nodes.len(), room - ids.len());
+        let first = canvas.scrolled(0, run.page.framing.scroll, replay.nodes.len(), room - ids.len());
         ids.extend(replay.nodes.keys().skip(first).take(room));
     }
     ids.iter().take(room).filter_map(|id| replay.node(*id)).collect()

@@ -59,12 +59,22 @@ def name_accumulators(variables: dict[str, Any]) -> None:
 
 
 def freezing_note(variables: dict[str, Any], line: int) -> str | None:
+    copies = _copies(variables)
+    return f"Its function was frozen on line {line}, with {copies}." if copies and line else None
+
+
+def copying_note(variables: dict[str, Any]) -> str | None:
+    copies = _copies(variables)
+    return copies and f"The driver sends each task its own copy of {copies}. No copy ever comes back."
+
+
+def _copies(variables: dict[str, Any]) -> str | None:
     copied = {name: value for name, value in variables.items() if not isinstance(value, Accumulator | Broadcast)}
-    if not copied or not line:
+    if not copied:
         return None
     values = ", ".join(f"{name} = {preview(value, 24)}" for name, value in list(copied.items())[:_SHOWN])
     total = sum(size([value]) for value in copied.values())
-    return f"Its function was frozen on line {line}, with {values}{', …' * (len(copied) > _SHOWN)} ({total:,} B)."
+    return f"{values}{', …' * (len(copied) > _SHOWN)} ({total:,} B)"
 
 
 def unpicklable(variables: dict[str, Any]) -> str | None:

@@ -134,7 +134,13 @@ class Recipe:
         return node
 
     def _node_after(self, parent: Node, fresh: bool) -> Node:
-        code = capture(self._work)
+        try:
+            code = capture(self._work)
+        except pickle.PicklingError as error:
+            # The traceback ends at whatever needed the function, which may be far from it.
+            if self.call is not calls.current():
+                error.args = (f"{error}\n  transformation: {self.call.quote()}",)
+            raise
         alike = [node for node in self.nodes if node.edges[0].parent is parent and node.code == code]
         for node in alike:
             if not node.marked and not (fresh and node.used):

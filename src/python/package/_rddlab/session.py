@@ -40,6 +40,7 @@ class Session:
         self._nodes: list[Node] = []
         self._surroundings: object = None
         self._engine_time = 0
+        self._last_job = 0
 
     def post(self, kind: str, blobs: Sequence[bytes] = (), **fields: Any) -> None:
         self._channel.post({kind: fields}, blobs)
@@ -112,8 +113,11 @@ class Session:
         reply, blobs = self.ask("job", [code.packed], **fields)
         for updates in blobs[: reply["effects"]]:
             accumulators.apply(unpack(updates))
-        failure = reply.get("failure")
+        self._last_job, failure = reply["job"], reply.get("failure")
         return reply["job"], self._job_error(failure, call) if failure else blobs[reply["effects"] :]
+
+    def note_last_job(self, text: str) -> None:
+        self.post("note", about={"job": self._last_job}, text=text)
 
     def _define(self, node: Node) -> None:
         recipe = node.recipe

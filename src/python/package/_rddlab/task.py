@@ -114,12 +114,14 @@ class Task:
         function, *args = unpack(self._functions[spec["code"]])
         if "reducers" in spec:
             return self._shuffle(function, spec["reducers"], args, spec["sample"])
+        # The user's function may change the zero in place.
+        opening = f"Began with the zero, {preview(args[0], 24)}. " if function is results.folded else ""
         result = self._metered(function, sink, *args)
         if isinstance(result, results.PartFile):
             return {"result": self._chunk(result, 0, 0), "written": len(result)}
         items = result if type(result) is list else list(result.items()) if type(result) is dict else [result]
         if function in results.SUMMARIES and (function is not results.reduced or result):
-            self._notes.append(f"Returned {preview(result[0] if function is results.reduced else result)}.")
+            self._notes.append(f"{opening}Returned {preview(result[0] if function is results.reduced else result)}.")
         return {"result": self._chunk(pack(result), len(items), size(items))}
 
     def _shuffle(self, function: Callable[..., keyed.Buckets], reducers: int, args: list[Any], sample: bool) -> Header:

@@ -43,6 +43,8 @@ class Sources:
         count = self._parallelism if numSlices is None else int(numSlices)
         if not 1 <= count <= MOST_PARTITIONS:
             raise ValueError(f"numSlices is {count}; it should be from 1 to {MOST_PARTITIONS:,}")
+        if numSlices is None:
+            calls.current().note = f"It has {count} partitions: the default parallelism, which is usually one a core."
         items = c if isinstance(c, builtins.range) else list(c)
         # A list is cut between its pickled batches, and a range anywhere.
         batch = 1 if items is c else max(1, min(len(items) // count, self._batchSize or _LARGEST_BATCH))
@@ -68,6 +70,9 @@ class Sources:
 
     @calls.operator
     def textFile(self, name: str, minPartitions: int | None = None, use_unicode: bool = True) -> RDD:
+        least = f"{minPartitions}, as asked" if minPartitions else f"{self.defaultMinPartitions} by default"
+        cut = f"Text is cut into a partition for each block of a file, but at least {least}."
+        calls.current().note = "A gzip file cannot be cut, so it is one partition." if str(name)[-3:] == ".gz" else cut
         return self._from_files(name, "lines", minPartitions, sources.text_lines, use_unicode)
 
     @calls.operator

@@ -15,12 +15,14 @@ from operator import add, index
 from typing import Any
 
 from _rddlab import calls, keyed, narrow, results
+from _rddlab.records import preview
 
 from ..statcounter import StatCounter
 from .base import Function
 from .narrow import Narrow
 
 _TAKE_GROWTH = 4
+_TOLD_MERGES = 4
 
 # How a result joins the run's answer: as one value, or as items whose order Spark does not promise.
 value_action = calls.action(lambda value: [value])
@@ -145,7 +147,8 @@ class Actions(Narrow):
 
     @value_action
     def reduce(self, f: Function) -> Any:
-        return functools.reduce(f, _nonempty(self._gather(results.reduced, f)))
+        first, *rest = _nonempty(self._gather(results.reduced, f))
+        return self._merge(f, "the first result", first, rest)
 
     @value_action
     def fold(self, zeroValue: Any, op: Function) -> Any:
@@ -153,7 +156,20 @@ class Actions(Narrow):
 
     @value_action
     def aggregate(self, zeroValue: Any, seqOp: Function, combOp: Function) -> Any:
-        return functools.reduce(combOp, self._run(results.folded, zeroValue, seqOp), zeroValue)
+        return self._merge(combOp, "the zero once more", zeroValue, self._run(results.folded, zeroValue, seqOp))
+
+    def _merge(self, merge: Function, start: str, total: Any, parts: list[Any]) -> Any:
+        """Folds the partitions' results on the driver, and tells the trace how that went."""
+        story = f"The driver begins with {start}, {preview(total, 24)}."
+        for part in parts[:_TOLD_MERGES]:
+            story += f" With {preview(part, 24)} that is"
+            total = merge(total, part)
+            story += f" {preview(total, 24)}."
+        if rest := parts[_TOLD_MERGES:]:
+            total = functools.reduce(merge, rest, total)
+            story += f" With {len(rest):,} more it is {preview(total, 24)}."
+        self.ctx._session.note_last_job(story)
+        return total
 
     @value_action
     def max(self, key: Function | None = None) -> Any:

@@ -7,7 +7,7 @@ from operator import index
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from _rddlab import calls, graph
+from _rddlab import calls, captives, graph
 from _rddlab.graph import Edge, Node, Recipe
 from _rddlab.hashing import portable_hash
 from _rddlab.records import unpack
@@ -93,7 +93,8 @@ class Base(calls.Holder):
             raise Py4JJavaError(f"there is no partition {stray[0]}: this RDD has {self.getNumPartitions()}")
         distinct = asked and list(dict.fromkeys(asked))
         session.surround_tasks(context._task_environment, SparkFiles._root, context._properties)
-        job, outcome = session.run_job(node, code, partitions=distinct, growth=growth, save=save, purpose=purpose)
+        notes = [note for note in (purpose, captives.copying_note(captives.captives(work[1:]))) if note]
+        job, outcome = session.run_job(node, code, partitions=distinct, growth=growth, save=save, notes=notes)
         context._job_groups[job] = context.getLocalProperty("spark.jobGroup.id")
         if isinstance(outcome, Py4JJavaError):
             raise outcome

@@ -120,7 +120,8 @@ class Pairs(Actions):
                 return self._meeting(target.numPartitions, edges, *work, partitioner=target, cogroup=True, buffers=True)
         tagged = [rdd._then(narrow.tagged, side, keeps_keys=True) for side, rdd in enumerate(rdds)]
         union = functools.reduce(type(self).union, tagged)
-        together = union._grouped(union._target(count, parents="the union of its parents has"), *work)
+        widths = " + ".join(str(rdd.getNumPartitions()) for rdd in rdds)
+        together = union._grouped(union._target(count, parents=f"its parents have together: {widths}"), *work)
         together._recipe.traits["growth"] = "grows"
         return together
 

@@ -1,0 +1,7 @@
+from pyspark import SparkContext
+
+sc = SparkContext()
+numbers = sc.parallelize(range(400), 4)
+slow = numbers.map(lambda n: sum(i * i for i in range(20000)))
+one = slow.coalesce(1)
+print(one.count())
