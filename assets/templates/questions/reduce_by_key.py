@@ -1,7 +1,7 @@
 from pyspark import SparkContext
 
 sc = SparkContext()
-words = sc.parallelize("to be or not to be".split() * 50000, 2)
+words = sc.parallelize(["to", "be", "or", "not", "to", "be"] * 50000, 2)
 pairs = words.map(lambda w: (w, 1))
 counts = pairs.reduceByKey(lambda a, b: a + b)
 print(counts.collect())

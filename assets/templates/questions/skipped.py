@@ -1,7 +1,7 @@
 from pyspark import SparkContext
 
 sc = SparkContext()
-words = sc.parallelize("to be or not to be that is to be".split(), 3)
+words = sc.parallelize(["to", "be", "or", "not", "to", "be", "that", "is", "to", "be"], 3)
 pairs = words.map(lambda w: (w, 1))
 counts = pairs.reduceByKey(lambda a, b: a + b).cache()
 print(counts.first())
