@@ -17,7 +17,7 @@ const BATCH_STEPS: usize = 500_000;
 
 impl Engine {
     pub(super) fn context(&self, id: StageId, stage_attempt: u32, index: usize, attempt: u32) -> TaskContext {
-        let (rdd, partition) = (self.stage(id).rdd, self.stage(id).partitions[index]);
+        let (rdd, partition) = (self.stage(id).rdd, self.stage(id).partition(index));
         // Stage numbers differ between strategies, so they stay out of the key.
         let draw = self.key("task").with(self.job.id.0).with(rdd.0).with(partition).with(stage_attempt).with(attempt);
         TaskContext { stage: id, stage_attempt, partition, attempt, draw: draw.number() }

@@ -58,7 +58,7 @@ impl Engine {
 
     /// A stage that only replaces lost output never has the other partitions in hand.
     fn is_mending(&self, stage: StageId) -> bool {
-        self.missing_tasks(stage).count() < self.stage(stage).partitions.len()
+        self.missing_tasks(stage).count() < self.stage(stage).tasks
     }
 
     fn choose_by_interval(&mut self, stage: StageId) -> Vec<RddId> {
@@ -137,7 +137,7 @@ impl Engine {
         let cached: Vec<_> = self.stage(stage).persisted.iter().copied().filter(made_here).collect();
         // A result is safe in the driver, unless the stage also cached something.
         let lost_with_node = self.stage(stage).output(0).is_some() || !cached.is_empty();
-        if !lost_with_node || set.durations.len() < self.stage(stage).partitions.len() {
+        if !lost_with_node || set.durations.len() < self.stage(stage).tasks {
             return;
         }
         let (tasks, nodes) = (set.durations.len() as u32, self.counts.registered.max(1));

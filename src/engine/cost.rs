@@ -92,7 +92,7 @@ impl Engine {
         let costs = &self.config.settings.costs;
         let later = (setup.0 + 1..self.counts.stages).map(|id| self.stage(StageId(id)));
         let maps = later.take_while(|stage| stage.after == Some(setup)).filter(|stage| stage.reduces.is_empty());
-        costs.hadoop_job + costs.hadoop_dispatch * maps.map(|stage| stage.partitions.len()).sum::<usize>() as f64
+        costs.hadoop_job + costs.hadoop_dispatch * maps.map(|stage| stage.tasks).sum::<usize>() as f64
     }
 
     fn work_seconds(&self, work: Work) -> f64 {

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     cluster::{Cluster, Machine, Replicas},
     rdd::{Growth, Home, Lineage, RddSpec, Site, StorageLevel},
-    trace::{About, Data, DropReason, Event, EventKind, Medium, RddInfo, RunInfo, Trace},
+    trace::{About, Data, DropReason, Event, EventKind, Medium, RddInfo, RunInfo, Trace, check::MAX_ALL_PARTITIONS},
     units::{BroadcastId, Bytes, EventId, RddId, SimSpan, SimTime},
 };
 
@@ -98,6 +98,7 @@ impl Engine {
         if let Some(fatal) = self.fatal.as_ref().filter(|_| self.recorder.events.len() > limits.events) {
             return Err(fatal.clone());
         }
+        self.count_partitions(spec.partitions)?;
         let rdd = self.lineage.add(spec)?;
         let forwards = self.add_forwards(rdd);
         self.rdds.push(RddState { forwards, ..RddState::default() });
@@ -123,6 +124,18 @@ impl Engine {
             self.place_input(rdd, &splits, defined);
         }
         Ok(rdd)
+    }
+
+    /// Keeps the trace to what a viewer can open.
+    pub(super) fn count_partitions(&mut self, partitions: u32) -> Result<(), String> {
+        self.counts.partitions += u64::from(partitions);
+        if self.counts.partitions <= MAX_ALL_PARTITIONS {
+            return Ok(());
+        }
+        Err(format!(
+            "the program's RDDs and stages passed the limit of {MAX_ALL_PARTITIONS} partitions in all; use fewer \
+             partitions or iterations"
+        ))
     }
 
     /// The input is taken to have been in the file system all along, spread evenly.

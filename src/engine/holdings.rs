@@ -4,10 +4,10 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::{Engine, OUT_OF_REAL_MEMORY};
+use super::{Engine, OUT_OF_REAL_MEMORY, table::Table};
 use crate::{
     rdd::Chunk,
     trace::{Data, DropReason, EventKind, Medium, Repeat},
@@ -53,8 +53,9 @@ pub(super) struct Holding {
 
 #[derive(Debug, Default)]
 pub(super) struct Holdings {
-    by_data: HashMap<Data, Holding>,
-    by_node: HashMap<NodeId, HashSet<(Data, Medium)>>,
+    by_data: Table<Holding>,
+    /// What each node was given. Only a fault asks, so that is when what has gone since is struck off.
+    by_node: HashMap<NodeId, Vec<(Data, Medium)>>,
     ghosts: HashMap<NodeId, Vec<Data>>,
     real_bytes: Bytes,
 }
@@ -97,7 +98,7 @@ pub(super) fn is_file(data: Data) -> bool {
 
 impl Holdings {
     pub fn get(&self, data: Data) -> Option<&Holding> {
-        self.by_data.get(&data)
+        self.by_data.get(data)
     }
 
     pub fn content(&self, data: Data) -> Option<&Content> {
@@ -115,25 +116,30 @@ impl Holdings {
     /// The nodes that the driver believes hold it.
     pub fn believed(&self, data: Data) -> impl Iterator<Item = NodeId> + '_ {
         let holding = self.get(data).into_iter();
-        holding.flat_map(|holding| holding.replicas.iter().map(|replica| replica.node).chain(holding.ghosts.clone()))
+        holding.flat_map(|holding| {
+            holding.replicas.iter().map(|replica| replica.node).chain(holding.ghosts.iter().copied())
+        })
     }
 
     pub fn is_believed(&self, data: Data) -> bool {
         self.believed(data).next().is_some()
     }
 
-    pub fn on_node(&self, node: NodeId) -> Vec<(Data, Medium)> {
-        let mut held: Vec<_> = self.by_node.get(&node).into_iter().flatten().copied().collect();
+    pub fn on_node(&mut self, node: NodeId) -> Vec<(Data, Medium)> {
+        let mut held = self.by_node.remove(&node).unwrap_or_default();
+        held.retain(|&(data, medium)| self.replicas(data).contains(&Replica { node, medium }));
         held.sort_unstable();
+        held.dedup();
+        self.by_node.insert(node, held.clone());
         held
     }
 
     pub fn set_fate(&mut self, data: Data, fate: Option<(Repeat, EventId)>) {
-        self.by_data.entry(data).or_default().fate = fate;
+        self.by_data.get_or_default(data).fate = fate;
     }
 
     pub fn add_ghost(&mut self, node: NodeId, data: Data) {
-        self.by_data.entry(data).or_default().ghosts.push(node);
+        self.by_data.get_or_default(data).ghosts.push(node);
         self.ghosts.entry(node).or_default().push(data);
     }
 
@@ -141,7 +147,7 @@ impl Holdings {
     pub fn lay_ghosts(&mut self, node: NodeId) -> Vec<Data> {
         let ghosts = self.ghosts.remove(&node).unwrap_or_default();
         for data in &ghosts {
-            self.by_data.entry(*data).or_default().ghosts.retain(|ghost| *ghost != node);
+            self.by_data.get_or_default(*data).ghosts.retain(|ghost| *ghost != node);
         }
         ghosts
     }
@@ -150,7 +156,7 @@ impl Holdings {
 impl Engine {
     /// Puts a copy in a place that has room for it, unless one is there.
     pub(super) fn store(&mut self, data: Data, replica: Replica, content: &Content, cause: EventId) {
-        let holding = self.holdings.by_data.entry(data).or_default();
+        let holding = self.holdings.by_data.get_or_default(data);
         if holding.replicas.contains(&replica) {
             return;
         }
@@ -162,7 +168,7 @@ impl Engine {
         }
         let Replica { node, medium } = replica;
         let bytes = self.footprint(data, medium, content);
-        self.holdings.by_node.entry(node).or_default().insert((data, medium));
+        self.holdings.by_node.entry(node).or_default().push((data, medium));
         match medium {
             Medium::Memory | Medium::OffHeap => self.executor_mut(node).memory.insert(data, medium, bytes),
             Medium::RamDisk => self.executor_mut(node).ram_disk += bytes,
@@ -183,7 +189,7 @@ impl Engine {
         reason: DropReason,
         cause: EventId,
     ) -> Option<(EventId, Content)> {
-        let holding = self.holdings.by_data.get_mut(&data)?;
+        let holding = self.holdings.by_data.get_mut(data)?;
         holding.replicas.remove(holding.replicas.iter().position(|held| *held == replica)?);
         let content = holding.content.clone()?;
         if holding.replicas.is_empty() {
@@ -191,7 +197,6 @@ impl Engine {
             self.holdings.real_bytes -= content.real_bytes();
         }
         let Replica { node, medium } = replica;
-        self.holdings.by_node.entry(node).or_default().remove(&(data, medium));
         match medium {
             Medium::Memory | Medium::OffHeap => self.executor_mut(node).memory.remove(data, medium),
             Medium::RamDisk => self.executor_mut(node).ram_disk -= content.bytes,
@@ -219,7 +224,7 @@ impl Engine {
         for replica in self.holdings.replicas(data).to_vec() {
             self.drop_copy(data, replica, reason, cause);
         }
-        if let Some(holding) = self.holdings.by_data.get_mut(&data) {
+        if let Some(holding) = self.holdings.by_data.get_mut(data) {
             holding.ghosts.clear();
             if reason == DropReason::Unpersisted {
                 holding.fate = None;

@@ -51,6 +51,14 @@ impl Job {
         self.end.is_some()
     }
 
+    pub fn stage(&self, id: StageId) -> &Stage {
+        &self.stages[(id.0 - self.first_stage) as usize]
+    }
+
+    pub fn stage_mut(&mut self, id: StageId) -> &mut Stage {
+        &mut self.stages[(id.0 - self.first_stage) as usize]
+    }
+
     pub fn spec(&self) -> &JobSpec {
         self.spec.as_ref().expect("stages exist only during a job")
     }
@@ -138,9 +146,11 @@ impl Engine {
             self.end_if_no_node_is_left();
             let last = self.plan_job(goal);
             self.job.last = Some(last);
-            self.submit(last, cause);
-            self.record_skipped_stages();
-            self.run_until_job_ends(front);
+            if self.fatal.is_none() {
+                self.submit(last, cause);
+                self.record_skipped_stages();
+                self.run_until_job_ends(front);
+            }
         }
         let end = match (&self.fatal, self.job.end.take()) {
             (Some(reason), _) => Some((Err(JobError::fatal(reason)), self.faults.last_fired.unwrap_or(cause))),

@@ -2,7 +2,7 @@
 
 use foldhash::{HashSet, HashSetExt};
 
-use super::{Engine, planner::Feed, stages::State, task_set::Wishes};
+use super::{Engine, planner::Feed, task_set::Wishes};
 use crate::{
     cluster::Replicas,
     trace::{Data, Locality},
@@ -20,7 +20,7 @@ impl Engine {
         let (rdd, placeless) = (stage.rdd, stage.goal.is_chore() || !stage.reduces.is_empty());
         let mut preferences = Vec::with_capacity(tasks.len());
         for &index in tasks {
-            let partition = self.stage(id).partitions[index];
+            let partition = self.stage(id).partition(index);
             preferences.push(if placeless { Default::default() } else { self.preferred_nodes(rdd, partition) });
         }
         let levels = [Locality::ProcessLocal, Locality::NodeLocal, Locality::RackLocal];
@@ -29,7 +29,7 @@ impl Engine {
             (nodes.iter().map(|&node| &self.cluster[node]).collect(), &levels[usize::from(!cached)..])
         };
         let tasks: Vec<_> = tasks.iter().copied().zip(preferences.iter().map(wishes)).collect();
-        let State::Running(set) = &mut self.job.stages[(id.0 - self.job.first_stage) as usize].state else { return };
+        let Some(set) = self.job.stage_mut(id).set_mut() else { return };
         set.queue(&tasks);
         let ready = set.ready;
         drop(tasks);

@@ -6,6 +6,7 @@
 //! To read it beside the paper, follow a job: `driver` takes the action, `planner` cuts the lineage into stages,
 //! `stages` submits those whose inputs exist, `offers` puts their tasks on cores, `outline` finds what each task
 //! must read or compute, and `task` takes it through its phases. `faults` breaks things, and `loss` reacts.
+//! Hadoop's own parts are in `mapreduce`, `heartbeat` and `copying`.
 
 mod ahead;
 mod background;
@@ -14,6 +15,7 @@ mod checkpoint;
 mod checkpoint_policy;
 mod clock;
 mod compute;
+mod copying;
 mod cost;
 mod driver;
 mod executor;
@@ -24,6 +26,7 @@ mod holdings;
 mod job;
 mod locality;
 mod loss;
+mod mapreduce;
 mod measure;
 mod memory;
 mod offers;
@@ -39,6 +42,7 @@ mod settings;
 mod shuffle;
 mod speculation;
 mod stages;
+mod table;
 mod task;
 mod task_set;
 mod writes;
@@ -111,6 +115,8 @@ struct Counts {
     tasks: u32,
     registered: u32,
     splits: usize,
+    /// Of all RDDs and stages.
+    partitions: u64,
     /// The RDDs that `hadoop-binmem` has looked over for input files.
     considered: usize,
     iteration: u32,

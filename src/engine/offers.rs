@@ -6,7 +6,6 @@ use super::{
     Engine,
     clock::Timer,
     executor::SlotKind,
-    stages::State,
     task_set::{LEVELS, TaskSet},
 };
 use crate::{
@@ -105,9 +104,6 @@ impl Engine {
         node: NodeId,
         choose: impl FnOnce(&mut TaskSet, &Machine) -> Option<T>,
     ) -> Option<T> {
-        let State::Running(set) = &mut self.job.stages[(stage.0 - self.job.first_stage) as usize].state else {
-            return None;
-        };
-        choose(set, &self.cluster[node])
+        choose(self.job.stage_mut(stage).set_mut()?, &self.cluster[node])
     }
 }

@@ -3,6 +3,7 @@
 //! This walk is all there is to lineage recovery. A lost partition is just one that is not there.
 
 use foldhash::{HashMap, HashMapExt};
+use smallvec::SmallVec;
 
 use super::{
     Engine,
@@ -34,7 +35,7 @@ pub(super) struct Outline {
 #[derive(Debug)]
 pub(super) enum Supply {
     /// From earlier steps, from these shuffles, or from the driver.
-    Computed(Vec<Fetch>),
+    Computed(SmallVec<[Fetch; 2]>),
     Split(Replica),
     Held(Data, Replica, Content),
     Forwarded(Fetch),
@@ -63,8 +64,8 @@ struct Frame {
     rdd: RddId,
     partition: u32,
     /// The last is next.
-    wanted: Vec<Want>,
-    inputs: Vec<Input>,
+    wanted: SmallVec<[Want; 2]>,
+    inputs: SmallVec<[Input; 2]>,
     supply: Supply,
 }
 
@@ -113,9 +114,11 @@ impl Engine {
         let (goal, last) = (self.stage(context.stage).goal, self.stage(context.stage).rdd);
         let sink = self.sink(goal, context.partition);
         let wants_chunk = matches!(sink, Sink::Keep);
-        let mut outline = Outline { plan: TaskPlan { context, steps: Vec::new(), sink }, supplies: Vec::new() };
+        let room = self.stage(context.stage).last_steps;
+        let plan = TaskPlan { context, steps: Vec::with_capacity(room), sink };
+        let mut outline = Outline { plan, supplies: Vec::with_capacity(room) };
         let mut shared: HashMap<(RddId, u32), usize> = HashMap::new();
-        let mut frames: Vec<Frame> = Vec::new();
+        let mut frames: SmallVec<[Frame; 8]> = SmallVec::new();
         let mut next = Some(Want::Partition(last, context.partition));
         loop {
             let input = match next {
@@ -163,6 +166,7 @@ impl Engine {
                 return Err(Obstacle::TooLong);
             }
         }
+        self.stage_mut(context.stage).last_steps = outline.supplies.len();
         self.choose_samples(&mut outline);
         Ok(outline)
     }
@@ -224,9 +228,9 @@ impl Engine {
     fn frame(&self, rdd: RddId, partition: u32, node: NodeId) -> Result<Frame, Obstacle> {
         let supply = match self.file_of(rdd, partition) {
             Some(file) => Supply::Split(self.nearest(file, node).ok_or(Obstacle::Gone(file))?),
-            None => Supply::Computed(Vec::new()),
+            None => Supply::Computed(SmallVec::new()),
         };
-        let mut wanted = Vec::new();
+        let mut wanted = SmallVec::new();
         for feed in self.feeds(rdd).rev() {
             match feed {
                 Feed::Narrow(parent, narrow) => {
@@ -237,7 +241,7 @@ impl Engine {
                 Feed::Forward(shuffle) => wanted.push(Want::Forward(shuffle)),
             }
         }
-        Ok(Frame { rdd, partition, inputs: Vec::with_capacity(wanted.len()), wanted, supply })
+        Ok(Frame { rdd, partition, inputs: SmallVec::new(), wanted, supply })
     }
 
     fn fetch_of(&mut self, shuffle: ShuffleId, reducer: u32) -> Result<Fetch, Obstacle> {

@@ -1,13 +1,10 @@
-//! Lineage to stages.
-//!
-//! Spark cuts at every shuffle. Hadoop also writes each shuffled or cogrouped RDD to the file system, so its plan
-//! is a chain of MapReduce jobs: a setup task, map stages, a stage that reduces and saves, and a cleanup task.
+//! Lineage to stages: a stage takes in narrow dependencies, and ends at every shuffle.
 
 use foldhash::{HashSet, HashSetExt};
 
 use super::{Engine, stages::Stage};
 use crate::{
-    rdd::{Home, Narrow},
+    rdd::Narrow,
     trace::{Edge, EventKind, StageInfo, StageKind, Strategy},
     units::{RddId, ShuffleId, StageId},
 };
@@ -46,6 +43,16 @@ pub(super) struct Pipeline {
     pub needs: Vec<Need>,
 }
 
+/// A stage that has no number yet.
+#[derive(Debug)]
+pub(super) struct Draft {
+    pub goal: Goal,
+    pub rdd: RddId,
+    pub makes: Option<Need>,
+    pub pipeline: Pipeline,
+    pub iteration: Option<u32>,
+}
+
 impl Goal {
     pub fn is_chore(self) -> bool {
         matches!(self, Self::Setup | Self::Cleanup)
@@ -68,24 +75,6 @@ impl Engine {
             Feed::Shuffle(shuffle) | Feed::Forward(shuffle) => Some(shuffle),
             Feed::Narrow(..) => None,
         })
-    }
-
-    /// Hadoop can bring records together only in a reducer, even if they are already partitioned alike.
-    pub(super) fn add_forwards(&mut self, rdd: RddId) -> Vec<Option<ShuffleId>> {
-        if !self.is_hadoop() || !self.lineage.spec(rdd).cogroup {
-            return Vec::new();
-        }
-        let forward = |engine: &mut Self, parent: crate::trace::ParentInfo| {
-            let alike = parent.edge == Edge::Narrow(Narrow::OneToOne)
-                && engine.partitions(parent.rdd) == engine.partitions(rdd);
-            alike.then(|| engine.lineage.add_shuffle(parent.rdd, rdd, None))
-        };
-        self.lineage.parents(rdd).to_vec().into_iter().map(|parent| forward(self, parent)).collect()
-    }
-
-    /// Whether it is the output of a MapReduce job of its own.
-    fn is_job_output(&self, rdd: RddId) -> bool {
-        self.is_hadoop() && (self.rdd(rdd).converted || self.shuffles_into(rdd).next().is_some())
     }
 
     /// Walks back from a stage's last RDD, but not behind those for which `stop` holds.
@@ -132,93 +121,62 @@ impl Engine {
             self.choose_conversions();
         }
         self.job.fused = self.reduce_to_fuse();
-        self.plan(goal, rdd, None);
+        self.plan(self.draft(goal, rdd, None));
         StageId(self.counts.stages - 1)
     }
 
     /// The stage that makes `need`. Hadoop plans nothing behind a file until that file is lost.
     pub(super) fn provider(&mut self, need: Need) -> StageId {
         if !self.job.providers.contains_key(&need) {
-            let (goal, rdd) = self.making(need);
-            self.plan(goal, rdd, Some(need));
+            self.plan(self.making(need));
         }
         self.job.providers[&need]
     }
 
-    fn making(&self, need: Need) -> (Goal, RddId) {
+    fn making(&self, need: Need) -> Draft {
         match need {
-            Need::Shuffle(shuffle) => (Goal::Shuffle(shuffle), self.lineage.shuffle(shuffle).parent),
-            Need::Saved(rdd) => (Goal::Save, rdd),
+            Need::Shuffle(id) => self.draft(Goal::Shuffle(id), self.lineage.shuffle(id).parent, Some(need)),
+            Need::Saved(rdd) => self.draft(Goal::Save, rdd, Some(need)),
         }
     }
 
-    fn plan(&mut self, goal: Goal, rdd: RddId, makes: Option<Need>) {
-        let mut drafts = vec![(makes, goal, rdd, self.pipeline(goal, rdd, |_| false))];
-        let mut seen = HashSet::new();
+    fn draft(&self, goal: Goal, rdd: RddId, makes: Option<Need>) -> Draft {
+        let pipeline = self.pipeline(goal, rdd, |_| false);
+        Draft { goal, rdd, makes, pipeline, iteration: self.iteration_of(goal, rdd) }
+    }
+
+    /// Adds a stage, after all those behind it that the job does not have yet.
+    fn plan(&mut self, last: Draft) {
+        let (mut drafts, mut seen) = (vec![last], HashSet::new());
         for next in 0.. {
-            let Some(needs) = drafts.get(next).map(|draft| draft.3.needs.clone()) else { break };
+            let Some(needs) = drafts.get(next).map(|draft| draft.pipeline.needs.clone()) else { break };
             for need in needs {
                 let on_file = matches!(need, Need::Saved(_)) && self.is_met(need);
                 if !on_file && !self.job.providers.contains_key(&need) && seen.insert(need) {
-                    let (goal, rdd) = self.making(need);
-                    drafts.push((Some(need), goal, rdd, self.pipeline(goal, rdd, |_| false)));
+                    drafts.push(self.making(need));
                 }
             }
         }
-        drafts.sort_by_key(|draft| draft.0.map_or((RddId(u32::MAX), 0), |need| self.planning_order(need)));
-        let mut group = Vec::new();
+        drafts.sort_by_key(|draft| draft.makes.map_or((RddId(u32::MAX), 0), |need| self.planning_order(need)));
+        if self.is_hadoop() {
+            return self.add_mapreduce_jobs(drafts);
+        }
         for draft in drafts {
-            let ends_group = !self.is_hadoop() || !matches!(draft.1, Goal::Shuffle(_));
-            group.push(draft);
-            if ends_group {
-                self.add_group(std::mem::take(&mut group));
-            }
+            self.add_stage(draft, None);
         }
     }
 
-    /// Adds one Spark stage, or the stages of one MapReduce job.
-    fn add_group(&mut self, group: Vec<(Option<Need>, Goal, RddId, Pipeline)>) {
-        let Some(&(_, goal, rdd, _)) = group.last() else { return };
-        let iteration = self.iteration_of(goal, rdd);
-        let setup = self.is_hadoop().then(|| {
-            let files = group.iter().flat_map(|draft| &draft.3.needs).filter(|need| matches!(need, Need::Saved(_)));
-            let needs = files.copied().collect();
-            self.add_stage(Goal::Setup, rdd, Pipeline { rdds: Vec::new(), needs }, None, iteration)
-        });
-        let mut last = None;
-        for (makes, goal, rdd, pipeline) in group {
-            let stage = self.add_stage(goal, rdd, pipeline, setup, self.iteration_of(goal, rdd));
-            self.job.providers.extend(makes.map(|need| (need, stage)));
-            last = Some(stage);
-        }
-        if let Some(last) = last.filter(|_| setup.is_some()) {
-            let cleanup = self.add_stage(Goal::Cleanup, rdd, Pipeline::default(), Some(last), None);
-            self.stage_mut(last).cleanup = Some(cleanup);
-        }
-    }
-
-    fn iteration_of(&self, goal: Goal, rdd: RddId) -> Option<u32> {
-        // The iteration that first asks for an input pays for converting it, as it pays for caching it on Spark.
-        let action = self.job.spec().site.iteration.filter(|_| goal == Goal::Result || self.rdd(rdd).converted);
-        action.or(self.lineage.spec(rdd).site.iteration)
-    }
-
-    fn add_stage(
-        &mut self,
-        goal: Goal,
-        rdd: RddId,
-        pipeline: Pipeline,
-        after: Option<StageId>,
-        iteration: Option<u32>,
-    ) -> StageId {
+    pub(super) fn add_stage(&mut self, draft: Draft, after: Option<StageId>) -> StageId {
+        let Draft { goal, rdd, makes, pipeline, iteration } = draft;
         let id = StageId(self.counts.stages);
         self.counts.stages += 1;
-        let (kind, partitions) = match goal {
-            Goal::Shuffle(shuffle) => (StageKind::Map { shuffle }, (0..self.partitions(rdd)).collect()),
-            Goal::Save => (StageKind::Save, (0..self.partitions(rdd)).collect()),
-            Goal::Cache | Goal::Result => (StageKind::Result, self.job.spec().partitions.clone()),
-            Goal::Setup => (StageKind::Setup, vec![0]),
-            Goal::Cleanup => (StageKind::Cleanup, vec![0]),
+        let (asked, all) = (&self.job.spec().partitions, self.partitions(rdd) as usize);
+        let (kind, tasks, chosen) = match goal {
+            Goal::Shuffle(shuffle) => (StageKind::Map { shuffle }, all, Vec::new()),
+            Goal::Save => (StageKind::Save, all, Vec::new()),
+            Goal::Cache | Goal::Result => (StageKind::Result, asked.len(), asked.clone()),
+            Goal::Setup => (StageKind::Setup, 1, Vec::new()),
+            Goal::Cleanup => (StageKind::Cleanup, 1, Vec::new()),
         };
         let providers = pipeline.needs.iter().filter_map(|need| self.job.providers.get(need).copied());
         let mut parents: Vec<_> =
@@ -226,7 +184,8 @@ impl Engine {
         parents.sort_unstable();
         parents.dedup();
 
-        let mut stage = Stage::new(goal, rdd, partitions, after, iteration);
+        let mut stage = Stage::new(goal, rdd, tasks, chosen);
+        (stage.after, stage.iteration) = (after, iteration);
         stage.persisted = pipeline.rdds.iter().copied().filter(|&rdd| self.level(rdd).is_some()).collect();
         for need in pipeline.needs {
             match need {
@@ -235,46 +194,20 @@ impl Engine {
                 _ => {}
             }
         }
-        let tasks = stage.partitions.len() as u32;
         self.job.stages.push(stage);
-        let info = StageInfo { stage: id, job: self.job.id, kind, rdd, rdds: pipeline.rdds, parents, tasks };
-        self.record(self.job.started, EventKind::StagePlanned(Box::new(info)));
+        self.job.providers.extend(makes.map(|need| (need, id)));
+        let (job, tasks) = (self.job.id, tasks as u32);
+        let info = StageInfo { stage: id, job, kind, rdd, rdds: pipeline.rdds, parents, tasks };
+        match self.count_partitions(tasks) {
+            Ok(()) => _ = self.record(self.job.started, EventKind::StagePlanned(Box::new(info))),
+            Err(reason) => self.end_run(reason),
+        }
         id
     }
 
-    /// A competent programmer puts the last maps inside the last reducer, and saves a job.
-    fn reduce_to_fuse(&self) -> Option<RddId> {
-        let spec = self.job.spec();
-        let mut rdd = spec.rdd;
-        while self.is_hadoop() && self.partitions(rdd) as usize == spec.partitions.len() && !self.rdd(rdd).converted {
-            if self.is_job_output(rdd) {
-                return self.saved_partitions(rdd).all(|file| self.holdings.content(file).is_none()).then_some(rdd);
-            }
-            let [parent] = self.lineage.parents(rdd) else { break };
-            if parent.edge != Edge::Narrow(Narrow::OneToOne) {
-                break;
-            }
-            rdd = parent.rdd;
-        }
-        None
-    }
-
-    /// Picks, for each new input file, its first persisted narrow descendant, or else the file itself.
-    fn choose_conversions(&mut self) {
-        for source in (self.counts.considered..self.lineage.len()).map(RddId::from_index) {
-            if self.lineage.spec(source).source.as_ref().is_none_or(|source| source.home == Home::Driver) {
-                continue;
-            }
-            let (mut chosen, mut next) = (source, std::collections::BTreeSet::from([source]));
-            while let Some(rdd) = next.pop_first() {
-                if self.rdd(rdd).level.is_some() {
-                    chosen = rdd;
-                    break;
-                }
-                next.extend(self.lineage.children(rdd).filter(|&child| self.shuffles_into(child).next().is_none()));
-            }
-            self.rdd_mut(chosen).converted = true;
-        }
-        self.counts.considered = self.lineage.len();
+    fn iteration_of(&self, goal: Goal, rdd: RddId) -> Option<u32> {
+        // The iteration that first asks for an input pays for converting it, as it pays for caching it on Spark.
+        let action = self.job.spec().site.iteration.filter(|_| goal == Goal::Result || self.rdd(rdd).converted);
+        action.or(self.lineage.spec(rdd).site.iteration)
     }
 }

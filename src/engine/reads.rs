@@ -73,7 +73,7 @@ impl Engine {
     }
 
     fn read_from(&self, data: Data, at: Replica) -> Place {
-        let paged = self.executor(at.node).page_cache.last_use(data, Medium::Memory).is_some();
+        let paged = is_file(data) && self.executor(at.node).page_cache.last_use(data, Medium::Memory).is_some();
         if paged { Place::Memory(at.node) } else { place_of(at) }
     }
 

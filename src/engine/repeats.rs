@@ -1,5 +1,7 @@
 //! What the trace says of a task's plan: its steps, some of its records, and why it repeats work if it does.
 
+use smallvec::SmallVec;
+
 use super::{
     Engine,
     holdings::weighted,
@@ -56,7 +58,8 @@ impl Engine {
             })
             .collect();
         let computed = steps.iter().enumerate().filter(|(_, step)| step.origin == Origin::Computed);
-        let computed: Vec<_> = computed.map(|(index, step)| (index, step.rdd, step.partition, step.records)).collect();
+        let computed: SmallVec<[_; 8]> =
+            computed.map(|(index, step)| (index, step.rdd, step.partition, step.records)).collect();
         let cause = repeats.map_or(task.started, |repeats| repeats.1);
         let planned = self.record(cause, EventKind::TaskPlanned { task: id, steps, repeats: repeats.map(|r| r.0) });
         let task = self.task_mut(id);

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use foldhash::HashMap;
+
 use super::{Engine, PROGRAM, holdings::Payload};
 use crate::{
     rdd::Chunk,
@@ -15,6 +17,8 @@ pub(super) struct ShuffleState {
     pub version: u32,
     /// Maps in the order that they finished in this job, for Hadoop's early reducers.
     pub finished: Vec<u32>,
+    /// For each reducer, the positions there of the maps that have something for it.
+    pub finished_for: HashMap<u32, Vec<u32>>,
     /// The next map whose node stands in for many.
     pub turn: usize,
     index: Option<Arc<Index>>,
@@ -56,7 +60,7 @@ impl ShuffleState {
     }
 
     pub fn rest(&mut self) {
-        (self.index, self.finished) = (None, Vec::new());
+        (self.index, self.finished, self.finished_for) = Default::default();
     }
 }
 

@@ -20,8 +20,10 @@ use crate::{
 pub(super) struct Stage {
     pub goal: Goal,
     pub rdd: RddId,
-    pub partitions: Vec<u32>,
-    /// One for each of `partitions`, from the first attempt on.
+    pub tasks: usize,
+    /// The partition of each task. Empty if that is the task's own number, as many stages are planned and skipped.
+    chosen: Vec<u32>,
+    /// One for each task, from the first attempt on.
     pub parts: Vec<Part>,
     pub iteration: Option<u32>,
     pub persisted: Vec<RddId>,
@@ -32,6 +34,8 @@ pub(super) struct Stage {
     waiters: Vec<StageId>,
     /// It counts in the job's `uses`.
     counted: bool,
+    /// How many steps the latest task had. The next is likely to have as many.
+    pub last_steps: usize,
 
     /// Hadoop: a stage that comes first although this one reads nothing of it.
     pub after: Option<StageId>,
@@ -62,24 +66,30 @@ pub(super) struct Part {
 }
 
 impl Stage {
-    pub fn new(goal: Goal, rdd: RddId, partitions: Vec<u32>, after: Option<StageId>, iteration: Option<u32>) -> Self {
+    pub fn new(goal: Goal, rdd: RddId, tasks: usize, chosen: Vec<u32>) -> Self {
         Self {
             goal,
             rdd,
-            partitions,
+            tasks,
+            chosen,
             parts: Vec::new(),
-            iteration,
+            iteration: None,
             persisted: Vec::new(),
             state: State::Idle,
             attempts: 0,
             failures: 0,
             waiters: Vec::new(),
             counted: false,
-            after,
+            last_steps: 0,
+            after: None,
             cleanup: None,
             reduces: Vec::new(),
             files: Vec::new(),
         }
+    }
+
+    pub fn partition(&self, index: usize) -> u32 {
+        self.chosen.get(index).copied().unwrap_or(index as u32)
     }
 
     pub fn set(&self) -> Option<&TaskSet> {
@@ -96,7 +106,7 @@ impl Stage {
 
     /// What a task leaves on the cluster, and may have to make again.
     pub fn output(&self, index: usize) -> Option<Data> {
-        let partition = self.partitions[index];
+        let partition = self.partition(index);
         match self.goal {
             Goal::Shuffle(shuffle) => Some(Data::MapOutput { shuffle, map: partition }),
             Goal::Save => Some(Data::Saved { rdd: self.rdd, partition }),
@@ -107,11 +117,11 @@ impl Stage {
 
 impl Engine {
     pub(super) fn stage(&self, id: StageId) -> &Stage {
-        &self.job.stages[(id.0 - self.job.first_stage) as usize]
+        self.job.stage(id)
     }
 
     pub(super) fn stage_mut(&mut self, id: StageId) -> &mut Stage {
-        &mut self.job.stages[(id.0 - self.job.first_stage) as usize]
+        self.job.stage_mut(id)
     }
 
     /// Whether the driver believes that it exists. The file system keeps its own account, which is never stale.
@@ -143,7 +153,7 @@ impl Engine {
 
     pub(super) fn missing_tasks(&self, id: StageId) -> impl Iterator<Item = usize> + '_ {
         let stage = self.stage(id);
-        (0..stage.partitions.len()).filter(move |&index| match stage.output(index) {
+        (0..stage.tasks).filter(move |&index| match stage.output(index) {
             Some(data) => !self.is_available(data),
             None => stage.parts.get(index).is_none_or(|part| !part.succeeded),
         })
@@ -179,7 +189,7 @@ impl Engine {
     pub(super) fn submit(&mut self, stage: StageId, cause: EventId) {
         let mut stack = vec![stage];
         while let Some(id) = stack.pop() {
-            if !matches!(self.stage(id).state, State::Idle) || self.job.is_over() {
+            if !matches!(self.stage(id).state, State::Idle) || self.job.is_over() || self.fatal.is_some() {
                 continue;
             }
             if self.is_complete(id) {
@@ -204,26 +214,6 @@ impl Engine {
         }
     }
 
-    /// Hadoop's reducers, waiting for maps that have lost their input, would hold the slots that could remake it.
-    fn withdraw_reducers(&mut self, maps: StageId, cause: EventId) -> Vec<StageId> {
-        let (Goal::Shuffle(shuffle), true) = (self.stage(maps).goal, self.is_hadoop()) else { return Vec::new() };
-        let running = self.job.running.iter().copied();
-        let reducers: Vec<_> = running.filter(|&id| self.stage(id).reduces.contains(&shuffle)).collect();
-        reducers.iter().for_each(|&id| self.withdraw(id, "its maps lost their input", cause));
-        reducers
-    }
-
-    /// Hadoop's slow start: reducers begin to copy once a few maps are done.
-    fn may_start_beside(&self, id: StageId, parent: StageId) -> bool {
-        let parent = self.stage(parent);
-        matches!(parent.goal, Goal::Shuffle(shuffle) if self.stage(id).reduces.contains(&shuffle))
-            && parent.set().is_some_and(|set| parent.partitions.len() - set.unfinished >= self.slow_start(parent))
-    }
-
-    fn slow_start(&self, maps: &Stage) -> usize {
-        ((maps.partitions.len() as f64 * self.config.settings.hadoop.slow_start).ceil() as usize).max(1)
-    }
-
     fn start_attempt(&mut self, id: StageId, cause: EventId) {
         let stage = self.stage(id);
         if let Goal::Shuffle(shuffle) = stage.goal
@@ -236,11 +226,10 @@ impl Engine {
         self.consider_checkpoint(id);
         let missing: Vec<_> = self.missing_tasks(id).collect();
         let stage = self.stage_mut(id);
-        stage.parts.resize_with(stage.partitions.len(), Part::default);
+        stage.parts.resize_with(stage.tasks, Part::default);
         stage.attempts += 1;
-        let (attempt, partitions) =
-            (stage.attempts - 1, missing.iter().map(|&index| stage.partitions[index]).collect());
-        let (size, goal) = (stage.partitions.len(), stage.goal);
+        let (attempt, partitions) = (stage.attempts - 1, missing.iter().map(|&index| stage.partition(index)).collect());
+        let (size, goal) = (stage.tasks, stage.goal);
         let submitted = self.record(cause, EventKind::StageSubmitted { stage: id, attempt, partitions });
         let ready = if goal == Goal::Setup { self.now + self.hadoop_job_start(id) } else { self.job.ready };
         let set = TaskSet::new(attempt, submitted, ready.max(self.now), size, &missing);
@@ -259,8 +248,8 @@ impl Engine {
     pub(super) fn stage_progressed(&mut self, id: StageId, cause: EventId) {
         let stage = self.stage(id);
         let Some(set) = stage.set() else { return };
-        let (done, unfinished) = (stage.partitions.len() - set.unfinished, set.unfinished);
-        let (share, goal) = (done as f64 / stage.partitions.len() as f64, stage.goal);
+        let (done, unfinished) = (stage.tasks - set.unfinished, set.unfinished);
+        let (share, goal) = (done as f64 / stage.tasks as f64, stage.goal);
         let wakes_reducers = self.is_hadoop() && matches!(goal, Goal::Shuffle(_)) && done >= self.slow_start(stage);
         self.trigger_faults(cause, |at| matches!(at, Moment::Stage(stage, wanted) if stage == id && share >= wanted));
         if unfinished == 0 {
@@ -279,12 +268,7 @@ impl Engine {
     /// The stage is complete. Returns those that waited for it.
     fn release_dependents(&mut self, id: StageId, cause: EventId) -> Vec<StageId> {
         self.count_uses(id, false);
-        for shuffle in self.stage(id).reduces.clone() {
-            if let Some(&maps) = self.job.providers.get(&Need::Shuffle(shuffle)) {
-                self.withdraw(maps, "its reducers have finished", cause);
-            }
-            self.drop_shuffle(shuffle, DropReason::Discarded, cause);
-        }
+        self.discard_map_output(id, cause);
         if self.job.last == Some(id) {
             self.end_job(Ok(()), cause);
         }

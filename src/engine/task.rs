@@ -5,7 +5,7 @@
 use super::{
     Engine,
     clock::{Owner, Timer},
-    fetch::Copying,
+    copying::Copying,
     holdings::Replica,
     measure::Measure,
     outline::{Obstacle, Outline},
@@ -176,7 +176,9 @@ impl Engine {
         self.task_mut(id).transfer = Some(self.cluster.links.start(self.now, &mut legs, Owner::Task(id)));
     }
 
-    pub(super) fn enter_phase(&mut self, id: TaskId, phase: Phase, flows: Vec<Flow>, cause: EventId) {
+    pub(super) fn enter_phase(&mut self, id: TaskId, phase: Phase, mut flows: Vec<Flow>, cause: EventId) {
+        // The trace keeps them.
+        flows.shrink_to_fit();
         self.halt(id);
         self.task_mut(id).phase = phase;
         self.record(cause, EventKind::PhaseStarted { task: id, phase, flows });

@@ -8,6 +8,7 @@ use super::{
     holdings::{Content, Replica, is_file},
     planner::Goal,
     reads::place_of,
+    table::coordinates,
     task::{Task, Workings},
 };
 use crate::{
@@ -26,7 +27,7 @@ pub(super) struct Write {
 }
 
 /// A place, as it was when a write to it began.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Target {
     pub at: Replica,
     is_file: bool,
@@ -120,14 +121,7 @@ impl Engine {
     pub(super) fn add_holders(&self, data: Data, nodes: &mut Replicas, count: usize) {
         let usable =
             |machine: &Machine| if is_file(data) { machine.serves_files() } else { machine.health == Health::Up };
-        let (owner, partition) = match data {
-            Data::Block { rdd, partition } | Data::Input { rdd, partition } | Data::Saved { rdd, partition } => {
-                (rdd.0, partition)
-            }
-            Data::MapOutput { shuffle, map } => (shuffle.0, map),
-            Data::Output { job, partition } => (job.0, partition),
-            _ => (0, 0),
-        };
+        let (owner, partition) = coordinates(data);
         self.cluster.add_replicas(nodes, count, owner as usize + partition as usize / self.executors.len(), usable);
         // Spark would rather have a second executor on the same host than none.
         for machine in
@@ -150,19 +144,20 @@ impl Engine {
     }
 
     pub(super) fn target(&self, data: Data, at: Replica) -> Target {
-        match is_file(data) {
-            true => Target { at, is_file: true, life: self.executor(at.node).disk_life },
-            false => self.executor_target(at),
-        }
+        self.as_it_is(at, is_file(data))
     }
 
     pub(super) fn executor_target(&self, at: Replica) -> Target {
-        Target { at, is_file: false, life: self.executor(at.node).life }
+        self.as_it_is(at, false)
     }
 
     pub(super) fn is_intact(&self, target: &Target) -> bool {
-        let executor = self.executor(target.at.node);
-        target.life == if target.is_file { executor.disk_life } else { executor.life }
+        *target == self.as_it_is(target.at, target.is_file)
+    }
+
+    fn as_it_is(&self, at: Replica, is_file: bool) -> Target {
+        let executor = self.executor(at.node);
+        Target { at, is_file, life: if is_file { executor.disk_life } else { executor.life } }
     }
 
     pub(super) fn commit(&mut self, write: &Write, cause: EventId) {

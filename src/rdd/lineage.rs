@@ -21,6 +21,11 @@ pub struct Shuffle {
 struct Node {
     spec: RddSpec,
     parents: Vec<ParentInfo>,
+    order: Order,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Order {
     /// Its records come in no fixed order.
     unordered: bool,
     /// A second run may put other records in a partition.
@@ -46,12 +51,8 @@ impl Lineage {
     pub fn add(&mut self, spec: RddSpec) -> Result<RddId, String> {
         self.validate(&spec)?;
         let rdd = RddId::from_index(self.len());
-        let (mut unordered, mut indeterminate) = (false, false);
         let mut parents = Vec::new();
         for dependency in &spec.dependencies {
-            let parent = self.node(dependency.parent);
-            indeterminate |= parent.indeterminate || (parent.unordered && spec.order_sensitive);
-            unordered |= parent.unordered || matches!(dependency.link, Link::Shuffle(_));
             let edge = match &dependency.link {
                 Link::Narrow(narrow) => Edge::Narrow(narrow.clone()),
                 Link::Shuffle(shuffle) => Edge::Wide {
@@ -62,7 +63,8 @@ impl Lineage {
             parents.push(ParentInfo { rdd: dependency.parent, edge });
         }
         let sources: Vec<_> = parents.iter().map(|parent| NodeIndex::new(parent.rdd.index())).collect();
-        let index = self.graph.add_node(Node { spec, parents, unordered, indeterminate });
+        let order = self.order_after(&parents, &spec);
+        let index = self.graph.add_node(Node { spec, parents, order });
         for source in sources {
             self.graph.add_edge(source, index, ());
         }
@@ -76,24 +78,24 @@ impl Lineage {
 
     /// Forgets an RDD's parents. What a checkpoint holds is fixed, whatever made it.
     pub fn cut(&mut self, rdd: RddId) {
-        let node = &mut self.graph[NodeIndex::new(rdd.index())];
-        node.parents.clear();
-        (node.unordered, node.indeterminate) = (false, false);
-        let mut stale = std::collections::BTreeSet::from_iter(self.children(rdd));
+        self.graph[NodeIndex::new(rdd.index())].parents.clear();
+        let mut stale = std::collections::BTreeSet::from([rdd]);
         while let Some(next) = stale.pop_first() {
-            let node = self.node(next);
-            let mut order = (false, false);
-            for info in &node.parents {
-                let parent = self.node(info.rdd);
-                order.0 |= parent.unordered || matches!(info.edge, Edge::Wide { .. });
-                order.1 |= parent.indeterminate || (parent.unordered && node.spec.order_sensitive);
-            }
-            if order != (node.unordered, node.indeterminate) {
+            let order = self.order_after(self.parents(next), self.spec(next));
+            if std::mem::replace(&mut self.graph[NodeIndex::new(next.index())].order, order) != order {
                 stale.extend(self.children(next));
-                let node = &mut self.graph[NodeIndex::new(next.index())];
-                (node.unordered, node.indeterminate) = order;
             }
         }
+    }
+
+    fn order_after(&self, parents: &[ParentInfo], spec: &RddSpec) -> Order {
+        let mut order = Order::default();
+        for ParentInfo { rdd, edge } in parents {
+            let parent = self.node(*rdd).order;
+            order.unordered |= parent.unordered || matches!(edge, Edge::Wide { .. });
+            order.indeterminate |= parent.indeterminate || (parent.unordered && spec.order_sensitive);
+        }
+        order
     }
 
     pub fn spec(&self, rdd: RddId) -> &RddSpec {
@@ -113,7 +115,7 @@ impl Lineage {
     }
 
     pub fn is_indeterminate(&self, rdd: RddId) -> bool {
-        self.node(rdd).indeterminate
+        self.node(rdd).order.indeterminate
     }
 
     pub fn shuffle(&self, shuffle: ShuffleId) -> &Shuffle {

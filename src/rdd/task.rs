@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Chunk, Code};
 use crate::units::{BroadcastId, RddId, StageId};
 
@@ -51,7 +53,7 @@ pub enum StepWork {
     Stored(Chunk),
     /// Inputs come in the order of the RDD's dependencies: one for a shuffle, and for a narrow dependency one
     /// for each parent partition that it reads, which in a union may be none. A source has no inputs.
-    Compute { code: Code, inputs: Vec<Input> },
+    Compute { code: Code, inputs: SmallVec<[Input; 2]> },
 }
 
 #[derive(Clone, Debug)]

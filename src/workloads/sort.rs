@@ -7,7 +7,11 @@ fn run(sc: &Context, args: &Args) -> Result<()> {
     let lines = input::unsorted(sc, args)?;
     let keyed = lines.map(|line| (line, ())).named("keyed");
     let sorted = keyed.sort_by_key(Order::Ascending, lines.num_partitions().max(1))?.named("sorted");
-    sorted.save()?;
+    if args.flag("save") {
+        sorted.save()?;
+    } else {
+        sorted.count()?;
+    }
     for (line, ()) in sorted.take(args.count("top") as usize)? {
         sc.print(line);
     }
@@ -18,7 +22,12 @@ pub const WORKLOAD: Workload = Workload {
     name: "sort",
     summary: "A total sort by sampled ranges: every byte is shuffled, and nothing is reused",
     input: input::TEXT,
-    params: &[Param::top(10), Param::partitions(8), Param::rows(2_000)],
+    params: &[
+        Param::top(10),
+        Param::partitions(8),
+        Param::rows(2_000),
+        Param::flag("save", true, "write the sorted lines to the file system; false only counts them"),
+    ],
     source: &[source!("sort.rs")],
     run,
 };
