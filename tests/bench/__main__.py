@@ -1,0 +1,44 @@
+"""Times rddlab beside its peers, as whole processes on fresh inputs, and fails if any answers differ.
+
+book/src/speed.md has the method, and what each part needs.
+"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from tests.tools import rddlab
+
+from . import commands, interfaces, scale, simgrid, spark
+from .bench import Bench
+
+PARTS = {
+    "spark": spark.beside_spark,
+    "cores": spark.second_core,
+    "simgrid": simgrid.beside_simgrid,
+    "scale": scale.measure,
+    "commands": commands.measure,
+    "interfaces": interfaces.measure,
+    "marking": commands.marking,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python3 -m tests.bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--only", default="", help='only the cases whose name holds this, such as "pagerank, large"')
+    parser.add_argument("--runs", type=int, default=3, help="the runs of each process, of which the median counts")
+    parser.add_argument("--seed", type=int, default=7)
+    options = parser.parse_args()
+    if options.runs < 1 or not set(options.parts) <= set(PARTS):
+        parser.error(f"--runs is at least 1, and the parts are {', '.join(PARTS)}")
+    binary = rddlab("release")
+    print(f"{os.cpu_count()} cores, seed {options.seed}, median of {options.runs}")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(binary, Path(folder), options.only, options.runs, options.seed)
+        for part in options.parts or PARTS:
+            PARTS[part](bench)
+
+
+main()

@@ -1,0 +1,39 @@
+"""How long the window takes to show its first picture."""
+
+import statistics
+import subprocess
+import sys
+import time
+
+from .bench import figure, row, table
+
+# The colour of computing, as Xvfb stores it. Only a picture of a run has it.
+NAVY = bytes.fromhex("884400")
+PATIENCE = 60
+
+
+def first_picture(bench, arguments):
+    screen = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1280x800x24", "-fbdir", bench.folder]
+    with subprocess.Popen(screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        env = bench.variables() | {"DISPLAY": f":{server.stdout.readline().strip()}", "XDG_DATA_HOME": bench.folder}
+        env.pop("WAYLAND_DISPLAY", None)
+        start = time.perf_counter()
+        window = subprocess.Popen([bench.binary, *arguments], env=env)
+        try:
+            while NAVY not in (bench.folder / "Xvfb_screen0").read_bytes():
+                if window.poll() is not None or time.perf_counter() - start > PATIENCE:
+                    sys.exit("error: the window showed no picture")
+                time.sleep(0.02)
+            return time.perf_counter() - start
+        finally:
+            window.kill()
+            window.wait()
+            server.terminate()
+
+
+def measure(bench):
+    table("Interface", "Seconds")
+    for name, arguments in ("`rddlab`", []), ("a lesson", ["lessons/18-lineage-recovery"]):
+        if bench.wants("window"):
+            seconds = statistics.median(first_picture(bench, arguments) for _ in range(bench.runs))
+            row(f"The window's first picture of {name}", figure(seconds))
