@@ -47,6 +47,7 @@ impl Engine {
             nodes,
             sources: config.sources.clone(),
             faults: config.faults.clone(),
+            logged: None,
         };
         let kind = EventKind::RunStarted(Box::new(info));
         engine.recorder.events.push(Event { time: SimTime::ZERO, cause: None, kind });

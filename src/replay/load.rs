@@ -41,7 +41,7 @@ impl Activity {
 
     pub fn of_flow(flow: &Flow) -> Self {
         match (flow.from, flow.to) {
-            (_, Place::Disk(_)) => Self::Disk,
+            (_, Place::Disk(_) | Place::Unknown) | (Place::Unknown, _) => Self::Disk,
             _ if flow.crosses_network() => Self::Network,
             (Place::Disk(_), _) => Self::Disk,
             _ => Self::Memory,

@@ -62,13 +62,15 @@ pub enum Place {
     Driver,
     /// The disks of many nodes, each with a small share of a fetch.
     Many,
+    /// A file or a block whose place an event log does not give.
+    Unknown,
 }
 
 impl Place {
     pub fn node(self) -> Option<NodeId> {
         match self {
             Self::Memory(node) | Self::Disk(node) => Some(node),
-            Self::Driver | Self::Many => None,
+            Self::Driver | Self::Many | Self::Unknown => None,
         }
     }
 }
@@ -86,7 +88,8 @@ pub struct Flow {
 
 impl Flow {
     pub fn crosses_network(&self) -> bool {
-        self.from.node().is_none() || self.from.node() != self.to.node()
+        let known = self.from != Place::Unknown && self.to != Place::Unknown;
+        known && (self.from.node().is_none() || self.from.node() != self.to.node())
     }
 }
 

@@ -177,7 +177,7 @@ fn stream_error(error: io::Error, line: u64, events: usize) -> ReadError {
 }
 
 /// Each line is parsed alone, so the parser's own line number would always be 1. It may quote a whole string.
-fn without_position(error: &serde_json::Error) -> String {
+pub(crate) fn without_position(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let problem = message.rsplit_once(" at line ").map_or(message.as_str(), |(problem, _)| problem);
     let problem = problem.split(", expected one of").next().unwrap_or(problem);

@@ -41,6 +41,15 @@ impl Trace {
         }
     }
 
+    pub fn logged(&self) -> Option<&Logged> {
+        self.run()?.logged.as_deref()
+    }
+
+    /// Whether its numbers come from real Spark.
+    pub fn is_measured(&self) -> bool {
+        self.logged().is_some_and(|logged| !logged.simulated)
+    }
+
     pub fn end(&self) -> SimTime {
         self.events.last().map_or(SimTime::ZERO, |event| event.time)
     }

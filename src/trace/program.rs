@@ -20,6 +20,34 @@ pub struct RunInfo {
     pub sources: Vec<SourceFile>,
     /// The faults asked for. Remove them before comparing the starts of two traces.
     pub faults: Vec<Fault>,
+    /// Only for a run that was read from Spark's event log.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub logged: Option<Box<Logged>>,
+}
+
+/// What an event log says of its run, and what it lacks.
+///
+/// No log holds records or their counts, partitioners, combiners, racks, the hardware's rates or the answer. In such a
+/// trace those fields are 0, empty or the largest rate, which a viewer must show as unknown.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Logged {
+    /// The log was exported from a simulation. Otherwise every time and size in the trace was measured.
+    pub simulated: bool,
+    /// Spark's version.
+    pub spark: String,
+    pub master: String,
+    /// In milliseconds since 1970.
+    pub started: Option<i64>,
+    /// What Spark calls each node.
+    pub executors: Vec<String>,
+    /// Whether it says which blocks were cached.
+    pub blocks: bool,
+    /// Whether the trace holds all that the program printed.
+    pub output: bool,
+    /// Without the application's end, the trace has no `RunEnded`.
+    pub finished: bool,
+    /// Sentences on what this log lacks and another might hold.
+    pub gaps: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -168,7 +196,7 @@ pub enum Narrow {
         start: u32,
         count: u32,
     },
-    /// In a coalesce: the parent partitions of each.
+    /// In a coalesce: the parent partitions of each. Empty if they are unknown.
     Groups(Arc<[Vec<u32>]>),
     /// In a cartesian product: partition p reads `p / stride % count`.
     Grid {
@@ -178,6 +206,10 @@ pub enum Narrow {
 }
 
 impl Narrow {
+    pub fn unknown() -> Self {
+        Self::Groups(Arc::default())
+    }
+
     pub fn parents_of(&self, partition: u32) -> impl DoubleEndedIterator<Item = u32> + '_ {
         let (single, group) = match self {
             Self::OneToOne => (Some(partition), None),

@@ -90,7 +90,8 @@ impl Replay {
     }
 
     pub(super) fn add_shuffle(&mut self, id: ShuffleId, parent: RddId, child: Option<RddId>, combines: bool) {
-        if self.shuffles.contains_key(&id) {
+        if let Some(known) = self.shuffles.get_mut(&id) {
+            known.child = known.child.or(child);
             return;
         }
         if let Some(parent) = self.rdds.get_mut(&parent) {

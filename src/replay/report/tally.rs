@@ -1,6 +1,6 @@
 //! One pass over a trace, adding up its report.
 
-use std::hash::Hasher;
+use std::{collections::BTreeMap, hash::Hasher};
 
 use foldhash::{HashMap, HashSet};
 use siphasher::sip::SipHasher13;
@@ -25,7 +25,8 @@ pub(super) struct Tally<'t> {
     stages: HashMap<StageId, Stage<'t>>,
     shuffles: HashSet<ShuffleId>,
     jobs: HashMap<JobId, usize>,
-    job: Option<OpenJob>,
+    /// Only real Spark runs several at once.
+    open_jobs: BTreeMap<JobId, OpenJob>,
     iteration: Option<OpenIteration>,
     running: HashMap<TaskId, Running<'t>>,
     transfers: HashMap<EventId, (Purpose, &'t [Flow])>,
@@ -79,7 +80,9 @@ impl<'t> Tally<'t> {
     }
 
     fn finish(mut self) -> Report {
-        self.end_job(self.trace_end);
+        while let Some(&job) = self.open_jobs.keys().next() {
+            self.end_job(job, self.trace_end);
+        }
         if let Some(last) = self.iteration {
             self.report.iterations.push((last.worked_until.unwrap_or(self.trace_end) - last.started).seconds());
         }
@@ -123,9 +126,10 @@ impl<'t> Tally<'t> {
             EventKind::JobStarted(job) => {
                 self.jobs.insert(job.job, report.jobs.len());
                 report.jobs.push(JobReport { action: job.action.clone(), line: job.site.line, ..JobReport::default() });
-                self.job = Some(OpenJob { started: event.time, iteration: job.site.iteration, has_launched: false });
+                let open = OpenJob { started: event.time, iteration: job.site.iteration, has_launched: false };
+                self.open_jobs.insert(job.job, open);
             }
-            EventKind::JobEnded { .. } => self.end_job(event.time),
+            EventKind::JobEnded { job, .. } => self.end_job(*job, event.time),
             EventKind::StagePlanned(info) => {
                 self.stages.insert(info.stage, Stage { info, submitted: false });
                 if let Some(job) = self.job_of(info) {
@@ -151,7 +155,12 @@ impl<'t> Tally<'t> {
             }
             EventKind::IterationStarted { iteration } => {
                 // An iteration that opens a job pays for planning it, so that equal rounds take equal time.
-                let started = self.job.as_ref().filter(|job| !job.has_launched).map_or(event.time, |job| job.started);
+                let started = self
+                    .open_jobs
+                    .values()
+                    .next_back()
+                    .filter(|job| !job.has_launched)
+                    .map_or(event.time, |job| job.started);
                 let next = OpenIteration { number: *iteration, started, worked_until: None };
                 if let Some(last) = self.iteration.replace(next) {
                     report.iterations.push((started - last.started).seconds());
@@ -165,9 +174,9 @@ impl<'t> Tally<'t> {
         self.report.jobs.get_mut(*self.jobs.get(&stage.job)?).filter(|_| does_work(stage))
     }
 
-    fn end_job(&mut self, time: SimTime) {
-        if let (Some(open), Some(job)) = (self.job.take(), self.report.jobs.last_mut()) {
-            job.seconds = (time - open.started).seconds();
+    fn end_job(&mut self, job: JobId, time: SimTime) {
+        if let Some(open) = self.open_jobs.remove(&job) {
+            self.report.jobs[self.jobs[&job]].seconds = (time - open.started).seconds();
             self.worked_in(open.iteration, time);
         }
     }
@@ -188,7 +197,7 @@ impl<'t> Tally<'t> {
                 let running = Running { started: time, counts, recomputed: false, phase: Phase::Launch, flows: &[] };
                 self.clock.enter(running.phase);
                 self.running.insert(task.task, running);
-                if let Some(job) = &mut self.job {
+                if let Some(job) = self.open_jobs.values_mut().next_back() {
                     job.has_launched = true;
                 }
             }

@@ -129,6 +129,7 @@ impl<'t> Inputs<'t> {
         let (node, media): (_, &[Medium]) = match flow.from {
             Place::Memory(node) => (node, &[Medium::Memory, Medium::OffHeap, Medium::RamDisk]),
             Place::Disk(node) => (node, &[Medium::Disk]),
+            Place::Unknown => return false,
             Place::Driver => return matches!(flow.data, Data::Message | Data::Broadcast(_)),
             Place::Many => return matches!(flow.data, Data::Buckets(_) | Data::Broadcast(_)),
         };

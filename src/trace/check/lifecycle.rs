@@ -16,6 +16,8 @@ pub struct Lifecycle<'t> {
     answered: HashSet<(JobId, RddId, u32)>,
     /// Jobs whose last stage saves their RDD. A checkpoint strategy may have done that for them.
     saving: HashSet<JobId>,
+    /// Jobs that only write map output, as those of an adaptive query do.
+    mapping: HashSet<JobId>,
     open_transfers: HashSet<EventId>,
     running: usize,
 }
@@ -24,7 +26,8 @@ impl<'t> Guard<'t> for Lifecycle<'t> {
     fn see(&mut self, world: &World<'t>, id: EventId, kind: &'t EventKind) -> Verdict {
         self.follow(world, id, kind)?;
         let (last, ends) = (id.index() + 1 == world.events.len(), matches!(kind, EventKind::RunEnded { .. }));
-        require!(ends || !last, Lifecycle, "the trace stops here, and the run has not ended");
+        let cut_short = || world.logged().is_some_and(|logged| !logged.finished);
+        require!(ends || !last || cut_short(), Lifecycle, "the trace stops here, and the run has not ended");
         require!(last || !ends, Lifecycle, "the run ends here, but the trace goes on");
         Ok(())
     }
@@ -45,7 +48,7 @@ impl<'t> Lifecycle<'t> {
             JobEnded { job, error } => {
                 let info = self.open_jobs.remove(job);
                 require!(info.is_some(), Lifecycle, "job {job} ends a second time");
-                for info in info.filter(|_| error.is_none()).iter() {
+                for info in info.filter(|_| error.is_none() && !self.mapping.contains(job)).iter() {
                     for &partition in &info.partitions {
                         require!(
                             self.answered.contains(&(*job, info.rdd, partition))
@@ -61,6 +64,7 @@ impl<'t> Lifecycle<'t> {
                 match stage.kind {
                     StageKind::Save => drop(self.saving.insert(stage.job)),
                     StageKind::Result => drop(self.saving.remove(&stage.job)),
+                    StageKind::Map { .. } if world.logged().is_some() => drop(self.mapping.insert(stage.job)),
                     _ => {}
                 }
             }

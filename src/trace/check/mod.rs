@@ -96,9 +96,11 @@ pub fn check(trace: &Trace) -> Vec<Violation> {
         &mut repeats::Repeats::default(),
         &mut bandwidth,
     ];
+    // An event log holds too little to judge data by.
+    let guards = if trace.logged().is_some() { &mut guards[..2] } else { &mut guards[..] };
     let mut found = Vec::new();
     for (id, event) in trace.iter() {
-        for guard in &mut guards {
+        for guard in &mut *guards {
             found.extend(guard.see(&world, id, &event.kind).err().map(|broken| (id, broken)));
         }
         world.apply(id, &event.kind);

@@ -86,7 +86,9 @@ impl Nodes {
                 let state = self.states.entry(node).or_default();
                 (state.unnoticed, state.last_trouble) = (true, Some(id));
                 self.suspects.push(node);
-                require!(follows_a_fault(world, id), Cause, "node {node} fails, but no fault is the cause");
+                // Real Spark also lets idle executors go.
+                let explained = follows_a_fault(world, id) || world.logged().is_some();
+                require!(explained, Cause, "node {node} fails, but no fault is the cause");
             }
             LossDetected { node } => {
                 let (state, up) = (self.states.entry(node).or_default(), world.health(node) == Health::Up);

@@ -68,6 +68,8 @@ struct Known {
     faults_asked: usize,
     faults: usize,
     partitions: u64,
+    /// In an event log, several RDDs may read one shuffle, which may be written before any of them exists.
+    logged: bool,
 }
 
 fn exists(what: &str, id: u32, count: usize) -> Fit {
@@ -99,6 +101,7 @@ impl Known {
             RunStarted(_) if !self.nodes.is_empty() => Err("the run starts a second time".into()),
             RunStarted(run) => {
                 (self.faults_asked, self.faults) = (run.faults.len(), run.faults.len());
+                self.logged = run.logged.is_some();
                 run.nodes.iter().try_for_each(|node| self.add_node(node))?;
                 self.node(NodeId(0))
             }
@@ -195,6 +198,9 @@ impl Known {
             self.rdd(parent.rdd)?;
             let available = self.rdds[parent.rdd.index()];
             let fits = match &parent.edge {
+                Edge::Wide { shuffle, .. } if self.logged => {
+                    self.shuffles.entry(*shuffle).or_insert((available, MAX_PARTITIONS)).0 == available
+                }
                 Edge::Wide { shuffle, .. } if self.shuffles.contains_key(shuffle) => {
                     return Err(format!("shuffle {shuffle} already belongs to another RDD"));
                 }
@@ -205,7 +211,8 @@ impl Known {
                 }
                 Edge::Narrow(Narrow::Grid { count, .. }) => *count <= available,
                 Edge::Narrow(Narrow::Groups(groups)) => {
-                    groups.len() == info.partitions as usize && groups.iter().flatten().all(|&p| p < available)
+                    let whole = groups.len() == info.partitions as usize || self.logged && groups.is_empty();
+                    whole && groups.iter().flatten().all(|&p| p < available)
                 }
             };
             if !fits {
@@ -237,7 +244,9 @@ impl Known {
 
     /// Hadoop numbers shuffles that it may never plan, so ids can have gaps, but at most one for each edge.
     fn add_shuffle(&mut self, shuffle: ShuffleId, maps: u32, reducers: u32) -> Fit {
-        exists("shuffle", shuffle.0, self.edges + self.stages.len())?;
+        if !self.logged {
+            exists("shuffle", shuffle.0, self.edges + self.stages.len())?;
+        }
         self.shuffles.insert(shuffle, (maps, reducers));
         Ok(())
     }

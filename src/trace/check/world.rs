@@ -124,6 +124,10 @@ impl<'t> World<'t> {
         self.in_hand.contains_key(&(rdd, partition))
     }
 
+    pub fn logged(&self) -> Option<&'t Logged> {
+        if let EventKind::RunStarted(run) = self.kind(EventId(0)) { run.logged.as_deref() } else { None }
+    }
+
     pub fn time(&self, id: EventId) -> SimTime {
         self.events[id.index()].time
     }
