@@ -4,7 +4,7 @@ set -euo pipefail
 cd /autograder/source
 
 apt-get update
-apt-get install -y python3 python3-cloudpickle python3-numpy
+DEBIAN_FRONTEND=noninteractive apt-get install -y python3 python3-cloudpickle python3-numpy
 install -m 755 rddlab /usr/local/bin/rddlab
 /usr/local/bin/rddlab --version
 useradd --system rddlab-student

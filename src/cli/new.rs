@@ -7,8 +7,8 @@ use std::{
 
 use super::{Ending, Outcome, Terminal, open::quoted};
 use crate::{
+    disk,
     scenario::{self, Place, Template},
-    trace::file::write_whole,
 };
 
 #[derive(clap::Args)]
@@ -48,9 +48,9 @@ impl New {
 }
 
 fn write(template: &Template, path: &Path) -> io::Result<()> {
-    template.files.iter().try_for_each(|(name, contents)| {
-        let file = if template.is_folder() { path.join(name) } else { path.to_owned() };
-        file.parent().map_or(Ok(()), fs::create_dir_all)?;
-        write_whole(&file, |out| out.write_all(contents))
-    })
+    if let [(_, contents)] = template.files[..] {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        return disk::write_whole(path, |out| out.write_all(contents));
+    }
+    disk::write_folder(path, template.files.iter().map(|(name, contents)| (name.to_string_lossy().into(), *contents)))
 }

@@ -9,8 +9,9 @@ use std::{
 use serde::Serialize;
 
 use crate::{
+    disk::{can_write, write_whole},
+    python::Program,
     scenario::{Mistake, Place},
-    trace::file::write_whole,
 };
 
 pub(super) struct Output {
@@ -39,8 +40,14 @@ impl Taken {
         if self.0.contains(&file) && (file.is_file() || !file.exists()) {
             return Err(place.mistake("this command already reads or writes this file").help("choose another name"));
         }
+        // It may be a module that the program imports, or the second of two FILEs with a flag's value left out.
+        if file.is_file() && (Program::is_program(path) || path.extension().is_some_and(|ending| ending == "toml")) {
+            return Err(place.mistake("this would replace a program or a scenario").help("choose another name"));
+        }
         self.0.push(file);
-        Ok(Output { path: path.to_owned(), place })
+        let output = Output { path: path.to_owned(), place };
+        can_write(path).map_err(|error| output.unwritten(&error))?;
+        Ok(output)
     }
 
     pub fn claim_any(&mut self, flag: &str, path: &Option<PathBuf>) -> Result<Option<Output>, Mistake> {
@@ -50,7 +57,15 @@ impl Taken {
 
 impl Output {
     pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Mistake> {
-        write_whole(&self.path, fill).map_err(|error| self.place.mistake(format!("cannot write this file: {error}")))
+        write_whole(&self.path, fill).map_err(|error| self.unwritten(&error))
+    }
+
+    pub fn unwritten(&self, error: &io::Error) -> Mistake {
+        let help = match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some space, or choose another disk",
+            _ => "choose another name or folder",
+        };
+        self.place.mistake(format!("cannot write this file: {error}")).help(help)
     }
 
     pub fn write_json(&self, value: &impl Serialize) -> Result<(), Mistake> {
@@ -62,7 +77,7 @@ impl Output {
 }
 
 /// One spelling for each file, whether or not it exists yet.
-fn identity(path: &Path) -> PathBuf {
+pub(super) fn identity(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| {
         let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let folder = path.parent().and_then(|folder| fs::canonicalize(folder).ok());

@@ -6,10 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use flate2::{Compression, Crc, write::DeflateEncoder};
 use walkdir::WalkDir;
+use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
-use super::{Ending, Outcome, Terminal, outputs::Taken};
+use super::{
+    Ending, Outcome, Terminal,
+    outputs::{Taken, identity},
+};
 use crate::{
     lab::{self, grade::is_clutter},
     replay::report::counted,
@@ -19,7 +22,6 @@ use crate::{
 
 const SETUP: &str = include_str!("../../assets/gradescope/setup.sh");
 const RUN: &str = include_str!("../../assets/gradescope/run_autograder");
-/// Well inside what a plain zip file can hold.
 const MAX_FILES: usize = 10_000;
 const MAX_SIZE: Bytes = Bytes(1_000_000_000);
 
@@ -49,7 +51,9 @@ impl Package {
         }
         let (folder, binary) = (lab.folder(), self.binary.clone().or(std::env::current_exe().ok()).unwrap_or_default());
         let mut files = files_in(&folder).map_err(|error| place.unreadable(&folder, &error))?;
-        files.retain(|file| file.extension().is_none_or(|ending| ending != "zip"));
+        // Other archives are earlier packages, or what students handed in.
+        let read_by_lab: Vec<_> = lab.inputs().iter().map(|input| identity(input)).collect();
+        files.retain(|file| file.extension().is_none_or(|it| it != "zip") || read_by_lab.contains(&identity(file)));
         let size: u64 = files.iter().filter_map(|file| file.metadata().ok()).map(|found| found.len()).sum();
         if files.len() > MAX_FILES || size > MAX_SIZE.0 {
             let message = format!("its folder holds over {MAX_FILES} files or {MAX_SIZE}");
@@ -94,32 +98,11 @@ fn for_gradescope(binary: Vec<u8>) -> Result<Vec<u8>, Mistake> {
 
 /// Every entry is executable and has the same date, so a lab always gives the same bytes.
 fn write_zip(entries: &[(String, Vec<u8>)], out: &mut dyn Write) -> io::Result<()> {
-    const VERSION: u16 = 20;
-    const MADE_ON_UNIX: u16 = 3 << 8 | VERSION;
-    const UTF_8: u16 = 1 << 11;
-    const DEFLATE: u16 = 8;
-    const FIRST_OF_1980: u16 = 1 << 5 | 1;
-    const EXECUTABLE: u32 = 0o100_755 << 16;
-    let shorts = |values: &[u16]| Vec::from_iter(values.iter().flat_map(|value| value.to_le_bytes()));
-    let longs = |values: &[u32]| Vec::from_iter(values.iter().flat_map(|value| value.to_le_bytes()));
-    let (mut directory, mut offset) = (Vec::new(), 0);
+    let options = SimpleFileOptions::default().last_modified_time(DateTime::default()).unix_permissions(0o755);
+    let mut zip = ZipWriter::new(io::Cursor::new(Vec::new()));
     for (name, contents) in entries {
-        let (mut encoder, mut crc) = (DeflateEncoder::new(Vec::new(), Compression::fast()), Crc::new());
-        encoder.write_all(contents)?;
-        crc.update(contents);
-        let packed = encoder.finish()?;
-        let header = [
-            shorts(&[VERSION, UTF_8, DEFLATE, 0, FIRST_OF_1980]),
-            longs(&[crc.sum(), packed.len() as u32, contents.len() as u32]),
-            shorts(&[name.len() as u16, 0]),
-        ];
-        let (header, name) = (header.concat(), name.as_bytes());
-        let (made, place) = (shorts(&[MADE_ON_UNIX]), [shorts(&[0; 3]), longs(&[EXECUTABLE, offset])].concat());
-        directory.extend([&b"PK\x01\x02"[..], &made, &header, &place, name].concat());
-        let entry = [&b"PK\x03\x04"[..], &header, name, &packed].concat();
-        out.write_all(&entry)?;
-        offset += entry.len() as u32;
+        zip.start_file(name, options.compression_level(Some(1)))?;
+        zip.write_all(contents)?;
     }
-    let (count, extent) = (entries.len() as u16, longs(&[directory.len() as u32, offset]));
-    out.write_all(&[&directory[..], b"PK\x05\x06", &shorts(&[0, 0, count, count]), &extent, &shorts(&[0])].concat())
+    out.write_all(zip.finish()?.get_ref())
 }

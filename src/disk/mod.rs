@@ -14,6 +14,8 @@ use std::{
 use memory as store;
 #[cfg(not(target_arch = "wasm32"))]
 use real as store;
+#[cfg(not(target_arch = "wasm32"))]
+pub use real::can_write;
 pub use store::{absolute, canonicalize, entry, exists, names, open, write_folder, write_whole};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 pub use std::{fs::canonicalize, path::absolute};
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Write},
-    path::Path,
+    io::{self, BufWriter, Seek, Write},
+    path::{Path, PathBuf},
 };
 
 use super::Entry;
@@ -41,20 +41,39 @@ pub fn write_whole(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<
         let mut out = BufWriter::new(file);
         fill(&mut out).and_then(|()| out.flush())
     };
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|found| !found.is_file()) {
-        // A pipe or a device must be written to, never replaced.
-        return fill(&File::create(path)?);
-    }
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = target.parent().unwrap_or(&target);
-    let draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    fill(draft.as_file())?;
-    if let Some(existing) = existing {
+    let Some((target, mut nameless)) = stand_in(path)? else { return fill(&File::create(path)?) };
+    // Filling can take minutes, and a file with no name vanishes even if the process is killed meanwhile.
+    fill(&nameless).and_then(|()| nameless.rewind())?;
+    let mut draft = tempfile::Builder::new().make_in(folder_of(&target), |name| File::create_new(name))?;
+    io::copy(&mut nameless, draft.as_file_mut())?;
+    if let Ok(existing) = fs::metadata(&target) {
         draft.as_file().set_permissions(existing.permissions())?;
     }
     draft.as_file().sync_all()?;
     draft.persist(&target).map(drop).map_err(|failure| failure.error)
+}
+
+/// Whether [`write_whole`] could start. It changes nothing.
+pub fn can_write(path: &Path) -> io::Result<()> {
+    stand_in(path).map(drop)
+}
+
+/// The file that `path` leads to, and a nameless one beside it. A pipe or a device has none: it is never replaced.
+fn stand_in(path: &Path) -> io::Result<Option<(PathBuf, File)>> {
+    match fs::metadata(path) {
+        Ok(found) if !found.is_file() => return Ok(None),
+        Ok(found) if found.permissions().readonly() => {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+        }
+        _ => {}
+    }
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let nameless = tempfile::tempfile_in(folder_of(&target))?;
+    Ok(Some((target, nameless)))
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
 }
 
 /// Makes a new folder of files, which appears whole or not at all.
@@ -64,6 +83,9 @@ pub fn write_folder<'a>(folder: &Path, files: impl IntoIterator<Item = (String, 
     let workspace = tempfile::Builder::new().prefix("_temporary").tempdir_in(parent)?;
     let draft = workspace.path().join("output");
     fs::create_dir(&draft)?;
-    files.into_iter().try_for_each(|(name, bytes)| fs::write(draft.join(name), bytes))?;
+    for (name, bytes) in files {
+        let file = draft.join(name);
+        fs::create_dir_all(folder_of(&file)).and_then(|()| fs::write(&file, bytes))?;
+    }
     fs::rename(draft, folder)
 }

@@ -11,6 +11,7 @@ use crate::{
 
 /// Two numbers this close, as a share of their size, are equal.
 const ROUNDING: f64 = 1e-9;
+const MAX_NAME_BYTES: usize = 300;
 const FORMS: &str = r#"write it like 12, "<= 24", ">= 1 GB, < 2 GB", "within 10% of 46s" or "< 0.5 * hadoop.seconds""#;
 
 pub(super) struct Test<'s> {
@@ -155,6 +156,10 @@ impl Operand {
 
 impl Reading {
     pub fn parse(name: &str, place: &Place, scenario: &Scenario) -> Result<(Self, Value), Mistake> {
+        if name.len() > MAX_NAME_BYTES {
+            let help = format!("keep the name of a run and its field to {MAX_NAME_BYTES} letters");
+            return Err(place.mistake("this name is too long").help(help));
+        }
         let compared = scenario.compared.iter().enumerate();
         let labelled =
             compared.filter_map(|(run, other)| Some((run + 1, name.strip_prefix(other.name())?.strip_prefix('.')?)));

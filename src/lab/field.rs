@@ -1,5 +1,7 @@
 //! The fields of a bill, by their dotted names.
 
+use std::sync::LazyLock;
+
 use serde_json::Value;
 
 use crate::{
@@ -16,8 +18,8 @@ impl Field {
     /// Also returns an example of the field's value.
     pub fn parse(dotted: &str, place: &Place) -> Result<(Self, Value), Mistake> {
         let steps: Vec<_> = dotted.replace('[', ".").replace(']', "").split('.').map(str::to_owned).collect();
-        let example = json(&example());
-        let mut value = &example;
+        static EXAMPLE: LazyLock<Value> = LazyLock::new(|| json(&example()));
+        let mut value = &*EXAMPLE;
         for (depth, step) in steps.iter().enumerate() {
             let parent = steps[..depth].join(".");
             value = match value {

@@ -18,7 +18,7 @@ use crate::{
     units::{JobId, NodeId, SimSpan, SimTime, StageId},
 };
 
-pub const MAX_FAULTS: usize = 10_000;
+const MAX_FAULTS: usize = 10_000;
 
 /// Displays as `--fault` takes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

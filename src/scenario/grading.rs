@@ -19,7 +19,7 @@ use crate::{
     units::{Bytes, SimSpan},
 };
 
-pub const MAX_CHECKS: usize = 200;
+const MAX_CHECKS: usize = 200;
 
 #[derive(Clone, Debug)]
 pub struct Check {
@@ -61,7 +61,7 @@ pub struct Grading {
     /// Real time, as `memory` is real memory. They only stop a runaway.
     pub timeout: SimSpan,
     pub memory: Bytes,
-    files: Vec<PathBuf>,
+    pub(super) files: Vec<PathBuf>,
 }
 
 /// A run that needs nothing but a folder of its own, which holds no check and no answer.
@@ -98,7 +98,10 @@ fn tables(root: &Node, dir: &Path) -> Result<Vec<(Node, Visibility)>, Mistake> {
         tables.extend(hidden.each("check").iter().map(|table| (table.clone(), Visibility::AfterPublished)));
     }
     match tables.get(MAX_CHECKS) {
-        Some((extra, _)) => Err(extra.place.mistake(format!("a lab has at most {MAX_CHECKS} checks"))),
+        Some((extra, _)) => Err(extra
+            .place
+            .mistake(format!("a lab has at most {MAX_CHECKS} checks"))
+            .help("let one check expect several things")),
         None => Ok(tables),
     }
 }

@@ -120,7 +120,7 @@ impl Place {
             io::ErrorKind::InvalidData => {
                 self.mistake(format!("`{shown}` is not UTF-8 text")).help("save it with the encoding UTF-8")
             }
-            _ => self.mistake(format!("cannot read `{shown}`: {error}")),
+            _ => self.mistake(format!("cannot read `{shown}`: {error}")).help("name a file that you can open"),
         }
     }
 }

@@ -31,21 +31,22 @@ pub use built_in::{BuiltIn, FIRST, Template, built_in, templates};
 use change::Change;
 pub use change::Override;
 pub use draft::{Draft, MAX_TEXT, is_trace};
-pub use fault::{FaultSpec, MAX_FAULTS, Target, When};
-pub use grading::{Check, Grading, MAX_CHECKS, Portable, Visibility, position_of_check};
+pub use fault::{FaultSpec, Target, When};
+pub use grading::{Check, Grading, Portable, Visibility, position_of_check};
 pub use lesson::{Lesson, Passage, Shot};
 pub use mistake::{Mistake, Place, nearest};
 pub use output::ExpectedOutput;
 pub use program::Program;
 pub use schema::json_schema;
-pub use sweep::{Axis, Grid, MAX_SWEEP_RUNS};
+pub use sweep::{Axis, Grid};
 use tree::{Item, Node};
 
 use crate::{cluster::Profile, engine::Settings, trace::Strategy};
 
 /// The newest version of the scenario format. A file may state its own with `format = 1`.
 pub const FORMAT: u32 = 1;
-pub const MAX_COMPARED: usize = 32;
+const MAX_COMPARED: usize = 32;
+const MAX_EXPECTATIONS: usize = 1_000;
 
 /// One run, checked and ready, and the runs to set beside it.
 #[derive(Clone, Debug)]
@@ -97,10 +98,20 @@ impl Scenario {
         let root = &scenario.tree;
         let output = root.get("expect").and_then(|expect| expect.get("output"));
         scenario.output = output.map(|output| ExpectedOutput::read(output, &scenario.draft.dir)).transpose()?;
-        let fields = root.read("expect", Node::leaves)?.unwrap_or_default().into_iter();
-        let expect = fields.filter(|(field, _)| output.is_none() || !is_output(field)).map(|(field, node)| {
-            Expectation { field, wanted: node.value(), field_place: node.key.clone(), wanted_place: node.place.clone() }
-        });
+        let fields = root.read("expect", Node::leaves)?.unwrap_or_default();
+        if let Some((_, extra)) = fields.get(MAX_EXPECTATIONS) {
+            let message = format!("a scenario holds at most {MAX_EXPECTATIONS} expectations");
+            return Err(extra.key.mistake(message).help("one can hold a whole list, as in iterations = [46, 3.1]"));
+        }
+        let expect =
+            fields.into_iter().filter(|(field, _)| output.is_none() || !is_output(field)).map(|(field, node)| {
+                Expectation {
+                    field,
+                    wanted: node.value(),
+                    field_place: node.key.clone(),
+                    wanted_place: node.place.clone(),
+                }
+            });
         scenario.expect = expect.collect();
         scenario.lesson = root.read("lesson", Lesson::read)?;
         scenario.sweep = root.read("sweep", |table| Grid::read(table, scenario.seed))?.unwrap_or_default();
@@ -144,7 +155,8 @@ impl Scenario {
         let checked = self.checks.iter().flat_map(|check| check.run.inputs());
         let own = [&self.draft.file, &self.grading.hidden].into_iter().chain(self.output.iter().map(|it| &it.file));
         let own = own.flatten().filter(|file| crate::disk::exists(file)).cloned();
-        BTreeSet::from_iter(own.chain(programs).chain(checked)).into_iter().collect()
+        let handed_out = self.grading.files.iter().flat_map(program::listed);
+        BTreeSet::from_iter(own.chain(programs).chain(checked).chain(handed_out)).into_iter().collect()
     }
 
     /// As [`Scenario::inputs`], with those that only some value of a sweep's axis names.

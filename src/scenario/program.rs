@@ -1,6 +1,9 @@
 //! What a scenario runs: a built-in workload, a PySpark program, or a DAG from the blackboard.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use super::{
     Blackboard, Draft, Mistake, Place, keys, settings,
@@ -17,6 +20,9 @@ use crate::{
     units::Bytes,
     workloads::{self, Args, Workload},
 };
+
+/// A notebook's pictures count too.
+const MAX_PROGRAM: Bytes = Bytes(100_000_000);
 
 /// The key that chooses each kind of program, how to call that kind, and the keys that it alone takes.
 const KINDS: [(&str, &str, &[&str]); 3] = [
@@ -83,19 +89,36 @@ impl Program {
 
     /// The files that it is known to read.
     pub(super) fn inputs(&self) -> Vec<PathBuf> {
-        let listed = |path: &PathBuf| match splits::list(&Disk, &path.to_string_lossy()) {
-            Ok(files) if !disk::is_file(path) => files.into_iter().map(|file| file.path).collect(),
-            _ => vec![path.clone()],
-        };
         match self {
             Self::Workload(_, args) => args.path.iter().flat_map(listed).collect(),
             Self::Python { file, job } => {
-                let args = job.args.iter().map(|arg| job.folder.join(arg)).filter(|path| disk::is_file(path));
-                job.input_path.iter().flat_map(listed).chain(args).chain([file.clone()]).collect()
+                // Only a run shows what a program opens, so any word of its text or flags that names a file counts.
+                let text = job.program.source().text;
+                let words = text.split(['"', '\'']).chain(job.conf.values().flat_map(|value| value.split(',')));
+                let words = words.chain(job.args.iter().map(String::as_str));
+                let words: BTreeSet<_> = words.filter(|word| !word.contains('\n')).collect();
+                let named = words.into_iter().map(|word| local(job, word)).filter(|path| disk::is_file(path));
+                job.input_path.iter().flat_map(listed).chain(named).chain([file.clone()]).collect()
             }
             Self::Blackboard(_) => Vec::new(),
         }
     }
+}
+
+/// The files of a folder or a glob, or else the path itself.
+pub(super) fn listed(path: impl AsRef<Path>) -> Vec<PathBuf> {
+    let path = path.as_ref();
+    match splits::list(&Disk, &path.to_string_lossy()) {
+        Ok(files) if !disk::is_file(path) => files.into_iter().map(|file| file.path).collect(),
+        _ => vec![path.to_owned()],
+    }
+}
+
+/// The file on this computer that a program means by `path`.
+fn local(job: &Job, path: &str) -> PathBuf {
+    let mut mappings = job.mappings.iter();
+    let mapped = mappings.find_map(|(prefix, folder)| Some(folder.join(path.strip_prefix(prefix)?.trim_matches('/'))));
+    mapped.unwrap_or_else(|| job.folder.join(path.trim_start_matches("file://")))
 }
 
 fn read_workload(root: &Node, name: &Node, dir: &Path) -> Result<Program, Mistake> {
@@ -124,6 +147,10 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
     if !is_python(&file) {
         let help = "name a .py or .ipynb file, or a built-in program with workload = ...";
         return Err(name.place.mistake("this is not a Python program").help(help));
+    }
+    if disk::size(&file).unwrap_or(0) > MAX_PROGRAM.0 {
+        let help = "keep data in a file of its own, or clear a notebook's outputs";
+        return Err(name.place.mistake(format!("this program is over {MAX_PROGRAM}")).help(help));
     }
     let program = match &draft.program_text {
         Some(text) => python::Program::from_text(&file, text),

@@ -1,5 +1,7 @@
 //! The tables that a scenario shares with a profile: the cluster, and the software on it.
 
+use std::collections::BTreeSet;
+
 use toml::Value;
 
 use super::{
@@ -47,10 +49,14 @@ pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Mistake> {
         }
     }
 
-    let mut odd_nodes = Vec::new();
+    let (mut odd_nodes, mut described) = (Vec::new(), BTreeSet::new());
     for table in cluster.map_or(&[][..], |cluster| cluster.each("node")) {
         table.only("[[cluster.node]] key", keys::NODE)?;
         let id = table.required("id", "0")?.whole(0..=MAX_NODES)?;
+        if !described.insert(id) {
+            let help = "give each node one [[cluster.node]] table";
+            return Err(table.place.mistake(format!("a table above already describes node {id}")).help(help));
+        }
         let mut keys = toml::Table::from_iter([("id".to_owned(), Value::from(id))]);
         for (key, node) in table.entries()? {
             keys.entry(key).or_insert(node.value());

@@ -9,7 +9,7 @@ use super::{
     tree::{Item, Node},
 };
 
-pub const MAX_SWEEP_RUNS: usize = 100_000;
+const MAX_SWEEP_RUNS: usize = 100_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Grid {

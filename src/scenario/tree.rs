@@ -227,7 +227,13 @@ pub(super) fn share(text: &str) -> Option<f64> {
 fn syntax_mistake(whole: &Place, error: &toml::de::Error) -> Mistake {
     let place = whole.part(error.span().unwrap_or(0..0));
     let line = whole.text().lines().nth(place.line() as usize - 1).unwrap_or_default();
-    let help = if line.contains(['“', '”', '‘', '’']) {
+    let help = if error.message().contains("recurs") {
+        "nest tables, lists and dotted keys at most 80 deep"
+    } else if line.starts_with("```") {
+        "remove this line, which is Markdown"
+    } else if line.contains('\r') {
+        "save the file with Unix or Windows line ends"
+    } else if line.contains(['“', '”', '‘', '’']) {
         "use straight quotes, as in \"text\""
     } else if line.contains('\u{a0}') {
         "this line holds a no-break space; type a plain one"

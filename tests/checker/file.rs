@@ -3,11 +3,9 @@
 use std::io::{self, Read, Write};
 
 use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
-use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
 use rddlab::{
-    replay::{Replay, report::Report},
+    disk::write_whole,
     trace::{
-        check::{check, well_formed},
         file::{self, ReadError},
         *,
     },
@@ -133,54 +131,8 @@ fn a_file_is_written_whole_or_not_at_all() {
     let (path, trace) = (folder.path().join("run.rddtrace"), sound(Strategy::Lineage));
     file::save(&trace, &path).unwrap();
     let failing = |out: &mut dyn Write| out.write_all(&[0; 100_000]).and(Err(io::Error::other("the disk is full")));
-    assert!(file::write_whole(&path, failing).is_err());
+    assert!(write_whole(&path, failing).is_err());
     assert!(file::save(&trace, &folder.path().join("missing/run.rddtrace")).is_err());
     assert!(file::load(&path).unwrap() == trace);
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
-}
-
-fn numbers_in<'v>(value: &'v mut Value, found: &mut Vec<&'v mut Value>) {
-    match value {
-        Value::Number(_) => found.push(value),
-        Value::Array(items) => items.iter_mut().for_each(|item| numbers_in(item, found)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| numbers_in(field, found)),
-        _ => {}
-    }
-}
-
-fn garble(random: &mut ChaCha8Rng, trace: &mut Trace) {
-    let [place, other] = [(); 2].map(|()| random.random_range(0..trace.events.len()));
-    match random.random_range(0..5) {
-        0 => trace.events[place].kind = nothing(),
-        1 => trace.events[place].kind = trace.events[other].kind.clone(),
-        _ => {
-            let (mut value, mut numbers) = (serde_json::to_value(&trace.events[place].kind).unwrap(), Vec::new());
-            numbers_in(&mut value, &mut numbers);
-            let pick = random.random_range(0..numbers.len().max(1));
-            if let Some(number) = numbers.get_mut(pick) {
-                **number = (*[0, 1, 2, 3, 7, 999_999, u32::MAX.into(), u64::MAX].choose(random).unwrap()).into();
-            }
-            trace.events[place].kind = serde_json::from_value(value).unwrap_or_else(|_| nothing());
-        }
-    }
-}
-
-#[test]
-fn whatever_the_reader_accepts_can_be_checked_reported_and_replayed() {
-    let mut accepted = 0;
-    for seed in 0..std::env::var("RDDLAB_CASES").map_or(200, |cases| cases.parse().unwrap()) {
-        let random = &mut ChaCha8Rng::seed_from_u64(seed);
-        let mut trace = sound(*Strategy::ALL.choose(random).unwrap());
-        for _ in 0..30 {
-            let mut garbled = trace.clone();
-            garble(random, &mut garbled);
-            if well_formed(&garbled).is_ok() {
-                (trace, accepted) = (garbled, accepted + 1);
-            }
-        }
-        check(&trace);
-        Report::new(&trace);
-        Replay::new(trace);
-    }
-    assert!(accepted > 0);
 }

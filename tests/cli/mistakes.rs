@@ -1,8 +1,4 @@
-use proptest::prelude::*;
-use rddlab::{
-    lab,
-    scenario::{self, Draft, Override},
-};
+use rddlab::{lab, scenario::Draft};
 
 use crate::support::{Desk, PAGERANK};
 
@@ -44,6 +40,7 @@ const IN_A_FILE: &[(&str, &str, &str)] = &[
     ("[expect]\njobs.stages = [3]", "stages", "jobs.0"),
     ("[expect]\ntasks = \"<= 3 GB\"", "\"<= 3 GB\"", "<= 24"),
     ("[sweep]\ny = \"answer\"", "\"answer\"", "seconds"),
+    ("[[cluster.node]]\nid = 1\n[[cluster.node]]\nid = 1", "[[cluster.node]]", "one [[cluster.node]] table"),
     ("format = 2", "2", "newer rddlab"),
     ("program = \"job.py\"", "program", "either"),
     ("args = [\"x\"]", "args", "input.path"),
@@ -134,33 +131,35 @@ fn a_file_that_is_no_scenario_exits_2_and_says_what_it_is() {
     desk.run("check t.rddtrace").exits(2).says("not an rddlab trace");
 }
 
-const SCRAPS: &str = r#"(fault|cluster|node|rdd|compare|set|expect|sweep|vary|crash|stage|at|within|of|seconds|[0-9]|[-.,:@=%*<"é \[\]{}\n]){0,12}"#;
-
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 500,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn damaged_text_gives_a_scenario_or_a_message(
-        which: prop::sample::Index, at: prop::sample::Index, length in 0..8usize, scrap in SCRAPS,
-    ) {
-        let mut text = which.get(&scenario::built_in()).text.to_owned();
-        let start = text.floor_char_boundary(at.index(text.len()));
-        text.replace_range(start..text.ceil_char_boundary(start + length), &scrap);
-        if let Err(mistake) = lab::prepare(&Draft::typed(text)) {
-            prop_assert!(mistake.to_string().starts_with("error: "));
-        }
+#[test]
+fn a_workloads_bad_input_exits_2_under_every_command() {
+    let desk = Desk::with("early.txt", "1 2\n3 4kg\n5 6\n").and("late.txt", "1 2\n".repeat(1_500) + "3\n");
+    for command in ["", "run", "compare", "check", "sweep --vary seed=1", "render --out p.png"] {
+        let ran = desk.run(&format!("{command} k-means --set input.path=early.txt")).exits(2);
+        assert_eq!(ran.says("early.txt:2").says("\"4kg\" is not a number").says("help: write it like").out, "");
     }
+    desk.run("run pagerank --set input.path=late.txt").exits(2).says("late.txt:1501").says("help: complete it");
+    desk.run("run shortest-paths --set params.start=nowhere").exits(2).says("help: set params.start");
+    assert_eq!(desk.files(), ["early.txt", "late.txt"]);
+}
 
-    #[test]
-    fn any_flag_gives_a_scenario_or_a_message(kind in 0..4usize, scrap in SCRAPS) {
-        let flag = [Override::Set, Override::Fault, Override::Vary, Override::Strategies][kind](scrap);
-        if let Err(mistake) = lab::prepare(&Draft::typed(PAGERANK).with([flag])) {
-            prop_assert!(mistake.place.is_some() && mistake.to_string().starts_with("error: "));
-        }
+#[test]
+fn a_scenario_past_a_limit_is_refused_with_the_limit() {
+    let numbered = |count, line: fn(usize) -> String| (0..count).map(line).collect::<String>();
+    for (lines, limit) in [
+        ("cluster.nodes = 10001".to_owned(), "to 10000"),
+        ("params.partitions = 100001".to_owned(), "to 100000"),
+        ("[[fault]]\n".repeat(10_001), "at most 10000 faults"),
+        (format!("compare = [{}]", "'lineage',".repeat(33)), "at most 32"),
+        (numbered(1_001, |n| format!("expect.iterations.{n} = 1\n")), "at most 1000 expectations"),
+        (format!("expect.'{}b' = 1", "a.".repeat(100_000)), "300 letters"),
+        (format!("args = {}{}", "[".repeat(81), "]".repeat(81)), "at most 80 deep"),
+        (format!("{}b = 1", "a.".repeat(81)), "at most 80 deep"),
+    ] {
+        let mistake = lab::prepare(&Draft::typed(format!("workload = 'pagerank'\n{lines}"))).err().expect(limit);
+        assert!(mistake.to_string().contains(limit), "no {limit:?} in {}: {:?}", mistake.message, mistake.help);
     }
+    let desk = Desk::new();
+    std::fs::File::create(desk.path("huge.py")).unwrap().set_len(100_000_001).unwrap();
+    desk.run("run huge.py").exits(2).says("over 100 MB");
 }

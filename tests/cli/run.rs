@@ -104,29 +104,6 @@ fn a_cluster_with_every_node_dead_fails_and_still_leaves_its_report_and_trace() 
 }
 
 #[test]
-fn no_output_replaces_an_input_or_another_output() {
-    let desk = Desk::with("count.toml", COUNT).and("words.txt", WORDS).and("other.txt", WORDS);
-    for line in [
-        "run count.toml --report count.toml",
-        "run count.toml --trace ./words.txt",
-        "run count.toml --report same --trace same",
-        "run count.toml --set input.path=*.txt --report other.txt",
-        "compare count.toml --report words.txt",
-        "sweep count.toml --vary input.path=words.txt,other.txt --out other.txt",
-    ] {
-        desk.run(line).exits(2).says("already reads or writes");
-    }
-    assert_eq!(desk.files(), ["count.toml", "other.txt", "words.txt"]);
-    assert_eq!([desk.read("count.toml"), desk.read("words.txt"), desk.read("other.txt")], [COUNT, WORDS, WORDS]);
-}
-
-#[test]
-fn an_output_that_cannot_be_written_is_refused_before_the_run() {
-    let ran = Desk::new().run("run word-count --report missing/r.json").exits(2).says("folder");
-    assert_eq!(ran.out, "");
-}
-
-#[test]
 fn a_closed_pipe_is_no_error_and_the_report_is_still_written() {
     let desk = Desk::new();
     let (reader, writer) = std::io::pipe().unwrap();

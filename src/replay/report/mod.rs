@@ -8,7 +8,7 @@ mod verdict;
 
 pub use bill::{BILL_LINES, Bill, BillLine, Figure, Loss};
 use serde::{Deserialize, Serialize};
-pub use verdict::{verdict, winner};
+pub use verdict::verdict;
 
 use crate::{
     trace::{Strategy, Trace},

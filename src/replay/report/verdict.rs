@@ -8,11 +8,7 @@ const TIE: f64 = 1.005;
 /// A count this many times another is a difference worth naming.
 const MARKED: f64 = 1.1;
 
-/// The fastest run that finished. The earlier of equals.
-pub fn winner(bills: &[Bill]) -> Option<&Bill> {
-    ranked(bills).first().copied()
-}
-
+/// The runs that finished, fastest first.
 fn ranked(bills: &[Bill]) -> Vec<&Bill> {
     let mut finished: Vec<_> = bills.iter().filter(|bill| bill.report.is_ok()).collect();
     finished.sort_by(|a, b| a.report.seconds.total_cmp(&b.report.seconds));

@@ -1,0 +1,81 @@
+//! Files of format 1, which every later version must open. Never change them to make a test pass.
+
+use std::{collections::BTreeSet, fs, io};
+
+use flate2::read::MultiGzDecoder;
+use rddlab::trace::file;
+use serde_json::Value;
+
+use crate::support::Desk;
+
+fn desk() -> Desk {
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/format-1")).unwrap().map(Result::unwrap);
+    files.fold(Desk::new(), |desk, file| desk.and(file.file_name().to_str().unwrap(), fs::read(file.path()).unwrap()))
+}
+
+fn unpacked(desk: &Desk) -> String {
+    io::read_to_string(MultiGzDecoder::new(fs::File::open(desk.path("program.rddtrace")).unwrap())).unwrap()
+}
+
+/// A later version may add fields.
+fn holds(read: &Value, written: &Value) -> bool {
+    match (read, written) {
+        (Value::Object(read), Value::Object(written)) => {
+            written.iter().all(|(key, value)| read.get(key).is_some_and(|read| holds(read, value)))
+        }
+        (Value::Array(read), Value::Array(written)) => {
+            read.len() == written.len() && read.iter().zip(written).all(|(read, written)| holds(read, written))
+        }
+        _ => read == written,
+    }
+}
+
+#[test]
+fn its_scenarios_run_and_meet_their_expectations() {
+    let desk = desk();
+    desk.fine("check workload.toml blackboard.toml").prints("2 passed");
+    desk.fine("check program.toml").prints("job.py: 2.5/2.5");
+    assert_eq!(desk.fine("sweep workload.toml").out.lines().count(), 3);
+}
+
+#[test]
+fn every_field_of_its_forty_kinds_of_event_is_read() {
+    let desk = desk();
+    let (trace, text) = (file::load(&desk.path("program.rddtrace")).unwrap(), unpacked(&desk));
+    let mut kinds = BTreeSet::new();
+    for (event, line) in trace.events.iter().zip(text.lines().skip(1)) {
+        let written: Value = serde_json::from_str(line).unwrap();
+        assert!(holds(&serde_json::to_value(event).unwrap(), &written), "{line}");
+        kinds.insert(written["kind"].as_object().and_then(|kind| kind.keys().next().cloned()));
+    }
+    assert_eq!(kinds.len(), 40);
+}
+
+#[test]
+fn its_trace_is_checked_reported_and_drawn_without_running_its_program() {
+    let desk = desk();
+    let planted = unpacked(&desk).replacen("import sys", "open('ran', 'w')", 1);
+    let desk = desk.and("planted.rddtrace", planted).and("job.py", "open('ran', 'w')");
+    desk.fine("check planted.rddtrace");
+    desk.fine("planted.rddtrace").prints("Every kind of event");
+    desk.fine("render planted.rddtrace --view code --at start --out code.svg");
+    assert!(desk.read("code.svg").contains("ran"));
+    let report = &desk.report("compare planted.rddtrace")[0];
+    assert_eq!([&report["tasks"], &report["recomputed_tasks"], &report["restarts"]], [26, 6, 1]);
+    assert!(!desk.path("ran").exists());
+}
+
+#[test]
+fn a_newer_cut_off_or_damaged_trace_exits_2_under_every_command() {
+    let desk = desk();
+    let (text, packed) = (unpacked(&desk), fs::read(desk.path("program.rddtrace")).unwrap());
+    let desk = desk
+        .and("newer.rddtrace", text.replacen(r#""format":1"#, r#""format":2"#, 1))
+        .and("cut.rddtrace", &packed[..packed.len() / 2])
+        .and("damaged.rddtrace", text.replacen(r#""stage":0"#, r#""stage":"#, 1));
+    for command in ["", "check", "compare", "render --out p.png"] {
+        for (name, cause) in [("newer", "newer rddlab"), ("cut", "is cut off"), ("damaged", "damaged at line")] {
+            assert_eq!(desk.run(&format!("{command} {name}.rddtrace")).exits(2).says(cause).says("help:").out, "");
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! No output replaces an input, and each is written whole or not at all.
+
+use std::fs;
+
+use crate::support::Desk;
+
+const COUNT: &str = "workload = 'word-count'\ninput.path = 'words.txt'\n";
+const WORDS: &str = "to be or not to be\n";
+
+#[test]
+fn no_output_replaces_an_input_or_another_output() {
+    let desk = Desk::with("count.toml", COUNT).and("words.txt", WORDS).and("other.txt", WORDS);
+    for line in [
+        "run count.toml --report count.toml",
+        "run count.toml --trace ./words.txt",
+        "run count.toml --report same --trace same",
+        "run count.toml --set input.path=*.txt --report other.txt",
+        "compare count.toml --report words.txt",
+        "sweep count.toml --vary input.path=words.txt,other.txt --out other.txt",
+    ] {
+        desk.run(line).exits(2).says("already reads or writes");
+    }
+    assert_eq!(desk.files(), ["count.toml", "other.txt", "words.txt"]);
+    assert_eq!([desk.read("count.toml"), desk.read("words.txt"), desk.read("other.txt")], [COUNT, WORDS, WORDS]);
+}
+
+#[test]
+fn an_output_that_cannot_be_written_is_refused_before_the_run() {
+    let ran = Desk::new().run("run word-count --report missing/r.json").exits(2).says("folder");
+    assert_eq!(ran.out, "");
+}
+
+#[test]
+fn no_output_replaces_a_file_that_a_program_names_or_imports() {
+    let job = "import helper\nsc.textFile('a.txt')\nopen(\"data/b.txt\")\nsc.textFile('hdfs:///in/c.txt')";
+    let files = ["a.txt", "data/b.txt", "data/c.txt", "d.zip", "helper.py", "other.toml"];
+    let desk = files.iter().fold(Desk::with("job.py", job), |desk, name| desk.and(name, WORDS));
+    for file in files {
+        let line = format!("run job.py --map hdfs:///in=data --py-files d.zip --report {file}");
+        desk.run(&line).exits(2).says("choose another name");
+        assert_eq!(desk.read(file), WORDS);
+    }
+}
+
+#[test]
+fn a_read_only_file_is_not_replaced() {
+    let desk = Desk::with("r.json", WORDS);
+    let mut permissions = fs::metadata(desk.path("r.json")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(desk.path("r.json"), permissions).unwrap();
+    assert_eq!(desk.run("run word-count --report r.json").exits(2).says("read-only").out, "");
+    assert_eq!(desk.read("r.json"), WORDS);
+}
+
+/// Past its limit on a file's size, a process is killed in mid-write, or if it ignores that, finds the disk full.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_kill_or_a_full_disk_leaves_the_old_file_and_no_other() {
+    for (trap, code) in [("", None), ("trap '' XFSZ;", Some(2))] {
+        for (command, file) in [("run figure-5 --trace", "old.rddtrace"), ("render figure-5 --out", "old.svg")] {
+            let desk = Desk::with(file, WORDS);
+            let script = format!("{trap} ulimit -c 0; ulimit -f 2; exec \"$0\" {command} {file}");
+            let mut shell = std::process::Command::new("sh");
+            shell.args(["-c", &script, env!("CARGO_BIN_EXE_rddlab")]).current_dir(desk.path(""));
+            assert_eq!(shell.output().unwrap().status.code(), code, "{script}");
+            assert_eq!((desk.files(), desk.read(file)), (vec![file.to_owned()], WORDS.to_owned()));
+        }
+    }
+}
