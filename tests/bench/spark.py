@@ -21,6 +21,13 @@ class Case(NamedTuple):
 CASES = [
     Case("wordcount", "words", 5_000, 10_000_000, "word-count"),
     Case("pagerank", "edges", 1_000, 1_000_000, "pagerank"),
+    Case("join", "edges", 1_000, 1_000_000),
+    Case("sort", "edges", 1_000, 1_000_000),
+    Case("group", "words", 5_000, 10_000_000),
+    Case("kmeans", "points", 1_000, 200_000),
+    Case("logistic", "points", 1_000, 200_000),
+    Case("tiny_jobs", "words", 5_000, None),
+    Case("tiny_partitions", "words", 5_000, None),
 ]
 
 
