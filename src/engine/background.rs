@@ -96,6 +96,7 @@ impl Engine {
         }
         if purpose == Purpose::Rereplication {
             *self.background.streams.entry(source).or_insert(1) -= 1;
+            self.plan_repair_round(self.config.settings.dfs.repair_interval);
             // A copy that found no room would find none the next time either.
             if !completed || write.targets.iter().all(|target| self.holdings.holds(target.at.node, data)) {
                 self.request_repairs(vec![data], ended);
@@ -128,6 +129,7 @@ impl Engine {
         (1..self.wanted_copies(data)).contains(&holders.len()).then_some(holders)
     }
 
+    /// What is left over waits for a busy source, and the end of a repair plans its next round.
     pub(super) fn repair_round(&mut self) {
         self.background.round_due = false;
         let limit = self.config.settings.dfs.repair_streams;
@@ -150,6 +152,5 @@ impl Engine {
             *self.background.streams.entry(source.node).or_default() += 1;
             self.start_background(Purpose::Rereplication, self.target(data, source), write, Legs::new(), cause);
         }
-        self.plan_repair_round(self.config.settings.dfs.repair_interval);
     }
 }
