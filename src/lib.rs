@@ -35,5 +35,8 @@ pub mod export;
 #[cfg(feature = "window")]
 pub mod ui;
 
+#[cfg(all(feature = "window", target_arch = "wasm32"))]
+pub mod web;
+
 #[cfg(not(target_arch = "wasm32"))]
 pub mod cli;

@@ -37,6 +37,7 @@ mod sorting;
 mod sources;
 mod stream;
 mod task;
+mod unwinding;
 
 pub use context::{Context, Iterations};
 pub use key::Key;

@@ -4,11 +4,11 @@ use std::{
     any::Any,
     cell::{Cell, RefCell},
     fmt::{Display, Write},
-    panic::{self, AssertUnwindSafe},
+    panic,
     sync::Once,
 };
 
-use super::{TaskContext, shared::Update};
+use super::{TaskContext, shared::Update, unwinding};
 use crate::units::BroadcastId;
 
 /// What a running task has done besides making records.
@@ -47,7 +47,7 @@ pub fn print_from_task(line: impl Display) {
 /// Makes the calling task throw. A panic does the same, and adds its place to the message.
 pub fn fail(message: impl Display) -> ! {
     assert!(task_context().is_some(), "{message}");
-    panic::resume_unwind(Box::new(message.to_string()))
+    unwinding::throw(message.to_string())
 }
 
 pub(super) fn with_scope<R>(visit: impl FnOnce(&mut Scope) -> R) -> Option<R> {
@@ -67,7 +67,7 @@ pub(super) fn run(context: TaskContext, work: impl FnOnce()) -> (Scope, Option<S
     let scope = Scope { context, printed: String::new(), broadcasts: vec![], updates: vec![], panicked_at: None };
     // A function that uses rayon may run another task on this thread while it waits.
     let outer = SCOPE.replace(Some(scope));
-    let (outcome, _) = charged(|| panic::catch_unwind(AssertUnwindSafe(work)));
+    let (outcome, _) = charged(|| unwinding::catch(work));
     let scope = SCOPE.replace(outer).expect("it was set above");
     let error = outcome.err().map(|payload| match &scope.panicked_at {
         Some(place) => format!("{} (at {place})", message(&*payload)),

@@ -53,7 +53,8 @@ impl Run {
         trace_file.map(|output| output.write(|out| file::write(&trace, out))).transpose()?;
         for advice in if self.no_advice { Vec::new() } else { advise(&trace) } {
             terminal.note(&advice.to_string());
-            let trial = advice.remedy.map(|remedy| lab.try_remedy(&scenario, &trace, remedy)).transpose()?;
+            let trial =
+                advice.remedy.map(|remedy| lab.try_remedy(&scenario, &lab::Trial::new(&trace, remedy))).transpose()?;
             trial.flatten().iter().for_each(|trial| terminal.note(&format!("  {trial}")));
         }
         Ok(Ending::fine_if(report.is_ok()))

@@ -194,7 +194,7 @@ impl Screen {
     }
 }
 
-fn describe(Progress { done, total, run, time, jobs, tasks }: &Progress) -> String {
+fn describe(Progress { done, total, run, time, jobs, tasks, .. }: &Progress) -> String {
     let runs = if *total > 1 { format!("[{done}/{total}] ") } else { String::new() };
     format!("{runs}{run}: {time} simulated, {} and {} done", counted(*jobs, "job"), counted(*tasks, "task"))
 }

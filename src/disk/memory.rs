@@ -25,6 +25,10 @@ pub fn all() -> Tree {
     tree().clone()
 }
 
+pub fn replace(files: Tree) {
+    *tree() = files;
+}
+
 pub fn insert(path: &Path, bytes: Arc<[u8]>) {
     tree().insert(resolved(path), bytes);
 }

@@ -37,6 +37,8 @@ pub enum Instant {
     First(BeatKind),
     /// As a fault's moment, except that a share is of the longest run.
     When(When),
+    /// Seconds into playback, which tells apart the beats of one simulated instant.
+    Played(f64),
 }
 
 impl FromStr for Instant {
@@ -44,6 +46,10 @@ impl FromStr for Instant {
     fn from_str(text: &str) -> Result<Self, String> {
         let word = text.trim().to_lowercase();
         let beat = word.strip_prefix("beat").and_then(|number| number.trim_matches([' ', ':', '-']).parse().ok());
+        let played = word.strip_prefix("played").and_then(|seconds| seconds.trim_matches([' ', '-']).parse().ok());
+        if let Some(seconds) = played.filter(|seconds| (0.0..f64::INFINITY).contains(seconds)) {
+            return Ok(Self::Played(seconds));
+        }
         match (word.as_str(), beat, LANDMARKS.iter().find(|(name, _)| *name == word)) {
             ("start", ..) => Ok(Self::Start),
             ("end", ..) => Ok(Self::End),
@@ -66,6 +72,7 @@ impl Instant {
         let found = match self {
             Self::Start => Some(0.0),
             Self::End => Some(story.length()),
+            Self::Played(seconds) => Some(seconds.min(story.length())),
             Self::Beat(number) => number.checked_sub(1).and_then(|index| story.beats.get(index)).map(Beat::rests),
             Self::First(kind) => {
                 let alike = || story.beats.iter().filter(move |beat| beat.kind == kind);

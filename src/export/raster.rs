@@ -19,7 +19,9 @@ static EMBEDDED_FONTS: LazyLock<FontdbResolver> = LazyLock::new(|| FontdbResolve
 /// Slow to load and different on each computer, so only for text that the embedded fonts cannot show.
 static ALL_FONTS: LazyLock<FontdbResolver> = LazyLock::new(|| {
     FontdbResolver::new(|| {
+        #[cfg_attr(target_arch = "wasm32", expect(unused_mut, reason = "a page cannot read the system's fonts"))]
         let mut fonts = embedded_fonts();
+        #[cfg(not(target_arch = "wasm32"))]
         fonts.load_system_fonts();
         fonts
     })

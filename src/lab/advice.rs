@@ -1,5 +1,7 @@
 //! Tries the advice whose fix is a setting, in a run that prints nothing and leaves no files.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Halt, Lab};
 use crate::{
     replay::{
@@ -16,10 +18,25 @@ const MOST_REAL_RECORDS: f64 = 2e6;
 /// A saving below this share of the run is none.
 const NOISE: f64 = 0.02;
 
+/// A remedy, and the run that it has to beat.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    remedy: Remedy,
+    /// Absent if that run failed, or is slow to repeat.
+    before: Option<Report>,
+}
+
+impl Trial {
+    pub fn new(trace: &Trace, remedy: Remedy) -> Self {
+        let before = (real_records(trace) <= MOST_REAL_RECORDS).then(|| Report::new(trace));
+        Self { remedy, before: before.filter(Report::is_ok) }
+    }
+}
+
 impl Lab {
-    /// A sentence on what `remedy` does for the run that gave `trace`, if this kind of program has such a setting.
-    pub fn try_remedy(&self, run: &Scenario, trace: &Trace, remedy: Remedy) -> Result<Option<String>, Halt> {
-        let Some(setting) = setting(run, remedy) else { return Ok(None) };
+    /// A sentence on what the remedy does for `run`, if this kind of program has such a setting.
+    pub fn try_remedy(&self, run: &Scenario, trial: &Trial) -> Result<Option<String>, Halt> {
+        let Some(setting) = setting(run, trial.remedy) else { return Ok(None) };
         let Ok(mut changed) = run.with_setting(&setting) else { return Ok(None) };
         if let (Program::Python { job, .. }, Program::Python { job: first, .. }) = (&mut changed.program, &run.program)
         {
@@ -28,11 +45,9 @@ impl Lab {
             job.clone_from(first);
             job.conf = conf;
         }
-        let (before, flag) = (Report::new(trace), format!("`--set {setting}`"));
+        let flag = format!("`--set {setting}`");
         let untried = Ok(Some(format!("Try {flag}.")));
-        if !before.is_ok() || real_records(trace) > MOST_REAL_RECORDS {
-            return untried;
-        }
+        let Some(before) = &trial.before else { return untried };
         let after = match self.bill(&changed, run, false) {
             Ok(bill) if bill.report.is_ok() => bill.report,
             Err(Halt::Cancelled) => return Err(Halt::Cancelled),

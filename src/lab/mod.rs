@@ -27,6 +27,7 @@ use std::{
     thread,
 };
 
+pub use advice::Trial;
 pub use attempt::Printer;
 pub use check::Unmet;
 pub use lesson::Script;
@@ -91,6 +92,8 @@ pub struct Progress {
     pub time: SimTime,
     pub jobs: u64,
     pub tasks: u64,
+    /// What a browser is fetching and starting, before anything can run.
+    pub loading: Option<String>,
 }
 
 /// Is called from any thread, and often.

@@ -30,7 +30,7 @@ use crate::{
 pub type Table<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
 
 /// One thing in one of the runs on screen. All views share it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Selection {
     pub run: usize,
     pub subject: story::Subject,

@@ -74,7 +74,7 @@ impl FromStr for View {
 }
 
 /// How runs are looked at.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Framing {
     pub view: View,
     /// Shows this run alone.

@@ -1,70 +1,83 @@
 //! Advice on the runs: a count beside the playback buttons, and a list whose places open the code.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
-};
-
 use egui::{Button, ScrollArea, Ui};
 
 use super::{App, command::Command, errand::Errand, lesson::paragraph, style::bold};
 use crate::{
-    lab::Lab,
+    lab::{Request, Runner, Trial, Update},
     replay::{
         Selection,
         advice::{Advice, advise},
         story::Subject,
     },
+    scenario::Draft,
     scene::View,
 };
 
-#[derive(Clone)]
 struct Item {
     run: usize,
     advice: Advice,
-    /// What came of trying its setting.
-    trial: Option<String>,
+    /// If its fix is a setting.
+    trial: Option<Trial>,
+    /// What came of trying that.
+    verdict: Option<String>,
 }
 
 #[derive(Default)]
 pub(super) struct Advising {
     items: Vec<Item>,
-    /// Finds the items, and later tries their settings.
-    errand: Option<Errand<Vec<Item>>>,
-    /// Settings are tried only once the list is opened.
-    tried: bool,
-    cancel: Arc<AtomicBool>,
-}
-
-impl Drop for Advising {
-    fn drop(&mut self) {
-        self.cancel.store(true, Relaxed);
-    }
+    finding: Option<Errand<Vec<Item>>>,
+    /// What the runs came from, until its settings are tried. That is only once the list is opened.
+    untried: Option<Draft>,
+    runner: Option<Runner>,
 }
 
 impl Advising {
     pub fn is_busy(&self) -> bool {
-        self.errand.is_some()
+        self.finding.is_some() || self.runner.as_ref().is_some_and(Runner::is_busy)
+    }
+
+    /// Forgets the advice on the old runs.
+    pub fn reset(&mut self) {
+        self.runner.iter_mut().for_each(|runner| runner.send(Request::Forget));
+        *self = Self { runner: self.runner.take(), ..Self::default() };
     }
 
     pub fn poll(&mut self) {
-        if let Some(Ok(items)) = Errand::finished(&mut self.errand) {
+        if let Some(Ok(items)) = Errand::finished(&mut self.finding) {
             self.items = items;
         }
+        while let Some(update) = self.runner.as_mut().and_then(Runner::poll) {
+            if let Update::Tried(verdicts) = update {
+                let tried = self.items.iter_mut().filter(|item| item.trial.is_some());
+                tried.zip(verdicts).for_each(|(item, verdict)| item.verdict = verdict);
+            }
+        }
+    }
+
+    fn try_settings(&mut self, context: &egui::Context) {
+        let trials: Vec<_> = self.items.iter().filter_map(|item| Some((item.run, item.trial.clone()?))).collect();
+        let Some(draft) = self.untried.take_if(|_| !trials.is_empty()) else { return };
+        let waker = context.clone();
+        let runner = self.runner.get_or_insert_with(|| Runner::start(move || waker.request_repaint()));
+        runner.send(Request::Try(draft, trials));
     }
 }
 
 impl App {
-    pub(super) fn seek_advice(&mut self) {
+    pub(super) fn seek_advice(&mut self, draft: Option<Draft>) {
         let runs: Vec<_> = self.show.iter().flat_map(|show| &show.runs[..self.own_runs]).cloned().collect();
         let find = move || {
             let each = runs.iter().enumerate().flat_map(|(run, replay)| {
-                advise(replay.trace()).into_iter().map(move |advice| Item { run, advice, trial: None })
+                advise(replay.trace()).into_iter().map(move |advice| {
+                    let trial = advice.remedy.map(|remedy| Trial::new(replay.trace(), remedy));
+                    Item { run, advice, trial, verdict: None }
+                })
             });
             each.collect()
         };
-        self.advising = Advising::default();
-        self.advising.errand = Some(Errand::start(&self.context, find));
+        self.advising.reset();
+        (self.advising.untried, self.advising.finding) = (draft, Some(Errand::start(&self.context, find)));
     }
 
     /// There is no button without advice, nor while a class predicts.
@@ -74,31 +87,15 @@ impl App {
         }
     }
 
-    fn try_settings(&mut self) {
-        let (Some(scenario), Some(show)) = (self.scenario.clone(), self.show.clone()) else { return };
-        let (mut items, mut lab) = (self.advising.items.clone(), Lab::default());
-        lab.cancel = self.advising.cancel.clone();
-        let work = move || {
-            for item in &mut items {
-                let Some((remedy, run)) = item.advice.remedy.zip(scenario.runs().get(item.run)) else { continue };
-                item.trial = lab.try_remedy(run, show.runs[item.run].trace(), remedy).ok().flatten();
-            }
-            items
-        };
-        self.advising.errand = Some(Errand::start(&self.context, work));
-    }
-
     pub(super) fn advice_list(&mut self, ui: &mut Ui) {
-        if !self.advising.is_busy() && !std::mem::replace(&mut self.advising.tried, true) {
-            self.try_settings();
-        }
+        self.advising.try_settings(&self.context);
         let Some(show) = self.show.clone().filter(|_| !self.advising.items.is_empty()) else {
             ui.label("These runs show nothing to improve.");
             return;
         };
         let mut chosen = None;
         ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 176.0).show(ui, |ui| {
-            for Item { run, advice, trial } in &self.advising.items {
+            for Item { run, advice, verdict, .. } in &self.advising.items {
                 ui.separator();
                 ui.horizontal(|ui| {
                     if ui.button(advice.place()).on_hover_text("Show this line").clicked() {
@@ -109,7 +106,7 @@ impl App {
                     }
                 });
                 let waiting = (self.advising.is_busy() && advice.remedy.is_some()).then_some("Trying a setting…");
-                let trial = trial.as_deref().or(waiting).map_or(String::new(), |trial| format!("\n{trial}"));
+                let trial = verdict.as_deref().or(waiting).map_or(String::new(), |trial| format!("\n{trial}"));
                 let (finding, fix) = (advice.finding.as_str(), advice.fix.as_str());
                 let words = [("Found: ", true), (finding, false), ("\nFix: ", true), (fix, false), (&trial, false)];
                 ui.label(paragraph(ui, &words));

@@ -12,13 +12,13 @@ use super::{
     dialogs::Dialog,
     document::Document,
     drawers::Drawers,
-    files::{Departure, Exporting},
+    files::Departure,
+    host::{self, Exporting, Watch},
     keys::{self, Claim},
     lesson::Teaching,
     player::Player,
     style,
     sweep::SweepView,
-    watch::Watch,
     zoom::Zoom,
 };
 use crate::{
@@ -46,6 +46,8 @@ pub(super) enum Stale {
     Cancelled,
     /// The program was edited, and waits to be run.
     Unrun,
+    /// The program came in a link. Nothing runs until the user asks.
+    Linked,
 }
 
 pub struct App {
@@ -117,7 +119,7 @@ impl App {
             own_runs: 0,
             before_drag: None,
             player: Player::default(),
-            opening: launch.at,
+            opening: None,
             framing: Framing {
                 view: launch.view.unwrap_or_default(),
                 theme: launch.theme.unwrap_or(settings.theme),
@@ -147,8 +149,11 @@ impl App {
         app.restyle();
         match launch.opened {
             Opened::Scenario(draft) => app.take_up(Some(Document::new(draft))),
+            #[cfg(target_arch = "wasm32")]
+            Opened::Link(link) => app.follow(link),
             Opened::Traces(traces) => app.bench.load(move || Ok(traces)),
         }
+        app.opening = launch.at;
         app.sources.extend(launch.files);
         if launch.present {
             app.perform(Command::Present(true));
@@ -203,6 +208,9 @@ impl App {
 
     /// The document as it now is, to be run in place of whatever was on its way.
     pub(super) fn order(&mut self, cause: Cause) -> Option<Order> {
+        if matches!(self.stale, Some(Stale::Linked)) {
+            return None;
+        }
         self.opening_traces = None;
         self.stale.take_if(|stale| matches!(stale, Stale::Unrun));
         let shown = || self.show.iter().flat_map(|show| &show.runs[..self.own_runs]).cloned().collect();
@@ -264,7 +272,7 @@ impl App {
         }
     }
 
-    fn welcome(&mut self, Arrival { show, scenario, cause, own }: Arrival) {
+    fn welcome(&mut self, Arrival { show, draft, scenario, cause, own }: Arrival) {
         let before = self.show.as_ref().map(|old| (self.player.cue(old).time, self.player.is_at_end(old)));
         let at_a_moment = self.opening.is_some();
         match (cause, before) {
@@ -285,7 +293,7 @@ impl App {
         // The editor may have moved on while this ran.
         self.stale.take_if(|stale| !matches!(stale, Stale::Unrun));
         (self.show, self.scenario, self.own_runs, self.scene) = (Some(Arc::new(show)), scenario, own, None);
-        self.seek_advice();
+        self.seek_advice(draft);
         self.lesson_meets_runs(cause, before.is_none(), at_a_moment);
         if before.is_none() && self.scenario.as_ref().is_some_and(|scenario| !scenario.sweep.axes.is_empty()) {
             self.show_sweep();
@@ -320,7 +328,7 @@ impl App {
             (None, None) => NAME.into(),
         };
         if title != self.title {
-            self.context.send_viewport_cmd(egui::ViewportCommand::Title(title.clone()));
+            host::set_title(&self.context, &title);
             self.title = title;
         }
     }
@@ -373,6 +381,8 @@ impl eframe::App for App {
             self.claim = Claim::Typing;
         }
         self.retitle();
+        #[cfg(target_arch = "wasm32")]
+        host::describe(self.scene.as_ref().map_or("", |scene| &scene.description));
     }
 
     fn save(&mut self, storage: &mut dyn eframe::Storage) {

@@ -32,6 +32,8 @@ pub enum Cause {
 
 pub struct Arrival {
     pub show: Show,
+    /// Traces that were opened have neither.
+    pub draft: Option<Draft>,
     pub scenario: Option<Scenario>,
     pub cause: Cause,
     /// How many of the runs are the scenario's own, and not kept from before.
@@ -118,6 +120,7 @@ impl Bench {
             Ok(Arrival {
                 own: traces.len(),
                 show: Show { bills, ..Show::of(traces) },
+                draft: None,
                 scenario: None,
                 cause: Cause::Opened,
             })
@@ -139,6 +142,7 @@ impl Bench {
 
     /// A file has changed, so no earlier run can be trusted.
     pub fn forget(&mut self) {
+        self.begin();
         self.runner.send(Request::Forget);
     }
 
@@ -167,7 +171,7 @@ impl Bench {
                     return None;
                 }
                 Update::Bills(bills) => return Some(News::Bills(bills)),
-                Update::Swept(_) => {}
+                Update::Swept(_) | Update::Tried(_) => {}
             }
         }
     }
@@ -200,5 +204,11 @@ fn index(mut traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<A
     };
     let haunted = matches!(cause, Cause::Fault(_) | Cause::Setting | Cause::Edited) && runs.len() == own;
     let ghosts = if haunted { runs.iter().map(ghost).collect() } else { Vec::new() };
-    Ok(Arrival { show: Show { ghosts, ..Show::new(runs) }, scenario: Scenario::new(&draft).ok(), cause, own })
+    Ok(Arrival {
+        show: Show { ghosts, ..Show::new(runs) },
+        scenario: Scenario::new(&draft).ok(),
+        draft: Some(draft),
+        cause,
+        own,
+    })
 }

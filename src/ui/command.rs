@@ -2,9 +2,11 @@
 
 use super::{
     App,
+    app::Stale,
     bench::Cause,
     dialogs::Dialog,
     files::{Departure, Saving},
+    host,
 };
 use crate::{
     export::Show,
@@ -75,6 +77,8 @@ pub enum Command {
     Save,
     SaveAs,
     Export,
+    #[cfg(target_arch = "wasm32")]
+    Share,
     ListKeys,
     ListAdvice,
 }
@@ -149,8 +153,9 @@ impl App {
                 }
             }
             Run => {
+                let linked = self.stale.take_if(|stale| matches!(stale, Stale::Linked));
                 self.bench.forget();
-                self.rerun(Cause::Edited);
+                self.rerun(if linked.is_some() { Cause::Opened } else { Cause::Edited });
             }
             Cancel => self.cancel(),
             Browse => self.dialog = Some(Dialog::gallery()),
@@ -159,6 +164,8 @@ impl App {
             Save => self.save(None),
             SaveAs => self.ask_where(Saving::Scenario, None),
             Export => self.ask_what_to_export(),
+            #[cfg(target_arch = "wasm32")]
+            Share => self.share(),
             ListAdvice => self.dialog = Some(Dialog::Advice),
             ListKeys => self.dialog = Some(Dialog::Keys),
             _ => {
@@ -239,7 +246,7 @@ impl App {
     fn present(&mut self, presenting: bool) {
         self.presenting = presenting;
         self.drawer = self.drawer.filter(|_| !presenting);
-        self.context.send_viewport_cmd(egui::ViewportCommand::Fullscreen(presenting));
+        host::set_fullscreen(&self.context, presenting);
     }
 }
 

@@ -1,9 +1,8 @@
-//! Slow work, done off the window's thread.
+//! Slow work, done off the window's thread where there are threads.
 
-use std::{
-    sync::mpsc::{self, Receiver, TryRecvError},
-    thread,
-};
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+
+use super::host;
 
 /// The result of work that is under way. Dropping it lets the work finish unheard.
 pub struct Errand<T>(Receiver<T>);
@@ -27,7 +26,7 @@ impl<T: Send + 'static> Errand<T> {
             let parts = parts;
             parts.0.send(work()).ok();
         };
-        thread::Builder::new().spawn(run).ok();
+        host::spawn(run);
         Self(receiver)
     }
 

@@ -1,29 +1,22 @@
-//! Opening, saving and exporting. Whatever would drop unsaved work goes through [`App::leave`], which asks first.
+//! Opening and saving. Whatever would drop unsaved work goes through [`App::leave`], which asks first.
 
-use std::{
-    fs,
-    ops::Range,
-    path::{Path, PathBuf},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
-    },
-};
+use std::path::{Path, PathBuf};
 
 use super::{
     App,
+    app::Stale,
     bench::Cause,
     command::Drawer,
     dialogs::{Dialog, FileForm},
     document::Document,
-    errand::Errand,
+    host::{self, Exporting},
     player::Player,
     zoom::Zoom,
 };
 use crate::{
-    export::{self, Format, Framing, sweep_chart},
+    disk,
+    export::{self, Framing},
     scenario::{Draft, Mistake, is_trace},
-    scene::{Size, chart},
     trace::file,
 };
 
@@ -43,45 +36,8 @@ pub enum Saving {
     Program,
 }
 
-/// What an export holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Content {
-    Still(Format),
-    Beat,
-    Lesson,
-    Trace,
-    Table,
-}
-
-impl Content {
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Still(format) => format.extension(),
-            Self::Beat | Self::Lesson => Format::Gif.extension(),
-            Self::Trace => file::EXTENSION,
-            Self::Table => "csv",
-        }
-    }
-}
-
-pub struct Exporting {
-    errand: Option<Errand<Result<PathBuf, String>>>,
-    /// The thousandths that are done, and whether to stop.
-    shared: Arc<(AtomicU32, AtomicBool)>,
-}
-
-impl Exporting {
-    pub fn cancel(&self) {
-        self.shared.1.store(true, Relaxed);
-    }
-
-    pub fn share(&self) -> Option<f32> {
-        Some(self.shared.0.load(Relaxed) as f32 / 1000.0).filter(|share| *share > 0.0)
-    }
-}
-
 impl App {
-    pub(super) fn has_unsaved_work(&self) -> bool {
+    pub fn has_unsaved_work(&self) -> bool {
         self.document.as_ref().is_some_and(Document::is_dirty)
     }
 
@@ -122,16 +78,21 @@ impl App {
 
     /// Starts afresh on a document, or on none.
     pub(super) fn take_up(&mut self, document: Option<Document>) {
+        self.clear_for(document);
+        self.rerun(Cause::Opened);
+    }
+
+    pub(super) fn clear_for(&mut self, document: Option<Document>) {
         let Framing { view, theme, reduced_motion, .. } = self.framing;
         self.framing = Framing { view, theme, reduced_motion, ..Framing::default() };
         (self.document, self.scenario, self.show, self.scene, self.stale) = (document, None, None, None, None);
-        (self.own_runs, self.before_drag, self.sources) = (0, None, Vec::new());
+        (self.own_runs, self.before_drag, self.opening, self.sources) = (0, None, None, Vec::new());
         (self.player, self.zoom, self.drawers) = (Player::default(), Zoom::default(), Default::default());
         self.drawer.take_if(|_| self.document.is_none());
         self.sweep.reset();
-        (self.teaching, self.advising) = Default::default();
+        self.advising.reset();
+        self.teaching = Default::default();
         self.bench.forget();
-        self.rerun(Cause::Opened);
         self.follow_files();
     }
 
@@ -162,12 +123,9 @@ impl App {
         if self.dialog.is_none() && self.watch.changed(&self.context) {
             self.reload(false);
         }
-        if let Some(result) = self.exporting.as_mut().and_then(|exporting| Errand::finished(&mut exporting.errand)) {
+        if let Some(result) = self.exporting.as_mut().and_then(Exporting::finished) {
             self.exporting = None;
-            self.tell(match result.unwrap_or_else(|lost| Err(lost.to_string())) {
-                Ok(path) => format!("Wrote {}", std::path::absolute(&path).unwrap_or(path).display()),
-                Err(error) => format!("Nothing was exported: {error}."),
-            });
+            self.tell(result.unwrap_or_else(|error| format!("Nothing was exported: {error}.")));
         }
     }
 
@@ -190,6 +148,8 @@ impl App {
             None if document.scenario_is_dirty() || program.is_none() => {
                 (Saving::Scenario, document.file().map(Path::to_owned))
             }
+            // The user may have no copy of what a link brought.
+            None if host::IN_BROWSER => (Saving::Program, program.map(|program| program.path.clone())),
             None => return self.tell("There is nothing new to save."),
         };
         match path.map(|path| self.save_to(saving, &path, then.clone())) {
@@ -213,17 +173,18 @@ impl App {
         saved.map_err(|mistake| super::dialogs::in_a_line(&mistake))?;
         self.follow_files();
         self.watch.accept();
-        self.tell(format!("Saved {}", std::path::absolute(path).as_deref().unwrap_or(path).display()));
+        self.tell(host::hand_over(path));
         match then {
             _ if self.has_unsaved_work() => self.save(then),
             Some(departure) => self.depart(departure),
+            None if matches!(self.stale, Some(Stale::Linked)) => {}
             None if saving == Saving::Program && self.stale.is_some() => self.perform(super::command::Command::Run),
             None => {}
         }
         Ok(())
     }
 
-    fn spare_inputs(&self, path: &Path) -> Result<(), String> {
+    pub(super) fn spare_inputs(&self, path: &Path) -> Result<(), String> {
         match self.inputs().iter().chain(&self.sources).any(|input| is_same_file(input, path)) {
             true => Err("The runs come from this file. Choose another name.".into()),
             false => Ok(()),
@@ -236,7 +197,7 @@ impl App {
         let own = document.and_then(|it| it.file().or(it.program.as_ref().map(|program| &*program.path)));
         let name = own.or(self.sources.first().map(PathBuf::as_path)).map(Path::to_owned);
         let name = name.or(document.map(|document| document.name().into())).unwrap_or_else(|| super::NAME.into());
-        std::path::absolute(&name).unwrap_or(name).with_extension(extension)
+        host::shown(&name).with_extension(extension)
     }
 
     fn suggest(&self, saving: Saving) -> PathBuf {
@@ -246,48 +207,8 @@ impl App {
     pub(super) fn ask_where(&mut self, saving: Saving, then: Option<Departure>) {
         self.dialog = Some(Dialog::Save(saving, FileForm::new(self.suggest(saving)), then));
     }
-
-    pub(super) fn ask_what_to_export(&mut self) {
-        match self.scene {
-            _ if self.exporting.is_some() => self.tell("An export is under way."),
-            None => self.tell("There is no picture to export yet."),
-            Some(_) => self.dialog = Some(Dialog::export(self.beside_document(Format::Png.extension()))),
-        }
-    }
-
-    /// Writes what is on screen, at a size of its own, in the background.
-    pub(super) fn export(&mut self, content: Content, size: Size, path: PathBuf) -> Result<(), String> {
-        self.spare_inputs(&path)?;
-        let (Some(show), Some(cue)) = (self.show.clone(), self.cue()) else { return Ok(()) };
-        let framing = Framing { size, hover: None, ..self.framing.clone() };
-        let (sweep, run) =
-            (self.sweep.result.clone().filter(|_| self.sweep.shown), self.leading_run().min(show.runs.len() - 1));
-        let shared = Arc::<(AtomicU32, AtomicBool)>::default();
-        let (context, state) = (self.context.clone(), shared.clone());
-        let work = move || {
-            let watcher = |done: usize, frames: usize| {
-                state.0.store((1000 * done / frames) as u32, Relaxed);
-                context.request_repaint();
-                !state.1.load(Relaxed)
-            };
-            let animate = |screen: Range<f64>| export::animate(&show, &framing, screen, &path, &watcher);
-            let beat = &show.story.beats[cue.beat];
-            let failed = |source| export::Error::Write { path: path.display().to_string(), source };
-            let written = match (content, &sweep) {
-                (Content::Table, Some(sweep)) => file::write_whole(&path, |out| sweep.write_csv(out)).map_err(failed),
-                (_, Some(sweep)) => export::save(&chart::draw(&sweep_chart(sweep), size, framing.theme), &path),
-                (Content::Trace, _) => file::save(show.runs[run].trace(), &path).map_err(failed),
-                (Content::Beat, _) => animate(beat.begins + 1e-9..beat.ends()),
-                (Content::Lesson, _) => animate(0.0..show.story.length()),
-                _ => export::save(&show.draw(&framing, &cue), &path),
-            };
-            written.map(|()| path).map_err(|error| error.to_string())
-        };
-        self.exporting = Some(Exporting { errand: Some(Errand::start(&self.context, work)), shared });
-        Ok(())
-    }
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
-    fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
+    disk::canonicalize(a).is_ok_and(|a| disk::canonicalize(b).is_ok_and(|b| a == b))
 }

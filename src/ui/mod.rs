@@ -12,20 +12,28 @@ mod dialogs;
 mod document;
 mod drawers;
 mod errand;
+mod exporting;
 mod files;
+mod host;
 mod keys;
 mod lesson;
+mod link;
+#[cfg(target_arch = "wasm32")]
+mod page;
 mod paint;
 mod player;
 mod stage;
 mod style;
 mod sweep;
-mod watch;
 mod zoom;
 
 use std::path::PathBuf;
 
 pub use app::App;
+pub use exporting::Export;
+#[cfg(not(target_arch = "wasm32"))]
+pub use host::{NoWindow, open};
+pub use link::{Contents, Link, MAX_LINK, Work};
 
 use crate::{
     export::Instant,
@@ -42,6 +50,8 @@ pub enum Opened {
     Scenario(Draft),
     /// Finished runs, side by side. No code runs.
     Traces(Vec<Trace>),
+    #[cfg(target_arch = "wasm32")]
+    Link(Contents),
 }
 
 #[derive(Clone, Debug)]
@@ -62,29 +72,4 @@ impl Launch {
     pub fn new(opened: Opened) -> Self {
         Self { opened, files: Vec::new(), view: None, at: None, theme: None, reduced_motion: false, present: false }
     }
-}
-
-/// Why no window could open.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum NoWindow {
-    #[error("there is no display")]
-    NoDisplay,
-    #[error("the window could not open: {0}")]
-    Refused(String),
-}
-
-/// Opens the window, and returns once it is closed.
-pub fn open(launch: Launch) -> Result<(), NoWindow> {
-    let needs_server = cfg!(all(unix, not(target_os = "macos")));
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    if needs_server && !["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set) {
-        return Err(NoWindow::NoDisplay);
-    }
-    let viewport = egui::ViewportBuilder::default()
-        .with_app_id(NAME)
-        .with_inner_size(style::WINDOW)
-        .with_min_inner_size(style::SMALLEST_WINDOW);
-    let options = eframe::NativeOptions { viewport, persist_window: false, dithering: false, ..Default::default() };
-    let run = || eframe::run_native(NAME, options, Box::new(|context| Ok(Box::new(App::new(context, launch)))));
-    run().map_err(|error| NoWindow::Refused(error.to_string()))
 }

@@ -12,6 +12,7 @@ use crate::scene::{Color, Face, Theme, theme};
 pub const TOOLBAR: f32 = 40.0;
 pub const CONTROLS: f32 = 48.0;
 /// Leaves a scene its full page between the two bars.
+#[cfg(not(target_arch = "wasm32"))]
 pub const WINDOW: [f32; 2] = [theme::PAGE.usual.width, TOOLBAR + theme::PAGE.usual.height + CONTROLS];
 pub const SMALLEST_WINDOW: [f32; 2] = [800.0, 500.0];
 pub const CODE: f32 = 14.0;
@@ -106,7 +107,10 @@ pub fn scale_with_window(context: &egui::Context, presenting: bool) {
     let size = context.content_rect().size() * context.zoom_factor();
     let growth = (size.x / theme::PAGE.usual.width).min(size.y / (theme::PAGE.usual.height + CONTROLS));
     let growth = (growth * 8.0 + 0.01).floor() / 8.0;
-    context.set_zoom_factor(growth.clamp(1.0, if presenting { 4.0 } else { MOST_GROWTH }));
+    // A page can be smaller than any window: in a chapter of the book, or on a phone.
+    let least = ((size.x / SMALLEST_WINDOW[0]).min(size.y / SMALLEST_WINDOW[1]) * 8.0 + 0.01).floor() / 8.0;
+    let least = if super::host::IN_BROWSER { least.clamp(0.5, 1.0) } else { 1.0 };
+    context.set_zoom_factor(growth.clamp(least, if presenting { 4.0 } else { MOST_GROWTH }));
 }
 
 pub fn panel(theme: Theme, across: i8, down: i8) -> egui::Frame {

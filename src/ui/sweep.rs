@@ -47,7 +47,7 @@ impl SweepView {
                 Update::Progress(progress) => self.progress = Some(progress),
                 Update::Rejected(mistake) => self.mistake = Some(mistake),
                 Update::Swept(sweep) => self.result = Some(sweep),
-                Update::Traces(_) | Update::Bills(_) => {}
+                _ => {}
             }
         }
     }

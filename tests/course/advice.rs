@@ -22,7 +22,7 @@ fn advised(draft: Draft, settings: &[&str]) -> Vec<(Advice, String)> {
     let (lab, scenario) = (Lab::default(), lab::prepare(&draft).unwrap_or_else(|mistake| panic!("{mistake}")));
     let (trace, report) = lab.run(&scenario, None).unwrap();
     assert_eq!(report.error, None, "{}", draft.name);
-    let trial = |advice: &Advice| lab.try_remedy(&scenario, &trace, advice.remedy?).unwrap();
+    let trial = |advice: &Advice| lab.try_remedy(&scenario, &lab::Trial::new(&trace, advice.remedy?)).unwrap();
     advise(&trace).into_iter().map(|advice| (advice.clone(), trial(&advice).unwrap_or_default())).collect()
 }
 

@@ -5,4 +5,6 @@ mod explanations;
 mod exports;
 mod lessons;
 #[cfg(feature = "window")]
+mod links;
+#[cfg(feature = "window")]
 mod window;

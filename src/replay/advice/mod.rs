@@ -38,7 +38,7 @@ pub enum Kind {
 }
 
 /// A fix that needs no change to the program, so that it can be tried.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Remedy {
     MoreMemory,
     Speculation,

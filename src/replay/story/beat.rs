@@ -11,7 +11,7 @@ use crate::{
 pub const CAPTION_LENGTH: usize = 80;
 
 /// Something in a run that can lead the eye, be selected and be explained.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Subject {
     Rdd(RddId),
     Partition {
@@ -39,7 +39,7 @@ pub enum Subject {
 }
 
 /// What a beat is about, which tells a view what to move.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum BeatKind {
     /// RDDs appear one by one, and nothing runs.
     Transformation,
@@ -114,7 +114,7 @@ impl Beat {
 }
 
 /// One moment of playback: all that a view needs beside the runs themselves.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Cue {
     pub time: SimTime,
     /// For each run, how many of its events have happened. Of those at `time`, some may be still to come.

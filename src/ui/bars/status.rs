@@ -20,6 +20,9 @@ const PATIENCE: f64 = 0.3;
 const NOTICE_LIFE: f64 = 6.0;
 
 fn progress(what: &str, progress: Option<&Progress>) -> (String, Option<f32>) {
+    if let Some(loading) = progress.and_then(|progress| progress.loading.as_ref()) {
+        return (format!("Loading {loading}: slow only the first time"), None);
+    }
     match progress.filter(|progress| !progress.run.is_empty()) {
         None => (format!("{what}…"), None),
         Some(Progress { done, total, run, time, tasks, .. }) => {
@@ -36,7 +39,7 @@ impl App {
         self.notice.take_if(|(_, since)| now - *since >= NOTICE_LIFE);
         let waited = now - self.bench.since;
         let work = if let Some(exporting) = &self.exporting {
-            Some(("Exporting…".to_owned(), exporting.share()))
+            Some(("Exporting…".to_owned(), Some(exporting.share()).filter(|share| *share > 0.0)))
         } else if self.bench.is_working() && waited >= PATIENCE {
             Some(progress("Running", self.bench.progress.as_ref()))
         } else {
@@ -96,6 +99,10 @@ impl App {
             None => return,
             Some(Stale::Cancelled) => ("The run was cancelled.".to_owned(), Some(("Run", Command::Run))),
             Some(Stale::Unrun) => ("The program has changed.".to_owned(), Some(("Run", Command::Run))),
+            Some(Stale::Linked) => {
+                let why = "This link holds a Python program. Read it, and run it if you trust it.";
+                (why.to_owned(), Some(("Run the program", Command::Run)))
+            }
             Some(Stale::Mistake(mistake)) if self.document.is_none() => {
                 (mistake.message.clone(), Some(("Open…", Command::Browse)))
             }

@@ -8,6 +8,7 @@ use crate::{
         App,
         command::{Command, Drawer, TABLES},
         files::Departure,
+        host::IN_BROWSER,
         style::{self, TOOLBAR},
     },
 };
@@ -49,6 +50,8 @@ impl App {
                     self.offer(ui, flat("Keys"), Command::ListKeys);
                     self.offer(ui, flat("Present"), Command::Present(true));
                     self.offer(ui, flat("Export"), Command::Export);
+                    #[cfg(target_arch = "wasm32")]
+                    self.offer(ui, flat("Link"), Command::Share);
                     ui.add(egui::Separator::default().spacing(16.0).shrink(8.0));
                     for (name, drawer) in
                         [("Edit", Drawer::Editor), ("Set up", Drawer::Setup), ("Break", Drawer::Faults)]
@@ -89,7 +92,9 @@ impl App {
         self.menu_item(ui, "Export…", false, Command::Export);
         ui.separator();
         self.menu_item(ui, "Run again", false, Command::Run);
-        self.menu_item(ui, "Quit", false, Command::Leave(Departure::Quit));
+        if !IN_BROWSER {
+            self.menu_item(ui, "Quit", false, Command::Leave(Departure::Quit));
+        }
     }
 
     fn view_menu(&mut self, ui: &mut Ui) {

@@ -4,9 +4,14 @@ use std::path::{Path, PathBuf};
 
 use egui::{Key, TextEdit, Ui};
 
-use crate::ui::{errand::Errand, style::bold};
-
-const OPENABLE: [&str; 4] = ["toml", "py", "ipynb", crate::trace::file::EXTENSION];
+use crate::{
+    disk,
+    ui::{
+        errand::Errand,
+        host::{self, IN_BROWSER},
+        style::bold,
+    },
+};
 
 pub struct FileForm {
     text: String,
@@ -48,10 +53,31 @@ impl FileForm {
 
     /// The name, once the user has settled on it.
     pub(super) fn open(&mut self, ui: &mut Ui) -> Option<PathBuf> {
-        let browse = || rfd::FileDialog::new().add_filter("Scenarios, programs and traces", &OPENABLE).pick_file();
-        let chosen = self.name(ui, "a .toml, .py, .ipynb or .rddtrace file", browse);
+        if IN_BROWSER {
+            self.open_in_browser(ui);
+            return None;
+        }
+        let chosen = self.name(ui, "a .toml, .py, .ipynb or .rddtrace file", host::pick_to_open);
         let chosen = self.buttons(ui, "Open the file") || chosen.is_some();
         chosen.then(|| self.path())
+    }
+
+    /// A page cannot open a file by its name.
+    fn open_in_browser(&self, ui: &mut Ui) {
+        match &self.problem {
+            Some(problem) => ui.label(bold(problem)),
+            None => ui.weak(
+                "Choose a scenario or a program together with its data, or drop them on the page. Nothing is uploaded.",
+            ),
+        };
+        ui.horizontal(|ui| {
+            if ui.button("Choose files…").clicked() {
+                host::pick_to_open();
+            }
+            if ui.button("Cancel").clicked() {
+                ui.close();
+            }
+        });
     }
 
     /// Closes the dialog once `write` has gone well. An existing file is replaced only on a second asking.
@@ -63,12 +89,7 @@ impl FileForm {
         write: impl FnOnce(PathBuf) -> Result<(), String>,
     ) {
         let start = self.path();
-        let browse = move || {
-            let dialog = rfd::FileDialog::new().add_filter(extension, &[extension]);
-            let dialog = dialog.set_file_name(start.file_name().unwrap_or_default().to_string_lossy());
-            dialog.set_directory(start.parent().unwrap_or(&start)).save_file()
-        };
-        let chosen = self.name(ui, "", browse);
+        let chosen = self.name(ui, "", move || host::pick_to_save(&start, extension));
         if chosen == Some(Way::Browsed) {
             // The system's dialog has asked already.
             self.warned_of = Some(self.path());
@@ -80,9 +101,9 @@ impl FileForm {
             return;
         }
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let outcome = if self.path().is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
+        let outcome = if disk::is_dir(&self.path()) || folder.is_some_and(|folder| !disk::is_dir(folder)) {
             Err("Name a file in a folder that exists.".into())
-        } else if path.exists() && !warned {
+        } else if disk::exists(&path) && !warned {
             self.warned_of = Some(path.clone());
             Err(format!("{} exists already.", path.file_name().unwrap_or_default().display()))
         } else {
@@ -103,8 +124,10 @@ impl FileForm {
         let row = ui.horizontal(|ui| {
             let label = ui.label("File name");
             let field = TextEdit::singleline(&mut self.text).hint_text(hint).margin(egui::Margin::symmetric(8, 4));
-            let field = ui.add_sized([ui.available_width() - 104.0, 28.0], field).labelled_by(label.id);
-            if ui.add_enabled(self.browsing.is_none(), egui::Button::new("Browse…")).clicked() {
+            let field = ui
+                .add_sized([ui.available_width() - if IN_BROWSER { 0.0 } else { 104.0 }, 28.0], field)
+                .labelled_by(label.id);
+            if !IN_BROWSER && ui.add_enabled(self.browsing.is_none(), egui::Button::new("Browse…")).clicked() {
                 self.browsing = Some(Errand::start(ui.ctx(), browse));
             }
             field

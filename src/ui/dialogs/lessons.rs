@@ -1,13 +1,11 @@
 //! The gallery of lessons: each is a question, under a small picture of its own run.
 
-use std::sync::mpsc::{self, Receiver};
-
 use egui::{Rect, Role, ScrollArea, Sense, StrokeKind, TextStyle, Ui, WidgetInfo, pos2, vec2};
 
 use crate::{
-    export::{Framing, Staged},
-    lab::Lab,
-    scenario::{Draft, Scenario, built_in},
+    export::{Framing, Show, Staged},
+    lab::{Request, Runner, Update},
+    scenario::{BuiltIn, Draft, Scenario, built_in},
     scene::{
         Scene, Size, Theme,
         theme::{GAP, PAGE},
@@ -24,49 +22,64 @@ const WORDS_HEIGHT: f32 = 68.0;
 
 struct Card {
     name: String,
-    topic: String,
-    question: String,
+    draft: Draft,
+    scenario: Scenario,
     picture: Option<Scene>,
 }
 
 pub struct Lessons {
     cards: Vec<Card>,
     /// The lessons are run one by one, until this is dropped.
-    pictures: Receiver<(usize, Scene)>,
+    runner: Runner,
+    /// The card whose picture is on its way, and its runs once they have come.
+    drawing: usize,
+    show: Option<Show>,
+    theme: Theme,
 }
 
 impl Lessons {
     pub fn new(context: &egui::Context, theme: Theme) -> Self {
-        let lessons = built_in().into_iter().filter(|found| found.is_lesson());
-        let read = lessons.filter_map(|found| Some((Scenario::new(&Draft::typed(found.text)).ok()?, found.name)));
-        let (scenarios, names): (Vec<_>, Vec<_>) = read.unzip();
-        let card = |(scenario, name): (&Scenario, String)| Card {
-            name,
-            topic: scenario.lesson.as_ref().map(|lesson| lesson.topic.clone()).unwrap_or_default(),
-            question: scenario.title.clone(),
-            picture: None,
+        let card = |found: BuiltIn| {
+            let draft = Draft::typed(found.text);
+            Some(Card { name: found.name, scenario: Scenario::new(&draft).ok()?, draft, picture: None })
         };
-        let cards = scenarios.iter().zip(names).map(card).collect();
-        let ((sender, pictures), context) = (mpsc::channel(), context.clone());
-        let draw = move || {
-            let framing = Framing { size: PICTURE, theme, ..Framing::default() };
-            for (index, scenario) in scenarios.iter().enumerate() {
-                let Ok(Some((staged, show))) = Staged::rehearse(scenario, &Lab::default()) else { continue };
-                if sender.send((index, staged.reveal.draw(&show, &framing))).is_err() {
-                    return;
+        let cards = built_in().into_iter().filter(|found| found.is_lesson()).filter_map(card).collect();
+        let waker = context.clone();
+        let runner = Runner::start(move || waker.request_repaint());
+        let mut lessons = Self { cards, runner, drawing: 0, show: None, theme };
+        lessons.start_on(0);
+        lessons
+    }
+
+    fn start_on(&mut self, card: usize) {
+        self.drawing = card;
+        if let Some(card) = self.cards.get(card) {
+            self.runner.send(Request::Run(card.draft.clone()));
+        }
+    }
+
+    fn draw_what_has_run(&mut self) {
+        while let Some(update) = self.runner.poll() {
+            match (update, self.show.take()) {
+                (Update::Progress(_), show) => self.show = show,
+                (Update::Traces(runs), _) => self.show = Some(Show::of(runs.into_iter().map(|run| run.trace))),
+                (Update::Bills(bills), Some(show)) => {
+                    let (card, show) = (&mut self.cards[self.drawing], Show { bills, ..show });
+                    let framing = Framing { size: PICTURE, theme: self.theme, ..Framing::default() };
+                    let staged = Staged::new(&card.scenario, &show).ok().flatten();
+                    card.picture = staged.map(|staged| staged.reveal.draw(&show, &framing));
+                    self.start_on(self.drawing + 1);
                 }
-                context.request_repaint();
+                // The card has only its words.
+                _ => self.start_on(self.drawing + 1),
             }
-        };
-        // Without the thread, the cards have only their words.
-        std::thread::Builder::new().spawn(draw).ok();
-        Self { cards, pictures }
+        }
     }
 }
 
 impl App {
     pub(super) fn lessons(&mut self, ui: &mut Ui, lessons: &mut Lessons) {
-        lessons.pictures.try_iter().for_each(|(index, scene)| lessons.cards[index].picture = Some(scene));
+        lessons.draw_what_has_run();
         let columns = (((ui.available_width() + GAP) / (CARD_WIDTH + GAP)) as usize).max(1);
         ui.weak(format!(
             "{} questions, in the order of a course. Each stops for your prediction.",
@@ -99,7 +112,7 @@ impl App {
 fn show_card(ui: &mut Ui, card: &Card, number: usize) -> bool {
     let shown = vec2(PICTURE.width, PICTURE.height * (1.0 - CROPPED[0] - CROPPED[1]));
     let (area, response) = ui.allocate_exact_size(vec2(CARD_WIDTH, shown.y + WORDS_HEIGHT + 2.0 * GAP), Sense::click());
-    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &card.question));
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &card.scenario.title));
     if response.gained_focus() {
         response.scroll_to_me(None);
     }
@@ -111,8 +124,9 @@ fn show_card(ui: &mut Ui, card: &Card, number: usize) -> bool {
             paint::scene(&ui.painter_at(frame), frame.min.to_vec2() - vec2(0.0, PICTURE.height * CROPPED[0]), scene);
         }
         let mut corner = pos2(area.left() + GAP, frame.bottom() + GAP);
-        let (topic, visuals) = (format!("{number}. {}", card.topic), ui.visuals());
-        for (text, ink) in [(topic, visuals.weak_text_color()), (card.question.clone(), visuals.text_color())] {
+        let topic = card.scenario.lesson.as_ref().map_or("", |lesson| &lesson.topic);
+        let (topic, visuals) = (format!("{number}. {topic}"), ui.visuals());
+        for (text, ink) in [(topic, visuals.weak_text_color()), (card.scenario.title.clone(), visuals.text_color())] {
             let lines = painter.layout(text, TextStyle::Body.resolve(ui.style()), ink, CARD_WIDTH - 2.0 * GAP);
             painter.galley(corner, lines.clone(), ink);
             corner.y += lines.size().y;

@@ -11,12 +11,13 @@ pub use file_form::FileForm;
 
 use super::{
     App,
-    files::{Content, Departure, Saving},
+    exporting::Content,
+    files::{Departure, Saving},
+    host::IN_BROWSER,
     keys::SECTIONS,
     style::bold,
 };
 use crate::{
-    export::Format,
     scenario::Mistake,
     scene::{Size, Theme},
 };
@@ -56,7 +57,7 @@ impl Dialog {
     }
 
     pub fn export(path: PathBuf) -> Self {
-        Self::Export(Content::Still(Format::Png), SIZES[0], FileForm::new(path))
+        Self::Export(Content::Png, SIZES[0], FileForm::new(path))
     }
 }
 
@@ -120,7 +121,7 @@ impl App {
 
     fn export_form(&mut self, ui: &mut Ui, content: &mut Content, size: &mut Size, form: &mut FileForm) {
         ui.spacing_mut().icon_spacing = 6.0;
-        let stills = [(Content::Still(Format::Png), "PNG"), (Content::Still(Format::Svg), "SVG")];
+        let stills = [(Content::Png, "PNG"), (Content::Svg, "SVG")];
         let others: &[_] = match self.sweep.shown {
             true => &[(Content::Table, "CSV")],
             false => {
@@ -149,7 +150,9 @@ impl App {
         {
             *content = *typed;
         }
-        form.save(ui, content.extension(), "Write the file", |path| self.export(*content, *size, path));
+        form.save(ui, content.extension(), if IN_BROWSER { "Download" } else { "Write the file" }, |path| {
+            self.export(*content, *size, path)
+        });
     }
 }
 

@@ -77,6 +77,7 @@ impl App {
                 ui.selectable_value(&mut self.drawers.editor.on_scenario, false, program);
                 ui.selectable_value(&mut self.drawers.editor.on_scenario, true, scenario);
                 self.offer(ui, Button::new("Run"), Command::Run);
+                ui.add_enabled_ui(self.bench.is_working(), |ui| self.offer(ui, Button::new("Stop"), Command::Cancel));
             }
             self.offer(ui, Button::new("Save"), Command::Save);
             match program {
@@ -84,6 +85,8 @@ impl App {
                 None => ui.weak("It runs as you type."),
             }
         });
+        #[cfg(target_arch = "wasm32")]
+        self.list_files(ui);
         let (error, scenario_line) = (self.error(), self.line_of_mistake());
         if let Some(error) = &error {
             let frame = egui::Frame::NONE.inner_margin(egui::Margin::symmetric(0, 8));

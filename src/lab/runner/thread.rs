@@ -1,4 +1,4 @@
-//! A lab in the background, spoken to only through messages that can be serialized.
+//! The runner of a desktop: a lab on a thread of its own.
 
 use std::{
     sync::{
@@ -9,50 +9,11 @@ use std::{
     thread::{self, JoinHandle},
 };
 
-use serde::{Deserialize, Serialize};
-
-use super::{Halt, Lab, Progress, RUN_STACK_BYTES, Sweep, locked, prepare};
+use super::{Request, Update};
 use crate::{
-    replay::report::Bill,
-    scenario::{Draft, Mistake},
-    trace::{Event, Trace},
+    lab::{Lab, Progress, RUN_STACK_BYTES, locked},
+    scenario::Mistake,
 };
-
-/// Nothing that a request runs prints or leaves files.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Request {
-    /// The scenario's compared runs, or its one run. Gives `Traces`, and then `Bills`.
-    Run(Draft),
-    /// The scenario's `[sweep]`. Gives `Swept`.
-    Sweep(Draft),
-    /// Stop the work in hand.
-    Cancel,
-    /// A file changed on disk: stop, and trust no earlier run.
-    Forget,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Update {
-    Progress(Progress),
-    /// The draft is wrong, or its program could not start. Nothing follows.
-    Rejected(Mistake),
-    Traces(Vec<Run>),
-    /// One for each trace. They come later, since they may need runs with fewer faults.
-    Bills(Vec<Bill>),
-    Swept(Sweep),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Run {
-    #[serde(with = "Events")]
-    pub trace: Trace,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Trace")]
-struct Events {
-    events: Vec<Event>,
-}
 
 /// Does one request at a time. A new one cancels the one before, of which nothing more is heard.
 pub struct Runner {
@@ -105,7 +66,7 @@ impl Runner {
         self.abandon();
         let (updates, inbox) = mpsc::channel();
         let pending = Pending { cancel: Arc::default(), updates: inbox, progress: Arc::default() };
-        let answered = matches!(request, Request::Run(_) | Request::Sweep(_));
+        let answered = request.draft().is_some();
         let order = Order { request, cancel: pending.cancel.clone(), updates, progress: pending.progress.clone() };
         if let Some(orders) = &self.orders {
             // If the thread is gone, `poll` says so.
@@ -135,7 +96,7 @@ impl Runner {
     }
 
     fn deliver(&mut self, update: Option<Update>) -> Update {
-        if !matches!(update, Some(Update::Traces(_))) {
+        if update.as_ref().is_none_or(Update::is_last) {
             self.latest = None;
         }
         update.unwrap_or_else(|| Update::Rejected(Mistake::new("the run stopped because of a bug in rddlab")))
@@ -154,30 +115,5 @@ impl Drop for Runner {
         self.abandon();
         self.orders = None;
         self.thread.take().map(JoinHandle::join);
-    }
-}
-
-impl Lab {
-    /// Serves one request on this thread. A cancelled one just stops.
-    pub fn answer(&self, request: &Request, send: &mut dyn FnMut(Update)) {
-        let mut serve = || -> Result<(), Halt> {
-            match request {
-                Request::Run(draft) => {
-                    let scenario = prepare(draft)?;
-                    send(Update::Traces(
-                        self.traces(scenario.runs())?.into_iter().map(|trace| Run { trace }).collect(),
-                    ));
-                    send(Update::Bills(self.bills(scenario.runs(), None)?));
-                }
-                Request::Sweep(draft) => send(Update::Swept(self.sweep(&prepare(draft)?)?)),
-                Request::Cancel => {}
-                Request::Forget => self.forget(),
-            }
-            Ok(())
-        };
-        // A bug in one run must not cost the window its runner, nor its user their unsaved work.
-        if let Ok(Err(Halt::Mistake(mistake))) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut serve)) {
-            send(Update::Rejected(mistake));
-        }
     }
 }

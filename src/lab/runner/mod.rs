@@ -1,0 +1,109 @@
+//! A lab in the background, spoken to only through messages that can be serialized.
+
+#[cfg(not(target_arch = "wasm32"))]
+mod thread;
+#[cfg(target_arch = "wasm32")]
+mod worker;
+
+use serde::{Deserialize, Serialize};
+
+#[cfg(not(target_arch = "wasm32"))]
+pub use self::thread::Runner;
+#[cfg(target_arch = "wasm32")]
+pub use self::worker::Runner;
+use super::{Halt, Lab, Progress, Sweep, Trial, prepare};
+use crate::{
+    replay::report::Bill,
+    scenario::{Draft, Mistake},
+    trace::{Event, Trace},
+};
+
+/// Nothing that a request runs prints or leaves files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    /// The scenario's compared runs, or its one run. Gives `Traces`, and then `Bills`.
+    Run(Draft),
+    /// The scenario's `[sweep]`. Gives `Swept`.
+    Sweep(Draft),
+    /// Remedies, each for one of the scenario's runs. Gives `Tried`.
+    Try(Draft, Vec<(usize, Trial)>),
+    /// Stop the work in hand.
+    Cancel,
+    /// A file changed on disk: stop, and trust no earlier run.
+    Forget,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Update {
+    Progress(Progress),
+    /// The draft is wrong, or its program could not start. Nothing follows.
+    Rejected(Mistake),
+    Traces(Vec<Run>),
+    /// One for each trace. They come later, since they may need runs with fewer faults.
+    Bills(Vec<Bill>),
+    Swept(Sweep),
+    /// What came of each remedy that is a setting.
+    Tried(Vec<Option<String>>),
+}
+
+impl Request {
+    /// Only a request that has one is answered.
+    pub fn draft(&self) -> Option<&Draft> {
+        match self {
+            Self::Run(draft) | Self::Sweep(draft) | Self::Try(draft, _) => Some(draft),
+            Self::Cancel | Self::Forget => None,
+        }
+    }
+}
+
+impl Update {
+    /// Whether it ends the answer to its request.
+    fn is_last(&self) -> bool {
+        !matches!(self, Self::Progress(_) | Self::Traces(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    #[serde(with = "Events")]
+    pub trace: Trace,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Trace")]
+struct Events {
+    events: Vec<Event>,
+}
+
+impl Lab {
+    /// Serves one request on this thread. A cancelled one just stops.
+    pub fn answer(&self, request: &Request, send: &mut dyn FnMut(Update)) {
+        let mut serve = || -> Result<(), Halt> {
+            match request {
+                Request::Run(draft) => {
+                    let scenario = prepare(draft)?;
+                    send(Update::Traces(
+                        self.traces(scenario.runs())?.into_iter().map(|trace| Run { trace }).collect(),
+                    ));
+                    send(Update::Bills(self.bills(scenario.runs(), None)?));
+                }
+                Request::Sweep(draft) => send(Update::Swept(self.sweep(&prepare(draft)?)?)),
+                Request::Try(draft, trials) => {
+                    let scenario = prepare(draft)?;
+                    let tried = trials.iter().map(|(run, trial)| match scenario.runs().get(*run) {
+                        Some(run) => self.try_remedy(run, trial),
+                        None => Ok(None),
+                    });
+                    send(Update::Tried(tried.collect::<Result<_, _>>()?));
+                }
+                Request::Cancel => {}
+                Request::Forget => self.forget(),
+            }
+            Ok(())
+        };
+        // A bug in one run must not cost the window its runner, nor its user their unsaved work.
+        if let Ok(Err(Halt::Mistake(mistake))) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut serve)) {
+            send(Update::Rejected(mistake));
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! What only a page does: it keeps the files that it is given, and makes and follows links.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use egui::Ui;
+
+use super::{
+    App, Contents, Work, app::Stale, command::Drawer, dialogs::Dialog, document::Document, files::Departure, host,
+};
+use crate::{
+    disk::{self, memory},
+    python::Program,
+    replay::report::counted,
+    scenario::{Draft, Mistake, is_trace},
+    units::Bytes,
+};
+
+const MOST_LISTED: usize = 200;
+
+impl App {
+    /// Takes files that were dropped or chosen. It opens what they are about, or else runs again with them as data.
+    pub fn receive(&mut self, files: Vec<(PathBuf, Arc<[u8]>)>) {
+        let paths: Vec<_> = files.iter().map(|(path, _)| path.clone()).collect();
+        files.into_iter().for_each(|(path, bytes)| memory::insert(&path, bytes));
+        (self.dialog, self.notice) = (None, None);
+        self.context.request_repaint();
+        match self.subject_of(&paths) {
+            subject if !subject.is_empty() => self.leave(Departure::Open(subject)),
+            _ => {
+                self.reload(false);
+                self.tell(match &paths[..] {
+                    [path] => format!("Added {}. A program or a scenario reads it by that name.", path.display()),
+                    _ => format!("Added {}. The editor lists them.", counted(paths.len() as u64, "file")),
+                });
+            }
+        }
+    }
+
+    /// A scenario before traces, and those before a program. Among scripts, the program is the one that starts Spark.
+    fn subject_of(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        let ends_in = |path: &Path, ending: &str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+        let starts_spark = |path: &Path| {
+            let code = disk::read(path).unwrap_or_default();
+            ["SparkContext", "SparkSession"].iter().any(|name| memchr::memmem::find(&code, name.as_bytes()).is_some())
+        };
+        let may_be_module = paths.len() > 1 || self.document.as_ref().is_some_and(|it| it.program.is_some());
+        let kinds: [&dyn Fn(&Path) -> bool; 3] = [
+            &|path| ends_in(path, "toml"),
+            // Packed data starts as a trace does.
+            &|path| !ends_in(path, "gz") && is_trace(path),
+            &|path| Program::is_program(path) && (!may_be_module || starts_spark(path)),
+        ];
+        let of_kind = |is: &dyn Fn(&Path) -> bool| Vec::from_iter(paths.iter().filter(|path| is(path)).cloned());
+        let mut found = kinds.into_iter().map(of_kind).find(|found| !found.is_empty()).unwrap_or_default();
+        // What lies deeper in a dropped folder, such as a lab's `staff`, serves what lies at its top.
+        let top = found.iter().map(|path| path.components().count()).min();
+        found.retain(|path| Some(path.components().count()) == top);
+        found
+    }
+
+    /// In the editor: the files that a run can read.
+    pub(super) fn list_files(&mut self, ui: &mut Ui) {
+        let files = memory::all();
+        let mut chosen = None;
+        ui.horizontal(|ui| {
+            if ui.button("Add data files…").clicked() {
+                host::pick_to_open();
+            }
+            if files.is_empty() {
+                ui.weak("Or drop them on the page.");
+                return;
+            }
+            ui.menu_button(format!("{} in this page", counted(files.len() as u64, "file")), |ui| {
+                egui::ScrollArea::vertical().show(ui, |ui| {
+                    for (path, bytes) in files.iter().take(MOST_LISTED) {
+                        let path = host::shown(path);
+                        let row = egui::Button::new(path.to_string_lossy());
+                        let opens = Program::is_program(&path) || path.extension().is_some_and(|it| it == "toml");
+                        if ui.add_enabled(opens, row.right_text(Bytes(bytes.len() as u64).to_string())).clicked() {
+                            chosen = Some(path);
+                        }
+                    }
+                });
+            });
+        });
+        if let Some(path) = chosen {
+            self.leave(Departure::Open(vec![path]));
+        }
+    }
+
+    /// Only on a new page, where no code but the link's can be named, and that waits to be asked for.
+    pub(super) fn follow(&mut self, contents: Contents) {
+        let Work { name, scenario, program } = match contents {
+            Contents::Named(name) => return self.depart(Departure::Open(vec![name.into()])),
+            Contents::Work(work) => work,
+        };
+        let draft = Draft { name, ..Draft::typed(scenario) };
+        let Some(code) = program else { return self.take_up(Some(Document::new(draft))) };
+        let table = draft.text.parse::<toml::Table>().unwrap_or_default();
+        let script = Path::new(table.get("program").and_then(toml::Value::as_str).unwrap_or_default());
+        memory::insert(script, code.into_bytes().into());
+        let document = Document::new(draft);
+        if document.program.is_none() {
+            memory::remove(script);
+            return self.refuse("This link cannot be opened: its scenario does not name its program.");
+        }
+        self.clear_for(Some(document));
+        (self.stale, self.drawer) = (Some(Stale::Linked), Some(Drawer::Editor));
+    }
+
+    /// Says why something was not opened, and offers what can be.
+    pub fn refuse(&mut self, why: &str) {
+        self.dialog = Some(Dialog::cannot_open(Path::new(""), &Mistake::new(why)));
+        self.context.request_repaint();
+    }
+
+    pub(super) fn share(&mut self) {
+        // A lesson that is still asking opens on its question.
+        let played = (self.show.is_some() && !self.teaching.is_asking()).then(|| self.player.screen());
+        let notice = match self.contents().and_then(|contents| contents.fragment(self.framing.view, played)) {
+            Ok(fragment) => {
+                let place = if host::offer_link(&fragment) { "is copied, and" } else { "is" };
+                let own = self.document.iter().flat_map(|it| [it.file(), it.program.as_ref().map(|it| &*it.path)]);
+                let has_data = memory::all().len() > own.flatten().filter(|path| disk::exists(path)).count();
+                let caveat = if has_data { " It holds no data files or modules: send those with it." } else { "" };
+                format!("The link to this moment {place} in the address bar.{caveat}")
+            }
+            Err(why) => format!("This cannot be a link, as {why}."),
+        };
+        self.tell(notice);
+    }
+
+    fn contents(&self) -> Result<Contents, String> {
+        let document = self.document.as_ref().ok_or("it is a trace; share its file instead")?;
+        let draft = document.draft();
+        let program = document.program.as_ref().map(|program| program.text.clone());
+        if program.is_none() && self.scenario.as_ref().is_some_and(|it| it.program.file().is_some()) {
+            return Err("a link holds no notebook; share its file instead".into());
+        }
+        let is_built_in = !disk::exists(Path::new(&draft.name)) && Draft::open(&draft.name).is_ok_and(|it| it == draft);
+        Ok(match is_built_in {
+            true => Contents::Named(draft.name),
+            false => Contents::Work(Work { name: document.name(), scenario: draft.text, program }),
+        })
+    }
+
+    /// What the page shows, for a script that drives it.
+    pub fn state(&self) -> serde_json::Value {
+        let error = if let Some(Stale::Mistake(mistake)) = &self.stale { Some(mistake.render(false)) } else { None };
+        serde_json::json!({
+            "busy": self.is_busy(),
+            "playing": self.player.is_playing(),
+            "view": self.framing.view.to_string(),
+            "seconds": self.cue().map(|cue| cue.time.seconds()),
+            "caption": self.cue().map(|cue| cue.caption),
+            "reports": self.show.as_ref().map(|show| &show.bills),
+            "error": error,
+        })
+    }
+}

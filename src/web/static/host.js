@@ -1,0 +1,96 @@
+// What the window asks of the browser. `ui/host/browser.rs` is the other half.
+
+import { Thread } from "./runner.js";
+
+/** A download reads its address some time after the click. */
+const DOWNLOAD_LIFE_MS = 60_000;
+
+export function setTitle(title) {
+  document.title = title;
+}
+
+export function describe(description) {
+  const canvas = document.querySelector("canvas");
+  if (canvas.getAttribute("aria-label") !== description) canvas.setAttribute("aria-label", description);
+}
+
+/** A browser may refuse, and a presentation then just fills the page. */
+export function setFullscreen(wanted) {
+  if (wanted === Boolean(document.fullscreenElement)) return;
+  (wanted ? document.documentElement.requestFullscreen?.() : document.exitFullscreen())?.catch(() => {});
+}
+
+export function offerLink(fragment) {
+  history.replaceState(null, "", `#${fragment}`);
+  // Only a page from https or localhost has a clipboard.
+  navigator.clipboard?.writeText(location.href).catch(() => prompt("Copy this link:", location.href));
+  return Boolean(navigator.clipboard);
+}
+
+export function download(name, bytes) {
+  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_LIFE_MS);
+}
+
+let chooser;
+
+/** `take` is given pairs of a path and a `File`. */
+export function onFilesChosen(take) {
+  chooser = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+  chooser.onchange = () => take([...chooser.files].map((file) => [file.name, file]));
+}
+
+export function chooseFiles() {
+  chooser.value = "";
+  chooser.click();
+}
+
+/** The same pairs, of a drop. A folder keeps its name, and its hidden files are left out. */
+export function filesIn(transfer) {
+  // The items are gone once the event is over.
+  const items = [...transfer.items].filter((item) => item.kind === "file");
+  return walk(items.map((item) => item.webkitGetAsEntry() ?? item.getAsFile()));
+}
+
+async function* walk(entries) {
+  for (const entry of entries) {
+    if (entry instanceof File) {
+      yield [entry.name, entry];
+    } else if (entry.isFile) {
+      yield [entry.fullPath.slice(1), await new Promise((resolve, reject) => entry.file(resolve, reject))];
+    } else {
+      const reader = entry.createReader();
+      const next = () => new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+      for (let batch; (batch = await next()).length > 0; ) yield* walk(batch.filter(({ name }) => !name.startsWith(".")));
+    }
+  }
+}
+
+/** Writes a file in a worker of its own, and downloads it. */
+export class Exporting {
+  share = 0;
+  done = false;
+  error;
+  #thread = new Thread();
+
+  constructor(order, name, wake) {
+    const hear = (_, share) => {
+      this.share = Number(share);
+      wake();
+    };
+    this.#thread
+      .call("export", [order], hear)
+      .then((bytes) => download(name, bytes))
+      .catch((error) => (this.error = error.message))
+      .finally(() => {
+        this.#thread.end();
+        this.done = true;
+        wake();
+      });
+  }
+
+  cancel() {
+    this.#thread.end();
+  }
+}

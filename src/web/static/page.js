@@ -1,0 +1,87 @@
+// Starts the window, and hands it what the browser gives: the address, dropped files and a request to leave.
+
+import { filesIn, onFilesChosen } from "./host.js";
+import init, { Page, Script } from "./rddlab.js";
+import { compiled } from "./runner.js";
+
+const MOST_BYTES = 256e6;
+const MOST_FILES = 10_000;
+
+const canvas = document.querySelector("canvas");
+const message = document.getElementById("message");
+
+async function start() {
+  message.textContent = "Loading rddlab…";
+  await init({ module_or_path: await compiled() });
+  const page = await Page.start(canvas, location.hash, matchMedia("(prefers-reduced-motion: reduce)").matches);
+  message.textContent = "";
+  canvas.focus({ preventScroll: true });
+  takeFiles(page);
+  takeKeys();
+  // A link always gets a new page, so that it cannot name the files or the code of the one before.
+  addEventListener("hashchange", () => location.reload());
+  addEventListener("beforeunload", (event) => page.hasUnsavedWork() && event.preventDefault());
+  addEventListener("error", () => {
+    const crash = page.crash();
+    if (crash) message.textContent = `rddlab has stopped because of a bug. Reload the page.\n\n${crash}`;
+  });
+  globalThis.rddlab = { state: () => JSON.parse(page.state()), run: scripted() };
+}
+
+function takeFiles(page) {
+  const sizes = new Map();
+  const take = async (found) => {
+    try {
+      const [files, after] = [new Map(), new Map(sizes)];
+      for await (const [path, file] of found) {
+        files.set(path, file);
+        if (after.set(path, file.size).size > MOST_FILES) throw new Error(`a page holds at most ${MOST_FILES} files`);
+      }
+      if ([...after.values()].reduce((sum, size) => sum + size, 0) > MOST_BYTES) {
+        throw new Error(`a page holds at most ${MOST_BYTES / 1e6} MB; use a sample, and set input.size to what it stands for`);
+      }
+      for (const [path, file] of files) files.set(path, new Uint8Array(await file.arrayBuffer()));
+      for (const [path, bytes] of files) sizes.set(path, bytes.length);
+      if (files.size > 0) page.receive(files);
+    } catch (error) {
+      page.refuse(`No file was added: ${error.message}.`);
+    }
+  };
+  onFilesChosen(take);
+  const drop = (event) => {
+    event.preventDefault();
+    // The window's own handler knows nothing of folders. It is told only that the drag is over.
+    event.stopPropagation();
+    canvas.dispatchEvent(new DragEvent("dragleave"));
+    take(filesIn(event.dataTransfer));
+  };
+  addEventListener("drop", drop, { capture: true });
+}
+
+/** Keys that are the window's, and that would otherwise also reload or scroll the page. */
+function takeKeys() {
+  const own = ({ key, ctrlKey, metaKey }) =>
+    ctrlKey || metaKey ? key === "e" : ["F1", "F5", "PageUp", "PageDown", "Home", "End"].includes(key);
+  addEventListener("keydown", (event) => own(event) && event.preventDefault(), { capture: true });
+}
+
+/** `run({open, files})` gives `{reports, printed}` or `{error}`. Calls take turns on one worker. */
+function scripted() {
+  let settle;
+  let turn = Promise.resolve();
+  const script = new Script(() => {
+    const outcome = script.outcome();
+    if (outcome) settle(JSON.parse(outcome));
+  });
+  const run = ({ open, files = {} }) =>
+    new Promise((resolve) => {
+      settle = resolve;
+      const bytes = (contents) => (typeof contents === "string" ? new TextEncoder().encode(contents) : new Uint8Array(contents));
+      script.start(new Map(Object.entries(files).map(([path, contents]) => [path, bytes(contents)])), open);
+    }).catch((error) => ({ error: `${error}` }));
+  return (request) => (turn = turn.then(() => run(request)));
+}
+
+start().catch((error) => {
+  message.textContent = `rddlab could not start. It needs a current browser, with WebGL turned on.\n\n${error?.message ?? error}`;
+});

@@ -1,0 +1,36 @@
+// Serves the calls of a `Thread` in `runner.js`. After a failure the page ends this worker, so nothing is tidied.
+
+import init, { Servant } from "./rddlab.js";
+
+const ON_A_DESKTOP = "help: make it smaller, or run it in rddlab for the desktop";
+
+let servant;
+let panic;
+
+globalThis.rddlabTell = (kind, text) => (kind === "panic" ? (panic = text) : postMessage([kind, text]));
+
+async function loadPython(texts) {
+  if (!globalThis.rddlabPython) postMessage(["loading", "Python"]);
+  try {
+    await (await import("./pyodide.js")).loadPython(new URL("pyodide/", import.meta.url), texts);
+  } catch (error) {
+    throw new Error(`Python could not be loaded: ${error.message}\nhelp: check the connection, and run it again`);
+  }
+}
+
+function explain(error) {
+  if (panic) return `the run stopped because of a bug in rddlab: ${panic}`;
+  if (/call stack|too much recursion/.test(error?.message)) return `the run is too deep for a browser's stack\n${ON_A_DESKTOP}`;
+  // Rust traps without a panic when it can get no more memory.
+  if (error instanceof WebAssembly.RuntimeError) return `the run has outgrown a browser's memory (${error.message})\n${ON_A_DESKTOP}`;
+  return `${error?.message ?? error}`;
+}
+
+onmessage = async ({ data: { module, method, values } }) => {
+  try {
+    servant ??= await init({ module_or_path: module }).then(() => new Servant());
+    postMessage(["done", method === "loadPython" ? await loadPython(...values) : servant[method](...values)]);
+  } catch (error) {
+    postMessage(["failure", explain(error)]);
+  }
+};

@@ -1,0 +1,80 @@
+//! What `static/worker.js` calls. Each call holds its worker until it is done, or until the page ends the worker.
+
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+use js_sys::Map;
+use wasm_bindgen::prelude::*;
+use web_time::Instant;
+
+use crate::{
+    disk::{self, memory},
+    lab::{Lab, Progress, Update},
+    ui::Export,
+    units::Bytes,
+};
+
+/// WebAssembly has 4 GB at most, and the trace and its JSON need their share.
+const REAL_BYTES: Bytes = Bytes(1_500_000_000);
+const EVENTS: u32 = 3_000_000;
+const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
+
+#[wasm_bindgen]
+extern "C" {
+    /// Sends the page a kind of news, and its text.
+    #[wasm_bindgen(js_name = rddlabTell)]
+    fn tell(kind: &str, text: &str);
+}
+
+fn send(update: Update) {
+    match serde_json::to_string(&update) {
+        Ok(json) => tell("update", &json),
+        Err(error) => tell("failure", &format!("a bug in rddlab lost the run: {error}")),
+    }
+}
+
+#[wasm_bindgen]
+pub struct Servant(Lab);
+
+#[wasm_bindgen]
+impl Servant {
+    #[wasm_bindgen(constructor)]
+    #[expect(clippy::new_without_default, reason = "only JavaScript makes one")]
+    pub fn new() -> Self {
+        std::panic::set_hook(Box::new(|panic| tell("panic", &panic.to_string())));
+        let (mut lab, last) = (Lab::default(), Mutex::new(Instant::now()));
+        (lab.limits.real_bytes, lab.limits.events) = (REAL_BYTES, EVENTS as _);
+        lab.listener = Some(Arc::new(move |progress| {
+            let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
+            if last.elapsed() >= BETWEEN_REPORTS {
+                *last = Instant::now();
+                send(Update::Progress(progress.clone()));
+            }
+        }));
+        Self(lab)
+    }
+
+    #[wasm_bindgen(js_name = takeFiles)]
+    pub fn take_files(&self, files: &Map) {
+        memory::replace(super::files(files).into_iter().collect());
+        self.0.forget();
+    }
+
+    pub fn answer(&self, request: &str) -> Result<(), JsError> {
+        send(Update::Progress(Progress::default()));
+        self.0.answer(&serde_json::from_str(request)?, &mut send);
+        Ok(())
+    }
+
+    /// Gives the file's bytes.
+    pub fn export(&self, export: &str) -> Result<Vec<u8>, JsError> {
+        let export: Export = serde_json::from_str(export)?;
+        export.write(&|done, frames| {
+            tell("share", &(done as f64 / frames as f64).to_string());
+            true
+        })?;
+        Ok(disk::read(&export.path)?)
+    }
+}

@@ -1,0 +1,76 @@
+//! Links come from anyone, by way of programs that cut and change them.
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use proptest::{prelude::*, test_runner::RngSeed};
+use rddlab::{
+    export::Instant,
+    scenario::{FIRST, built_in},
+    scene::View,
+    ui::{Contents, Link, MAX_LINK, Work},
+};
+
+fn work(scenario: &str, program: Option<String>) -> Contents {
+    Contents::Work(Work { name: "job.py".into(), scenario: scenario.into(), program })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_link_gives_back_its_texts_its_view_and_its_moment(
+        scenario: String,
+        program: Option<String>,
+        view in proptest::sample::select(&View::ALL[..]),
+        played in proptest::option::of(0.0..1e4),
+    ) {
+        let contents = work(&scenario, program);
+        let fragment = contents.fragment(view, played).unwrap();
+        prop_assert!(fragment.chars().all(|letter| letter.is_ascii_alphanumeric() || "=&-_.".contains(letter)));
+        prop_assert_eq!(Link::read(&fragment), Ok(Link { contents, view: Some(view), at: played.map(Instant::Played) }));
+    }
+
+    #[test]
+    fn a_link_that_was_cut_or_changed_never_gives_other_texts(program: String, place: prop::sample::Index, new in "[ -~]?") {
+        let contents = work("program = \"job.py\"", Some(program));
+        let fragment = contents.fragment(View::Code, None).unwrap();
+        let packed = "work=".len()..fragment.find('&').unwrap();
+        let at = packed.start + place.index(packed.len());
+        prop_assert!(Link::read(&fragment[..at]).unwrap_err().contains("cut short"));
+        if let Ok(link) = Link::read(&format!("{}{new}{}", &fragment[..at], &fragment[at + 1..])) {
+            prop_assert_eq!(link.contents, contents);
+        }
+    }
+
+    #[test]
+    fn any_fragment_is_read_or_refused_with_a_fix(fragment in "((work|open|view|at|x)=(played-)?\\PC{0,12}&){0,4}") {
+        if let Err(why) = Link::read(&fragment) {
+            prop_assert!(why.contains("; "), "{why}");
+        }
+    }
+}
+
+#[test]
+fn a_link_can_be_typed_by_hand() {
+    let link = Link::read("#open=lessons%2F15-lru&utm_source=mail&view=cluster&at=beat%203").unwrap();
+    let contents = Contents::Named("lessons/15-lru".into());
+    assert_eq!(link, Link { contents, view: Some(View::Cluster), at: Some(Instant::Beat(3)) });
+    assert_eq!(Link::read("").unwrap().contents, Contents::Named(FIRST.into()));
+    for found in built_in() {
+        let contents = Contents::Named(found.name);
+        assert_eq!(Link::read(&contents.fragment(View::Code, None).unwrap()).unwrap().contents, contents);
+    }
+}
+
+#[test]
+fn a_link_past_either_limit_is_neither_made_nor_read() {
+    let varied: String = (0..MAX_LINK as u64).map(|number| number.wrapping_pow(7).to_string()).take(9000).collect();
+    assert!(work(&varied, None).fragment(View::Code, None).unwrap_err().contains("at most 60000"));
+    assert!(Link::read(&"x".repeat(MAX_LINK + 1)).unwrap_err().contains("at most 60000"));
+
+    let blank = " ".repeat(2_000_000);
+    assert!(work(&blank, None).fragment(View::Code, None).unwrap_err().contains("over 1 MB"));
+    let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packer, blank.as_bytes()).unwrap();
+    let small = format!("work={}", URL_SAFE_NO_PAD.encode(packer.finish().unwrap()));
+    assert!(Link::read(&small).unwrap_err().contains("over 1 MB"));
+}
