@@ -32,6 +32,9 @@ pub mod scene;
 
 pub mod export;
 
+#[cfg(not(target_arch = "wasm32"))]
+pub mod session;
+
 #[cfg(feature = "window")]
 pub mod ui;
 

@@ -35,6 +35,11 @@ pub(super) struct Changes {
 
 impl Changes {
     pub fn draft(&self, file: &Path, args: &[String], conf: &Conf) -> Result<Draft, Mistake> {
+        let overrides = self.overrides(args, conf)?;
+        Ok(Draft::open(file)?.with(overrides))
+    }
+
+    pub fn overrides(&self, args: &[String], conf: &Conf) -> Result<Vec<Override>, Mistake> {
         let keyed = |flag: &str, table: &str, name: &str, value: &str| Override::Flag {
             flag: format!("{flag} {name} ="),
             key: format!("{table}.{name}"),
@@ -54,7 +59,7 @@ impl Changes {
             })?;
             overrides.push(keyed("--map", "paths", from, to));
         }
-        Ok(Draft::open(file)?.with(overrides))
+        Ok(overrides)
     }
 
     /// As they were typed, but for `--check`.

@@ -11,6 +11,7 @@ mod package;
 mod paper;
 mod render;
 mod run;
+mod shell;
 mod subject;
 mod sweep;
 mod terminal;
@@ -51,6 +52,8 @@ struct CommandLine {
 enum Command {
     /// Run a program: its output goes to stdout, and a summary to stderr
     Run(run::Run),
+    /// Start Python's prompt with `sc` ready, on a cluster that you can break as you go
+    Shell(shell::Shell),
     /// Print the bills of strategies, programs or named settings under the same faults
     Compare(compare::Compare),
     /// Run a grid of settings, strategies and seeds into a table and a plot
@@ -74,6 +77,9 @@ enum Command {
     /// What `check` starts for each run of a submission
     #[command(hide = true)]
     Sit,
+    /// What `import rddlab` starts
+    #[command(hide = true)]
+    Session(shell::Session),
 }
 
 /// How a command ended, if its input was good.
@@ -124,6 +130,8 @@ fn execute(terminal: &Terminal) -> Outcome {
     match line.command {
         None => line.open.execute(conf, terminal),
         Some(Command::Run(run)) => run.execute(conf, terminal),
+        Some(Command::Shell(shell)) => shell.execute(conf),
+        Some(Command::Session(session)) => session.execute(),
         Some(Command::Compare(compare)) => compare.execute(conf, terminal),
         Some(Command::Sweep(sweep)) => sweep.execute(conf, terminal),
         Some(Command::Check(check)) => check.execute(conf, terminal),

@@ -54,14 +54,17 @@ fn take_one((fault, left): &mut (EventId, u32)) -> Option<EventId> {
 
 impl Engine {
     pub(super) fn schedule_faults(&mut self) {
-        for (index, fault) in (0..).zip(self.config.faults.clone()) {
-            match fault.at {
-                Moment::Time(time) => self.at(time, Timer::Fault(index)),
-                _ => self.faults.watching.push(index),
-            }
-            self.faults.unfired.insert(index);
-            self.faults.faults.push(fault);
+        self.config.faults.clone().into_iter().for_each(|fault| self.await_fault(fault));
+    }
+
+    fn await_fault(&mut self, fault: Fault) {
+        let index = self.faults.faults.len() as u32;
+        match fault.at {
+            Moment::Time(time) => self.at(time, Timer::Fault(index)),
+            _ => self.faults.watching.push(index),
         }
+        self.faults.unfired.insert(index);
+        self.faults.faults.push(fault);
     }
 
     /// Fires a fault now.
@@ -72,6 +75,30 @@ impl Engine {
         }
         self.faults.due.push_back((self.faults.faults.len() as u32, PROGRAM));
         self.faults.faults.push(Fault { kind, node, at: Moment::Time(self.now) });
+        self.advance(SimSpan::ZERO);
+        Ok(())
+    }
+
+    /// Adds to the faults that the run was asked for. If its moment is now, it fires before this returns.
+    pub fn schedule(&mut self, fault: Fault) -> Result<(), String> {
+        let (has_passed, present) = match fault.at {
+            Moment::Time(time) => (time < self.now, format!("the clock reads {}", self.now)),
+            Moment::Job(job) => (job.0 < self.counts.jobs, format!("the next job is {}", self.counts.jobs)),
+            Moment::Stage(stage, _) => {
+                (stage.0 < self.counts.stages, format!("the next stage is {}", self.counts.stages))
+            }
+            Moment::Iteration(round) => (round <= self.counts.iteration, format!("iteration {round} has begun")),
+        };
+        if has_passed {
+            return Err(format!("that moment has passed, for {present}; name a later one, or none for now"));
+        }
+        if let Some(reason) = &self.fatal {
+            return Err(reason.clone());
+        }
+        if let EventKind::RunStarted(run) = &mut self.recorder.events[0].kind {
+            run.faults.push(fault.clone());
+        }
+        self.await_fault(fault);
         self.advance(SimSpan::ZERO);
         Ok(())
     }

@@ -24,6 +24,7 @@ mod fetch;
 mod heartbeat;
 mod holdings;
 mod job;
+mod live;
 mod locality;
 mod loss;
 mod mapreduce;

@@ -7,7 +7,7 @@ use std::{
 
 use siphasher::sip128::{Hasher128, SipHasher13};
 
-use super::{Halt, Lab, locked, memory::Summary, outline::Outline};
+use super::{Halt, Lab, Say, locked, memory::Summary, outline::Outline};
 use crate::{
     api::{self, Context},
     engine::{Engine, Limits, OUT_OF_REAL_MEMORY, Observer, RunConfig, Settings},
@@ -119,6 +119,7 @@ impl Lab {
                 let stdin = if self.pass_stdin { StandardInput::inherited() } else { StandardInput::default() };
                 let mut job = Job::clone(job);
                 (job.asked, job.stdin) = (asked, stdin);
+                job.calls = Some(super::answer_calls(scenario, if self.marking { Say::None } else { Say::Some }));
                 match python::run(&job, &mut engine) {
                     Err(Failure::BadInput(problem)) => {
                         let mut mistake = Mistake::explained(&problem);

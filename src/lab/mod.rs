@@ -6,6 +6,7 @@
 mod advice;
 mod answer;
 mod attempt;
+mod calls;
 mod check;
 mod expect;
 mod field;
@@ -29,6 +30,7 @@ use std::{
 
 pub use advice::Trial;
 pub use attempt::Printer;
+pub use calls::{Say, answer_calls, trace_so_far};
 pub use check::Unmet;
 pub use lesson::Script;
 pub use runner::{Request, Run, Runner, Update};
@@ -108,6 +110,8 @@ pub struct Lab {
     pub listener: Option<Listener>,
     /// Whether Python programs read this process's standard input. Every run reads the same text.
     pub pass_stdin: bool,
+    /// Whether the programs are submissions, which may not change their cluster or add faults.
+    pub marking: bool,
     memory: Memory,
     progress: Arc<Mutex<Progress>>,
     /// How many runs may be going on at once.

@@ -35,7 +35,7 @@ pub struct Conversation {
 }
 
 /// The fields of a reply and its blobs. A refusal is raised in the program, which may catch it.
-type Reply = Result<(Value, Vec<Blob>), String>;
+pub(super) type Reply = Result<(Value, Vec<Blob>), String>;
 
 impl Conversation {
     /// Starts the workers. Starting the driver is the caller's business.
@@ -73,7 +73,8 @@ impl Conversation {
         self.ending.take().map_or(Ok(()), Err)
     }
 
-    fn obey(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, String> {
+    /// As [`Self::hear`], for a driver that outlives its run: the end of the cluster fails only jobs.
+    pub fn obey(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, String> {
         match message.header()? {
             Request::Print { text } => engine.print(&text),
             Request::Advance { nanos } => engine.advance(SimSpan::from_nanos(nanos as u64)),
@@ -134,11 +135,22 @@ impl Conversation {
                 self.host.workers.shared.broadcasts.push(message.blob(0)?);
                 Ok(json!({"id": engine.broadcast(Bytes(bytes), site)}))
             }
+            Question::Call(call) => return Ok(self.call(engine, call)),
             Question::IsCut { rdd } => Ok(json!({"cut": engine.is_checkpointed(rdd)})),
             Question::JobStatus { job } => Ok(json!({"info": status::of_job(engine.events(), job)})),
             Question::StageStatus { stage } => Ok(json!({"info": status::of_stage(engine.events(), stage)})),
         };
         Ok(fields.map(|fields| (fields, Vec::new())))
+    }
+
+    fn call(&mut self, engine: &mut Engine, call: Value) -> Reply {
+        let calls = self.job.calls.clone().ok_or("this run takes no calls from the rddlab module")?;
+        let starts_over = call.get("configure").is_some();
+        calls.0(call, engine, &mut self.job).inspect(|_| {
+            if starts_over {
+                self.scale = Scale::default();
+            }
+        })
     }
 
     fn read_stdin(&self, offset: usize, most: usize) -> Result<Reply, String> {

@@ -9,9 +9,9 @@ use std::{
 
 use serde_json::json;
 
-use super::{Message, Program, StandardInput, conf, host};
+use super::{Message, Program, StandardInput, conf, conversation::Reply, host};
 use crate::{
-    engine::{RunConfig, Settings},
+    engine::{Engine, RunConfig, Settings},
     rdd::Growth,
     units::Bytes,
 };
@@ -43,6 +43,8 @@ pub struct Job {
     pub pinned: BTreeSet<String>,
     /// Without it: `PYSPARK_PYTHON`, or else the first Python on the search path.
     pub interpreter: Option<PathBuf>,
+    /// Without it, the calls of the `rddlab` module are refused.
+    pub calls: Option<Calls>,
     /// The folders that an asked run saved, which are not in the way of a later shadow's save.
     saved: Arc<Mutex<Vec<PathBuf>>>,
 }
@@ -64,6 +66,7 @@ impl Job {
             conf: BTreeMap::new(),
             pinned: BTreeSet::new(),
             interpreter: None,
+            calls: None,
             saved: Arc::default(),
         }
     }
@@ -106,6 +109,24 @@ pub(super) struct Places {
     pub private: PathBuf,
     /// For a shadow run among the user's files: where its changes go.
     pub overlay: Option<PathBuf>,
+}
+
+type Answerer = dyn Fn(serde_json::Value, &mut Engine, &mut Job) -> Reply + Send + Sync;
+
+/// Answers what a program asks about the run itself, which takes a knowledge of scenarios.
+#[derive(Clone)]
+pub struct Calls(pub(super) Arc<Answerer>);
+
+impl Calls {
+    pub fn new(answer: impl Fn(serde_json::Value, &mut Engine, &mut Job) -> Reply + Send + Sync + 'static) -> Self {
+        Self(Arc::new(answer))
+    }
+}
+
+impl std::fmt::Debug for Calls {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Calls")
+    }
 }
 
 /// Each text is whole and ready to show. Nothing has been printed of it.

@@ -21,8 +21,10 @@ mod wire;
 
 pub use conversation::Conversation;
 use desktop as host;
+#[cfg(not(target_arch = "wasm32"))]
+pub use desktop::prompt;
 pub use host::run;
-pub use job::{Failure, Job};
+pub use job::{Calls, Failure, Job};
 pub use program::Program;
 pub use stdin::StandardInput;
 pub use submit::Submit;

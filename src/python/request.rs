@@ -85,6 +85,8 @@ pub(super) enum Question {
     },
     /// The blob is the action's code.
     Job(JobRequest),
+    /// A call of the `rddlab` module.
+    Call(serde_json::Value),
     IsCut {
         rdd: RddId,
     },

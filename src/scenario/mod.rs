@@ -5,6 +5,7 @@
 
 mod blackboard;
 mod built_in;
+mod calls;
 mod change;
 mod draft;
 mod edit;
@@ -28,6 +29,7 @@ use std::{
 
 pub use blackboard::Blackboard;
 pub use built_in::{BuiltIn, FIRST, Template, built_in, templates};
+pub use calls::Keys;
 use change::Change;
 pub use change::Override;
 pub use draft::{Draft, MAX_TEXT, is_trace};
@@ -72,6 +74,8 @@ pub struct Scenario {
     pub compared: Vec<Scenario>,
     /// Without axes, if there is no sweep.
     pub sweep: Grid,
+    /// Its strategy is a comparison's choice, whatever its keys say.
+    is_under_another: bool,
     draft: Arc<Draft>,
     tree: Arc<Node>,
 }
@@ -135,7 +139,7 @@ impl Scenario {
 
     /// The same run under another strategy.
     pub fn under(&self, strategy: Strategy) -> Self {
-        Self { strategy, label: String::new(), compared: Vec::new(), ..self.clone() }
+        Self { strategy, label: String::new(), compared: Vec::new(), is_under_another: true, ..self.clone() }
     }
 
     /// The same run with one `KEY=VALUE` set.
@@ -197,6 +201,7 @@ impl Scenario {
             lesson: None,
             compared: Vec::new(),
             sweep: Grid::default(),
+            is_under_another: false,
             draft,
             tree: Arc::new(root),
         })

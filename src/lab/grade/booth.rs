@@ -70,7 +70,7 @@ pub fn sit() -> io::Result<()> {
     io::stdin().lock().read_line(&mut line)?;
     let paper: Paper = serde_json::from_str(&line)?;
     let mut lab = Lab::default();
-    lab.limits.events = MAX_EVENTS;
+    (lab.limits.events, lab.marking) = (MAX_EVENTS, true);
     let cancel = lab.cancel.clone();
     thread::spawn(move || {
         io::copy(&mut io::stdin(), &mut io::sink()).ok();

@@ -54,7 +54,7 @@ impl Interpreter {
 }
 
 fn find(job: &Job) -> Result<PathBuf, Failure> {
-    let chosen = job.interpreter.clone().or(variable("PYSPARK_PYTHON"));
+    let chosen = job.interpreter.clone().or(variable("PYSPARK_PYTHON")).or_else(installed_with_us);
     let usual = if cfg!(windows) { ["py", "python"] } else { ["python3", "python"] };
     let mut names = chosen.clone().map_or_else(|| usual.map(PathBuf::from).into(), |name| vec![name]);
     // An active environment puts its own `python` on the path, which Windows's launcher may pass over.
@@ -72,6 +72,19 @@ fn find(job: &Job) -> Result<PathBuf, Failure> {
                 .to_owned(),
         })
     })
+}
+
+/// If this program came in a wheel, the Python of that environment, which has what the wheel depends on.
+fn installed_with_us() -> Option<PathBuf> {
+    let program = fs::canonicalize(env::current_exe().ok()?).ok()?;
+    // A canonical path on Windows is of a form that Python does not expect of itself.
+    let program = if cfg!(windows) { env::current_exe().ok()? } else { program };
+    let (scripts, root) = (program.parent()?, program.parent()?.parent()?);
+    let libraries = fs::read_dir(root.join("lib")).into_iter().flatten().flatten().map(|entry| entry.path());
+    let library = libraries.chain([root.join("Lib")]).find(|library| library.join("site-packages/rddlab").is_dir())?;
+    // `lib/python3.12` belongs to `bin/python3.12`. On Windows, only a virtual environment has Python in `Scripts`.
+    let names = [scripts.join(library.file_name()?), scripts.join("python"), root.join("python")];
+    names.iter().find_map(|name| locate(name))
 }
 
 fn locate(name: &Path) -> Option<PathBuf> {

@@ -67,6 +67,18 @@ pub fn run(job: &Job, engine: &mut Engine) -> Result<(), Failure> {
     Err(Failure::Cancelled)
 }
 
+/// Runs Python's prompt on this terminal, with these arguments, and says whether it ended well.
+pub fn prompt(job: &Job, config: &RunConfig, words: &[&std::ffi::OsStr]) -> Result<bool, Failure> {
+    let interpreter = Interpreter::prepare(job, config)?;
+    let mut command = interpreter.command("shell");
+    // Here a person is waiting for `plt.show()`.
+    if std::env::var_os("MPLBACKEND").is_none() {
+        command.env_remove("MPLBACKEND");
+    }
+    let unstarted = |error| Failure::BadInput(format!("cannot start {}: {error}", interpreter.executable.display()));
+    command.args(words).status().map(|status| status.success()).map_err(unstarted)
+}
+
 pub(super) fn absolute(path: &Path) -> io::Result<PathBuf> {
     std::path::absolute(Path::new(".").join(path))
 }

@@ -17,7 +17,7 @@ from .origin import OURS, USER, origins
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 # The driver makes one call at a time, whatever threads the program has.
-_lock = threading.RLock()
+lock = threading.RLock()
 _rounds: Counter[tuple[Any, ...]] = Counter()
 _loop_lines: dict[str, set[int]] = {}
 _current: Call | None = None
@@ -37,8 +37,8 @@ class Call:
         own = [frame for frame in outside if origins[frame.f_code.co_filename] == USER]
         # The trace holds only the program's own text, so a call from a module shows as the line that led there.
         shown = [frame for frame in own if frame.f_code.co_filename == main_file] or own or outside
-        self.file, self.line = _place(shown[-1]) if shown else (main_file, 0)
-        self.exact_place = _place(own[-1]) if own else (self.file, self.line)
+        self.file, self.line = place(shown[-1]) if shown else (main_file, 0)
+        self.exact_place = place(own[-1]) if own else (self.file, self.line)
         self.iteration = _count_round(own)
         self.frames = own
         # A sentence about the RDD that the call returns.
@@ -46,7 +46,7 @@ class Call:
 
     def run(self, method: Callable[..., Any], *args: Any, **options: Any) -> Any:
         global _current
-        with _lock:
+        with lock:
             outer, _current = _current, self
             try:
                 return method(*args, **options)
@@ -75,7 +75,7 @@ def action(answer: Callable[[Any], list[Any]]) -> Callable[[Method], Method]:
 def _entry(method: Method, answer: Callable[[Any], list[Any]] | None) -> Method:
     @wraps(method)
     def entered(*args: Any, **options: Any) -> Any:
-        with _lock:
+        with lock:
             if _current:
                 return method(*args, **options)
             call = Call(method.__name__, sys._getframe())
@@ -134,7 +134,8 @@ def _frames_outside(frame: FrameType | None) -> list[FrameType]:
     return frames[::-1]
 
 
-def _place(frame: FrameType) -> tuple[str, int]:
+def place(frame: FrameType) -> tuple[str, int]:
+    """A kernel puts its own in place of this, to name cells."""
     return frame.f_code.co_filename, frame.f_lineno or 0
 
 
@@ -148,7 +149,7 @@ def _count_round(frames: list[FrameType]) -> int | None:
 
 
 def _is_in_loop(frame: FrameType) -> bool:
-    file, line = _place(frame)
+    file, line = place(frame)
     if file not in _loop_lines:
         try:
             note_loops(file, ast.parse("".join(linecache.getlines(file))))

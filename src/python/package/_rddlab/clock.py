@@ -44,18 +44,18 @@ class Clock:
         self.on_sleep(float(seconds), sys._getframe(2))
 
     def install(self) -> None:
-        _replace("time", self.seconds)
-        _replace("time_ns", lambda: self.epoch + self.elapsed())
-        _replace("sleep", self.sleep)
+        replace("time", self.seconds)
+        replace("time_ns", lambda: self.epoch + self.elapsed())
+        replace("sleep", self.sleep)
         for name in ("monotonic", "perf_counter", "process_time", "thread_time"):
-            _replace(name, lambda: self.elapsed() / SECOND)
-            _replace(f"{name}_ns", self.elapsed)
+            replace(name, lambda: self.elapsed() / SECOND)
+            replace(f"{name}_ns", self.elapsed)
         localtime, strftime = time.localtime, time.strftime
         for name in ("localtime", "gmtime", "ctime"):
-            _replace(name, self._defaulting(getattr(time, name)))
-        _replace("strftime", lambda pattern, moment=None: strftime(pattern, moment or localtime(self.seconds())))
+            replace(name, self._defaulting(getattr(time, name)))
+        replace("strftime", lambda pattern, moment=None: strftime(pattern, moment or localtime(self.seconds())))
         asctime = time.asctime
-        _replace("asctime", lambda moment=None: asctime(moment or localtime(self.seconds())))
+        replace("asctime", lambda moment=None: asctime(moment or localtime(self.seconds())))
         after_import("datetime", self._install_in_datetime)
 
     def _defaulting(self, convert: Callable[[float], Any]) -> Callable[..., Any]:
@@ -74,7 +74,7 @@ class Clock:
         members.update(now=classmethod(now), utcnow=classmethod(utcnow))
 
 
-def _replace(name: str, simulated: Callable[..., Any]) -> None:
+def replace(name: str, simulated: Callable[..., Any]) -> None:
     real = getattr(time, name, None)
     if real is not None:
         setattr(time, name, _ClockFunction(name, real, simulated))

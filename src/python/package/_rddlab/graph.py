@@ -62,8 +62,8 @@ class Node:
         self.marked = False
         self.used = False
         self.notes: list[str] = []
-        # Messages about it that wait for its definition.
-        self.waiting: list[Header] = []
+        # Messages about it, for each engine that it is defined to.
+        self.told: list[Header] = []
 
 
 class Recipe:

@@ -10,7 +10,7 @@ from typing import Any
 
 from .origin import HOME
 
-_PACKAGES = ("_rddlab", "pyspark", "py4j", "findspark")
+_PACKAGES = ("_rddlab", "pyspark", "py4j", "findspark", "rddlab")
 # Other names under which PySpark has offered a module.
 _ALIASES = {
     "pyspark.cloudpickle": "cloudpickle",

@@ -36,7 +36,7 @@ class Notebook:
     def run(self, scope: dict[str, Any]) -> None:
         magics = Magics(scope)
         vars(builtins).update({_MAGICS: magics, "display": magics.display, "get_ipython": lambda: magics})
-        _provide_spark(scope)
+        provide_spark(scope)
         for around, codes, may_fail in self._cells:
             try:
                 with magics.around_cell(around):
@@ -111,7 +111,7 @@ def _is_expression(text: str) -> bool:
         return False
 
 
-def _provide_spark(scope: dict[str, Any]) -> None:
+def provide_spark(scope: dict[str, Any]) -> None:
     from pyspark import SparkContext
     from pyspark.sql import SparkSession, SQLContext
 

@@ -12,6 +12,8 @@ from typing import Any
 
 _URI = r"(?s)([A-Za-z][A-Za-z0-9+.-]+):(//[^/]*)?(/.*)?"
 _mappings: list[tuple[list[str], str]] = []
+# How to give a mapping, which is otherwise in a session.
+remedy = "add --map '{folder}=FOLDER'"
 
 
 def install(mappings: list[tuple[str, str]]) -> None:
@@ -70,7 +72,7 @@ def mapping_help(path: str) -> str:
     """How to map the folder of a path that seems to be another computer's, or else nothing."""
     folder = re.sub(r"(?<=[^/\\])[/\\]+[^/\\]+[/\\]*$", "", path)
     foreign = is_remote(path) or (re.match(r"/|[A-Za-z]:[/\\]", path) and not os.path.isdir(folder))
-    return f"\nhelp: to let a local folder stand for that place, add --map '{folder}=FOLDER'" if foreign else ""
+    return f"\nhelp: to let a local folder stand for that place, {remedy.format(folder=folder)}" if foreign else ""
 
 
 def _parts(path: str) -> list[str]:

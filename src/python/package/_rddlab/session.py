@@ -28,6 +28,8 @@ def active() -> Session:
 class Session:
     """Any object with a `Channel`'s `post`, `flush` and `request` can stand for the engine, whoever started whom."""
 
+    is_live = False
+
     def __init__(self, channel: Channel, start: Header) -> None:
         global _active
         _active = self
@@ -55,7 +57,7 @@ class Session:
     def ask(self, kind: str, blobs: Sequence[bytes] = (), **fields: Any) -> tuple[Header, list[bytes]]:
         self.settle_output()
         reply, blobs = self._channel.request({"ask": {kind: fields}}, blobs)
-        clock.now += reply["now"] - self._engine_time
+        clock.now += max(reply["now"] - self._engine_time, 0)  # a new cluster's clock starts again
         self._engine_time = reply["now"]
         if "refusal" in reply:
             raise Py4JJavaError(reply["refusal"])
@@ -74,9 +76,8 @@ class Session:
 
     def tell(self, node: Node, kind: str, **fields: Any) -> None:
         """Says something of an RDD, now or once the engine knows it."""
-        if node.id is None:
-            node.waiting.append({kind: fields})
-        else:
+        node.told.append({kind: fields})
+        if node.id is not None:
             self.post(kind, rdd=node.id, **fields)
 
     def define(self, node: Node) -> int:
@@ -119,6 +120,26 @@ class Session:
     def note_last_job(self, text: str) -> None:
         self.post("note", about={"job": self._last_job}, text=text)
 
+    def start_over(self, parallelism: int) -> None:
+        """The engine is new, and hears of each RDD again when something needs it."""
+        for node in self._nodes:
+            node.id = None
+        self._nodes, self._surroundings, self.parallelism = [], None, parallelism
+
+    # What only a live session has a use for.
+
+    def make_way(self, active: Any) -> None:
+        """A context is about to be made."""
+
+    def context_started(self) -> None:
+        pass
+
+    def context_stopped(self) -> None:
+        pass
+
+    def sources(self) -> list[Header]:
+        return []
+
     def _define(self, node: Node) -> None:
         recipe = node.recipe
         source, slices = recipe.source() if recipe.source else (None, [])
@@ -141,9 +162,9 @@ class Session:
         self._nodes.append(node)
         recipe.on_rename = self._renamed
         graph.unseen.pop(recipe.serial, None)
-        for message in node.waiting:
+        for message in node.told:
             for kind, fields in message.items():
-                self.tell(node, kind, **fields)
+                self.post(kind, rdd=node.id, **fields)
 
     def _renamed(self, recipe: Recipe) -> None:
         for node in recipe.nodes:

@@ -68,6 +68,7 @@ class SparkContext(Sources):
     ) -> None:
         if TaskContext.get():
             _refuse_outside_driver()
+        session.active().make_way(SparkContext._active_spark_context)
         if (active := SparkContext._active_spark_context) and not active._provisional:
             raise ValueError(
                 f"Cannot run multiple SparkContexts at once; existing SparkContext(app={active.appName}, "
@@ -97,6 +98,7 @@ class SparkContext(Sources):
         SparkConf._defaults = self._session.properties
         self._conf = SparkConf().setAll(conf.getAll()).setAll((key, value) for key, value in given.items() if value)
         self._conf.setExecutorEnv(pairs=environment.items())
+        self._has_default_master = not self._conf.contains("spark.master")
         self._conf.setIfMissing("spark.master", f"local[{self._session.parallelism}]")
         self._conf.setIfMissing("spark.app.name", os.path.basename(calls.main_file))
         self.startTime = int(clock.seconds() * 1000)
@@ -120,6 +122,11 @@ class SparkContext(Sources):
         attempts = {"spark.task.maxFailures": local[2]} if local and local[2] else {}
         self._session.ask("configure", conf={**values, **attempts})
 
+    def _follow_cluster(self) -> None:
+        """Gives a new cluster this context's settings, and takes its size unless the program named a master."""
+        kept = [pair for pair in self._conf.getAll() if pair[0] != "spark.master" or not self._has_default_master]
+        self._configure(SparkConf(False).setAll(kept), {}, {})
+
     def _start(self) -> None:
         if not self._provisional:
             # An earlier context's executors are gone, and their caches with them.
@@ -128,6 +135,7 @@ class SparkContext(Sources):
             self._persisted: dict[RDD, None] = {}
         self._stopped = self._provisional = False
         self._made.append(self)
+        self._session.context_started()
         SparkContext._active_spark_context = self
         SparkFiles._root = os.path.join(self._session.private, f"files-{len(self._made)}")
         os.mkdir(SparkFiles._root)
@@ -145,6 +153,7 @@ class SparkContext(Sources):
         self._stopped, self._provisional = True, False
         if SparkContext._active_spark_context is self:
             SparkContext._active_spark_context = None
+            self._session.context_stopped()
 
     def __enter__(self) -> SparkContext:
         return self

@@ -1,0 +1,128 @@
+//! What a Python program asks through the `rddlab` module: a fault now, another cluster, its report or its trace.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    engine::{Engine, RunConfig},
+    python::{Blob, Calls, Job},
+    replay::report::Report,
+    scenario::{FaultSpec, Keys, Mistake, Program, Scenario, Target, When},
+    sim::Key,
+    trace::{EventKind, Fault, Moment, SourceFile, Trace, file},
+    units::NodeId,
+};
+
+/// How far a program may change the run that its scenario describes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Say {
+    /// Not at all, since it is being marked.
+    None,
+    /// Its settings count where the scenario is silent.
+    Some,
+    Last,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Call {
+    Fault(Keys),
+    /// All that the program has chosen so far.
+    Configure(Keys),
+    Report {},
+    Trace {
+        sources: Vec<SourceFile>,
+    },
+}
+
+/// For [`Job::calls`].
+pub fn answer_calls(scenario: &Scenario, say: Say) -> Calls {
+    let scenario = scenario.clone();
+    Calls::new(move |call, engine, job| {
+        let answered = answer(call, &scenario, say, engine, job);
+        answered.map_err(|Mistake { message, help, .. }| match help {
+            Some(help) => format!("{message}\nhelp: {help}"),
+            None => message,
+        })
+    })
+}
+
+/// The run so far, with these texts as its program's if there are any.
+pub fn trace_so_far(engine: &Engine, sources: Vec<SourceFile>) -> Trace {
+    let mut trace = engine.trace_so_far();
+    if let EventKind::RunStarted(run) = &mut trace.events[0].kind
+        && !sources.is_empty()
+    {
+        run.sources = sources;
+    }
+    trace
+}
+
+fn answer(
+    call: Value,
+    scenario: &Scenario,
+    say: Say,
+    engine: &mut Engine,
+    job: &mut Job,
+) -> Result<(Value, Vec<Blob>), Mistake> {
+    let failed = |error: &dyn std::error::Error| Mistake::new(error.to_string());
+    let fields = match serde_json::from_value(call).map_err(|error| failed(&error))? {
+        Call::Fault(_) | Call::Configure(_) if say == Say::None => json!({}),
+        Call::Fault(keys) => strike(&keys, engine).map(|()| json!({}))?,
+        Call::Configure(mut keys) => {
+            keys.retain(|key, _| say == Say::Last || !scenario.gives(key));
+            start_over(scenario, &keys, engine, job)?
+        }
+        Call::Report {} => json!({"report": Report::new(&engine.trace_so_far())}),
+        Call::Trace { sources } => {
+            let mut packed = Vec::new();
+            file::write(&trace_so_far(engine, sources), &mut packed).map_err(|error| failed(&error))?;
+            return Ok((json!({}), vec![Arc::new(packed)]));
+        }
+    };
+    Ok((fields, Vec::new()))
+}
+
+fn strike(keys: &Keys, engine: &mut Engine) -> Result<(), Mistake> {
+    let stakes = engine.stakes();
+    let FaultSpec { kind, node, at } = FaultSpec::from_keys(keys, stakes.len() as u32)?;
+    let at = match at {
+        _ if !keys.contains_key("at") => Moment::Time(engine.now()),
+        When::Exactly(moment) => moment,
+        When::Share(_) => {
+            let help = r#"name a moment such as "2s", "job 3", "iteration 6" or "stage 4 at 50%""#;
+            return Err(Mistake::new("a share of the run is not known until the run is over").help(help));
+        }
+    };
+    let up: Vec<_> = (0..).map(NodeId).zip(stakes).filter(|(_, stake)| stake.is_some()).collect();
+    let chosen = match node {
+        Target::Node(node) => Some(node),
+        Target::Busiest => up.iter().rev().max_by_key(|(_, stake)| *stake).map(|(node, _)| *node),
+        Target::Random => {
+            let draw = Key::new(engine.config().seed, "the node of a call").with(engine.now().nanos()).number();
+            draw.checked_rem(up.len() as u64).map(|index| up[index as usize].0)
+        }
+    };
+    engine.schedule(Fault { kind, node: chosen.unwrap_or_default(), at }).map_err(|why| Mistake::explained(&why))
+}
+
+fn start_over(given: &Scenario, keys: &Keys, engine: &mut Engine, job: &mut Job) -> Result<Value, Mistake> {
+    let Scenario { program, strategy, seed, mut settings, cache_share, .. } = given.configured(keys)?;
+    let old = engine.config().clone();
+    if cache_share.is_some() {
+        if keys.contains_key("cluster.cache") {
+            let message = "a share of all that the program keeps is not known until the run is over";
+            return Err(Mistake::new(message).help(r#"give the room on each node, as in cache="200 MB""#));
+        }
+        settings.cluster.cache = old.settings.cluster.cache;
+    }
+    let strategy = if keys.contains_key("strategy") { strategy } else { old.strategy };
+    engine.start_over(RunConfig { strategy, seed, settings, ..old });
+    if let Program::Python { job: new, .. } = program {
+        (job.parallelism, job.pinned) = (new.parallelism, new.pinned);
+        (job.input_size, job.mappings) = (new.input_size, new.mappings);
+    }
+    Ok(json!({"parallelism": job.parallelism, "mappings": job.mappings}))
+}

@@ -1,0 +1,59 @@
+"""What the `rddlab` module asks of the engine, whoever started whom."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from py4j.protocol import Py4JJavaError
+from pyspark import SparkContext, TaskContext
+
+from . import calls, paths, session
+from .channel import Header
+
+_chosen: dict[str, str] = {}
+
+
+def driver() -> session.Session:
+    if TaskContext.get():
+        raise RuntimeError("only the driver can call rddlab; to strike during a job, give the fault a moment with at=")
+    return session.active()
+
+
+def call(kind: str, fields: object = None) -> tuple[Header, list[bytes]]:
+    request: Header = {kind: {} if fields is None else fields}
+    try:
+        return driver().ask("call", **request)
+    except Py4JJavaError as refusal:
+        raise ValueError(str(refusal)) from None
+
+
+def configure(settings: dict[str, str]) -> None:
+    with calls.lock, getattr(driver(), "undisturbed", contextlib.nullcontext)():
+        reply, _ = call("configure", {**_chosen, **settings})
+        if "parallelism" not in reply:
+            return  # a run that is being marked keeps its cluster
+        _chosen.update(settings)
+        driver().start_over(reply["parallelism"])
+        paths.install(reply["mappings"])
+        if context := SparkContext._active_spark_context:
+            context._follow_cluster()
+
+
+def trace() -> bytes:
+    return call("trace", {"sources": driver().sources()})[1][0]
+
+
+def save(path: str) -> None:
+    if not path.lower().endswith(".rddtrace"):
+        raise ValueError(f"{path} is no name for a trace\nhelp: end it with .rddtrace")
+    if not os.path.isdir(folder := os.path.dirname(path) or "."):
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {folder}")
+    draft, packed = f"{path}.{os.getpid()}.part", trace()
+    try:
+        with open(draft, "wb") as file:
+            file.write(packed)
+        os.replace(draft, path)
+    finally:
+        if os.path.exists(draft):
+            os.remove(draft)

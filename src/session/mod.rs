@@ -1,0 +1,95 @@
+//! A live engine for a notebook or a prompt.
+//!
+//! That Python starts this process and is its driver, over standard input and output. Nothing runs twice here: a
+//! fault lands now, and an interrupt costs one job. The session ends when its input closes.
+
+mod album;
+mod live;
+mod recap;
+
+use std::{
+    io::{self, BufWriter, Write},
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc::{Receiver, channel},
+    },
+    thread,
+};
+
+use live::{Request, Session};
+use serde_json::Value;
+
+use crate::{
+    engine::{Engine, RunConfig},
+    lab::{self, Say},
+    python::{self, Conversation, Failure, Job, Message},
+    scenario::{Draft, Mistake, Program, Scenario},
+};
+
+/// The scenario of a session, to lay changes over.
+pub fn draft() -> Draft {
+    Draft { program_text: Some(String::new()), ..Draft::typed("title = \"Session\"\nprogram = \"session.py\"") }
+}
+
+/// Runs Python's prompt on this terminal, and says whether it ended well. `command` starts [`serve`].
+pub fn prompt(draft: &Draft, command: &[&std::ffi::OsStr]) -> Result<bool, Mistake> {
+    let (job, config) = prepare(draft)?;
+    python::prompt(&job, &config, command).map_err(explained)
+}
+
+/// Answers the driver on standard input and output, until it is gone. Tasks run in `python`, which is the driver's.
+pub fn serve(draft: &Draft, python: PathBuf) -> Result<(), Mistake> {
+    let (mut job, config) = prepare(draft)?;
+    job.interpreter = Some(python);
+    let conversation = Conversation::open(job, &config).map_err(explained)?;
+    let start: Value = conversation.opening().header().map_err(Mistake::new)?;
+    let inbox = listen(config.cancel.clone());
+    let mut session = Session::new(conversation, Engine::new(config));
+    let mut output = BufWriter::new(io::stdout());
+    // A driver that cannot be written to is gone, which is how every session ends.
+    let _ = writeln!(output, "{start}").and_then(|()| output.flush()).and_then(|()| {
+        inbox.iter().filter_map(|message| session.hear(&message)).try_for_each(|reply| reply.write(&mut output))
+    });
+    Ok(())
+}
+
+fn prepare(draft: &Draft) -> Result<(Job, RunConfig), Mistake> {
+    let scenario = Scenario::new(draft)?;
+    if !scenario.faults.is_empty() {
+        return Err(Mistake::new("a session takes its faults as it goes").help("at the prompt, call rddlab.kill(2)"));
+    }
+    if scenario.cache_share.is_some() {
+        let message = "a session cannot know a share of all that it will keep";
+        return Err(Mistake::new(message).help("give cluster.cache as the room on each node, such as 200MB"));
+    }
+    let calls = Some(lab::answer_calls(&scenario, Say::Last));
+    let Scenario { program: Program::Python { mut job, .. }, title, strategy, seed, settings, .. } = scenario else {
+        return Err(Mistake::new("a session runs only Python"));
+    };
+    job.calls = calls;
+    Ok((*job, RunConfig { title, strategy, seed, settings, ..RunConfig::default() }))
+}
+
+fn explained(failure: Failure) -> Mistake {
+    Mistake::explained(&failure.to_string())
+}
+
+/// Reads on while a job runs, so that an interrupt or the driver's end stops the job at once.
+fn listen(cancel: Arc<AtomicBool>) -> Receiver<Message> {
+    let (sender, inbox) = channel();
+    thread::spawn(move || {
+        let mut input = io::stdin().lock();
+        while let Ok(message) = Message::read(&mut input) {
+            if let Ok(Request::Interrupt {}) = message.header() {
+                cancel.store(true, Relaxed);
+            }
+            if sender.send(message).is_err() {
+                break;
+            }
+        }
+        cancel.store(true, Relaxed);
+    });
+    inbox
+}
