@@ -4,11 +4,11 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use foldhash::HashMap;
 
-use super::{Engine, PROGRAM, holdings::Payload};
+use super::{Engine, PROGRAM, holdings::Payload, planner::Need};
 use crate::{
     rdd::Chunk,
     trace::{Data, DropReason, EventKind},
-    units::{Bytes, EventId, NodeId, RddId, ShuffleId},
+    units::{Bytes, EventId, NodeId, RddId, ShuffleId, StageId},
 };
 
 #[derive(Debug, Default)]
@@ -107,6 +107,15 @@ impl Engine {
         }
         let shares = columns.into_iter().map(|(share, chunks)| Share { chunks: chunks.into(), ..share }).collect();
         Index { nodes, shares }
+    }
+
+    /// A finished stage's reducers are done with them. Another reader makes them again.
+    pub(super) fn drop_indexes(&mut self, stage: StageId) {
+        for need in self.pipeline(self.stage(stage).goal, self.stage(stage).rdd, |_| false).needs {
+            if let Need::Shuffle(shuffle) = need {
+                self.shuffles[shuffle.index()].index = None;
+            }
+        }
     }
 
     pub(super) fn record_shuffle_size(&mut self, shuffle: ShuffleId, cause: EventId) {

@@ -258,6 +258,7 @@ impl Engine {
             if let Goal::Shuffle(shuffle) = goal {
                 self.record_shuffle_size(shuffle, ended);
             }
+            self.drop_indexes(id);
             // This either wakes the stages that wait for it, or finds that it lost output while it ran.
             self.submit(id, ended);
         } else if wakes_reducers {

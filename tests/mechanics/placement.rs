@@ -170,3 +170,13 @@ fn the_file_system_restores_replicas_only_after_630_seconds() {
     assert!((640.0..=643.0).contains(&repairs[0]), "the first repair starts at {} s", repairs[0]);
     assert!((0..10).all(|partition| log.holders(Data::Input { rdd: input.id(), partition }).len() == 3));
 }
+
+#[test]
+fn repairs_that_wait_for_years_behind_a_slow_disk_still_finish() {
+    let sc = Lesson::on(5, 1).set("cluster.disk", "1 B/s").fault(CRASH, 1, at(10.0)).start();
+    let input = file(&sc, 40, 10);
+    sc.sleep(SimSpan::from_seconds(5e9));
+
+    let log = Log::finish(sc);
+    assert!((0..40).all(|partition| log.holders(Data::Input { rdd: input.id(), partition }).len() == 3));
+}
