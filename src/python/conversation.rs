@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{
     Failure, Job, PATIENCE, conf,
     host::Host,
-    request::{Definition, Ending, JobRequest, Link, Origin, Question, Request},
+    request::{Definition, Ending, JobRequest, Link, Origin, Question, Request, UNKNOWN},
     saving,
     sources::{Listing, Scale},
     status,
@@ -68,14 +68,17 @@ impl Conversation {
         self.host.workers.dismiss();
     }
 
-    /// How the driver said that its program ended.
-    pub fn conclude(&mut self) -> Result<(), Failure> {
-        self.ending.take().map_or(Ok(()), Err)
+    /// How the program ended, given why its interpreter died if that did.
+    pub fn conclude(&mut self, death: Option<String>) -> Result<(), Failure> {
+        let died = |how| Failure::Failed(format!("the program's Python process ended unexpectedly ({how})"));
+        self.ending.take().or(death.map(died)).map_or(Ok(()), Err)
     }
 
     /// As [`Self::hear`], for a driver that outlives its run: the end of the cluster fails only jobs.
     pub fn obey(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, String> {
-        match message.header()? {
+        let request: Request = message.header()?;
+        request.check(engine.lineage().len(), self.host.workers.shared.broadcasts.len())?;
+        match request {
             Request::Print { text } => engine.print(&text),
             Request::Advance { nanos } => engine.advance(SimSpan::from_nanos(nanos as u64)),
             Request::Answer {} => engine.answered(saving::digest(&message.blob(0)?)),
@@ -125,7 +128,7 @@ impl Conversation {
             }
             Question::List { paths, folder, layout, wanted } => {
                 let (view, config) = (self.host.view(folder), engine.config());
-                Listing::new(view, (&paths, layout, wanted), &self.job, config, &mut self.scale).map(|listing| {
+                Listing::new(view, (&paths, layout, wanted.max(1)), &self.job, config, &mut self.scale).map(|listing| {
                     let fields = json!({"id": self.listings.len(), "partitions": listing.partitions.len()});
                     self.listings.push(Arc::new(listing));
                     fields
@@ -178,13 +181,14 @@ impl Conversation {
         let (source, input) = match definition.source {
             None => (None, None),
             Some(Origin::Listing(index)) => {
-                let listing = self.listings[index].clone();
+                let listing = self.listings.get(index).ok_or(UNKNOWN)?.clone();
                 (Some(listing.source()), Some(SourceInput::Files(listing)))
             }
             Some(Origin::Slices(sizes, total)) => {
+                let slices = message.blobs.get(1..).filter(|slices| slices.len() == sizes.len()).ok_or(UNKNOWN)?;
                 let weight = self.scale.weight(&self.job, Vec::new(), total as u64);
                 let source = Source { home: Home::Driver, splits: sizes.into_iter().map(Bytes).collect(), weight };
-                (Some(source), Some(SourceInput::Slices(message.blobs[1..].to_vec())))
+                (Some(source), Some(SourceInput::Slices(slices.to_vec())))
             }
         };
         let packed = message.blobs.iter().take(definition.broadcasts.len()).map(|blob| blob.len() as u64).max();

@@ -6,9 +6,12 @@
 
 mod conf;
 mod conversation;
+#[cfg(not(target_arch = "wasm32"))]
 mod desktop;
 mod job;
 mod modules;
+#[cfg(target_arch = "wasm32")]
+mod page;
 mod program;
 mod request;
 mod saving;
@@ -20,11 +23,14 @@ mod task;
 mod wire;
 
 pub use conversation::Conversation;
+#[cfg(not(target_arch = "wasm32"))]
 use desktop as host;
 #[cfg(not(target_arch = "wasm32"))]
 pub use desktop::prompt;
 pub use host::run;
 pub use job::{Calls, Failure, Job};
+#[cfg(target_arch = "wasm32")]
+use page as host;
 pub use program::Program;
 pub use stdin::StandardInput;
 pub use submit::Submit;

@@ -67,6 +67,10 @@ impl Program {
             let help = "open it in Jupyter and save it again, or export it as a .py file";
             Failure::BadInput(format!("{} is not a Jupyter notebook: {problem}\nhelp: {help}", path.display()))
         })?;
+        if cells.is_empty() {
+            let help = "put the program in a code cell, not a Markdown or raw one, and save the notebook";
+            return Err(Failure::BadInput(format!("{} has no code cells\nhelp: {help}", path.display())));
+        }
         Ok(Self { path: path.into(), bytes: text.into_bytes(), cells: Some(cells) })
     }
 }

@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
-use super::{saving::Save, sources::Layout};
+use super::{saving::Save, sources::Layout, wire::MOST_COUNTED};
 use crate::{
     rdd::{Growth, Narrow, Site, StorageLevel},
     trace::About,
@@ -61,6 +61,40 @@ pub(super) enum Request {
     Ask(Question),
 }
 
+/// The engine marks every round of the loop up to a site's own, so rounds beyond any real program's are not numbered.
+fn site<'de, D: Deserializer<'de>>(from: D) -> Result<Site, D::Error> {
+    const MOST_ITERATIONS: u32 = 1_000_000;
+    Site::deserialize(from).map(|site| Site { iteration: site.iteration.filter(|&n| n <= MOST_ITERATIONS), ..site })
+}
+
+pub(super) const UNKNOWN: &str = "Python spoke of something that rddlab does not have";
+
+impl Request {
+    /// Refuses ids beyond these counts, and sizes that no memory holds, since the engine takes both on trust.
+    pub fn check(&self, rdds: usize, broadcasts: usize) -> Result<(), String> {
+        let all_made = |ids: &[BroadcastId]| ids.iter().all(|id| id.index() < broadcasts);
+        let sound = match self {
+            Self::Rename { rdd, .. }
+            | Self::Persist { rdd, .. }
+            | Self::Unpersist { rdd }
+            | Self::Checkpoint { rdd }
+            | Self::LocalCheckpoint { rdd }
+            | Self::CleanShuffles { rdd }
+            | Self::Note { about: About::Rdd(rdd), .. }
+            | Self::Ask(Question::IsCut { rdd }) => rdd.index() < rdds,
+            Self::UnpersistBroadcast { broadcast } => all_made(&[*broadcast]),
+            Self::Ask(Question::Broadcast { bytes, .. }) => *bytes <= MOST_COUNTED,
+            Self::Ask(Question::Job(job)) => job.rdd.index() < rdds && all_made(&job.broadcasts),
+            Self::Define(rdd) => {
+                let sizes = if let Some(Origin::Slices(sizes, _)) = &rdd.source { &sizes[..] } else { &[] };
+                rdd.broadcasts.iter().all(|ids| all_made(ids)) && sizes.iter().all(|&size| size <= MOST_COUNTED)
+            }
+            _ => true,
+        };
+        if sound { Ok(()) } else { Err(UNKNOWN.to_owned()) }
+    }
+}
+
 /// A request that the driver waits on.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -104,6 +138,7 @@ pub(super) struct Definition {
     pub name: Option<String>,
     pub operator: String,
     pub internal: bool,
+    #[serde(deserialize_with = "site")]
     pub site: Site,
     pub partitions: u32,
     pub partitioner: Option<String>,
@@ -144,6 +179,7 @@ pub(super) struct JobRequest {
     /// Without it, all.
     pub partitions: Option<Vec<u32>>,
     pub action: String,
+    #[serde(deserialize_with = "site")]
     pub site: Site,
     #[serde(with = "GrowthName")]
     pub growth: Growth,

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{
     sources::{Listing, Piece},
-    wire::{Blob, Message},
+    wire::{Blob, MOST_COUNTED, Message},
 };
 use crate::{
     rdd::{Bucket, Chunk, Code, Input, Sink, Step, StepOutput, StepWork, TaskError, TaskOutput, TaskPlan, Work},
@@ -189,9 +189,13 @@ struct ErrorReport {
 
 pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, String> {
     let report: Report = message.header()?;
-    let chunk = |(index, records, bytes): Packed| message.blob(index).map(|blob| Chunk::shared(blob, records, bytes));
-    let work = |python_lines| Work { operations: 0.0, python_lines };
+    let count = |count: u64| count.min(MOST_COUNTED);
+    let chunk = |(index, records, bytes): Packed| {
+        message.blob(index).map(|blob| Chunk::shared(blob, count(records), count(bytes)))
+    };
+    let work = |lines: f64| Work { operations: 0.0, python_lines: lines.max(0.0) };
     let step = |StepReport { records, lines, kept, sample, largest_group }| {
+        let (records, largest_group) = (count(records), count(largest_group));
         Ok(StepOutput { records, work: work(lines), kept: kept.map(chunk).transpose()?, sample, largest_group })
     };
     let bucket = |bucket: BucketReport| {
@@ -207,9 +211,9 @@ pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, S
         steps: report.steps.into_iter().map(step).collect::<Result<_, String>>()?,
         sink_work: work(report.sink_lines),
         buckets: report.buckets.into_iter().map(bucket).collect::<Result<_, String>>()?,
-        heavy_keys: report.heavy_keys,
+        heavy_keys: report.heavy_keys.into_iter().map(|(key, records)| (key, count(records))).collect(),
         result: report.result.map(chunk).transpose()?,
-        written: report.written,
+        written: report.written.map(count),
         broadcasts: broadcasts(plan).into_iter().collect(),
         printed: report.printed,
         effects: report.effects.map(chunk).transpose()?,
@@ -220,4 +224,10 @@ pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, S
 /// The output of a task that never got an answer.
 pub(super) fn failed(message: String) -> TaskOutput {
     TaskOutput { error: Some(TaskError { message, detail: None, fatal: false }), ..TaskOutput::default() }
+}
+
+/// The output of a task whose worker died.
+pub(super) fn crashed(how: &str) -> TaskOutput {
+    let usual = "a crash in compiled code, a call of os._exit, or too little real memory";
+    failed(format!("Python worker exited unexpectedly ({how}); the usual causes are {usual}"))
 }

@@ -8,6 +8,12 @@ use std::{
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+/// Beyond this, memory is taken only as the bytes really arrive.
+const MOST_RESERVED: u64 = 1 << 24;
+
+/// Of the records or the bytes that Python says it holds in one piece. The engine can add many such without overflow.
+pub(super) const MOST_COUNTED: u64 = 1 << 44;
+
 /// Bytes that only Python understands, such as pickled records.
 pub type Blob = Arc<Vec<u8>>;
 
@@ -39,6 +45,17 @@ impl Message {
         output.flush()
     }
 
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write(&mut bytes).expect("memory takes every write");
+        bytes
+    }
+
+    /// Of all that it holds.
+    pub fn size(&self) -> usize {
+        self.header.len() + self.blobs.iter().map(|blob| blob.len()).sum::<usize>()
+    }
+
     pub fn header<T: DeserializeOwned>(&self) -> Result<T, String> {
         serde_json::from_slice(&self.header).map_err(|error| format!("Python sent what rddlab cannot use: {error}"))
     }
@@ -54,7 +71,7 @@ fn array<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
 }
 
 fn exactly(input: &mut impl Read, size: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(size.min(1 << 28) as usize);
+    let mut bytes = Vec::with_capacity(size.min(MOST_RESERVED) as usize);
     let complete = input.take(size).read_to_end(&mut bytes)? as u64 == size;
     if complete { Ok(bytes) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }

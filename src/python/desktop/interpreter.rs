@@ -8,9 +8,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use tempfile::TempDir;
-
-use super::absolute;
+use super::{absolute, private::PrivateFolder};
 use crate::{
     engine::RunConfig,
     python::{Failure, Job, Message, job::Places, modules},
@@ -22,7 +20,7 @@ pub(super) struct Interpreter {
     pub places: Places,
     folder: PathBuf,
     asked: bool,
-    _private: TempDir,
+    _private: PrivateFolder,
 }
 
 impl Interpreter {
@@ -32,7 +30,7 @@ impl Interpreter {
     }
 
     fn furnish(executable: PathBuf, job: &Job, config: &RunConfig) -> io::Result<Self> {
-        let private = tempfile::Builder::new().prefix("rddlab-").tempdir()?;
+        let private = PrivateFolder::new()?;
         let root = absolute(private.path())?;
         let package = cache_folder().and_then(|cache| unpack(&cache).ok()).map_or_else(|| unpack(&root), Ok)?;
         let places = Places { package, overlay: (!job.asked).then(|| root.join("overlay")), private: root };
@@ -44,6 +42,8 @@ impl Interpreter {
         let mut command = Command::new(&self.executable);
         command.arg(self.places.package.join("boot.py")).arg(role).current_dir(&self.folder);
         command.env("PYTHONHASHSEED", "0").env("PYTHONUTF8", "1").env_remove("PYTHONINSPECT");
+        // Windows cannot tell a process that its parent has died.
+        command.envs(cfg!(windows).then(|| ("RDDLAB_ENGINE", std::process::id().to_string())));
         // `plt.show()` must not wait for a person, unless one chose a back end and asked for this run.
         if !self.asked || env::var_os("MPLBACKEND").is_none() {
             command.env("MPLBACKEND", "Agg");

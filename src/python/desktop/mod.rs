@@ -1,6 +1,7 @@
 //! The host on a computer: the driver and the workers are processes of the user's own Python, reached by pipes.
 
 mod interpreter;
+mod private;
 mod process;
 mod view;
 mod workers;
@@ -58,8 +59,7 @@ pub fn run(job: &Job, engine: &mut Engine) -> Result<(), Failure> {
             Ok(News::Unfit(reason)) => return Err(Failure::BadInput(reason)),
             Ok(News::Closed) => {
                 let status = driver.wait(&cancel).ok_or(Failure::Cancelled)?;
-                let crash = || Failure::Failed(format!("the program's Python process ended unexpectedly ({status})"));
-                return conversation.conclude().and(status.success().then_some(()).ok_or_else(crash));
+                return conversation.conclude((!status.success()).then(|| status.to_string()));
             }
             Ok(News::Ready) | Err(_) => {}
         }

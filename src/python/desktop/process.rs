@@ -1,7 +1,7 @@
 //! One Python process and its pipes. Dropping it ends the process.
 
 use std::{
-    io::{self, BufRead, BufReader, BufWriter, Read},
+    io::{self, BufRead, BufReader, BufWriter, Read, Write},
     process::{Child, ChildStdin, ExitStatus, Stdio},
     sync::{
         atomic::{AtomicBool, Ordering},
@@ -62,6 +62,12 @@ impl Process {
     /// A process that cannot be written to has died, which its news will tell.
     pub fn send(&mut self, message: &Message) {
         let _ = message.write(&mut self.input);
+    }
+
+    /// In one write, which wakes the process once.
+    pub fn send_together(&mut self, messages: &[Message]) {
+        let bytes = messages.iter().map(Message::to_bytes).collect::<Vec<_>>().concat();
+        let _ = self.input.write_all(&bytes).and_then(|()| self.input.flush());
     }
 
     /// Waits for a process that has closed its pipes. `None` if the run is cancelled, or Ctrl-C ended the process.

@@ -1,15 +1,15 @@
 //! The worker processes that run tasks.
 //!
 //! One starts beside the driver, so a small program never waits for it. More join once there is enough to do.
+//! Tasks that prove to be tiny travel in batches.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     sync::{
-        Arc, LazyLock,
+        Arc,
         atomic::{AtomicBool, Ordering},
         mpsc::{Receiver, SyncSender, sync_channel},
     },
-    thread,
     time::{Duration, Instant},
 };
 
@@ -31,8 +31,9 @@ use crate::{
 /// About what starting a worker costs.
 const WORTH_MORE_WORKERS: Duration = Duration::from_millis(80);
 const MOST_WORKERS: usize = 16;
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS));
+/// A worker's batches double while it answers them within this time.
+const QUICK_BATCH: Duration = Duration::from_millis(10);
+const MOST_BATCH_BYTES: usize = 1 << 20;
 
 pub(in crate::python) struct Workers {
     pub shared: Shared,
@@ -50,8 +51,50 @@ struct Worker {
     process: Process,
     known: Known,
     ready: bool,
-    /// The plan that it is running.
-    plan: Option<usize>,
+    /// The plans that it has been sent and has not answered, in order.
+    plans: VecDeque<usize>,
+    /// When it was sent them, and how many.
+    batch: Option<(Instant, usize)>,
+}
+
+/// One call of [`FrontEnd::run`].
+struct Round<'a> {
+    plans: &'a [TaskPlan],
+    outputs: Vec<Option<TaskOutput>>,
+    waiting: VecDeque<usize>,
+    /// False once a worker has died in a batch, which does not show which task killed it.
+    batched: bool,
+}
+
+impl Worker {
+    /// Sends up to `most` of the waiting plans. The worker is idle and reads them all at once, so this cannot block.
+    fn load(&mut self, round: &mut Round, shared: &Shared, most: usize) {
+        let earned =
+            self.batch.map_or(1, |(sent, count)| if sent.elapsed() < QUICK_BATCH { 2 * count } else { count / 2 });
+        let (mut messages, mut bytes) = (Vec::new(), 0);
+        while messages.len() < earned.min(most).max(1)
+            && bytes < MOST_BATCH_BYTES
+            && let Some(index) = round.waiting.pop_front()
+        {
+            match task::encode(&round.plans[index], shared, &mut self.known) {
+                Ok(message) => {
+                    bytes += message.size();
+                    messages.push(message);
+                    self.plans.push_back(index);
+                }
+                Err(unreadable) => round.outputs[index] = Some(task::failed(unreadable)),
+            }
+        }
+        self.batch = Some((Instant::now(), messages.len()));
+        match &messages[..] {
+            [] => {}
+            [message] => self.process.send(message),
+            _ => {
+                messages.insert(0, Message::new(&json!({"batch": messages.len()}), Vec::new()));
+                self.process.send_together(&messages);
+            }
+        }
+    }
 }
 
 impl Workers {
@@ -83,74 +126,73 @@ impl Workers {
     fn add(&mut self) -> Result<(), String> {
         let mut process = Process::start(&self.interpreter, "worker", self.started, self.news.0.clone())?;
         self.preloads.iter().for_each(|message| process.send(message));
-        self.workers.insert(self.started, Worker { process, known: Known::default(), ready: false, plan: None });
+        self.workers.insert(
+            self.started,
+            Worker { process, known: Known::default(), ready: false, plans: VecDeque::new(), batch: None },
+        );
         self.started += 1;
         Ok(())
     }
 
-    fn hear(
-        &mut self,
-        number: usize,
-        news: News,
-        plans: &[TaskPlan],
-        outputs: &mut [Option<TaskOutput>],
-    ) -> Result<(), String> {
+    fn hear(&mut self, (number, news): Report, round: &mut Round) -> Result<(), String> {
         let Some(worker) = self.workers.get_mut(&number) else { return Ok(()) };
         match news {
             News::Ready => worker.ready = true,
             News::Unfit(reason) => return Err(reason),
             News::Message(message) => {
-                let index = worker.plan.take().ok_or("a Python worker spoke out of turn")?;
-                outputs[index] = Some(task::decode(&plans[index], &message)?);
+                let index = worker.plans.pop_front().ok_or("a Python worker spoke out of turn")?;
+                round.outputs[index] = Some(task::decode(&round.plans[index], &message)?);
             }
             News::Closed => {
                 let status = worker.process.wait(&self.cancel).ok_or(CANCELLED)?;
-                if let Some(index) = worker.plan {
-                    let usual = "a crash in compiled code, a call of os._exit, or too little real memory";
-                    let message = format!("Python worker exited unexpectedly ({status}); the usual causes are {usual}");
-                    outputs[index] = Some(task::failed(message));
+                match *worker.plans.make_contiguous() {
+                    [] => {}
+                    [index] => round.outputs[index] = Some(task::crashed(&status.to_string())),
+                    ref suspects => {
+                        round.waiting.extend(suspects);
+                        round.batched = false;
+                    }
                 }
                 self.workers.remove(&number);
             }
         }
         Ok(())
     }
-}
 
-impl FrontEnd for Workers {
-    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, String> {
-        let mut outputs = vec![None; plans.len()];
-        let mut waiting = 0..plans.len();
+    fn work_through(&mut self, mut round: Round) -> Result<Vec<TaskOutput>, String> {
+        let cores = rayon::current_num_threads().min(MOST_WORKERS);
+        self.workers.values_mut().for_each(|worker| worker.batch = None);
         loop {
-            for worker in self.workers.values_mut().filter(|worker| worker.ready) {
-                while worker.plan.is_none()
-                    && let Some(index) = waiting.next()
-                {
-                    match task::encode(&plans[index], &self.shared, &mut worker.known) {
-                        Ok(message) => {
-                            worker.process.send(&message);
-                            worker.plan = Some(index);
-                        }
-                        Err(unreadable) => outputs[index] = Some(task::failed(unreadable)),
-                    }
-                }
+            for worker in self.workers.values_mut().filter(|worker| worker.ready && worker.plans.is_empty()) {
+                // Batches shrink towards the end, so that all workers finish together.
+                let most = if round.batched { round.waiting.len() / (2 * cores) } else { 1 };
+                worker.load(&mut round, &self.shared, most);
             }
-            let busy = self.workers.values().filter(|worker| worker.plan.is_some()).count();
-            if busy == 0 && waiting.is_empty() {
-                return Ok(outputs.into_iter().flatten().collect());
+            let busy = self.workers.values().filter(|worker| !worker.plans.is_empty()).count();
+            if busy == 0 && round.waiting.is_empty() {
+                return Ok(round.outputs.into_iter().flatten().collect());
             }
-            let room = if self.worked < WORTH_MORE_WORKERS { 1 } else { *CORES };
-            for _ in self.workers.len()..room.min(busy + waiting.len()) {
+            let room = if self.worked < WORTH_MORE_WORKERS { 1 } else { cores };
+            for _ in self.workers.len()..room.min(busy + round.waiting.len()) {
                 self.add()?;
             }
             let since = Instant::now();
-            if let Ok((number, news)) = self.news.1.recv_timeout(PATIENCE) {
-                self.hear(number, news, plans, &mut outputs)?;
+            if let Ok(report) = self.news.1.recv_timeout(PATIENCE) {
+                self.hear(report, &mut round)?;
             }
             self.worked += if busy > 0 { since.elapsed() } else { Duration::ZERO };
             if self.cancel.load(Ordering::Relaxed) {
                 return Err(CANCELLED.to_owned());
             }
         }
+    }
+}
+
+impl FrontEnd for Workers {
+    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, String> {
+        let round =
+            Round { plans, outputs: vec![None; plans.len()], waiting: (0..plans.len()).collect(), batched: true };
+        // What the workers still owe to a broken round must not be taken for answers to the next.
+        self.work_through(round).inspect_err(|_| self.dismiss())
     }
 }

@@ -1,4 +1,4 @@
-"""The process that runs the user's program."""
+"""Runs the user's program."""
 
 from __future__ import annotations
 
@@ -25,7 +25,11 @@ from .streams import Input
 
 
 def main() -> None:
-    channel = Channel.from_standard_streams()
+    serve(Channel.from_standard_streams())
+
+
+def serve(channel: Channel) -> None:
+    """Runs the program. Exit handlers end the conversation."""
     start, (source,) = channel.receive()
     session = Session(channel, start)
     output = process.prepare(channel, start, lambda text: session.send("print", text=text))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import linecache
 import re
+import sys
 import traceback
 from collections.abc import Callable, Iterable
 from types import FrameType
@@ -49,9 +50,19 @@ def _advice(error: BaseException) -> str:
         return f"\nhelp: {error.name} is Python 2; in Python 3 write {_PYTHON_2_NAMES[error.name]}"
     if isinstance(error, NameError) and error.name in ("sc", "spark"):
         return "\nhelp: a script makes its own: spark = SparkSession.builder.getOrCreate(); sc = spark.sparkContext"
+    if sys.platform == "emscripten" and (lack := _browser_lacks(error)):
+        return f"\nhelp: {lack}; to run this program, install rddlab on a computer"
     if isinstance(error, FileNotFoundError) and isinstance(error.filename, str):
         return mapping_help(error.filename)
     return ""
+
+
+def _browser_lacks(error: BaseException) -> str | None:
+    if isinstance(error, ModuleNotFoundError):
+        return "the browser has only numpy, most of Python's own modules, and files dropped into the page"
+    if isinstance(error, RuntimeError | OSError) and re.search("start new thread|support processes", str(error)):
+        return "the browser's Python cannot start a thread or another program"
+    return None
 
 
 def explain_syntax(error: SyntaxError) -> str:

@@ -9,6 +9,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 
 from . import chance, paths
 from .channel import Channel, Header
@@ -19,13 +20,9 @@ from .streams import Output
 
 
 def prepare(channel: Channel, start: Header, deliver: Callable[[str], None]) -> Output:
-    # Ctrl-C reaches every process of the terminal. The engine speaks for them all.
-    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     output = Output(start["private"], deliver)
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=channel.abandon)
-        os.register_at_fork(after_in_child=output.bypass)
-        _thread.start_new_thread(_die_with_parent, (os.getppid(), time.sleep))
+    if sys.platform != "emscripten":
+        _live_as_process(channel, output, partial(_leave, start["private"]))
     sys.meta_path.insert(0, Finder)
     clock.install()
     chance.install()
@@ -44,8 +41,33 @@ def show_source(file: str, text: str) -> None:
     linecache.cache[file] = (len(text), None, lines, file)
 
 
-def _die_with_parent(parent: int, sleep: Callable[[float], None]) -> None:
+def _live_as_process(channel: Channel, output: Output, leave: Callable[[], None]) -> None:
+    # Ctrl-C reaches every process of the terminal. The engine speaks for them all.
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=channel.abandon)
+        os.register_at_fork(after_in_child=output.bypass)
+    channel.on_hang_up = leave
+    _thread.start_new_thread(_outlive_engine, (os.getppid(), time.sleep, leave))
+
+
+def _outlive_engine(parent: int, sleep: Callable[[float], None], then: Callable[[], None]) -> None:
     """An engine that was killed outright could not end an endless loop."""
-    while os.getppid() == parent:
-        sleep(1)
-    os._exit(1)
+    if sys.platform == "win32":
+        import _winapi
+
+        engine = int(os.environ.get("RDDLAB_ENGINE", parent))
+        _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, engine), _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:
+            sleep(0.5)
+    then()
+
+
+def _leave(private: str) -> None:
+    try:
+        import shutil
+
+        shutil.rmtree(private, ignore_errors=True)
+    finally:
+        os._exit(1)

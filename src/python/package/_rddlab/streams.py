@@ -24,7 +24,7 @@ class Output(io.RawIOBase):
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._held: list[str] = []
         self._held_characters = self._writes = 0
-        path = os.path.join(folder, f"stdout-{os.getpid()}")
+        path = os.path.join(folder, f"stdout-{os.urandom(8).hex()}")
         with open(path, "ab") as spool:
             os.dup2(spool.fileno(), 1)
         self._spool = io.FileIO(path)

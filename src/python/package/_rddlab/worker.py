@@ -1,4 +1,4 @@
-"""A process that runs tasks, one after another, for as long as the engine sends them."""
+"""Runs tasks, one after another, for as long as the engine sends them."""
 
 from __future__ import annotations
 
@@ -10,44 +10,61 @@ from pyspark import broadcast
 from pyspark.files import SparkFiles
 
 from . import process
-from .channel import Channel
+from .channel import Channel, Header
 from .records import unpack
 from .task import Task
 
 
 def main() -> None:
-    channel = Channel.from_standard_streams()
-    start, (source,) = channel.receive()
-    printed: list[str] = []
-    output = process.prepare(channel, start, printed.append)
-    process.show_source(start["name"], source.decode(errors="replace"))
-    # Tasks make millions of small objects that live until the task ends. Looking through them often is wasted.
-    gc.set_threshold(500_000, 5, 5)
-    functions: dict[int, bytes] = {}
-    properties: dict[str, str] = {}
+    worker = Worker(Channel.from_standard_streams())
     while True:
-        message, blobs = channel.receive()
-        if "preload" in message:
-            _preload(message["preload"])
-            continue
-        if message["surroundings"] is not None:
-            sys.path[:], environment, SparkFiles._root, properties = unpack(blobs[message["surroundings"]])
+        worker.serve_one()
+
+
+class Worker:
+    def __init__(self, channel: Channel) -> None:
+        start, (source,) = channel.receive()
+        self._channel, self._line_seconds = channel, start["line_seconds"]
+        self._functions: dict[int, bytes] = {}
+        self._properties: dict[str, str] = {}
+        self._printed: list[str] = []
+        self._output = process.prepare(channel, start, self._printed.append)
+        process.show_source(start["name"], source.decode(errors="replace"))
+        # Tasks make millions of small objects that live until the task ends. Looking through them often is wasted.
+        gc.set_threshold(500_000, 5, 5)
+
+    def serve_one(self) -> None:
+        """Carries out the engine's next order: a module to import, a task, or a batch of tasks."""
+        self._obey(*self._channel.receive())
+        self._channel.flush()
+        # A task's parts refer to each other. Those of a long task have aged, and only a full collection frees them.
+        gc.collect(2 if gc.get_count()[1] else 1)
+
+    def _obey(self, order: Header, blobs: list[bytes]) -> None:
+        if "preload" in order:
+            _preload(order["preload"])
+        elif "batch" in order:
+            # The engine cannot go on until they have all been read.
+            for task in [self._channel.receive() for _ in range(order["batch"])]:
+                self._run(*task)
+        else:
+            self._run(order, blobs)
+
+    def _run(self, plan: Header, blobs: list[bytes]) -> None:
+        if plan["surroundings"] is not None:
+            sys.path[:], environment, SparkFiles._root, self._properties = unpack(blobs[plan["surroundings"]])
             os.environ.update(environment)
             sys.path_importer_cache.clear()
-        functions.update((key, blobs[index]) for key, index in message["functions"])
-        broadcast.receive({key: blobs[index] for key, index in message["broadcasts"]})
-        report, sent = Task(message, blobs, functions, start["line_seconds"]).run(properties)
-        output.settle()
-        report["printed"] = "".join(printed)
+        self._functions.update((key, blobs[index]) for key, index in plan["functions"])
+        broadcast.receive({key: blobs[index] for key, index in plan["broadcasts"]})
+        report, sent = Task(plan, blobs, self._functions, self._line_seconds).run(self._properties)
+        self._output.settle()
+        report["printed"] = "".join(self._printed)
+        self._printed.clear()
         if "error" in report:
             # A failed task's prints are never committed, yet they are what its author wants to see.
             report["error"]["detail"]["printed"] = [line[:300] for line in report["printed"].splitlines()[-5:]]
-        channel.post(report, sent)
-        channel.flush()
-        printed.clear()
-        del message, blobs, report, sent
-        # A task's parts refer to each other. Those of a long task have aged, and only a full collection frees them.
-        gc.collect(2 if gc.get_count()[1] else 1)
+        self._channel.post(report, sent)
 
 
 def _preload(module: str) -> None:

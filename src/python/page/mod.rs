@@ -1,0 +1,129 @@
+//! The host in a browser: the driver and one worker are Pyodide interpreters on this thread, reached by calls.
+//!
+//! The driver calls the engine, which calls the worker. Every run has its own copy of the page's files and leaves none.
+
+mod bridge;
+mod files;
+
+use std::{io, path::PathBuf};
+
+use bridge::Pyodide;
+use files::in_pyodide;
+pub(super) use files::{View, write_folder};
+
+use super::{
+    Conversation, Failure, Job, Message,
+    job::Places,
+    modules,
+    task::{self, Known, Shared},
+};
+pub(super) use crate::disk::absolute;
+use crate::{
+    disk::{self, Files},
+    engine::{Engine, RunConfig},
+    rdd::{FrontEnd, TaskOutput, TaskPlan},
+};
+
+const PACKAGE: &str = "/lib/rddlab";
+const PRIVATE: &str = "/tmp/rddlab";
+
+pub(super) struct Host {
+    pub workers: Workers,
+}
+
+impl Host {
+    pub fn prepare(job: &Job, config: &RunConfig) -> Result<Self, Failure> {
+        Self::furnish(job, config).map_err(|error| Failure::BadInput(format!("cannot start Python: {error}")))
+    }
+
+    fn furnish(job: &Job, config: &RunConfig) -> io::Result<Self> {
+        let places = Places { package: PACKAGE.into(), private: PRIVATE.into(), overlay: None };
+        let folder = absolute(&job.folder)?.to_string_lossy().into_owned();
+        if (View { folder: PathBuf::new() }).entry(&places.package).is_err() {
+            let install = |file: &include_dir::File| files::write(&places.package.join(file.path()), file.contents());
+            modules::all().into_iter().try_for_each(install)?;
+        }
+        let pyodide: Pyodide = in_pyodide(|pyodide| {
+            pyodide.clear()?;
+            pyodide.prepare(PACKAGE)?;
+            pyodide.make_folder(PRIVATE)?;
+            pyodide.make_folder(&folder).map(|()| pyodide.clone())
+        })?;
+        disk::memory::all().iter().try_for_each(|(path, bytes)| files::write(path, bytes))?;
+        let opening = job.opening(config, &places)?;
+        Ok(Self { workers: Workers { shared: Shared::default(), pyodide, folder, opening, known: None } })
+    }
+
+    pub fn opening(&self) -> &Message {
+        &self.workers.opening
+    }
+
+    pub fn view(&self, folder: PathBuf) -> View {
+        View { folder }
+    }
+}
+
+/// Runs the program to its end. The caller finishes the engine, with the failure's text if there is one.
+///
+/// Standard output goes to [`Engine::print`]. Only the end of this thread stops an endless program.
+pub fn run(job: &Job, engine: &mut Engine) -> Result<(), Failure> {
+    let mut conversation = Conversation::open(job.clone(), engine.config())?;
+    let Workers { pyodide, folder, opening, .. } = &conversation.host.workers;
+    let (pyodide, folder, opening) = (pyodide.clone(), folder.clone(), opening.to_bytes());
+    let mut failure = None;
+    let death = pyodide.run_driver(&folder, &opening, &mut |messages| {
+        let (mut unread, mut replies) = (&messages[..], Vec::new());
+        while let Ok(message) = Message::read(&mut unread) {
+            let reply = conversation.hear(engine, &message).map_err(|error| failure = Some(error)).ok()?;
+            replies = reply.map_or(replies, |reply| reply.to_bytes());
+        }
+        Some(replies)
+    });
+    failure.map_or_else(|| conversation.conclude(death), Err)
+}
+
+pub(super) struct Workers {
+    pub shared: Shared,
+    pyodide: Pyodide,
+    folder: String,
+    opening: Message,
+    /// Absent while no worker is running.
+    known: Option<Known>,
+}
+
+impl Workers {
+    /// What is slow to import is in the worker from its start.
+    pub fn preload(&mut self, _module: String) {}
+
+    pub fn dismiss(&mut self) {
+        self.known = None;
+    }
+
+    fn run_one(&mut self, plan: &TaskPlan) -> Result<TaskOutput, String> {
+        if self.known.is_none()
+            && let Some(death) = self.pyodide.start_worker(&self.folder, &self.opening.to_bytes())
+        {
+            return Err(format!("cannot start a Python worker: {death}"));
+        }
+        let message = match task::encode(plan, &self.shared, self.known.get_or_insert_default()) {
+            Ok(message) => message,
+            Err(unreadable) => return Ok(task::failed(unreadable)),
+        };
+        let mut report = Vec::new();
+        let death = self.pyodide.ask_worker(&message.to_bytes(), &mut |bytes| {
+            report = bytes;
+            Some(Vec::new())
+        });
+        if let Some(death) = death {
+            self.dismiss();
+            return Ok(task::crashed(&death));
+        }
+        task::decode(plan, &Message::read(&mut &report[..]).map_err(|_| "a Python worker gave no answer")?)
+    }
+}
+
+impl FrontEnd for Workers {
+    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, String> {
+        plans.iter().map(|plan| self.run_one(plan)).collect()
+    }
+}
