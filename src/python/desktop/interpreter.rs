@@ -1,11 +1,13 @@
 //! The user's Python, with our package where it can import it and a private folder for one run.
 
 use std::{
+    collections::BTreeMap,
     env, fs,
     hash::Hasher,
     io,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::{Mutex, PoisonError},
 };
 
 use super::{absolute, private::PrivateFolder};
@@ -25,7 +27,7 @@ pub(super) struct Interpreter {
 
 impl Interpreter {
     pub fn prepare(job: &Job, config: &RunConfig) -> Result<Self, Failure> {
-        Self::furnish(find(job)?, job, config)
+        Self::furnish(past_shim(find(job)?, &job.folder), job, config)
             .map_err(|error| Failure::BadInput(format!("cannot prepare a folder for Python: {error}")))
     }
 
@@ -96,6 +98,21 @@ fn locate(name: &Path) -> Option<PathBuf> {
         places.into_iter().flat_map(|path| [path.with_added_extension(env::consts::EXE_EXTENSION), path]);
     // Not canonical: a virtual environment's Python is a link, and must be started as one.
     spellings.find(|path| path.is_file()).and_then(|path| std::path::absolute(path).ok())
+}
+
+/// pyenv's stand-in for Python takes longer than Python to start, so it is asked once which one it stands for here.
+fn past_shim(python: PathBuf, folder: &Path) -> PathBuf {
+    static CHOSEN: Mutex<BTreeMap<(PathBuf, PathBuf), Option<PathBuf>>> = Mutex::new(BTreeMap::new());
+    if !python.parent().is_some_and(|home| home.ends_with(".pyenv/shims")) {
+        return python;
+    }
+    let ask = || {
+        let mut shim = Command::new(&python);
+        let answer = shim.args(["-S", "-c", "import sys; print(sys.executable)"]).current_dir(folder).output().ok()?;
+        Some(PathBuf::from(str::from_utf8(&answer.stdout).ok()?.trim_end())).filter(|real| real.is_file())
+    };
+    let mut chosen = CHOSEN.lock().unwrap_or_else(PoisonError::into_inner);
+    chosen.entry((python.clone(), folder.to_owned())).or_insert_with(ask).clone().unwrap_or(python)
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
