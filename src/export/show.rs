@@ -44,7 +44,7 @@ impl Show {
 
     pub fn draw(&self, framing: &Framing, cue: &Cue) -> Scene {
         let (runs, ghosts) = (self.replays(), self.ghosts.iter().map(Option::as_deref).collect::<Vec<_>>());
-        scene::draw(&Page { runs: &runs, ghosts: &ghosts, bills: &self.bills, cue, framing: framing.clone() })
+        scene::draw(&Page { ghosts: &ghosts, bills: &self.bills, ..Page::new(&runs, cue, framing.clone()) })
     }
 
     /// Refuses a framing that names a run or a subject that is not there.

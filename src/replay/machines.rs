@@ -12,6 +12,8 @@ pub struct Node {
     pub joined: Stamp,
     pub healths: History<Health>,
     pub slowdowns: History<f64>,
+    /// Each time that the driver noticed it was gone.
+    pub detections: Vec<EventId>,
     /// The pool, and the most of it that blocks may take.
     pub sizes: History<(Bytes, Bytes)>,
     pub holdings: History<Holdings>,

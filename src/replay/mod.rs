@@ -11,20 +11,27 @@ mod machines;
 mod pieces;
 mod program;
 pub mod report;
+mod rounds;
 pub mod story;
+
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 pub use history::{At, History, Life, Stamp, seen};
 pub use load::{Activity, Load, Usage};
 pub use machines::{Holdings, Incident, IncidentKind, Node, Replica, Shelf};
 pub use pieces::{Piece, PieceState, Pieces, Status, Tally};
-pub use program::{Attempt, Dealt, Fold, Job, PhaseStart, Progress, Rdd, Shuffle, Stage, StageStatus, Task};
+pub use program::{Attempt, Dealt, Fold, Job, PhaseStart, Progress, Rdd, Shuffle, Stage, StageStatus, Task, skew};
+pub use rounds::Round;
 use smallvec::SmallVec;
 
 use crate::{
-    trace::{About, Data, Event, EventKind, Flow, RunInfo, StepInfo, Strategy, Trace},
-    units::{EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
+    trace::{About, Bucketing, Data, Event, EventKind, Flow, Medium, RunInfo, StepInfo, Strategy, Trace},
+    units::{Bytes, EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
 };
+
+/// An eviction is followed this closely by the block that it made room for.
+const EVICTION_REACH: usize = 256;
 
 /// Entries in the order that the trace made them.
 pub type Table<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
@@ -41,6 +48,8 @@ pub struct Selection {
 pub struct Counts {
     pub tasks: u32,
     pub recomputed: u32,
+    /// The tasks that the driver stopped.
+    pub stopped: u32,
 }
 
 /// An index of a trace, which can grow with it.
@@ -77,6 +86,7 @@ pub struct Replay {
     notes_by_subject: HashMap<About, SmallVec<[EventId; 1]>>,
     loops: index::Loops,
     loads: load::NodeLoads,
+    rounds: OnceLock<Vec<Round>>,
 }
 
 impl Replay {
@@ -91,6 +101,7 @@ impl Replay {
         let known = self.trace.events.len();
         self.trace.events.extend(events);
         self.index_from(known);
+        self.rounds.take();
     }
 
     pub fn trace(&self) -> &Trace {
@@ -104,6 +115,16 @@ impl Replay {
     /// What sets this run apart from those beside it.
     pub fn label(&self) -> &str {
         self.run().map_or("", |run| if run.label.is_empty() { run.strategy.name() } else { &run.label })
+    }
+
+    /// Its label as the screen writes it, where a bare "lineage" would read as the view of that name.
+    pub fn name(&self) -> &str {
+        match self.label() {
+            "lineage" => "Spark (lineage)",
+            "hadoop" => "Hadoop",
+            "hadoop-binmem" => "HadoopBinMem",
+            label => label,
+        }
     }
 
     pub fn strategy(&self) -> Strategy {
@@ -214,6 +235,36 @@ impl Replay {
             EventKind::Sampled { records, .. } => Some(records),
             _ => None,
         }
+    }
+
+    /// What each reducer fetches, once all maps are done.
+    pub fn reducer_sizes(&self, shuffle: ShuffleId, at: At) -> &[Bytes] {
+        match self.shuffle(shuffle).and_then(|shuffle| self.kind(shuffle.sized.get(at)?)) {
+            Some(EventKind::ShuffleSized { reducers, .. }) => reducers,
+            _ => &[],
+        }
+    }
+
+    /// How a map dealt out its records, once it has.
+    pub fn bucketing(&self, shuffle: ShuffleId, map: u32, at: At) -> Option<&Bucketing> {
+        let event = self.shuffle(shuffle)?.outputs.get(map)?.sample.filter(|event| at.has_seen(*event))?;
+        if let EventKind::Bucketed(bucketing) = self.kind(event)? { Some(bucketing) } else { None }
+    }
+
+    /// The block that an eviction made room for.
+    pub fn newcomer(&self, eviction: EventId) -> Option<Data> {
+        let Event { time, cause, kind: EventKind::Dropped { node: full, .. } } = self.trace.get(eviction)? else {
+            return None;
+        };
+        if matches!(self.kind((*cause)?)?, EventKind::FaultFired { .. } | EventKind::MemoryResized { .. }) {
+            return None;
+        }
+        let next = self.trace.events[eviction.index()..].iter().take(EVICTION_REACH);
+        next.take_while(|event| event.time == *time).find_map(|event| match event.kind {
+            EventKind::Stored { node, data, medium: Medium::Memory | Medium::OffHeap, .. }
+            | EventKind::NotAdmitted { node, data, .. } => (node == *full).then_some(data),
+            _ => None,
+        })
     }
 
     /// What the front end has said of something by then.

@@ -89,6 +89,13 @@ impl Shuffle {
     }
 }
 
+/// The reducer that gets at least twice its share, and its percentage of the whole.
+pub fn skew(sizes: &[Bytes]) -> Option<(usize, u32)> {
+    let (reducer, largest) = sizes.iter().enumerate().max_by_key(|(_, size)| **size)?;
+    let share = largest.as_f64() / sizes.iter().copied().sum::<Bytes>().as_f64();
+    (share * sizes.len() as f64 >= 2.0).then_some((reducer, (share * 100.0).round() as u32))
+}
+
 /// What a shuffle's maps have dealt out, each counted once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Dealt {

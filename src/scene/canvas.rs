@@ -181,6 +181,12 @@ impl Canvas {
         Some(bounds)
     }
 
+    /// As [`Self::label`], and in small type if no wording fits in the style's own.
+    pub fn sized<S: AsRef<str>>(&mut self, wordings: &[S], area: Rect, style: Style) -> Option<Rect> {
+        let small = Style { font: Font { size: SMALL, ..style.font }, ..style };
+        self.label(wordings, area, style).or_else(|| self.label(wordings, area, small))
+    }
+
     /// As [`Self::label`], on a patch that hides whatever lies under it.
     pub fn chip<S: AsRef<str>>(&mut self, wordings: &[S], area: Rect, style: Style, fill: Color) -> Option<Rect> {
         let patch = self.label(wordings, area.inset(4.0, 0.0), style)?.inset(-4.0, -1.5);

@@ -62,6 +62,7 @@ impl Unit {
     fn write(self, value: f64) -> String {
         match self {
             Self::Plain => three_digits(value),
+            Self::Seconds if (f64::MIN_POSITIVE..0.1).contains(&value) => format!("{} ms", three_digits(value * 1e3)),
             Self::Seconds => format!("{} s", three_digits(value)),
             Self::Bytes => Bytes(value as u64).to_string(),
         }
@@ -76,7 +77,7 @@ pub fn draw(chart: &Chart, size: Size, theme: Theme) -> Scene {
     canvas.paragraph(&chart.note, &mut area, canvas.quiet(BODY), 2);
     area.take_top(GAP);
     draw_key(&mut canvas, chart, &mut area);
-    draw_plot(&mut canvas, chart, area);
+    draw_plot(&mut canvas, chart, area, 0.0);
     canvas.finish(format!("{}. {}", chart.title, chart.note))
 }
 
@@ -114,9 +115,9 @@ impl Plot {
     }
 }
 
-/// The axes and the marks, without the title and the key.
-pub(super) fn draw_plot(canvas: &mut Canvas, chart: &Chart, mut area: Rect) {
-    let plot = draw_axes(canvas, chart, &mut area);
+/// The axes and the marks, without the title and the key. The y axis goes at least to `reach`.
+pub(super) fn draw_plot(canvas: &mut Canvas, chart: &Chart, mut area: Rect, reach: f64) {
+    let plot = draw_axes(canvas, chart, &mut area, reach);
     let (count, series) = (chart.categories.len(), chart.series.len());
     let mut labels = Vec::new();
     for (index, values) in chart.series.iter().map(|series| &series.values).enumerate() {
@@ -165,7 +166,8 @@ pub(super) fn draw_plot(canvas: &mut Canvas, chart: &Chart, mut area: Rect) {
     for (number, area) in labels {
         let page = canvas.palette.page;
         canvas.chip(
-            &[chart.unit.write(number), three_digits(number)][..1 + usize::from(chart.unit == Unit::Seconds)],
+            &[chart.unit.write(number), three_digits(number)]
+                [..1 + usize::from(chart.unit == Unit::Seconds && number >= 0.1)],
             area,
             canvas.ink(SMALL).centered(),
             page,
@@ -173,7 +175,7 @@ pub(super) fn draw_plot(canvas: &mut Canvas, chart: &Chart, mut area: Rect) {
     }
 }
 
-fn draw_axes(canvas: &mut Canvas, chart: &Chart, area: &mut Rect) -> Plot {
+fn draw_axes(canvas: &mut Canvas, chart: &Chart, area: &mut Rect, reach: f64) -> Plot {
     let quiet = canvas.quiet(SMALL);
     if !chart.y_label.is_empty() {
         canvas.text(&chart.y_label, area.take_top(LINE + 4.0), quiet);
@@ -184,7 +186,7 @@ fn draw_axes(canvas: &mut Canvas, chart: &Chart, area: &mut Rect) -> Plot {
 
     let values = chart.series.iter().flat_map(|series| &series.values).map(finite);
     let numbers = values.flat_map(|v| [v.value, v.published, v.spread.map(|s| s.0), v.spread.map(|s| s.1)]).flatten();
-    let (least, most) = numbers.fold((0.0_f64, 0.0_f64), |(least, most), value| (least.min(value), most.max(value)));
+    let (least, most) = numbers.fold((0.0_f64, reach), |(least, most), value| (least.min(value), most.max(value)));
     let step = round_step(if most > least { most - least } else { 1.0 }, f64::from(area.h / 48.0).clamp(2.0, 8.0));
     let (first, last) = ((least / step).floor() as i32, ((most / step).ceil() as i32).max(1));
     let ticks: Vec<_> = (first..=last).map(|n| f64::from(n) * step).map(|at| (at, chart.unit.write(at))).collect();

@@ -4,7 +4,7 @@ use super::{
     Rect, Stroke,
     canvas::Canvas,
     chart::{self, Chart, Kind, Series, Unit},
-    rect,
+    heading, rect,
     run::Run,
     theme::*,
     timeline,
@@ -19,7 +19,13 @@ const RESULTS: f32 = 112.0;
 
 pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
     let Some(page) = runs.first().map(|run| run.page) else { return };
-    area.take_top(GAP);
+    // Faults that strike each run at its own moment are told by their lines alone.
+    let struck = |run: &Run| run.replay.faults.last().map(|fault| fault.time);
+    let common = runs.iter().all(|run| struck(run).is_some() && struck(run) == struck(&runs[0]));
+    let line = area.take_top(if common { heading::HEIGHT } else { GAP });
+    if common {
+        heading::draw_fault(canvas, &runs[0], line.moved(0.0, -4.0));
+    }
     let mut clock = area.take_top((runs.len() as f32 * 72.0 + timeline::TICKS).min(area.h * 0.47));
     let ticks = clock.take_bottom(timeline::TICKS);
     let lanes = rect(clock.x + NAMES, clock.y, clock.w - NAMES - RESULTS, clock.h);
@@ -43,7 +49,7 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
 
     area.take_top(SMALL);
     if let Some(chart) = iteration_chart(runs) {
-        chart::draw_plot(canvas, &chart, area.take_right(area.w * 0.28));
+        chart::draw_plot(canvas, &chart, area.take_right(area.w * 0.28), 0.0);
         area.take_right(MARGIN);
     }
     let bills: Option<Vec<_>> = runs.iter().map(|run| page.bills.get(run.index)).collect();
@@ -58,7 +64,7 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
 fn draw_name(canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32) {
     chart::marker(canvas, area.take_left(MARGIN).at(0.35, 0.5), run.index);
     area.take_right(GAP);
-    let (label, style) = (run.replay.label(), canvas.ink(size).bold());
+    let (label, style) = (run.replay.name(), canvas.ink(size).bold());
     if canvas.label(&[label], area, style).is_none() {
         canvas.text(label, area, canvas.ink(SMALL).bold());
     }

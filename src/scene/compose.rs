@@ -3,23 +3,16 @@
 use super::{
     Page, Rect, Scene, Stroke, View,
     canvas::Canvas,
-    cluster, code, compare, inspector, lineage,
+    cluster, code, compare, heading, inspector, lineage,
     marks::{Entry, draw_key},
-    numbers::counted,
     rect,
     run::Run,
     shuffle, tables,
     theme::*,
     timeline,
 };
-use crate::{
-    replay::{Activity, Status},
-    trace::Health,
-    units::three_digits,
-};
+use crate::replay::{Activity, Status};
 
-/// The height of the line that names a run.
-const HEADING: f32 = 32.0;
 const BETWEEN_RUNS: f32 = 14.0;
 
 /// The picture of a page.
@@ -32,11 +25,9 @@ pub fn draw(page: &Page) -> Scene {
     let titles = page.runs.iter().filter_map(|replay| Some(replay.run()?.title.as_str()));
     let title = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(titles)).join(" and ");
     draw_title(&mut canvas, page, &title, area.take_top(32.0));
-    let (caption, line) = (&page.cue.caption, area.take_top(44.0));
-    let styles = [canvas.ink(CAPTION).bold(), canvas.ink(CAPTION), canvas.ink(BODY).bold(), canvas.ink(PROSE).bold()];
-    canvas.text(caption, line, styles.into_iter().find(|style| style.width(caption) <= line.w).unwrap_or(styles[3]));
-    area.take_top(4.0);
-    draw_key(&mut canvas, &key(page.framing.view), area.take_bottom(MARGIN));
+    let caption = &page.cue.caption;
+    draw_caption(&mut canvas, caption, area.take_top(48.0));
+    draw_key(&mut canvas, &key(page), area.take_bottom(MARGIN));
     area.take_bottom(4.0);
 
     let panel = area.take_right(selection.map_or(0.0, |_| inspector::WIDTH + SMALL));
@@ -45,10 +36,11 @@ pub fn draw(page: &Page) -> Scene {
         (View::Overview, runs) => draw_overview(&mut canvas, runs, area),
         (View::Timeline, runs) => draw_timelines(&mut canvas, runs, area),
         (View::Compare, runs) => compare::draw(&mut canvas, runs, area),
+        (View::Code, runs) => code::draw(&mut canvas, runs, area),
         (view, runs) => {
             for (nth, run) in runs.iter().enumerate() {
                 let band = band(&mut canvas, area, nth, runs.len());
-                draw_run(&mut canvas, run, view, band);
+                draw_run(&mut canvas, run, runs, view, band);
             }
         }
     }
@@ -65,7 +57,7 @@ fn shown_runs(page: &Page) -> Vec<usize> {
     let selected = page.framing.selection.map(|selection| selection.run).filter(|&run| run < count);
     match page.framing.solo.filter(|&run| run < count) {
         Some(run) => vec![run],
-        None if count <= room || room > 2 => (0..count.min(room)).collect(),
+        None if count <= room || page.framing.view == View::Compare => (0..count.min(room)).collect(),
         None if room == 1 => vec![selected.unwrap_or(0)],
         None => vec![0, selected.unwrap_or(page.cue.run).clamp(1, count - 1)],
     }
@@ -80,19 +72,41 @@ fn draw_title(canvas: &mut Canvas, page: &Page, title: &str, mut area: Rect) {
     canvas.text(title, area, canvas.quiet(BODY));
 }
 
-fn key(view: View) -> Vec<Entry> {
+/// On one line in the largest type that fits, or else on two.
+fn draw_caption(canvas: &mut Canvas, caption: &str, mut area: Rect) {
+    let line = Rect { h: area.h - 4.0, ..area };
+    let styles = [canvas.ink(CAPTION).bold(), canvas.ink(CAPTION), canvas.ink(BODY).bold(), canvas.ink(PROSE).bold()];
+    if let Some(style) = styles.into_iter().find(|style| style.width(caption) <= line.w) {
+        canvas.text(caption, line, style);
+    } else {
+        let roomy = styles[3].font.wrap(caption, area.w, 3).len() <= 2;
+        canvas.paragraph(caption, &mut area, if roomy { styles[3] } else { canvas.ink(SMALL).bold() }, 2);
+    }
+}
+
+/// Marks that none of the runs ever shows are left out.
+fn key(page: &Page) -> Vec<Entry> {
     use {Entry::*, Status::*};
     let (work, states) = (Activity::ALL.map(Work), [Absent, Computing, Passed, Memory, Disk, Lost].map(Piece));
-    let (first, rest): (&[Entry], &[Entry]) = match view {
-        View::Overview => (&work, &[Piece(Lost), Recomputed, Piece(Passed), ShuffleFile, Replica]),
+    let (stopped, failed) = (Ended { killed: true }, Ended { killed: false });
+    let (first, rest): (&[Entry], &[Entry]) = match page.framing.view {
+        View::Overview => (&work, &[Piece(Lost), stopped, Recomputed, Piece(Passed), ShuffleFile, Replica]),
         View::Cluster => (&work, &[Piece(Lost), Recomputed, ShuffleFile, Replica, Words("blocks: least recent first")]),
-        View::Timeline => (&work, &[Recomputed, Ended { killed: false }, Ended { killed: true }]),
+        View::Timeline => (&work, &[Recomputed, failed, stopped]),
         View::Compare => (&work, &[Recomputed, Fault]),
         View::Lineage => (&states, &[Recomputed, ShuffleFile, Words("×2 computed twice")]),
         View::Shuffle | View::Code => (&states, &[Recomputed, ShuffleFile]),
         View::Jobs | View::Stages | View::Tasks | View::Storage => (&[], &[]),
     };
-    [first, rest].concat()
+    let occurs = |entry: &Entry| {
+        page.runs.iter().any(|run| match entry {
+            Ended { killed: true } => run.counts.at(run.latest()).stopped > 0,
+            Recomputed | Fault => !run.faults.is_empty(),
+            ShuffleFile => !run.shuffles.is_empty(),
+            _ => true,
+        })
+    };
+    first.iter().chain(rest).copied().filter(occurs).collect()
 }
 
 /// One run's share of the page, under a rule if it is not the first.
@@ -105,77 +119,29 @@ fn band(canvas: &mut Canvas, area: Rect, nth: usize, count: usize) -> Rect {
     band
 }
 
-/// Names a run, and says how far it is or how it ended. Returns the room left on its right.
-fn draw_heading(canvas: &mut Canvas, run: &Run, mut area: Rect) -> Rect {
-    let (replay, at) = (run.replay, run.at);
-    let name = canvas.text(replay.label(), Rect { w: area.w.min(320.0), ..area }, canvas.ink(BODY).bold());
-    area.take_left(name + 12.0);
-    let mut facts = Vec::new();
-    match replay.ending(at) {
-        Some(Ok(())) => {
-            let done = format!("done in {}", replay.end());
-            let fill = canvas.palette.ink;
-            let chip = canvas.chip(&[done], area, canvas.ink(BODY).bold().colored(canvas.palette.page), fill);
-            area.take_left(chip.map_or(0.0, |chip| chip.w + 12.0));
-            let finished = run.page.runs.iter().filter(|other| other.ending(other.at(at.time)) == Some(Ok(())));
-            let ratio = finished.map(|other| other.end().seconds() / replay.end().seconds()).fold(1.0, f64::max);
-            facts.extend(
-                (ratio.is_finite() && ratio >= 1.05 && run.page.runs.len() == 2)
-                    .then(|| format!("{}× faster", three_digits(ratio))),
-            );
-        }
-        Some(Err(_)) => {
-            let chip = canvas.chip(
-                &[format!("failed at {}", replay.end())],
-                area,
-                canvas.ink(BODY).bold().colored(LOST.ink()),
-                LOST,
-            );
-            area.take_left(chip.map_or(0.0, |chip| chip.w + 12.0));
-        }
-        None if replay.jobs_so_far(at).is_empty() => facts.push("nothing has run: no action yet".into()),
-        None => {
-            let last = replay.iterations.last().map_or(0, |(_, iteration)| *iteration);
-            facts.extend(replay.iteration(at).map(|iteration| format!("iteration {iteration} of {last}")));
-        }
-    }
-    let slow = replay
-        .nodes
-        .values()
-        .filter(|node| node.health(at) == Health::Up)
-        .find_map(|node| Some((node, run.trouble(node)?)));
-    facts.extend(slow.map(|(node, trouble)| format!("n{} is {trouble}", node.info.node)));
-    let counts = replay.counts.at(at);
-    facts.extend((counts.recomputed > 0).then(|| format!("{} recomputed", counted(counts.recomputed, "task"))));
-    let wordings: Vec<_> = (1..=facts.len()).rev().map(|kept| facts[..kept].join(", ")).collect();
-    let used = canvas.label(&wordings, area.moved(0.0, 2.0), canvas.quiet(SMALL));
-    area.take_left(used.map_or(0.0, |bounds| bounds.w + MARGIN));
-    area.moved(0.0, 2.0)
-}
-
-fn draw_run(canvas: &mut Canvas, run: &Run, view: View, mut area: Rect) {
+/// `shown` are all the runs on the page, which share their scales.
+fn draw_run(canvas: &mut Canvas, run: &Run, shown: &[Run], view: View, mut area: Rect) {
     let headed = run.page.runs.len() > 1 || matches!(view, View::Lineage | View::Cluster);
-    let beside = if headed { draw_heading(canvas, run, area.take_top(HEADING)) } else { Rect::default() };
+    let beside = if headed { heading::draw(canvas, run, area.take_top(heading::HEIGHT)) } else { Rect::default() };
     match view {
         View::Lineage => {
-            if area.h > 400.0 {
-                lineage::draw_with_code(canvas, run, area);
-            } else {
+            let tall = area.h > 400.0;
+            let line = if tall && !run.replay.faults.is_empty() { area.take_top(heading::HEIGHT) } else { beside };
+            if !heading::draw_fault(canvas, run, line) && !tall {
                 code::draw_current_line(canvas, run, beside);
-                lineage::draw(canvas, run, area);
             }
+            lineage::draw_in_full(canvas, run, area, tall);
         }
         View::Cluster => {
-            canvas.label(&[cluster::summary(run)], beside, canvas.ink(SMALL).right());
+            canvas.sized(&[cluster::summary(run)], beside, canvas.ink(BODY).right());
             cluster::draw(canvas, run, area.inset(2.0, 2.0));
         }
-        View::Shuffle => shuffle::draw(canvas, run, area),
-        View::Code => code::draw(canvas, run, area),
+        View::Shuffle => shuffle::draw(canvas, run, shown, area),
         View::Jobs => tables::draw_jobs(canvas, run, area),
         View::Stages => tables::draw_stages(canvas, run, area),
         View::Tasks => tables::draw_tasks(canvas, run, area),
         View::Storage => tables::draw_storage(canvas, run, area),
-        View::Overview | View::Timeline | View::Compare => {}
+        View::Overview | View::Timeline | View::Compare | View::Code => {}
     }
 }
 
@@ -189,7 +155,7 @@ fn draw_overview(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
     for (nth, run) in runs.iter().enumerate() {
         let mut band = band(canvas, area, nth, runs.len());
         let mut left = band.take_left(left_width);
-        let beside = draw_heading(canvas, run, left.take_top(HEADING - 2.0));
+        let beside = heading::draw(canvas, run, left.take_top(heading::HEIGHT - 2.0));
         let below = left.take_bottom((left.h * if runs.len() > 1 { 0.48 } else { 0.4 }).floor());
         if run.replay.jobs_so_far(run.at).is_empty() && nth == 0 {
             code::draw_current_line(canvas, run, beside);
@@ -207,7 +173,7 @@ fn draw_timelines(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
     let (axis, ticks) = (timeline::axis(runs[0].page, runs, lanes), area.take_bottom(timeline::TICKS));
     for (nth, run) in runs.iter().enumerate() {
         let mut band = band(canvas, area, nth, runs.len());
-        draw_heading(canvas, run, band.take_top(HEADING + 2.0));
+        heading::draw(canvas, run, band.take_top(heading::HEIGHT + 2.0));
         timeline::draw(canvas, run, axis, band);
     }
     timeline::draw_ticks(canvas, axis, ticks.y + 2.0);

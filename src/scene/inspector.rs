@@ -21,11 +21,13 @@ struct Line<'a> {
     style: Style,
     /// For a line in the chain of causes: whether it starts its link, and what the link is about.
     link: Option<(bool, Subject)>,
+    /// The space above it, which sets one statement off from the last.
+    lead: f32,
 }
 
 impl Line<'_> {
     fn height(&self) -> f32 {
-        self.style.font.size * LINE / SMALL
+        self.style.font.size * LINE / SMALL + self.lead
     }
 }
 
@@ -33,14 +35,16 @@ fn lay_out<'a>(
     canvas: &Canvas,
     explanation: &'a Explanation,
     links: &'a [String],
-    size: f32,
+    (size, lead): (f32, f32),
     width: f32,
 ) -> Vec<Line<'a>> {
     let (ink, heading) = (canvas.ink(size), canvas.quiet(SMALL).bold());
-    let plain = |text, style| Line { text, style, link: None };
+    let plain = |text, style| Line { text, style, link: None, lead: 0.0 };
+    let lead = |nth: usize| if nth == 0 { lead } else { 0.0 };
     let mut lines = Vec::new();
     for fact in &explanation.facts {
-        lines.extend(ink.font.wrap(fact, width, 8).into_iter().map(|text| plain(text, ink)));
+        let wrapped = ink.font.wrap(fact, width, 8).into_iter().enumerate();
+        lines.extend(wrapped.map(|(nth, text)| Line { lead: lead(nth), ..plain(text, ink) }));
     }
     if !explanation.records.is_empty() {
         lines.extend([plain("", heading), plain("Records", heading)]);
@@ -52,7 +56,12 @@ fn lay_out<'a>(
     for (reason, link) in explanation.chain.iter().zip(links) {
         let subject = reason.subject.unwrap_or(Subject::Event(reason.event));
         let wrapped = ink.font.wrap(link, width - LINE, 6).into_iter().enumerate();
-        lines.extend(wrapped.map(|(nth, text)| Line { text, style: ink, link: Some((nth == 0, subject)) }));
+        lines.extend(wrapped.map(|(nth, text)| Line {
+            text,
+            style: ink,
+            link: Some((nth == 0, subject)),
+            lead: lead(nth),
+        }));
     }
     lines
 }
@@ -76,18 +85,19 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, panel: Rect
     area.take_top(4.0);
 
     let links: Vec<_> = explanation.chain.iter().map(|reason| format!("{}: {}", reason.time, reason.text)).collect();
-    let mut lines = lay_out(canvas, &explanation, &links, PROSE, area.w);
-    if lines.iter().map(Line::height).sum::<f32>() > area.h {
-        lines = lay_out(canvas, &explanation, &links, SMALL, area.w);
-    }
+    let set = |way| lay_out(canvas, &explanation, &links, way, area.w);
+    let fits = |lines: &Vec<Line>| lines.iter().map(Line::height).sum::<f32>() <= area.h;
+    let lines = [(PROSE, 6.0), (SMALL, 6.0)].into_iter().map(set).find(fits).unwrap_or_else(|| set((SMALL, 0.0)));
     let room = ((area.h / LINE) as usize).saturating_sub(1);
     let hidden = lines.len().saturating_sub(room + 1);
     let first = (run.page.framing.inspector_scroll as usize).min(hidden);
     canvas.inspector = Some((panel, hidden as u32));
     let mut previous = None;
-    for line @ Line { text, style, link } in lines.iter().skip(first).take(if first < hidden { room } else { room + 1 })
+    for line @ Line { text, style, link, lead } in
+        lines.iter().skip(first).take(if first < hidden { room } else { room + 1 })
     {
         let mut row = area.take_top(line.height());
+        row.take_top(*lead);
         if let Some((starts, subject)) = *link {
             run.target(canvas, row, subject, (*text).to_owned());
             let dot = row.take_left(LINE).at(0.25, 0.5);

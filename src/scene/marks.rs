@@ -14,8 +14,9 @@ impl Canvas {
 
     /// A partition or a block. Its cue goes in `cue`, which leaves the rest for a label. Returns its fill.
     pub fn piece(&mut self, area: Rect, cue: Rect, state: PieceState, faded: bool) -> Color {
-        let fill = self.tone(self.piece_color(state.status), faded);
-        let pale = faded || matches!(state.status, Status::Absent | Status::Passed);
+        let pale = matches!(state.status, Status::Absent | Status::Passed);
+        let fade = if faded && !pale { PIECE_FADE } else { 0.0 };
+        let (fill, pale) = (self.piece_color(state.status).towards(self.palette.page, fade), pale || faded);
         self.fill(area, 2.0, fill);
         if state.rebuilt {
             self.hatch(cue, fill.ink().with_opacity(0.7));
@@ -141,22 +142,32 @@ pub(super) enum Entry {
     Words(&'static str),
 }
 
-/// As many entries as fit, from the left.
+impl Entry {
+    fn name(self, brief: bool) -> &'static str {
+        match self {
+            Self::Work(activity) => activity.name(),
+            Self::Piece(Status::Computing) => "computing",
+            Self::Piece(Status::Passed) if brief => "not kept",
+            Self::Piece(status) => status.describe(),
+            Self::Recomputed => "recomputed",
+            Self::Ended { killed: false } => "failed or lost",
+            Self::Ended { killed: true } if brief => "stopped",
+            Self::Ended { killed: true } => "stopped by the driver",
+            Self::Fault => "fault",
+            Self::ShuffleFile => "shuffle file",
+            Self::Replica if brief => "replica",
+            Self::Replica => "replicated file",
+            Self::Words(words) => words,
+        }
+    }
+}
+
+/// As many entries as fit, from the left, in fewer words if not all do.
 pub(super) fn draw_key(canvas: &mut Canvas, entries: &[Entry], mut area: Rect) {
     let style = canvas.quiet(SMALL);
+    let brief = entries.iter().map(|entry| style.width(entry.name(false)) + MARGIN + SMALL).sum::<f32>() > area.w;
     for &entry in entries {
-        let name = match entry {
-            Entry::Work(activity) => activity.name(),
-            Entry::Piece(Status::Computing) => "computing",
-            Entry::Piece(status) => status.describe(),
-            Entry::Recomputed => "recomputed",
-            Entry::Ended { killed: false } => "failed or lost",
-            Entry::Ended { killed: true } => "stopped by the driver",
-            Entry::Fault => "fault",
-            Entry::ShuffleFile => "shuffle file",
-            Entry::Replica => "replicated file",
-            Entry::Words(words) => words,
-        };
+        let name = entry.name(brief);
         if style.width(name) + MARGIN > area.w {
             break;
         }

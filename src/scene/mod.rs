@@ -10,6 +10,7 @@ mod compare;
 mod compose;
 mod emphasis;
 mod geometry;
+mod heading;
 mod inspector;
 mod lineage;
 mod list;

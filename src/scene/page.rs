@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use super::{Size, Theme};
 use crate::{
     replay::{Replay, Selection, report::Bill, story::Cue},
-    units::SimTime,
+    units::{RddId, SimTime},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -51,8 +51,9 @@ impl View {
     pub fn room_for_runs(self) -> usize {
         match self {
             Self::Compare => 7,
-            Self::Overview | Self::Lineage | Self::Cluster | Self::Shuffle | Self::Timeline => 2,
-            Self::Code | Self::Jobs | Self::Stages | Self::Tasks | Self::Storage => 1,
+            Self::Cluster | Self::Timeline => 3,
+            Self::Overview | Self::Lineage | Self::Shuffle | Self::Code => 2,
+            Self::Jobs | Self::Stages | Self::Tasks | Self::Storage => 1,
         }
     }
 }
@@ -131,10 +132,12 @@ pub struct Page<'a> {
     pub bills: &'a [Bill],
     pub cue: &'a Cue,
     pub framing: Framing,
+    /// Keeps the lineage to these RDDs, in ascending order.
+    pub only: Option<&'a [RddId]>,
 }
 
 impl<'a> Page<'a> {
     pub fn new(runs: &'a [&'a Replay], cue: &'a Cue, framing: impl Into<Framing>) -> Self {
-        Self { runs, ghosts: &[], bills: &[], cue, framing: framing.into() }
+        Self { runs, ghosts: &[], bills: &[], cue, framing: framing.into(), only: None }
     }
 }

@@ -31,6 +31,8 @@ pub(super) struct Run<'a> {
     pub hovered: Option<Emphasis<'a>>,
     /// What the caption is about, while nothing is selected.
     pub captioned: Option<Emphasis<'a>>,
+    /// It is what the run at `index` was before the last change, so nothing of it can be selected.
+    pub is_ghost: bool,
     loads: OnceCell<Vec<Load>>,
     running: OnceCell<(Vec<TaskId>, usize)>,
 }
@@ -55,6 +57,7 @@ impl<'a> Run<'a> {
             selected: emphasis(page.framing.selection),
             hovered: emphasis(page.framing.hover),
             captioned,
+            is_ghost: false,
             loads: OnceCell::new(),
             running: OnceCell::new(),
         }
@@ -62,6 +65,14 @@ impl<'a> Run<'a> {
 
     pub fn ghost(&self) -> Option<&'a Replay> {
         self.page.ghosts.get(self.index).copied().flatten()
+    }
+
+    /// Its ghost on the same clock, and at its end once this run has ended.
+    pub fn as_it_was(&self) -> Option<Self> {
+        let replay = self.ghost()?;
+        let at = if self.replay.ending(self.at).is_some() { replay.latest() } else { replay.at(self.at.time) };
+        let fresh = Self::new(self.page, self.index);
+        Some(Self { replay, at, selected: None, hovered: None, captioned: None, is_ghost: true, ..fresh })
     }
 
     /// Whether the caption is of this kind and about this run.
@@ -91,7 +102,9 @@ impl<'a> Run<'a> {
     }
 
     pub fn target(&self, canvas: &mut Canvas, area: Rect, subject: Subject, label: String) {
-        canvas.target(area, Selection { run: self.index, subject }, label);
+        if !self.is_ghost {
+            canvas.target(area, Selection { run: self.index, subject }, label);
+        }
     }
 
     /// How far along its route the `nth` traveller is. While motion is off it rests halfway.

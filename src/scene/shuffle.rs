@@ -10,14 +10,14 @@ use super::{
 };
 use crate::{
     replay::{PieceState, Shuffle, Status, story::Subject},
-    trace::{BucketInfo, Bucketing, EventKind},
+    trace::{BucketInfo, Bucketing},
     units::{Bytes, three_digits},
 };
 
 const MOST_ROWS: usize = 4;
 const MOST_KEYS: usize = 6;
 
-pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, shown: &[Run], mut area: Rect) {
     let Some(shuffle) = chosen(canvas, run) else {
         let never = run.replay.shuffles.is_empty();
         let why = if never {
@@ -30,7 +30,9 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let picture = Picture { run, shuffle };
     picture.draw_summary(canvas, area.take_top(32.0));
     if area.w >= 1000.0 {
-        picture.draw_skew(canvas, area.take_right(256.0));
+        let sizes = shown.iter().filter_map(|run| Some(run.replay.reducer_sizes(chosen(canvas, run)?.id, run.at)));
+        let scale = sizes.flatten().copied().max().unwrap_or_default();
+        picture.draw_skew(canvas, area.take_right(256.0), scale);
         area.take_right(MARGIN);
     }
     picture.draw_records(canvas, area);
@@ -64,15 +66,7 @@ impl<'p> Picture<'p> {
 
     /// What each reducer fetches, once all maps are done.
     fn sizes(&self) -> &'p [Bytes] {
-        match self.shuffle.sized.get(self.run.at).and_then(|event| self.run.replay.kind(event)) {
-            Some(EventKind::ShuffleSized { reducers, .. }) => reducers,
-            _ => &[],
-        }
-    }
-
-    fn bucketing(&self, map: u32) -> Option<&'p Bucketing> {
-        let event = self.shuffle.outputs.get(map)?.sample.filter(|event| self.run.at.has_seen(*event))?;
-        if let EventKind::Bucketed(bucketing) = self.run.replay.kind(event)? { Some(bucketing) } else { None }
+        self.run.replay.reducer_sizes(self.shuffle.id, self.run.at)
     }
 
     fn draw_summary(&self, canvas: &mut Canvas, area: Rect) {
@@ -118,7 +112,7 @@ impl<'p> Picture<'p> {
         let mut routes = Vec::new();
         for map in 0..maps as u32 {
             let row = |column: Rect| column.row(map as usize, maps, GAP);
-            let bucketing = self.bucketing(map);
+            let bucketing = run.replay.bucketing(shuffle.id, map, run.at);
             let count = bucketing.map(|it| counted(it.records_in, "record"));
             self.draw_partition(canvas, row(inputs), Some(shuffle.parent), map, count);
             let arrow = row(step).inset(6.0, 0.0);
@@ -127,12 +121,7 @@ impl<'p> Picture<'p> {
             for nth in 0..reducers {
                 let cell = row(buckets).row(nth, reducers, 2.0);
                 let bucket = bucketing.and_then(|it| it.buckets.iter().find(|bucket| bucket.reducer == nth as u32));
-                // A trace lists only a map's first buckets, so a later one may hold records unseen.
-                let listed = |it: &Bucketing| {
-                    it.buckets.iter().fold(0u64, |sum, bucket| sum.saturating_add(bucket.records)) >= it.records_out
-                        || it.buckets.last().is_some_and(|last| last.reducer > nth as u32)
-                };
-                draw_bucket(canvas, cell, state, bucketing.is_some_and(listed), bucket);
+                draw_bucket(canvas, cell, state, bucketing.is_some_and(|it| sends_nothing(it, nth as u32)), bucket);
                 let to = outputs.row(nth, reducers, GAP).at(0.0, (map + 1) as f32 / (maps + 1) as f32);
                 let sent = bucket.filter(|_| state.status == Status::Disk);
                 routes.extend(sent.map(|bucket| (map, Curve::level(cell.at(1.0, 0.5), to), bucket)));
@@ -200,8 +189,8 @@ impl<'p> Picture<'p> {
         run.target(canvas, card, Subject::Partition { rdd: id, partition }, format!("Partition {name}"));
     }
 
-    /// The heaviest keys, and the bytes of each reducer.
-    fn draw_skew(&self, canvas: &mut Canvas, mut area: Rect) {
+    /// The heaviest keys, and the bytes of each reducer, in bars of which the tallest on the page is `scale`.
+    fn draw_skew(&self, canvas: &mut Canvas, mut area: Rect, scale: Bytes) {
         let (sizes, quiet) = (self.sizes(), canvas.quiet(SMALL));
         let mut keys = area.take_top(area.h / 2.0);
         canvas.text("heaviest keys, in records", keys.take_top(LINE + 6.0), quiet);
@@ -227,9 +216,9 @@ impl<'p> Picture<'p> {
         let groups = sizes.chunks(sizes.len().div_ceil((area.w / 4.0) as usize));
         let count = groups.len();
         for (nth, group) in groups.enumerate() {
-            let share = group.iter().max().map_or(0.0, |bytes| bytes.as_f64() / largest.as_f64().max(1.0));
-            let bar =
-                area.column(nth, count, (area.w / count as f32 / 5.0).min(GAP)).take_bottom(area.h * share as f32);
+            let share = group.iter().max().map_or(0.0, |bytes| bytes.as_f64() / scale.as_f64().max(1.0));
+            let height = if share > 0.0 { (area.h * share as f32).max(OUTLINE) } else { 0.0 };
+            let bar = area.column(nth, count, (area.w / count as f32 / 5.0).min(GAP)).take_bottom(height);
             canvas.shape(bar, 0.0, Some(NETWORK), (count <= 32).then(|| Stroke::new(HAIRLINE, canvas.palette.ink)));
         }
         canvas
@@ -237,11 +226,18 @@ impl<'p> Picture<'p> {
     }
 }
 
+/// A trace lists only a map's first buckets, so a later one may hold records unseen.
+pub(super) fn sends_nothing(map: &Bucketing, reducer: u32) -> bool {
+    let listed = map.buckets.iter().fold(0u64, |sum, bucket| sum.saturating_add(bucket.records));
+    let known = listed >= map.records_out || map.buckets.last().is_some_and(|last| last.reducer > reducer);
+    known && map.buckets.iter().all(|bucket| bucket.reducer != reducer)
+}
+
 fn record_style(canvas: &Canvas) -> Style {
     canvas.ink(SMALL).mono()
 }
 
-fn draw_bucket(canvas: &mut Canvas, cell: Rect, state: PieceState, dealt: bool, bucket: Option<&BucketInfo>) {
+fn draw_bucket(canvas: &mut Canvas, cell: Rect, state: PieceState, empty: bool, bucket: Option<&BucketInfo>) {
     canvas.frame(cell, 4.0, Stroke::new(HAIRLINE, canvas.palette.line));
     let mut words = cell.inset(6.0, 0.0);
     let icon = Rect::around(words.take_left(LINE).at(0.3, 0.5), 12.0, cell.h.min(LINE) - 5.0);
@@ -256,7 +252,7 @@ fn draw_bucket(canvas: &mut Canvas, cell: Rect, state: PieceState, dealt: bool, 
                 canvas.text(&records.join(" "), block.take_top(18.0), record_style(canvas));
             }
         }
-        None if dealt => drop(canvas.text("empty", words, canvas.quiet(SMALL))),
+        None if empty => drop(canvas.text("empty", words, canvas.quiet(SMALL))),
         None => {}
     }
 }

@@ -166,6 +166,8 @@ pub const HATCH_WIDTH: f32 = 2.0;
 pub const HATCH_PITCH: f32 = 8.0;
 /// How far a fill that has nothing to do with the selection moves towards the page's colour.
 pub const FADE: f32 = 0.7;
+/// The same for a partition, which must never come to look like one that is not computed.
+pub const PIECE_FADE: f32 = 0.35;
 /// Bars thinner than this merge.
 pub const THINNEST_BAR: f32 = 3.0;
 

@@ -3,6 +3,7 @@
 mod charts;
 mod legibility;
 mod programs;
+mod questions;
 mod replay;
 mod robustness;
 mod shows;

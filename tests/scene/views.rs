@@ -3,7 +3,7 @@
 use rddlab::{
     replay::{Selection, story::Subject},
     scene::{self, Page, Rect, Scene, Shape, View, theme},
-    trace::{About, Data, Event, EventKind, Moment},
+    trace::{About, Data, Event, EventKind, Moment, Strategy},
     units::{JobId, NodeId, SimSpan, SimTime, StageId},
 };
 
@@ -201,4 +201,44 @@ fn with_reduced_motion_a_picture_is_still_while_the_clock_is() {
         moved |= differ(false);
     }
     assert!(moved, "without it, something travels");
+}
+
+#[test]
+fn views_without_machines_tell_of_a_crash_once_it_has_happened() {
+    let show = Show::of([Setup::on(4).crash(2, Moment::Iteration(2)).run(scans(4, 3))]);
+    for view in [View::Lineage, View::Code, View::Compare] {
+        assert!(!says(&show.draw(&show.cue(0.0), view), "crashed"), "{view}");
+        assert!(says(&show.draw(&show.cue(1.0), view), "n2 crashed at"), "{view}");
+    }
+}
+
+#[test]
+fn a_loops_lineage_deepens_until_something_is_saved() {
+    let rounds = |strategy| Show::of([Setup::on(3).strategy(strategy).run(ranks(3, 4))]).runs[0].rounds().to_vec();
+    let (spark, hadoop) = (rounds(Strategy::Lineage), rounds(Strategy::Hadoop));
+    assert_eq!(Vec::from_iter(spark.iter().map(|round| round.iteration)), [1, 2, 3, 4]);
+    assert!(spark.windows(2).all(|pair| pair[0].depth < pair[1].depth && pair[0].rebuild < pair[1].rebuild));
+    assert_eq!(hadoop[1].depth, hadoop[3].depth, "each job starts from the last one's files");
+}
+
+#[test]
+fn compared_shuffles_share_the_scale_of_their_bars() {
+    let show =
+        Show::of([&["a"][..], &["a very long word that never seems to end"]].map(|it| Setup::on(3).run(words(it))));
+    let scene = show.draw(&show.cue(1.0), View::Shuffle);
+    let bars = scene.shapes.iter().filter_map(|shape| match shape {
+        Shape::Rect { rect, fill: Some(theme::NETWORK), .. } if rect.x > 900.0 => Some(rect.h),
+        _ => None,
+    });
+    let [short, long] = Vec::from_iter(bars)[..] else { panic!("one key fills one reducer in each run") };
+    assert!(short < long / 2.0, "{short} and {long}");
+}
+
+#[test]
+fn the_output_of_a_ghost_stands_beside_the_new_one() {
+    let [old, new] = [&["old"], &["new"]].map(|printed| Show::of([Setup::on(3).run(words(printed))]));
+    let (runs, ghosts, cue) = ([&new.runs[0]], [Some(&old.runs[0])], new.cue(1.0));
+    let scene = scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &cue, View::Code) });
+    assert!(says(&scene, "before the change"));
+    assert_eq!(scene.texts().filter(|text| ["old", "new", "differs"].contains(&&*text.text)).count(), 4);
 }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use rddlab::{
     export::Show,
-    replay::story::{BeatKind, CAPTION_LENGTH, Story, Subject},
+    replay::story::{BeatKind, CAPTION_LENGTH, ERROR_LENGTH, Story, Subject},
     trace::{FaultKind, Strategy},
     units::{NodeId, SimTime},
 };
@@ -86,13 +86,13 @@ fn an_eviction_and_a_refusal_are_told_apart() {
 fn compared_runs_share_what_is_common_and_name_themselves_in_the_rest() {
     let show = show(PAGERANK, &["compare=[\"lineage\", \"hadoop\"]", "crash:2@iteration 3"]);
     let captions = captions(&show);
-    assert!(!captions[0].contains("lineage") && !captions[0].contains("hadoop"), "{}", captions[0]);
-    assert_says(&captions, "lineage: n2 crashed.");
-    assert_says(&captions, "hadoop: n2 crashed.");
-    assert_says(&captions, "hadoop: Each job writes its output to disk, in 3 copies.");
+    assert!(!captions[0].contains("lineage") && !captions[0].contains("Hadoop"), "{}", captions[0]);
+    assert_says(&captions, "Spark (lineage): n2 crashed.");
+    assert_says(&captions, "Hadoop: n2 crashed.");
+    assert_says(&captions, "Hadoop: Each job writes its output to disk, in 3 copies.");
     let [quick, slow] = [0, 1].map(|run| show.runs[run].end());
-    assert_says(&captions[captions.len() - 1..], &format!("lineage took {quick} and hadoop {slow}"));
-    assert_says(&captions[captions.len() - 1..], "Same answer.");
+    assert_says(&captions[captions.len() - 1..], "Spark (lineage) was");
+    assert_says(&captions[captions.len() - 1..], &format!("faster than Hadoop: {quick} against {slow}. Same answer."));
     assert!((45.0..=90.0).contains(&show.story.length()));
 }
 
@@ -140,7 +140,8 @@ proptest! {
         let story = &show.story;
         prop_assert!(story.length() <= 90.0);
         for beat in &story.beats {
-            prop_assert!(beat.caption.chars().count() <= CAPTION_LENGTH, "{}", beat.caption);
+            let most = if beat.caption.to_lowercase().contains("fail") { ERROR_LENGTH } else { CAPTION_LENGTH };
+            prop_assert!(beat.caption.chars().count() <= most, "{}", beat.caption);
             prop_assert!(beat.lasts >= 0.999 + 0.3 * beat.caption.split_whitespace().count() as f64, "{beat:?}");
         }
         let cues: Vec<_> = (0..=400).map(|step| show.cue(story.length() * f64::from(step) / 400.0)).collect();

@@ -3,7 +3,7 @@ import time
 from pyspark import SparkContext
 
 sc = SparkContext()
-even = sc.parallelize(range(12), 4).map(lambda n: time.sleep(1))
-even.count()
 lopsided = sc.range(4).flatMap(lambda n: range(15 if n == 2 else 3)).map(lambda n: time.sleep(1))
 lopsided.count()
+even = sc.range(12, numSlices=4).map(lambda n: time.sleep(1))
+even.count()

@@ -29,6 +29,7 @@ impl Replay {
             EventKind::NodeJoined(node) => self.add_node(now, node),
             EventKind::NodeChanged { node, health } => self.nodes.get_mut(node)?.healths.set(id, *health),
             EventKind::NodeSlowed { node, factor } => self.nodes.get_mut(node)?.slowdowns.set(id, *factor),
+            EventKind::LossDetected { node } => self.nodes.get_mut(node)?.detections.push(id),
             EventKind::MemoryResized { node, pool, cache } => self.nodes.get_mut(node)?.sizes.set(id, (*pool, *cache)),
             EventKind::ExecutionMemory { node, bytes } => {
                 self.nodes.get_mut(node)?.holdings.update(id, |holdings| holdings.execution = *bytes);
@@ -103,6 +104,7 @@ impl Replay {
             joined,
             healths: History::default(),
             slowdowns: History::default(),
+            detections: Vec::new(),
             sizes: History::default(),
             holdings: History::default(),
 

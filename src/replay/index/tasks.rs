@@ -110,6 +110,9 @@ impl Replay {
     pub(super) fn end_task(&mut self, now: Stamp, id: TaskId, outcome: &Outcome, events: &[Event]) -> Option<()> {
         self.count_core(now, id, false)?;
         let succeeded = *outcome == Outcome::Succeeded;
+        if matches!(outcome, Outcome::Killed { .. }) {
+            self.counts.update(now.event, |counts| step(&mut counts.stopped, true));
+        }
         self.change_outputs(now.event, id, events, |piece| piece.end(succeeded));
         let task = self.tasks.get_mut(&id)?;
         (task.life.end, task.outcome) = (Some(now), Some(outcome.clone()));

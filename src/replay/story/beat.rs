@@ -9,6 +9,8 @@ use crate::{
 
 /// The most characters in a caption.
 pub const CAPTION_LENGTH: usize = 80;
+/// The same for one that quotes an error, which may take two lines.
+pub const ERROR_LENGTH: usize = 220;
 
 /// Something in a run that can lead the eye, be selected and be explained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]

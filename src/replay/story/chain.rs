@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Reason, teller::Teller};
 use crate::{
-    replay::Task,
+    replay::{At, Task},
     trace::*,
     units::{EventId, StageId, TaskId},
 };
@@ -28,6 +28,10 @@ impl Teller<'_> {
                 EventKind::JobStarted(_) => *link == from,
                 _ => !is_loss(link) || Some(*link) == own_loss,
             });
+            // No trace cites it, yet nothing is repaired until the driver knows.
+            links.extend(links.iter().find_map(|&link| self.detection(link)).filter(|noticed| *noticed < from));
+            links.sort_by(|a, b| b.cmp(a));
+            links.dedup();
         }
         let reason = |event| Reason {
             text: self.sentence(event),
@@ -57,6 +61,15 @@ impl Teller<'_> {
             open.extend(self.causes(event).into_iter().flatten().filter(|cause| *cause < event));
         }
         links
+    }
+
+    /// When the driver noticed that a fault had taken a node.
+    fn detection(&self, fault: EventId) -> Option<EventId> {
+        let EventKind::FaultFired { node: Some(node), .. } = self.event(fault).kind else { return None };
+        let node = self.replay.node(node)?;
+        let noticed = *node.detections.iter().find(|noticed| **noticed > fault)?;
+        let changes = node.healths.until(At { time: self.event(noticed).time, seen: noticed.index() });
+        changes.iter().any(|(change, _)| self.event(*change).cause == Some(fault)).then_some(noticed)
     }
 
     fn is_fault(&self, event: EventId) -> bool {

@@ -7,7 +7,7 @@ use super::{
     news::{self, News},
     summary,
     teller::Teller,
-    words::fit,
+    words::{fit, fit_error},
 };
 use crate::units::{SimSpan, SimTime};
 
@@ -134,11 +134,13 @@ fn caption(runs: &[Teller], item: &Item) -> String {
     let labels: Vec<String> = item.runs.iter().map(|(run, _)| runs[*run].label()).collect();
     let prefixes = match &labels[..] {
         _ if labels.len() == runs.len() => vec![String::new()],
-        [only] => vec![format!("{only}: ")],
+        [only] => [only, only.split(" (").next().unwrap_or(only)].map(|name| format!("{name}: ")).to_vec(),
         [first, rest @ ..] => vec![format!("{}: ", labels.join(", ")), format!("{first} +{}: ", rest.len())],
         [] => Vec::new(),
     };
-    fit(item.news.wordings.iter().flat_map(|wording| prefixes.iter().map(move |prefix| format!("{prefix}{wording}"))))
+    let wordings = item.news.wordings.iter();
+    let wordings = wordings.flat_map(|wording| prefixes.iter().map(move |prefix| format!("{prefix}{wording}")));
+    if item.news.kind == BeatKind::TaskFailure { fit_error(wordings) } else { fit(wordings) }
 }
 
 /// Moves `seen` on to `time`, but stops each run short of its next news.

@@ -15,4 +15,6 @@ mod words;
 
 pub use beat::*;
 pub use explain::explain;
+pub use news::aftermath;
 pub use pace::Story;
+pub use words::{blamed_lines, gist};

@@ -261,8 +261,10 @@ impl Teller<'_> {
         match outcome {
             Outcome::Succeeded => "finished".into(),
             Outcome::Failed { error } => format!("failed: {}", gist(error)),
-            Outcome::FetchFailed { from: Some(from), .. } => format!("could not fetch map output from {}", node(*from)),
-            Outcome::FetchFailed { from: None, .. } => "found that map output it needed was gone".into(),
+            Outcome::FetchFailed { from: Some(from), .. } => {
+                format!("could not fetch map output from {} (FetchFailed)", node(*from))
+            }
+            Outcome::FetchFailed { from: None, .. } => "found that map output it needed was gone (FetchFailed)".into(),
             Outcome::Lost => format!("was lost with {}", node(self.task(task).node)),
             Outcome::Killed { reason } => format!("was stopped: {}", gist(reason)),
         }
@@ -272,7 +274,7 @@ impl Teller<'_> {
         let (who, what) = (node(at), self.data(data));
         match reason {
             DropReason::Lost => format!("{who} lost {what}, which was {}.", place(medium)),
-            DropReason::Evicted => match self.newcomer(id) {
+            DropReason::Evicted => match self.replay.newcomer(id) {
                 Some(newcomer) => format!("{who} evicted {what} to make room for {}.", self.data(newcomer)),
                 None => format!("{who} evicted {what}, as its memory was full."),
             },

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     teller::Teller,
-    words::{fit, many},
+    words::{fit, fit_error, many},
 };
 use crate::{
     trace::EventKind,
@@ -69,12 +69,17 @@ pub(super) fn result(runs: &[Teller]) -> String {
     let failed = runs.iter().find_map(|run| Some((run, run.error()?)));
     match (&finished[..], failed) {
         ([], None) => "Nothing has run yet.".into(),
-        ([], Some((run, error))) if runs.len() == 1 => fit([format!("Failed at {}: {error}.", run.trace().end())]),
-        ([], Some((_, error))) => fit([format!("Every run failed: {error}.")]),
+        ([], Some((run, error))) if runs.len() == 1 => {
+            fit_error([format!("Failed at {}: {error}.", run.trace().end())])
+        }
+        ([], Some((_, error))) => fit_error([format!("Every run failed: {error}.")]),
         ([only], None) => alone(only),
         ([fastest, ..], Some((run, error))) => {
-            let both = format!("{} took {}. {} failed", fastest.label(), fastest.trace().end(), run.label());
-            fit([format!("{both}: {error}."), format!("{both}.")])
+            let others = match finished.len() {
+                1 => format!("{} took {}", fastest.label(), fastest.trace().end()),
+                count => format!("{count} runs finished"),
+            };
+            fit_error([format!("{others}. {} failed: {error}.", run.label())])
         }
         ([fastest, .., slowest], None) => {
             let (a, b) = (fastest.label(), slowest.label());
@@ -83,8 +88,9 @@ pub(super) fn result(runs: &[Teller]) -> String {
             let same = finished.iter().all(|run| answers(run).eq(answers(fastest)));
             let answer = match answers(fastest).next() {
                 None => "",
-                Some(_) if same => " Same answer.",
-                Some(_) => " The answers differ.",
+                Some(_) if !same => " The answers differ.",
+                Some(_) if finished.iter().all(|run| output(run).eq(output(fastest))) => " Same answer.",
+                Some(_) => " Same answer, other output.",
             };
             if !factor.is_finite() || factor < LEVEL {
                 return fit([
@@ -94,9 +100,9 @@ pub(super) fn result(runs: &[Teller]) -> String {
             }
             let factor = three_digits(factor);
             fit([
-                format!("{a} took {quick} and {b} {slow}: {factor}× faster.{answer}"),
+                format!("{a} was {factor}× faster than {b}: {quick} against {slow}.{answer}"),
                 format!("{a} was {factor}× faster than {b}.{answer}"),
-                format!("{a} was {factor}× faster than {b}."),
+                format!("{a} was {factor}× faster.{answer}"),
             ])
         }
     }
@@ -111,6 +117,16 @@ fn alone(run: &Teller) -> String {
         0 => format!("Done in {end}, with {tasks} in {}.", many(run.replay.jobs.len(), "job")),
         redone => format!("Done in {end}. Of {tasks}, {redone} redid lost work."),
     }
+}
+
+/// What the driver printed.
+fn output<'a>(run: &Teller<'a>) -> impl Iterator<Item = u8> + 'a {
+    let replay = run.replay;
+    let texts = replay.prints.iter().filter_map(|event| match replay.kind(*event)? {
+        EventKind::Printed { text, task: None } => Some(text),
+        _ => None,
+    });
+    texts.flat_map(|text| text.bytes())
 }
 
 fn answers<'a>(run: &Teller<'a>) -> impl Iterator<Item = u64> + 'a {

@@ -11,8 +11,6 @@ use crate::{
 
 /// Leaves room in a caption for two names and a verb.
 const LONGEST_NAME: usize = 24;
-/// An eviction is followed this closely by the block that it made room for.
-const EVICTION_REACH: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(super) struct Teller<'a> {
@@ -33,7 +31,7 @@ impl<'a> Teller<'a> {
     }
 
     pub fn label(&self) -> String {
-        clip(self.replay.label(), LONGEST_NAME)
+        clip(self.replay.name(), LONGEST_NAME)
     }
 
     pub fn strategy(&self) -> Strategy {
@@ -66,7 +64,7 @@ impl<'a> Teller<'a> {
     }
 
     pub fn name(&self, rdd: RddId) -> String {
-        clip(self.replay.rdds[&rdd].name(), LONGEST_NAME)
+        clip(self.replay.rdd(rdd).map_or("an RDD", |rdd| rdd.name()), LONGEST_NAME)
     }
 
     /// Its name, with its round if a loop made several of that name.
@@ -113,22 +111,6 @@ impl<'a> Teller<'a> {
             Data::Message => "a message".into(),
             Data::Spill => "spilled records".into(),
         }
-    }
-
-    /// The block that an eviction made room for.
-    pub fn newcomer(&self, eviction: EventId) -> Option<Data> {
-        let Event { time, cause, kind: EventKind::Dropped { node: full, .. } } = self.event(eviction) else {
-            return None;
-        };
-        if matches!(self.event((*cause)?).kind, EventKind::FaultFired { .. } | EventKind::MemoryResized { .. }) {
-            return None;
-        }
-        let next = self.trace().events[eviction.index()..].iter().take(EVICTION_REACH);
-        next.take_while(|event| event.time == *time).find_map(|event| match event.kind {
-            EventKind::Stored { node, data, medium: Medium::Memory | Medium::OffHeap, .. }
-            | EventKind::NotAdmitted { node, data, .. } => (node == *full).then_some(data),
-            _ => None,
-        })
     }
 
     /// The stage that last wrote, before `at`, what `stage` would write.

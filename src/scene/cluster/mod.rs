@@ -4,6 +4,7 @@ mod blocks;
 mod card;
 mod crowd;
 mod disk;
+mod news;
 mod transfers;
 
 use super::{

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    replay::{Job, Rdd, story::Subject},
-    scene::{Rect, Stroke, canvas::Canvas, lineage::draw_strip, numbers::counted, run::Run, theme::*},
+    replay::{
+        Job, Rdd,
+        story::{Subject, blamed_lines},
+    },
+    scene::{Rect, Size, Stroke, canvas::Canvas, lineage::draw_strip, numbers::counted, run::Run, theme::*},
     trace::{Site, SourceFile},
 };
 
@@ -24,6 +27,8 @@ pub(in crate::scene) struct Listing<'a> {
     index: usize,
     /// The line to keep in sight.
     line: u32,
+    /// The lines that the run's error names, once it has failed. The first raised it.
+    blamed: Vec<u32>,
 }
 
 impl<'a> Listing<'a> {
@@ -32,33 +37,42 @@ impl<'a> Listing<'a> {
         let wanted = run.selected.as_ref().and_then(|it| it.lines.last().copied());
         let (file, line) = wanted.or(run.current_site().map(|site| (&*site.file, site.line))).unwrap_or_default();
         let index = sources.iter().position(|source| source.name == file).unwrap_or(0);
-        Some(Self { source: sources.get(index)?, index, line })
+        let (source, error) = (sources.get(index)?, run.replay.ending(run.at).and_then(Result::err));
+        let blamed = error.map(|error| blamed_lines(error, &source.name)).unwrap_or_default();
+        let line = blamed.first().filter(|_| wanted.is_none()).map_or(line, |raised| *raised);
+        Some(Self { source, index, line, blamed })
     }
 
-    pub fn lines(&self) -> usize {
-        self.source.text.lines().count()
-    }
-
-    /// The width that shows every line whole.
-    pub fn width(&self, canvas: &Canvas, size: f32) -> f32 {
+    /// The room that shows every line whole, with blank lines kept thin.
+    pub fn size(&self, canvas: &Canvas, size: f32) -> Size {
         let widths = self.source.text.lines().map(|text| canvas.ink(size).mono().width(&expanded(text)));
-        widths.fold(0.0, f32::max) + NUMBERS + SMALL + MADE
+        Size::new(widths.fold(0.0, f32::max) + NUMBERS + SMALL + MADE, self.height(size))
+    }
+
+    fn height(&self, size: f32) -> f32 {
+        self.source.text.lines().map(|text| if text.trim().is_empty() { GAP } else { size + ROW - SMALL }).sum()
     }
 
     pub fn draw(&self, canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32, scroll: Option<i32>) {
-        let (source, site, height) = (self.source, run.current_site(), ROW * size / SMALL);
-        let room = ((area.h + 0.1) / height) as usize;
+        let (source, height, whole) = (self.source, size + ROW - SMALL, self.height(size) <= area.h + 0.1);
+        let lines = source.text.lines().count();
+        let room = if whole { lines } else { ((area.h + 0.1) / height) as usize };
         // It turns half a page at a time, so that it keeps still while the program steps through a loop.
         let half = (room / 2).max(1);
-        let usual = ((self.line as usize).saturating_sub((half * 3 / 4).max(1)) / half * half)
-            .min(self.lines().saturating_sub(room));
-        let first = scroll.map_or(usual, |scroll| canvas.scrolled(usual, scroll, self.lines(), room));
+        let usual =
+            ((self.line as usize).saturating_sub((half * 3 / 4).max(1)) / half * half).min(lines.saturating_sub(room));
+        let first = scroll.map_or(usual, |scroll| canvas.scrolled(usual, scroll, lines, room));
         let (made, file) = (made_by_lines(run, &source.name), std::sync::Arc::<str>::from(source.name.as_str()));
+        let site = run.current_site().filter(|_| self.blamed.is_empty());
         for (number, text) in (1u32..).zip(source.text.lines()).skip(first).take(room) {
+            if whole && text.trim().is_empty() {
+                area.take_top(GAP);
+                continue;
+            }
             let here = Site { file: file.clone(), line: number, iteration: None };
-            let mut row = area.take_top(height);
-            if site.is_some_and(|site| (&site.file, site.line) == (&file, number)) {
-                canvas.fill(row, 4.0, canvas.palette.highlight);
+            let (mut row, blamed) = (area.take_top(height), self.blamed.contains(&number));
+            if blamed || site.is_some_and(|site| (&site.file, site.line) == (&file, number)) {
+                canvas.fill(row, 4.0, if blamed { canvas.palette.dead } else { canvas.palette.highlight });
                 let tip = row.at(0.0, 0.5).moved(12.0, 0.0);
                 canvas.polygon([tip, tip.moved(-8.0, 5.0), tip.moved(-8.0, -5.0)], canvas.palette.ink);
             }
@@ -81,6 +95,11 @@ impl<'a> Listing<'a> {
             }
             let comment = ["#", "//"].iter().any(|mark| text.trim_start().starts_with(mark));
             canvas.text(&text, row, if comment { canvas.quiet(size) } else { canvas.ink(size) }.mono());
+            if self.blamed.first() == Some(&number) {
+                canvas.label(&["raised here"], row.inset(4.0, 0.0), canvas.ink(SMALL).bold().right());
+            } else if let Some(rdd) = made.get(&number).and_then(|made| made.rdd) {
+                canvas.label(&[counted(rdd.info.partitions, "partition")], row, canvas.quiet(SMALL).right());
+            }
         }
     }
 }

@@ -6,35 +6,82 @@ mod output;
 
 pub(super) use listing::{Listing, ROW};
 
-use super::{Rect, canvas::Canvas, run::Run, theme::*};
+use super::{Rect, canvas::Canvas, heading, run::Run, theme::*};
 
-pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
-    let Some(listing) = Listing::new(run) else {
-        canvas.note("This run has no program text.", area.take_top(area.h / 3.0));
-        return output::draw(canvas, run, area);
-    };
-    // A short program gets large type and leaves the rest of the page to its output.
-    let height = |size: f32| listing.lines() as f32 * ROW * size / SMALL;
-    let fitting = [BODY, PROSE, SMALL]
-        .into_iter()
-        .find(|&size| height(size) <= area.h * 0.55 && listing.width(canvas, size) <= area.w);
-    let text = match fitting {
-        Some(size) => area.take_top(height(size) + SMALL),
-        None if area.w >= 1000.0 => area.take_left(area.w * 0.72),
-        None => area.take_top(area.h * 0.7),
-    };
-    let text = if text.x < area.x { Rect { w: text.w - MARGIN, ..text } } else { text };
-    listing.draw(canvas, run, text, fitting.unwrap_or(SMALL), Some(run.page.framing.scroll));
-    if !run.replay.notes.is_empty() && !matches!(run.replay.ending(run.at), Some(Err(_))) {
-        let beside = area.w > area.h;
-        notes::draw(canvas, run, if beside { area.take_right(area.w * 0.58) } else { area.take_bottom(area.h / 2.0) });
-        if beside {
-            area.take_right(GAP)
-        } else {
-            area.take_bottom(GAP)
-        };
+/// The width of the label of a row that differs.
+const DIFFERS: f32 = 60.0;
+
+/// One program is listed once, above the results of all its runs. A lone run has its ghost's beside its own.
+pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
+    let ghost = runs.first().filter(|_| runs.len() == 1).and_then(Run::as_it_was);
+    let runs = Vec::from_iter(ghost.iter().chain(runs));
+    let headed = runs.iter().any(|run| run.is_ghost || run.page.runs.len() > 1);
+    let sources = |nth: usize| runs[nth].replay.run().map(|run| &run.sources);
+    let shared = ghost.is_some() || (1..runs.len()).all(|nth| sources(nth) == sources(0));
+    if let Some(leading) = runs.iter().rev().find(|run| shared && !run.is_ghost) {
+        let selected = runs.iter().find(|run| run.page.framing.selection.is_some_and(|it| it.run == run.index));
+        draw_listing(canvas, selected.filter(|run| !run.is_ghost).unwrap_or(leading), &mut area, runs.len());
     }
-    output::draw(canvas, run, area);
+    for (nth, run) in runs.iter().enumerate() {
+        let mut part =
+            if area.w > area.h * 1.2 { area.column(nth, runs.len(), MARGIN) } else { area.row(nth, runs.len(), GAP) };
+        if headed {
+            heading::draw(canvas, run, part.take_top(heading::HEIGHT));
+        }
+        if !shared {
+            draw_listing(canvas, run, &mut part, 1);
+        }
+        draw_results(canvas, run, (runs.len() == 2).then(|| runs[1 - nth]), part);
+    }
+}
+
+/// Takes the room that it uses. A short program gets large type, and leaves the rest to the results of `runs` runs.
+fn draw_listing(canvas: &mut Canvas, run: &Run, area: &mut Rect, runs: usize) {
+    let Some(listing) = Listing::new(run) else {
+        return canvas.note("This run has no program text.", area.take_top(area.h / 3.0));
+    };
+    let fits = |&type_size: &f32| {
+        let (size, share) = (listing.size(canvas, type_size), if runs > 1 && type_size > SMALL { 0.4 } else { 0.56 });
+        size.height <= area.h * share && size.width <= area.w
+    };
+    let fitting = [BODY, PROSE, SMALL].into_iter().find(fits);
+    let text = match fitting {
+        Some(size) => area.take_top(listing.size(canvas, size).height + GAP),
+        None if area.w >= 1000.0 => {
+            let text = area.take_left(area.w * 0.66);
+            area.take_left(MARGIN);
+            text
+        }
+        None => area.take_top(area.h * 0.6),
+    };
+    listing.draw(canvas, run, text, fitting.unwrap_or(SMALL), Some(run.page.framing.scroll));
+}
+
+/// What differs from the `other` run's is marked.
+fn draw_results(canvas: &mut Canvas, run: &Run, other: Option<&Run>, mut area: Rect) {
+    let (replay, failed) = (run.replay, matches!(run.replay.ending(run.at), Some(Err(_))));
+    if !replay.faults.is_empty() || (!replay.notes.is_empty() && !failed) {
+        let notes = if area.w >= 800.0 {
+            let notes = area.take_right(area.w * if failed { 0.4 } else { 0.64 });
+            area.take_right(GAP);
+            notes
+        } else {
+            // The output has the room for all that it will print, up to a half.
+            let lines = [run].into_iter().chain(other).map(output::lines_in_all).max().unwrap_or(0);
+            let kept = if failed { area.h * 0.7 } else { (LINE + SMALL + lines as f32 * 26.0).min(area.h / 2.0) };
+            let notes = area.take_bottom(area.h - kept - GAP - 1.0);
+            area.take_bottom(GAP);
+            notes
+        };
+        notes::draw(canvas, run, other, notes);
+    }
+    output::draw(canvas, run, other, area);
+}
+
+/// Picks out a row that the other run does not have, and takes the room of its label.
+fn mark_difference(canvas: &mut Canvas, row: &mut Rect) {
+    canvas.fill(row.inset(-4.0, 0.0), 4.0, canvas.palette.highlight);
+    canvas.text("differs", row.take_right(DIFFERS), canvas.ink(SMALL).bold().right());
 }
 
 /// The line that the program has reached.

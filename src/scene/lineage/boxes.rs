@@ -55,7 +55,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
             let walked = walk.items[index].has(partition);
             let look = Look {
                 faded: item.forgotten || (!walk.recovers && !walked),
-                stressed: walk.recovers && walked,
+                stressed: walked && !item.forgotten,
                 counted: numbered,
             };
             draw_cell(canvas, run, item.holder, partition, grid.cell(partition as usize), look);

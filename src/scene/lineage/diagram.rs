@@ -15,6 +15,8 @@ use crate::scene::{
 
 /// The least height of a row that stacks its partitions, as the paper does.
 const TALL_ROW: f32 = 160.0;
+/// The least height of a row that names its RDDs in large type.
+const NAMED_ROW: f32 = 104.0;
 /// The least height of a row that has room for every note.
 pub(super) const FULL_ROW: f32 = 300.0;
 /// The most partitions that get a cell each.
@@ -72,13 +74,13 @@ pub(super) struct Measures {
 impl Measures {
     fn new(canvas: &Canvas, row: f32, roomy: bool) -> Self {
         let tall = row >= TALL_ROW;
-        let size = if tall && roomy { BODY } else { SMALL };
+        let size = if roomy && row >= NAMED_ROW { BODY } else { SMALL };
         let (operator_lines, note_lines) = match row {
             FULL_ROW.. => (1, 2),
             230.0.. => (1, 1),
             _ => (0, usize::from(row >= 136.0)),
         };
-        let name_height = size + if tall { GAP } else { 6.0 };
+        let name_height = size + if tall { GAP } else { 5.0 };
 
         let files = if tall { 12.0 } else { 8.0 };
         let name = canvas.ink(size).bold();
@@ -152,7 +154,7 @@ impl Columns {
         };
         for link in &graph.links {
             let (from, to) = (places[link.from], places[link.to]);
-            if let Passage::Wide(_) = link.passage {
+            if let Passage::Wide(..) = link.passage {
                 widen(Some(from.column), 48.0 + measures.files);
                 widen(to.column.checked_sub(1), 48.0 + measures.files);
             }
@@ -191,8 +193,10 @@ impl<'a> Diagram<'a> {
         let sparest = if area.h < TALL_ROW { Detail::Essential } else { Detail::Named };
         let details =
             [Detail::Written, Detail::Named, Detail::Essential].into_iter().filter(|&detail| detail <= sparest);
-        let mut attempts =
-            details.flat_map(|detail| [(detail, true), (detail, false)]).map(|(detail, roomy)| attempt(detail, roomy));
+        let mut ways = Vec::from_iter(details.flat_map(|detail| [(detail, true), (detail, false)]));
+        // A low strip is read at a glance, so there large names matter more than many.
+        ways.sort_by_key(|(_, roomy)| area.h < TALL_ROW && !roomy);
+        let mut attempts = ways.into_iter().map(|(detail, roomy)| attempt(detail, roomy));
         let fitting = attempts.find(|(.., measures, columns)| {
             let count = columns.widths.len();
             columns.span(0..count) <= area.w && (measures.tall || count <= MOST_SMALL_BOXES)

@@ -49,7 +49,8 @@ pub(super) struct Item<'a> {
 pub(super) enum Passage<'a> {
     /// Unknown where two reshapings follow each other.
     Narrow(Option<&'a Narrow>),
-    Wide(&'a Shuffle),
+    /// With the first of the maps that are this parent's, if they follow each other. A union has those of several.
+    Wide(&'a Shuffle, Option<u32>),
 }
 
 pub(super) struct Link<'a> {
@@ -84,7 +85,8 @@ impl<'a> Graph<'a> {
     pub fn new(canvas: &mut Canvas, run: &Run<'a>, detail: Detail, scroll: i32) -> Self {
         let (replay, at) = (run.replay, run.at);
         let mut builder = Builder { run, first_step: 0, hidden: Vec::new() };
-        let current = current_rdd(run).map_or(0, |rdd| builder.step(rdd));
+        let last = run.page.only.and_then(|only| replay.rdd(*only.last()?));
+        let current = last.or_else(|| current_rdd(run)).map_or(0, |rdd| builder.step(rdd));
         let steps = if run.page.framing.unfolded { replay.rdds.len() } else { replay.folds.len() };
         let current = canvas.scrolled(current, scroll, steps, 1);
         builder.first_step = current.saturating_sub(NEIGHBOURS).min(steps.saturating_sub(2 * NEIGHBOURS));
@@ -95,7 +97,8 @@ impl<'a> Graph<'a> {
             let first = &replay.rdds[&members[0]];
             let hidden = (step + 1) % LONGEST_MERGE != 0 && builder.hides(first, detail);
             builder.hidden.push(hidden);
-            if !hidden {
+            let wanted = |only: &[RddId]| only.iter().any(|id| members.binary_search(id).is_ok());
+            if !hidden && run.page.only.is_none_or(wanted) {
                 let rounds = members.partition_point(|id| at.has_seen(replay.rdds[id].defined.event));
                 let (rdd, loops) = (builder.shown(step), members.len() > 1);
                 let merged = builder.merged(rdd);
@@ -166,7 +169,7 @@ impl<'a> Builder<'a, '_> {
     fn hides(&self, rdd: &'a Rdd, detail: Detail) -> bool {
         let (info, inputs) = (&rdd.info, self.inputs(rdd, 0));
         let kept = rdd.level.until(self.run.replay.latest()).iter().any(|(_, level)| level.is_some());
-        let alone_in_stage = !rdd.shuffles.is_empty() && inputs.iter().all(|(_, way)| matches!(way, Passage::Wide(_)));
+        let alone_in_stage = !rdd.shuffles.is_empty() && inputs.iter().all(|(_, way)| matches!(way, Passage::Wide(..)));
         let shuffled = rdd.shuffles.iter().any(|id| self.run.replay.shuffles[id].child.is_some());
         let minor = match detail {
             Detail::Written => false,
@@ -184,9 +187,10 @@ impl<'a> Builder<'a, '_> {
         for info in rdd.info.parents.iter().rev().take(MOST_INPUTS).rev() {
             let parent = &replay.rdds[&info.rdd];
             let passage = match &info.edge {
-                Edge::Wide { shuffle, .. } => Passage::Wide(&replay.shuffles[shuffle]),
+                Edge::Wide { shuffle, .. } => Passage::Wide(&replay.shuffles[shuffle], Some(0)),
                 Edge::Narrow(narrow) => {
-                    self.forwarding(parent, rdd).map_or(Passage::Narrow(Some(narrow)), Passage::Wide)
+                    let forwarded = self.forwarding(parent, rdd).map(|shuffle| Passage::Wide(shuffle, Some(0)));
+                    forwarded.unwrap_or(Passage::Narrow(Some(narrow)))
                 }
             };
             if self.is_hidden(parent) && depth < LONGEST_MERGE && inputs.len() < MOST_INPUTS {
@@ -241,20 +245,26 @@ impl<'a> Builder<'a, '_> {
 
     /// In a loop, the shuffle that is being written, unless the one being read has lost something.
     fn current_round(&self, passage: Passage<'a>) -> Passage<'a> {
-        let (Passage::Wide(read), replay) = (passage, self.run.replay) else { return passage };
+        let (Passage::Wide(read, first), replay) = (passage, self.run.replay) else { return passage };
         let Some(parent) = replay.rdd(read.parent) else { return passage };
         let (writer, nth) = (self.shown(self.step(parent)), |id| std::ptr::eq(&replay.shuffles[id], read));
         let written = parent.shuffles.iter().position(nth).and_then(|nth| writer.shuffles.get(nth));
         let intact = read.outputs.tally.at(self.run.at).of(Status::Lost) == 0;
-        written.filter(|_| intact).map_or(passage, |id| Passage::Wide(&replay.shuffles[id]))
+        written
+            .filter(|_| intact)
+            .map_or(passage, |id| Passage::Wide(&replay.shuffles[id], first.filter(|&first| first == 0 || nth(id))))
     }
 }
 
 impl Passage<'_> {
     fn then(self, next: Self) -> Self {
         match (self, next) {
-            (Self::Wide(_), _) | (_, Self::Narrow(Some(Narrow::OneToOne))) => self,
-            (Self::Narrow(Some(Narrow::OneToOne)), _) | (_, Self::Wide(_)) => next,
+            (Self::Wide(..), _) | (_, Self::Narrow(Some(Narrow::OneToOne))) => self,
+            (Self::Narrow(Some(Narrow::OneToOne)), _) => next,
+            (Self::Narrow(Some(Narrow::Range { start, .. })), Self::Wide(shuffle, first)) => {
+                Self::Wide(shuffle, first.map(|first| first.saturating_add(*start)))
+            }
+            (_, Self::Wide(shuffle, _)) => Self::Wide(shuffle, None),
             _ => Self::Narrow(None),
         }
     }

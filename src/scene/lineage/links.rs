@@ -18,6 +18,7 @@ use crate::{
         numbers::counted,
         point, rect,
         run::Run,
+        shuffle::sends_nothing,
         theme::*,
     },
     trace::{Data, Phase},
@@ -42,11 +43,12 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
         }
         match link.passage {
             Passage::Narrow(_) => drawing.narrow(canvas),
-            Passage::Wide(shuffle) => {
+            Passage::Wide(shuffle, first) => {
                 let fold = run.replay.rdd(shuffle.parent).map(|rdd| rdd.fold);
                 drawing.wide(
                     canvas,
                     shuffle,
+                    first,
                     fetched.iter().any(|&(of, it)| match run.page.framing.unfolded {
                         true => it == shuffle.id,
                         false => Some(of) == fold,
@@ -55,7 +57,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
             }
         }
     }
-    draw_loop_counter(canvas, run, diagram);
+    draw_loop_counter(canvas, diagram);
 }
 
 /// The shuffles that are being fetched, or that the caption tells of, each with the fold that writes it.
@@ -116,8 +118,8 @@ impl Drawing<'_> {
         }
     }
 
-    fn wide(&self, canvas: &mut Canvas, shuffle: &Shuffle, fetched: bool) {
-        let body = self.from.body;
+    fn wide(&self, canvas: &mut Canvas, shuffle: &Shuffle, first: Option<u32>, fetched: bool) {
+        let (body, replay, at) = (self.from.body, self.run.replay, self.run.at);
         let files = rect(body.right() + 5.0, body.y + 2.0, self.diagram.measures.files, body.h - 4.0);
         let [maps, reducers] = self.counts();
         let color = if fetched { NETWORK } else { self.stroke(canvas, false).color };
@@ -144,8 +146,11 @@ impl Drawing<'_> {
                 let band = [point(left, a.y), point(right, b.y), point(right, b.bottom()), point(left, a.bottom())];
                 canvas.polygon(band, NETWORK.with_opacity(if fetched { 0.3 } else { 0.14 }));
             }
-            for from in ends(self.from, maps, left) {
-                for (reducer, to) in ends(self.to, reducers, right).into_iter().enumerate() {
+            let first = first.filter(|_| few && self.from.stack().is_some() && self.to.stack().is_some());
+            for (map, from) in (0..).zip(ends(self.from, maps, left)) {
+                let dealt = first.and_then(|first| replay.bucketing(shuffle.id, first.saturating_add(map), at));
+                let ends = ends(self.to, reducers, right).into_iter().enumerate();
+                for (reducer, to) in ends.filter(|(nth, _)| !dealt.is_some_and(|it| sends_nothing(it, *nth as u32))) {
                     let walked = few && self.walked.has(reducer as u32);
                     let width = if walked {
                         HATCH_WIDTH
@@ -159,7 +164,7 @@ impl Drawing<'_> {
                 }
             }
         }
-        self.draw_files(canvas, shuffle, files);
+        self.draw_files(canvas, shuffle, first, files);
         for (nth, route) in routes.iter().enumerate().step_by(routes.len().div_ceil(4).max(1)).filter(|_| fetched) {
             canvas.traveller(along(route, self.run.travel(nth)), NETWORK);
         }
@@ -170,9 +175,10 @@ impl Drawing<'_> {
         self.run.ring(canvas, reach, 2.0, |it| it.shuffle == Some(shuffle.id));
     }
 
-    fn draw_files(&self, canvas: &mut Canvas, shuffle: &Shuffle, area: Rect) {
+    fn draw_files(&self, canvas: &mut Canvas, shuffle: &Shuffle, first: Option<u32>, area: Rect) {
         let (run, [drawn, _]) = (self.run, self.counts());
-        let maps = run.replay.rdd(shuffle.parent).map_or(0, |rdd| rdd.info.partitions);
+        let all = run.replay.rdd(shuffle.parent).map_or(0, |rdd| rdd.info.partitions);
+        let (first, maps) = first.map_or((0, all), |first| (first, drawn.min(all.saturating_sub(first))));
         let tally = shuffle.outputs.tally.at(run.at);
         if tally.of(Status::Disk) + tally.of(Status::Lost) == 0 {
             return;
@@ -180,10 +186,10 @@ impl Drawing<'_> {
         let own =
             (area.h >= maps as f32 * 14.0).then_some(Grid { area, columns: 1, rows: maps.max(1) as usize, gap: 2.0 });
         let Some(grid) = self.from.stack().filter(|_| maps == drawn).or(own) else {
-            return draw_strip(canvas, run, &shuffle.outputs, maps, area);
+            return draw_strip(canvas, run, &shuffle.outputs, all, area);
         };
         for map in 0..maps {
-            let (state, cell) = (shuffle.outputs.state(map, run.at), grid.cell(map as usize));
+            let (state, cell) = (shuffle.outputs.state(first + map, run.at), grid.cell(map as usize));
             if matches!(state.status, Status::Disk | Status::Lost) || state.rebuilt {
                 canvas.sheet(
                     Rect::around(point(area.center().x, cell.center().y), area.w, cell.h.min(SMALL)),
@@ -234,16 +240,12 @@ fn along(route: &[Point], t: f32) -> Point {
     route.last().copied().unwrap_or_default()
 }
 
-fn draw_loop_counter(canvas: &mut Canvas, run: &Run, diagram: &Diagram) {
+fn draw_loop_counter(canvas: &mut Canvas, diagram: &Diagram) {
     let looping: Vec<_> = diagram.drawn().filter(|(_, item, _)| item.loops && item.rounds > 1).collect();
     let Some(area) = looping.iter().map(|(.., spot)| spot.whole).reduce(Rect::union) else { return };
     let y = looping.iter().map(|(.., spot)| spot.channel).fold(0.0, f32::max);
     let rounds = looping.iter().map(|(_, item, _)| item.rounds).max().unwrap_or(0);
-    let depth = looping.iter().map(|(_, item, _)| item.rdd.depth).max().unwrap_or(0);
-    let mut wordings = vec![format!("loop × {rounds}"), format!("× {rounds}")];
-    if diagram.measures.note_lines > 0 && run.replay.iteration(run.at).is_some() {
-        wordings.insert(0, format!("loop × {rounds}, lineage now {depth} deep"));
-    }
+    let wordings = [format!("loop × {rounds}"), format!("× {rounds}")];
     let (middle, room) = (area.center().x, diagram.area);
     let line = Rect::around(point(middle, y), 2.0 * ((middle - room.x).min(room.right() - middle) + SMALL), LINE);
     canvas.chip(&wordings, line, canvas.ink(SMALL).centered(), canvas.palette.page);

@@ -5,6 +5,7 @@ mod diagram;
 mod graph;
 mod layout;
 mod links;
+mod rounds;
 mod stages;
 mod walk;
 
@@ -30,22 +31,33 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, area: Rect) {
     }
 }
 
-/// With the program beside or above it, as far as the graph leaves room, and at least its current line.
-pub(super) fn draw_with_code(canvas: &mut Canvas, run: &Run, mut area: Rect) {
-    let least = code::ROW + 4.0;
+/// With charts of its loop and, if `tall`, with the program, each as far as the graph leaves room.
+pub(super) fn draw_in_full(canvas: &mut Canvas, run: &Run, mut area: Rect, tall: bool) {
+    let least = if tall { code::ROW + 4.0 } else { 0.0 };
     let needed = Diagram::new(canvas, run, Rect { h: area.h - least, ..area }).size;
     let (above, beside) = (area.h - needed.height.max(diagram::FULL_ROW) - GAP, area.w - needed.width * 1.4);
-    let listing = code::Listing::new(run);
-    let (width, height) =
-        listing.as_ref().map_or((0.0, 0.0), |it| (it.width(canvas, SMALL), it.lines() as f32 * code::ROW));
-    match listing {
-        Some(listing) if above < height && beside >= width => {
-            listing.draw(canvas, run, area.take_left(width + GAP), SMALL, None)
-        }
-        Some(listing) if above >= 3.0 * code::ROW => {
-            listing.draw(canvas, run, area.take_top(above.min(height)), SMALL, None)
-        }
-        _ => code::draw_current_line(canvas, run, area.take_top(least)),
+    let listing = code::Listing::new(run).filter(|_| tall);
+    let size = listing.as_ref().map(|it| it.size(canvas, SMALL)).unwrap_or_default();
+    let charted = rounds::grow(run);
+    let (mut listed, mut charts) = (Rect::default(), Rect::default());
+    if charted && beside >= rounds::LEAST.width && area.h >= rounds::LEAST.height && above < rounds::LEAST.height {
+        charts = area.take_right(beside.min(area.w * 0.6));
+    } else if charted && above >= rounds::LEAST.height && area.w >= 2.0 * rounds::LEAST.width {
+        listed = area.take_top(above);
+        charts = listed.take_right(listed.w / 2.0);
+        listed.take_right(MARGIN);
+    } else if listing.is_some() && above < size.height && beside >= size.width {
+        listed = area.take_left(size.width + GAP);
+    } else if above >= 3.0 * code::ROW {
+        listed = area.take_top(above.min(size.height));
+    }
+    match listing.filter(|_| listed.h > 0.0) {
+        Some(listing) => listing.draw(canvas, run, listed, SMALL, None),
+        None if tall => code::draw_current_line(canvas, run, area.take_top(least)),
+        None => {}
+    }
+    if charts.w > 0.0 {
+        rounds::draw(canvas, run, charts);
     }
     draw(canvas, run, area);
 }

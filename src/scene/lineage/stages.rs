@@ -50,7 +50,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram) {
             Stroke { width, color: if active || stressed { palette.ink } else { palette.line }, dash: Some(5.0) };
         let corners = [(0.5, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0), (0.0, 0.0), (0.5, 0.0)];
         canvas.line(rounded(&corners.map(|(across, down)| area.at(across, down))), stroke);
-        let wide = || diagram.graph.links.iter().filter(|link| matches!(link.passage, Passage::Wide(_)));
+        let wide = || diagram.graph.links.iter().filter(|link| matches!(link.passage, Passage::Wide(..)));
         let between_shuffles =
             wide().any(|link| items.contains(&link.to)) && wide().any(|link| items.contains(&link.from));
         let wordings = wordings(run, stage, between_shuffles);
@@ -67,8 +67,9 @@ fn outlines<'a>(run: &Run<'a>, diagram: &Diagram<'a>) -> Vec<Outline<'a>> {
     let regions = drawn.chunk_by(|a, b| a.2.place.region == b.2.place.region).filter_map(|region| {
         let latest = |item: &Item| item.merged.iter().filter_map(|step| step.stage.until(run.at).last()).max().copied();
         let stage = run.replay.stage(region.iter().rev().find_map(|(_, item, _)| latest(item))?.1)?;
-        let shuffles =
-            |item| diagram.graph.links.iter().any(|link| link.from == item && matches!(link.passage, Passage::Wide(_)));
+        let shuffles = |item| {
+            diagram.graph.links.iter().any(|link| link.from == item && matches!(link.passage, Passage::Wide(..)))
+        };
         let files = region
             .iter()
             .filter(|(index, ..)| shuffles(*index))
@@ -81,7 +82,7 @@ fn outlines<'a>(run: &Run<'a>, diagram: &Diagram<'a>) -> Vec<Outline<'a>> {
     for region in regions {
         let joins = |outline: &&mut Outline| {
             let inside = |item: &usize| outline.items.contains(item) || region.items.contains(item);
-            let mut wide = diagram.graph.links.iter().filter(|link| matches!(link.passage, Passage::Wide(_)));
+            let mut wide = diagram.graph.links.iter().filter(|link| matches!(link.passage, Passage::Wide(..)));
             let joint = outline.area.union(region.area);
             outline.stage.info.stage == region.stage.info.stage
                 && !wide.any(|link| inside(&link.from) && inside(&link.to))

@@ -113,8 +113,8 @@ fn sources(run: &Run, graph: &Graph, link: &Link, partitions: Set, recovers: boo
     match link.passage {
         Passage::Narrow(Some(narrow)) => Set::of(partitions.iter().flat_map(|p| narrow.parents_of(p))),
         Passage::Narrow(None) => Set::of(all),
-        Passage::Wide(shuffle) => Set::of(all.filter(|&map| {
-            let state = shuffle.outputs.state(map, run.at);
+        Passage::Wide(shuffle, first) => Set::of(all.filter(|&map| {
+            let state = shuffle.outputs.state(first.unwrap_or(0).saturating_add(map), run.at);
             state.status != Status::Disk || (recovers && state.rebuilt)
         })),
     }

@@ -1,6 +1,6 @@
 //! A lane for each core, and a bar for each task, split into its phases.
 
-use super::{GUTTER, stack::horizon};
+use super::{GUTTER, labels, stack::horizon};
 use crate::{
     replay::{Activity, At, Node, Stamp, Task, story::Subject},
     scene::{
@@ -64,7 +64,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, nodes: &[&Node], axis: TimeAx
             canvas.lost(Rect::around(point(outage.x + side / 2.0, band.center().y), side, side));
             let words = rect(outage.x + side + GAP, band.y, outage.w - side - 2.0 * GAP, band.h);
             let wordings = Vec::from_iter(ailment(health).map(|ailment| format!("n{} {ailment}", node.info.node)));
-            canvas.label(&wordings, words, canvas.ink(SMALL));
+            canvas.sized(&wordings, words, canvas.ink(BODY));
         }
     }
 }
@@ -178,9 +178,9 @@ impl Lane<'_> {
         let weight = (bar.h / 12.0).min(HAIRLINE);
         tall.into_iter()
             .for_each(|tall| canvas.frame(tall, 0.0, Stroke::new(weight, canvas.tone(canvas.palette.edge, faded))));
-        if bar.h >= 22.0 && bar.w >= 48.0 && task.life.ended(self.run.at) {
+        if bar.h >= 19.0 && bar.w >= 48.0 && task.life.ended(self.run.at) {
             let margin = if task.succeeded() { 2.0 } else { LINE };
-            let wordings = self.wordings(task);
+            let wordings = labels::of(self.run, task);
             for (words, (room, activity)) in wordings.iter().flat_map(|words| widest.map(|room| (words, room))) {
                 let (fill, style) = (canvas.tone(color_of(activity), faded), canvas.ink(SMALL).centered());
                 if canvas.chip(&[words], room.inset(margin, 0.0), style.colored(fill.ink()), fill).is_some() {
@@ -188,20 +188,6 @@ impl Lane<'_> {
                 }
             }
         }
-    }
-
-    /// The steps that the task streams its records through.
-    fn wordings(&self, task: &Task) -> Vec<String> {
-        let replay = self.run.replay;
-        let rdds = replay.steps(task).iter().rev().take(24).filter_map(|step| replay.rdd(step.rdd));
-        let mut steps: Vec<_> = rdds.filter(|rdd| !rdd.info.internal).collect();
-        steps.sort_by_key(|rdd| rdd.info.rdd);
-        steps.dedup_by_key(|rdd| rdd.info.rdd);
-        let Some(last) = steps.last().map(|rdd| rdd.name()) else { return Vec::new() };
-        let chain = Vec::from_iter(steps.iter().map(|rdd| rdd.info.operator.as_str())).join(" → ");
-        let (copy, partition) = (if task.info.speculative { "copy of " } else { "" }, task.info.partition);
-        let name = format!("{copy}{last} {partition}");
-        vec![format!("{name}: {chain}"), name]
     }
 
     fn draw_bucket(&self, canvas: &mut Canvas, bucket: &[(Stamp, TaskId)], left: f32) {

@@ -1,5 +1,6 @@
 //! Time from left to right: a lane a core while they fit, and else the busy cores stacked by what they do.
 
+mod labels;
 mod lanes;
 mod stack;
 
@@ -66,7 +67,9 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, axis: TimeAxis, band: Rect) {
     let detailed = area.h >= 180.0;
     if detailed {
         draw_jobs(canvas, run, axis, area.take_top(26.0));
-        draw_stages(canvas, run, axis, area.take_top(28.0));
+        let stages = area.take_top(28.0);
+        draw_planning(canvas, run, axis, stages);
+        draw_stages(canvas, run, axis, stages);
     }
     let whole = area;
     draw_grid(canvas, axis, whole);
@@ -122,6 +125,22 @@ fn draw_jobs(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
         (
             Subject::Job(*job),
             vec![format!("job {job}: {action}, line {}", site.line), format!("{job}: {action}"), job.to_string()],
+        )
+    });
+}
+
+/// From each job's start to its first task, when no core has anything to do.
+fn draw_planning(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
+    let (tasks, jobs) = (&run.replay.tasks, run.replay.jobs_so_far(run.at));
+    let span = |nth: usize| {
+        let life = jobs[nth].life;
+        let first = tasks.get_index(tasks.partition_point(|_, task| task.life.start < life.start));
+        (life.start.time, first.map_or(SimTime::MAX, |(_, task)| task.life.start.time).min(life.until(run.at)))
+    };
+    draw_spans(canvas, run, axis, area, ("", jobs.len()), span, |nth| {
+        (
+            Subject::Job(jobs[nth].info.job),
+            ["the driver plans the job", "driver plans", "plan"].map(String::from).to_vec(),
         )
     });
 }

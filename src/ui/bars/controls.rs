@@ -88,13 +88,13 @@ impl App {
             return;
         }
         let all = if show.runs.len() == 2 { "both runs" } else { "all runs" };
-        let chosen = self.framing.solo.map_or(all, |run| show.runs[run].label());
+        let chosen = self.framing.solo.map_or(all, |run| show.runs[run].name());
         let menu = egui::ComboBox::from_id_salt("run").selected_text(chosen).width(RUN_WIDTH).truncate();
         let menu = ui.allocate_ui(vec2(RUN_WIDTH, ui.spacing().interact_size.y), |ui| {
             menu.show_ui(ui, |ui| {
                 ui.selectable_value(&mut self.framing.solo, None, all);
                 for (index, run) in show.runs.iter().enumerate() {
-                    ui.selectable_value(&mut self.framing.solo, Some(index), run.label());
+                    ui.selectable_value(&mut self.framing.solo, Some(index), run.name());
                 }
             })
         });

@@ -3,7 +3,10 @@
 use egui::{Button, Panel, RichText, ScrollArea, Ui};
 
 use super::code;
-use crate::ui::{App, app::Stale, bench::Cause, command::Command, style};
+use crate::{
+    replay::story::blamed_lines,
+    ui::{App, app::Stale, bench::Cause, command::Command, style},
+};
 
 /// Seconds without a key before what was typed runs.
 const TOML_PAUSE: f64 = 0.12;
@@ -19,13 +22,6 @@ pub(super) struct Editor {
     due: Option<f64>,
     /// Sets this document's text boxes apart from the last one's, whose typing must not be undone into it.
     id: Option<egui::Id>,
-}
-
-/// The line of `file` that a Python error blames: the deepest in its traceback, or else the first that it names.
-fn blamed_line(error: &str, file: &str) -> Option<u32> {
-    let frame = error.rsplit_once(&format!("{file}\", line "));
-    let (_, after) = frame.or_else(|| error.split_once(&format!("{file}:")))?;
-    after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 impl App {
@@ -106,7 +102,7 @@ impl App {
         let id = *editor.id.get_or_insert_with(|| egui::Id::unique(("editor", ui.ctx().cumulative_pass_nr())));
         match document.program.as_mut().filter(|_| !editor.on_scenario) {
             Some(program) => {
-                let line = error.and_then(|error| blamed_line(&error, &program.name()));
+                let line = error.and_then(|error| blamed_lines(&error, &program.name()).first().copied());
                 let Some(text) = code::edit(ui, id, "Program text", &program.text, line, theme) else { return };
                 program.text = text;
                 match editor.runs_python_as_typed {

@@ -3,10 +3,10 @@
 use super::Inquiry;
 use crate::{
     replay::{
-        At, IncidentKind, Rdd, Status, seen,
+        IncidentKind, Rdd, Status, seen, skew,
         story::{
             sentence::place,
-            teller::{Teller, node},
+            teller::node,
             words::{agree, distinct, list, many, number, times},
         },
     },
@@ -16,25 +16,6 @@ use crate::{
 
 /// Partitions are counted one by one only in an RDD with no more than this.
 const COUNTED: u32 = 4096;
-/// A reducer with this many times its fair share makes a shuffle skewed.
-const SKEWED: f64 = 2.0;
-
-impl<'a> Teller<'a> {
-    pub(in crate::replay::story) fn reducer_sizes(&self, shuffle: ShuffleId, at: At) -> &'a [Bytes] {
-        let sized = self.replay.shuffle(shuffle).and_then(|shuffle| shuffle.sized.get(at));
-        match sized.and_then(|event| self.replay.kind(event)) {
-            Some(EventKind::ShuffleSized { reducers, .. }) => reducers,
-            _ => &[],
-        }
-    }
-
-    /// The reducer that gets far more than its share, and its percentage of the whole.
-    pub(in crate::replay::story) fn skew(&self, sizes: &[Bytes]) -> Option<(usize, u32)> {
-        let (reducer, largest) = sizes.iter().enumerate().max_by_key(|(_, size)| **size)?;
-        let share = largest.as_f64() / sizes.iter().copied().sum::<Bytes>().as_f64();
-        (share * sizes.len() as f64 >= SKEWED).then_some((reducer, (share * 100.0).round() as u32))
-    }
-}
 
 impl Inquiry<'_> {
     pub(super) fn rdd(&mut self, id: RddId) -> Option<()> {
@@ -106,6 +87,7 @@ impl Inquiry<'_> {
             let input = if parent.name.is_some() { name.clone() } else { format!("The result of {name}") };
             let fits = (&parent.partitioner, parent.partitions) == (&rdd.info.partitioner, rdd.info.partitions);
             self.fact(match (moved, &parent.partitioner, &rdd.info.partitioner) {
+                (true, _, None) => format!("{input} is shuffled: {operator} deals its records out anew."),
                 (true, None, _) => format!("{input} is shuffled: it has no partitioner, so a key can be anywhere."),
                 (true, Some(_), _) if fits && all_move => {
                     format!("{input} is shuffled despite its partitioner: this {operator} moves all its inputs unless all match.")
@@ -226,7 +208,7 @@ impl Inquiry<'_> {
             }
             (_, false) => self.fact(format!("It has no combiner, so every record moves: {before}.")),
         }
-        let sizes = teller.reducer_sizes(id, at);
+        let sizes = self.replay.reducer_sizes(id, at);
         if !sizes.is_empty() {
             self.fact(format!(
                 "{} in all, for {}.",
@@ -234,7 +216,7 @@ impl Inquiry<'_> {
                 many(sizes.len(), "reducer")
             ));
         }
-        if let Some((reducer, share)) = teller.skew(sizes) {
+        if let Some((reducer, share)) = skew(sizes) {
             self.fact(format!("Reducer {reducer} gets {share}% of it. More nodes cannot split one key."));
         }
         if dealt.maps > 0 {

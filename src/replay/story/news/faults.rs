@@ -3,7 +3,7 @@
 use super::{Desk, MOST_OF_A_KIND, UNDER_WAY};
 use crate::{
     replay::{
-        Task,
+        At, Replay, Stamp, Task,
         story::{
             BeatKind, Subject,
             teller::{Teller, node},
@@ -11,17 +11,59 @@ use crate::{
         },
     },
     trace::*,
-    units::EventId,
+    units::{EventId, RddId},
 };
 
 /// What one fault destroyed, by kind.
 #[derive(Default)]
 struct Damage {
     first: Option<EventId>,
-    blocks: Vec<Data>,
+    blocks: Vec<(RddId, u32)>,
     shuffle_files: usize,
     replicas: usize,
     tasks: usize,
+}
+
+impl Damage {
+    /// The blocks, shuffle files and tasks, in ever fewer words. They are empty if there were none.
+    fn wordings(&self, teller: &Teller) -> [String; 3] {
+        let names = distinct(self.blocks.iter().map(|(rdd, _)| teller.name(*rdd)));
+        let lost = |blocks: String, tasks: usize| {
+            let others = [(self.shuffle_files, "shuffle file"), (tasks, "running task")];
+            let others = others.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| many(count, noun));
+            let mut losses: Vec<String> = others.collect();
+            // A list of names goes last, where its "and" cannot be misread.
+            match names.len() {
+                0 => {}
+                1 => losses.insert(0, blocks),
+                _ => losses.push(blocks),
+            }
+            list(&losses, 3)
+        };
+        let blocks = match self.blocks[..] {
+            [(_, partition)] => format!("partition {partition} of {}", names[0]),
+            _ => format!("{} of {}", many(self.blocks.len(), "partition"), list(&names, 2)),
+        };
+        [lost(blocks.clone(), self.tasks), lost(blocks, 0), lost(many(self.blocks.len(), "block"), self.tasks)]
+    }
+}
+
+/// A fault, and what it is known to have destroyed by `at`, from the fullest wording to the shortest.
+pub fn aftermath(replay: &Replay, fault: Stamp, at: At) -> Vec<String> {
+    let teller = Teller::new(replay);
+    let Some(EventKind::FaultFired { kind, node, .. }) = replay.kind(fault.event) else { return Vec::new() };
+    let blow = format!("{} at {}.", teller.fault(fault.event, kind, *node), fault.time);
+    let damage = damage(&teller, fault.event);
+    let mut wordings = match damage.first {
+        _ if *kind == FaultKind::DriverCrash => vec![format!("{blow} Only files in reliable storage remain.")],
+        Some(first) if at.has_seen(first) => {
+            let losses = damage.wordings(&teller).into_iter().filter(|lost| !lost.is_empty());
+            losses.map(|lost| format!("{blow} Lost: {lost}.")).collect()
+        }
+        _ => Vec::new(),
+    };
+    wordings.push(blow);
+    wordings
 }
 
 impl Desk<'_> {
@@ -59,25 +101,7 @@ impl Desk<'_> {
         let teller = self.teller;
         let damage = damage(&teller, fault);
         let Some(first) = damage.first else { return };
-        let names = distinct(damage.blocks.iter().filter_map(|block| match block {
-            Data::Block { rdd, .. } => Some(teller.name(*rdd)),
-            _ => None,
-        }));
-        let lost = |blocks: String, tasks: usize| {
-            let others = [(damage.shuffle_files, "shuffle file"), (tasks, "running task")];
-            let others = others.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| many(count, noun));
-            let mut losses: Vec<String> = others.collect();
-            // A list of names goes last, where its "and" cannot be misread.
-            match names.len() {
-                0 => {}
-                1 => losses.insert(0, blocks),
-                _ => losses.push(blocks),
-            }
-            list(&losses, 3)
-        };
-        let blocks = format!("{} of {}", many(damage.blocks.len(), "partition"), list(&names, 2));
-        let (named, data) = (lost(blocks.clone(), damage.tasks), lost(blocks, 0));
-        let brief = lost(many(damage.blocks.len(), "block"), damage.tasks);
+        let [named, data, brief] = damage.wordings(&teller);
         let focus = teller.subject(fault);
         let who = match (focus, &teller.event(fault).kind) {
             (_, EventKind::FaultFired { kind: FaultKind::RackCrash { .. }, .. }) => "The rack".into(),
@@ -122,7 +146,7 @@ impl Desk<'_> {
         let teller = self.teller;
         let Some(first) = redone.first() else { return };
         let (count, run) = (many(redone.len(), "task"), agree(redone.len(), "runs", "run"));
-        let at = crate::replay::At { time: first.life.start.time, seen: first.life.start.event.index() };
+        let at = At { time: first.life.start.time, seen: first.life.start.event.index() };
         let steps = redone.iter().flat_map(|task| teller.replay.steps(task));
         let rebuilt = steps.filter(|step| {
             let state = teller.replay.rdds[&step.rdd].partitions.state(step.partition, at);
@@ -156,17 +180,19 @@ impl Desk<'_> {
 
 fn damage(teller: &Teller, fault: EventId) -> Damage {
     let mut damage = Damage::default();
-    let time = teller.event(fault).time;
-    for (id, event) in teller.trace().iter().skip(fault.index()).take_while(|(_, event)| event.time == time) {
+    let (time, after) = (teller.event(fault).time, teller.trace().events[fault.index()..].iter());
+    for (id, event) in (fault.index()..).map(EventId::from_index).zip(after.take_while(|event| event.time == time)) {
         match event.kind {
             _ if event.cause != Some(fault) => continue,
             EventKind::Dropped { data, reason: DropReason::Lost, .. } => match data {
-                Data::Block { .. } => damage.blocks.push(data),
+                Data::Block { rdd, partition } => damage.blocks.push((rdd, partition)),
                 Data::MapOutput { .. } => damage.shuffle_files += 1,
                 Data::Broadcast(_) => continue,
                 _ => damage.replicas += 1,
             },
-            EventKind::TaskEnded { task, .. } if teller.replay.tasks[&task].life.start.event < fault => {
+            EventKind::TaskEnded { task, .. }
+                if teller.replay.task(task).is_some_and(|task| task.life.start.event < fault) =>
+            {
                 damage.tasks += 1
             }
             _ => continue,

@@ -3,6 +3,7 @@
 mod faults;
 mod work;
 
+pub use faults::aftermath;
 use foldhash::{HashMap, HashSet};
 
 use super::{BeatKind, Subject, teller::Teller};

@@ -2,6 +2,7 @@
 
 use super::Desk;
 use crate::{
+    replay::skew,
     replay::story::{
         BeatKind, Subject,
         sentence::{place, refusal},
@@ -72,7 +73,7 @@ impl Desk<'_> {
                 ..
             } if self.fresh("eviction", reason as usize) => {
                 let (who, what) = (node(at), teller.data(data));
-                let need = match (reason, teller.newcomer(id)) {
+                let need = match (reason, teller.replay.newcomer(id)) {
                     (DropReason::EvictedForExecution, _) => " so that a task can aggregate".into(),
                     (_, Some(Data::Block { rdd, .. })) if what.contains(&format!("of {} (", teller.name(rdd))) => {
                         " for a later round".into()
@@ -327,13 +328,13 @@ impl Desk<'_> {
         let teller = self.teller;
         let Some(known) = teller.replay.shuffle(shuffle) else { return };
         let Some(child) = known.child.filter(|child| self.fresh("shuffle", self.fold(*child))) else { return };
-        let sizes = teller.reducer_sizes(shuffle, teller.replay.latest());
+        let sizes = teller.replay.reducer_sizes(shuffle, teller.replay.latest());
         let total: Bytes = sizes.iter().copied().sum();
         let (operator, reducers) = (teller.operator(child), many(teller.rdd(child).partitions, "reducer"));
         let dealt = known.dealt.last().unwrap_or_default();
         let (before, after) = (number(dealt.records_in), number(dealt.records_out));
         let plain = format!("{operator} shuffles {total} to {reducers}.");
-        let (weight, full) = match (teller.skew(sizes), known.heavy_keys(1).first()) {
+        let (weight, full) = match (skew(sizes), known.heavy_keys(1).first()) {
             (Some((_, share)), Some((key, _))) => {
                 (90, format!("{operator} is skewed: one reducer gets {share}%. Top key: {key}"))
             }

@@ -1,0 +1,65 @@
+//! The lines above a run: its name, how far it is, and what has struck it.
+
+use super::{Rect, canvas::Canvas, numbers::counted, run::Run, theme::*};
+use crate::{
+    replay::{
+        seen,
+        story::{Subject, aftermath},
+    },
+    trace::Health,
+    units::three_digits,
+};
+
+pub(super) const HEIGHT: f32 = 32.0;
+
+/// Names a run, and says how far it is or how it ended. Returns the room left on its right.
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) -> Rect {
+    let (replay, bold) = (run.replay, canvas.ink(BODY).bold());
+    let name = if run.is_ghost { "before the change" } else { replay.name() };
+    let name = canvas.text(name, Rect { w: area.w.min(360.0), ..area }, bold);
+    area.take_left(name + 12.0);
+    if let Some(ending) = replay.ending(run.at) {
+        let (verb, fill) = if ending.is_ok() { ("done in", canvas.palette.ink) } else { ("failed at", LOST) };
+        let chip = canvas.chip(&[format!("{verb} {}", replay.end())], area, bold.colored(fill.ink()), fill);
+        area.take_left(chip.map_or(0.0, |chip| chip.w + 12.0));
+    }
+    let facts = facts(run);
+    let mut wordings = (1..=facts.len()).rev().map(|kept| facts[..kept].join(", "));
+    let used = wordings.find_map(|words| canvas.sized(&[words], area, canvas.quiet(BODY)));
+    area.take_left(used.map_or(0.0, |bounds| bounds.w + MARGIN));
+    area
+}
+
+/// The most telling first.
+fn facts(run: &Run) -> Vec<String> {
+    let (replay, at, mut facts) = (run.replay, run.at, Vec::new());
+    match replay.ending(at) {
+        Some(Ok(())) if run.page.runs.len() == 2 => {
+            let finished = run.page.runs.iter().filter(|other| other.ending(other.at(at.time)) == Some(Ok(())));
+            let ratio = finished.map(|other| other.end().seconds() / replay.end().seconds()).fold(1.0, f64::max);
+            facts.extend((ratio.is_finite() && ratio >= 1.05).then(|| format!("{}× faster", three_digits(ratio))));
+        }
+        Some(_) => {}
+        None if replay.jobs_so_far(at).is_empty() => facts.push("nothing has run: no action yet".into()),
+        None => {
+            let last = replay.iterations.last().map_or(0, |(_, iteration)| *iteration);
+            facts.extend(replay.iteration(at).map(|iteration| format!("iteration {iteration} of {last}")));
+        }
+    }
+    let mut up = replay.nodes.values().filter(|node| node.health(at) == Health::Up);
+    facts.extend(up.find_map(|node| Some(format!("n{} is {}", node.info.node, run.trouble(node)?))));
+    let recomputed = replay.counts.at(at).recomputed;
+    facts.extend((recomputed > 0).then(|| format!("{} recomputed", counted(recomputed, "task"))));
+    facts
+}
+
+/// The latest fault and what it destroyed, for a view that has no machines to show it on. Returns whether there is one.
+pub(super) fn draw_fault(canvas: &mut Canvas, run: &Run, mut area: Rect) -> bool {
+    let Some(&fault) = seen(&run.replay.faults, run.at, |fault| fault.event).last() else { return false };
+    let (mark, wordings) = (area.take_left(BODY + GAP), aftermath(run.replay, fault, run.at));
+    if let Some(words) = wordings.iter().find_map(|words| canvas.sized(&[words], area, canvas.ink(BODY))) {
+        canvas.lost(Rect::around(mark.center().moved(-GAP / 2.0, 0.0), LINE, LINE));
+        run.target(canvas, mark.union(words), Subject::Event(fault.event), wordings[0].clone());
+    }
+    true
+}

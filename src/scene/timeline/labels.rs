@@ -1,0 +1,78 @@
+//! What a task's bar says: what the task computes, and anything that sets it apart.
+
+use crate::{
+    replay::{Task, skew},
+    scene::{numbers::counted, run::Run},
+    trace::{Edge, Outcome, StepInfo},
+    units::three_digits,
+};
+
+/// A task with this many times the usual records, or on a node this much slower, is called out.
+const UNUSUAL: f64 = 3.0;
+/// How many partitions decide what is usual.
+const SAMPLED: u32 = 15;
+
+/// For a task that has ended, from the fullest wording to the shortest.
+pub(super) fn of(run: &Run, task: &Task) -> Vec<String> {
+    let replay = run.replay;
+    let rdds = replay.steps(task).iter().rev().take(24).filter_map(|step| replay.rdd(step.rdd));
+    let mut steps: Vec<_> = rdds.filter(|rdd| !rdd.info.internal).collect();
+    steps.sort_by_key(|rdd| rdd.info.rdd);
+    steps.dedup_by_key(|rdd| rdd.info.rdd);
+    let (fate, mut wordings) = (fate(run, task), Vec::new());
+    if let Some(last) = steps.last().map(|rdd| rdd.name()) {
+        let chain = Vec::from_iter(steps.iter().map(|rdd| rdd.info.operator.as_str())).join(" → ");
+        let name = format!("{}{last} {}", if task.info.speculative { "copy of " } else { "" }, task.info.partition);
+        let remarks = Vec::from_iter(burden(run, task).into_iter().chain(fate.first().cloned()));
+        wordings.extend((1..=remarks.len()).rev().map(|kept| format!("{name}: {}", remarks[..kept].join(", "))));
+        wordings.extend(fate);
+        wordings.extend([format!("{name}: {chain}"), name]);
+    } else {
+        wordings.extend(fate);
+    }
+    wordings
+}
+
+/// How a race or a fetch ended, in ever fewer words.
+fn fate(run: &Run, task: &Task) -> Vec<String> {
+    let wasted = format!("{} wasted", task.life.elapsed(run.at));
+    match (&task.outcome, task.info.speculative) {
+        (Some(Outcome::Succeeded), true) => vec!["copy wins".into()],
+        (Some(Outcome::Killed { .. }), true) => vec![format!("copy loses, {wasted}"), "copy loses".into()],
+        (Some(Outcome::Killed { .. }), false) => vec![wasted],
+        (Some(Outcome::FetchFailed { .. }), _) => vec!["FetchFailed".into()],
+        _ => Vec::new(),
+    }
+}
+
+/// Why it takes longer than its neighbours: its node, a hot key or a large partition.
+fn burden(run: &Run, task: &Task) -> Option<String> {
+    let (replay, steps) = (run.replay, run.replay.steps(task));
+    let slowdown = replay.node(task.info.node)?.slowdown(task.life.start.before());
+    if slowdown >= UNUSUAL {
+        return Some(format!("node {}× slower", three_digits(slowdown)));
+    }
+    hot_key(run, steps.first()?).or_else(|| steps.iter().take(8).find_map(|step| large_partition(run, step)))
+}
+
+fn hot_key(run: &Run, step: &StepInfo) -> Option<String> {
+    let Edge::Wide { shuffle, .. } = run.replay.rdd(step.rdd)?.info.parents.first()?.edge else { return None };
+    let hot = skew(run.replay.reducer_sizes(shuffle, run.at));
+    let (_, share) = hot.filter(|(reducer, _)| *reducer == step.partition as usize)?;
+    let shuffle = run.replay.shuffle(shuffle)?;
+    let of_all = |records: u64| 100.0 * records as f64 / shuffle.dealt.at(run.at).records_in as f64;
+    let key = shuffle.heavy_keys(1).into_iter().find(|(_, records)| 2.0 * of_all(*records) > f64::from(share));
+    Some(format!("{share}% of the shuffle{}", key.map_or(String::new(), |(key, _)| format!(", for the key {key}"))))
+}
+
+fn large_partition(run: &Run, step: &StepInfo) -> Option<String> {
+    let rdd = run.replay.rdd(step.rdd)?;
+    let known = (0..rdd.info.partitions.min(SAMPLED)).filter_map(|index| rdd.partitions.get(index)?.records);
+    let mut records = Vec::from_iter(known);
+    records.sort_unstable();
+    let usual = *records.get(records.len().checked_sub(1)? / 2).filter(|usual| **usual > 0)?;
+    let large = step.records as f64 >= UNUSUAL * usual as f64;
+    large.then(|| {
+        format!("{}× the usual {}", three_digits(step.records as f64 / usual as f64), counted(usual, "record"))
+    })
+}
