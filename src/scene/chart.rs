@@ -164,14 +164,10 @@ pub(super) fn draw_plot(canvas: &mut Canvas, chart: &Chart, mut area: Rect, reac
         }
     }
     for (number, area) in labels {
-        let page = canvas.palette.page;
-        canvas.chip(
-            &[chart.unit.write(number), three_digits(number)]
-                [..1 + usize::from(chart.unit == Unit::Seconds && number >= 0.1)],
-            area,
-            canvas.ink(SMALL).centered(),
-            page,
-        );
+        // Narrow bars leave the unit to the axis.
+        let bare = chart.unit == Unit::Seconds && number >= 0.1 && area.w < 56.0;
+        let words = if bare { three_digits(number) } else { chart.unit.write(number) };
+        canvas.chip(&[words], area, canvas.ink(SMALL).centered(), canvas.palette.page);
     }
 }
 

@@ -76,7 +76,11 @@ fn iteration_chart(runs: &[Run]) -> Option<Chart> {
     let mut series = vec![Series::default(); runs.iter().map(|run| run.index + 1).max()?];
     for run in runs {
         let starts: Vec<SimTime> = run.replay.iterations.iter().map(|(start, _)| start.time).collect();
-        let ends = starts.iter().skip(1).copied().chain(run.replay.ending(run.at).map(|_| run.replay.end()));
+        let ends = starts
+            .iter()
+            .skip(1)
+            .copied()
+            .chain(run.replay.ending(run.at).and_then(Result::ok).map(|()| run.replay.end()));
         let over = starts.iter().zip(ends).take_while(|(_, end)| *end <= run.at.time);
         series[run.index].values = over.map(|(start, end)| (end - *start).seconds().into()).collect();
     }

@@ -167,7 +167,7 @@ pub const HATCH_PITCH: f32 = 8.0;
 /// How far a fill that has nothing to do with the selection moves towards the page's colour.
 pub const FADE: f32 = 0.7;
 /// The same for a partition, which must never come to look like one that is not computed.
-pub const PIECE_FADE: f32 = 0.35;
+pub const PIECE_FADE: f32 = 0.45;
 /// Bars thinner than this merge.
 pub const THINNEST_BAR: f32 = 3.0;
 

@@ -68,7 +68,8 @@ fn a_task_in_the_second_wave_says_that_it_waited_for_a_core() {
 #[test]
 fn a_recomputed_task_leads_back_through_the_lost_block_to_the_crash() {
     let why = first_task(&show(TOTALS, &["crash:1@job 2"]).runs[0], Repeat::Lost);
-    let [task, loss, crash] = chain(&why)[..] else { panic!("{why:#?}") };
+    let [task, noticed, loss, crash] = chain(&why)[..] else { panic!("{why:#?}") };
+    assert_eq!(noticed, "The driver noticed that n1 was gone.");
     assert!(task.ends_with("on n0 recomputed lines and pairs, to replace lost data."), "{task}");
     assert!(loss.starts_with("n1 lost partition") && loss.ends_with("of pairs, which was in memory."), "{loss}");
     assert_eq!(crash, "n1 crashed.");

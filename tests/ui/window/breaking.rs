@@ -94,7 +94,7 @@ fn all_seven_strategies_can_be_compared_with_their_bills() {
     }
     assert_eq!(window.labels(), Strategy::ALL.map(Strategy::name));
     assert_eq!(window.show().bills.len(), 7);
-    assert!(window.draws("hadoop-binmem") && window.draws("Same answer."));
+    assert!(window.draws("HadoopBinMem") && window.draws("Same answer."));
 }
 
 #[test]
