@@ -28,7 +28,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let rounds = Vec::from_iter(sampled(run.replay));
     let moral = match rounds.windows(2).all(|pair| pair[1].depth > pair[0].depth) {
         true => {
-            "Caching cuts no lineage. In Spark each task carries all of it, and some hundred steps overflow the stack."
+            "Caching cuts no lineage. In Spark each task carries all of it, and a few hundred steps overflow the stack."
         }
         false => "Only reliable storage, such as a checkpoint, cuts the lineage short.",
     };
