@@ -1,6 +1,6 @@
 //! This computer's files.
 
-pub use std::{fs::canonicalize, path::absolute};
+pub use std::path::absolute;
 use std::{
     fs::{self, File},
     io::{self, BufWriter, Seek, Write},
@@ -8,6 +8,13 @@ use std::{
 };
 
 use super::Entry;
+
+/// On Windows, without the `\\?\` before a drive, which Python, globs and people do not expect.
+pub fn canonicalize(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    let full = fs::canonicalize(path)?;
+    let plain = full.to_str().and_then(|text| text.strip_prefix(r"\\?\")).filter(|rest| rest.get(1..2) == Some(":"));
+    Ok(plain.map(PathBuf::from).unwrap_or(full))
+}
 
 pub fn entry(path: &Path) -> io::Result<Entry> {
     let metadata = fs::metadata(path)?;

@@ -60,6 +60,7 @@ pub struct Booth {
 struct User {
     name: String,
     /// The user's and the group's.
+    #[cfg_attr(not(unix), expect(dead_code))]
     ids: (u32, u32),
     home: TempDir,
 }
@@ -173,7 +174,7 @@ impl Booth {
             user.give(room.path()).map_err(broken)?;
             user.take_over(&mut command);
         }
-        command.current_dir(&work).env("TMPDIR", &temporary).envs(THREAD_COUNTS.map(|name| (name, "1")));
+        command.current_dir(&work).envs(["TMPDIR", "TMP"].map(|name| (name, &temporary))).envs(THREAD_COUNTS.map(|name| (name, "1")));
         let mut complaints = tempfile::tempfile().map_err(broken)?;
         command.stderr(complaints.try_clone().map_err(broken)?);
         let reply = self.converse(command, paper, time).map_err(broken)?;
@@ -255,7 +256,8 @@ fn private_folder() -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("rddlab-marking-").tempdir()
+    // By the name that a program in it will see: on macOS the usual one leads through a link.
+    builder.prefix("rddlab-marking-").tempdir_in(crate::disk::canonicalize(std::env::temp_dir())?)
 }
 
 impl User {
@@ -284,9 +286,10 @@ impl User {
     }
 
     /// The folder itself goes last, so that the user cannot change it meanwhile.
+    #[cfg_attr(not(unix), expect(unused_variables))]
     fn give(&self, folder: &Path) -> io::Result<()> {
+        #[cfg(unix)]
         for entry in walkdir::WalkDir::new(folder).contents_first(true) {
-            #[cfg(unix)]
             std::os::unix::fs::lchown(entry?.path(), Some(self.ids.0), Some(self.ids.1))?;
         }
         Ok(())

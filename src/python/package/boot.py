@@ -5,7 +5,10 @@ import sys
 
 
 def refuse(problem):  # type: (str) -> None
-    sys.stdout.write("rddlab-unfit\n" + problem.replace("PYTHON_PATH", sys.executable))
+    problem = problem.replace("PYTHON_PATH", sys.executable)
+    if sys.argv[1] == "shell":
+        sys.exit("error: " + problem)
+    sys.stdout.write("rddlab-unfit\n" + problem)
     sys.exit(2)
 
 

@@ -134,8 +134,10 @@ class Magics:
         if not kept:
             return ""
         options: dict[str, Any] = {"stdout": subprocess.PIPE, "encoding": "utf-8", "errors": "replace"}
+        # Windows's shell runs only the first line.
+        commands = " & ".join(filter(str.strip, kept)) if os.name == "nt" else "\n".join(kept)
         return str(
-            subprocess.run("\n".join(kept), shell=True, executable=shell and shutil.which(shell), **options).stdout
+            subprocess.run(commands, shell=True, executable=shell and shutil.which(shell), **options).stdout
         )
 
 

@@ -127,6 +127,9 @@ def _redirect_files(view: Overlay) -> None:
     for name in ("exists", "lexists", "isdir", "isfile"):
         setattr(os.path, name, translating(getattr(os.path, name), view.to_read))
     builtins.open = io.open = partial(open_file)
+    if sys.platform == "win32":
+        # Where it finds this, shutil copies a file without opening it.
+        vars(__import__("_winapi")).pop("CopyFile2", None)
 
 
 class _Entry:
