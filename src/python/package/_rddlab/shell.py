@@ -7,6 +7,7 @@ import builtins
 import code
 import contextlib
 import sys
+from collections.abc import Callable
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -22,8 +23,12 @@ def main() -> None:
     launch(*sys.argv[2:])
     import rddlab
 
-    from . import calls
+    from . import calls, control
+    from .live.session import print_text
     from .notebook import provide_spark
+
+    live: Any = control.driver()
+    live.display = print_text
 
     module = sys.modules["__main__"] = ModuleType("__main__")
     vars(module).update(__builtins__=builtins, rddlab=rddlab)
@@ -34,14 +39,15 @@ def main() -> None:
         with contextlib.suppress(Exception):
             sys.__interactivehook__()
     banner = _BANNER.format(python=sys.version.split()[0], **rddlab.report())
-    Prompt(vars(module), _FILE).interact(banner, "")
+    Prompt(vars(module), live.recap).interact(banner, "")
 
 
 class Prompt(code.InteractiveConsole):
     """All that was typed is one text, so that errors and the window can quote its lines."""
 
-    def __init__(self, scope: dict[str, Any], file: str) -> None:
-        super().__init__(scope, file)
+    def __init__(self, scope: dict[str, Any], after_each: Callable[[], None]) -> None:
+        super().__init__(scope, _FILE)
+        self._after_each = after_each
         self._typed = self._statement = ""
 
     def runsource(self, source: str, filename: str = _FILE, symbol: str = "single") -> bool:
@@ -49,7 +55,7 @@ class Prompt(code.InteractiveConsole):
         return super().runsource(source, filename, symbol)
 
     def runcode(self, code: CodeType) -> None:
-        from . import calls, process, session
+        from . import calls, process
 
         statement = self._statement.rstrip()
         tree = ast.increment_lineno(ast.parse(statement), self._typed.count("\n"))
@@ -59,8 +65,7 @@ class Prompt(code.InteractiveConsole):
         process.show_source(_FILE, self._typed)
         calls.note_loops(_FILE, tree)
         super().runcode(compile(ast.Interactive(tree.body), _FILE, "single", dont_inherit=True))
-        live: Any = session.active()
-        live.recap()
+        self._after_each()
 
     def showtraceback(self) -> None:
         from .failure import explain

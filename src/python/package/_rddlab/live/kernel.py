@@ -13,7 +13,7 @@ from pyspark.rdd import RDD
 from .. import calls
 from ..failure import explain
 from ..process import show_source
-from .session import LiveSession
+from .session import LiveSession, print_text
 
 # What %time and %timeit call the code that they compile.
 _TIMED = ("<timed ", "<magic-timeit")
@@ -25,8 +25,9 @@ class Kernel:
         # The number of each cell, by the file name of its code.
         self._numbers: dict[str, int] = getattr(shell.compile, "_filename_map", {})
         self._text = ""
-        if hasattr(shell, "kernel"):
-            session.display = shell.display_pub.publish
+        session.draws = hasattr(shell, "kernel")
+        session.display = shell.display_pub.publish if session.draws else print_text
+        if session.draws:
             RDD._repr_svg_ = lambda rdd: session.lineage(rdd)  # type: ignore[attr-defined]
         session.name_of = self._name
         calls.place = self._place
@@ -41,7 +42,7 @@ class Kernel:
         self._enter(cell.raw_cell, getattr(cell, "cell_id", None))
 
     def _enter(self, text: str, identity: str | None) -> None:
-        self._text, self._session.cell = text, {identity or text}
+        self._text, self._session.cell = text, identity or text
 
     def _name(self, file: str) -> str:
         return f"In [{self._numbers[file]}]" if file in self._numbers else file

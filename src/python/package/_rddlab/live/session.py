@@ -25,6 +25,10 @@ from .link import Link, on_main_thread
 _WINDOW_SECONDS = 2
 
 
+def print_text(bundle: Header) -> None:
+    print(bundle["text/plain"], file=sys.stderr)
+
+
 class LiveSession(Session):
     is_live = True
 
@@ -32,13 +36,14 @@ class LiveSession(Session):
         super().__init__(link, start)  # type: ignore[arg-type]
         self._link, self._binary = link, binary
         self.pictures = True
-        # Shows a picture with its text, where there is somewhere to.
-        self.display: Callable[[Header], None] | None = None
+        # Shows a bundle of text and picture, as Jupyter takes one. A script has nowhere to.
+        self.display: Callable[[Header], None] = lambda bundle: None
+        self.draws = False
         # What a file of code is called, if that is a cell's.
         self.name_of: Callable[[str], str] = str
         # What tells the running cell from others, and the cell that made the context.
-        self.cell: set[str] = set()
-        self._context_cell: set[str] = set()
+        self.cell: str | None = None
+        self._context_cell: str | None = None
         self._stopped = False
         self._files: set[str] = set()
         self._windows: list[subprocess.Popen[bytes]] = []
@@ -68,14 +73,14 @@ class LiveSession(Session):
 
     def make_way(self, active: Any) -> None:
         # Spark would refuse, but whoever runs that cell again wants to start again.
-        if active and self.cell & self._context_cell:
+        if active and self.cell and self.cell == self._context_cell:
             active.stop()
         if self._stopped:
             self._stopped = False
             control.configure({})
 
     def context_started(self) -> None:
-        self._context_cell, self.cell = self.cell, set()
+        self._context_cell, self.cell = self.cell, None
 
     def context_stopped(self) -> None:
         self._stopped = True
@@ -88,11 +93,9 @@ class LiveSession(Session):
             return
         try:
             self._name_rdds()
-            recap = self._bundle("recap", drawn=bool(self.pictures and self.display))
-            if recap and self.pictures and self.display:
+            recap = self._bundle("recap", drawn=self.pictures and self.draws)
+            if recap and self.pictures:
                 self.display(recap)
-            elif recap and self.pictures:
-                print(recap["text/plain"], file=sys.stderr)
         except RuntimeError:
             pass  # the engine is gone, which any use of it says
         finally:
@@ -110,7 +113,7 @@ class LiveSession(Session):
         return drawn["image/svg+xml"] if drawn else None
 
     def show(self, view: str, at: str | None) -> None:
-        if not self.display:
+        if not self.draws:
             raise RuntimeError("only a notebook can show a picture\nhelp: call rddlab.window()")
         try:
             self.display(self._bundle("view", view=view, at=at, sources=self.sources()) or {})
