@@ -20,7 +20,7 @@ pub use svg::svg;
 pub use sweep::sweep_chart;
 
 pub use crate::scene::Framing;
-use crate::{scene::Scene, trace::file::write_whole};
+use crate::{disk::write_whole, scene::Scene};
 
 /// The least and the most pixels along either side of a picture.
 pub const SIDES: std::ops::RangeInclusive<u32> = 64..=8192;

@@ -7,6 +7,7 @@ use crate::{
     replay::report::counted,
     scenario::{ExpectedOutput, Mistake, Place},
     trace::{EventKind, Trace},
+    units::clipped,
 };
 
 /// How many wrong lines of each kind a message quotes, and how much of each.
@@ -131,5 +132,5 @@ fn quote(label: &str, lines: &[&str]) -> String {
 }
 
 fn clip(line: &str) -> String {
-    line.chars().take(MOST_CHARACTERS).chain(line.chars().nth(MOST_CHARACTERS).map(|_| '…')).collect()
+    clipped(line, MOST_CHARACTERS)
 }

@@ -10,7 +10,10 @@ use std::{
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
-use crate::disk;
+use crate::{disk, units::clipped};
+
+/// Only so much of a name is quoted, or compared with others.
+const LONGEST_NAME: usize = 80;
 
 /// A stretch of a scenario's text, or of the command line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,7 +97,7 @@ impl Place {
         const MOST_LISTED: usize = 30;
         let known: Vec<_> = known.into_iter().collect();
         let names: Vec<_> = known.iter().map(AsRef::as_ref).collect();
-        let mistake = self.mistake(format!("there is no {what} `{}`", clipped(found)));
+        let mistake = self.mistake(format!("there is no {what} `{}`", clipped(found, LONGEST_NAME)));
         match nearest(found, &names) {
             Some(name) => mistake.help(format!("did you mean `{name}`?")),
             None if names.is_empty() => mistake.help("there are none to choose from here; remove it"),
@@ -173,14 +176,9 @@ impl fmt::Display for Mistake {
 
 impl std::error::Error for Mistake {}
 
-fn clipped(text: &str) -> String {
-    const MOST: usize = 80;
-    text.chars().take(MOST).chain(text.chars().nth(MOST).map(|_| '…')).collect()
-}
-
 /// The name that `found` is most likely a slip for: one a few edits away, or else the only one that it is part of.
 pub fn nearest<'a>(found: &str, names: &[&'a str]) -> Option<&'a str> {
-    let plain = |name: &str| clipped(name).to_lowercase().replace(['-', '_', ' '], "");
+    let plain = |name: &str| clipped(name, LONGEST_NAME).to_lowercase().replace(['-', '_', ' '], "");
     let found = plain(found);
     let distances = names.iter().map(|&name| (strsim::damerau_levenshtein(&found, &plain(name)), name));
     let close = distances

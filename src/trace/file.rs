@@ -16,16 +16,15 @@ use super::{
     Event, Trace,
     check::{Violation, well_formed},
 };
-pub use crate::disk::write_whole;
 use crate::{disk, units::Bytes};
 
 pub const FORMAT: u64 = 1;
 pub const EXTENSION: &str = "rddtrace";
 
 pub const MAX_EVENTS: u64 = 40_000_000;
-pub const MAX_LINE: Bytes = Bytes(500_000_000);
+const MAX_LINE: Bytes = Bytes(500_000_000);
 /// Of the whole file, unpacked.
-pub const MAX_TEXT: Bytes = Bytes(16_000_000_000);
+const MAX_TEXT: Bytes = Bytes(16_000_000_000);
 
 const MAGIC: &str = "rddtrace";
 const MAX_HEADER: u64 = 4096;
@@ -57,13 +56,13 @@ pub enum ReadError {
     Damaged { line: u64, problem: String },
     #[error("the trace is too large: {0}; record a run with fewer partitions or iterations")]
     TooLarge(String),
-    #[error("the trace is damaged at {0}; write it again")]
+    #[error("the trace cannot be opened at {0}; write it again")]
     Malformed(Violation),
 }
 
 /// Writes the file whole or not at all.
 pub fn save(trace: &Trace, path: &Path) -> io::Result<()> {
-    write_whole(path, |out| write(trace, out))
+    disk::write_whole(path, |out| write(trace, out))
 }
 
 pub fn load(path: &Path) -> Result<Trace, ReadError> {

@@ -7,5 +7,5 @@ mod time;
 
 pub use bytes::{Bytes, Rate};
 pub use ids::{BroadcastId, EventId, JobId, NodeId, RddId, ShuffleId, StageId, TaskId};
-pub use text::{UnitError, three_digits};
+pub use text::{UnitError, clipped, three_digits};
 pub use time::{FineSpan, SimSpan, SimTime};

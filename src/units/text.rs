@@ -47,6 +47,11 @@ pub fn three_digits(value: f64) -> String {
     if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
 }
 
+/// The first `most` characters, with an ellipsis if there were more.
+pub fn clipped(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+}
+
 /// For `#[serde(deserialize_with)]`: a quantity written with its unit.
 pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<T, D::Error> {
     Written::deserialize(deserializer)?.text().parse().map_err(de::Error::custom)

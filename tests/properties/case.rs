@@ -29,7 +29,7 @@ pub fn run(seed: u64, show: bool) -> Result<BTreeSet<&'static str>, String> {
     let mut random = Random::seed_from_u64(seed);
     let program = Program::draw(&mut random);
     let mut config = RunConfig {
-        strategy: Strategy::ALL[(seed % 7) as usize],
+        strategy: Strategy::ALL[seed as usize % Strategy::ALL.len()],
         seed,
         settings: setting::settings(&mut random, program.weight),
         // Far above what any case needs, so that a run that goes in circles fails.

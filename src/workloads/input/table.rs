@@ -6,6 +6,8 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
+use crate::units::clipped;
+
 /// How many rows settle the layout.
 pub(super) const HEAD_ROWS: usize = 1_000;
 /// Titles and column names can take up this many rows.
@@ -59,7 +61,7 @@ pub(super) fn number(field: &str) -> Result<f64, String> {
 }
 
 pub(super) fn clip(text: &str) -> String {
-    text.char_indices().nth(80).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+    clipped(text, 80)
 }
 
 impl Table {
