@@ -26,6 +26,8 @@ pub mod scenario;
 
 pub mod replay;
 
+pub mod formats;
+
 pub mod lab;
 
 pub mod scene;

@@ -3,11 +3,9 @@
 use std::{collections::BTreeMap, path::Path};
 
 use crate::{
+    formats,
     scenario::{Draft, Mistake, Override, Place},
-    trace::{
-        Trace,
-        file::{self, ReadError},
-    },
+    trace::Trace,
 };
 
 /// Spark properties, from `spark-submit`'s flags.
@@ -35,6 +33,12 @@ pub(super) struct Changes {
 
 impl Changes {
     pub fn draft(&self, file: &Path, args: &[String], conf: &Conf) -> Result<Draft, Mistake> {
+        if formats::is_log(file) {
+            let help = "open it with `rddlab FILE`, `render` or `compare`; to run again, name its program";
+            return Err(Place::argument("", &file.to_string_lossy())
+                .mistake("this is a Spark event log, not a scenario")
+                .help(help));
+        }
         let overrides = self.overrides(args, conf)?;
         Ok(Draft::open(file)?.with(overrides))
     }
@@ -82,8 +86,8 @@ impl Changes {
             let help = "name the scenario that made it, or leave out --strategy, --set, --fault and --map";
             return Err(place.mistake("a trace is a finished run, and cannot be changed").help(help));
         }
-        file::load(path).map_err(|error| match error {
-            ReadError::Io(error) => place.unreadable(path, &error),
+        formats::open(path).map_err(|error| match error {
+            formats::Error::Io(error) => place.unreadable(path, &error),
             other => place.explained(&other.to_string()),
         })
     }

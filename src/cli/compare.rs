@@ -9,12 +9,16 @@ use super::{
     changes::{Changes, Conf},
     outputs::Taken,
     subject::Subject,
+    terminal::table,
 };
 use crate::{
+    formats::Differences,
     lab,
-    replay::report::{BILL_LINES, Bill, Figure, FiredFault, verdict},
-    scenario::Scenario,
-    trace::Strategy,
+    replay::{
+        Replay,
+        report::{BILL_LINES, Bill, Figure, FiredFault, Report, verdict},
+    },
+    trace::{Strategy, Trace},
 };
 
 #[derive(clap::Args)]
@@ -38,20 +42,38 @@ pub(super) struct Compare {
 impl Compare {
     pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
         let mut subject = Subject::read(&self.files, &self.args, self.strategies.as_deref(), &self.changes, conf)?;
-        if let ([only], None) = (subject.runs(), &self.strategies) {
+        if let (Subject::Runs(_), [only], None) = (&subject, subject.runs(), &self.strategies) {
             subject = Subject::Runs(Strategy::ALL.map(|strategy| only.under(strategy)).into());
         }
         let report = Taken::by(subject.inputs(&self.files)).claim_any("--report", &self.report)?;
-        let bills = subject.bills(&terminal.lab(), terminal.printer())?;
-        let ending = show(&bills, subject.runs(), terminal);
+        let lab = terminal.lab();
+        let subject = subject.settle(&lab)?;
+        let bills = subject.bills(&lab, terminal.printer())?;
+        let ending = show(&bills, subject, terminal);
         report.map(|output| output.write_json(&bills)).transpose()?;
         Ok(ending)
     }
 }
 
-/// The table and the verdict. `runs` is empty for bills made from traces.
-pub(super) fn show(bills: &[Bill], runs: &[Scenario], terminal: &Terminal) -> Ending {
+/// A table and a sentence, if these are a run on real Spark and a simulation.
+pub(super) fn differences(traces: Vec<Trace>, reports: [&Report; 2]) -> Option<String> {
+    let replays: Vec<_> = traces.into_iter().map(Replay::new).collect();
+    let Differences { rows, verdict } = Differences::between(&Vec::from_iter(replays.iter().zip(reports)))?;
+    let head = ["", "measured", "simulated", ""].map(String::from).to_vec();
+    let rows = rows.into_iter().map(|row| vec![row.name, row.measured, row.simulated, row.finding.word().into()]);
+    Some(format!("{}\n\n{verdict}", table([head].into_iter().chain(rows), 4)))
+}
+
+/// The table and the verdict.
+pub(super) fn show(bills: &[Bill], mut subject: Subject, terminal: &Terminal) -> Ending {
     let reports = || bills.iter().map(|bill| &bill.report);
+    reports().for_each(|report| report.gaps.iter().for_each(|gap| terminal.note(&format!("note: {gap}"))));
+    if let (Subject::Traces(traces), [first, second]) = (&mut subject, bills)
+        && first.report.measured != second.report.measured
+    {
+        differences(std::mem::take(traces), [&first.report, &second.report]).iter().for_each(|text| terminal.say(text));
+        return Ending::Fine;
+    }
     let mut titles: Vec<_> = reports().map(|report| report.title.as_str()).collect();
     titles.dedup();
     if reports().any(|report| report.is_ok() || report.tasks > 0) {
@@ -63,12 +85,12 @@ pub(super) fn show(bills: &[Bill], runs: &[Scenario], terminal: &Terminal) -> En
     terminal.paragraph();
     terminal.say(&verdict(bills));
     let mut answers = reports().filter(|report| report.is_ok()).map(|report| &report.answer);
-    if let Some(first) = answers.next().filter(|_| bills.len() > 1) {
+    if let Some(first) = answers.next().filter(|_| bills.len() > 1 && reports().all(|it| it.knows("answer"))) {
         let same = answers.all(|answer| answer == first);
         terminal.say(if same { "Every run that finished gave the same answer." } else { "The answers differ." });
     }
 
-    for (run, report) in runs.iter().zip(reports()) {
+    for (run, report) in subject.runs().iter().zip(reports()) {
         lab::missed_faults(run, report).for_each(|missed| terminal.note(&format!("warning: {missed}")));
     }
     let mut told = Vec::new();
@@ -87,8 +109,11 @@ fn rows(bills: &[Bill]) -> Vec<Vec<String>> {
         [name.to_owned()].into_iter().chain(cells).collect::<Vec<_>>()
     };
     let mut rows = vec![row("", &|bill| Some(bill.report.label.clone()))];
+    if bills.iter().any(|bill| bill.report.measured) {
+        rows.push(row("Numbers", &|bill| Some(if bill.report.measured { "measured" } else { "simulated" }.to_owned())));
+    }
     if bills.iter().any(|bill| !bill.report.is_ok()) {
-        rows.push(row("Status", &|bill| Some(if bill.report.is_ok() { "ok" } else { "failed" }.to_owned())));
+        rows.push(row("Status", &|bill| Some(bill.report.status.word().to_owned())));
     }
     rows.extend(BILL_LINES.iter().map(|line| row(line.name, &|bill| Some((line.figure)(bill)?.to_string()))));
 

@@ -3,6 +3,7 @@
 mod changes;
 mod check;
 mod compare;
+mod export;
 mod list;
 mod new;
 mod open;
@@ -13,6 +14,7 @@ mod render;
 mod run;
 mod shell;
 mod subject;
+mod submit;
 mod sweep;
 mod terminal;
 
@@ -28,7 +30,7 @@ use crate::{
 };
 
 const AFTER_HELP: &str = "\
-FILE is a scenario (.toml), a PySpark program (.py, .ipynb), a trace (.rddtrace), or a name from `rddlab list`.
+FILE is a scenario (.toml), a PySpark program (.py, .ipynb), a trace (.rddtrace), a Spark event log, or a name from `rddlab list`.
 A PySpark program also takes spark-submit's flags, such as --master, --conf and --py-files.
 
 Examples:
@@ -64,6 +66,10 @@ enum Command {
     Paper(paper::Paper),
     /// Draw a moment as PNG or SVG, or the playback as a GIF, with no display
     Render(render::Render),
+    /// Write a run for Spark's History Server, Perfetto or Graphviz
+    Export(export::Export),
+    /// Run a PySpark program on real Spark, and make a trace of it
+    Submit(submit::Submit),
     /// List the built-in scenarios, labs, workloads, strategies, faults and settings
     List(list::List),
     /// Start a commented scenario, lesson or lab, or get a copy of a built-in lab
@@ -88,6 +94,8 @@ enum Ending {
     Fine,
     /// The program failed, or an expectation did not hold.
     Failed,
+    /// With the code of another program.
+    Exited(u8),
 }
 
 impl Ending {
@@ -114,6 +122,7 @@ pub fn main() -> ExitCode {
             terminal.note(&format!("error: cannot write the output: {error}"));
             1
         }
+        (Ok(Ending::Exited(code)), Ok(())) => code,
         (Ok(ending), Ok(())) => u8::from(ending == Ending::Failed),
     };
     ExitCode::from(code)
@@ -137,6 +146,8 @@ fn execute(terminal: &Terminal) -> Outcome {
         Some(Command::Check(check)) => check.execute(conf, terminal),
         Some(Command::Paper(paper)) => paper.execute(terminal),
         Some(Command::Render(render)) => render.execute(conf, terminal),
+        Some(Command::Export(export)) => export.execute(conf, terminal),
+        Some(Command::Submit(real)) => real.execute(submit.master.as_deref(), conf, terminal),
         Some(Command::List(list)) => list.execute(terminal),
         Some(Command::New(new)) => new.execute(terminal),
         Some(Command::Package(package)) => package.execute(terminal),

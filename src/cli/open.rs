@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     export::Staged,
+    formats::is_recording,
     lab,
     scenario::{self, Mistake, Place},
 };
@@ -21,7 +22,7 @@ use crate::{
 pub(super) struct Open {
     /// Open this in the window [default: PageRank losing a node, lineage above Hadoop]
     file: Option<PathBuf>,
-    /// Only there so that a misspelt command, or arguments without their `--`, get a message of ours.
+    /// More runs to set beside it. A misspelt command, or arguments without their `--`, get a message of ours.
     #[arg(hide = true)]
     strays: Vec<String>,
     /// The program's own arguments
@@ -38,14 +39,22 @@ pub(super) struct Open {
 
 impl Open {
     pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
-        let file = [self.file.clone().unwrap_or_else(|| scenario::FIRST.into())];
+        let mut file = vec![self.file.clone().unwrap_or_else(|| scenario::FIRST.into())];
+        let others: Vec<_> = self.strays.iter().map(PathBuf::from).collect();
+        let runnable = file.iter().chain(&others).filter(|file| !is_recording(file)).count();
+        let side_by_side = runnable == 0 || (runnable, others.len()) == (1, 1);
+        file.extend(others.into_iter().filter(|_| side_by_side));
         let subject = Subject::read(&file, &self.args, None, &self.changes, conf);
         let subject = subject.map_err(|mistake| misspelt_command(&file[0]).unwrap_or(mistake))?;
-        if let Some(stray) = self.strays.first() {
+        if let Some(stray) = self.strays.first().filter(|_| !side_by_side) {
             let help = "a program's arguments follow `--`; to set files side by side, use `compare` or `render`";
-            return Err(Place::argument("", stray).mistake("the window opens one file").help(help).into());
+            return Err(Place::argument("", stray)
+                .mistake("the window opens one file, or recorded runs side by side")
+                .help(help)
+                .into());
         }
-        let Some(why) = self.window(&file[0], &subject, conf)? else { return Ok(Ending::Fine) };
+        let subject = if let Subject::Beside(..) = subject { subject.settle(&terminal.lab())? } else { subject };
+        let Some(why) = self.window(&file, &subject, conf)? else { return Ok(Ending::Fine) };
 
         terminal.note(&format!("No window opens, because {why}. Here are its numbers.\n"));
         let lab = terminal.lab();
@@ -55,7 +64,7 @@ impl Open {
         {
             terminal.say(&lesson.script.to_string());
         }
-        let ending = compare::show(&subject.bills(&lab, None)?, subject.runs(), terminal);
+        let ending = compare::show(&subject.bills(&lab, None)?, subject, terminal);
         let named = self.file.is_none().then(|| scenario::FIRST.to_owned());
         let typed = std::env::args().skip(1).filter(|word| word != "--present");
         let words: Vec<_> = named.into_iter().chain(typed).map(|word| quoted(&word)).collect();
@@ -65,20 +74,20 @@ impl Open {
 
     /// Returns once the window has closed, or else why there can be none.
     #[cfg(feature = "window")]
-    fn window(&self, file: &Path, subject: &Subject, conf: &Conf) -> Result<Option<String>, Mistake> {
+    fn window(&self, files: &[PathBuf], subject: &Subject, conf: &Conf) -> Result<Option<String>, Mistake> {
         use crate::ui::{self, Launch, Opened};
         let opened = match subject {
             Subject::Traces(traces) => Opened::Traces(traces.clone()),
-            Subject::Runs(_) => Opened::Scenario(self.changes.draft(file, &self.args, conf)?),
+            _ => Opened::Scenario(self.changes.draft(&files[0], &self.args, conf)?),
         };
         let Look { view, at, theme, reduced_motion } = self.look;
-        let files = vec![file.to_owned()];
+        let files = files.to_vec();
         let launch = Launch { opened, files, view, at, theme, reduced_motion, present: self.present };
         Ok(ui::open(launch).err().map(|why| why.to_string()))
     }
 
     #[cfg(not(feature = "window"))]
-    fn window(&self, _: &Path, _: &Subject, _: &Conf) -> Result<Option<String>, Mistake> {
+    fn window(&self, _: &[PathBuf], _: &Subject, _: &Conf) -> Result<Option<String>, Mistake> {
         Ok(Some("this rddlab was built without the feature `window`".to_owned()))
     }
 }

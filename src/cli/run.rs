@@ -11,7 +11,7 @@ use crate::{
     lab,
     replay::{
         advice::advise,
-        report::{Report, counted},
+        report::{Report, Status, counted},
     },
     trace::file,
 };
@@ -61,9 +61,16 @@ impl Run {
     }
 }
 
-fn summary(report: &Report) -> String {
-    let ending = if report.is_ok() { "finished in" } else { "failed after" };
-    let nodes = counted(report.nodes.into(), "simulated node");
+pub(super) fn summary(report: &Report) -> String {
+    let ending = match report.status {
+        Status::Ok => "finished in",
+        Status::Failed => "failed after",
+        Status::Unfinished => "its log stops after",
+    };
+    let cluster = match report.measured {
+        true => "real Spark, as measured".to_owned(),
+        false => format!("{}, under {}", counted(report.nodes.into(), "simulated node"), report.strategy),
+    };
     let stages = report.jobs.iter().map(|job| job.stages.len() as u64).sum();
     let mut work =
         vec![counted(report.jobs.len() as u64, "job"), counted(stages, "stage"), counted(report.tasks, "task")];
@@ -72,7 +79,7 @@ fn summary(report: &Report) -> String {
     work.extend((report.not_admitted > 0).then(|| format!("no room for {}", counted(report.not_admitted, "block"))));
     work.extend((report.bytes.shuffled.0 > 0).then(|| format!("{} shuffled", report.bytes.shuffled)));
     work.extend((report.bytes.spilled.0 > 0).then(|| format!("{} spilled", report.bytes.spilled)));
-    let head = format!("{}: {ending} {} on {nodes}, under {}", report.title, report.duration(), report.strategy);
+    let head = format!("{}: {ending} {} on {cluster}", report.title, report.duration());
     let lines: Vec<_> = [head, work.join(", ")].into_iter().chain(fault_lines(report)).collect();
     lines.join("\n  ")
 }

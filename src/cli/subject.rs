@@ -4,15 +4,65 @@ use std::path::{Path, PathBuf};
 
 use super::changes::{Changes, Conf};
 use crate::{
+    formats::{self, is_recording},
     lab::{self, Halt, Lab, Printer},
+    python,
     replay::report::{Bill, Report},
-    scenario::{Mistake, Override, Place, Program, Scenario, is_trace},
-    trace::Trace,
+    scenario::{Draft, Mistake, Override, Place, Program, Scenario},
+    trace::{EventKind, Trace},
 };
 
 pub(super) enum Subject {
     Runs(Vec<Scenario>),
     Traces(Vec<Trace>),
+    /// Simulations that have yet to run, and the recorded runs to set them beside.
+    Beside(Vec<Scenario>, Vec<Trace>),
+}
+
+/// The executors of a real run, and the cores of each.
+#[derive(Clone, Copy)]
+pub(super) struct Cluster(u32, u32);
+
+impl Cluster {
+    /// Only a local master says.
+    pub fn of_master(master: &str) -> Option<Self> {
+        let (kind, counts) = master.trim_end_matches(']').split_once('[').unwrap_or((master, "1"));
+        let every_core = || Some(std::thread::available_parallelism().ok()?.get() as u32);
+        let mut counts =
+            counts.split(',').map(|count| if count == "*" { every_core() } else { count.trim().parse().ok() });
+        match kind {
+            "local" => Some(Self(1, counts.next()??)),
+            "local-cluster" => Some(Self(counts.next()??, counts.next()??)),
+            _ => None,
+        }
+    }
+
+    /// At its largest.
+    fn of_trace(trace: &Trace) -> Option<Self> {
+        let first = &trace.run()?.nodes;
+        let (mut alive, mut most) = (first.len() as u32, first.len() as u32);
+        for event in &trace.events {
+            match event.kind {
+                EventKind::NodeJoined(_) => alive += 1,
+                EventKind::NodeChanged { .. } => alive = alive.saturating_sub(1),
+                _ => continue,
+            }
+            most = most.max(alive);
+        }
+        Some(Self(most, first.first()?.cores))
+    }
+}
+
+/// The simulation of a real run. A bare program gets the real cluster's size, unless the flags say otherwise.
+pub(super) fn twin(mut draft: Draft, file: &Path, cluster: Option<Cluster>) -> Result<Scenario, Mistake> {
+    if let Some(Cluster(nodes, cores)) = cluster.filter(|_| python::Program::is_program(file)) {
+        draft
+            .overrides
+            .splice(..0, [format!("cluster.nodes={nodes}"), format!("cluster.cores={cores}")].map(Override::Set));
+    }
+    let mut scenario = lab::prepare(&draft)?;
+    "simulation".clone_into(&mut scenario.label);
+    Ok(scenario)
 }
 
 impl Subject {
@@ -24,12 +74,24 @@ impl Subject {
         changes: &Changes,
         conf: &Conf,
     ) -> Result<Self, Mistake> {
-        if files.iter().all(|file| is_trace(file)) {
+        let (recorded, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_recording(file));
+        if let ([recording], [file], None) = (&recorded[..], &others[..], strategies) {
+            let trace = Changes::default().trace(recording)?;
+            let draft = changes.draft(file, args, conf)?;
+            let run = match trace.is_measured() {
+                true => twin(draft, file, Cluster::of_trace(&trace))?,
+                false => lab::prepare(&draft)?,
+            };
+            return Ok(Self::Beside(vec![run], vec![trace]));
+        }
+        if others.is_empty() {
             if let Some(names) = strategies {
                 let place = Place::argument("--strategies", names);
                 return Err(place.mistake("a trace has its one strategy").help("name the scenario that made it"));
             }
-            return files.iter().map(|file| changes.trace(file)).collect::<Result<_, _>>().map(Self::Traces);
+            let mut traces = files.iter().map(|file| changes.trace(file)).collect::<Result<Vec<_>, _>>()?;
+            formats::tell_apart(&mut traces, files);
+            return Ok(Self::Traces(traces));
         }
         let several = files.len() > 1;
         let mut runs = Vec::new();
@@ -57,25 +119,32 @@ impl Subject {
 
     /// None for traces.
     pub fn runs(&self) -> &[Scenario] {
-        if let Self::Runs(runs) = self { runs } else { &[] }
+        if let Self::Runs(runs) | Self::Beside(runs, _) = self { runs } else { &[] }
     }
 
     pub fn inputs(&self, files: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
-        self.runs().iter().flat_map(Scenario::inputs).chain(files.iter().filter(|file| file.is_file()).cloned())
+        self.runs().iter().flat_map(Scenario::inputs).chain(files.iter().flat_map(|file| formats::files(file)))
+    }
+
+    /// Runs the simulations that stand beside recorded runs.
+    pub fn settle(self, lab: &Lab) -> Result<Self, Halt> {
+        let Self::Beside(runs, recorded) = self else { return Ok(self) };
+        Ok(Self::Traces(recorded.into_iter().chain(lab.traces(&runs)?).collect()))
     }
 
     pub fn bills(&self, lab: &Lab, printer: Option<Printer>) -> Result<Vec<Bill>, Halt> {
         match self {
-            Self::Runs(runs) => lab.bills(runs, printer),
+            Self::Runs(runs) | Self::Beside(runs, _) => lab.bills(runs, printer),
             Self::Traces(traces) => Ok(traces.iter().map(|trace| Report::new(trace).into()).collect()),
         }
     }
 
     /// The traces, with their bills if `costed`.
     pub fn traces(self, lab: &Lab, costed: bool) -> Result<(Vec<Trace>, Vec<Bill>), Halt> {
-        let fresh = lab.traces(self.runs())?;
-        let bills = if costed { self.bills(lab, None)? } else { Vec::new() };
-        Ok((if let Self::Traces(loaded) = self { loaded } else { fresh }, bills))
+        let subject = self.settle(lab)?;
+        let fresh = lab.traces(subject.runs())?;
+        let bills = if costed { subject.bills(lab, None)? } else { Vec::new() };
+        Ok((if let Self::Traces(loaded) = subject { loaded } else { fresh }, bills))
     }
 }
 

@@ -120,13 +120,8 @@ impl Terminal {
         self.raw_note(&mistake.render(colour));
     }
 
-    /// The first `text_columns` are aligned left, and the others right.
     pub fn table(&self, rows: impl IntoIterator<Item = Vec<String>>, text_columns: usize) {
-        let mut table = Table::new();
-        table.load_style(presets::NOTHING).add_rows(rows);
-        table.column_iter_mut().for_each(|column| _ = column.set_padding((2, 0)));
-        table.column_iter_mut().skip(text_columns).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-        self.say(&table.trim_fmt());
+        self.say(&table(rows, text_columns));
     }
 
     /// Fails if output was lost. A reader that has seen enough and closed its pipe is no failure.
@@ -192,6 +187,15 @@ impl Screen {
             self.last_written = Instant::now();
         }
     }
+}
+
+/// The first `text_columns` are aligned left, and the others right.
+pub(super) fn table(rows: impl IntoIterator<Item = Vec<String>>, text_columns: usize) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_rows(rows);
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((2, 0)));
+    table.column_iter_mut().skip(text_columns).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table.trim_fmt()
 }
 
 fn describe(Progress { done, total, run, time, jobs, tasks, .. }: &Progress) -> String {

@@ -30,6 +30,8 @@ const FLAGS: &[(&str, &str)] = &[
 pub struct Submit {
     /// For [`super::Job::conf`].
     pub conf: BTreeMap<String, String>,
+    /// Only as `--master` names it.
+    pub master: Option<String>,
     /// The other words in their order, with `--` and all that follows it.
     pub rest: Vec<String>,
 }
@@ -58,6 +60,7 @@ impl Submit {
                 submit.rest.push(word);
             }
         }
+        submit.master = submit.conf.get("spark.master").cloned();
         submit.conf = from_file.into_iter().chain(from_conf).chain(submit.conf).collect();
         Ok(submit)
     }

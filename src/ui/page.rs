@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     disk::{self, memory},
+    formats,
     python::Program,
     replay::report::counted,
     scenario::{Draft, Mistake, is_trace},
@@ -50,7 +51,7 @@ impl App {
         let kinds: [&dyn Fn(&Path) -> bool; 3] = [
             &|path| ends_in(path, "toml"),
             // Packed data starts as a trace does.
-            &|path| !ends_in(path, "gz") && is_trace(path),
+            &|path| !ends_in(path, "gz") && is_trace(path) || formats::is_log(path),
             &|path| Program::is_program(path) && (!may_be_module || starts_spark(path)),
         ];
         let of_kind = |is: &dyn Fn(&Path) -> bool| Vec::from_iter(paths.iter().filter(|path| is(path)).cloned());

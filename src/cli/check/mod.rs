@@ -12,13 +12,14 @@ use super::{
 };
 use crate::{
     export::Staged,
+    formats::is_recording,
     lab::{
         self, Halt, Lab, Unmet,
         grade::{self, Mark, Sheet},
     },
     python::Program,
     replay::report::counted,
-    scenario::{Mistake, Override, Place, Scenario, Visibility, When, is_trace},
+    scenario::{Mistake, Override, Place, Scenario, Visibility, When},
     trace::{self, Moment},
 };
 
@@ -65,7 +66,7 @@ struct Reports {
 impl Check {
     /// Bad input in one file does not keep the others from being checked.
     pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
-        let read: Vec<_> = self.files.iter().map(|file| (!is_trace(file)).then(|| self.read(file, conf))).collect();
+        let read: Vec<_> = self.files.iter().map(|file| (!is_recording(file)).then(|| self.read(file, conf))).collect();
         match &read[0] {
             Some(Ok(lab)) if !lab.checks.is_empty() => return self.mark(lab, terminal),
             // What follows a broken lab may be submissions, which must not run as scenarios of their own.

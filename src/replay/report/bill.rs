@@ -39,6 +39,10 @@ impl Bill {
         self.without_faults.as_deref().filter(|calm| calm.is_ok())
     }
 
+    fn bytes(&self, field: &str, bytes: Bytes) -> Option<Figure> {
+        self.report.knows(field).then_some(Figure::Bytes(bytes))
+    }
+
     /// Nothing if the run never finished.
     pub fn seconds_lost(&self) -> Option<f64> {
         self.calm().filter(|_| self.report.is_ok()).map(|calm| self.report.seconds - calm.seconds)
@@ -87,10 +91,13 @@ pub const BILL_LINES: [BillLine; 12] = [
     BillLine { name: "Tasks", figure: |bill| Some(Figure::Count(bill.report.tasks)) },
     BillLine { name: "Tasks redone", figure: |bill| Some(Figure::Count(bill.report.recomputed_tasks)) },
     BillLine { name: "Core time redone", figure: |bill| Some(Figure::Seconds(bill.report.recomputed_seconds)) },
-    BillLine { name: "Replicated", figure: |bill| Some(Figure::Bytes(bill.report.bytes.replicated)) },
+    BillLine { name: "Replicated", figure: |bill| bill.bytes("bytes.replicated", bill.report.bytes.replicated) },
     BillLine { name: "Shuffled", figure: |bill| Some(Figure::Bytes(bill.report.bytes.shuffled)) },
     BillLine { name: "Written to disk", figure: |bill| Some(Figure::Bytes(bill.report.bytes.disk_written)) },
-    BillLine { name: "Peak memory", figure: |bill| Some(Figure::Bytes(bill.report.peak_memory)) },
-    BillLine { name: "Size of the lineage", figure: |bill| Some(Figure::Bytes(bill.report.lineage.bytes)) },
-    BillLine { name: "Size of the data", figure: |bill| Some(Figure::Bytes(bill.report.lineage.data_bytes)) },
+    BillLine { name: "Peak memory", figure: |bill| bill.bytes("peak_memory", bill.report.peak_memory) },
+    BillLine { name: "Size of the lineage", figure: |bill| bill.bytes("lineage.bytes", bill.report.lineage.bytes) },
+    BillLine {
+        name: "Size of the data",
+        figure: |bill| bill.bytes("lineage.data_bytes", bill.report.lineage.data_bytes),
+    },
 ];

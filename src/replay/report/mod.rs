@@ -8,6 +8,7 @@ mod verdict;
 
 pub use bill::{BILL_LINES, Bill, BillLine, Figure, Loss};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 pub use verdict::verdict;
 
 use crate::{
@@ -18,13 +19,37 @@ use crate::{
 /// The version of the report's JSON.
 pub const FORMAT: u32 = 1;
 
-/// Times are simulated seconds. Sizes are those that the data stands for.
+/// The fields that no event log holds, and those that only one with block updates does.
+const NEVER_LOGGED: [&str; 10] = [
+    "seed",
+    "answer",
+    "iterations",
+    "checkpointed_blocks",
+    "not_admitted",
+    "peak_memory",
+    "bytes.replicated",
+    "bytes.disk_read",
+    "lineage.bytes",
+    "lineage.data_bytes",
+];
+const FROM_BLOCKS: [&str; 4] = ["cache_hits", "evictions", "peak_cached", "faults.lost_blocks"];
+
+/// Times are simulated seconds and sizes are those that the data stands for, unless they were `measured`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Report {
     pub format: u32,
     pub title: String,
     /// What sets this run apart in a comparison.
     pub label: String,
+    /// On real Spark.
+    pub measured: bool,
+    /// The dotted fields that the run's event log does not hold. They are null in JSON.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unknown: Vec<String>,
+    /// Sentences on what that log lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<String>,
     pub status: Status,
     pub error: Option<String>,
     pub strategy: Strategy,
@@ -81,6 +106,14 @@ pub enum Status {
     /// Also for a trace that stops before its run's end.
     #[default]
     Failed,
+    /// An event log that stops before its application's end.
+    Unfinished,
+}
+
+impl Status {
+    pub fn word(self) -> &'static str {
+        ["ok", "failed", "unfinished"][self as usize]
+    }
 }
 
 /// One firing of a fault, and what it destroyed.
@@ -156,7 +189,20 @@ pub struct SecondsSpent {
 impl Report {
     /// Takes time in proportion to the trace, and never panics on a damaged one.
     pub fn new(trace: &Trace) -> Self {
-        tally::Tally::of(trace)
+        let mut report = tally::Tally::of(trace);
+        if let Some(logged) = trace.logged() {
+            let unknown = NEVER_LOGGED.iter().chain(FROM_BLOCKS.iter().filter(|_| !logged.blocks));
+            report.unknown = unknown.map(|field| field.to_string()).collect();
+            (report.measured, report.gaps) = (!logged.simulated, logged.gaps.clone());
+            if !logged.finished {
+                (report.status, report.error) = (Status::Unfinished, None);
+            }
+        }
+        report
+    }
+
+    pub fn knows(&self, field: &str) -> bool {
+        !self.unknown.iter().any(|unknown| unknown == field)
     }
 
     pub fn is_ok(&self) -> bool {
@@ -165,6 +211,30 @@ impl Report {
 
     pub fn duration(&self) -> SimSpan {
         SimSpan::from_seconds(self.seconds)
+    }
+}
+
+impl Serialize for Report {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        fn erase(value: &mut Value, field: &str) {
+            match (value, field.split_once('.')) {
+                (Value::Array(items), _) => items.iter_mut().for_each(|item| erase(item, field)),
+                (value, Some((outer, inner))) => erase(&mut value[outer], inner),
+                (value, None) => value[field] = Value::Null,
+            }
+        }
+        if self.unknown.is_empty() {
+            return Self::serialize(self, serializer);
+        }
+        let mut value = Self::serialize(self, serde_json::value::Serializer).map_err(serde::ser::Error::custom)?;
+        self.unknown.iter().for_each(|field| erase(&mut value, field));
+        value.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Report {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::deserialize(deserializer)
     }
 }
 

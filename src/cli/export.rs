@@ -1,0 +1,72 @@
+//! `rddlab export`.
+
+use std::path::PathBuf;
+
+use super::{
+    Ending, Outcome, Terminal,
+    changes::{Changes, Conf},
+    outputs::Taken,
+};
+use crate::{
+    formats::{self, dot, perfetto, spark},
+    lab,
+    replay::Replay,
+};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// An event log for Spark's History Server
+    SparkEvents,
+    /// Jobs, stages and tasks on a timeline, as JSON for Perfetto
+    Perfetto,
+    /// The lineage, for Graphviz
+    Dot,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Export {
+    /// A scenario, a program or a built-in name to run, or a trace or a Spark event log
+    file: PathBuf,
+    /// The program's own arguments
+    #[arg(last = true)]
+    args: Vec<String>,
+    /// What to write
+    #[arg(long, value_name = "F")]
+    format: Format,
+    /// The file to write. For spark-events it may be the History Server's folder
+    #[arg(long, value_name = "PATH")]
+    out: PathBuf,
+    #[command(flatten)]
+    changes: Changes,
+}
+
+impl Export {
+    pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
+        let draft = (!formats::is_recording(&self.file)).then(|| self.changes.draft(&self.file, &self.args, conf));
+        let scenario = draft.map(|draft| lab::prepare(&draft?)).transpose()?;
+        let inputs =
+            scenario.as_ref().map_or_else(|| formats::files(&self.file), |it| it.inputs().into_iter().collect());
+        let mut taken = Taken::by(inputs);
+        let into_folder = self.format == Format::SparkEvents && self.out.is_dir();
+        let named = (!into_folder).then(|| taken.claim("--out", &self.out)).transpose()?;
+
+        let trace = match &scenario {
+            Some(scenario) => terminal.lab().run(scenario, None)?.0,
+            None => self.changes.trace(&self.file)?,
+        };
+        let output = named.map_or_else(|| taken.claim("--out", &self.out.join(spark::application_id(&trace))), Ok)?;
+        let replay = Replay::new(trace);
+        output.write(|out| match self.format {
+            Format::SparkEvents => spark::write(&replay, out),
+            Format::Perfetto => perfetto::write(&replay, out),
+            Format::Dot => dot::write(&replay, out),
+        })?;
+        if into_folder {
+            terminal.note(&format!("wrote {}", output.path.display()));
+        }
+        if let Some(Err(error)) = replay.ending(replay.latest()) {
+            terminal.note(&format!("warning: this is a run that failed\n{}", error.trim_end()));
+        }
+        Ok(Ending::Fine)
+    }
+}

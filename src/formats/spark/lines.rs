@@ -1,0 +1,73 @@
+//! Splits a log into its events. Only a line that is wanted is ever held whole, since a query's plan can be huge.
+
+use std::io::{self, BufRead, ErrorKind, Read};
+
+use super::{Log, MAX_LINE, MAX_TEXT, wire::Named};
+use crate::{formats::Error, trace::file::without_position};
+
+/// Enough of a line to hold the name of its event, which Spark writes first.
+pub const OPENING: u64 = 512;
+
+fn trimmed(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_start()
+}
+
+/// The event that a text opens with.
+pub fn event_name(text: &[u8]) -> Option<&str> {
+    let mut rest = trimmed(text);
+    for token in ["{", "\"Event\"", ":", "\""] {
+        rest = rest.trim_ascii_start().strip_prefix(token.as_bytes())?;
+    }
+    str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok()
+}
+
+impl Log {
+    /// Takes in one file. Its last line may be unfinished, as when Spark is still writing it.
+    pub(super) fn read_lines(&mut self, mut input: impl BufRead, file: &str) -> Result<(), Error> {
+        let mut text = Vec::new();
+        for line in 1.. {
+            let damaged = |problem| Error::Damaged { file: file.to_owned(), line, problem };
+            let (name, length) = match next_line(&mut input, &mut text, self.events == 0) {
+                Ok((_, 0)) => break,
+                Ok(read) => read,
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
+                Err(error) if matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::InvalidInput) => {
+                    return Err(damaged(error.to_string()));
+                }
+                Err(error) => return Err(Error::Io(error)),
+            };
+            self.text += length;
+            if self.text > MAX_TEXT.0 || text.len() as u64 > MAX_LINE.0 {
+                return Err(Error::TooLarge(format!("over {MAX_TEXT} unpacked, or an event of over {MAX_LINE}")));
+            }
+            let event = trimmed(&text);
+            if event.is_empty() {
+                continue;
+            }
+            let name = name.map_or_else(|| serde_json::from_slice(event).map(|Named { event }| event), Ok);
+            match name.and_then(|name| self.hear(&name, event)) {
+                Ok(()) => self.events += 1,
+                Err(error) if error.is_eof() && !text.ends_with(b"\n") => break,
+                Err(_) if self.events == 0 && event_name(event).is_none() => return Err(Error::NotALog),
+                Err(error) => return Err(damaged(without_position(&error))),
+            }
+            self.within_limits()?;
+        }
+        Ok(())
+    }
+}
+
+/// Returns the line's event, if it opens with one, and its length.
+fn next_line(input: &mut impl BufRead, text: &mut Vec<u8>, first: bool) -> io::Result<(Option<String>, u64)> {
+    text.clear();
+    let mut length = input.take(OPENING).read_until(b'\n', text)?;
+    let name = event_name(text).map(str::to_owned);
+    let is_foreign = first && !trimmed(text).starts_with(b"{");
+    if !text.ends_with(b"\n") && !is_foreign {
+        length += match name.as_deref().is_none_or(Log::wants) {
+            true => input.take(MAX_LINE.0).read_until(b'\n', text)?,
+            false => input.take(MAX_TEXT.0).skip_until(b'\n')?,
+        };
+    }
+    Ok((name, length as u64))
+}

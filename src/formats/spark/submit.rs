@@ -1,0 +1,221 @@
+//! Runs a program through the real `spark-submit`, and reads the event log that it leaves.
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    io::{self, Read},
+    path::{Path, PathBuf},
+    process::{Child, Command, ExitStatus, Stdio},
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::{Duration, Instant, SystemTime},
+};
+
+use super::{BLOCK_UPDATES, Log, convert::Witnessed, wire::Millis};
+use crate::{
+    formats::Error,
+    trace::{SourceFile, Trace},
+};
+
+/// More output than this is passed on, but not kept in the trace.
+const MOST_OUTPUT: usize = 1 << 20;
+const TICK: Duration = Duration::from_millis(100);
+/// How long Spark has to stop by itself after Ctrl-C, and its output to drain after it has.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Spark reads these where no flag or property says otherwise, and some even then.
+const OTHER_MASTERS: [&str; 8] = [
+    "MASTER",
+    "DEPLOY_MODE",
+    "SPARK_REMOTE",
+    "SPARK_API_MODE",
+    "SPARK_CONNECT_MODE",
+    "SPARK_CONNECT_MODE_ENABLED",
+    "PYSPARK_GATEWAY_PORT",
+    "PYSPARK_SUBMIT_ARGS",
+];
+
+pub struct Submission<'a> {
+    pub program: &'a Path,
+    pub source: SourceFile,
+    pub args: &'a [String],
+    pub master: &'a str,
+    pub conf: &'a BTreeMap<String, String>,
+}
+
+pub struct Submitted {
+    /// As a shell would give it.
+    pub exit_code: u8,
+    /// A program may start one context after another, or none.
+    pub applications: usize,
+    /// Of the last application.
+    pub trace: Option<Result<Trace, Error>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SubmitError {
+    #[error(
+        "cannot find spark-submit; install Spark with `pip install pyspark`, \
+         or set SPARK_HOME to its folder or SPARK_SUBMIT to the command"
+    )]
+    NoSpark,
+    #[error(
+        "{0} is set, but holds no spark-submit; correct it or unset it, and `pip install pyspark` if Spark is missing"
+    )]
+    WrongSpark(&'static str),
+    #[error("cannot find Java, which Spark needs; install Java 17 or 21, and put `java` on PATH or set JAVA_HOME")]
+    NoJava,
+    #[error("cannot run spark-submit: {0}")]
+    Io(#[from] io::Error),
+}
+
+/// The real Spark on this machine.
+pub struct Spark(PathBuf);
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn search_path() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
+}
+
+fn find(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
+    folders.into_iter().map(|folder| folder.join(name)).find(|path| path.is_file())
+}
+
+impl Spark {
+    pub fn find() -> Result<Self, SubmitError> {
+        let name = if cfg!(windows) { "spark-submit.cmd" } else { "spark-submit" };
+        let command = match (variable("SPARK_SUBMIT"), variable("SPARK_HOME")) {
+            (Some(command), _) => {
+                let folders = [PathBuf::new()].into_iter().chain(search_path());
+                find(&command.to_string_lossy(), folders).ok_or(SubmitError::WrongSpark("SPARK_SUBMIT"))?
+            }
+            (None, Some(home)) => find(name, [home.join("bin")]).ok_or(SubmitError::WrongSpark("SPARK_HOME"))?,
+            (None, None) => {
+                let beside_python = variable("PYSPARK_PYTHON").map(|python| python.with_file_name(""));
+                find(name, beside_python.into_iter().chain(search_path())).ok_or(SubmitError::NoSpark)?
+            }
+        };
+        let folders = variable("JAVA_HOME").map_or_else(search_path, |home| vec![home.join("bin")]);
+        // Spark's own settings may name a Java that is nowhere else.
+        let settings = variable("SPARK_CONF_DIR").unwrap_or_else(|| command.with_file_name("../conf"));
+        let is_set_there = fs::read_to_string(settings.join("spark-env.sh")).is_ok_and(|it| it.contains("JAVA_HOME"));
+        if find(&format!("java{}", env::consts::EXE_SUFFIX), folders).is_none() && !is_set_there {
+            return Err(SubmitError::NoJava);
+        }
+        Ok(Self(std::path::absolute(command)?))
+    }
+
+    /// `output` gets the program's standard output as it comes. Spark is stopped once `go_on` says no.
+    pub fn submit(
+        &self,
+        submission: Submission,
+        output: &mut dyn FnMut(&[u8]),
+        go_on: &dyn Fn() -> bool,
+    ) -> Result<Submitted, SubmitError> {
+        let private = tempfile::Builder::new().prefix("rddlab-").tempdir()?;
+        let (launcher, logs) =
+            (private.path().join("rddlab_launch.py"), std::path::absolute(private.path().join("logs"))?);
+        fs::write(&launcher, include_str!("launch.py"))?;
+        fs::create_dir(&logs)?;
+        let child = self.command(&submission, &launcher, &logs)?.stdout(Stdio::piped()).spawn()?;
+        let (status, printed) = watch(child, output, go_on)?;
+
+        #[cfg(unix)]
+        let signalled = std::os::unix::process::ExitStatusExt::signal(&status).map(|signal| 128 + signal);
+        #[cfg(not(unix))]
+        let signalled = None;
+        let exit_code = status.code().or(signalled).and_then(|code| u8::try_from(code).ok()).unwrap_or(1);
+        let visible =
+            fs::read_dir(&logs)?.flatten().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+        let mut logs: Vec<_> =
+            visible.map(|entry| (entry.metadata().and_then(|it| it.modified()).ok(), entry.path())).collect();
+        logs.sort();
+        let error = (exit_code != 0).then(|| format!("spark-submit exited with code {exit_code}"));
+        let witnessed = Witnessed { sources: vec![submission.source], output: printed, error };
+        let trace = logs.last().filter(|_| go_on()).map(|(_, log)| Log::at(log)?.into_trace(Some(witnessed)));
+        Ok(Submitted { exit_code, applications: logs.len(), trace })
+    }
+
+    fn command(&self, submission: &Submission, launcher: &Path, logs: &Path) -> io::Result<Command> {
+        let pinned = BTreeMap::from([
+            ("spark.master", submission.master.to_owned()),
+            ("spark.submit.deployMode", "client".into()),
+            ("spark.api.mode", "classic".into()),
+            ("spark.eventLog.enabled", "true".into()),
+            ("spark.eventLog.dir", file_url(logs)),
+        ]);
+        let mut conf = BTreeMap::from([("spark.app.name", submission.source.name.as_str()), (BLOCK_UPDATES, "true")]);
+        conf.extend(submission.conf.iter().map(|(key, value)| (key.as_str(), value.as_str())));
+        conf.extend(pinned.iter().map(|(key, value)| (*key, value.as_str())));
+        conf.remove("spark.remote");
+
+        let mut command = Command::new(&self.0);
+        command.args(["--master", submission.master, "--deploy-mode", "client"]);
+        conf.iter().for_each(|(key, value)| _ = command.arg("--conf").arg(format!("{key}={value}")));
+        command.arg(launcher).arg(std::path::absolute(submission.program)?).args(submission.args);
+        OTHER_MASTERS.iter().for_each(|name| _ = command.env_remove(name));
+        command.env("RDDLAB_PINNED", serde_json::to_string(&pinned)?);
+        // The Spark that pip installs finds its files through the Python beside it, whose environment may not be active.
+        let own_python = self.0.with_file_name(format!("python{}", env::consts::EXE_SUFFIX));
+        if variable("PYSPARK_PYTHON").is_none() && own_python.is_file() {
+            command.env("PYSPARK_PYTHON", own_python);
+        }
+        Ok(command)
+    }
+}
+
+/// Spark takes a bare path to mean the cluster's file system.
+fn file_url(path: &Path) -> String {
+    let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let escaped = path.trim_start_matches('/').bytes().map(|byte| match byte {
+        _ if byte.is_ascii_alphanumeric() || b"/:._-~".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    });
+    format!("file:///{}", String::from_iter(escaped))
+}
+
+type Printed = Vec<(Millis, String)>;
+
+/// Waits for the end. Returns the lines printed, with their times, unless there were too many.
+fn watch(
+    mut child: Child,
+    output: &mut dyn FnMut(&[u8]),
+    go_on: &dyn Fn() -> bool,
+) -> io::Result<(ExitStatus, Option<Printed>)> {
+    let ((sender, chunks), mut pipe) = (mpsc::sync_channel(16), child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
+    thread::spawn(move || {
+        let mut chunk = [0; 1 << 14];
+        while let Ok(length @ 1..) = pipe.read(&mut chunk)
+            && sender.send(chunk[..length].to_vec()).is_ok()
+        {}
+    });
+    let (mut lines, mut line, mut total, mut ending) = (Vec::new(), Vec::new(), 0_usize, None::<Instant>);
+    let now = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Millis);
+    // A process that the program left behind may hold the pipe open for ever.
+    while ending.is_none_or(|since| since.elapsed() < GRACE) {
+        match chunks.recv_timeout(TICK) {
+            Ok(chunk) => {
+                output(&chunk);
+                total = total.saturating_add(chunk.len());
+                for piece in chunk.split_inclusive(|&byte| byte == b'\n').filter(|_| total <= MOST_OUTPUT) {
+                    line.extend(piece);
+                    lines.extend(piece.ends_with(b"\n").then(|| (now(), std::mem::take(&mut line))));
+                }
+                ending = ending.filter(|_| !go_on());
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) if child.try_wait()?.is_some() => break,
+            Err(RecvTimeoutError::Disconnected) => thread::sleep(TICK),
+        }
+        if !go_on() || child.try_wait()?.is_some() {
+            ending.get_or_insert_with(Instant::now);
+        }
+    }
+    child.kill()?;
+    lines.extend((!line.is_empty()).then(|| (now(), line)));
+    let lines = lines.into_iter().map(|(time, line)| (time, String::from_utf8_lossy(&line).into_owned()));
+    Ok((child.wait()?, (total <= MOST_OUTPUT).then(|| lines.collect())))
+}
