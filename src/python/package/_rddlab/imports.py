@@ -80,7 +80,9 @@ class Finder:
 
             def load_and_act(module: ModuleType) -> None:
                 load(module)
-                _after[name](module)
+                # All the modules of a zip file share one loader.
+                if module.__name__ == name:
+                    _after[name](module)
 
             spec.loader.exec_module = load_and_act  # type: ignore[method-assign]
         return spec
