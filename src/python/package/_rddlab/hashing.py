@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import struct
 import sys
-from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -16,12 +15,12 @@ _NO_ADDRESS = 0xFCA86420  # what None hashes to from Python 3.12 on
 def portable_hash(x: Any) -> int:
     """The hash by which keys are partitioned. Unlike `hash`, it is the same in every process for None and tuples."""
     kind = type(x)
-    if kind in _AGREED:
+    if kind in AGREED:
         return hash(x)
     if isinstance(x, tuple):
         mixed = 0x345678
         for item in x:
-            mixed = (mixed ^ (hash(item) if type(item) in _AGREED else portable_hash(item))) * 1000003 & _MASK >> 1
+            mixed = (mixed ^ (hash(item) if type(item) in AGREED else portable_hash(item))) * 1000003 & _MASK >> 1
         return mixed ^ len(x)
     return 0 if x is None else _python_hash(x)
 
@@ -29,7 +28,7 @@ def portable_hash(x: Any) -> int:
 def _python_hash(x: Any) -> int:
     """`hash(x)`, but for what Python hashes by address, which differs between workers."""
     kind = type(x)
-    if kind in _AGREED:
+    if kind in AGREED:
         return hash(x)
     method: object = kind.__hash__
     if method is str.__hash__ or method is bytes.__hash__:
@@ -41,16 +40,11 @@ def _python_hash(x: Any) -> int:
     own = hash(x)
     if method is tuple.__hash__ or method is frozenset.__hash__:
         combine = _tuple_hash if isinstance(x, tuple) else _set_hash
-        return own if str in _AGREED and _AGREED.issuperset(map(type, x)) else combine(list(map(_python_hash, x)))
+        return own if str in AGREED and AGREED.issuperset(map(type, x)) else combine(list(map(_python_hash, x)))
     if hasattr(x, "__dataclass_fields__"):
         fields = tuple([getattr(x, name) for name, field in x.__dataclass_fields__.items() if field.compare])
         return _python_hash(fields) if own == hash(fields) else own
     return own
-
-
-def hashes(keys: Collection[Any], function: Callable[[Any], int]) -> Iterator[int]:
-    direct = function is portable_hash and _AGREED.issuperset(map(type, keys))
-    return map(hash if direct else function, keys)
 
 
 def _signed(bits: int, instead_of_minus_one: int) -> int:
@@ -77,7 +71,7 @@ def _set_hash(members: list[int]) -> int:
 def _number_hash(number: float) -> int:
     if number != number:
         return 0
-    if number in (float("inf"), float("-inf")):
+    if int in AGREED or number in (float("inf"), float("-inf")):
         return hash(number)
     top, bottom = number.as_integer_ratio()
     size = abs(top) * pow(bottom, -1, _PRIME) % _PRIME
@@ -118,7 +112,7 @@ def _siphash13(data: bytes) -> int:
 
 
 # The types for which this interpreter's own hash is the right one, and far quicker.
-_AGREED = frozenset(
+AGREED = frozenset(
     ([int, bool] if sys.hash_info.modulus == _PRIME else [])
     + ([str, bytes] if hash("abc") == _text_hash("abc") else [])
 )

@@ -7,16 +7,18 @@ from __future__ import annotations
 
 import copy
 from bisect import bisect_left
-from collections import defaultdict, deque
-from collections.abc import Collection, Iterable
-from itertools import chain, islice, product, repeat
-from operator import itemgetter, mod
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 from pyspark.resultiterable import ResultIterable
 
 from .coalescing import next_int
-from .hashing import hashes
+from .hashing import AGREED, portable_hash
+from .meter import UNTRACED
 from .narrow import Function, Records
 from .records import unpack
 from .step import Step
@@ -37,15 +39,19 @@ class FromZero:
         return self._add(copy.deepcopy(self._zero), value)
 
 
-class ByRange:
+class ByRange(partial[int]):
     """The partition function of a sort."""
 
-    def __init__(self, bounds: list[Any], keyfunc: Function | None, ascending: bool) -> None:
-        self._bounds, self._keyfunc, self._ascending = bounds, keyfunc, ascending
 
-    def __call__(self, key: Any) -> int:
-        place = bisect_left(self._bounds, key if self._keyfunc is None else self._keyfunc(key))
-        return place if self._ascending else len(self._bounds) - place
+def by_range(bounds: list[Any], keyfunc: Function | None, ascending: bool) -> ByRange:
+    if ascending and keyfunc is None:
+        return ByRange(bisect_left, bounds)
+    return ByRange(_place_in_range, bounds, keyfunc, ascending)
+
+
+def _place_in_range(bounds: list[Any], keyfunc: Function | None, ascending: bool, key: Any) -> int:
+    place = bisect_left(bounds, key if keyfunc is None else keyfunc(key))
+    return place if ascending else len(bounds) - place
 
 
 def first_of(kept: object, other: object) -> object:
@@ -73,35 +79,34 @@ def _group(pairs: Iterable[Any]) -> Groups:
     return groups
 
 
-def _deal(keys: Collection[Any], values: Iterable[Any], reducers: int, place: Function) -> Buckets:
-    places = list(map(mod, hashes(keys, place), repeat(reducers)))
-    columns: tuple[Groups, Groups] = (defaultdict(list), defaultdict(list))
-    for column, items in zip(columns, (keys, values), strict=True):
-        deque(map(list.append, map(column.__getitem__, places), items), maxlen=0)
-    return {range(reducers)[index]: (dealt, columns[1][index]) for index, dealt in columns[0].items()}
-
-
-def _columns(pairs: Iterable[Any]) -> tuple[list[Any], list[Any]]:
-    keys, values = [], []
+def _deal(pairs: Iterable[Any], reducers: int, place: Function) -> Buckets:
+    """In one pass, since fetching a key from memory costs more than all that is done with it."""
+    dealt: Groups = defaultdict(list)
+    direct = AGREED if place is portable_hash else ()
     for record in pairs:
         key, value = record
-        keys.append(key)
-        values.append(value)
-    return keys, values
+        bucket = dealt[(hash(key) if type(key) in direct else place(key)) % reducers]
+        bucket.append(key)
+        bucket.append(value)
+    return {range(reducers)[index]: (bucket[::2], bucket[1::2]) for index, bucket in dealt.items()}
+
+
+def _deal_table(step: Step, table: dict[Any, Any], reducers: int, place: Function) -> Buckets:
+    if place is portable_hash:
+        step.meter.enter(UNTRACED)  # there are no lines of the user's to count, and tracing slows all others too
+    return _deal(table.items(), reducers, place)
 
 
 def deal_pairs(step: Step, reducers: int, place: Function) -> Buckets:
-    return _deal(*_columns(step.input), reducers, place)
+    return _deal(step.input, reducers, place)
 
 
 def deal_combined(step: Step, reducers: int, place: Function, create: Function | None, merge: Function) -> Buckets:
-    totals = combine(step.input, create, merge)
-    return _deal(totals, totals.values(), reducers, place)
+    return _deal_table(step, combine(step.input, create, merge), reducers, place)
 
 
 def deal_groups(step: Step, reducers: int, place: Function) -> Buckets:
-    groups = _group(step.input)
-    return _deal(groups, groups.values(), reducers, place)
+    return _deal_table(step, _group(step.input), reducers, place)
 
 
 def deal_batches(step: Step, reducers: int) -> Buckets:
@@ -167,32 +172,36 @@ def grouped(step: Step) -> Records:
     yield from zip(step.paced(groups), map(ResultIterable, groups.values()), strict=True)
 
 
-def _sides(step: Step, count: int) -> tuple[Collection[Any], list[Groups]]:
-    """The keys, and each parent's groups: from co-partitioned parents, or from a union of tagged values."""
-    if len(step.inputs) == count:
-        sides = [_group(records) for records in step.inputs]
-        for side in sides:
-            step.note_groups(side.values())
-        return dict.fromkeys(chain.from_iterable(sides)), sides
-    groups, sides = _gathered(step), [defaultdict(list) for _ in range(count)]
-    for key, tagged in groups.items():
+def _sides(step: Step, count: int) -> Iterator[tuple[Any, Sequence[list[Any]]]]:
+    """Each key with each parent's values: from co-partitioned parents, or from a union of tagged values."""
+    if len(step.inputs) != count:
+        return _untagged(step.paced(_gathered(step).items()), count)
+    sides = [_group(records) for records in step.inputs]
+    for side in sides:
+        step.note_groups(side.values())
+    keys = list(dict.fromkeys(chain.from_iterable(sides)))
+    return zip(step.paced(keys), zip(*[map(side.__getitem__, keys) for side in sides], strict=True), strict=True)
+
+
+def _untagged(groups: Iterable[Any], count: int) -> Iterator[tuple[Any, Sequence[list[Any]]]]:
+    for key, tagged in groups:
+        sides: Sequence[list[Any]] = ([], []) if count == 2 else [[] for _ in range(count)]
         for tag, value in tagged:
-            sides[tag][key].append(value)
-    return groups, sides
+            sides[tag].append(value)
+        yield key, sides
 
 
 def cogrouped(step: Step, count: int) -> Records:
-    keys, sides = _sides(step, count)
-    for key in step.paced(keys):
-        yield key, tuple([ResultIterable(side[key]) for side in sides])
+    for key, sides in _sides(step, count):
+        yield key, tuple(map(ResultIterable, sides))
 
 
 def joined(step: Step, keep_left: bool, keep_right: bool) -> Records:
-    keys, (left, right) = _sides(step, 2)
-    no_left, no_right = (None,) * keep_right, (None,) * keep_left
-    for key in step.paced(keys):
-        for pair in product(left.get(key, no_left), right.get(key, no_right)):
-            yield key, pair
+    no_left, no_right = [None] * keep_right, [None] * keep_left
+    for key, (lefts, rights) in _sides(step, 2):
+        for left in lefts or no_left:
+            for right in rights or no_right:
+                yield key, (left, right)
 
 
 def on_both_sides(step: Step) -> Records:

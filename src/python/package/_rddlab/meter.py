@@ -81,7 +81,9 @@ class Meter:
         if frame is not None:
             self.frames[frame] = account
 
-    def close(self, account: Account) -> None:
+    def close(self, account: Account, frame: FrameType | None) -> None:
+        if frame is not None:
+            del self.frames[frame]  # it would keep the step's records alive
         account.settle(self.phase)
         self.active.remove(account)
 

@@ -6,10 +6,12 @@ import io
 import marshal
 import pickle
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, islice
 from types import CodeType
-from typing import Any
+from typing import Any, NoReturn
 
 import cloudpickle
 
@@ -19,6 +21,8 @@ PREVIEW_CHARACTERS = 60
 PREVIEW_RECORDS = 4
 _FIXED_SIZES: dict[type, int] = {type(None): 1, bool: 1, int: 5, float: 9, complex: 17}
 _SCALARS = frozenset({*_FIXED_SIZES, str, bytes})
+_MANY_RECORDS = 256
+_SMALL_RECORD_BYTES = 256
 _ADDRESS = " at 0x[0-9a-fA-F]+"
 
 unpack = pickle.loads
@@ -29,13 +33,51 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         # Newer cloudpickles drop a function's file name, and its tracebacks could then quote no line.
         if type(value) is CodeType:
             return marshal.loads, (marshal.dumps(value, 2),)
+        # numpy's own way takes several times as long, which matters when each record is a short vector.
+        numpy = sys.modules.get("numpy")
+        if numpy and type(value) is numpy.ndarray and value.ndim == 1 and value.dtype.kind in "biufc":
+            return numpy.frombuffer, (bytearray(value.data), value.dtype)
         return super().reducer_override(value)
+
+
+class _Unsuited(Exception):
+    """The records are not for a `_PlainPickler`."""
+
+
+class _PlainPickler(pickle.Pickler):
+    """Takes only built-in types."""
+
+    def reducer_override(self, value: Any) -> NoReturn:
+        raise _Unsuited
+
+
+class _Bounded(io.BytesIO):
+    room = 0
+
+    def write(self, piece: Any) -> int:
+        if self.tell() + len(piece) > self.room:
+            raise _Unsuited
+        return super().write(piece)
 
 
 def pack(value: object) -> bytes:
     packed = io.BytesIO()
     _Pickler(packed, 5).dump(value)
     return packed.getvalue()
+
+
+def pack_records(records: object, count: int) -> bytes:
+    """Many small records are pickled without noting which objects were seen before, which is half of the work."""
+    if count >= _MANY_RECORDS:
+        packed = _Bounded()
+        # Large ones may have much in common, which must not be copied for each.
+        packed.room = count * _SMALL_RECORD_BYTES
+        pickler = _PlainPickler(packed, 5)
+        pickler.fast = True
+        with suppress(_Unsuited, ValueError, RecursionError):  # the last two mean a cycle
+            pickler.dump(records)
+            return packed.getvalue()
+    return pack(records)
 
 
 def size(items: list[Any], effort: int = 256) -> int:

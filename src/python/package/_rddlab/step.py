@@ -76,12 +76,13 @@ class Step:
 
     def _stages(self, start: Callable[[], Iterable[Any]], sample: bool) -> Iterator[Iterable[Any]]:
         records = start()
-        self.meter.open(self.account, getattr(records, "gi_frame", None))
+        frame = getattr(records, "gi_frame", None)
+        self.meter.open(self.account, frame)
         records = self.given.over(records)
         if sample:
             yield map(self._previewed, islice(records, PREVIEW_RECORDS))
         yield records
-        self.meter.close(self.account)
+        self.meter.close(self.account, frame)
 
     def _previewed(self, record: Any) -> Any:
         tracer = sys.gettrace()

@@ -16,7 +16,7 @@ from .buckets import KeyCensus, describe
 from .channel import Header
 from .clock import clock
 from .meter import EDGE, UNTRACED, Meter
-from .records import PREVIEW_RECORDS, pack, preview, size, unpack
+from .records import PREVIEW_RECORDS, pack, pack_records, preview, size, unpack
 from .step import Step, Tally
 
 # Each nested stream takes a few frames, so a long chain is run in pieces.
@@ -73,7 +73,7 @@ class Task:
             packed, report["records"] = self._blobs[spec["stored"]], spec["records"]
             if spec["sample"]:
                 step.sample = [preview(record) for record in unpack(packed)[:PREVIEW_RECORDS]]
-            self._outlets.append((partial(self._replayed, [], packed), 0))
+            self._outlets.append((partial(self._replayed, partial(unpack, packed)), 0))
             return
         depth = 1 + max([self._connect(source, step) for source in spec["inputs"]], default=0)
         step.buckets = [self._blobs[index] for index in spec["buckets"]]
@@ -85,19 +85,21 @@ class Task:
             self._outlets.append((lambda: (stream, step.given), depth))
             return
         records = self._metered(list, stream)
-        packed = pack(records) if spec["keep"] else b""
         if spec["keep"]:
+            packed = pack_records(records, len(records))
             report["kept"] = self._chunk(packed, len(records), size(records))
-        self._outlets.append((partial(self._replayed, [records], packed), 0))
+            self._outlets.append((partial(self._replayed, partial(unpack, packed)), 0))
+        else:
+            self._outlets.append((partial(self._replayed, [records].pop), 0))
 
     def _connect(self, source: int, reader: Step) -> int:
         outlet, depth = self._outlets[source]
         reader.feed(*outlet())
         return depth
 
-    def _replayed(self, fresh: list[list[Any]], packed: bytes) -> tuple[Iterator[Any], Tally]:
+    def _replayed(self, load: Callable[[], list[Any]]) -> tuple[Iterator[Any], Tally]:
         """Each reader of a block gets a copy of its own, as it may change the records."""
-        records, tally = fresh.pop() if fresh else unpack(packed), Tally()
+        records, tally = load(), Tally()
         return tally.over(self._meter.paced(records, len(records))), tally
 
     def _metered(self, function: Callable[..., Any], *args: Any) -> Any:
@@ -133,7 +135,7 @@ class Task:
         for reducer in sorted(dealt):
             keys, values = dealt.pop(reducer)
             records, total, previews = describe(keys, values, function is keyed.deal_groups, sample)
-            chunk = self._chunk(pack((keys, values)), records, total)
+            chunk = self._chunk(pack_records((keys, values), records), records, total)
             buckets.append({"reducer": reducer, "chunk": chunk, "sample": previews})
         return {"buckets": buckets, "heavy_keys": census.heaviest()}
 

@@ -108,4 +108,8 @@ class StatCounter:
         return {name: read() for name, read in zip(names, readers, strict=True)}
 
     def __repr__(self) -> str:
-        return f"(count: {self.n}, mean: {self.mu}, stdev: {self.stdev()}, max: {self.max()}, min: {self.min()})"
+        if type(self.mu) is float and type(self.m2) is float and self.m2 >= 0:  # the same text, without loading numpy
+            stdev, high, low = math.sqrt(self.variance()), float(self.maxValue), float(self.minValue)
+        else:
+            stdev, high, low = self.stdev(), self.max(), self.min()
+        return f"(count: {self.n}, mean: {self.mu}, stdev: {stdev}, max: {high}, min: {low})"

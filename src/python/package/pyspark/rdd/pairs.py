@@ -190,7 +190,7 @@ class Pairs(Actions):
         keys = sorted(self._gather(results.sampled_keys, fraction, purpose=purpose), key=keyfunc)
         bounds = [keys[len(keys) * part // count] for part in range(1, count)]
         return self.repartitionAndSortWithinPartitions(
-            count, keyed.ByRange(bounds, keyfunc, ascending), ascending, keyfunc
+            count, keyed.by_range(bounds, keyfunc, ascending), ascending, keyfunc
         )
 
     @calls.operator
