@@ -152,7 +152,10 @@ impl Engine {
                 let is_named = |name: &String| engine.lineage.spec(rdd).name.as_ref() == Some(name);
                 name.as_ref().is_none_or(is_named) && wanted.is_none_or(|wanted| wanted == partition)
             }),
-            FaultKind::DropMapOutput => self.drop_newest(node, fired, |_, data| matches!(data, Data::MapOutput { .. })),
+            FaultKind::DropMapOutput { shuffle: number, partition } => self.drop_newest(node, fired, |_, data| {
+                let Data::MapOutput { shuffle, map } = data else { return false };
+                number.is_none_or(|number| number == shuffle.0) && partition.is_none_or(|partition| partition == map)
+            }),
             FaultKind::Slow { factor, lasts } => {
                 self.executor_mut(node).afflictions.slowdowns.push((fired, factor));
                 self.afflict(node, lasts, fired);

@@ -148,7 +148,7 @@ fn set(option: FaultOption, node: &Node) -> Result<(), Mistake> {
         Keep(keep) => *keep = node.number(0.0..=1.0)?,
         Times(times) => *times = node.whole(1..=1_000_000)?,
         Rdd(rdd) => *rdd = Some(node.string()?),
-        Partition(partition) => *partition = Some(node.whole(0..=u32::MAX)?),
+        Shuffle(number) | Partition(number) => *number = Some(node.whole(0..=u32::MAX)?),
     }
     Ok(())
 }
@@ -161,7 +161,7 @@ fn written(option: &FaultOption) -> Option<String> {
         Factor(number) | Keep(number) => number.to_string(),
         Times(times) => times.to_string(),
         Rdd(rdd) => toml::Value::from(rdd.as_deref()?).to_string(),
-        Partition(partition) => partition.as_ref()?.to_string(),
+        Shuffle(number) | Partition(number) => number.as_ref()?.to_string(),
     })
 }
 

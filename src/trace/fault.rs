@@ -45,8 +45,11 @@ pub enum FaultKind {
         rdd: Option<String>,
         partition: Option<u32>,
     },
-    /// The node's newest map output vanishes, and the driver knows.
-    DropMapOutput,
+    /// The node's newest map output that fits the shuffle and the map's partition vanishes, and the driver knows.
+    DropMapOutput {
+        shuffle: Option<u32>,
+        partition: Option<u32>,
+    },
     /// The node's cores and disk run `factor` times slower.
     Slow {
         factor: f64,
@@ -91,6 +94,7 @@ pub enum FaultOption<'a> {
     Keep(&'a mut f64),
     Times(&'a mut u32),
     Rdd(&'a mut Option<String>),
+    Shuffle(&'a mut Option<u32>),
     Partition(&'a mut Option<u32>),
 }
 
@@ -104,6 +108,7 @@ impl FaultOption<'_> {
             Self::Keep(_) => "keep",
             Self::Times(_) => "times",
             Self::Rdd(_) => "rdd",
+            Self::Shuffle(_) => "shuffle",
             Self::Partition(_) => "partition",
         }
     }
@@ -118,7 +123,7 @@ impl FaultKind {
             Self::ExecutorCrash { lasts: Some(SimSpan::from_seconds(10.0)) },
             Self::DiskLoss,
             Self::DropBlock { rdd: None, partition: None },
-            Self::DropMapOutput,
+            Self::DropMapOutput { shuffle: None, partition: None },
             Self::Slow { factor: 5.0, lasts: None },
             Self::NetworkPartition { lasts: Some(minute) },
             Self::RackCrash { lasts: None },
@@ -156,7 +161,7 @@ impl FaultKind {
             Self::DropBlock { .. } => {
                 ["drop-block", "Drop a block", "The chosen block vanishes, or else the one used last."]
             }
-            Self::DropMapOutput => ["drop-map-output", "Drop a shuffle file", "Its newest map output vanishes."],
+            Self::DropMapOutput { .. } => ["drop-map-output", "Drop a shuffle file", "Its newest map output vanishes."],
             Self::Slow { .. } => ["slow", "Slow down", "Its cores and its disk run slower."],
             Self::NetworkPartition { .. } => {
                 ["network-partition", "Cut off", "It runs on, but nothing reaches it or leaves it."]
@@ -180,7 +185,7 @@ impl FaultKind {
             Self::ExecutorCrash { .. } => format!("The executor on {who} crashed"),
             Self::DiskLoss => format!("The disk of {who} failed"),
             Self::DropBlock { .. } => format!("A cached block vanished from {who}"),
-            Self::DropMapOutput => format!("A shuffle file vanished from {who}"),
+            Self::DropMapOutput { .. } => format!("A shuffle file vanished from {who}"),
             Self::Slow { factor, .. } => format!("{who} became {}× slower", three_digits(*factor)),
             Self::NetworkPartition { .. } => format!("{who} was cut off from the network"),
             Self::RackCrash { .. } => format!("The whole rack of {who} went down"),
@@ -203,11 +208,12 @@ impl FaultKind {
                 vec![Lasts(lasts)]
             }
             DropBlock { rdd, partition } => vec![Rdd(rdd), Partition(partition)],
+            DropMapOutput { shuffle, partition } => vec![Shuffle(shuffle), Partition(partition)],
             Slow { factor, lasts } => vec![Factor(factor), Lasts(lasts)],
             TaskError { times } | FetchError { times } => vec![Times(times)],
             MemorySqueeze { keep, lasts } => vec![Keep(keep), Lasts(lasts)],
             RandomCrashes { mtbf, lasts } => vec![Mtbf(mtbf), Lasts(lasts)],
-            DiskLoss | DropMapOutput | DriverCrash | Join => Vec::new(),
+            DiskLoss | DriverCrash | Join => Vec::new(),
         }
     }
 

@@ -110,7 +110,7 @@ fn a_full_cache_hides_lost_map_output() {
     let sc = Lesson::on(1, 2).start();
     let totals = sums(&numbers(&sc).0, 2).cache();
     totals.count().unwrap();
-    (0..2).for_each(|_| strike(&sc, FaultKind::DropMapOutput, 0));
+    (0..2).for_each(|_| strike(&sc, FaultKind::DropMapOutput { shuffle: None, partition: None }, 0));
     totals.count().unwrap();
     strike(&sc, DROP_BLOCK, 0);
     assert_eq!(totals.count().unwrap(), 10);
@@ -128,7 +128,7 @@ fn indeterminate_output_is_made_again_whole() {
         let sc = Lesson::on(1, 2).start();
         let dealt = program(&sc);
         let records = dealt.count().unwrap();
-        strike(&sc, FaultKind::DropMapOutput, 0);
+        strike(&sc, FaultKind::DropMapOutput { shuffle: None, partition: None }, 0);
         assert_eq!(dealt.count().unwrap(), records);
         Log::finish(sc).last_job()
     };

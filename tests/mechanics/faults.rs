@@ -47,6 +47,7 @@ fn destroyed(kind: FaultKind) -> [usize; 4] {
 #[test]
 fn each_fault_destroys_its_own_share_of_files_memory_disk_blocks_and_map_output() {
     let named = |name: &str, partition| FaultKind::DropBlock { rdd: Some(name.into()), partition };
+    let output = |shuffle, partition| FaultKind::DropMapOutput { shuffle, partition };
     let cases = [
         (CRASH, [1, 1, 1, 1]),
         (FaultKind::RackCrash { lasts: None }, [2, 2, 2, 2]),
@@ -55,7 +56,10 @@ fn each_fault_destroys_its_own_share_of_files_memory_disk_blocks_and_map_output(
         (named("in memory", None), [0, 1, 0, 0]),
         (named("in memory", Some(3)), [0; 4]),
         (named("no such name", None), [0; 4]),
-        (FaultKind::DropMapOutput, [0, 0, 0, 1]),
+        (output(None, None), [0, 0, 0, 1]),
+        (output(Some(0), None), [0, 0, 0, 1]),
+        (output(Some(1), None), [0; 4]),
+        (output(Some(0), Some(4)), [0; 4]),
         (FaultKind::NetworkPartition { lasts: lasting(1.0) }, [0; 4]),
         (FaultKind::NetworkPartition { lasts: None }, [0, 1, 1, 1]),
         (FaultKind::Slow { factor: 3.0, lasts: None }, [0; 4]),

@@ -111,7 +111,7 @@ fn kind(random: &mut Random, run: SimSpan) -> FaultKind {
         12..19 => FaultKind::ExecutorCrash { lasts },
         19..24 => FaultKind::DiskLoss,
         24..28 => FaultKind::DropBlock { rdd: None, partition: None },
-        28..32 => FaultKind::DropMapOutput,
+        28..32 => FaultKind::DropMapOutput { shuffle: None, partition: None },
         32..35 => FaultKind::Slow { factor: pick(random, &[2.0, 10.0]), lasts },
         35..43 => FaultKind::NetworkPartition { lasts },
         43..45 => FaultKind::RackCrash { lasts },

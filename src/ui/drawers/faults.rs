@@ -148,6 +148,6 @@ fn edit_option(ui: &mut Ui, option: FaultOption) {
             }
         }
         // The selection says which block.
-        FaultOption::Rdd(_) | FaultOption::Partition(_) => {}
+        FaultOption::Rdd(_) | FaultOption::Shuffle(_) | FaultOption::Partition(_) => {}
     }
 }
