@@ -217,9 +217,10 @@ impl Engine {
     fn start_attempt(&mut self, id: StageId, cause: EventId) {
         let stage = self.stage(id);
         if let Goal::Shuffle(shuffle) = stage.goal
+            && stage.attempts > 0
             && self.is_indeterminate(id)
         {
-            // New output may be dealt differently, and must not be mixed with old.
+            // New output may be dealt differently, and must not be mixed with old. Spark sees to that only in a job.
             self.drop_shuffle(shuffle, DropReason::RolledBack, cause);
             self.kill_tasks("its stage is indeterminate and starts again", cause, |task| task.stage == id);
         }

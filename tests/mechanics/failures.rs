@@ -123,7 +123,7 @@ fn dealt_after_a_shuffle(sc: &Context) -> Rdd<(i32, i32)> {
 }
 
 #[test]
-fn indeterminate_output_is_made_again_whole() {
+fn a_later_job_makes_only_the_missing_part_of_indeterminate_output() {
     let after_losing_one_output = |program: fn(&Context) -> Rdd<(i32, i32)>| {
         let sc = Lesson::on(1, 2).start();
         let dealt = program(&sc);
@@ -133,7 +133,23 @@ fn indeterminate_output_is_made_again_whole() {
         Log::finish(sc).last_job()
     };
     assert_eq!(after_losing_one_output(|sc| pairs(&numbers(sc).0).repartition(2)), [1, 2]);
-    assert_eq!(after_losing_one_output(dealt_after_a_shuffle), [4, 2]);
+    assert_eq!(after_losing_one_output(dealt_after_a_shuffle), [1, 2]);
+}
+
+#[test]
+fn indeterminate_output_that_its_own_job_loses_is_made_again_whole() {
+    let dealt_again = |program: fn(&Context) -> Rdd<(i32, i32)>, dealing| {
+        let reading = Moment::Stage(StageId(dealing + 1), 0.0);
+        let sc =
+            Lesson::on(1, 1).fault(FaultKind::DropMapOutput { shuffle: None, partition: None }, 0, reading).start();
+        assert!(program(&sc).count().unwrap() > 0);
+        Log::finish(sc).all(|kind| match kind {
+            EventKind::StageSubmitted { stage, partitions, .. } if stage.0 == dealing => Some(partitions.len()),
+            _ => None,
+        })
+    };
+    assert_eq!(dealt_again(|sc| pairs(&numbers(sc).0).repartition(2), 0), [4, 1]);
+    assert_eq!(dealt_again(dealt_after_a_shuffle, 1), [4, 4]);
 }
 
 #[test]
