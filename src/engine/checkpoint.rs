@@ -50,6 +50,12 @@ impl Engine {
         }
     }
 
+    /// A mark comes too late for an RDD that a job has been through. A front end may know better whether one has.
+    pub fn set_visited(&mut self, rdd: RddId, visited: bool) {
+        let mark = &mut self.rdd_mut(rdd).checkpoint;
+        mark.visited = visited || mark.done;
+    }
+
     pub fn is_checkpointed(&self, rdd: RddId) -> bool {
         self.rdd(rdd).checkpoint.done
     }

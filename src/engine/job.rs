@@ -77,6 +77,13 @@ impl Engine {
         outcome
     }
 
+    /// As `run_job`, but no checkpoint follows.
+    pub fn submit_job(&mut self, job: JobSpec, front: &mut dyn FrontEnd) -> JobOutcome {
+        let outcome = self.run_one_job(&job, Goal::Result, front);
+        self.recorder.show();
+        outcome
+    }
+
     pub(super) fn run_one_job(&mut self, spec: &JobSpec, goal: Goal, front: &mut dyn FrontEnd) -> JobOutcome {
         let (id, notes) = (JobId(self.counts.jobs), std::mem::take(&mut self.job_notes));
         if let Err(error) = self.check_job(spec) {

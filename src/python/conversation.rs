@@ -94,8 +94,10 @@ impl Conversation {
             Request::Note { about, text } => engine.note(about, text),
             Request::Persist { rdd, level } => engine.persist(rdd, level)?,
             Request::Unpersist { rdd } => engine.unpersist(rdd),
-            Request::Checkpoint { rdd } => engine.checkpoint(rdd),
-            Request::LocalCheckpoint { rdd } => engine.local_checkpoint(rdd),
+            Request::Checkpoint { rdd, local, met } => {
+                engine.set_visited(rdd, met);
+                if local { engine.local_checkpoint(rdd) } else { engine.checkpoint(rdd) }
+            }
             Request::CleanShuffles { rdd } => engine.clean_shuffles(rdd),
             Request::UnpersistBroadcast { broadcast } => engine.unpersist_broadcast(broadcast),
             Request::End(ending) => {
@@ -140,6 +142,7 @@ impl Conversation {
             }
             Question::Call(call) => return Ok(self.call(engine, call)),
             Question::IsCut { rdd } => Ok(json!({"cut": engine.is_checkpointed(rdd)})),
+            Question::Filled { rdd } => Ok(json!({"filled": status::filled(engine, rdd)})),
             Question::JobStatus { job } => Ok(json!({"info": status::of_job(engine.events(), job)})),
             Question::StageStatus { stage } => Ok(json!({"info": status::of_stage(engine.events(), stage)})),
         };
@@ -232,13 +235,14 @@ impl Conversation {
     }
 
     fn run_job(&mut self, engine: &mut Engine, request: JobRequest, pickled: Blob) -> Result<Reply, String> {
-        let JobRequest { rdd, partitions, action, site, growth, broadcasts, save, notes } = request;
+        let JobRequest { rdd, partitions, action, site, growth, broadcasts, save, checkpoints, notes } = request;
         let partitions = partitions.unwrap_or_else(|| (0..engine.lineage().spec(rdd).partitions).collect());
         engine.captured(Bytes(pickled.len() as u64), &site);
         let spec = JobSpec { rdd, partitions, action, site, code: self.code(pickled, broadcasts, None, None), growth };
         notes.into_iter().for_each(|note| engine.note_next_job(note));
         self.host.workers.shared.now = engine.now();
-        let outcome = engine.run_job(spec, &mut self.host.workers);
+        let run = if checkpoints { Engine::run_job } else { Engine::submit_job };
+        let outcome = run(engine, spec, &mut self.host.workers);
         let mut fields = json!({"job": outcome.job, "effects": outcome.effects.len()});
         let mut blobs: Vec<_> = outcome.effects.iter().map(blob).collect();
         match (outcome.results.map(|results| results.iter().map(blob).collect::<Vec<_>>()), save) {

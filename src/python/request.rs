@@ -46,9 +46,9 @@ pub(super) enum Request {
     },
     Checkpoint {
         rdd: RddId,
-    },
-    LocalCheckpoint {
-        rdd: RddId,
+        local: bool,
+        /// Whether PySpark has given an earlier job the RDD itself, and not only its function fused into another.
+        met: bool,
     },
     CleanShuffles {
         rdd: RddId,
@@ -124,6 +124,10 @@ pub(super) enum Question {
     IsCut {
         rdd: RddId,
     },
+    /// Which of its partitions got records from its shuffle.
+    Filled {
+        rdd: RddId,
+    },
     JobStatus {
         job: JobId,
     },
@@ -185,6 +189,8 @@ pub(super) struct JobRequest {
     pub growth: Growth,
     pub broadcasts: Vec<BroadcastId>,
     pub save: Option<Save>,
+    /// Whether marked RDDs are checkpointed after it.
+    pub checkpoints: bool,
     /// Sentences about it, such as why it runs.
     pub notes: Vec<String>,
 }

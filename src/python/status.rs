@@ -1,10 +1,11 @@
-//! The answers of PySpark's `StatusTracker`, read from the trace so far.
+//! What a program can learn of its jobs, stages and shuffles, read from the trace so far.
 
 use serde_json::{Value, json};
 
 use crate::{
-    trace::{Event, EventKind, Outcome},
-    units::{JobId, StageId},
+    engine::Engine,
+    trace::{Edge, Event, EventKind, Outcome},
+    units::{Bytes, JobId, RddId, StageId},
 };
 
 /// Its stages and how it ended.
@@ -40,4 +41,15 @@ pub(super) fn of_stage(events: &[Event], wanted: StageId) -> Option<Value> {
     }
     let name = action.map(|job| format!("{} at {}:{}", job.action, job.site.file, job.site.line));
     Some(json!([last_attempt, name, planned?, 0, succeeded, failed]))
+}
+
+/// For each partition of a shuffled RDD, whether the maps wrote anything for it.
+pub(super) fn filled(engine: &Engine, rdd: RddId) -> Option<Vec<bool>> {
+    let Edge::Wide { shuffle: wanted, .. } = engine.lineage().parents(rdd).first()?.edge else { return None };
+    engine.events().iter().rev().find_map(|event| match &event.kind {
+        EventKind::ShuffleSized { shuffle, reducers } if *shuffle == wanted => {
+            Some(reducers.iter().map(|&bytes| bytes > Bytes::ZERO).collect())
+        }
+        _ => None,
+    })
 }

@@ -44,6 +44,25 @@ fn arguments_and_spark_submits_flags_reach_the_program() {
 }
 
 #[test]
+fn a_program_chooses_its_own_executors_unless_the_scenario_does() {
+    let text = |master: &str| {
+        let conf = format!("SparkConf(){master}.set('spark.executor.instances', 3).set('spark.executor.cores', 2)");
+        format!("from pyspark import *\nprint('hello')\nprint(SparkContext(conf={conf}).range(9).getNumPartitions())")
+    };
+    for (master, options, nodes, partitions) in [
+        ("", "", 3, 4),
+        (".setMaster('yarn')", "", 3, 6),
+        (".setMaster('yarn')", "--set cluster.nodes=5", 5, 10),
+        (".setMaster('local-cluster[2,1,1024]')", "", 2, 2),
+        (".setMaster('local[2]')", "", 4, 2),
+    ] {
+        let (desk, command) = (Desk::with("job.py", text(master)), format!("run job.py {options}"));
+        assert_eq!(desk.report(command.trim())["nodes"], nodes, "{master}");
+        assert_eq!(desk.fine(command.trim()).out, format!("hello\n{partitions}\n"), "{master}");
+    }
+}
+
+#[test]
 fn a_scenario_runs_its_program_in_its_own_folder_with_its_arguments_and_paths() {
     let scenario = "program = \"job.py\"\nargs = [\"here.txt\", 2]\n[paths]\n\"hdfs:///data.v1\" = \"data\"\n";
     let body = "print(sc.textFile(sys.argv[1]).first(), sys.argv[2], sc.textFile('hdfs:///data.v1/x.txt').first())";

@@ -153,7 +153,9 @@ impl Teller<'_> {
         let struck = self.trace().events.get(id.index() + 1).is_some_and(|next| next.cause == Some(id));
         match (kind, at) {
             (FaultKind::DropBlock { .. }, Some(at)) if !struck => format!("{} had no such block to drop", node(at)),
-            (FaultKind::DropMapOutput { .. }, Some(at)) if !struck => format!("{} had no shuffle file to drop", node(at)),
+            (FaultKind::DropMapOutput { .. }, Some(at)) if !struck => {
+                format!("{} had no shuffle file to drop", node(at))
+            }
             _ => kind.headline(&at.map_or("A node".into(), node)),
         }
     }

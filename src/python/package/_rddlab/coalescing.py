@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from .graph import Node
 
 _SEED = 7919
 _SLACK = 0.1
 
 
-def groups(parent: Node, before: int, after: int) -> list[list[int]]:
-    if after and _has_a_place(parent):
-        return _by_lot(before, after)
+def groups(most: int, placed: list[bool]) -> list[list[int]]:
+    """`placed` tells, for each partition, whether it already lies on the executor."""
+    before, after = len(placed), min(most, len(placed))
+    if any(placed):
+        return _by_lot(after, placed)
     return [list(range(before * group // after, before * (group + 1) // after)) for group in range(after)]
 
 
@@ -28,17 +26,8 @@ def next_int(draw: Callable[[], int], bound: int) -> int:
             return bits % bound
 
 
-def _has_a_place(node: Node) -> bool:
-    """Whether its partitions already lie on an executor, as cached blocks or as map output."""
-    while not (node.used and (node.marked or any(edge.shuffle for edge in node.edges))):
-        if not node.edges or node.edges[0].shuffle:
-            return False
-        node = node.edges[0].parent
-    return True
-
-
-def _by_lot(before: int, after: int) -> list[list[int]]:
-    """Each group starts from a random partition. Each other one joins the smallest group, or one nearly as small."""
+def _by_lot(after: int, placed: list[bool]) -> list[list[int]]:
+    """Each group starts from a random placed partition. Each other one joins a small group, or the smallest."""
     state = _SEED ^ 0x5DEECE66D
 
     def draw() -> int:
@@ -46,13 +35,15 @@ def _by_lot(before: int, after: int) -> list[list[int]]:
         state = (state * 0x5DEECE66D + 11) % 2**48
         return state >> 17
 
-    starts = [0, *(next_int(draw, before) for _ in range(after - 1))]
-    free = dict.fromkeys(range(before))
+    homed = [partition for partition, is_placed in enumerate(placed) if is_placed]
+    starts = [homed[0], *(homed[next_int(draw, len(homed))] for _ in range(after - 1))]
+    free = dict.fromkeys(range(len(placed)))
     chosen = [[start] if free.pop(start, 0) is None else [] for start in starts]
-    rest = iter(free)
-    chosen = [group or [next(rest)] for group in chosen]
-    for partition in rest:
+    spare = iter(sorted(free, key=lambda partition: not placed[partition]))
+    chosen = [group or [next(spare)] for group in chosen]
+    for partition in sorted(spare):
         one, other = chosen[next_int(draw, after)], chosen[next_int(draw, after)]
         lot, smallest = one if len(one) < len(other) else other, min(chosen, key=len)
-        (lot if len(lot) + int(_SLACK * before) <= len(smallest) else smallest).append(partition)
+        is_small = len(lot) + int(_SLACK * len(placed)) <= len(smallest)
+        (lot if is_small or not placed[partition] else smallest).append(partition)
     return chosen

@@ -40,6 +40,10 @@ def configure(settings: dict[str, str]) -> None:
             context._follow_cluster()
 
 
+def configure_unless_chosen(settings: dict[str, str]) -> None:
+    configure({key: value for key, value in settings.items() if key not in _chosen})
+
+
 def trace() -> bytes:
     return call("trace", {"sources": driver().sources()})[1][0]
 

@@ -2,8 +2,8 @@
 
 PySpark fuses a chain of narrow operators into one function, and pickles it each time something builds on the
 chain. So one RDD can run with different captured values, or be fused past its own cache. The engine's RDDs never
-change. A `Recipe` is therefore the program's RDD, and it has a `Node` for each distinct way in which it was captured.
-Nearly always that is one.
+change. A `Recipe` is therefore the program's RDD, and it has a `Node` for each distinct way in which it was captured,
+and another if it is kept after an operator was fused past it. Nearly always that makes one.
 """
 
 from __future__ import annotations
@@ -17,11 +17,11 @@ from py4j.protocol import Py4JJavaError
 from pyspark import broadcast
 from pyspark.errors import PySparkException
 
-from . import calls, captives
+from . import calls, captives, narrow
 from .channel import Header
 from .records import pack
 
-_serials = itertools.count()
+_serials, _node_serials = itertools.count(), itertools.count()
 # Recipes that the engine has not heard of, by serial.
 unseen: dict[int, Recipe] = {}
 
@@ -52,18 +52,41 @@ class Edge(NamedTuple):
     # As the engine spells a narrow dependency; for a shuffle, whether it combines.
     link: Any = "one_to_one"
     shuffle: Code | None = None
+    # PySpark runs the parent's function as part of this one, and never asks for the parent itself.
+    fused: bool = False
 
 
 class Node:
     def __init__(self, recipe: Recipe, code: Code, edges: Sequence[Edge]) -> None:
-        self.recipe, self.code, self.edges = recipe, code, edges
+        self.recipe, self.code, self.edges = recipe, code, list(edges)
+        self.serial = next(_node_serials)
         self.id: int | None = None
-        # Persisted or checkpointed, so that an operator which was fused past it must not read it.
-        self.marked = False
-        self.used = False
+        # Whether it has a storage level, and whether its checkpoint is to be "local" or "reliable".
+        self.persisted, self.checkpoint = False, ""
+        # Something that will not be captured again is fused past it, so it can never be marked.
+        self.passed = False
+        self.readers: list[Node] = []
         self.notes: list[str] = []
         # Messages about it, for each engine that it is defined to.
         self.told: list[Header] = []
+        for edge in edges:
+            if not edge.fused:
+                edge.parent.readers.append(self)
+
+    @property
+    def marked(self) -> bool:
+        """An operator that is fused past it must not read it."""
+        return self.persisted or bool(self.checkpoint)
+
+    def settle(self) -> Node:
+        """It will not be captured again, and so neither will all that is fused into it."""
+        unvisited = [self]
+        while unvisited:
+            for edge in unvisited.pop().edges:
+                if edge.fused and not edge.parent.passed:
+                    edge.parent.passed = True
+                    unvisited.append(edge.parent)
+        return self
 
 
 class Recipe:
@@ -81,28 +104,29 @@ class Recipe:
         # For a source: its part of the definition, and its slices.
         self.source: Callable[[], tuple[Header, list[bytes]]] | None = None
         self.nodes: list[Node] = []
-        self.fusable = False
+        # Whether PySpark ends it with a Python function, and whether the next operator would now be fused with that.
+        self.pipelined = self.fusable = False
         # The classes that Spark would print for it, outermost first, if its edges do not tell.
         self.kinds: tuple[str, ...] = ()
         self._work: tuple[Any, ...] = ()
         self._parent: Recipe | None = None
-        self._base: Node | None = None
+        self._fused_with_parent = False
         self._sealed: Node | None = None
         unseen[self.serial] = self
 
-    def fix(self, work: tuple[Any, ...], edges: Sequence[Edge] = ()) -> Recipe:
+    def fix(self, work: tuple[Any, ...], edges: Sequence[Edge] = (), pipelined: bool = False) -> Recipe:
         """Makes it a source or a meeting of parents, whose functions are captured now."""
-        self._sealed = Node(self, capture(work), edges)
+        self._sealed = Node(self, capture(work), edges).settle()
+        self.pipelined = self.fusable = pipelined
         self.nodes.append(self._sealed)
         return self
 
     def follow(self, parent: Recipe, work: tuple[Any, ...]) -> Recipe:
         """Makes it a narrow step, whose function is captured when something needs it."""
-        self._work, self.fusable = work, True
-        if parent.fusable:
-            self._parent = parent
-        else:
-            self._base = parent.sealed()
+        self._work, self._parent, self._fused_with_parent = work, parent, parent.fusable
+        self.pipelined = self.fusable = True
+        if parent.fusable and not parent.is_step:
+            parent.nodes[0].passed = True
         return self
 
     @property
@@ -113,27 +137,50 @@ class Recipe:
         self.name = name
         self.on_rename(self)
 
-    def sealed(self, fresh: bool = False) -> Node:
-        """The RDD itself, captured once and for all. With `fresh`, a first capture shares no node that has run."""
+    def sealed(self) -> Node:
+        """The RDD itself, captured once and for all."""
         if self._sealed is None:
-            self._sealed = self._captured(fresh)
+            self._sealed = self._captured().settle()
         return self._sealed
 
     def fused(self) -> Node:
         """The RDD as an operator that is added now sees it."""
-        return self._captured(False) if self.fusable else self.sealed()
+        return self._captured() if self.fusable else self.sealed()
 
-    def _captured(self, fresh: bool) -> Node:
-        chain = [self]
-        while chain[-1]._parent:
-            chain.append(chain[-1]._parent)
-        node = chain[-1]._base
-        assert node is not None
-        for recipe in reversed(chain):
-            node = recipe._node_after(node, fresh and recipe is self)
+    def fused_edge(self, link: Any = "one_to_one", shuffle: Code | None = None) -> Edge:
+        return Edge(self.fused(), link, shuffle, self.fusable)
+
+    def set_apart(self, stops_fusing: bool) -> Node:
+        """The RDD itself, about to be persisted or checkpointed, as a node that nothing is or will be fused past."""
+        node = self.sealed()
+        self.fusable = self.fusable and not stops_fusing
+        if node.passed or (self.fusable and not self.is_step and not node.marked):
+            node = self._sealed = self._double_of(node)
         return node
 
-    def _node_after(self, parent: Node, fresh: bool) -> Node:
+    def _double_of(self, node: Node) -> Node:
+        if self.is_step:
+            double = Node(self, node.code, node.edges)
+        else:  # a second meeting would shuffle again
+            double = Node(self, capture((narrow.concatenated,)), [Edge(node, fused=True)])
+        double.notes.append("PySpark fuses some later operators past this RDD, and those do not use its kept copy.")
+        double.readers = [reader for reader in node.readers if reader.id is None]
+        for reader in double.readers:
+            reader.edges = [e._replace(parent=double) if e.parent is node and not e.fused else e for e in reader.edges]
+        self.nodes.append(double)
+        return double
+
+    def _captured(self) -> Node:
+        chain = [self]
+        while chain[-1]._parent and chain[-1]._fused_with_parent:
+            chain.append(chain[-1]._parent)
+        start = chain[-1]._parent
+        node = start.sealed() if start else chain.pop().nodes[0]
+        for recipe in reversed(chain):
+            node = recipe._node_after(node)
+        return node
+
+    def _node_after(self, parent: Node) -> Node:
         try:
             code = capture(self._work)
         except pickle.PicklingError as error:
@@ -143,9 +190,9 @@ class Recipe:
             raise
         alike = [node for node in self.nodes if node.edges[0].parent is parent and node.code == code]
         for node in alike:
-            if not node.marked and not (fresh and node.used):
+            if not node.marked:
                 return node
-        node = Node(self, code, [Edge(parent)])
+        node = Node(self, code, [Edge(parent, fused=self._fused_with_parent)])
         if frozen := captives.freezing_note(captives.captives(self._work[1:]), calls.current().line):
             node.notes.append(frozen)
         if any(other.marked for other in alike):
@@ -162,6 +209,6 @@ def ancestors(node: Node, wanted: Callable[[Node], bool]) -> list[Node]:
     while unvisited:
         node = unvisited.pop()
         if node not in found and wanted(node):
-            found[node] = node.recipe.serial
+            found[node] = node.recipe.serial, node.serial
             unvisited += [edge.parent for edge in node.edges]
     return sorted(found, key=found.__getitem__)

@@ -104,8 +104,9 @@ def zipped(step: Step) -> Records:
 
 
 def crossed(step: Step) -> Records:
-    right = list(step.inputs[1])
+    right = None
     for left in step.input:
+        right = list(step.inputs[1]) if right is None else right
         yield from zip(repeat(left), right)
 
 

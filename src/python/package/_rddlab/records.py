@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice
 from types import CodeType
 from typing import Any, NoReturn
@@ -32,12 +33,18 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         # Newer cloudpickles drop a function's file name, and its tracebacks could then quote no line.
         if type(value) is CodeType:
-            return marshal.loads, (marshal.dumps(value, 2),)
+            return marshal.loads, (_marshalled(value, value.co_filename),)
         # numpy's own way takes several times as long, which matters when each record is a short vector.
         numpy = sys.modules.get("numpy")
         if numpy and type(value) is numpy.ndarray and value.ndim == 1 and value.dtype.kind in "biufc":
             return numpy.frombuffer, (bytearray(value.data), value.dtype)
         return super().reducer_override(value)
+
+
+@lru_cache(maxsize=4096)
+def _marshalled(code: CodeType, file: str) -> bytes:
+    """Remembered, as marshal's bytes vary with reference counts. Equal code may come from different files."""
+    return marshal.dumps(code)
 
 
 class _Unsuited(Exception):
@@ -103,7 +110,8 @@ def size(items: list[Any], effort: int = 256) -> int:
     if issubclass(kind, tuple | list | set | frozenset | ResultIterable):
         return 3 * count + _size_within(items, effort)
     if hasattr(kind, "nbytes"):
-        return sum(item.nbytes + 16 if isinstance(item.nbytes, int) else 64 for item in items)
+        # A numpy integer is half as wide on a 32-bit Python.
+        return sum(max(item.nbytes, 8) + 16 if isinstance(item.nbytes, int) else 64 for item in items)
     return 16 * count + _size_within([_attributes(item).values() for item in items], effort // 2)
 
 

@@ -14,6 +14,7 @@ from . import calls, graph
 from .channel import Channel, Header
 from .clock import clock
 from .graph import Code, Node, Recipe
+from .history import History
 from .records import canonical_lines, pack, unpack
 
 _active: Session | None = None
@@ -43,6 +44,7 @@ class Session:
         self._surroundings: object = None
         self._engine_time = 0
         self._last_job = 0
+        self.history = History()
 
     def post(self, kind: str, blobs: Sequence[bytes] = (), **fields: Any) -> None:
         self._channel.post({kind: fields}, blobs)
@@ -108,8 +110,6 @@ class Session:
     def run_job(self, node: Node, code: Code, **fields: Any) -> tuple[int, list[bytes] | Py4JJavaError]:
         """The job's number, and its results or what to raise."""
         call, rdd = calls.current(), self.define(node)
-        for ancestor in graph.ancestors(node, lambda ancestor: not ancestor.used):
-            ancestor.used = True
         fields.update(rdd=rdd, action=call.operator, site=self.site(call), broadcasts=_broadcasts(code))
         reply, blobs = self.ask("job", [code.packed], **fields)
         for updates in blobs[: reply["effects"]]:
@@ -117,14 +117,25 @@ class Session:
         self._last_job, failure = reply["job"], reply.get("failure")
         return reply["job"], self._job_error(failure, call) if failure else blobs[reply["effects"] :]
 
+    def filled_partitions(self, shuffled: Node) -> list[bool]:
+        """Which partitions of an RDD got any records from its shuffle, which has run."""
+        filled: list[bool] | None = self.ask("filled", rdd=shuffled.id)[0]["filled"]
+        return filled or [True] * shuffled.recipe.width()
+
     def note_last_job(self, text: str) -> None:
         self.post("note", about={"job": self._last_job}, text=text)
+
+    @property
+    def is_new(self) -> bool:
+        """Whether the engine knows no RDD yet, so that another can take its place and nothing be lost."""
+        return not self._nodes
 
     def start_over(self, parallelism: int) -> None:
         """The engine is new, and hears of each RDD again when something needs it."""
         for node in self._nodes:
             node.id = None
         self._nodes, self._surroundings, self.parallelism = [], None, parallelism
+        self.history = History()
 
     # What only a live session has a use for.
 

@@ -51,6 +51,7 @@ class Sources:
         batches = -(-len(items) // batch)
         borders = [batches * index // count * batch for index in builtins.range(count + 1)]
         rdd = self._collection([items[start:end] for start, end in pairwise(borders)])
+        rdd._recipe.pipelined = rdd._recipe.fusable = items is c
         rdd._recipe.kinds = ("PythonRDD",) * (items is c) + ("ParallelCollectionRDD",)
         return rdd
 

@@ -27,6 +27,7 @@ from .taskcontext import TaskContext
 from .version import __version__
 
 T = TypeVar("T")
+_LOCAL_CLUSTER = r"local-cluster\[\s*(\d+)\s*,\s*(\d+)\s*,\s*\d+\s*\]"
 _LOG_LEVELS = ("ALL", "DEBUG", "ERROR", "FATAL", "INFO", "OFF", "TRACE", "WARN")
 
 
@@ -81,6 +82,7 @@ class SparkContext(Sources):
         self._batchSize, self._folder = batchSize, os.getcwd()
         given = {"spark.master": master, "spark.app.name": appName, "spark.home": sparkHome}
         self._configure(conf or SparkConf(False), given, environment or {})
+        self._claim_executors()
         self._locals = threading.local()
         self._job_groups: dict[int, str | None] = {}
         self._checkpoint_dir: str | None = None
@@ -115,12 +117,34 @@ class SparkContext(Sources):
         self._task_environment = {**os.environ, **self.environment}
         local = re.fullmatch(r"local(?:\[\s*(\d+|\*)\s*(?:,\s*(\d+)\s*)?\])?", self.master)
         threads = (local[1] or "1") if local else "*"
+        if cluster := re.fullmatch(_LOCAL_CLUSTER, self.master):
+            threads = str(max(int(cluster[1]) * int(cluster[2]), 2))
         chosen = values.get("spark.default.parallelism", threads.replace("*", str(self._session.parallelism)))
         if not chosen.strip().isdecimal() or int(chosen) < 1:
             raise Py4JJavaError(f"the default parallelism is {chosen!r}; it should be a whole number from 1 up")
         self._parallelism = int(chosen)
         attempts = {"spark.task.maxFailures": local[2]} if local and local[2] else {}
         self._session.ask("configure", conf={**values, **attempts})
+
+    def _claim_executors(self) -> None:
+        """Starts the cluster that the program asks for, which a local master that it names does not have."""
+        own = dict(self._conf._values.items() - self._session.properties.items())
+        wanted = {
+            "cluster.nodes": own.get("spark.executor.instances"),
+            "cluster.cores": own.get("spark.executor.cores"),
+        }
+        if cluster := re.fullmatch(_LOCAL_CLUSTER, self.master):
+            wanted = dict(zip(wanted, cluster.groups(), strict=True))
+        elif self.master.startswith("local") and not self._has_default_master:
+            return
+        if any(wanted.values()) and self._session.is_new:
+            from _rddlab import control
+
+            usual = self._session.parallelism
+            control.configure_unless_chosen({key: value.strip() for key, value in wanted.items() if value})
+            if self._has_default_master:
+                self._session.parallelism = usual
+            self._follow_cluster()
 
     def _follow_cluster(self) -> None:
         """Gives a new cluster this context's settings, and takes its size unless the program named a master."""

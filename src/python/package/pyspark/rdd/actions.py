@@ -6,7 +6,6 @@ import builtins
 import functools
 import heapq
 import math
-import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,7 +18,7 @@ from _rddlab.records import preview
 
 from ..statcounter import StatCounter
 from .base import Function
-from .narrow import Narrow
+from .narrow import LARGEST_INT, Narrow
 
 _TAKE_GROWTH = 4
 _TOLD_MERGES = 4
@@ -68,7 +67,8 @@ class Actions(Narrow):
 
     def _one_job_a_partition(self, call: calls.Call, count: int) -> Iterator[Any]:
         for partition in range(count):
-            records = call.run(self._gather, results.everything, partitions=[partition], growth="grows", sealed=True)
+            options = {"partitions": [partition], "growth": "grows", "sealed": True, "checkpoints": False}
+            records = call.run(self._gather, results.everything, **options)
             self.ctx._session.answer(records)
             yield from records
 
@@ -122,7 +122,7 @@ class Actions(Narrow):
     def takeSample(self, withReplacement: bool, num: int, seed: int | None = None) -> list[Any]:
         from random import Random
 
-        largest = sys.maxsize - int(10 * math.sqrt(sys.maxsize))
+        largest = LARGEST_INT - int(10 * math.sqrt(LARGEST_INT))
         if not 0 <= num <= largest:
             raise ValueError("Sample size cannot be " + ("negative." if num < 0 else f"greater than {largest}."))
         total = self._count_first("to choose a sampling rate") if num and self.getNumPartitions() else 0
@@ -131,7 +131,7 @@ class Actions(Narrow):
         generator, chosen = Random(seed), [] if withReplacement or num < total else self.collect()
         fraction, tries = _ample_fraction(num, total, withReplacement), 0
         while len(chosen) < (num if withReplacement else min(num, total)):
-            seed, tries = generator.randint(0, sys.maxsize) if tries else seed, tries + 1
+            seed, tries = generator.randint(0, LARGEST_INT) if tries else seed, tries + 1
             sample = self.sample(withReplacement, fraction, seed)
             chosen = sample._gather(results.everything)
         generator.shuffle(chosen)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Function = Callable[..., Any]
 MOST_PARTITIONS = 1_000_000
-_KINDS = {"shuffle": "ShuffledRDD", "range": "UnionRDD", "groups": "CoalescedRDD", "grid": "CartesianRDD"}
+_KINDS = {"shuffle": "ShuffledRDD", "range": "UnionRDD", "grid": "CartesianRDD"}
 
 
 class Partitioner(NamedTuple):
@@ -68,12 +68,18 @@ class Base(calls.Holder):
         return rdd
 
     def _meeting(
-        self, count: int, edges: Sequence[Edge], *work: Any, partitioner: Partitioner | None = None, **traits: Any
+        self,
+        count: int,
+        edges: Sequence[Edge],
+        *work: Any,
+        partitioner: Partitioner | None = None,
+        pipelined: bool = False,
+        **traits: Any,
     ) -> Self:
         """An RDD with partitions of its own."""
         if count > MOST_PARTITIONS:
             raise ValueError(f"this makes {count:,} partitions, and an RDD can have at most {MOST_PARTITIONS:,}")
-        return type(self)(self.ctx, Recipe(lambda: count, **traits).fix(work, edges), partitioner)
+        return type(self)(self.ctx, Recipe(lambda: count, **traits).fix(work, edges, pipelined), partitioner)
 
     def _run(
         self,
@@ -83,6 +89,7 @@ class Base(calls.Holder):
         sealed: bool = False,
         save: dict[str, Any] | None = None,
         purpose: str | None = None,
+        checkpoints: bool = True,
     ) -> list[Any]:
         """Runs a job, and gives each partition's result."""
         context, session = self.ctx, self.ctx._session
@@ -94,10 +101,14 @@ class Base(calls.Holder):
         distinct = asked and list(dict.fromkeys(asked))
         session.surround_tasks(context._task_environment, SparkFiles._root, context._properties)
         notes = [note for note in (purpose, captives.copying_note(captives.captives(work[1:]))) if note]
-        job, outcome = session.run_job(node, code, partitions=distinct, growth=growth, save=save, notes=notes)
+        fields = {"partitions": distinct, "growth": growth, "save": save, "notes": notes, "checkpoints": checkpoints}
+        job, outcome = session.run_job(node, code, **fields)
         context._job_groups[job] = context.getLocalProperty("spark.jobGroup.id")
         if isinstance(outcome, Py4JJavaError):
             raise outcome
+        session.history.note_job(node, distinct)
+        if checkpoints:
+            session.history.note_checkpoints(node, is_fused=not sealed and self._recipe.fusable)
         if asked and distinct:
             outcome = list(map(dict(zip(distinct, outcome, strict=True)).__getitem__, asked))
         return list(map(unpack, outcome))
@@ -152,10 +163,11 @@ class Base(calls.Holder):
             raise Py4JJavaError(f"the replication is {replicas}; it should be from 1 to 39")
         if self._level not in (StorageLevel.NONE, storageLevel) and not self._locally_checkpointed:
             raise Py4JJavaError("Cannot change storage level of an RDD that has one; call unpersist() first")
-        node = self._set_apart()
+        node = self._recipe.set_apart(stops_fusing=True)
         if self._level == StorageLevel.NONE and (disk or memory):
             places = {"memory": bool(memory), "disk": bool(disk), "off_heap": bool(off_heap)}
             level = {**places, "serialized": not deserialized, "replicas": replicas}
+            node.persisted = True
             self.ctx._session.tell(node, "persist", level=level)
             self._level, self.ctx._persisted[self] = storageLevel, None  # type: ignore[index]
         self.is_cached = True
@@ -172,14 +184,9 @@ class Base(calls.Holder):
             self.ctx._session.tell(node, "unpersist")
         self._level, self.is_cached = StorageLevel.NONE, False
         self.ctx._persisted.pop(self, None)  # type: ignore[call-overload]
-        node.marked = self.is_checkpointed or self._locally_checkpointed
-        self._recipe.fusable = self._recipe.is_step and not self.is_checkpointed
-
-    def _set_apart(self, fresh: bool = False) -> Node:
-        """From now on operators read this RDD, and are not fused with it."""
-        node = self._recipe.sealed(fresh)
-        node.marked, self._recipe.fusable = True, False
-        return node
+        node.persisted = False
+        self.ctx._session.history.forget_blocks(node)
+        self._recipe.fusable = self._recipe.pipelined and not self.is_checkpointed
 
     def getStorageLevel(self) -> StorageLevel:
         return StorageLevel(*self._level._fields())
@@ -189,16 +196,21 @@ class Base(calls.Holder):
         if self.ctx.getCheckpointDir() is None:
             raise Py4JJavaError("Checkpoint directory has not been set; first call sc.setCheckpointDir(folder)")
         self.is_checkpointed = True
-        self.ctx._session.tell(self._set_apart(fresh=True), "checkpoint")
+        self._mark_for_checkpoint(local=False)
 
     @calls.operator
     def localCheckpoint(self) -> None:
         # PySpark goes on fusing operators with this RDD unless it is cached too, so most actions pass it by.
-        node = self._recipe.sealed(fresh=True)
-        node.marked = self._locally_checkpointed = True
+        self._mark_for_checkpoint(local=True)
+        self._locally_checkpointed = True
         plain = StorageLevel.MEMORY_AND_DISK_DESER if self._level == StorageLevel.NONE else self._level
         self._level = StorageLevel(True, *plain._fields()[1:])
-        self.ctx._session.tell(node, "local_checkpoint")
+
+    def _mark_for_checkpoint(self, local: bool) -> None:
+        node, session = self._recipe.set_apart(stops_fusing=not local), self.ctx._session
+        node.checkpoint = "local" if local else node.checkpoint or "reliable"
+        node.persisted |= local
+        session.tell(node, "checkpoint", local=local, met=self._recipe in session.history.met)
 
     def isCheckpointed(self) -> bool:
         return (self.is_checkpointed or self._locally_checkpointed) and self._is_cut(self._recipe.sealed())

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate, pairwise
 from operator import index
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from _rddlab import calls, coalescing, graph, keyed, narrow, results
-from _rddlab.graph import Edge
+from _rddlab.graph import Edge, Recipe
 
 from .base import Base, Function
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+# `sys.maxsize` of a 64-bit Python, so that a seed draws the same on any.
+LARGEST_INT = 2**63 - 1
 AnyRDD = TypeVar("AnyRDD", bound=Base)
 
 
 def seed_or_random(seed: int | None) -> int:
     import random
 
-    return random.randint(0, sys.maxsize) if seed is None else seed
+    return random.randint(0, LARGEST_INT) if seed is None else seed
 
 
 def union_of(rdds: Sequence[AnyRDD]) -> AnyRDD:
@@ -109,14 +111,14 @@ class Narrow(Base):
         if not fraction >= 0:
             raise ValueError("Fraction must be nonnegative.")
         work = (narrow.sampled, withReplacement, fraction, seed_or_random(seed))
-        return self._then(*work, keeps_keys=True, order_sensitive=True)
+        return self._then(*work, keeps_keys=True)
 
     @calls.operator
     def sampleByKey(self, withReplacement: bool, fractions: dict[Any, float], seed: int | None = None) -> Self:
         for fraction in fractions.values():
             assert fraction >= 0, f"Negative fraction value: {fraction}"
         work = (narrow.sampled, withReplacement, fractions, seed_or_random(seed))
-        return self._then(*work, keeps_keys=True, order_sensitive=True)
+        return self._then(*work, keeps_keys=True)
 
     @calls.operator
     def randomSplit(self, weights: Sequence[float], seed: int | None = None) -> list[Self]:
@@ -154,7 +156,7 @@ class Narrow(Base):
         check_is_rdd(other)
         if self.getNumPartitions() != other.getNumPartitions():
             raise ValueError("Can only zip with RDD which has the same number of partitions")
-        edges = [Edge(self._recipe.fused()), Edge(other._recipe.fused())]
+        edges = [self._recipe.fused_edge(), other._recipe.fused_edge()]
         return self._meeting(self.getNumPartitions(), edges, narrow.zipped)
 
     @calls.operator
@@ -178,12 +180,19 @@ class Narrow(Base):
             raise ValueError("Number of partitions must be positive.")
         if shuffle:
             note = "PySpark deals batches of 10 records, not single ones, so a small RDD comes out lopsided."
-            edge = Edge(self._recipe.fused(), False, graph.capture((keyed.deal_batches,)))
+            edge = self._recipe.fused_edge(False, graph.capture((keyed.deal_batches,)))
             return self._meeting(
                 index(numPartitions), [edge], keyed.fetched_batches, order_sensitive=True, notes=[note]
             )
-        before = self.getNumPartitions()
-        after = min(index(numPartitions), before)
-        parent = self._recipe.sealed()
-        edge = Edge(parent, {"groups": coalescing.groups(parent, before, after)})
-        return self._meeting(after, [edge], narrow.concatenated)
+        parent, most, session = self._recipe.sealed(), index(numPartitions), self.ctx._session
+        link: dict[str, list[list[int]]] = {}
+
+        @cache
+        def width() -> int:
+            """Spark chooses the groups only when something needs them, by where the partitions lie by then."""
+            link["groups"] = coalescing.groups(most, session.history.placed(parent, recipe, session.filled_partitions))
+            return len(link["groups"])
+
+        recipe = Recipe(width).fix((narrow.concatenated,), [Edge(parent, link)])
+        recipe.kinds = ("CoalescedRDD",)
+        return type(self)(self.ctx, recipe)

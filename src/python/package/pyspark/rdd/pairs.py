@@ -9,7 +9,6 @@ from operator import index
 from typing import TYPE_CHECKING, Any
 
 from _rddlab import calls, graph, keyed, narrow, results
-from _rddlab.graph import Edge
 from _rddlab.hashing import portable_hash
 
 from .actions import Actions, value_action
@@ -39,8 +38,9 @@ class Pairs(Actions):
 
     def _shuffled(self, target: Partitioner, deal: tuple[Any, ...], *work: Any, **traits: Any) -> Self:
         code = graph.capture((deal[0], target.partitionFunc, *deal[1:]))
-        edge = Edge(self._recipe.fused(), deal[0] is keyed.deal_combined, code)
-        return self._meeting(target.numPartitions, [edge], *work, partitioner=target, **traits)
+        edge = self._recipe.fused_edge(deal[0] is keyed.deal_combined, code)
+        pipelined = deal[0] is not keyed.deal_pairs
+        return self._meeting(target.numPartitions, [edge], *work, partitioner=target, pipelined=pipelined, **traits)
 
     def _in_place(self, target: Partitioner, *work: Any, **traits: Any) -> Self:
         return type(self)(self.ctx, self._then(*work, **traits)._recipe, target)
@@ -116,8 +116,9 @@ class Pairs(Actions):
         if self.partitioner and all(rdd.partitioner == self.partitioner for rdd in rdds):
             target = self._target(count, parents="each of its parents has")
             if target == self.partitioner:
-                edges = [Edge(rdd._recipe.fused()) for rdd in rdds]
-                return self._meeting(target.numPartitions, edges, *work, partitioner=target, cogroup=True, buffers=True)
+                edges = [rdd._recipe.fused_edge() for rdd in rdds]
+                traits: dict[str, Any] = {"pipelined": True, "cogroup": True, "buffers": True}
+                return self._meeting(target.numPartitions, edges, *work, partitioner=target, **traits)
         tagged = [rdd._then(narrow.tagged, side, keeps_keys=True) for side, rdd in enumerate(rdds)]
         union = functools.reduce(type(self).union, tagged)
         widths = " + ".join(str(rdd.getNumPartitions()) for rdd in rdds)
