@@ -4,7 +4,6 @@ A shuffle is named by its place in the program, so that a stage has the same nam
 """
 
 import json
-from collections import Counter
 from itertools import zip_longest
 
 
@@ -17,7 +16,7 @@ def differences(program, real, simulated):
         ("job", simulated_jobs(simulated["events"]), real_jobs(real["events"])),
     ]:
         pairs = enumerate(zip_longest(ours, theirs))
-        found += [f"{what} {index}\n  rddlab: {one}\n  Spark:  {other}" for index, (one, other) in pairs if one != other]
+        found += [f"{what} {at}\n  rddlab: {one}\n  Spark:  {other}" for at, (one, other) in pairs if one != other]
     return found
 
 
@@ -31,8 +30,9 @@ def answers(program, run):
             result = list(map(sorted, result))
         if promise == "prefix":
             computed = None  # a task that stops early may or may not report its accumulators
-        elif program.kills:
-            computed = sorted(set(computed))  # two executors may race to compute one block
+        elif program.kills or ".cartesian(" in program.text:
+            # Two executors may race to compute a block, and `cartesian` rereads one side for each batch of the other.
+            computed = sorted(set(computed))
         yield {"result": result, "computed": computed}
 
 

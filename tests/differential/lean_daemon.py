@@ -4,6 +4,7 @@ import gc
 import importlib
 
 import pyspark.worker  # noqa: F401 (imported once, before the workers are forked)
+
 from pyspark import daemon
 
 if __name__ == "__main__":

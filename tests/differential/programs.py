@@ -8,6 +8,7 @@ import random
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 PRELUDE = (Path(__file__).parent / "prelude.py").read_text(encoding="utf-8")
 CLUSTER = "local-cluster[2,1,1024]"
@@ -59,8 +60,7 @@ class Rdd:
         return self if self.numeric else self.then("mapValues(number)", numeric=True)
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(NamedTuple):
     name: str
     conf: str
     text: str
@@ -68,14 +68,46 @@ class Program:
     kills: int
 
 
-def generate(seed, kills=0):
-    name = f"{'kill' if kills else 'calm'}_{seed}"
+def names(count, first_seed):
+    """Of every hundred programs, eight kill one executor and two kill both."""
+    kinds = {0: "wipe", 10: "kill", 20: "kill", 30: "kill", 40: "kill"}
+    return [f"{kinds.get(seed % 50, 'calm')}_{seed}" for seed in range(first_seed, first_seed + count)]
+
+
+def generate(name):
+    kills = ["calm", "kill", "wipe"].index(name.partition("_")[0])
     writer = Writer(name, on_cluster=kills > 0)
     conf = f'SparkConf().setMaster("{CLUSTER}")' if kills else writer.pick(*LOCAL_CONFS)
+    return assemble(name, conf, "\n".join(writer.write()), kills)
+
+
+def assemble(name, conf, body, kills):
     opening = [f"sc = SparkContext.getOrCreate({conf})", "computed = sc.accumulator([], AddingAccumulatorParam([]))"]
-    body = "\n".join(writer.write())
     opening += [f"{kind}_keys = {keys}" for kind, keys in KEYS.items() if re.search(rf"\b{kind}_keys", body)]
     return Program(name, conf, "\n".join([PRELUDE, "", *opening, body, ""]), kills)
+
+
+CONTROL = assemble(
+    "control",
+    LOCAL_CONFS[0],
+    """r = sc.parallelize(range(20), 2).keyBy(abs).partitionBy(2).mapPartitionsWithIndex(spy("r", computed)).cache()
+r.count()
+show("partitions of bags", r.glom().collect, computed)
+show("value", r.keys().sum, computed)""",
+    kills=0,
+)
+
+
+def changed_controls():
+    """Each differs from the control in one respect, which the comparison must notice."""
+    changes = {
+        "an answer": (".sum", ".max"),
+        "the partitions' contents": ("partitionBy(2)", "partitionBy(2, lambda key: key + 1)"),
+        "the jobs": ("r.count()", "r.count(), r.count()"),
+        "a stage's tasks": ("range(20), 2", "range(20), 3"),
+        "what is computed twice": (".cache()", ""),
+    }
+    return [(what, CONTROL._replace(text=CONTROL.text.replace(*change))) for what, change in changes.items()]
 
 
 class Writer:

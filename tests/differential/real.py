@@ -1,71 +1,50 @@
-"""Runs programs on real Spark, many in one JVM, and keeps what each printed with its part of the event log."""
+"""Runs programs on real Spark, many in one JVM, and keeps what each printed with its part of the event log.
+
+It is started by spark-submit, in a scratch folder, with a JSON file that lists the programs.
+"""
 
 import contextlib
 import io
 import json
 import os
-import shlex
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-from programs import KILL_LINE
+from programs import KILL_LINE, Program
+
 from pyspark import SparkConf, SparkContext
 
-JVM_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 # Executors take seconds to start, so this many programs share each death.
 PROGRAMS_A_KILL = 10
 PATIENCE_SECONDS = 600
 
 
-def record(programs, folder):
-    """Yields each program with its record. Their files go in the folder, which becomes the working one."""
-    os.chdir(folder)
-    start_jvm(Path(folder))
+def main():
+    paths = {Program(*fields): Path(path) for fields, path in json.loads(Path(sys.argv[1]).read_text())}
+    for done, (program, record) in enumerate(record_all(paths), 1):
+        draft = paths[program].with_suffix(".draft")
+        draft.write_text(json.dumps(record))
+        draft.replace(paths[program])
+        if done % 50 == 0:
+            print(f"Spark has run {done} of {len(paths)} programs", flush=True)
+
+
+def record_all(programs):
     for conf, kills in sorted({(program.conf, program.kills) for program in programs}):
         alike = [program for program in programs if (program.conf, program.kills) == (conf, kills)]
         with SparkContext(conf=eval(conf, {"SparkConf": SparkConf})) as context:
-            spark, size = Spark(context, Path(folder)), PROGRAMS_A_KILL if kills else 1
+            spark, size = Spark(context), PROGRAMS_A_KILL if kills else 1
             for start in range(0, len(alike), size):
                 yield from spark.run(alike[start : start + size], kills)
 
 
-def start_jvm(folder):
-    settings = {
-        "spark.app.name": "differential",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.extraJavaOptions": JVM_OPTIONS,
-        "spark.executor.extraJavaOptions": JVM_OPTIONS,
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.log.level": "ERROR",
-        "spark.eventLog.enabled": "true",
-        "spark.eventLog.compress": "false",
-        "spark.eventLog.rolling.enabled": "false",
-        "spark.eventLog.logBlockUpdates.enabled": "true",
-        "spark.eventLog.dir": folder.as_uri(),
-        "spark.python.daemon.module": "lean_daemon",
-        "spark.python.unix.domain.socket.enabled": "true",
-        "spark.executorEnv.PYTHONPATH": str(Path(__file__).parent),
-        "spark.deploy.maxExecutorRetries": "-1",
-    }
-    options = [word for key, value in settings.items() for word in ("--conf", f"{key}={value}")]
-    os.environ.update(
-        SPARK_LOCAL_IP="127.0.0.1",
-        SPARK_SCALA_VERSION="2.13",
-        PYSPARK_PYTHON=sys.executable,
-        PYSPARK_SUBMIT_ARGS=shlex.join([*options, "pyspark-shell"]),
-    )
-    # Otherwise the first context's settings would become the JVM's, and so every later context's.
-    SparkContext._ensure_initialized()
-
-
 class Spark:
-    def __init__(self, context, folder):
+    def __init__(self, context):
         self.context, self.scala = context, context._jsc.sc()
-        self.log, self.offset = folder / f"{context.applicationId}.inprogress", 0
+        self.log, self.offset = Path(f"{context.applicationId}.inprogress"), 0
         self.executors = set()
 
     def run(self, programs, kills):
@@ -97,11 +76,10 @@ class Spark:
         record["events"] += filter(None, map(essence, self.news()))
 
     def kill(self, count):
-        """Kills the oldest executors, which are children of the JVM that this process started."""
+        """Kills the oldest executors, which are children of the JVM that is this process's parent."""
         victims = sorted(self.executors, key=int)[:count]
-        jvm = str(self.context._gateway.proc.pid)
         for victim in victims:
-            found = subprocess.check_output(["pgrep", "-P", jvm, "-f", f"executor-id {victim} "])
+            found = subprocess.check_output(["pgrep", "-P", str(os.getppid()), "-f", f"executor-id {victim} "])
             os.kill(int(found), signal.SIGKILL)
         # By the time that a new executor has started, the driver has long forgotten what the old one held.
         self.wait_until(lambda: len(self.executors) == 2 and self.executors.isdisjoint(victims))
@@ -151,3 +129,7 @@ def essence(event):
 def stage_essence(stage):
     rdds = [[rdd["RDD ID"], rdd["Name"]] for rdd in stage["RDD Info"]]
     return {"id": stage["Stage ID"], "parents": stage["Parent IDs"], "tasks": stage["Number of Tasks"], "rdds": rdds}
+
+
+if __name__ == "__main__":
+    main()

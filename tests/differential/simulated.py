@@ -2,21 +2,19 @@
 
 import gzip
 import json
-import os
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 
-def record(rddlab, program, faults=()):
+def record(rddlab, environment, program, faults=()):
     """What the program printed, how it failed if it did, and the events of its trace."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "program.py").write_text(program.text, encoding="utf-8")
-        options = ["--set", "cluster.nodes=2", "--set", "cluster.cores=1"] if program.kills else []
+        # Local Spark never computes a block twice at once, and neither does one core.
+        options = ["--set", f"cluster.nodes={2 if program.kills else 1}", "--set", "cluster.cores=1"]
         options += [word for fault in faults for word in ("--fault", fault)]
         command = [rddlab, "run", "program.py", "--no-advice", "--trace", "run.rddtrace", *options]
-        environment = {"PYSPARK_PYTHON": sys.executable, **os.environ}
         ran = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", timeout=600)
         if ran.returncode:
             return {"printed": ran.stdout, "events": [], "error": ran.stderr}

@@ -1,0 +1,103 @@
+"""Runs seeded random PySpark programs on rddlab and on real Spark, and fails if any differ.
+
+What Spark did is kept in target/differential, by the program's text, so a program costs Spark's time only once.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from tests.tools import ROOT, SPARK, rddlab, real_spark
+
+from . import losses, programs, simulated
+from .comparison import differences
+
+HERE = Path(__file__).parent
+KEPT = ROOT / "target" / "differential"
+JVM_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+SETTINGS = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.extraJavaOptions": JVM_OPTIONS,
+    "spark.executor.extraJavaOptions": JVM_OPTIONS,
+    "spark.ui.enabled": "false",
+    "spark.log.level": "ERROR",
+    "spark.eventLog.enabled": "true",
+    "spark.eventLog.compress": "false",
+    "spark.eventLog.rolling.enabled": "false",
+    "spark.eventLog.logBlockUpdates.enabled": "true",
+    "spark.python.daemon.module": "lean_daemon",
+    "spark.python.unix.domain.socket.enabled": "true",
+    "spark.executorEnv.PYTHONPATH": HERE,
+    "spark.deploy.maxExecutorRetries": "-1",
+}
+
+
+def kept(program):
+    digest = hashlib.sha256(f"{SPARK.partition('==')[2]} {program.kills} {program.text}".encode()).hexdigest()
+    return KEPT / f"{program.name}-{digest[:16]}.json"
+
+
+def record_on_spark(chosen, submit, environment):
+    new = [[program, str(kept(program))] for program in chosen if not kept(program).exists()]
+    if not new:
+        return
+    KEPT.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "programs.json").write_text(json.dumps(new))
+        settings = {**SETTINGS, "spark.eventLog.dir": Path(folder).as_uri()}
+        options = [word for key, value in settings.items() for word in ("--conf", f"{key}={value}")]
+        command = [submit, *options, HERE / "real.py", "programs.json"]
+        subprocess.run(command, cwd=folder, env={**environment, "SPARK_SCALA_VERSION": "2.13"}, check=True)
+
+
+def compare(simulate, program):
+    """The differences, and whether a kill made Spark do anything that a run without one does not."""
+    real, ours = json.loads(kept(program).read_text()), simulate(program)
+    found = differences(program, real, ours)
+    if not program.kills or "error" in real or "error" in ours:
+        return found, False
+    return differences(program, real, simulate(program, losses.mirrored(real, ours))), bool(found)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python3 -m tests.differential", description=__doc__)
+    parser.add_argument("--programs", type=int, default=1000, help="how many; a tenth of them kill executors")
+    parser.add_argument("--seed", type=int, default=0, help="the first program's")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="repeat the programs that a failure named")
+    options = parser.parse_args()
+    names = options.only or programs.names(options.programs, options.seed)
+    chosen, (submit, environment) = list(map(programs.generate, names)), real_spark()
+    simulate = partial(simulated.record, rddlab(), environment)
+
+    record_on_spark([programs.CONTROL, *chosen], submit, environment)
+    if compare(simulate, programs.CONTROL)[0]:
+        sys.exit("error: rddlab and Spark differ on the control program")
+    for what, changed in programs.changed_controls():
+        if not differences(changed, json.loads(kept(programs.CONTROL).read_text()), simulate(changed)):
+            sys.exit(f"error: the comparison missed a change in {what}")
+
+    failed, recomputing = [], 0
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for program, (found, felt) in zip(chosen, pool.map(partial(compare, simulate), chosen), strict=True):
+            recomputing += felt
+            if found:
+                failed.append(program.name)
+                script = KEPT / f"{program.name}.py"
+                script.write_text(program.text, encoding="utf-8")
+                print(f"{script} differs in {found[0]}\n", flush=True)
+    kills = sum(program.kills > 0 for program in chosen)
+    print(f"{len(chosen) - len(failed)} of {len(chosen)} programs agree with real Spark.")
+    print(f"{kills} killed executors, and {recomputing} of those had to recompute.")
+    if failed:
+        sys.exit(f"To repeat: {parser.prog} --only {' '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
