@@ -4,6 +4,7 @@ import sys
 from operator import add
 
 import numpy as np
+
 from pyspark import SparkContext
 
 
