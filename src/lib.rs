@@ -40,8 +40,5 @@ pub mod session;
 #[cfg(feature = "window")]
 pub mod ui;
 
-#[cfg(all(feature = "window", target_arch = "wasm32"))]
-pub mod web;
-
 #[cfg(not(target_arch = "wasm32"))]
 pub mod cli;

@@ -71,19 +71,23 @@ def find_wasm_bindgen() -> None:
         from_crates("wasm-bindgen-cli", "wasm-bindgen", version)
 
 
+def add_module(site: Path, name: str) -> None:
+    build = ["cargo", "rustc", "--locked", "--features=web", f"--bin={name}", f"--target={TARGET}", "--profile=web"]
+    link = ["--", f"-Clink-arg=-zstack-size={STACK_BYTES}"]
+    messages = run(*build, "--message-format=json-render-diagnostics", *link, quiet=True).splitlines()
+    [module] = filter(None, (json.loads(message).get("executable") for message in messages))
+    lean = ["--no-typescript", "--remove-name-section", "--remove-producers-section"]
+    run("wasm-bindgen", "--target=web", *lean, "--out-dir", site, module)
+    bound = site / f"{name}_bg.wasm"
+    (site / f"{name}.wasm.packed").write_bytes(gzip.compress(bound.read_bytes(), mtime=0))
+    bound.unlink()
+
+
 def add_simulator(site: Path) -> None:
     find_rust()
     find_wasm_bindgen()
-    build = ["cargo", "rustc", "--locked", "--lib", "--crate-type=cdylib", f"--target={TARGET}", "--profile=web"]
-    link = ["--", f"-Clink-arg=-zstack-size={STACK_BYTES}"]
-    messages = run(*build, "--message-format=json-render-diagnostics", *link, quiet=True).splitlines()
-    built = [name for message in messages for name in json.loads(message).get("filenames", [])]
-    [module] = [name for name in built if name.endswith(".wasm")]
-    lean = ["--no-typescript", "--remove-name-section", "--remove-producers-section"]
-    run("wasm-bindgen", "--target=web", *lean, "--out-dir", site, module)
-    bound = site / "rddlab_bg.wasm"
-    (site / "rddlab.wasm.packed").write_bytes(gzip.compress(bound.read_bytes(), mtime=0))
-    bound.unlink()
+    for name in ["simulator", "exporter"]:
+        add_module(site, name)
     shutil.copytree(ROOT / "src" / "web" / "static", site, dirs_exist_ok=True)
     for file in ["src/python/pyodide.js", "LICENSE", "assets/OFL.txt"]:
         shutil.copy(ROOT / file, site)

@@ -3,17 +3,16 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use js_sys::{Function, Map};
-use serde_json::{Value, json};
-use wasm_bindgen::prelude::*;
-use web_sys::HtmlCanvasElement;
-
-use crate::{
+use rddlab::{
     disk::memory,
     lab::{Request, Runner, Update},
     scenario::Draft,
     trace::EventKind,
     ui::{App, Launch, Link, Opened},
 };
+use serde_json::{Value, json};
+use wasm_bindgen::prelude::*;
+use web_sys::HtmlCanvasElement;
 
 #[wasm_bindgen]
 pub struct Page {

@@ -6,27 +6,20 @@ use std::{
 };
 
 use js_sys::Map;
+use rddlab::{
+    disk::memory,
+    lab::{Lab, Progress, Update},
+    units::Bytes,
+};
 use wasm_bindgen::prelude::*;
 use web_time::Instant;
 
-use crate::{
-    disk::{self, memory},
-    lab::{Lab, Progress, Update},
-    ui::Export,
-    units::Bytes,
-};
+use crate::news::{tell, tell_of_panics};
 
 /// WebAssembly has 4 GB at most, and the trace and its JSON need their share.
 const REAL_BYTES: Bytes = Bytes(1_500_000_000);
-const EVENTS: u32 = 3_000_000;
+const EVENTS: usize = 3_000_000;
 const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
-
-#[wasm_bindgen]
-extern "C" {
-    /// Sends the page a kind of news, and its text.
-    #[wasm_bindgen(js_name = rddlabTell)]
-    fn tell(kind: &str, text: &str);
-}
 
 fn send(update: Update) {
     match serde_json::to_string(&update) {
@@ -41,11 +34,10 @@ pub struct Servant(Lab);
 #[wasm_bindgen]
 impl Servant {
     #[wasm_bindgen(constructor)]
-    #[expect(clippy::new_without_default, reason = "only JavaScript makes one")]
     pub fn new() -> Self {
-        std::panic::set_hook(Box::new(|panic| tell("panic", &panic.to_string())));
+        tell_of_panics();
         let (mut lab, last) = (Lab::default(), Mutex::new(Instant::now()));
-        (lab.limits.real_bytes, lab.limits.events) = (REAL_BYTES, EVENTS as _);
+        (lab.limits.real_bytes, lab.limits.events) = (REAL_BYTES, EVENTS);
         lab.listener = Some(Arc::new(move |progress| {
             let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
             if last.elapsed() >= BETWEEN_REPORTS {
@@ -66,15 +58,5 @@ impl Servant {
         send(Update::Progress(Progress::default()));
         self.0.answer(&serde_json::from_str(request)?, &mut send);
         Ok(())
-    }
-
-    /// Gives the file's bytes.
-    pub fn export(&self, export: &str) -> Result<Vec<u8>, JsError> {
-        let export: Export = serde_json::from_str(export)?;
-        export.write(&|done, frames| {
-            tell("share", &(done as f64 / frames as f64).to_string());
-            true
-        })?;
-        Ok(disk::read(&export.path)?)
     }
 }

@@ -72,7 +72,7 @@ export class Exporting {
   share = 0;
   done = false;
   error;
-  #thread = new Thread();
+  #thread = new Thread("exporter");
 
   constructor(order, name, wake) {
     const hear = (_, share) => {
@@ -80,7 +80,7 @@ export class Exporting {
       wake();
     };
     this.#thread
-      .call("export", [order], hear)
+      .call("write", [order], hear)
       .then((bytes) => download(name, bytes))
       .catch((error) => (this.error = error.message))
       .finally(() => {

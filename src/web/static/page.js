@@ -1,7 +1,7 @@
 // Starts the window, and hands it what the browser gives: the address, dropped files and a request to leave.
 
 import { filesIn, onFilesChosen } from "./host.js";
-import init, { Page, Script } from "./rddlab.js";
+import init, { Page, Script } from "./simulator.js";
 import { compiled } from "./runner.js";
 
 const MOST_BYTES = 256e6;
@@ -12,7 +12,7 @@ const message = document.getElementById("message");
 
 async function start() {
   message.textContent = "Loading rddlab…";
-  await init({ module_or_path: await compiled() });
+  await init({ module_or_path: await compiled("simulator") });
   const page = await Page.start(canvas, location.hash, matchMedia("(prefers-reduced-motion: reduce)").matches);
   message.textContent = "";
   canvas.focus({ preventScroll: true });

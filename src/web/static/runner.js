@@ -5,28 +5,34 @@
 /** How long an unwanted run may go on, in the hope that its worker can be kept. One with Python is dear to replace. */
 const PATIENCE_MS = { plain: 200, python: 2000 };
 
-let module;
+const modules = {};
 
 /** The file is gzipped already, so that it is small on a server that compresses nothing. */
-export function compiled() {
+export function compiled(name) {
   const compile = async () => {
-    const response = await fetch(new URL("rddlab.wasm.packed", import.meta.url));
+    const response = await fetch(new URL(`${name}.wasm.packed`, import.meta.url));
     if (!response.ok) throw new Error(`cannot fetch ${response.url}: ${response.status} ${response.statusText}`);
     const unpacked = response.body.pipeThrough(new DecompressionStream("gzip"));
     return WebAssembly.compileStreaming(new Response(unpacked, { headers: { "Content-Type": "application/wasm" } }));
   };
-  return (module ??= compile());
+  return (modules[name] ??= compile().catch((error) => {
+    delete modules[name];
+    throw error;
+  }));
 }
 
 let bootstrap;
 
 /** A worker that takes one call at a time. */
 export class Thread {
+  #name;
   #worker;
   #call;
   #ended = false;
 
-  constructor() {
+  /** `name` is that of the WebAssembly module that it calls. */
+  constructor(name) {
+    this.#name = name;
     // Only a worker made from a blob is held to the page's content security policy.
     const code = `import ${JSON.stringify(new URL("worker.js", import.meta.url))};`;
     bootstrap ??= URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
@@ -40,11 +46,10 @@ export class Thread {
     };
   }
 
-  /** Rejects only once the worker has been ended. */
   async call(method, values, hear) {
-    const module = await compiled();
+    const module = await compiled(this.#name);
     if (this.#ended) throw new Error(this.#ended);
-    this.#worker.postMessage({ module, method, values });
+    this.#worker.postMessage({ name: this.#name, module, method, values });
     return new Promise((resolve, reject) => (this.#call = { resolve, reject, hear }));
   }
 
@@ -91,6 +96,7 @@ export class Runner {
       try {
         await this.#serve(job, hear);
       } catch (error) {
+        this.#thread?.end();
         this.#thread = this.#files = undefined;
         hear("failure", error.message);
       }
@@ -101,7 +107,7 @@ export class Runner {
   }
 
   async #serve(job, hear) {
-    const thread = (this.#thread ??= new Thread());
+    const thread = (this.#thread ??= new Thread("simulator"));
     if (this.#files !== job.files) await thread.call("takeFiles", [(this.#files = job.files)], hear);
     if (job.python) await thread.call("loadPython", [job.python], hear);
     job.computing = true;

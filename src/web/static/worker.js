@@ -1,13 +1,17 @@
 // Serves the calls of a `Thread` in `runner.js`. After a failure the page ends this worker, so nothing is tidied.
 
-import init, { Servant } from "./rddlab.js";
-
 const ON_A_DESKTOP = "help: make it smaller, or run it in rddlab for the desktop";
 
 let servant;
 let panic;
 
 globalThis.rddlabTell = (kind, text) => (kind === "panic" ? (panic = text) : postMessage([kind, text]));
+
+async function start(name, module) {
+  const exported = await import(`./${name}.js`);
+  await exported.default({ module_or_path: module });
+  return exported.Servant ? new exported.Servant() : exported;
+}
 
 async function loadPython(texts) {
   if (!globalThis.rddlabPython) postMessage(["loading", "Python"]);
@@ -26,9 +30,9 @@ function explain(error) {
   return `${error?.message ?? error}`;
 }
 
-onmessage = async ({ data: { module, method, values } }) => {
+onmessage = async ({ data: { name, module, method, values } }) => {
   try {
-    servant ??= await init({ module_or_path: module }).then(() => new Servant());
+    servant ??= await start(name, module);
     postMessage(["done", method === "loadPython" ? await loadPython(...values) : servant[method](...values)]);
   } catch (error) {
     postMessage(["failure", explain(error)]);

@@ -1,0 +1,70 @@
+"""PySpark in the page, as a student uses it: edit, run, stop, drop in data, share."""
+
+from tests.browser.support import desktop_reports
+from tests.tools import ROOT
+
+OPENING = "from pyspark import SparkContext\nsc = SparkContext.getOrCreate()\n"
+COUNT = OPENING + "print(sc.textFile('words.txt').flatMap(str.split).countByValue()['be'])\n"
+ENDLESS = OPENING + "def spin(x):\n    while True:\n        pass\nsc.parallelize([1]).map(spin).count()\n"
+
+
+def test_a_program_is_written_given_its_data_stopped_and_run_again(visit, tmp_path):
+    (tmp_path / "words.txt").write_text("to be or\nnot to be\n")
+    (tmp_path / "untitled.py").write_text(COUNT)
+    [expected] = desktop_reports(tmp_path, "untitled.py", "--strategies", "lineage")
+    tab = visit()
+    tab.click("File")
+    tab.click("New Python program")
+    assert tab.settled()["reports"][0]["status"] == "ok"
+
+    tab.write("Program text", COUNT)
+    tab.click("Run")
+    assert "words.txt" in tab.until(lambda state: state["error"])
+    tab.drop(tmp_path / "words.txt")
+    tab.until(lambda state: state["reports"] and state["reports"][0]["answer"] == expected["answer"])
+
+    tab.write("Program text", ENDLESS)
+    tab.click("Run")
+    tab.page.wait_for_timeout(3000)
+    assert tab.state()["busy"]
+    tab.click("Stop")
+    tab.sees("The run was cancelled")
+    tab.until(lambda _: not tab.page.workers)
+
+    tab.write("Program text", COUNT + "sc.parallelize([1]).count()\n")
+    tab.press("ControlOrMeta+Enter")
+    assert len(tab.settled()["reports"][0]["jobs"]) == 2
+    tab.click("Save")
+    name, saved = tab.download("Save")
+    assert (name, saved.decode()) == ("untitled.py", COUNT + "sc.parallelize([1]).count()\n")
+
+
+def test_code_from_a_link_is_shown_and_runs_only_when_asked(visit, site, tmp_path):
+    lab = ROOT / "scenarios" / "labs" / "word-count"
+    sender = visit()
+    sender.settled()
+    sender.drop(lab)
+    sender.until(lambda _: sender.page.title() == "lab.toml - rddlab")
+    sender.settled()
+    sender.press("6", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowRight")
+    sent = sender.state()
+    link = sender.link()
+    assert "no data files" in sender.sees("The link")["label"]
+
+    site.asked.clear()
+    tab = visit(link)
+    assert tab.sees("Program text")["value"] == (lab / "job.py").read_text("utf-8")
+    tab.drop(lab / "story.txt", lab / "expected.txt")
+    tab.sees("Added 2 files")
+    tab.download("Save")
+    tab.click("Run as I type")
+    tab.click("Program text")
+    tab.press("ControlOrMeta+End", "Enter")
+    tab.page.wait_for_timeout(2000)
+    assert not tab.state()["busy"]
+    assert not [file for file in site.asked if "pyodide" in str(file)]
+
+    tab.click("Run the program")
+    opened = tab.settled()
+    for field in ["reports", "view", "seconds", "caption"]:
+        assert opened[field] == sent[field]
