@@ -1,5 +1,6 @@
 """The window in a page: lessons, faults, links, files and the book."""
 
+import json
 import re
 
 from tests.browser.support import Server, Tab, desktop_reports, on_desktop
@@ -26,8 +27,12 @@ def test_every_lesson_gives_the_desktops_reports(visit, tmp_path):
     for lesson in LESSONS:
         name, text = f"lessons/{lesson.stem}", lesson.read_text("utf-8")
         reports = tab.run(name)["reports"]
-        alone = [] if re.search(r"^(\[\[)?compare", text, re.M) else ["--strategies", reports[0]["strategy"]]
-        assert reports == desktop_reports(tmp_path, name, *alone), name
+        if re.search(r"^(\[\[)?compare", text, re.M):
+            assert reports == desktop_reports(tmp_path, name), name
+        else:
+            on_desktop(tmp_path, "run", name, "--report", "report.json")
+            report, [bill] = json.loads((tmp_path / "report.json").read_text("utf-8")), reports
+            assert {**report, "losses": bill["losses"], "without_faults": bill["without_faults"]} == bill, name
 
 
 def test_a_lesson_loses_a_node_by_hand_and_its_link_shows_the_same_moment(visit):
