@@ -9,6 +9,7 @@ mod code;
 mod compare;
 mod compose;
 mod emphasis;
+mod excerpt;
 mod geometry;
 mod heading;
 mod inspector;
@@ -26,6 +27,7 @@ pub mod theme;
 mod timeline;
 
 pub use compose::draw;
+pub use excerpt::Excerpt;
 pub use geometry::{Curve, Point, Rect, Size, point, rect};
 pub use list::{Align, Hatch, Scene, Shape, Stroke, Target, Text, TimeAxis};
 pub use page::{Framing, Page, View};

@@ -1,11 +1,13 @@
 //! The pictures that a notebook shows, from a replay that keeps up with the engine.
 
+use std::collections::BTreeSet;
+
 use super::recap::Recap;
 use crate::{
     engine::Engine,
     export::{self, Framing, Instant, Show},
     replay::Replay,
-    scene::View,
+    scene::{Excerpt, View},
     trace::Trace,
     units::RddId,
 };
@@ -26,21 +28,45 @@ pub(super) struct Album {
 
 impl Album {
     /// The jobs and faults since the last recap.
-    pub fn recap(&mut self, engine: &Engine, _: bool) -> Picture {
+    pub fn recap(&mut self, engine: &Engine, drawn: bool) -> Picture {
         self.catch_up(engine);
         let recap = Recap::since(&self.replay, std::mem::replace(&mut self.told, engine.events().len()));
         let lines = recap.lines();
-        Picture { text: lines.join("\n"), svg: None }
+        let draw = || {
+            let excerpt = Excerpt {
+                replay: &self.replay,
+                lines: &lines,
+                rdds: &self.ancestry(recap.jobs.iter().map(|job| job.info.rdd)),
+                since: recap.jobs.first().map(|job| job.life.start.time),
+                cluster: recap.jobs.is_empty(),
+            };
+            export::svg(&excerpt.draw())
+        };
+        Picture { text: lines.join("\n"), svg: (drawn && !lines.is_empty()).then(draw) }
     }
 
     pub fn lineage(&mut self, engine: &Engine, rdd: RddId) -> Picture {
         self.catch_up(engine);
         let Some(name) = self.replay.rdd(rdd).map(|rdd| rdd.name()) else { return Picture::default() };
-        Picture { text: format!("The lineage of {name}"), svg: None }
+        let rdds = self.ancestry([rdd]);
+        let scene = Excerpt { replay: &self.replay, lines: &[], rdds: &rdds, since: None, cluster: false }.draw();
+        let text = format!("The lineage of {name}");
+        Picture { svg: Some(export::svg(&crate::scene::Scene { description: text.clone(), ..scene })), text }
     }
 
     fn catch_up(&mut self, engine: &Engine) {
         self.replay.extend(engine.events()[self.replay.trace().events.len()..].iter().cloned());
+    }
+
+    /// These RDDs and all that they were made from, ascending.
+    fn ancestry(&self, rdds: impl IntoIterator<Item = RddId>) -> Vec<RddId> {
+        let (mut found, mut unvisited) = (BTreeSet::new(), Vec::from_iter(rdds));
+        while let Some(id) = unvisited.pop() {
+            if let Some(rdd) = self.replay.rdd(id).filter(|_| found.insert(id)) {
+                unvisited.extend(rdd.info.parents.iter().map(|parent| parent.rdd));
+            }
+        }
+        found.into_iter().collect()
     }
 }
 

@@ -33,7 +33,8 @@ impl Interpreter {
 
     fn furnish(executable: PathBuf, job: &Job, config: &RunConfig) -> io::Result<Self> {
         let private = PrivateFolder::new()?;
-        let root = absolute(private.path())?;
+        // As Python will find it from inside: on macOS the temporary folder is reached through a link.
+        let root = crate::disk::canonicalize(private.path())?;
         let package = cache_folder().and_then(|cache| unpack(&cache).ok()).map_or_else(|| unpack(&root), Ok)?;
         let places = Places { package, overlay: (!job.asked).then(|| root.join("overlay")), private: root };
         let (opening, folder) = (job.opening(config, &places)?, absolute(&job.folder)?);
@@ -78,14 +79,14 @@ fn find(job: &Job) -> Result<PathBuf, Failure> {
 
 /// If this program came in a wheel, the Python of that environment, which has what the wheel depends on.
 fn installed_with_us() -> Option<PathBuf> {
-    let program = fs::canonicalize(env::current_exe().ok()?).ok()?;
-    // A canonical path on Windows is of a form that Python does not expect of itself.
-    let program = if cfg!(windows) { env::current_exe().ok()? } else { program };
+    let program = crate::disk::canonicalize(env::current_exe().ok()?).ok()?;
     let (scripts, root) = (program.parent()?, program.parent()?.parent()?);
     let libraries = fs::read_dir(root.join("lib")).into_iter().flatten().flatten().map(|entry| entry.path());
     let library = libraries.chain([root.join("Lib")]).find(|library| library.join("site-packages/rddlab").is_dir())?;
-    // `lib/python3.12` belongs to `bin/python3.12`. On Windows, only a virtual environment has Python in `Scripts`.
-    let names = [scripts.join(library.file_name()?), scripts.join("python"), root.join("python")];
+    // `lib/python3.12` belongs to `bin/python3.12`, or after `pip install --user` to the one on the path.
+    // On Windows, only a virtual environment has Python in `Scripts`.
+    let versioned = Path::new(library.file_name()?);
+    let names = [scripts.join(versioned), scripts.join("python"), root.join("python"), versioned.into()];
     names.iter().find_map(|name| locate(name))
 }
 

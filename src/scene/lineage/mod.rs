@@ -31,6 +31,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, area: Rect) {
     }
 }
 
+/// How many rows the graph would take in this much room.
+pub(super) fn rows(canvas: &mut Canvas, run: &Run, area: Rect) -> usize {
+    Diagram::new(canvas, run, area).drawn().map(|(.., spot)| spot.place.row + 1).max().unwrap_or(1)
+}
+
 /// With charts of its loop and, if `tall`, with the program, each as far as the graph leaves room.
 pub(super) fn draw_in_full(canvas: &mut Canvas, run: &Run, mut area: Rect, tall: bool) {
     let least = if tall { code::ROW + 4.0 } else { 0.0 };

@@ -11,7 +11,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from typing import IO, Any
+from typing import Any
 
 from ..channel import Channel, Header
 
@@ -23,7 +23,7 @@ _PATIENCE = 0.05
 class Link:
     def __init__(self, engine: subprocess.Popen[bytes]) -> None:
         assert engine.stdin and engine.stdout
-        pipes: Any = (_WholeReads(engine.stdout), engine.stdin)
+        pipes: Any = (engine.stdout, engine.stdin)
         self._engine, self._channel, self._owner = engine, Channel(*pipes), os.getpid()
         self._lock = threading.RLock()
         self._replies: queue.SimpleQueue[tuple[Header, list[bytes]] | None] = queue.SimpleQueue()
@@ -88,7 +88,7 @@ class Link:
 
     def _listen(self) -> None:
         try:
-            with contextlib.suppress(EOFError, OSError):
+            with contextlib.suppress(EOFError, OSError, ValueError):
                 while True:
                     self._replies.put(self._channel.receive())
         finally:
@@ -100,18 +100,6 @@ class Link:
             with contextlib.suppress(OSError, subprocess.TimeoutExpired):
                 self._engine.stdin.close()
                 self._engine.wait(2)
-
-
-class _WholeReads:
-    """The end of the pipe must not end this process, as it does one that the engine started."""
-
-    def __init__(self, pipe: IO[bytes]) -> None:
-        self._pipe, self.fileno = pipe, pipe.fileno
-
-    def read(self, size: int) -> bytes:
-        if len(data := self._pipe.read(size)) < size:
-            raise EOFError
-        return data
 
 
 def on_main_thread() -> bool:

@@ -1,0 +1,126 @@
+//! A small picture of a run in progress, to stand beneath a notebook's cell.
+
+use super::{
+    Framing, Page, Rect, Scene, Size, Theme,
+    canvas::Canvas,
+    cluster, lineage,
+    marks::{Entry, draw_key},
+    rect,
+    run::Run,
+    theme::*,
+    timeline,
+};
+use crate::{
+    replay::{
+        Activity, Replay, Status,
+        story::{BeatKind, Cue},
+    },
+    units::{RddId, SimSpan, SimTime},
+};
+
+const WIDTH: f32 = 1100.0;
+/// Makes the small type as large as a notebook's own.
+const SCALE: f32 = 0.8;
+const TEXT_LINE: f32 = 30.0;
+/// The height of a lineage of one, two and three rows.
+const LINEAGE: [f32; 3] = [260.0, 400.0, 540.0];
+const CLUSTER: f32 = 260.0;
+
+/// Its parts stand one below another, in this order, each only if it has something to show.
+pub struct Excerpt<'a> {
+    pub replay: &'a Replay,
+    pub lines: &'a [String],
+    /// The lineage of these, ascending.
+    pub rdds: &'a [RddId],
+    /// The timeline from then to now.
+    pub since: Option<SimTime>,
+    pub cluster: bool,
+}
+
+impl Excerpt<'_> {
+    pub fn draw(&self) -> Scene {
+        let (runs, cue) = ([self.replay], self.now());
+        let zoom = self.since.map(|from| (from, from + (cue.time - from).max(SimSpan::from_nanos(1000)) * 1.02));
+        let framing = Framing { zoom, reduced_motion: true, ..Framing::default() };
+        let page = Page { only: Some(self.rdds), ..Page::new(&runs, &cue, framing) };
+        let run = Run::new(&page, 0);
+
+        let lanes = self.replay.nodes.values().map(|node| node.lanes.len().max(1)).sum::<usize>() as f32;
+        let graph = || {
+            let most = LINEAGE[LINEAGE.len() - 1];
+            let rows = lineage::rows(&mut canvas(most), &run, rect(0.0, 0.0, WIDTH - 2.0 * MARGIN, most));
+            LINEAGE.get(rows - 1).copied().unwrap_or(most)
+        };
+        let heights = [
+            self.lines.len() as f32 * TEXT_LINE,
+            if self.rdds.is_empty() { 0.0 } else { graph() },
+            self.since.map_or(0.0, |_| (64.0 + 28.0 * lanes).clamp(180.0, 320.0) + timeline::TICKS + GAP),
+            if self.cluster { CLUSTER } else { 0.0 },
+            MARGIN,
+        ];
+        let mut canvas = canvas(heights.iter().sum::<f32>() + 2.0 * GAP);
+        let mut area = canvas.area.inset(MARGIN, GAP);
+        let [mut text, graph, time, nodes, key] = heights.map(|height| area.take_top(height));
+        for line in self.lines {
+            canvas.text(&capitalized(line), text.take_top(TEXT_LINE), canvas.ink(PROSE).bold());
+        }
+        if !self.rdds.is_empty() {
+            lineage::draw(&mut canvas, &run, graph);
+        }
+        if self.since.is_some() {
+            draw_timeline(&mut canvas, &run, time);
+        }
+        if self.cluster {
+            cluster::draw(&mut canvas, &run, nodes.inset(2.0, GAP));
+        }
+        draw_key(&mut canvas, &self.key(), key);
+        canvas.finish(self.lines.join(". "))
+    }
+
+    fn now(&self) -> Cue {
+        let at = self.replay.latest();
+        Cue {
+            time: at.time,
+            seen: vec![at.seen],
+            beat: 0,
+            beats: 1,
+            kind: BeatKind::Result,
+            caption: String::new(),
+            run: 0,
+            focus: None,
+            elapsed: 0.0,
+            speed: 0.0,
+        }
+    }
+
+    fn key(&self) -> Vec<Entry> {
+        use {Entry::*, Status::*};
+        match (self.since, self.cluster) {
+            (Some(_), _) => {
+                [&Activity::ALL.map(Work)[..], &[Recomputed, Piece(Lost), Piece(Passed), ShuffleFile]].concat()
+            }
+            (None, true) => vec![Piece(Memory), Piece(Disk), Piece(Lost), ShuffleFile, Replica],
+            (None, false) => {
+                [&[Absent, Passed, Memory, Disk, Lost].map(Piece)[..], &[Recomputed, ShuffleFile]].concat()
+            }
+        }
+    }
+}
+
+fn canvas(height: f32) -> Canvas {
+    let room = Room { usual: Size::new(WIDTH, height), narrowest: WIDTH };
+    Canvas::new(Size::new(WIDTH * SCALE, height * SCALE), room, Theme::default())
+}
+
+fn draw_timeline(canvas: &mut Canvas, run: &Run, mut area: Rect) {
+    area.take_bottom(GAP);
+    let lanes = rect(area.x + timeline::GUTTER, area.y, area.w - timeline::GUTTER, area.h);
+    let (axis, ticks) = (timeline::axis(run.page, std::slice::from_ref(run), lanes), area.take_bottom(timeline::TICKS));
+    timeline::draw(canvas, run, axis, area);
+    timeline::draw_ticks(canvas, axis, ticks.y + 2.0);
+}
+
+fn capitalized(line: &str) -> String {
+    let mut letters = line.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
