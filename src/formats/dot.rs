@@ -16,11 +16,7 @@ const LONGEST_LINE: usize = 200;
 
 pub fn write(replay: &Replay, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "digraph lineage {{")?;
-    writeln!(
-        out,
-        "  graph [label={}, labelloc=t, rankdir=LR, fontname=Helvetica];",
-        label([headline(replay.trace())])
-    )?;
+    writeln!(out, "  graph [label={}, labelloc=t, rankdir=LR, fontname=Helvetica];", label([headline(replay)]))?;
     writeln!(out, "  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=Helvetica];")?;
     writeln!(out, "  edge [fontname=Helvetica];")?;
     let mut homes = BTreeMap::<_, Vec<_>>::new();

@@ -14,6 +14,7 @@ pub use differences::{Differences, Finding, Row};
 
 use crate::{
     disk,
+    replay::Replay,
     scenario::is_trace,
     trace::{
         EventKind, Site, Trace,
@@ -111,7 +112,6 @@ fn call_site(operator: &str, site: &Site) -> String {
 }
 
 /// The run's title, and where its numbers come from.
-fn headline(trace: &Trace) -> String {
-    let basis = if trace.is_measured() { "measured" } else { "simulated" };
-    trace.run().map_or_else(String::new, |run| format!("{} ({}, {basis})", run.title, run.label))
+fn headline(replay: &Replay) -> String {
+    format!("{} ({}, {})", replay.run().map_or("", |run| &run.title), replay.label(), replay.basis())
 }

@@ -87,7 +87,7 @@ impl Writer<'_> {
 
     fn driver(&mut self) -> io::Result<()> {
         let replay = self.replay;
-        self.name_process(DRIVER, &format!("driver of {}", headline(replay.trace())))?;
+        self.name_process(DRIVER, &format!("driver of {}", headline(replay)))?;
         let jobs = replay.jobs.values().map(|job| {
             let name = format!("job {}: {}", job.info.job, call_site(&job.info.action, &job.info.site));
             (job.life, name, without_nulls(json!({ "job": job.info.job, "error": job.error })))

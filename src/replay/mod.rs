@@ -127,6 +127,26 @@ impl Replay {
         }
     }
 
+    /// Whether it was read from an event log, which holds no records.
+    pub fn is_logged(&self) -> bool {
+        self.trace.logged().is_some()
+    }
+
+    /// False for an event log without block updates.
+    pub fn knows_blocks(&self) -> bool {
+        self.trace.logged().is_none_or(|logged| logged.blocks)
+    }
+
+    /// Whether its event log stops before the run's end, and this is where.
+    pub fn is_cut_short(&self, at: At) -> bool {
+        self.trace.logged().is_some_and(|logged| !logged.finished) && at.seen >= self.trace.events.len()
+    }
+
+    /// Where its numbers come from.
+    pub fn basis(&self) -> &'static str {
+        if self.trace.is_measured() { "measured" } else { "simulated" }
+    }
+
     pub fn strategy(&self) -> Strategy {
         self.run().map(|run| run.strategy).unwrap_or_default()
     }

@@ -6,11 +6,16 @@ use super::{
     chart::{self, Chart, Kind, Series, Unit},
     heading, rect,
     run::Run,
+    table::{Column, Row, Table, words},
     theme::*,
     timeline,
 };
 use crate::{
-    replay::report::{BILL_LINES, Bill, Figure},
+    formats::{Differences, Finding},
+    replay::{
+        report::{BILL_LINES, Bill, Figure},
+        story::Subject,
+    },
     units::SimTime,
 };
 
@@ -53,12 +58,34 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
         area.take_right(MARGIN);
     }
     let bills: Option<Vec<_>> = runs.iter().map(|run| page.bills.get(run.index)).collect();
+    let reported = runs.iter().zip(bills.iter().flatten()).map(|(run, bill)| (run.replay, &bill.report));
+    if let Some(differences) = Differences::between(&Vec::from_iter(reported)) {
+        return draw_differences(canvas, &runs[0], differences, area);
+    }
+    let is_over = |run: &Run| run.replay.ending(run.at).is_some() || run.replay.is_cut_short(run.at);
     match bills {
-        Some(bills) if runs.iter().all(|run| run.replay.ending(run.at).is_some()) => {
-            draw_bills(canvas, runs, &bills, area)
-        }
+        Some(bills) if runs.iter().all(is_over) => draw_bills(canvas, runs, &bills, area),
         _ => canvas.note("The bill comes when every run has ended.", area),
     }
+}
+
+/// Of whole runs, whatever the moment.
+fn draw_differences(canvas: &mut Canvas, run: &Run, Differences { mut rows, verdict }: Differences, mut area: Rect) {
+    const COLUMNS: [Column; 4] = [words(""), words("measured"), words("simulated"), words("")];
+    canvas.sized(&[verdict], area.take_top(CAPTION), canvas.ink(BODY).bold());
+    area.y -= LINE;
+    area.h += LINE;
+    rows.sort_by_key(|row| row.finding != Finding::Differs);
+    Table { columns: &COLUMNS, detailed: false, rows: rows.len(), current: 0, empty: "" }.draw(
+        canvas,
+        run,
+        area,
+        |nth| {
+            let row = rows[nth].clone();
+            let cells = vec![row.name, row.measured, row.simulated, row.finding.word().into()];
+            Row { subject: Subject::Driver, cells, running: row.finding == Finding::Differs, failed: false }
+        },
+    );
 }
 
 fn draw_name(canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32) {
@@ -143,6 +170,7 @@ fn answer_sentence(bills: &[&Bill]) -> String {
     let answers: std::collections::BTreeSet<_> = finished().map(|bill| &bill.report.answer).collect();
     let faulted = finished().any(|bill| !bill.report.faults.is_empty() && bill.calm().is_some());
     match (changed, answers.len(), faulted) {
+        _ if bills.iter().any(|bill| !bill.report.knows("answer")) => "An event log does not hold the answer.".into(),
         (Some(bill), ..) => format!("The faults changed the answer of {}.", bill.report.label),
         (_, 0, _) => "No run gave an answer.".into(),
         (_, 1, true) => "Every run that finished gave the answer that it gives without faults.".into(),

@@ -69,6 +69,9 @@ fn draw_title(canvas: &mut Canvas, page: &Page, title: &str, mut area: Rect) {
     let beat = format!("beat {} of {}", cue.beat + 1, cue.beats);
     let width = canvas.text(&beat, area.moved(0.0, 3.0), canvas.quiet(SMALL).right());
     area.take_right(width + MARGIN);
+    let bases = indexmap::IndexSet::<_>::from_iter(page.runs.iter().map(|run| run.basis()));
+    let width = canvas.text(&Vec::from_iter(bases).join(" and "), area.moved(0.0, 3.0), canvas.quiet(SMALL).right());
+    area.take_right(width + MARGIN);
     canvas.text(title, area, canvas.quiet(BODY));
 }
 
@@ -103,10 +106,13 @@ fn key(page: &Page) -> Vec<Entry> {
             Ended { killed: true } => run.counts.at(run.latest()).stopped > 0,
             Recomputed | Fault => !run.faults.is_empty(),
             ShuffleFile => !run.shuffles.is_empty(),
+            Replica => !run.is_logged(),
             _ => true,
         })
     };
-    first.iter().chain(rest).copied().filter(occurs).collect()
+    let unsure = page.runs.iter().any(|run| !run.knows_blocks());
+    let worded = |entry| if unsure && matches!(entry, Piece(Passed)) { Computed } else { entry };
+    first.iter().chain(rest).copied().filter(occurs).map(worded).collect()
 }
 
 /// One run's share of the page, under a rule if it is not the first.

@@ -33,8 +33,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) -> Rect {
 /// The most telling first.
 fn facts(run: &Run) -> Vec<String> {
     let (replay, at, mut facts) = (run.replay, run.at, Vec::new());
+    let mixed = run.page.runs.iter().any(|other| other.basis() != replay.basis());
+    facts.extend(mixed.then(|| replay.basis().to_owned()));
     match replay.ending(at) {
-        Some(Ok(())) if run.page.runs.len() == 2 => {
+        None if replay.is_cut_short(at) => facts.push(format!("its log stops at {}", replay.end())),
+        Some(Ok(())) if run.page.runs.len() == 2 && !mixed => {
             let finished = run.page.runs.iter().filter(|other| other.ending(other.at(at.time)) == Some(Ok(())));
             let ratio = finished.map(|other| other.end().seconds() / replay.end().seconds()).fold(1.0, f64::max);
             facts.extend((ratio.is_finite() && ratio >= 1.05).then(|| format!("{}× faster", three_digits(ratio))));

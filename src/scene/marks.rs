@@ -131,6 +131,8 @@ impl Canvas {
 pub(super) enum Entry {
     Work(Activity),
     Piece(Status),
+    /// Whether it was kept is unknown.
+    Computed,
     Recomputed,
     /// A task that did not succeed.
     Ended {
@@ -149,6 +151,7 @@ impl Entry {
             Self::Piece(Status::Computing) => "computing",
             Self::Piece(Status::Passed) if brief => "not kept",
             Self::Piece(status) => status.describe(),
+            Self::Computed => "computed",
             Self::Recomputed => "recomputed",
             Self::Ended { killed: false } => "failed or lost",
             Self::Ended { killed: true } if brief => "stopped",
@@ -177,6 +180,7 @@ pub(super) fn draw_key(canvas: &mut Canvas, entries: &[Entry], mut area: Rect) {
         match entry {
             Entry::Work(activity) => canvas.core(mark, activity, false, false),
             Entry::Piece(status) => drop(canvas.piece(mark, mark, state(status), false)),
+            Entry::Computed => drop(canvas.piece(mark, mark, state(Status::Passed), false)),
             Entry::Recomputed => canvas.core(mark, Activity::Compute, true, false),
             Entry::ShuffleFile => canvas.sheet(mark.inset(1.5, 0.0), state(Status::Disk), false),
             Entry::Replica => canvas.cylinder(mark, DISK),

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     replay::{PieceState, Shuffle, Status, story::Subject},
-    trace::{BucketInfo, Bucketing},
+    trace::{BucketInfo, Bucketing, Data},
     units::{Bytes, three_digits},
 };
 
@@ -77,6 +77,7 @@ impl<'p> Picture<'p> {
         canvas.inline(operator, &mut words, canvas.ink(BODY).bold(), 12.0);
         let (before, after) = (counted(dealt.records_in, "record"), counted(dealt.records_out, "record"));
         let mut sentence = match (dealt.maps, shuffle.combines) {
+            _ if run.replay.is_logged() => "Its records and its combiner are not in the log".to_owned(),
             (0, _) => "No map has finished yet".to_owned(),
             (_, true) => format!("The combiner cuts {before} to {after}"),
             (_, false) => format!("No combiner: all {before} are sent"),
@@ -113,7 +114,9 @@ impl<'p> Picture<'p> {
         for map in 0..maps as u32 {
             let row = |column: Rect| column.row(map as usize, maps, GAP);
             let bucketing = run.replay.bucketing(shuffle.id, map, run.at);
-            let count = bucketing.map(|it| counted(it.records_in, "record"));
+            let mut outputs_of_map = run.replay.copies_of(Data::MapOutput { shuffle: shuffle.id, map });
+            let written = outputs_of_map.rfind(|copy| copy.life.started(run.at)).map(|copy| copy.bytes.to_string());
+            let count = bucketing.map(|it| counted(it.records_in, "record")).or(written);
             self.draw_partition(canvas, row(inputs), Some(shuffle.parent), map, count);
             let arrow = row(step).inset(6.0, 0.0);
             canvas.arrow(vec![arrow.at(0.0, 0.5), arrow.at(1.0, 0.5)], Stroke::new(OUTLINE, canvas.palette.line));
@@ -122,6 +125,9 @@ impl<'p> Picture<'p> {
                 let cell = row(buckets).row(nth, reducers, 2.0);
                 let bucket = bucketing.and_then(|it| it.buckets.iter().find(|bucket| bucket.reducer == nth as u32));
                 draw_bucket(canvas, cell, state, bucketing.is_some_and(|it| sends_nothing(it, nth as u32)), bucket);
+                if run.replay.is_logged() && state.status == Status::Disk {
+                    canvas.label(&["unknown"], cell, canvas.quiet(SMALL).centered());
+                }
                 let to = outputs.row(nth, reducers, GAP).at(0.0, (map + 1) as f32 / (maps + 1) as f32);
                 let sent = bucket.filter(|_| state.status == Status::Disk);
                 routes.extend(sent.map(|bucket| (map, Curve::level(cell.at(1.0, 0.5), to), bucket)));
@@ -194,8 +200,13 @@ impl<'p> Picture<'p> {
         let (sizes, quiet) = (self.sizes(), canvas.quiet(SMALL));
         let mut keys = area.take_top(area.h / 2.0);
         canvas.text("heaviest keys, in records", keys.take_top(LINE + 6.0), quiet);
+        if self.run.replay.is_logged() {
+            canvas.paragraph("Not in the log.", &mut keys, quiet, 2);
+        } else if sizes.is_empty() {
+            canvas.paragraph("Known once all maps are done.", &mut keys, quiet, 2);
+        }
         if sizes.is_empty() {
-            return canvas.paragraph("Known once all maps are done.", &mut keys, quiet, 2);
+            return;
         }
         let heavy = self.shuffle.heavy_keys((((keys.h - 4.0) / 22.0) as usize).min(MOST_KEYS));
         for (key, records) in &heavy {

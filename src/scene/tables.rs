@@ -252,6 +252,9 @@ pub(super) fn draw_storage(canvas: &mut Canvas, run: &Run, area: Rect) {
                 format!("{}%", u64::from(stored) * 100 / u64::from(count.max(1))),
             ]);
             cells.extend(rdd.stored.at(at).map(|bytes| bytes.to_string()));
+            if !run.replay.knows_blocks() {
+                cells[3..].fill("unknown".into());
+            }
             Row { subject: Subject::Rdd(rdd.info.rdd), cells, running: false, failed: tally.of(Status::Lost) > 0 }
         },
     );

@@ -16,8 +16,8 @@ use super::{
 use crate::{
     disk,
     export::{self, Framing},
-    scenario::{Draft, Mistake, is_trace},
-    trace::file,
+    formats,
+    scenario::{Draft, Mistake},
 };
 
 /// A way of leaving the open document.
@@ -47,12 +47,17 @@ impl App {
 
     pub(super) fn depart(&mut self, departure: Departure) {
         match departure {
-            Departure::Open(paths) if !paths.is_empty() && paths.iter().all(|path| is_trace(path)) => {
+            Departure::Open(mut paths) if !paths.is_empty() && paths.iter().all(|path| formats::is_recording(path)) => {
+                paths.dedup_by(|a, b| formats::spark::are_one_log(a, b));
                 self.opening_traces = Some(paths.clone());
                 let load = |path: &PathBuf| {
-                    file::load(path).map_err(|error| Mistake::new(format!("{}: {error}", path.display())))
+                    formats::open(path).map_err(|error| Mistake::new(format!("{}: {error}", path.display())))
                 };
-                self.bench.load(move || paths.iter().map(load).collect());
+                self.bench.load(move || {
+                    let mut traces = paths.iter().map(load).collect::<Result<Vec<_>, _>>()?;
+                    formats::tell_apart(&mut traces, &paths);
+                    Ok(traces)
+                });
             }
             Departure::Open(paths) => match &paths[..] {
                 [path] => match Draft::open(path) {

@@ -173,7 +173,7 @@ impl<'a> Writer<'a> {
         let version = trace.logged().map_or(concat!("rddlab ", env!("CARGO_PKG_VERSION")), |logged| &logged.spark);
         self.emit("LogStart", json!({ "Spark Version": version }))?;
         let properties = json!({
-            "spark.app.name": headline(trace),
+            "spark.app.name": headline(self.replay),
             SIMULATED: (!trace.is_measured()).to_string(),
             BLOCK_UPDATES: trace.logged().is_none_or(|logged| logged.blocks).to_string(),
         });
@@ -182,7 +182,7 @@ impl<'a> Writer<'a> {
         let (id, time) = (application_id(trace), self.stamp(SimTime::ZERO));
         self.emit(
             "ApplicationStart",
-            json!({ "App Name": headline(trace), "App ID": id, "Timestamp": time, "User": "rddlab" }),
+            json!({ "App Name": headline(self.replay), "App ID": id, "Timestamp": time, "User": "rddlab" }),
         )?;
         run.nodes.iter().try_for_each(|node| self.add(node.node))
     }

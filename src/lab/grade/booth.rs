@@ -174,7 +174,10 @@ impl Booth {
             user.give(room.path()).map_err(broken)?;
             user.take_over(&mut command);
         }
-        command.current_dir(&work).envs(["TMPDIR", "TMP"].map(|name| (name, &temporary))).envs(THREAD_COUNTS.map(|name| (name, "1")));
+        command
+            .current_dir(&work)
+            .envs(["TMPDIR", "TMP"].map(|name| (name, &temporary)))
+            .envs(THREAD_COUNTS.map(|name| (name, "1")));
         let mut complaints = tempfile::tempfile().map_err(broken)?;
         command.stderr(complaints.try_clone().map_err(broken)?);
         let reply = self.converse(command, paper, time).map_err(broken)?;

@@ -86,7 +86,9 @@ impl fmt::Display for Advice {
 /// In the order of the program's lines, and once for each line of a loop. Hadoop's runs get none, as it ignores
 /// caches and partitioners.
 pub fn advise(trace: &Trace) -> Vec<Advice> {
-    let Some(run) = trace.run().filter(|run| !run.strategy.is_hadoop()) else { return Vec::new() };
+    let Some(run) = trace.run().filter(|run| !run.strategy.is_hadoop() && run.logged.is_none()) else {
+        return Vec::new();
+    };
     let facts = Facts::of(trace, run);
     let rules = [
         shuffles::no_combiner,

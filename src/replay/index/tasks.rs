@@ -51,12 +51,13 @@ impl Replay {
             self.counts.update(now.event, |counts| step(&mut counts.recomputed, true));
         }
         self.change_outputs(now.event, id, events, |piece| piece.begin(recomputed));
+        let counts_records = !matches!(&events[0].kind, EventKind::RunStarted(run) if run.logged.is_some());
         for &StepInfo { rdd, partition, origin, records, .. } in steps {
             let Some(pieces) = self.rdds.get_mut(&rdd).map(|rdd| &mut rdd.partitions) else { continue };
             let known = pieces.get(partition).is_some_and(|piece| !piece.tasks.is_empty());
             pieces.change(partition, now.event, |piece| {
                 piece.tasks.push((now.event, id));
-                piece.records = piece.records.max(Some(records));
+                piece.records = piece.records.max(Some(records).filter(|_| counts_records));
             });
             self.activate(now.event, rdd);
             let (block, kept) =
@@ -93,7 +94,7 @@ impl Replay {
                 continue;
             }
             // The further replicas of a write do not count as more output.
-            let own = flow.to.node() == Some(node);
+            let own = flow.to.node() == Some(node) || flow.to == Place::Unknown;
             stage.progress.update(now.event, |progress| match (phase, flow.data) {
                 (Phase::Fetch, _) => progress.shuffle_read += flow.bytes,
                 (Phase::Read, Data::Input { .. } | Data::Block { .. } | Data::Saved { .. }) => {

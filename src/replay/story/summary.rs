@@ -64,6 +64,16 @@ fn progress(run: &Teller, events: &Range<usize>) -> (String, String) {
 }
 
 pub(super) fn result(runs: &[Teller]) -> String {
+    if let Some(run) = runs.iter().find(|run| run.replay.is_cut_short(run.replay.latest())) {
+        return format!("The log stops at {}, before the application's end.", run.trace().end());
+    }
+    if let Some(real) = runs.iter().find(|run| run.trace().is_measured())
+        && let Some(ours) = runs.iter().find(|run| !run.trace().is_measured())
+        && runs.iter().all(|run| run.error().is_none())
+    {
+        let (measured, simulated) = (real.trace().end(), ours.trace().end());
+        return format!("Real Spark took {measured}, with its start-up. The simulation estimates {simulated}.");
+    }
     let mut finished: Vec<&Teller> = runs.iter().filter(|run| run.error().is_none()).collect();
     finished.sort_by_key(|run| run.trace().end());
     let failed = runs.iter().find_map(|run| Some((run, run.error()?)));

@@ -62,6 +62,10 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, card
     if !node.keeps_blocks() && run.replay.strategy().is_hadoop() {
         return disk::draw_replicas(canvas, run, node, area.inset(0.0, 1.0));
     }
+    if !run.replay.knows_blocks() {
+        canvas.label(&["memory use unknown", "unknown"], area, canvas.quiet(SMALL).centered());
+        return;
+    }
     if health != Health::Down {
         let named = large || card.h >= 150.0;
         let mut gauge = area.take_bottom(if named { LINE + 2.0 } else { 10.0 });

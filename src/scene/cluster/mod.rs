@@ -97,6 +97,9 @@ fn incident_noun(kind: IncidentKind, count: u32) -> String {
 
 /// The whole cluster's memory in words.
 pub(super) fn summary(run: &Run) -> String {
+    if !run.replay.knows_blocks() {
+        return "the log has no block updates".into();
+    }
     let holdings = run.replay.holdings.at(run.at);
     let mut parts = vec![format!("{} in memory", holdings.bytes(Shelf::Pool) + holdings.bytes(Shelf::OtherMemory))];
     let kinds = IncidentKind::ALL.into_iter().filter(|&kind| holdings.incidents(kind) > 0);

@@ -21,7 +21,12 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, other: Option<&Run>, panel: R
     canvas.fill(panel, RADIUS, canvas.palette.panel);
     let mut area = panel.inset(12.0, 6.0);
     let (title, printed) = (area.take_top(LINE + 4.0), printed(run.replay, run.at, (area.h / LINE) as usize));
-    canvas.text(if printed.is_empty() { "Output: nothing printed" } else { "Output" }, title, canvas.quiet(SMALL));
+    let heading = match printed.is_empty() {
+        true if run.replay.trace().logged().is_some_and(|logged| !logged.output) => "Output: not in the log",
+        true => "Output: nothing printed",
+        false => "Output",
+    };
+    canvas.text(heading, title, canvas.quiet(SMALL));
     if let Some(Err(error)) = run.replay.ending(run.at) {
         area = draw_error(canvas, error, area, printed.len());
     }

@@ -193,7 +193,9 @@ fn notes(run: &Run, item: &Item, ending: Option<Ending>) -> Vec<(Vec<String>, bo
         let kind = if reliable { "checkpoint" } else { "local checkpoint" };
         notes.push((vec![kind.into()], true));
     }
-    if rdd.level.at(run.at).is_some() && !run.replay.strategy().is_hadoop() {
+    if rdd.level.at(run.at).is_some() && !run.replay.knows_blocks() {
+        notes.push((vec!["cache unknown".into(), "cache?".into()], false));
+    } else if rdd.level.at(run.at).is_some() && !run.replay.strategy().is_hadoop() {
         let stored = grouped(rdd.cached.at(run.at));
         notes.push((vec![format!("{stored} of {count} stored"), format!("{stored} stored")], false));
     }

@@ -57,7 +57,7 @@ impl FileForm {
             self.open_in_browser(ui);
             return None;
         }
-        let chosen = self.name(ui, "a .toml, .py, .ipynb or .rddtrace file", host::pick_to_open);
+        let chosen = self.name(ui, "a scenario, program, trace or Spark event log", host::pick_to_open);
         let chosen = self.buttons(ui, "Open the file") || chosen.is_some();
         chosen.then(|| self.path())
     }

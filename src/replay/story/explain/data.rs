@@ -58,6 +58,7 @@ impl Inquiry<'_> {
         let stored = format!("{} of {} stored", number((memory + disk).into()), number(rdd.info.partitions.into()));
         self.fact(match (memory, disk) {
             _ if self.teller.strategy().is_hadoop() => format!("Marked {level}, which Hadoop ignores."),
+            _ if !self.replay.knows_blocks() => format!("Marked {level}. The log does not say what was stored."),
             (0, 0) => format!("Marked {level}, with {stored}: only a task that computes a partition stores it."),
             (_, 0) => format!("Marked {level}, with {stored} in memory ({}).", rdd.stored.at(self.at)[0]),
             _ => format!("Marked {level}, with {stored}: {memory} in memory and {disk} on disk."),
@@ -87,6 +88,7 @@ impl Inquiry<'_> {
             let input = if parent.name.is_some() { name.clone() } else { format!("The result of {name}") };
             let fits = (&parent.partitioner, parent.partitions) == (&rdd.info.partitioner, rdd.info.partitions);
             self.fact(match (moved, &parent.partitioner, &rdd.info.partitioner) {
+                (true, ..) if self.replay.is_logged() => format!("{input} is shuffled."),
                 (true, _, None) => format!("{input} is shuffled: {operator} deals its records out anew."),
                 (true, None, _) => format!("{input} is shuffled: it has no partitioner, so a key can be anywhere."),
                 (true, Some(_), _) if fits && all_move => {
@@ -151,12 +153,16 @@ impl Inquiry<'_> {
         let holders = distinct(copies.iter().filter(|copy| copy.life.holds(at)).map(|copy| node(copy.node)));
         self.fact(match state.status {
             Status::Memory | Status::Disk => format!("It is {} on {}.", state.status.describe(), list(&holders, 3)),
+            Status::Passed if !self.replay.knows_blocks() && rdd.level.at(at).is_some() => {
+                "It was computed. The log does not say whether it was stored.".into()
+            }
             Status::Passed => "It streamed through a task, and nothing holds it now.".into(),
             Status::Computing => "A task is computing it now.".into(),
             Status::Lost if rdd.is_cut(at) => {
                 "It is lost for good: its lineage was cut, so nothing can rebuild it.".into()
             }
             Status::Lost => "It is lost. Its lineage will rebuild it if a task needs it.".into(),
+            Status::Absent if self.replay.is_logged() => "The log shows no task that has computed it.".into(),
             Status::Absent => "It is not computed: no task has needed it yet.".into(),
         });
         let piece = rdd.partitions.get(partition);
@@ -169,9 +175,10 @@ impl Inquiry<'_> {
         };
         let (made, read): (Vec<_>, Vec<_>) = plans.iter().map(|(plan, _)| *plan).partition(|plan| computes(*plan));
         if !plans.is_empty() {
-            let records = piece.and_then(|piece| piece.records).unwrap_or(0);
+            let records = piece.and_then(|piece| piece.records);
+            let records = records.map_or("Its records are unknown".into(), |records| many(records, "record"));
             let reread = if read.is_empty() { String::new() } else { format!(", reused {}", times(read.len())) };
-            self.fact(format!("{}, computed {}{reread}.", many(records, "record"), times(state.computed)));
+            self.fact(format!("{records}, computed {}{reread}.", times(state.computed)));
             self.answer.records = self.replay.sample(id, partition).unwrap_or_default().to_vec();
         }
         let gone = copies.iter().filter(|_| holders.is_empty()).filter_map(|copy| copy.life.end).map(|end| end.event);
@@ -202,6 +209,7 @@ impl Inquiry<'_> {
         let dealt = shuffle.dealt.at(at);
         let (before, after) = (many(dealt.records_in, "record"), number(dealt.records_out));
         match (dealt.maps, shuffle.combines) {
+            _ if self.replay.is_logged() => self.fact("Its records, keys and combiner are not in the log."),
             (0, _) => self.fact("No map task has dealt out its records yet."),
             (_, true) => {
                 self.fact(format!("The combiner turned {before} into {after}: each map task sends one a key."))

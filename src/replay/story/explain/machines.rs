@@ -16,11 +16,15 @@ use crate::{
 impl Inquiry<'_> {
     pub(super) fn node(&mut self, id: NodeId) -> Option<()> {
         let (at, machine) = (self.at, self.replay.node(id)?);
-        self.title(format!("{}, in rack {}", node(id), machine.info.rack));
+        self.title(match self.replay.trace().logged().and_then(|logged| logged.executors.get(id.index())) {
+            Some(executor) => format!("{}: {executor}", node(id)),
+            None => format!("{}, in rack {}", node(id), machine.info.rack),
+        });
         let running: Vec<_> = self.replay.running(machine, at).map(|(_, task)| task).collect();
         let slots = many(machine.info.slots, if self.teller.strategy().is_hadoop() { "slot" } else { "core" });
         self.fact(match machine.health(at) {
             Health::Down => "It is down. Its memory and its disk are out of reach.".into(),
+            Health::ExecutorDown if self.replay.is_logged() => "Its executor is gone, and its cache with it.".into(),
             Health::ExecutorDown => "Its executor is dead, and its cache with it. Its disk still serves.".into(),
             Health::Unreachable => "It runs on, but nothing reaches it or leaves it.".into(),
             Health::Up if running.is_empty() => format!("It is idle, with {slots}: {}.", self.idleness()),
@@ -32,7 +36,10 @@ impl Inquiry<'_> {
         let held = machine.holdings.at(at);
         if machine.health(at) != Health::Down {
             let (blocks, used) = (many(held.copies(Shelf::Pool), "block"), held.bytes(Shelf::Pool));
-            self.fact(format!("In memory: {blocks}, {used} of {}.", machine.capacity(at)));
+            self.fact(match self.replay.knows_blocks() {
+                true => format!("In memory: {blocks}, {used} of {}.", machine.capacity(at)),
+                false => format!("The log does not say what is in its {} of memory.", machine.capacity(at)),
+            });
             if let [oldest, _, ..] = self.replay.in_memory(machine, at)[..] {
                 self.fact(format!("Least recently used: {}.", self.teller.data(oldest.data)));
             }

@@ -335,6 +335,8 @@ impl Desk<'_> {
         let (before, after) = (number(dealt.records_in), number(dealt.records_out));
         let plain = format!("{operator} shuffles {total} to {reducers}.");
         let (weight, full) = match (skew(sizes), known.heavy_keys(1).first()) {
+            _ if sizes.is_empty() => (74, format!("{operator} is a shuffle to {reducers}.")),
+            (Some((_, share)), None) => (90, format!("{operator} is skewed: one reducer gets {share}%.")),
             (Some((_, share)), Some((key, _))) => {
                 (90, format!("{operator} is skewed: one reducer gets {share}%. Top key: {key}"))
             }
