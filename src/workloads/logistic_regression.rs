@@ -9,20 +9,22 @@ fn run(sc: &Context, args: &Args) -> Result<()> {
     if args.flag("cache") {
         points.cache();
     }
+    let ruler = input::Ruler::of(input.head.iter().map(|(_, point)| &point[..]));
     let mut weights = vec![0.0; input.head[0].1.len() + 1];
     for iteration in sc.iterations(args.count("iterations")) {
-        let current = weights.clone();
-        let gradients = points.map(move |(label, point)| Sums::of(label, &point, &current)).named("gradients");
-        let sums = gradients.reduce(Sums::plus)?;
+        let (current, ruler) = (weights.clone(), ruler.clone());
+        let gradients = points.map(move |(label, point)| Sums::of(label, &ruler.standard(&point), &current));
+        let sums = gradients.named("gradients").reduce(Sums::plus)?;
         for (weight, slope) in weights.iter_mut().zip(&sums.gradient) {
             *weight -= slope / sums.curvature;
         }
         let right = 100.0 * sums.right as f64 / sums.points as f64;
         sc.print(format!("iteration {iteration}: {right:.1}% classified correctly"));
     }
+    let (intercept, weights) = ruler.as_written(weights[0], &weights[1..]);
     let shown: Vec<_> = weights.iter().map(|weight| format!("{weight:.4}")).collect();
-    sc.print(format!("weights {}", shown[1..].join(" ")));
-    sc.print(format!("intercept {}", shown[0]));
+    sc.print(format!("weights {}", shown.join(" ")));
+    sc.print(format!("intercept {intercept:.4}"));
     Ok(())
 }
 

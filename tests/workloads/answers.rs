@@ -64,6 +64,12 @@ fn logistic_regression_does_not_overshoot_on_large_coordinates() {
 }
 
 #[test]
+fn logistic_regression_learns_as_fast_whatever_the_units_of_its_columns() {
+    let file = lines(0..40, |n| format!("{} {} {} 0.1", u8::from(n >= 20), 1.5 + f64::from(n) / 100.0, n % 4 * 20_000));
+    assert!(on_file("logistic-regression", file, &[]).unwrap().contains("10: 100.0% classified correctly"));
+}
+
+#[test]
 fn logistic_regression_learns_the_same_from_text_and_binary() {
     assert_eq!(run("logistic-regression", &["params.binary=true"]).printed, run("logistic-regression", &[]).printed);
 }

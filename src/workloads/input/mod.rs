@@ -3,12 +3,14 @@
 //! Both go through the same parser. A row that cannot be read ends the run, with its file and line.
 
 mod generate;
+mod ruler;
 mod source;
 mod table;
 
 use std::sync::Arc;
 
 pub use generate::Graph;
+pub use ruler::Ruler;
 pub use source::{Batches, Rows};
 use source::{Head, lines, rows};
 use table::{Column, Fields, Table, number};
@@ -133,14 +135,14 @@ pub fn points(sc: &Context, args: &Args, clusters: u32) -> Result<Rows<Point>> {
     })
 }
 
-/// Labels of 1 or -1, with their points.
+/// Labels of 1 or -1, with their points. Their `head` is as that of [`points`].
 #[track_caller]
 pub fn labelled_points(sc: &Context, args: &Args) -> Result<Rows<(f64, Point)>> {
     let dimensions = args.count("dimensions");
     if args.path.is_none() && args.flag("binary") {
         return source::binary(sc, args, |row| row.draw_labelled_point(dimensions));
     }
-    rows(sc, args, &|row| row.labelled_point(dimensions), &[], Head::First, |table| {
+    rows(sc, args, &|row| row.labelled_point(dimensions), &[], Head::Spread, |table| {
         let [first] = table.places([LABEL])?;
         let labels = |at: &usize| table.head.iter().all(|row| row.get(*at).is_none_or(|field| label(field).is_ok()));
         // Spark's and LIBSVM's files put the label first, and most spreadsheets last.
