@@ -262,7 +262,8 @@ fn unknown_key(place: &Place, what: &str, key: &str, known: &[impl AsRef<str>]) 
     let mistake = place.unknown(what, key, known);
     let profile = Profile::default();
     let others = ["input.path", "input.size", "params.iterations", "params.partitions", "cluster.profile"];
-    let mut dotted = profile.entries().map(|(key, _)| key).chain(others.map(str::to_owned));
+    let settings = profile.entries().map(|(key, _)| key).filter(|key| key != "cluster.node");
+    let mut dotted = settings.chain(others.map(str::to_owned));
     if keys::TOP_KEYS.iter().any(|top| top.name == key) {
         mistake.help(format!("`{key}` is in no table: in a file, it goes above the first [table]"))
     } else if let Some(home) = dotted.find(|dotted| dotted.split_once('.').is_some_and(|(_, last)| last == key)) {
