@@ -44,10 +44,13 @@ impl StandardInput {
             let this = self.clone();
             thread::spawn(move || this.record(source));
         }
-        let (recording, wait) =
-            self.0.1.wait_timeout_while(recording, patience, waiting).unwrap_or_else(PoisonError::into_inner);
+        // Even a wait that is over at once reads the clock, which a browser lacks.
+        if waiting(&mut recording) {
+            recording = self.0.1.wait_timeout(recording, patience).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        let is_ready = !waiting(&mut recording);
         let rest = recording.bytes.get(offset..).unwrap_or_default();
-        (!wait.timed_out()).then(|| rest[..rest.len().min(most)].to_vec())
+        is_ready.then(|| rest[..rest.len().min(most)].to_vec())
     }
 
     fn record(&self, mut source: Box<dyn Read + Send>) {
