@@ -1,6 +1,6 @@
 //! What a program can do to the run itself, since in a notebook one run goes on from cell to cell.
 
-use super::{CANCELLED, Engine, RunConfig};
+use super::{CANCELLED, Engine, PROGRAM, RunConfig, clock::Timer};
 use crate::{
     trace::{Data, Event, EventKind, Trace},
     units::{Bytes, EventId, NodeId},
@@ -28,6 +28,13 @@ impl Engine {
         self.fatal.take_if(|reason| reason == CANCELLED);
     }
 
+    /// Lets the usual delay pass, if a node has died and the driver has yet to learn of it.
+    pub fn notice_losses(&mut self) {
+        if self.clock.timers.unsorted().any(|timer| matches!(timer, Timer::Detect(_))) {
+            self.advance(self.config.settings.recovery.detection);
+        }
+    }
+
     /// The trace of a run that ended now, between two jobs.
     pub fn trace_so_far(&self) -> Trace {
         let mut events = self.events().to_vec();
@@ -40,7 +47,7 @@ impl Engine {
             }
         }
         let cut_short = under_way.into_iter().map(|started| (started, EventKind::TransferEnded { completed: false }));
-        let end = (Some(super::PROGRAM), EventKind::RunEnded { error: self.fatal.clone() });
+        let end = (Some(PROGRAM), EventKind::RunEnded { error: self.fatal.clone() });
         events.extend(cut_short.chain([end]).map(|(cause, kind)| Event { time: self.now, cause, kind }));
         Trace { events }
     }

@@ -38,9 +38,14 @@ pub struct Excerpt<'a> {
 }
 
 impl Excerpt<'_> {
+    /// The size at which a whole page of the window matches an excerpt.
+    pub const PAGE: Size = Size::new(WIDTH * SCALE, PAGE.usual.height * SCALE);
+
     pub fn draw(&self) -> Scene {
         let (runs, cue) = ([self.replay], self.now());
-        let zoom = self.since.map(|from| (from, from + (cue.time - from).max(SimSpan::from_nanos(1000)) * 1.02));
+        // Just after the tasks of the job before, which end as this one starts.
+        let since = self.since.map(|time| time + SimSpan::from_nanos(time.nanos().min(1)));
+        let zoom = since.map(|from| (from, from + (cue.time.max(from) - from).max(SimSpan::from_nanos(1000)) * 1.02));
         let framing = Framing { zoom, reduced_motion: true, ..Framing::default() };
         let page = Page { only: Some(self.rdds), ..Page::new(&runs, &cue, framing) };
         let run = Run::new(&page, 0);

@@ -7,7 +7,7 @@ use crate::{
     engine::Engine,
     export::{self, Framing, Instant, Show},
     replay::Replay,
-    scene::{Excerpt, View},
+    scene::{Excerpt, Scene, View},
     trace::Trace,
     units::RddId,
 };
@@ -51,7 +51,7 @@ impl Album {
         let rdds = self.ancestry([rdd]);
         let scene = Excerpt { replay: &self.replay, lines: &[], rdds: &rdds, since: None, cluster: false }.draw();
         let text = format!("The lineage of {name}");
-        Picture { svg: Some(export::svg(&crate::scene::Scene { description: text.clone(), ..scene })), text }
+        Picture { svg: Some(export::svg(&Scene { description: text.clone(), ..scene })), text }
     }
 
     fn catch_up(&mut self, engine: &Engine) {
@@ -75,6 +75,7 @@ pub(super) fn view(trace: Trace, view: &str, at: Option<&str>) -> Result<Picture
     let (view, at) = (view.parse::<View>()?, at.map_or(Ok(Instant::End), str::parse)?);
     let show = Show::of([trace]);
     let screen = at.screen_time(&show, 0).map_err(|error| error.to_string())?;
-    let scene = show.draw(&Framing { view, reduced_motion: true, ..Framing::default() }, &show.cue(screen));
+    let scene = show
+        .draw(&Framing { view, size: Excerpt::PAGE, reduced_motion: true, ..Framing::default() }, &show.cue(screen));
     Ok(Picture { svg: Some(export::svg(&scene)), text: scene.description })
 }

@@ -78,7 +78,12 @@ impl Session {
                 self.conversation.dismiss_workers();
                 Ok(Picture::default())
             }
-            Question::Recap { drawn } => Ok(self.album.recap(&self.engine, drawn)),
+            Question::Recap { drawn } => {
+                let recap = self.album.recap(&self.engine, drawn);
+                // A cell has ended, and a person takes longer over the next than the driver takes to miss a node.
+                self.engine.notice_losses();
+                Ok(recap)
+            }
             Question::Lineage { rdd } => Ok(self.album.lineage(&self.engine, rdd)),
             Question::View { view, at, sources } => {
                 album::view(lab::trace_so_far(&self.engine, sources), &view, at.as_deref())

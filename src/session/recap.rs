@@ -1,6 +1,7 @@
 //! What a cell made the cluster do, in a few lines.
 
 use crate::{
+    engine::CANCELLED,
     replay::{
         Job, Replay, StageStatus,
         report::{Report, counted},
@@ -46,7 +47,11 @@ impl<'a> Recap<'a> {
             count => format!("jobs {} {} {}", first.info.job, if count == 2 { "and" } else { "to" }, last.info.job),
         };
         let failed = self.jobs.iter().filter(|job| job.error.is_some()).count();
-        let ending = if failed == self.jobs.len() { "stopped after" } else { "took" };
+        let ending = match last.error.as_deref() {
+            Some(CANCELLED) => "stopped after",
+            _ if failed == self.jobs.len() => "failed after",
+            _ => "took",
+        };
         let span = last.life.until(at) - first.life.start.time;
 
         let stages = self.jobs.iter().flat_map(|job| &job.stages).filter_map(|stage| replay.stage(*stage));

@@ -14,6 +14,15 @@ from tests.tools import ROOT
 from .support import BINARY, NOTEBOOK, PATIENCE, all_end, command, family, folder, wait_until
 
 ENDLESS = "def spin(n):\n    open('spinning', 'w').close()\n    while True: pass\nsc.range(1).foreach(spin)"
+INTERRUPTED = """import _thread, threading
+for delay in range(20):
+    try:
+        threading.Timer(delay / 500, _thread.interrupt_main).start()
+        while True:
+            assert sc.range(50).map(lambda n: (n % 5, 1)).reduceByKey(max).cache().values().sum() == 5
+    except KeyboardInterrupt:
+        assert sc.range(delay).map(abs).count() == delay
+"""
 
 
 class Cell:
@@ -103,7 +112,7 @@ class InOneKernel(unittest.TestCase):
         self.assertLessEqual({"stage 0", "stage 1: collect", "n0", "n3"}, set(before.labels))
         self.assertRegex(kill.text, "crash on node 2 .* destroyed 1 cached block and 1 map output")
         self.assertEqual(after.stdout, before.stdout)
-        self.assertRegex(after.text, r"job 1 \(collect\).* 1 recomputed")
+        self.assertRegex(after.text, r"job 1 \(collect\).* 5 tasks, 1 recomputed")
         self.assertEqual(saving.stdout, "1\n")
         checked = command("check", "crash.rddtrace", cwd=self.kernel.folder)
         self.assertEqual(checked.returncode, 0, checked.stdout + checked.stderr)
@@ -127,6 +136,9 @@ class InOneKernel(unittest.TestCase):
         self.assertIn("KeyboardInterrupt", self.kernel.outcome(sent).error)
         all_end(workers)
         self.assertEqual(self.value("[kept.sum(), rddlab.report()['cache_hits']]"), [28, 4])
+
+    def test_no_moment_of_an_interrupt_changes_a_later_answer(self):
+        self.run_cell(INTERRUPTED)
         self.run_cell("rddlab.save('interrupted.rddtrace')")
         self.assertEqual(command("check", "interrupted.rddtrace", cwd=self.kernel.folder).returncode, 0)
 
@@ -170,8 +182,12 @@ class InOneKernel(unittest.TestCase):
             "show('timelime')": "timeline",
         }.items():
             error = self.kernel.attempt(f"rddlab.{call}").error
-            self.assertIn(why, error[error.rindex("ValueError") :], call)
+            self.assertIn(why, error.partition(f"rddlab.{call}\nRefusal: ")[2], error)
         self.assertEqual(self.value("[len(rddlab.report()[part]) for part in ('jobs', 'faults')]"), [1, 0])
+
+    def test_a_setting_stays_until_it_is_taken_back(self):
+        seeds = "[rddlab.configure(**keys) or rddlab.report()['seed'] for keys in ({'seed': 7}, {}, {'seed': None})]"
+        self.assertEqual(self.value(seeds), [7, 7, 1])
 
     def test_a_new_context_gets_a_new_cluster_whether_by_stop_or_by_rerunning_its_cell(self):
         self.run_cell("sc.range(4).count(); sc.stop()")

@@ -14,6 +14,10 @@ from .channel import Header
 _chosen: dict[str, str] = {}
 
 
+class Refusal(ValueError):
+    """A call that cannot be carried out, and has changed nothing."""
+
+
 def driver() -> session.Session:
     if TaskContext.get():
         raise RuntimeError("only the driver can call rddlab; to strike during a job, give the fault a moment with at=")
@@ -25,15 +29,17 @@ def call(kind: str, fields: object = None) -> tuple[Header, list[bytes]]:
     try:
         return driver().ask("call", **request)
     except Py4JJavaError as refusal:
-        raise ValueError(str(refusal)) from None
+        raise Refusal(str(refusal)) from None
 
 
-def configure(settings: dict[str, str]) -> None:
+def configure(changes: dict[str, str | None]) -> None:
+    global _chosen
+    settings = {key: value for key, value in {**_chosen, **changes}.items() if value is not None}
     with calls.lock, getattr(driver(), "undisturbed", contextlib.nullcontext)():
-        reply, _ = call("configure", {**_chosen, **settings})
+        reply, _ = call("configure", settings)
         if "parallelism" not in reply:
             return  # a run that is being marked keeps its cluster
-        _chosen.update(settings)
+        _chosen = settings
         driver().start_over(reply["parallelism"])
         paths.install(reply["mappings"])
         if context := SparkContext._active_spark_context:
@@ -50,9 +56,9 @@ def trace() -> bytes:
 
 def save(path: str) -> None:
     if not path.lower().endswith(".rddtrace"):
-        raise ValueError(f"{path} is no name for a trace\nhelp: end it with .rddtrace")
+        raise Refusal(f"{path} is no name for a trace\nhelp: end it with .rddtrace")
     if not os.path.isdir(folder := os.path.dirname(path) or "."):
-        raise FileNotFoundError(f"cannot write {path}: there is no folder {folder}")
+        raise Refusal(f"cannot write {path}: there is no folder {folder}")
     draft, packed = f"{path}.{os.getpid()}.part", trace()
     try:
         with open(draft, "wb") as file:

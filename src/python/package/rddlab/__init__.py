@@ -43,13 +43,14 @@ def configure(settings: Mapping[str, object] | None = None, /, **named: object) 
     """Starts a new cluster: every node up, nothing cached, the clock at 0. `sc` and its RDDs go on working.
 
     It takes `strategy`, `seed`, `nodes`, `cores`, `memory`, `cache`, `racks`, `profile`, `size` and `paths`, or any
-    dotted key of `rddlab list settings`, as in `configure({"spark.speculation": True})`. Earlier choices stay.
+    dotted key of `rddlab list settings`, as in `configure({"spark.speculation": True})`. Earlier choices stay,
+    until they are set to `None`.
     """
     chosen: list[tuple[str, object]] = []
     for key, value in {**(settings or {}), **named}.items():
         inner = value.items() if isinstance(value, Mapping) else ()
         chosen += [(f"{key}.{name}", item) for name, item in inner] or [(_SHORT_KEYS.get(key, key), value)]
-    _control().configure({key: str(value).lower() if type(value) is bool else str(value) for key, value in chosen})
+    _control().configure({key: _written(value) for key, value in chosen})
 
 
 def report() -> dict[str, Any]:
@@ -78,6 +79,10 @@ def pictures(on: bool = True) -> None:
     """Whether each cell that runs a job shows it, and RDDs display as their lineage."""
     if live := _live():
         live.pictures = on
+
+
+def _written(value: object) -> str | None:
+    return None if value is None else str(value).lower() if type(value) is bool else str(value)
 
 
 def _control() -> Any:

@@ -7,6 +7,7 @@ from subprocess import Popen
 
 from ..channel import Header
 from ..imports import Finder
+from ..origin import OURS, origins
 
 
 def begin(engine: Popen[bytes], start: Header, binary: str) -> None:
@@ -15,6 +16,7 @@ def begin(engine: Popen[bytes], start: Header, binary: str) -> None:
     from .link import Link
     from .session import LiveSession
 
+    origins[sys.modules["rddlab"].__file__ or ""] = OURS
     session = LiveSession(Link(engine), start, binary)
     if shell := "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
         kernel.Kernel(shell, session)

@@ -11,6 +11,7 @@ from py4j.protocol import Py4JJavaError
 from pyspark.rdd import RDD
 
 from .. import calls
+from ..control import Refusal
 from ..failure import explain
 from ..process import show_source
 from .session import LiveSession, print_text
@@ -19,11 +20,25 @@ from .session import LiveSession, print_text
 _TIMED = ("<timed ", "<magic-timeit")
 
 
+def _cell_numbers(compiler: Any) -> dict[str, int]:
+    """The number of each cell, by the file name of its code. IPython has kept this itself since version 8."""
+    numbers: dict[str, int] = getattr(compiler, "_filename_map", {})
+    name_of = compiler.get_code_name
+
+    def noting(raw_code: str, transformed_code: str, number: int) -> str:
+        name: str = name_of(raw_code, transformed_code, number)
+        numbers[name] = number
+        return name
+
+    if not hasattr(compiler, "_filename_map"):
+        compiler.get_code_name = noting
+    return numbers
+
+
 class Kernel:
     def __init__(self, shell: Any, session: LiveSession) -> None:
         self._session = session
-        # The number of each cell, by the file name of its code.
-        self._numbers: dict[str, int] = getattr(shell.compile, "_filename_map", {})
+        self._numbers = _cell_numbers(shell.compile)
         self._text = ""
         session.draws = hasattr(shell, "kernel")
         session.display = shell.display_pub.publish if session.draws else print_text
@@ -31,7 +46,8 @@ class Kernel:
             RDD._repr_svg_ = lambda rdd: session.lineage(rdd)  # type: ignore[attr-defined]
         session.name_of = self._name
         calls.place = self._place
-        Py4JJavaError._render_traceback_ = lambda error: self._traceback(error)  # type: ignore[attr-defined]
+        for kind in (Py4JJavaError, Refusal):
+            kind._render_traceback_ = lambda error: self._traceback(error)  # type: ignore[union-attr]
         shell.events.register("pre_run_cell", self._before)
         shell.events.register("post_run_cell", lambda result: session.recap())
         # The cell that imports rddlab has begun already.
@@ -60,7 +76,7 @@ class Kernel:
             show_source(name, text or "".join(linecache.getlines(file)))
         return name, line
 
-    def _traceback(self, error: Py4JJavaError) -> list[str]:
+    def _traceback(self, error: Exception) -> list[str]:
         """The user's own lines, in place of IPython's frames and ours."""
         way = error.__traceback__
         while way and way.tb_next and way.tb_frame.f_code.co_filename not in self._numbers:

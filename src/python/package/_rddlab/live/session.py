@@ -114,11 +114,11 @@ class LiveSession(Session):
 
     def show(self, view: str, at: str | None) -> None:
         if not self.draws:
-            raise RuntimeError("only a notebook can show a picture\nhelp: call rddlab.window()")
+            raise control.Refusal("only a notebook can show a picture\nhelp: call rddlab.window()")
         try:
             self.display(self._bundle("view", view=view, at=at, sources=self.sources()) or {})
         except Py4JJavaError as refusal:
-            raise ValueError(str(refusal)) from None
+            raise control.Refusal(str(refusal)) from None
 
     def open_window(self) -> None:
         folder = os.path.join(self.private, f"window-{len(os.listdir(self.private))}")
@@ -140,7 +140,7 @@ class LiveSession(Session):
                 notes.seek(0)
                 if why := notes.read().decode(errors="replace").partition(" Here are")[0].strip():
                     remedy = "call rddlab.save('session.rddtrace'), and open that file where there is a display"
-                    raise RuntimeError(f"{why}\nhelp: {remedy}")
+                    raise control.Refusal(f"{why}\nhelp: {remedy}")
 
     def _bundle(self, kind: str, **fields: Any) -> Header | None:
         reply, blobs = self.ask(kind, **fields)
