@@ -77,8 +77,7 @@ impl Request {
             Self::Rename { rdd, .. }
             | Self::Persist { rdd, .. }
             | Self::Unpersist { rdd }
-            | Self::Checkpoint { rdd }
-            | Self::LocalCheckpoint { rdd }
+            | Self::Checkpoint { rdd, .. }
             | Self::CleanShuffles { rdd }
             | Self::Note { about: About::Rdd(rdd), .. }
             | Self::Ask(Question::IsCut { rdd }) => rdd.index() < rdds,
