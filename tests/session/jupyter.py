@@ -189,6 +189,16 @@ class InOneKernel(unittest.TestCase):
         seeds = "[rddlab.configure(**keys) or rddlab.report()['seed'] for keys in ({'seed': 7}, {}, {'seed': None})]"
         self.assertEqual(self.value(seeds), [7, 7, 1])
 
+    def test_each_context_gets_the_executors_of_its_own_conf(self):
+        self.run_cell("rddlab.configure(nodes=None); from pyspark import SparkConf")
+        for pairs, nodes in [
+            ([("spark.executor.instances", "2")], 2),
+            ([("spark.executor.instances", "6")], 6),
+            ([], 4),
+        ]:
+            self.run_cell(f"sc.stop(); sc = SparkContext(conf=SparkConf().setAll({pairs}))")
+            self.assertEqual(self.value("rddlab.report()['nodes']"), nodes)
+
     def test_a_new_context_gets_a_new_cluster_whether_by_stop_or_by_rerunning_its_cell(self):
         self.run_cell("sc.range(4).count(); sc.stop()")
         self.assertEqual(self.value("len(rddlab.report()['jobs'])"), 1)

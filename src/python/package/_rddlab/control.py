@@ -12,6 +12,8 @@ from . import calls, paths, session
 from .channel import Header
 
 _chosen: dict[str, str] = {}
+# What the context's own SparkConf asks for.
+_claimed: dict[str, str] = {}
 
 
 class Refusal(ValueError):
@@ -36,7 +38,7 @@ def configure(changes: dict[str, str | None]) -> None:
     global _chosen
     settings = {key: value for key, value in {**_chosen, **changes}.items() if value is not None}
     with calls.lock, getattr(driver(), "undisturbed", contextlib.nullcontext)():
-        reply, _ = call("configure", settings)
+        reply, _ = call("configure", {**_claimed, **settings})
         if "parallelism" not in reply:
             return  # a run that is being marked keeps its cluster
         _chosen = settings
@@ -47,7 +49,13 @@ def configure(changes: dict[str, str | None]) -> None:
 
 
 def configure_unless_chosen(settings: dict[str, str]) -> None:
-    configure({key: value for key, value in settings.items() if key not in _chosen})
+    global _claimed
+    before, _claimed = _claimed, settings
+    try:
+        configure({})
+    except Refusal:
+        _claimed = before
+        raise
 
 
 def trace() -> bytes:

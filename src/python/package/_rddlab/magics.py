@@ -6,13 +6,13 @@ import contextlib
 import io
 import os
 import re
-import shlex
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 from . import unsupported
 from .clock import SECOND, clock
+from .paths import split_command
 
 # Cells that set up Java and Spark are not needed, and a run installs nothing.
 _INSTALLS = (
@@ -82,7 +82,7 @@ class Magics:
             os.environ[key] = value
             print(f"env: {key}={value}")
         elif name == "run":
-            path = next(word for word in shlex.split(self._expand(line)) if not word.startswith("-"))
+            path = next(word for word in split_command(self._expand(line)) if not word.startswith("-"))
             with open(path if os.path.exists(path) else f"{path}.py", "rb") as script:
                 exec(compile(script.read(), script.name, "exec", dont_inherit=True), self._scope)
         elif name == "pylab":
@@ -97,7 +97,7 @@ class Magics:
         if name in ("sh", "bash", "script"):
             print(self._shell(body, "bash" if "bash" in (name, line.strip()) else None), end="")
         elif name in ("writefile", "file"):
-            *flags, path = shlex.split(self._expand(line))
+            *flags, path = split_command(self._expand(line))
             verb = "Writing" if not os.path.exists(path) else "Appending to" if "-a" in flags else "Overwriting"
             with open(path, "a" if "-a" in flags else "w", encoding="utf-8") as file:
                 file.write(body)
@@ -136,9 +136,7 @@ class Magics:
         options: dict[str, Any] = {"stdout": subprocess.PIPE, "encoding": "utf-8", "errors": "replace"}
         # Windows's shell runs only the first line.
         commands = " & ".join(filter(str.strip, kept)) if os.name == "nt" else "\n".join(kept)
-        return str(
-            subprocess.run(commands, shell=True, executable=shell and shutil.which(shell), **options).stdout
-        )
+        return str(subprocess.run(commands, shell=True, executable=shell and shutil.which(shell), **options).stdout)
 
 
 def _note(reason: str) -> None:

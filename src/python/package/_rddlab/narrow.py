@@ -7,7 +7,6 @@ is traced to its operator and its record, at no cost to a task that succeeds.
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, count, repeat, zip_longest
 from operator import itemgetter
@@ -148,14 +147,14 @@ def sliced(step: Step, low: float, high: float, seed: int) -> Records:
 
 
 def piped(step: Step, command: str, env: dict[str, str], check: bool) -> Records:
-    import shlex
     import subprocess
 
     from pyspark.errors import PySparkRuntimeError
 
+    from .paths import split_command
     from .shadow import confine
 
-    words, folder = confine(shlex.split(command, posix=os.name != "nt"))
+    words, folder = confine(split_command(command))
     text = "".join([str(item).rstrip("\n") + "\n" for item in step.input])
     with subprocess.Popen(words, env=env, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         output, _ = process.communicate(text.encode())

@@ -64,6 +64,15 @@ def local(path: str) -> str:
     return rest[1:] if os.name == "nt" and rest[2:3] == ":" else rest
 
 
+def split_command(command: str) -> list[str]:
+    """Its words, without their quotes. On Windows a backslash is part of a path."""
+    import shlex
+
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", "" if os.name == "nt" else "\\"
+    return list(words)
+
+
 def is_remote(path: str) -> bool:
     return ":" in path and re.fullmatch(_URI, path) is not None
 

@@ -77,7 +77,7 @@ class LiveSession(Session):
             active.stop()
         if self._stopped:
             self._stopped = False
-            control.configure({})
+            control.configure_unless_chosen({})
 
     def context_started(self) -> None:
         self._context_cell, self.cell = self.cell, None
