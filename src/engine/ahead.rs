@@ -104,6 +104,11 @@ fn answers(plan: &TaskPlan, output: &TaskOutput) -> bool {
         Sink::Action(_) => output.result.is_some(),
         Sink::Keep => true,
     };
-    let kept = plan.steps.iter().zip(&output.steps).all(|(step, output)| !step.keep || output.kept.is_some());
+    let kept = plan
+        .steps
+        .iter()
+        .zip(&output.steps)
+        .next_back()
+        .is_none_or(|(step, output)| !step.keep || output.kept.is_some());
     output.error.is_some() || (sunk && kept && output.steps.len() == plan.steps.len())
 }

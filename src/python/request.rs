@@ -80,7 +80,7 @@ impl Request {
             | Self::Checkpoint { rdd, .. }
             | Self::CleanShuffles { rdd }
             | Self::Note { about: About::Rdd(rdd), .. }
-            | Self::Ask(Question::IsCut { rdd }) => rdd.index() < rdds,
+            | Self::Ask(Question::IsCut { rdd } | Question::Filled { rdd }) => rdd.index() < rdds,
             Self::UnpersistBroadcast { broadcast } => all_made(&[*broadcast]),
             Self::Ask(Question::Broadcast { bytes, .. }) => *bytes <= MOST_COUNTED,
             Self::Ask(Question::Job(job)) => job.rdd.index() < rdds && all_made(&job.broadcasts),

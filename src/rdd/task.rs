@@ -104,6 +104,7 @@ pub struct StepOutput {
     /// The real records that it gave.
     pub records: u64,
     pub work: Work,
+    /// A step before the last may give none, if nothing asked for its records.
     pub kept: Option<Chunk>,
     /// Up to [`SAMPLE_RECORDS`] records, each clipped to [`SAMPLE_CHARS`].
     pub sample: Vec<String>,

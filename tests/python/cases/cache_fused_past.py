@@ -59,3 +59,6 @@ show("toLocalIterator", (len(list(rdd.toLocalIterator())), rdd.isCheckpointed(),
 
 nothing = sc.parallelize([], 2)
 show("nothing to pair with", nothing.cartesian(sc.parallelize(range(6), 2).map(traced)).count())
+second = sc.parallelize(range(6), 2).map(traced).cache()
+show("nor to cache", nothing.cartesian(second).count())
+show("cached once paired", (sc.parallelize([1], 1).cartesian(second).count(), second.count()))

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 from types import FrameType
 from typing import Any
 
 from pyspark import accumulators
 from pyspark.taskcontext import TaskContext
 
-from . import chance, keyed, results
+from . import chance, keyed, narrow, results
 from .buckets import KeyCensus, describe
 from .channel import Header
 from .clock import clock
@@ -44,8 +45,9 @@ class Task:
         accumulators.begin_task()
         TaskContext._begin(plan["stage"], plan["stage_attempt"], plan["partition"], plan["attempt"], properties)
         try:
-            for spec in plan["steps"]:
-                self._add_step(spec)
+            needed = self._surely_needed(plan["steps"])
+            for index, spec in enumerate(plan["steps"]):
+                self._add_step(spec, index in needed)
             output = self._finish(plan["sink"])
             if updates := accumulators.end_task():
                 output["effects"] = self._chunk(pack(updates), len(updates), size(updates))
@@ -64,7 +66,16 @@ class Task:
             report.update(lines=self._lines(step), sample=step.sample, largest_group=step.largest_group)
         return {**output, "steps": self._reports, "sink_lines": self._lines(self._sink)}, self._sent
 
-    def _add_step(self, spec: Header) -> None:
+    def _surely_needed(self, steps: list[Header]) -> set[int]:
+        """Spark computes, and so caches, the second parent of `cartesian` only if the first has a record."""
+        needed = {len(steps) - 1}
+        for index, spec in reversed(list(enumerate(steps))):
+            inputs = spec.get("inputs", []) if index in needed else []
+            is_product = len(inputs) == 2 and unpack(self._functions[spec["code"]])[0] is narrow.crossed
+            needed.update(inputs[:1] if is_product else inputs)
+        return needed
+
+    def _add_step(self, spec: Header, is_needed: bool) -> None:
         step = Step(self._meter, spec["rdd"], spec["partition"])
         report: Header = {}
         self._steps.append(step)
@@ -83,14 +94,18 @@ class Task:
         stream = step.stream(partial(function, step, *args), spec["sample"])
         if not spec["keep"] and depth < _MOST_NESTED:
             self._outlets.append((lambda: (stream, step.given), depth))
-            return
-        records = self._metered(list, stream)
-        if spec["keep"]:
-            packed = pack_records(records, len(records))
-            report["kept"] = self._chunk(packed, len(records), size(records))
-            self._outlets.append((partial(self._replayed, partial(unpack, packed)), 0))
+        elif not spec["keep"]:
+            self._outlets.append((partial(self._replayed, [self._metered(list, stream)].pop), 0))
+        elif is_needed or depth >= _MOST_NESTED:
+            self._outlets.append((partial(self._replayed, partial(unpack, self._keep(stream, report))), 0))
         else:
-            self._outlets.append((partial(self._replayed, [records].pop), 0))
+            self._outlets.append((partial(self._replayed_if_asked, cache(partial(self._keep, stream, report))), depth))
+
+    def _keep(self, stream: Iterator[Any], report: Header) -> bytes:
+        records = self._metered(list, stream)
+        packed = pack_records(records, len(records))
+        report["kept"] = self._chunk(packed, len(records), size(records))
+        return packed
 
     def _connect(self, source: int, reader: Step) -> int:
         outlet, depth = self._outlets[source]
@@ -101,6 +116,10 @@ class Task:
         """Each reader of a block gets a copy of its own, as it may change the records."""
         records, tally = load(), Tally()
         return tally.over(self._meter.paced(records, len(records))), tally
+
+    def _replayed_if_asked(self, block: Callable[[], bytes]) -> tuple[Iterator[Any], Tally]:
+        tally, stream = Tally(), (self._replayed(partial(unpack, block()))[0] for _ in range(1))
+        return tally.over(chain.from_iterable(stream)), tally
 
     def _metered(self, function: Callable[..., Any], *args: Any) -> Any:
         self._meter.enter(EDGE)
