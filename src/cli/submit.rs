@@ -19,7 +19,7 @@ use crate::{
     lab::Halt,
     python::Program,
     replay::report::Report,
-    scenario::{Mistake, Place},
+    scenario::{Mistake, Place, Scenario},
     trace::file,
 };
 
@@ -52,9 +52,11 @@ impl Submit {
             Mistake::new("`submit` needs a master on its command line").help(help)
         })?;
         let program = self.program(conf)?;
-        let draft = self.compare.then(|| Changes::default().draft(&self.file, &self.args, conf));
-        let twin = draft.map(|draft| subject::twin(draft?, &self.file, Cluster::of_master(master))).transpose()?;
-        let mut taken = Taken::by([self.file.clone()].into_iter().chain(self.args.iter().map(PathBuf::from)));
+        let draft = Changes::default().draft(&self.file, &self.args, conf)?;
+        // Real Spark takes properties that a simulation refuses, and needs no scenario.
+        let named = Scenario::new(&draft).map(|scenario| scenario.inputs()).unwrap_or_default();
+        let mut taken = Taken::by(self.args.iter().map(PathBuf::from).chain(named));
+        let twin = self.compare.then(|| subject::twin(draft, &self.file, Cluster::of_master(master))).transpose()?;
         let (trace_file, report_file) =
             (taken.claim_any("--trace", &self.trace)?, taken.claim_any("--report", &self.report)?);
         let spark = Spark::find().map_err(|error| Mistake::explained(&error.to_string()))?;

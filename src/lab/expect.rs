@@ -163,6 +163,9 @@ impl Reading {
         let compared = scenario.compared.iter().enumerate();
         let labelled =
             compared.filter_map(|(run, other)| Some((run + 1, name.strip_prefix(other.name())?.strip_prefix('.')?)));
+        // `lineage` is both a strategy and a table of the report, so `lineage.bytes` names no run.
+        let is_value = |text: &str| Field::parse(text, place).is_ok_and(|(_, example)| !example.is_object());
+        let labelled = labelled.filter(|_| !is_value(name));
         let (run, dotted) = labelled.min_by_key(|(_, rest)| rest.len()).unwrap_or((0, name));
         let (run, (field, example)) = match Field::parse(dotted, place) {
             Ok(parsed) => (Ok(run), parsed),

@@ -54,7 +54,11 @@ impl Lab {
         reference: &Scenario,
         taken: &BTreeSet<NodeId>,
     ) -> Result<NodeId, Halt> {
-        let nodes = reference.settings.cluster.nodes;
+        let mut nodes = reference.settings.cluster.nodes;
+        if reference.program.file().is_some() {
+            // A PySpark program may ask for fewer executors.
+            nodes = nodes.min(self.recall(&self.calm(reference, Strategy::Lineage)?)?.report.nodes);
+        }
         let all = (0..nodes).map(NodeId);
         let all_taken = all.clone().all(|node| taken.contains(&node));
         let free: Vec<_> = all.filter(|node| all_taken || !taken.contains(node)).collect();

@@ -77,3 +77,10 @@ fn an_expectation_on_a_run_that_is_not_compared_stops_only_check() {
     desk.fine("compare s.toml --strategies restart");
     desk.run("check s.toml --set compare=restart").exits(2).says("no compared run `hadoop`");
 }
+
+#[test]
+fn the_reports_lineage_table_is_not_taken_for_a_compared_strategy() {
+    let fields = "lineage = { rdds = '> 5', bytes = '> 0', data_bytes = '> 0', seconds = '< hadoop.seconds' }";
+    let text = format!("workload = 'figure-5'\ncompare = ['lineage', 'hadoop']\n[expect]\n{fields}");
+    Desk::with("s.toml", text).fine("check s.toml").prints("4 expectations");
+}

@@ -38,6 +38,8 @@ fn no_output_replaces_a_file_that_a_program_names_or_imports() {
     for file in files {
         let line = format!("run job.py --map hdfs:///in=data --py-files d.zip --report {file}");
         desk.run(&line).exits(2).says("choose another name");
+        let line = format!("submit job.py --master local --py-files d.zip --report {file} -- data/c.txt");
+        desk.run(&line).exits(2).says("choose another name");
         assert_eq!(desk.read(file), WORDS);
     }
 }

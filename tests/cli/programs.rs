@@ -103,3 +103,15 @@ fn ctrl_c_stops_the_run_and_writes_nothing() {
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(desk.files(), ["job.py"]);
 }
+
+#[test]
+fn a_fault_strikes_the_cluster_that_a_program_asks_for_or_says_that_it_cannot() {
+    let conf = "SparkConf().set('spark.executor.instances', 2).set('spark.executor.cores', 1)";
+    let text = format!("from pyspark import SparkConf, SparkContext\nSparkContext(conf={conf}).range(9).sum()");
+    let desk = Desk::with("job.py", text);
+    let faults = "--fault slow:random@0s --fault slow:random@0s --fault slow:random@0s";
+    let report = desk.report(&format!("run job.py {faults}"));
+    assert_eq!(report["nodes"], 2);
+    assert!((0..3).all(|fault| report["faults"][fault]["node"].is_u64()), "{report}");
+    desk.run("run job.py --fault crash:3@0s").exits(1).says("only nodes 0 to 1");
+}
