@@ -90,7 +90,8 @@ impl Grading {
 /// The lab's own `[[check]]` tables and then the hidden ones, each with its default visibility.
 fn tables(root: &Node, dir: &Path) -> Result<Vec<(Node, Visibility)>, Mistake> {
     let mut tables: Vec<_> = root.each("check").iter().map(|table| (table.clone(), Visibility::Visible)).collect();
-    if let Some(file) = Grading::read(root, dir)?.hidden.filter(|file| file.try_exists().unwrap_or(true)) {
+    let is_absent = |file: &Path| crate::disk::entry(file).is_err_and(|it| it.kind() == std::io::ErrorKind::NotFound);
+    if let Some(file) = Grading::read(root, dir)?.hidden.filter(|file| !is_absent(file)) {
         let name = file.to_string_lossy();
         let text = read_text(&file, &Place::argument("", &name))?;
         let hidden = Node::document(&Place::whole(Some(&name), &text))?;

@@ -46,6 +46,8 @@ impl App {
     }
 
     pub(super) fn depart(&mut self, departure: Departure) {
+        #[cfg(target_arch = "wasm32")]
+        host::drop_link();
         match departure {
             Departure::Open(mut paths) if !paths.is_empty() && paths.iter().all(|path| formats::is_recording(path)) => {
                 paths.dedup_by(|a, b| formats::spark::are_one_log(a, b));
@@ -60,10 +62,7 @@ impl App {
                 });
             }
             Departure::Open(paths) => match &paths[..] {
-                [path] => match Draft::open(path) {
-                    Ok(draft) => self.take_up(Some(Document::new(draft))),
-                    Err(mistake) => self.dialog = Some(Dialog::cannot_open(path, &mistake)),
-                },
+                [path] => self.open(path),
                 _ => self.tell("Open one scenario or program at a time. Only traces open side by side."),
             },
             Departure::Blackboard | Departure::Python => {
@@ -78,6 +77,15 @@ impl App {
                 self.may_close = true;
                 self.context.send_viewport_cmd(egui::ViewportCommand::Close);
             }
+        }
+    }
+
+    pub(super) fn open(&mut self, path: &Path) {
+        #[cfg(target_arch = "wasm32")]
+        let path = &super::page::lay_out_lab(path).unwrap_or_else(|| path.to_owned());
+        match Draft::open(path) {
+            Ok(draft) => self.take_up(Some(Document::new(draft))),
+            Err(mistake) => self.dialog = Some(Dialog::cannot_open(path, &mistake)),
         }
     }
 

@@ -15,29 +15,40 @@ use crate::{
     formats,
     python::Program,
     replay::report::counted,
-    scenario::{Draft, Mistake, is_trace},
+    scenario::{Draft, Mistake, is_trace, templates},
     units::Bytes,
 };
 
 const MOST_LISTED: usize = 200;
 
+/// If `name` is a built-in lab's, this does what `rddlab new` would, and gives the lab's scenario. Saved work stays.
+pub(super) fn lay_out_lab(name: &Path) -> Option<PathBuf> {
+    let lab = templates().into_iter().find(|lab| lab.is_folder() && Path::new(&lab.name) == name)?;
+    let files = lab.files.into_iter().map(|(path, bytes)| (name.join(path), bytes));
+    files.filter(|(path, _)| !disk::exists(path)).for_each(|(path, bytes)| memory::insert(&path, bytes.into()));
+    Some(name.join("lab.toml"))
+}
+
 impl App {
     /// Takes files that were dropped or chosen. It opens what they are about, or else runs again with them as data.
     pub fn receive(&mut self, files: Vec<(PathBuf, Arc<[u8]>)>) {
-        let paths: Vec<_> = files.iter().map(|(path, _)| path.clone()).collect();
-        files.into_iter().for_each(|(path, bytes)| memory::insert(&path, bytes));
+        let (before, paths) = (memory::all(), Vec::from_iter(files.iter().map(|(path, _)| path.clone())));
+        files.iter().for_each(|(path, bytes)| memory::insert(path, bytes.clone()));
         (self.dialog, self.notice) = (None, None);
         self.context.request_repaint();
-        match self.subject_of(&paths) {
-            subject if !subject.is_empty() => self.leave(Departure::Open(subject)),
-            _ => {
-                self.reload(false);
-                self.tell(match &paths[..] {
-                    [path] => format!("Added {}. A program or a scenario reads it by that name.", path.display()),
-                    _ => format!("Added {}. The editor lists them.", counted(paths.len() as u64, "file")),
-                });
-            }
+        let subject = self.subject_of(&paths);
+        if !subject.is_empty() {
+            return self.leave(Departure::Open(subject));
         }
+        // Data belongs beside the open document, which may lie in a folder.
+        let folder = self.document.as_ref().map(|document| document.draft().dir).unwrap_or_default();
+        memory::replace(before);
+        files.into_iter().for_each(|(path, bytes)| memory::insert(&folder.join(path), bytes));
+        self.reload(false);
+        self.tell(match &paths[..] {
+            [path] => format!("Added {}. A program or a scenario reads it by that name.", path.display()),
+            _ => format!("Added {}. The editor lists them.", counted(paths.len() as u64, "file")),
+        });
     }
 
     /// A scenario before traces, and those before a program. Among scripts, the program is the one that starts Spark.
@@ -95,7 +106,7 @@ impl App {
     /// Only on a new page, where no code but the link's can be named, and that waits to be asked for.
     pub(super) fn follow(&mut self, contents: Contents) {
         let Work { name, scenario, program } = match contents {
-            Contents::Named(name) => return self.depart(Departure::Open(vec![name.into()])),
+            Contents::Named(name) => return self.open(Path::new(&name)),
             Contents::Work(work) => work,
         };
         let draft = Draft { name, ..Draft::typed(scenario) };

@@ -4,7 +4,7 @@ A tool that is not on the search path is installed under `target/tools`.
 """
 
 import argparse
-import gzip
+import importlib
 import json
 import os
 import re
@@ -20,8 +20,10 @@ TOOLS = ROOT / "target" / "tools"
 SITE = ROOT / "target" / "site"
 TARGET = "wasm32-unknown-unknown"
 STACK_BYTES = 16 << 20
+PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
 
 RUST = "1.96.0"
+DEFLATE = "0.9.0"
 MDBOOK = "0.5.2"
 PYODIDE = "314.0.8"
 PYODIDE_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json"]
@@ -71,6 +73,15 @@ def find_wasm_bindgen() -> None:
         from_crates("wasm-bindgen-cli", "wasm-bindgen", version)
 
 
+def packed(module: bytes) -> bytes:
+    """As gzip, by libdeflate, which gives 4% less than zlib."""
+    folder = TOOLS / f"deflate-{DEFLATE}-{sys.implementation.cache_tag}"
+    if not folder.exists():
+        run(*PIP, "install", "--quiet", "--target", folder, f"deflate=={DEFLATE}")
+    sys.path.insert(0, str(folder))
+    return bytes(importlib.import_module("deflate").gzip_compress(module, 12))
+
+
 def add_module(site: Path, name: str) -> None:
     build = ["cargo", "rustc", "--locked", "--features=web", f"--bin={name}", f"--target={TARGET}", "--profile=web"]
     link = ["--", f"-Clink-arg=-zstack-size={STACK_BYTES}"]
@@ -79,7 +90,7 @@ def add_module(site: Path, name: str) -> None:
     lean = ["--no-typescript", "--remove-name-section", "--remove-producers-section"]
     run("wasm-bindgen", "--target=web", *lean, "--out-dir", site, module)
     bound = site / f"{name}_bg.wasm"
-    (site / f"{name}.wasm.packed").write_bytes(gzip.compress(bound.read_bytes(), mtime=0))
+    (site / f"{name}.wasm.packed").write_bytes(packed(bound.read_bytes()))
     bound.unlink()
 
 
@@ -109,7 +120,7 @@ def fetch_python(scratch: Path) -> Path:
         for name in PYODIDE_FILES:
             member = package.extractfile(f"package/{name}") or sys.exit(f"error: {archive} has no file {name}")
             (fetched / name).write_bytes(member.read())
-    download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", *WHEEL_PLATFORM]
+    download = [*PIP, "download", "--quiet", "--no-deps", "--only-binary=:all:", *WHEEL_PLATFORM]
     for name, version in WHEELS.items():
         run(*download, f"{name}=={version}", folder=scratch)
         next(scratch.glob(f"{name}-*.whl")).rename(fetched / f"{name}.whl")

@@ -35,7 +35,10 @@ def test_a_program_is_written_given_its_data_stopped_and_run_again(visit, tmp_pa
     tab.press("ControlOrMeta+Enter")
     assert len(tab.settled()["reports"][0]["jobs"]) == 2
     tab.click("Save")
-    name, saved = tab.download("Save")
+    tab.sees("Save the program")
+    with tab.page.expect_download() as started:
+        tab.press("Enter")
+    name, saved = started.value.suggested_filename, started.value.path().read_bytes()
     assert (name, saved.decode()) == ("untitled.py", COUNT + "sc.parallelize([1]).count()\n")
 
 
@@ -68,3 +71,13 @@ def test_code_from_a_link_is_shown_and_runs_only_when_asked(visit, site, tmp_pat
     opened = tab.settled()
     for field in ["reports", "view", "seconds", "caption"]:
         assert opened[field] == sent[field]
+
+
+def test_a_lab_opens_by_name_and_takes_new_data_in_its_own_folder(visit, tmp_path):
+    tab = visit("#open=labs/word-count")
+    [before] = tab.settled()["reports"]
+    assert before["status"] == "ok"
+    (tmp_path / "story.txt").write_text("a much shorter story\n")
+    tab.drop(tmp_path / "story.txt")
+    tab.sees("Added story.txt")
+    assert tab.settled()["reports"][0]["answer"] != before["answer"]

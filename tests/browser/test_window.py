@@ -137,7 +137,9 @@ def test_a_task_that_throws_gives_the_desktops_error(visit, tmp_path):
 
 
 def test_a_lineage_thousands_deep_fits_the_stack(visit, tmp_path):
-    text = 'workload = "small-updates"\n[params]\niterations = 1000\npartitions = 2\nrows = 20\nupdates = 1\n[[fault]]\nkind = "crash"\nnode = 1\nat = "95%"'
+    text = """workload = "small-updates"
+        params = { iterations = 1000, partitions = 2, rows = 20, updates = 1 }
+        fault = [{ kind = "crash", node = 1, at = "95%" }]"""
     (tmp_path / "deep.toml").write_text(text)
     reports = visit().run("deep.toml", {"deep.toml": text})["reports"]
     assert reports == desktop_reports(tmp_path, "deep.toml", "--strategies", "lineage")

@@ -21,7 +21,7 @@ const NOTICE_LIFE: f64 = 6.0;
 
 fn progress(what: &str, progress: Option<&Progress>) -> (String, Option<f32>) {
     if let Some(loading) = progress.and_then(|progress| progress.loading.as_ref()) {
-        return (format!("Loading {loading}: slow only the first time"), None);
+        return (format!("Loading {loading}: this takes a few seconds"), None);
     }
     match progress.filter(|progress| !progress.run.is_empty()) {
         None => (format!("{what}…"), None),

@@ -4,8 +4,8 @@ use egui::{Button, ScrollArea, TextFormat, TextStyle, Ui, text::LayoutJob};
 
 use super::FileForm;
 use crate::{
-    scenario::built_in,
-    ui::{App, files::Departure, style::bold},
+    scenario::{built_in, templates},
+    ui::{App, files::Departure, host::IN_BROWSER, style::bold},
     workloads,
 };
 
@@ -38,6 +38,11 @@ impl Gallery {
             let folder = scenario.name.rsplit_once('/').map_or("scenarios", |(folder, _)| folder);
             let heading = folder.chars().take(1).flat_map(char::to_uppercase).chain(folder.chars().skip(1)).collect();
             shelves.entry(heading).or_default().push(named(&scenario.title(), &scenario.name));
+        }
+        if IN_BROWSER {
+            // A page has no `rddlab new` to get one with.
+            let labs = templates().into_iter().filter(|lab| lab.name.contains('/'));
+            shelves.insert("Labs".into(), labs.filter_map(|lab| Some(named(&lab.title()?, &lab.name))).collect());
         }
         shelves.insert("Workloads".into(), workloads::all().iter().map(|it| named(it.summary, it.name)).collect());
         Self { shelves, form }

@@ -24,6 +24,9 @@ extern "C" {
     /// Puts a link in the address bar and, if the browser lets a page do that, on the clipboard.
     #[wasm_bindgen(js_name = offerLink)]
     pub fn offer_link(fragment: &str) -> bool;
+    /// Takes the link out of the address bar, as the page no longer shows what it holds.
+    #[wasm_bindgen(js_name = dropLink)]
+    pub fn drop_link();
 
     #[wasm_bindgen(js_name = Exporting)]
     type Remote;

@@ -27,6 +27,10 @@ export function offerLink(fragment) {
   return Boolean(navigator.clipboard);
 }
 
+export function dropLink() {
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
 export function download(name, bytes) {
   const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
