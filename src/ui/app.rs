@@ -47,6 +47,7 @@ pub(super) enum Stale {
     /// The program was edited, and waits to be run.
     Unrun,
     /// The program came in a link. Nothing runs until the user asks.
+    #[cfg_attr(not(target_arch = "wasm32"), expect(dead_code, reason = "only a page follows links"))]
     Linked,
 }
 

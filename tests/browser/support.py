@@ -18,6 +18,10 @@ class Handler(SimpleHTTPRequestHandler):
         self.server.asked.append(Path(found, "index.html") if Path(found).is_dir() else Path(found))
         return found
 
+    def copyfile(self, source, destination):
+        self.server.bytes_sent += os.fstat(source.fileno()).st_size
+        super().copyfile(source, destination)
+
     def log_message(self, *_):
         pass
 
@@ -29,7 +33,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), partial(Handler, directory=folder))
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.url = self.origin + PREFIX
-        self.asked = []
+        self.asked, self.bytes_sent = [], 0
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def __exit__(self, *_):

@@ -11,14 +11,13 @@ WORDS = 'workload = "word-count"\n[input]\npath = "words.txt"\n'
 
 
 def test_the_first_picture_needs_under_4_mb_and_no_python(visit, site):
-    site.asked.clear()
+    site.asked, site.bytes_sent = [], 0
     tab = visit(motion="no-preference")
     tab.until(lambda state: state["playing"] and state["reports"])
     assert "PageRank" in tab.page.get_attribute("canvas", "aria-label")
     assert not [file for file in site.asked if "pyodide" in str(file)]
-    sent = sum(file.stat().st_size for file in site.asked)
-    print(f"the first picture took {sent:,} bytes")
-    assert 1e6 < sent < 4e6
+    print(f"the first picture took {site.bytes_sent:,} bytes")
+    assert 1e6 < site.bytes_sent < 4e6
 
 
 def test_every_lesson_gives_the_desktops_reports(visit, tmp_path):
