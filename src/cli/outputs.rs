@@ -33,7 +33,7 @@ impl Taken {
         if path.is_dir() {
             return Err(place.mistake("this is a folder").help("name a file in it"));
         }
-        if !file.parent().is_some_and(Path::is_dir) {
+        if !file.parent().is_some_and(Path::is_dir) || path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(place.mistake("the folder of this file does not exist").help("make the folder first"));
         }
         // A device such as the null one can take any number of outputs.

@@ -26,6 +26,7 @@ fn no_output_replaces_an_input_or_another_output() {
 
 #[test]
 fn an_output_that_cannot_be_written_is_refused_before_the_run() {
+    assert_eq!(Desk::new().run("run word-count --report missing/").exits(2).says("make the folder").out, "");
     let ran = Desk::new().run("run word-count --report missing/r.json").exits(2).says("folder");
     assert_eq!(ran.out, "");
 }
