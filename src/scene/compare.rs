@@ -19,7 +19,7 @@ use crate::{
     units::SimTime,
 };
 
-const NAMES: f32 = 184.0;
+const NAMES: f32 = 200.0;
 const RESULTS: f32 = 112.0;
 
 pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {

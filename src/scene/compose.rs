@@ -90,11 +90,12 @@ fn draw_caption(canvas: &mut Canvas, caption: &str, mut area: Rect) {
 /// Marks that none of the runs ever shows are left out.
 fn key(page: &Page) -> Vec<Entry> {
     use {Entry::*, Status::*};
+    const LRU: &str = "blocks: least recent first";
     let (work, states) = (Activity::ALL.map(Work), [Absent, Computing, Passed, Memory, Disk, Lost].map(Piece));
     let (stopped, failed) = (Ended { killed: true }, Ended { killed: false });
     let (first, rest): (&[Entry], &[Entry]) = match page.framing.view {
         View::Overview => (&work, &[Piece(Lost), stopped, Recomputed, Piece(Passed), ShuffleFile, Replica]),
-        View::Cluster => (&work, &[Piece(Lost), Recomputed, ShuffleFile, Replica, Words("blocks: least recent first")]),
+        View::Cluster => (&work, &[Piece(Lost), Recomputed, ShuffleFile, Replica, Words(LRU)]),
         View::Timeline => (&work, &[Recomputed, failed, stopped]),
         View::Compare => (&work, &[Recomputed, Fault]),
         View::Lineage => (&states, &[Recomputed, ShuffleFile, Words("×2 computed twice")]),
@@ -105,6 +106,7 @@ fn key(page: &Page) -> Vec<Entry> {
         page.runs.iter().any(|run| match entry {
             Ended { killed: true } => run.counts.at(run.latest()).stopped > 0,
             Recomputed | Fault => !run.faults.is_empty(),
+            Words(LRU) => run.nodes.len() <= cluster::MOST_CARDS,
             ShuffleFile => !run.shuffles.is_empty(),
             Replica => !run.is_logged(),
             _ => true,

@@ -3,7 +3,7 @@
 use super::{Rect, canvas::Canvas, numbers::counted, run::Run, theme::*};
 use crate::{
     replay::{
-        seen,
+        Stage, seen,
         story::{Subject, aftermath},
     },
     trace::Health,
@@ -47,6 +47,9 @@ fn facts(run: &Run) -> Vec<String> {
         None => {
             let last = replay.iterations.last().map_or(0, |(_, iteration)| *iteration);
             facts.extend(replay.iteration(at).map(|iteration| format!("iteration {iteration} of {last}")));
+            let latest = replay.tasks[..replay.tasks.partition_point(|_, task| task.life.started(at))].last();
+            let computes = latest.and_then(|(_, task)| replay.stage(task.info.stage)).is_some_and(Stage::computes);
+            facts.extend((replay.strategy().is_hadoop() && !computes).then(|| "waiting for a job to start".into()));
         }
     }
     let mut up = replay.nodes.values().filter(|node| node.health(at) == Health::Up);

@@ -133,13 +133,16 @@ pub struct Room {
 }
 
 impl Room {
-    /// Pixels for each unit. A narrow page is laid out tighter before anything shrinks.
+    /// Pixels for each unit. A narrow or low page is laid out tighter before anything shrinks.
     pub fn scale(self, size: Size) -> f32 {
         let across = (size.width / self.usual.width).max((size.width / self.narrowest).min(1.0));
-        across.min(size.height / self.usual.height)
+        let down = (size.height / self.usual.height).max((size.height / (self.usual.height - SQUEEZE)).min(1.0));
+        across.min(down)
     }
 }
 
+/// The height that a layout can do without, as under the window's toolbar.
+const SQUEEZE: f32 = 40.0;
 pub const PAGE: Room = Room { usual: Size::new(1280.0, 672.0), narrowest: 880.0 };
 /// A page with the inspector open.
 pub const INSPECTED_PAGE: Room = Room { narrowest: 1120.0, ..PAGE };

@@ -28,7 +28,7 @@ struct Version {
     overrides: Vec<Override>,
 }
 
-/// A Python script that the editor can change.
+/// A Python script or notebook that the editor can change.
 pub struct Program {
     pub path: PathBuf,
     pub text: String,
@@ -39,6 +39,10 @@ pub struct Program {
 impl Program {
     pub fn name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn is_notebook(&self) -> bool {
+        self.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("ipynb"))
     }
 
     pub fn is_dirty(&self) -> bool {
@@ -148,11 +152,11 @@ impl Document {
         true
     }
 
-    /// Loads the script that the scenario names. One with unsaved edits is never let go of.
+    /// Loads the program that the scenario names. One with unsaved edits is never let go of.
     fn find_program(&mut self) {
         let Ok(table) = self.draft.text.parse::<toml::Table>() else { return };
         let path = table.get("program").and_then(toml::Value::as_str).map(|name| self.draft.dir.join(name));
-        let path = path.filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("py")));
+        let path = path.filter(|path| crate::python::Program::is_program(path));
         if self.program.as_ref().is_some_and(|old| Some(&old.path) == path.as_ref() || old.is_dirty()) {
             return;
         }

@@ -43,10 +43,11 @@ fn backdrop(scene: &Scene, at: rddlab::scene::Point) -> Color {
     under.unwrap_or(scene.background)
 }
 
-const SIZES: [Size; 6] = [
+const SIZES: [Size; 7] = [
     Size::new(784.0, 672.0),
     Size::new(1280.0, 720.0),
     Size::new(1280.0, 672.0),
+    Size::new(1280.0, 632.0),
     Size::new(1920.0, 1080.0),
     Size::new(1024.0, 768.0),
     Size::new(2560.0, 1080.0),
@@ -93,6 +94,7 @@ fn every_view_can_be_read_beside_the_inspector() {
 #[test]
 fn no_text_shrinks_at_the_size_of_a_projector_or_beside_a_drawer() {
     assert_eq!(theme::INSPECTED_PAGE.scale(Size::new(1280.0, 672.0)), 1.0);
+    assert_eq!(theme::PAGE.scale(Size::new(1280.0, 632.0)), 1.0);
     assert_eq!(theme::PAGE.scale(Size::new(900.0, 672.0)), 1.0);
     assert_eq!(theme::PAGE.scale(Size::new(1920.0, 1080.0)), 1.5);
 }

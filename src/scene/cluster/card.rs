@@ -17,7 +17,8 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, card
 
     let large = card.h >= 176.0 && card.w >= 176.0;
     let mut area = if large { card.inset(12.0, GAP) } else { card.inset(GAP, 5.0) };
-    let size = if large || (card.h >= 96.0 && card.w >= 150.0) { BODY } else { SMALL };
+    let tall = card.h >= 150.0;
+    let size = if large || (card.h >= 96.0 && card.w >= 150.0) || tall { BODY } else { SMALL };
     let mut header = area.take_top(if large { 28.0 } else { size.max(LINE) + 2.0 });
     canvas.inline(&format!("n{id}"), &mut header, canvas.ink(size).bold(), 6.0);
     let trouble = run.trouble(node);
@@ -37,10 +38,14 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, card
         draw_cores(canvas, run, node, area.take_top(28.0 * rows - 2.0));
         area.take_top(GAP);
     } else if !hurt {
-        let width = (slots(node) as f32 * 18.0).min(header.w);
-        draw_cores(canvas, run, node, Rect::around(header.take_right(width).center(), width, SMALL));
-        let noun = if run.replay.strategy().is_hadoop() { "slots" } else { "cores" };
-        canvas.label(&[noun], header.moved(-4.0, 0.0).inset(1.0, 0.0), canvas.quiet(SMALL).right());
+        let (noun, style) = (format!("{}s", slot_noun(run)), canvas.quiet(SMALL));
+        let wanted = slots(node) as f32 * 18.0;
+        let mut row = if tall && header.w < wanted + 56.0 { area.take_top(LINE) } else { header };
+        let named = row.w - style.width(&noun) - 4.0;
+        let width = wanted.min(if named >= wanted * 0.6 { named } else { row.w });
+        draw_cores(canvas, run, node, Rect::around(row.take_right(width).center(), width, SMALL));
+        row.take_right(3.0);
+        canvas.label(&[noun], row, style.right());
     }
 
     let untold = trouble.filter(|_| !told);
@@ -67,7 +72,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, card
         return;
     }
     if health != Health::Down {
-        let named = large || card.h >= 150.0;
+        let named = large || (tall && card.w >= 150.0);
         let mut gauge = area.take_bottom(if named { LINE + 2.0 } else { 10.0 });
         if named {
             canvas.inline("memory", &mut gauge, canvas.quiet(SMALL), GAP);
@@ -88,6 +93,10 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, card
     blocks::draw(canvas, run, node, area.inset(0.0, if large { 3.0 } else { 1.0 }), !large);
 }
 
+fn slot_noun(run: &Run) -> &'static str {
+    if run.replay.strategy().is_hadoop() { "slot" } else { "core" }
+}
+
 fn slots(node: &Node) -> usize {
     (node.info.cores as usize).max(node.lanes.len()).clamp(1, 64)
 }
@@ -102,7 +111,8 @@ fn draw_cores(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
         match running.iter().find(|(lane, _)| *lane == slot) {
             Some((_, task)) => draw_core(canvas, run, task, cell),
             None if cell.h >= LINE => {
-                canvas.label(&["idle core", "idle"], cell.inset(2.0, 0.0), canvas.quiet(SMALL).centered());
+                let wordings = [format!("idle {}", slot_noun(run)), "idle".into()];
+                canvas.label(&wordings, cell.inset(2.0, 0.0), canvas.quiet(SMALL).centered());
             }
             None => {}
         }

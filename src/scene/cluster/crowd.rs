@@ -72,6 +72,9 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     words.take_top(4.0);
     canvas.text(&counts, Rect { h: LINE, ..words }, canvas.ink(SMALL));
     let style = if words.h < 2.0 * LINE { canvas.quiet(SMALL).right() } else { canvas.quiet(SMALL) };
+    if tiled && words.h < 2.0 * LINE {
+        canvas.label(&["on each node: busy cores above, memory below"], words, canvas.quiet(SMALL).centered());
+    }
     canvas.label(
         &[if traffic.rate.0 > 0.0 { format!("network: about {}", traffic.rate) } else { "network: quiet".into() }],
         words.take_bottom(LINE),

@@ -16,7 +16,7 @@ use crate::{
     units::NodeId,
 };
 
-const MOST_CARDS: usize = 8;
+pub(super) const MOST_CARDS: usize = 8;
 const LEAST_CARD: f32 = 80.0;
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, area: Rect) {

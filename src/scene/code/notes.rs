@@ -79,7 +79,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, other: Option<&Run>, panel: R
         rows.remove(rows[..rows.len().min(12)].iter().position(|(note, ..)| note.is_routine()).unwrap_or(0));
     }
 
-    canvas.text("Behind the scenes", title, canvas.quiet(SMALL));
+    canvas.text(
+        if all == 0 { "Behind the scenes: nothing yet" } else { "Behind the scenes" },
+        title,
+        canvas.quiet(SMALL),
+    );
     canvas.label(
         &Vec::from_iter((rows.len() < all).then_some("some are left out")),
         title,

@@ -16,7 +16,7 @@ use crate::scene::{
 /// The least height of a row that stacks its partitions, as the paper does.
 const TALL_ROW: f32 = 160.0;
 /// The least height of a row that names its RDDs in large type.
-const NAMED_ROW: f32 = 104.0;
+const NAMED_ROW: f32 = 100.0;
 /// The least height of a row that has room for every note.
 pub(super) const FULL_ROW: f32 = 300.0;
 /// The most partitions that get a cell each.

@@ -64,7 +64,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, nodes: &[&Node], axis: TimeAx
             canvas.lost(Rect::around(point(outage.x + side / 2.0, band.center().y), side, side));
             let words = rect(outage.x + side + GAP, band.y, outage.w - side - 2.0 * GAP, band.h);
             let wordings = Vec::from_iter(ailment(health).map(|ailment| format!("n{} {ailment}", node.info.node)));
-            canvas.sized(&wordings, words, canvas.ink(BODY));
+            if canvas.sized(&wordings, words, canvas.ink(BODY)).is_none() {
+                // A thin lane lends its label the room of its neighbours.
+                let words = Rect::around(words.center(), words.w, LINE);
+                canvas.chip(&wordings, words.moved(0.0, -GAP), canvas.ink(SMALL), canvas.palette.dead);
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use egui::{Button, Panel, RichText, ScrollArea, Ui};
 
-use super::code;
+use super::{code::TextBox, notebook::Notebook};
 use crate::{
     replay::story::blamed_lines,
     ui::{App, app::Stale, bench::Cause, command::Command, style},
@@ -22,6 +22,7 @@ pub(super) struct Editor {
     due: Option<f64>,
     /// Sets this document's text boxes apart from the last one's, whose typing must not be undone into it.
     id: Option<egui::Id>,
+    notebook: Notebook,
 }
 
 impl App {
@@ -100,10 +101,15 @@ impl App {
         let (now, theme, editor) = (self.now(), self.framing.theme, &mut self.drawers.editor);
         let Some(document) = &mut self.document else { return };
         let id = *editor.id.get_or_insert_with(|| egui::Id::unique(("editor", ui.ctx().cumulative_pass_nr())));
+        let text_box = |name, marked| TextBox { id, name, first_line: 1, marked, theme };
         match document.program.as_mut().filter(|_| !editor.on_scenario) {
             Some(program) => {
                 let line = error.and_then(|error| blamed_lines(&error, &program.name()).first().copied());
-                let Some(text) = code::edit(ui, id, "Program text", &program.text, line, theme) else { return };
+                let edited = match program.is_notebook() && editor.notebook.read(&program.path, &program.text) {
+                    true => editor.notebook.edit(ui, id, line, theme),
+                    false => text_box("Program text", line).fill(ui, &program.text),
+                };
+                let Some(text) = edited else { return };
                 program.text = text;
                 match editor.runs_python_as_typed {
                     true => editor.due = Some(now + PYTHON_PAUSE),
@@ -111,7 +117,7 @@ impl App {
                 }
             }
             None => {
-                let Some(text) = code::edit(ui, id, "Scenario text", document.text(), scenario_line, theme) else {
+                let Some(text) = text_box("Scenario text", scenario_line).fill(ui, document.text()) else {
                     return;
                 };
                 document.set_text(text);

@@ -3,6 +3,7 @@
 mod code;
 mod editor;
 mod faults;
+mod notebook;
 mod setup;
 
 use egui::{Button, Panel, ScrollArea, Sides, Ui};

@@ -160,6 +160,35 @@ fn python_is_edited_run_and_saved_with_its_line_ends() {
 }
 
 #[test]
+fn editing_a_notebook_changes_nothing_but_that_cells_source() {
+    let notebook = r##"{
+ "metadata": {"z": 1.50, "source": ["a"]},
+ "cells": [
+  {"cell_type": "markdown", "source": "# Tötals"},
+  {
+   "cell_type": "code",
+   "outputs": [{"output_type": "stream", "text": ["}]\u00e9"]}],
+   "source": [
+    "rdd = sc.range(8, numSlices=2)\n",
+    "rdd.count()"
+   ],
+   "execution_count": 7
+  }
+ ]
+}"##
+    .replace('\n', "\r\n");
+    let (_folder, path) = saved("lab.ipynb", &notebook);
+    let mut window = Window::open(&path);
+    window.click("Edit");
+    window.fill("Cell 1", "rdd = sc.range(8, numSlices=3)\nrdd.count()  # \"ü\"");
+    window.chord(Modifiers::COMMAND, Key::Enter);
+    assert_eq!((window.partitions(0), window.partitions(1)), (3, 2));
+    window.chord(Modifiers::COMMAND, Key::S);
+    let edited = notebook.replace("numSlices=2", "numSlices=3").replace("count()", r#"count()  # \"ü\""#);
+    assert_eq!(fs::read_to_string(&path).unwrap(), edited);
+}
+
+#[test]
 fn a_new_python_program_runs_before_it_has_a_file() {
     let folder = tempfile::tempdir().unwrap();
     let mut window = Window::typed(TOTALS, "start");
