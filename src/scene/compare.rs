@@ -49,7 +49,9 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
         };
         canvas.text(&words, result, canvas.ink(if row.h >= 40.0 { CAPTION } else { BODY }).bold().right());
     }
-    timeline::draw_playhead(canvas, &runs[0], axis, lanes);
+    if struck(&runs[0]) != Some(runs[0].at.time) {
+        timeline::draw_playhead(canvas, &runs[0], axis, lanes);
+    }
     timeline::draw_ticks(canvas, axis, ticks.y + 2.0);
 
     area.take_top(SMALL);

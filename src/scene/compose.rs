@@ -96,18 +96,19 @@ fn key(page: &Page) -> Vec<Entry> {
     let (first, rest): (&[Entry], &[Entry]) = match page.framing.view {
         View::Overview => (&work, &[Piece(Lost), stopped, Recomputed, Piece(Passed), ShuffleFile, Replica]),
         View::Cluster => (&work, &[Piece(Lost), Recomputed, ShuffleFile, Replica, Words(LRU)]),
-        View::Timeline => (&work, &[Recomputed, failed, stopped]),
+        View::Timeline => (&work, &[Recomputed, Fault, failed, stopped]),
         View::Compare => (&work, &[Recomputed, Fault]),
-        View::Lineage => (&states, &[Recomputed, ShuffleFile, Words("×2 computed twice")]),
+        View::Lineage => (&states, &[Recomputed, ShuffleFile, Shuffle, Marked, Words("×2 computed twice")]),
         View::Shuffle | View::Code => (&states, &[Recomputed, ShuffleFile]),
         View::Jobs | View::Stages | View::Tasks | View::Storage => (&[], &[]),
     };
     let occurs = |entry: &Entry| {
         page.runs.iter().any(|run| match entry {
             Ended { killed: true } => run.counts.at(run.latest()).stopped > 0,
-            Recomputed | Fault => !run.faults.is_empty(),
+            Recomputed | Fault | Piece(Lost) => !run.faults.is_empty(),
             Words(LRU) => run.nodes.len() <= cluster::MOST_CARDS,
-            ShuffleFile => !run.shuffles.is_empty(),
+            Marked => run.rdds.values().take(256).any(|rdd| rdd.level.last().is_some()),
+            ShuffleFile | Shuffle => !run.shuffles.is_empty(),
             Replica => !run.is_logged(),
             _ => true,
         })

@@ -15,7 +15,11 @@ pub(super) const HEIGHT: f32 = 32.0;
 /// Names a run, and says how far it is or how it ended. Returns the room left on its right.
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) -> Rect {
     let (replay, bold) = (run.replay, canvas.ink(BODY).bold());
-    let name = if run.is_ghost { "before the change" } else { replay.name() };
+    let name = match replay.label() {
+        _ if run.is_ghost => "before the change",
+        "lineage" if run.page.runs.len() == 1 => "Spark",
+        _ => replay.name(),
+    };
     let name = canvas.text(name, Rect { w: area.w.min(360.0), ..area }, bold);
     area.take_left(name + 12.0);
     if let Some(ending) = replay.ending(run.at) {

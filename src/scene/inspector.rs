@@ -19,8 +19,8 @@ const MOST_NOTES: usize = 8;
 struct Line<'a> {
     text: &'a str,
     style: Style,
-    /// For a line in the chain of causes: whether it starts its link, and what the link is about.
-    link: Option<(bool, Subject)>,
+    /// For a line in the chain of causes: whether it starts its link, what the link is about, and all its words.
+    link: Option<(bool, Subject, &'a str)>,
     /// The space above it, which sets one statement off from the last.
     lead: f32,
 }
@@ -47,7 +47,7 @@ fn lay_out<'a>(
         lines.extend(wrapped.map(|(nth, text)| Line { lead: lead(nth), ..plain(text, ink) }));
     }
     if !explanation.records.is_empty() {
-        lines.extend([plain("", heading), plain("Records", heading)]);
+        lines.extend([plain("", heading), plain("Some of its records", heading)]);
         lines.extend(explanation.records.iter().map(|record| plain(record, canvas.ink(SMALL).mono())));
     }
     if !links.is_empty() {
@@ -59,7 +59,7 @@ fn lay_out<'a>(
         lines.extend(wrapped.map(|(nth, text)| Line {
             text,
             style: ink,
-            link: Some((nth == 0, subject)),
+            link: Some((nth == 0, subject, link.as_str())),
             lead: lead(nth),
         }));
     }
@@ -98,8 +98,8 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, panel: Rect
     {
         let mut row = area.take_top(line.height());
         row.take_top(*lead);
-        if let Some((starts, subject)) = *link {
-            run.target(canvas, row, subject, (*text).to_owned());
+        if let Some((starts, subject, words)) = *link {
+            run.target(canvas, row, subject, words.to_owned());
             let dot = row.take_left(LINE).at(0.25, 0.5);
             if starts {
                 let above = previous.replace(dot).map(|above: super::Point| [point(above.x, above.y + 4.0), dot]);

@@ -140,6 +140,10 @@ pub(super) enum Entry {
     },
     Fault,
     ShuffleFile,
+    /// The band of a wide dependency.
+    Shuffle,
+    /// The outline of an RDD that is to be kept.
+    Marked,
     Replica,
     Words(&'static str),
 }
@@ -158,6 +162,9 @@ impl Entry {
             Self::Ended { killed: true } => "stopped by the driver",
             Self::Fault => "fault",
             Self::ShuffleFile => "shuffle file",
+            Self::Shuffle => "shuffle",
+            Self::Marked if brief => "marked",
+            Self::Marked => "marked to be kept",
             Self::Replica if brief => "replica",
             Self::Replica => "replicated file",
             Self::Words(words) => words,
@@ -183,6 +190,8 @@ pub(super) fn draw_key(canvas: &mut Canvas, entries: &[Entry], mut area: Rect) {
             Entry::Computed => drop(canvas.piece(mark, mark, state(Status::Passed), false)),
             Entry::Recomputed => canvas.core(mark, Activity::Compute, true, false),
             Entry::ShuffleFile => canvas.sheet(mark.inset(1.5, 0.0), state(Status::Disk), false),
+            Entry::Shuffle => canvas.fill(mark, 0.0, NETWORK.with_opacity(0.3)),
+            Entry::Marked => canvas.frame(mark.inset(1.0, 1.0), 4.0, Stroke::new(RING, MEMORY)),
             Entry::Replica => canvas.cylinder(mark, DISK),
             Entry::Ended { killed } => canvas.ended(mark, killed),
             Entry::Fault => canvas.line([mark.at(0.5, 0.0), mark.at(0.5, 1.0)], Stroke::new(HATCH_WIDTH, LOST)),

@@ -103,7 +103,7 @@ impl<'p> Picture<'p> {
             true => counted(all, noun),
             false => format!("{shown} of {}", counted(all, noun)),
         };
-        let middle = if shuffle.combines { "buckets, after the combiner" } else { "buckets, one a reducer" };
+        let middle = if shuffle.combines { "buckets, after the combiner" } else { "a bucket for each reducer" };
         let titles =
             [&some(maps, self.maps(), "map"), "", middle, "network", &some(reducers, self.reducers(), "reducer")];
         for (title, width) in titles.into_iter().zip(widths) {

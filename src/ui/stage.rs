@@ -72,7 +72,9 @@ impl App {
             let response =
                 ui.interact(paint::place(origin, target.rect), ui.scope_id().with((run, subject)), Sense::click());
             let selected = self.framing.selection.as_ref() == Some(&target.selection);
-            response.widget_info(|| WidgetInfo::selected(Role::Button, true, selected, &target.label));
+            let compared = self.show.as_ref().and_then(|show| show.runs.get(run).filter(|_| show.runs.len() > 1));
+            let label = || compared.map_or(target.label.clone(), |run| format!("{}, in {}", target.label, run.name()));
+            response.widget_info(|| WidgetInfo::selected(Role::Button, true, selected, label()));
             if response.clicked() {
                 self.framing.unfolded ^= selected && matches!(subject, Subject::Rdd(_));
                 self.select(Some(target.selection));

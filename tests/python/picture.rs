@@ -54,7 +54,7 @@ scaled.sum()
     let notes: Vec<_> = script(body).rdds().into_iter().skip(1).map(|rdd| rdd.notes.join(" ")).collect();
     assert_eq!(notes.len(), 2);
     assert_in_order(&notes[0], &["frozen on line 5, with factor = 2"]);
-    assert_in_order(&notes[1], &["frozen on line 7, with factor = 3", "captured this step again"]);
+    assert_in_order(&notes[1], &["frozen on line 7, with factor = 3", "freezes the steps before it afresh"]);
 }
 
 #[test]
@@ -120,11 +120,11 @@ sc.parallelize([[1], [2]], 2).fold([], lambda a, b: a.extend(b) or a)
     });
     let parts = [
         "its own copy of step = 1",
-        "Began with the zero, 10. Returned 11.",
-        "the zero once more, 10. With 11 that is 21.",
+        "Began with zeroValue = 10. Returned 11.",
+        "one more zeroValue = 10. With 11 that is 21.",
         "With 2 more it is 91.",
-        "Began with the zero, []. Returned [",
-        "the zero once more, []. With [1] that is [1]. With [2] that is [1, 2].",
+        "Began with zeroValue = []. Returned [",
+        "one more zeroValue = []. With [1] that is [1]. With [2] that is [1, 2].",
     ];
     assert_in_order(&notes.collect::<String>(), &parts);
 }

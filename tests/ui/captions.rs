@@ -39,7 +39,7 @@ fn a_calm_run_tells_its_action_cache_shuffle_and_skip_in_the_programs_names() {
     assert_says(&captions, "reduceByKey combines");
     assert_says(&captions, "Stage 2 is skipped: an earlier job left its shuffle files on disk.");
     assert_says(&captions, "pairs now comes from memory");
-    assert_says(&captions[captions.len() - 1..], "with 12 tasks in 3 jobs.");
+    assert_says(&captions[captions.len() - 1..], "skipped a stage, whose shuffle files were still on disk.");
 }
 
 #[test]

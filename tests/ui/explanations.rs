@@ -56,7 +56,7 @@ fn an_ordinary_task_runs_because_of_its_stage_and_its_action() {
     let why = ask(&show(TOTALS, &[]).runs[0], "task:0");
     let [plan, stage, action] = chain(&why)[..] else { panic!("{why:#?}") };
     assert!(plan.ends_with("set out to compute lines and pairs."), "{plan}");
-    assert_eq!(stage, "Stage 0, which readies pairs for reduceByKey, began with 4 tasks.");
+    assert_eq!(stage, "Stage 0, which writes pairs to shuffle files for reduceByKey, began with 4 tasks.");
     assert_eq!(action, "count on line 24 started job 0.");
 }
 

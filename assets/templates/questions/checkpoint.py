@@ -1,10 +1,9 @@
-from pyspark import SparkContext
+from pyspark import SparkContext, StorageLevel
 
 sc = SparkContext()
 sc.setCheckpointDir("checkpoints")
-numbers = sc.parallelize(range(30), 3)
-squares = numbers.map(lambda n: n * n)
-squares.checkpoint()
-print(squares.count())
-plus = squares.map(lambda n: n + 1)
-print(plus.count())
+persisted = sc.range(30, numSlices=3).map(abs).persist(StorageLevel.DISK_ONLY)
+persisted.count()
+saved = sc.range(30, numSlices=3).map(abs)
+saved.checkpoint()
+saved.count()

@@ -1,5 +1,8 @@
 from pyspark import SparkContext
 
 sc = SparkContext()
-print(sc.parallelize([1, 2, 3, 4, 5, 6], 2).fold(10, lambda a, b: a + b))
-print(sc.parallelize([1, 2, 3, 4, 5, 6], 3).fold(10, lambda a, b: a + b))
+whole, halves = sc.parallelize([1, 2, 3, 4], 1), sc.parallelize([1, 2, 3, 4], 2)
+print("fold, 1 partition:", whole.fold(10, lambda a, b: a + b))
+print("fold, 2 partitions:", halves.fold(10, lambda a, b: a + b))
+print("reduce, 1 partition:", whole.reduce(lambda a, b: a - b))  # ((1 - 2) - 3) - 4
+print("reduce, 2 partitions:", halves.reduce(lambda a, b: a - b))  # (1 - 2) - (3 - 4)

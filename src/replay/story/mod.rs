@@ -6,6 +6,7 @@ mod beat;
 mod chain;
 mod edit;
 mod explain;
+mod finding;
 mod news;
 mod pace;
 mod sentence;

@@ -168,7 +168,7 @@ impl Teller<'_> {
     pub fn purpose(&self, stage: &StageInfo) -> String {
         let name = self.name(stage.rdd);
         match stage.kind {
-            StageKind::Map { shuffle } => format!("which readies {name} for {}", self.shuffle(shuffle)),
+            StageKind::Map { shuffle } => format!("which writes {name} to shuffle files for {}", self.shuffle(shuffle)),
             StageKind::Save => format!("which writes {name} to the replicated file system"),
             StageKind::Result => format!("which computes {name} for {}", self.job(stage.job).action),
             StageKind::Setup => "which only sets up a MapReduce job".into(),

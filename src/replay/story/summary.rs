@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     teller::Teller,
-    words::{fit, fit_error, many},
+    words::{fit, fit_error, list, many},
 };
 use crate::{
     trace::EventKind,
@@ -84,38 +84,49 @@ pub(super) fn result(runs: &[Teller]) -> String {
         }
         ([], Some((_, error))) => fit_error([format!("Every run failed: {error}.")]),
         ([only], None) => alone(only),
-        ([fastest, ..], Some((run, error))) => {
-            let others = match finished.len() {
-                1 => format!("{} took {}", fastest.label(), fastest.trace().end()),
-                count => format!("{count} runs finished"),
-            };
-            fit_error([format!("{others}. {} failed: {error}.", run.label())])
+        (finished, Some((run, error))) => {
+            let others = list(&Vec::from_iter(finished.iter().map(|run| quoted(run))), 2);
+            fit_error([format!("{others} finished, but {} failed: {error}.", quoted(run))])
         }
-        ([fastest, .., slowest], None) => {
-            let (a, b) = (fastest.label(), slowest.label());
-            let (quick, slow) = (fastest.trace().end(), slowest.trace().end());
-            let factor = slow.seconds() / quick.seconds();
-            let same = finished.iter().all(|run| answers(run).eq(answers(fastest)));
-            let answer = match answers(fastest).next() {
-                None => "",
-                Some(_) if !same => " The answers differ.",
-                Some(_) if finished.iter().all(|run| output(run).eq(output(fastest))) => " Same answer.",
-                Some(_) => " Same answer, other output.",
-            };
-            if !factor.is_finite() || factor < LEVEL {
-                return fit([
-                    format!("{a} took {quick} and {b} {slow}: about the same.{answer}"),
-                    format!("All took about {quick}.{answer}"),
-                ]);
-            }
-            let factor = three_digits(factor);
-            fit([
-                format!("{a} was {factor}× faster than {b}: {quick} against {slow}.{answer}"),
-                format!("{a} was {factor}× faster than {b}.{answer}"),
-                format!("{a} was {factor}× faster.{answer}"),
-            ])
-        }
+        ([fastest, .., slowest], None) => compared(runs, fastest, slowest),
     }
+}
+
+/// A name of several words would run into the sentence around it.
+fn quoted(run: &Teller) -> String {
+    if run.replay.label().contains(' ') { format!("“{}”", run.label()) } else { run.label() }
+}
+
+fn compared(runs: &[Teller], fastest: &Teller, slowest: &Teller) -> String {
+    let (a, b) = (quoted(fastest), quoted(slowest));
+    let (quick, slow) = (fastest.trace().end(), slowest.trace().end());
+    let each = runs
+        .iter()
+        .enumerate()
+        .map(|(nth, run)| format!("{}{} {}", quoted(run), if nth == 0 { " took" } else { "" }, run.trace().end()));
+    let each = list(&Vec::from_iter(each), runs.len());
+    // Other programs may well print in another order, but a fault should change nothing.
+    let struck_alone = |run: &&Teller| run.replay.faults.is_empty() != fastest.replay.faults.is_empty();
+    let difference = match () {
+        _ if runs.iter().any(|run| answers(run).ne(answers(fastest))) => Some("The answers differ."),
+        _ if runs.iter().filter(struck_alone).any(|run| output(run).ne(output(fastest))) => Some("The output differs."),
+        _ => None,
+    };
+    if let Some(difference) = difference {
+        return fit([format!("{difference} {each}."), format!("{difference} {a} was the fastest."), difference.into()]);
+    }
+    let answer = if answers(fastest).next().is_some() { " Same answer." } else { "" };
+    let factor = slow.seconds() / quick.seconds();
+    if !factor.is_finite() || factor < LEVEL {
+        return fit([format!("{each}: about the same.{answer}"), format!("All took about {quick}.{answer}")]);
+    }
+    let factor = three_digits(factor);
+    let listed = [format!("{each}.{answer}"), format!("{each}.")].into_iter().filter(|_| runs.len() == 3);
+    fit(listed.chain([
+        format!("{a} was {factor}× faster than {b}: {quick} against {slow}.{answer}"),
+        format!("{a} was {factor}× faster than {b}.{answer}"),
+        format!("{a} was {factor}× faster.{answer}"),
+    ]))
 }
 
 fn alone(run: &Teller) -> String {
@@ -124,7 +135,7 @@ fn alone(run: &Teller) -> String {
     match counts.recomputed {
         _ if run.replay.rdds.is_empty() => "The program made no RDD, so the cluster had nothing to do.".into(),
         _ if run.replay.jobs.is_empty() => "Nothing ran: transformations are lazy, and no action was called.".into(),
-        0 => format!("Done in {end}, with {tasks} in {}.", many(run.replay.jobs.len(), "job")),
+        0 => run.finding().unwrap_or(format!("Done in {end}, with {tasks} in {}.", many(run.replay.jobs.len(), "job"))),
         redone => format!("Done in {end}. Of {tasks}, {redone} redid lost work."),
     }
 }

@@ -9,7 +9,10 @@ pub(super) fn fit(wordings: impl IntoIterator<Item = String>) -> String {
 
 /// The point of an error is often at its end, so it gets more room. If that is too little, its first sentence does.
 pub(super) fn fit_error(wordings: impl IntoIterator<Item = String>) -> String {
-    let caption = fit_within(ERROR_LENGTH, wordings);
+    // An error's class in brackets says again what its message does.
+    let is_class = |word: &str| word.starts_with('[') && word.contains('_') && !word.contains(char::is_lowercase);
+    let plain = |text: String| Vec::from_iter(text.split(' ').filter(|word| !is_class(word))).join(" ");
+    let caption = fit_within(ERROR_LENGTH, wordings.into_iter().map(plain));
     let end = caption.match_indices(". ").find(|(end, _)| *end >= CAPTION_LENGTH / 2 && caption.ends_with('…'));
     end.map_or(caption.clone(), |(end, _)| caption[..=end].to_owned())
 }

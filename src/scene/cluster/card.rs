@@ -72,7 +72,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, card
         return;
     }
     if health != Health::Down {
-        let named = large || (tall && card.w >= 150.0);
+        let named = large || (tall && card.w >= 150.0) || (card.h >= 112.0 && card.w >= 300.0);
         let mut gauge = area.take_bottom(if named { LINE + 2.0 } else { 10.0 });
         if named {
             canvas.inline("memory", &mut gauge, canvas.quiet(SMALL), GAP);
@@ -138,6 +138,9 @@ fn draw_counts(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
     let holdings = node.holdings.at(run.at);
     let kinds = IncidentKind::ALL.into_iter().filter(|&kind| holdings.incidents(kind) > 0);
     let counts: Vec<_> = kinds.map(|kind| incident_noun(kind, holdings.incidents(kind))).collect();
-    let wordings: Vec<_> = (1..=counts.len()).rev().map(|kept| counts[..kept].join(", ")).collect();
+    let wordings: Vec<_> = (1..=counts.len())
+        .rev()
+        .map(|kept| counts[..kept].join(", ") + if kept < counts.len() { ", …" } else { "" })
+        .collect();
     canvas.label(&wordings, area, canvas.quiet(SMALL).right());
 }

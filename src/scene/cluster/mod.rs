@@ -70,7 +70,7 @@ fn draw_driver(canvas: &mut Canvas, run: &Run, room: Rect, most_width: f32) -> R
     let returned = replay.jobs_so_far(at).last().and_then(|(_, job)| job.returned.get(at));
     let long = match returned {
         _ if dead => "driver dead".to_owned(),
-        Some(bytes) => format!("driver holds {bytes}"),
+        Some(bytes) => format!("driver: {bytes} of results"),
         None => "driver".to_owned(),
     };
     let style = canvas.ink(SMALL).centered();

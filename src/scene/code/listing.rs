@@ -15,6 +15,9 @@ use crate::{
 pub(in crate::scene) const ROW: f32 = 24.0;
 /// Beside each line, for its RDD or its jobs.
 const MADE: f32 = 72.0;
+/// The most partitions that get a cell each there, and the room that more than a few get.
+const MOST_CELLS: u32 = 16;
+const MORE_CELLS: f32 = 40.0;
 const NUMBERS: f32 = 48.0;
 /// How far back to look for what each line made.
 const RECENT: usize = 2048;
@@ -89,14 +92,19 @@ impl<'a> Listing<'a> {
             canvas.text(&number.to_string(), row.take_left(NUMBERS), canvas.quiet(SMALL).mono().right());
             row.take_left(SMALL);
             if let Some(made) = made.get(&number) {
-                let width = (f32::from(made.rdd.is_some()) + f32::from(!made.jobs.is_empty())) * MADE;
+                let width = (f32::from(made.rdd.is_some()) + f32::from(!made.jobs.is_empty())) * MADE + made.more();
                 let beside = row.take_right(width);
                 made.draw(canvas, run, Rect::around(beside.center(), width - GAP, ROW));
             }
             let comment = ["#", "//"].iter().any(|mark| text.trim_start().starts_with(mark));
             canvas.text(&text, row, if comment { canvas.quiet(size) } else { canvas.ink(size) }.mono());
-            if self.blamed.first() == Some(&number) {
-                canvas.label(&["raised here"], row.inset(4.0, 0.0), canvas.ink(SMALL).bold().right());
+            let raised = self.blamed.first() == Some(&number);
+            if raised || (blamed && made.get(&number).is_none_or(|made| made.jobs.is_empty())) {
+                canvas.label(
+                    &[if raised { "raised here" } else { "caused here" }],
+                    row.inset(4.0, 0.0),
+                    canvas.ink(SMALL).bold().right(),
+                );
             } else if let Some(rdd) = made.get(&number).and_then(|made| made.rdd) {
                 canvas.label(&[counted(rdd.info.partitions, "partition")], row, canvas.quiet(SMALL).right());
             }
@@ -127,16 +135,20 @@ fn made_by_lines<'a>(run: &Run<'a>, file: &str) -> BTreeMap<u32, Made<'a>> {
 }
 
 impl Made<'_> {
+    fn more(&self) -> f32 {
+        if self.rdd.is_some_and(|rdd| (7..=MOST_CELLS).contains(&rdd.info.partitions)) { MORE_CELLS } else { 0.0 }
+    }
+
     fn draw(&self, canvas: &mut Canvas, run: &Run, mut area: Rect) {
         if let Some(rdd) = self.rdd {
-            let body = area.take_right(56.0).inset(0.0, 3.0);
+            let body = area.take_right(56.0 + self.more()).inset(0.0, 3.0);
             canvas.shape(body, 5.0, Some(canvas.palette.page), Some(Stroke::new(HAIRLINE, canvas.palette.ink)));
             let (inside, count) = (body.inset(4.0, 3.0), rdd.info.partitions);
-            for partition in (0..count).take_while(|_| count <= 6) {
+            for partition in (0..count).take_while(|_| count <= MOST_CELLS) {
                 let cell = inside.column(partition as usize, count as usize, 2.0);
                 canvas.piece(cell, cell, rdd.partitions.state(partition, run.at), false);
             }
-            if count > 6 {
+            if count > MOST_CELLS {
                 draw_strip(canvas, run, &rdd.partitions, count, inside);
             }
             run.target(canvas, body, Subject::Rdd(rdd.info.rdd), format!("RDD {}", rdd.name()));

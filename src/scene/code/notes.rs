@@ -39,12 +39,15 @@ impl Note {
                 let which = match partitions[..] {
                     [only] => format!("partition {only}"),
                     [first, _, .., last] if last.abs_diff(first) as usize == partitions.len() - 1 => {
-                        format!("partitions {first} to {last}")
+                        format!("each of partitions {first} to {last}")
                     }
                     [_, _] | [_, _, _] => {
-                        format!("partitions {}", Vec::from_iter(partitions.iter().map(u32::to_string)).join(", "))
+                        format!(
+                            "each of partitions {}",
+                            Vec::from_iter(partitions.iter().map(u32::to_string)).join(", ")
+                        )
                     }
-                    _ => counted(partitions.len() as u64, "partition"),
+                    _ => format!("each of {} partitions", partitions.len()),
                 };
                 format!("job {job}, {which}{}", if *redone { ", redone" } else { "" })
             }

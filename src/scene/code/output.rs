@@ -27,6 +27,8 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, other: Option<&Run>, panel: R
         false => "Output",
     };
     canvas.text(heading, title, canvas.quiet(SMALL));
+    let spoken = printed.iter().fold("Output:".to_owned(), |all, line| format!("{all} {}", line.text));
+    run.target(canvas, title, Subject::Driver, spoken);
     if let Some(Err(error)) = run.replay.ending(run.at) {
         area = draw_error(canvas, error, area, printed.len());
     }
@@ -80,7 +82,8 @@ fn draw_error(canvas: &mut Canvas, error: &str, mut area: Rect, printed: usize) 
     let (style, room) = (canvas.ink(SMALL).mono(), ((area.h - kept - GAP) / LINE) as usize);
     let mut lines = Vec::new();
     for line in Vec::from_iter(error.lines().rev().take(room)).into_iter().rev() {
-        let indent = (line.len() - line.trim_start().len()).min(16) as f32 * style.width(" ");
+        let indent = (line.len() - line.trim_start().len()) as f32 * style.width(" ");
+        let indent = indent.min(area.w * 0.75);
         lines.extend(style.font.wrap(line, area.w - SMALL - indent, 8).into_iter().map(|text| (indent, text)));
     }
     let lines = &lines[lines.len().saturating_sub(room)..];

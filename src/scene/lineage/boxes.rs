@@ -191,13 +191,16 @@ fn notes(run: &Run, item: &Item, ending: Option<Ending>) -> Vec<(Vec<String>, bo
     }
     if let Some((_, reliable)) = rdd.cut.filter(|_| rdd.is_cut(run.at)) {
         let kind = if reliable { "checkpoint" } else { "local checkpoint" };
-        notes.push((vec![kind.into()], true));
+        let full = reliable.then(|| "replicated checkpoint".to_owned());
+        notes.push((full.into_iter().chain([kind.into()]).collect(), true));
     }
     if rdd.level.at(run.at).is_some() && !run.replay.knows_blocks() {
         notes.push((vec!["cache unknown".into(), "cache?".into()], false));
     } else if rdd.level.at(run.at).is_some() && !run.replay.strategy().is_hadoop() {
         let stored = grouped(rdd.cached.at(run.at));
-        notes.push((vec![format!("{stored} of {count} stored"), format!("{stored} stored")], false));
+        let local = rdd.level.at(run.at).is_some_and(|level| !level.memory);
+        let place = if local { "on local disk" } else { "stored" };
+        notes.push((vec![format!("{stored} of {count} {place}"), format!("{stored} {place}")], false));
     }
     let placed = |parent: &ParentInfo| {
         matches!(parent.edge, Edge::Narrow(_))

@@ -88,7 +88,7 @@ struct Drawing<'d> {
 impl Drawing<'_> {
     fn stroke(&self, canvas: &Canvas, walked: bool) -> Stroke {
         match () {
-            _ if self.cut => Stroke::new(HAIRLINE, canvas.palette.rule),
+            _ if self.cut => Stroke::new(HAIRLINE, canvas.palette.line.with_opacity(0.5)),
             _ if walked => Stroke::new(RING, canvas.palette.ink),
             _ => Stroke::new(OUTLINE, canvas.palette.line),
         }

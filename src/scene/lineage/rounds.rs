@@ -28,11 +28,12 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let rounds = Vec::from_iter(sampled(run.replay));
     let moral = match rounds.windows(2).all(|pair| pair[1].depth > pair[0].depth) {
         true => {
-            "Caching cuts no lineage. In Spark each task carries all of it, and a few hundred steps overflow the stack."
+            "Caching cuts no lineage. Spark packs all of it into each task, so every round takes longer to send, and a \
+             few hundred steps overflow the stack."
         }
         false => "Only reliable storage, such as a checkpoint, cuts the lineage short.",
     };
-    canvas.paragraph(moral, &mut area.take_bottom(2.0 * LINE), canvas.ink(SMALL), 2);
+    canvas.paragraph(moral, &mut area.take_bottom(2.0 * LINE), canvas.ink(SMALL).bold(), 2);
     let mut plot = |nth: usize, title: &str, unit: Unit, figure: fn(&Round) -> f64| {
         let value = |round: &&Round| if run.at.has_seen(round.begun) { figure(round).into() } else { Value::default() };
         let chart = Chart {

@@ -54,9 +54,11 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram) {
         let between_shuffles =
             wide().any(|link| items.contains(&link.to)) && wide().any(|link| items.contains(&link.from));
         let wordings = wordings(run, stage, between_shuffles);
+        let spoken =
+            if wordings[0].starts_with("stage") { wordings[0].clone() } else { format!("stage {id}: {}", wordings[0]) };
         let style = if active || stressed { canvas.ink(SMALL) } else { canvas.quiet(SMALL) };
         canvas.chip(&wordings, rect(area.x + GAP, area.y - LINE / 2.0, area.w - GAP, LINE), style, palette.page);
-        run.target(canvas, area.inset(0.0, -4.0), Subject::Stage(id), wordings[0].clone());
+        run.target(canvas, area.inset(0.0, -4.0), Subject::Stage(id), spoken);
     }
 }
 
@@ -123,7 +125,7 @@ fn wordings(run: &Run, stage: &Stage, between_shuffles: bool) -> Vec<String> {
         (StageStatus::Failed, _) => vec![format!("{plain} failed"), "failed".into()],
         (_, attempts @ 2..) => vec![format!("{plain}, attempt {attempts}"), format!("{plain} again")],
         _ if stage.info.kind == StageKind::Result => {
-            Vec::from_iter(run.replay.job(stage.info.job).map(|job| format!("{plain}: {}", job.info.action)))
+            Vec::from_iter(run.replay.job(stage.info.job).map(|job| format!("{plain}: {}()", job.info.action)))
         }
         _ => Vec::new(),
     };

@@ -2,7 +2,10 @@
 
 use crate::{
     replay::{Task, skew},
-    scene::{numbers::counted, run::Run},
+    scene::{
+        numbers::{brief, counted},
+        run::Run,
+    },
     trace::{Edge, Outcome, StepInfo},
     units::three_digits,
 };
@@ -26,6 +29,7 @@ pub(super) fn of(run: &Run, task: &Task) -> Vec<String> {
         let remarks = Vec::from_iter(burden(run, task).into_iter().chain(fate.first().cloned()));
         wordings.extend((1..=remarks.len()).rev().map(|kept| format!("{name}: {}", remarks[..kept].join(", "))));
         wordings.extend(fate);
+        wordings.extend((steps.len() > 2).then(|| format!("{name}: record by record through {chain}")));
         wordings.extend([format!("{name}: {chain}"), name]);
     } else {
         wordings.extend(fate);
@@ -72,7 +76,5 @@ fn large_partition(run: &Run, step: &StepInfo) -> Option<String> {
     records.sort_unstable();
     let usual = *records.get(records.len().checked_sub(1)? / 2).filter(|usual| **usual > 0)?;
     let large = step.records as f64 >= UNUSUAL * usual as f64;
-    large.then(|| {
-        format!("{}× the usual {}", three_digits(step.records as f64 / usual as f64), counted(usual, "record"))
-    })
+    large.then(|| format!("{}, where most have {}", counted(step.records, "record"), brief(usual)))
 }

@@ -85,7 +85,8 @@ fn draw_names(canvas: &mut Canvas, run: &Run, nodes: &[&Node], band: impl Fn(usi
                 let room = rect(band(nth).x - GUTTER - GAP, band(nth).center().y - SMALL / 2.0, GUTTER, SMALL);
                 let style = if pressing { canvas.ink(SMALL).bold() } else { canvas.quiet(SMALL) };
                 if canvas.label(&[format!("n{id}")], room, style.right()).is_some() {
-                    run.target(canvas, room, Subject::Node(id), format!("Lanes of node n{id}"));
+                    let trouble = run.trouble(node).map_or(String::new(), |trouble| format!(": {trouble}"));
+                    run.target(canvas, room, Subject::Node(id), format!("Node n{id}{trouble}"));
                 }
             }
         }

@@ -17,7 +17,7 @@ fn a_scenario_opens_playing_and_stops_on_its_result() {
     assert!(window.says("Pause") && window.draws("Totals"));
     window.until(|window| window.says("Play") && !window.says("Pause"));
     assert_eq!(window.cue().time, window.show().runs[0].end());
-    assert!(window.draws("Done in"));
+    assert!(window.draws("done in"));
 }
 
 #[test]

@@ -14,6 +14,7 @@ from pyspark.broadcast import Broadcast
 from .records import pack, preview, size
 
 _SHOWN = 3
+_FROZEN = "Its function was frozen on line"
 
 
 def captives(work: Iterable[object]) -> dict[str, Any]:
@@ -60,7 +61,11 @@ def name_accumulators(variables: dict[str, Any]) -> None:
 
 def freezing_note(variables: dict[str, Any], line: int) -> str | None:
     copies = _copies(variables)
-    return f"Its function was frozen on line {line}, with {copies}." if copies and line else None
+    return f"{_FROZEN} {line}, with {copies}." if copies and line else None
+
+
+def is_freezing_note(note: str) -> bool:
+    return note.startswith(_FROZEN)
 
 
 def copying_note(variables: dict[str, Any]) -> str | None:
@@ -74,7 +79,7 @@ def _copies(variables: dict[str, Any]) -> str | None:
         return None
     values = ", ".join(f"{name} = {preview(value, 24)}" for name, value in list(copied.items())[:_SHOWN])
     total = sum(size([value]) for value in copied.values())
-    return f"{values}{', …' * (len(copied) > _SHOWN)} ({total:,} B)"
+    return f"{values}{', …' * (len(copied) > _SHOWN)} ({total:,} bytes)"
 
 
 def unpicklable(variables: dict[str, Any]) -> str | None:

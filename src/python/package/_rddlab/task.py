@@ -136,7 +136,7 @@ class Task:
         if "reducers" in spec:
             return self._shuffle(function, spec["reducers"], args, spec["sample"])
         # The user's function may change the zero in place.
-        opening = f"Began with the zero, {preview(args[0], 24)}. " if function is results.folded else ""
+        opening = f"Began with zeroValue = {preview(args[0], 24)}. " if function is results.folded else ""
         result = self._metered(function, sink, *args)
         if isinstance(result, results.PartFile):
             return {"result": self._chunk(result, 0, 0), "written": len(result)}

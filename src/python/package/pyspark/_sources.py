@@ -44,7 +44,7 @@ class Sources:
         if not 1 <= count <= MOST_PARTITIONS:
             raise ValueError(f"numSlices is {count}; it should be from 1 to {MOST_PARTITIONS:,}")
         if numSlices is None:
-            calls.current().note = f"It has {count} partitions: the default parallelism, which is usually one a core."
+            calls.current().note = f"It has {count} partitions: the default parallelism, usually one for each core."
         items = c if isinstance(c, builtins.range) else list(c)
         # A list is cut between its pickled batches, and a range anywhere.
         batch = 1 if items is c else max(1, min(len(items) // count, self._batchSize or _LARGEST_BATCH))

@@ -92,7 +92,7 @@ impl Inquiry<'_> {
                 (true, _, None) => format!("{input} is shuffled: {operator} deals its records out anew."),
                 (true, None, _) => format!("{input} is shuffled: it has no partitioner, so a key can be anywhere."),
                 (true, Some(_), _) if fits && all_move => {
-                    format!("{input} is shuffled despite its partitioner: this {operator} moves all its inputs unless all match.")
+                    format!("{input} is shuffled despite its partitioner: this {operator} moves all its inputs unless all match in partitioner and count.")
                 }
                 (true, Some(how), _) => {
                     let layout = format!("{how}, {}", many(parent.partitions, "partition"));
@@ -105,7 +105,7 @@ impl Inquiry<'_> {
             });
         }
         if let Some(how) = &rdd.info.partitioner {
-            self.fact(format!("Its partitioner is {how}."));
+            self.fact(format!("{} itself has a {how} partitioner.", teller.name(rdd.info.rdd)));
         }
     }
 

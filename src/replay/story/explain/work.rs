@@ -84,6 +84,7 @@ impl Inquiry<'_> {
         let operators = tasks.first().map(|task| teller.pipeline(self.replay.steps(task))).unwrap_or_default();
         if operators.len() > 1 {
             self.fact(format!("Each task streams its records through {} in one pass.", list(&operators, 6)));
+            self.fact("No step waits for the one before to finish, unless it sorts or groups.");
         }
         let began = stage.attempts.first().map_or(at, |attempt| attempt.life.start.before());
         let cores: u32 = self

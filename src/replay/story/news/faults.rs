@@ -42,6 +42,9 @@ impl Damage {
         };
         let blocks = match self.blocks[..] {
             [(_, partition)] => format!("partition {partition} of {}", names[0]),
+            [(first, _), .., (last, _)] if first != last && names.len() == 1 => {
+                format!("{} from the rounds of {}", many(self.blocks.len(), "partition"), names[0])
+            }
             _ => format!("{} of {}", many(self.blocks.len(), "partition"), list(&names, 2)),
         };
         [lost(blocks.clone(), self.tasks), lost(blocks, 0), lost(many(self.blocks.len(), "block"), self.tasks)]

@@ -42,7 +42,8 @@ class RDD(Saving):
 
     def __reduce__(self) -> NoReturn:
         message = (
-            "a task's function or a broadcast uses an RDD, but only the driver can (SPARK-5063)\n"
+            "a task's function or a broadcast uses an RDD; RDDs and sc exist only on the driver, "
+            "which alone starts jobs (SPARK-5063)\n"
             "help: join the two RDDs, or collect() the smaller one and broadcast it"
         )
         raise PySparkRuntimeError(message, "RDD_TRANSFORM_ONLY_VALID_ON_DRIVER")

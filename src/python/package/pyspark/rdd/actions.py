@@ -88,7 +88,7 @@ class Actions(Narrow):
             guess = int(1.5 * num * scanned / len(taken)) - scanned if taken else total
             end = min(scanned + max(1, min(guess, scanned * _TAKE_GROWTH)), total)
             which = f"partition {scanned}" if end == scanned + 1 else f"partitions {scanned} to {end - 1}"
-            purpose = f"Scans {which} of {total}, with {num - len(taken)} still to find."
+            purpose = f"Has {len(taken)} of {num} records, so it scans {which} of {total}."
             taken += self._gather(
                 results.first, index(num) - len(taken), partitions=range(scanned, end), purpose=purpose
             )
@@ -148,7 +148,7 @@ class Actions(Narrow):
     @value_action
     def reduce(self, f: Function) -> Any:
         first, *rest = _nonempty(self._gather(results.reduced, f))
-        return self._merge(f, "the first result", first, rest)
+        return self._merge(f, "the first result,", first, rest)
 
     @value_action
     def fold(self, zeroValue: Any, op: Function) -> Any:
@@ -156,11 +156,11 @@ class Actions(Narrow):
 
     @value_action
     def aggregate(self, zeroValue: Any, seqOp: Function, combOp: Function) -> Any:
-        return self._merge(combOp, "the zero once more", zeroValue, self._run(results.folded, zeroValue, seqOp))
+        return self._merge(combOp, "one more zeroValue =", zeroValue, self._run(results.folded, zeroValue, seqOp))
 
     def _merge(self, merge: Function, start: str, total: Any, parts: list[Any]) -> Any:
         """Folds the partitions' results on the driver, and tells the trace how that went."""
-        story = f"The driver begins with {start}, {preview(total, 24)}."
+        story = f"The driver begins with {start} {preview(total, 24)}."
         for part in parts[:_TOLD_MERGES]:
             story += f" With {preview(part, 24)} that is"
             total = merge(total, part)
@@ -168,7 +168,8 @@ class Actions(Narrow):
         if rest := parts[_TOLD_MERGES:]:
             total = functools.reduce(merge, rest, total)
             story += f" With {len(rest):,} more it is {preview(total, 24)}."
-        self.ctx._session.note_last_job(story)
+        if parts:
+            self.ctx._session.note_last_job(story)
         return total
 
     @value_action
