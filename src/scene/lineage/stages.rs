@@ -125,7 +125,7 @@ fn wordings(run: &Run, stage: &Stage, between_shuffles: bool) -> Vec<String> {
         (StageStatus::Failed, _) => vec![format!("{plain} failed"), "failed".into()],
         (_, attempts @ 2..) => vec![format!("{plain}, attempt {attempts}"), format!("{plain} again")],
         _ if stage.info.kind == StageKind::Result => {
-            Vec::from_iter(run.replay.job(stage.info.job).map(|job| format!("{plain}: {}()", job.info.action)))
+            Vec::from_iter(run.replay.job(stage.info.job).map(|job| format!("{plain}: {}", job.info.action)))
         }
         _ => Vec::new(),
     };
