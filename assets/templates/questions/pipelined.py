@@ -3,5 +3,5 @@ from pyspark import SparkContext
 sc = SparkContext()
 numbers = sc.parallelize(range(400), 4)
 sums = numbers.map(lambda n: sum(i for i in range(40000)) + n)
-even = sums.filter(lambda n: n % 2 == 0)
-print(even.count())
+evens = sums.filter(lambda n: n % 2 == 0)
+print(evens.count())
