@@ -128,6 +128,13 @@ class InOneKernel(unittest.TestCase):
         self.assertNotIn("earlier", cell.labels)
         self.assertEqual(self.run_cell("1 + 1").pictures, [])
 
+    def test_pictures_can_be_turned_off_and_asked_for(self):
+        self.addCleanup(self.run_cell, "rddlab.pictures()")
+        self.assertEqual(
+            self.run_cell("rddlab.pictures(False); kept = sc.range(8).cache(); kept.sum(); kept").pictures, []
+        )
+        self.assertTrue(any("kept" in label for label in self.run_cell("rddlab.show('storage')").labels))
+
     def test_an_interrupt_ends_the_job_and_keeps_the_cache(self):
         self.run_cell("kept = sc.range(8).cache(); kept.count()")
         sent = self.kernel.spin()
@@ -230,8 +237,13 @@ class InKernelsOfTheirOwn(unittest.TestCase):
         all_end(processes)
         self.assertFalse(os.path.exists(private))
 
-    def test_a_kernel_outlives_its_engine(self):
+    def test_a_restart_leaves_no_process_and_a_kernel_outlives_its_engine(self):
         kernel = Kernel(self)
+        kernel.run("import rddlab, pyspark; pyspark.SparkContext().range(4).count()")
+        processes = kernel.processes()
+        kernel.manager.restart_kernel()
+        all_end(processes)
+        kernel.client.wait_for_ready(PATIENCE)
         kernel.run("import rddlab, pyspark; sc = pyspark.SparkContext()")
         next(process for process in kernel.processes() if process.name() == BINARY.name).terminate()
         self.assertIn("restart the kernel", kernel.attempt("sc.range(4).count()").error)
