@@ -34,6 +34,7 @@ pub struct Lineage {
     pub shuffles: Vec<RddId>,
     /// Shuffles that a job wrote before any RDD read them, as adaptive queries do.
     standing: HashMap<RddId, ShuffleId>,
+    has_python: bool,
 }
 
 pub struct Rdd {
@@ -159,11 +160,12 @@ impl Lineage {
             None if called.is_empty() => &rdd.name,
             None => called,
         };
+        let is_first_python = operator == "Python" && !std::mem::replace(&mut self.has_python, true);
         let mut info =
             RddInfo { name: own_name(rdd), partitions: rdd.partitions, ..blank(id, clipped(operator, 80), site) };
         info.notes.extend((rdd.id != i64::from(id.0)).then(|| format!("Spark calls it RDD {}.", rdd.id)));
         info.notes
-            .extend((operator == "Python").then(|| "The log does not say which Python functions it runs.".into()));
+            .extend(is_first_python.then(|| "A log does not say which functions a Python RDD runs.".into()));
 
         let parents: Vec<_> = rdd.parents.iter().filter_map(|&it| Some((self.id(it)?, map_stages(it)))).collect();
         let narrow = parents.iter().filter(|(_, stages)| *stages == 0).map(|(parent, _)| self.info(*parent).partitions);

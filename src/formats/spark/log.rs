@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use serde_json::from_slice;
 
 use super::{
-    BLOCK_UPDATES, MAX_TASKS, SIMULATED, clipped,
+    BLOCK_UPDATES, MAX_TASKS, SIMULATED, clipped, error_text,
     lineage::{Lineage, call},
     task::Task,
     wire::{self, Millis},
@@ -329,7 +329,7 @@ impl Log {
         let job = &mut self.jobs[id.index()];
         job.succeeded = event.result.result == "JobSucceeded";
         let message = event.result.exception.and_then(|exception| exception.message);
-        let error = (!job.succeeded).then(|| clipped(message.as_deref().unwrap_or("the job failed"), 4000).into());
+        let error = (!job.succeeded).then(|| error_text(message.as_deref().unwrap_or("the job failed")).into());
         let time = event.time.unwrap_or(0).max(job.started);
         self.enter(time, What::JobEnded(id, error));
     }
@@ -352,6 +352,6 @@ impl Log {
         let Some(id) = self.stage_id(stage.id) else { return self.strays += 1 };
         let Some(attempt) = self.attempts.get_index_of(&(id, stage.attempt.unwrap_or(0))) else { return };
         let time = stage.completed.unwrap_or(0).max(self.attempts[attempt].submitted);
-        self.enter(time, What::Completed(attempt, stage.failure.map(|failure| clipped(&failure, 4000).into())));
+        self.enter(time, What::Completed(attempt, stage.failure.map(|failure| error_text(&failure).into())));
     }
 }

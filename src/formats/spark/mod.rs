@@ -131,3 +131,9 @@ fn clipped(text: &str, most: usize) -> String {
         &text[text.ceil_char_boundary(text.len() - most / 2)..]
     )
 }
+
+/// An error's text without Java's stack frames.
+fn error_text(text: &str) -> String {
+    let is_frame = |line: &str| line.starts_with("\tat ") || line.starts_with("\t... ") || line == "Driver stacktrace:";
+    clipped(Vec::from_iter(text.lines().filter(|line| !is_frame(line))).join("\n").trim_end(), 4000)
+}

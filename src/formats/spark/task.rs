@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    clipped,
+    error_text,
     log::{Entry, Log, Place, What, bytes},
     wire::{self, Millis},
 };
@@ -174,7 +174,7 @@ impl Log {
     }
 
     fn ending(&mut self, reason: wire::Reason, executor: usize, place: Place) -> Ending {
-        let text = |text: Option<String>| clipped(&text.unwrap_or_default(), 4000);
+        let text = |text: Option<String>| error_text(&text.unwrap_or_default());
         Ending::As(match reason.name.as_str() {
             "Success" => Outcome::Succeeded,
             "FetchFailed" => return Ending::FetchFailed(reason.source.map(|source| self.executor(&source.executor))),

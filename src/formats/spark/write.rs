@@ -16,8 +16,8 @@ use crate::{
     units::{Bytes, EventId, NodeId, SimSpan, SimTime, StageId, TaskId},
 };
 
-/// A simulation has no date, so it gets the first moment of 2000.
-const EPOCH: i64 = 946_684_800_000;
+/// A simulation has no date, so it gets the first moment of 2020. The History Server lists nothing from before 2010.
+const EPOCH: i64 = 1_577_836_800_000;
 
 struct Writer<'a> {
     replay: &'a Replay,
@@ -325,7 +325,7 @@ impl<'a> Writer<'a> {
                 "Map ID": -1, "Map Index": -1, "Reduce ID": info.partition, "Message": "Map output could not be fetched",
             }),
         };
-        if task.succeeded() {
+        if !matches!(outcome, Outcome::Lost | Outcome::FetchFailed { .. }) {
             fields["Task Metrics"] = self.metrics(task);
         }
         fields
@@ -338,6 +338,7 @@ impl<'a> Writer<'a> {
         let millis = |phases| nanos(phases) / 1_000_000;
         let bytes = |phases, counts: &dyn Fn(&Flow) -> bool| -> Bytes {
             during(phases)
+                .filter(|life| task.succeeded() || life.end != task.life.end)
                 .flat_map(|life| self.replay.flows(life.start))
                 .filter(|flow| counts(flow))
                 .map(|flow| flow.bytes)

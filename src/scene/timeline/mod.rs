@@ -209,7 +209,9 @@ fn draw_spans(
 /// In the room that a finished run leaves empty: how much sooner it was done than the clock now reads.
 fn draw_lead(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
     let (end, page) = (run.replay.end(), run.page);
-    let slowest = page.runs.iter().filter(|other| !matches!(other.ending(other.latest()), Some(Err(_))));
+    // An estimate saves nothing against a measurement.
+    let rivals = page.runs.iter().filter(|other| other.basis() == run.replay.basis());
+    let slowest = rivals.filter(|other| !matches!(other.ending(other.latest()), Some(Err(_))));
     let until = slowest.map(|other| other.end()).max().unwrap_or(end).min(run.at.time);
     let gap = rect(axis.x(end), area.y, axis.x(until) - axis.x(end), area.h).inset(GAP, 0.0);
     if run.replay.ending(run.at) != Some(Ok(())) || gap.w < 160.0 || !axis.shows(end) {

@@ -57,6 +57,8 @@ struct Node {
     joined: bool,
     /// The event that took it away.
     gone: Option<EventId>,
+    /// One that took its map output with it.
+    lost_output: Option<EventId>,
     running: BTreeMap<usize, tasks::Running>,
 }
 
@@ -154,7 +156,7 @@ impl Log {
             let removed = executor.removed.as_ref().map(|(place, _)| Place { time: place.time.max(time), ..*place });
             let removed = removed.filter(|place| self.end.as_ref().is_none_or(|end| place.time < end.time));
             self.entries.extend(removed.map(|place| Entry { place, what: What::Removed(index) }));
-            nodes[index] = Some(Node { info, joined, gone: None, running: BTreeMap::new() });
+            nodes[index] = Some(Node { info, joined, gone: None, lost_output: None, running: BTreeMap::new() });
         }
 
         let simulated = self.is_set(SIMULATED);

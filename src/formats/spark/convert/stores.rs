@@ -80,6 +80,9 @@ impl Converter<'_> {
         self.stores.copies.get_mut(&data)?.retain(|held| (held.executor, held.medium) != (executor, medium));
         let node = self.node(executor)?.info.node;
         let dropped = self.record(cause, EventKind::Dropped { node, data, medium, reason });
+        if let (Data::MapOutput { .. }, DropReason::Lost) = (data, reason) {
+            self.nodes[executor].as_mut()?.lost_output = Some(dropped);
+        }
         if !self.stores.holds(data) {
             self.stores.gone.insert(data, (dropped, reason));
             if let Data::MapOutput { shuffle, .. } = data {

@@ -74,11 +74,18 @@ impl<'l> Converter<'l> {
         };
         let partition = task.partition.or(partitions.get(task.index as usize).copied())?;
         let (id, node) = (TaskId::from_index(self.tasks.started), self.node(task.executor)?.info.node);
-        let &Task { retry, slot, locality, speculative, .. } = task;
+        let (&Task { retry, slot, speculative, .. }, attempt) = (task, *attempt);
+        let mut plan = self.plan(task, stage.rdd, partition, node);
+        // Spark also logs PROCESS_LOCAL for a task that prefers no place.
+        let reads_cache = !plan.blocks.is_empty() || matches!(plan.source, Some(Data::Block { .. }));
+        let locality = match task.locality {
+            Locality::ProcessLocal if !reads_cache => Locality::NoPreference,
+            locality => locality,
+        };
         let info = TaskInfo {
             task: id,
             stage: stage.stage,
-            stage_attempt: *attempt,
+            stage_attempt: attempt,
             partition,
             attempt: retry,
             node,
@@ -89,7 +96,6 @@ impl<'l> Converter<'l> {
         let started = self.record(submission, EventKind::TaskStarted(info));
         self.tasks.started += 1;
 
-        let mut plan = self.plan(task, stage.rdd, partition, node);
         if let StageKind::Map { shuffle } = stage.kind {
             plan.repeat(self.why_gone(Data::MapOutput { shuffle, map: partition }));
         }
@@ -206,7 +212,7 @@ impl<'l> Converter<'l> {
             (Some(Ending::As(outcome)), _) => outcome.clone(),
             (Some(Ending::FetchFailed(source)), Some(shuffle)) => {
                 let source = source.and_then(|source| self.node(source));
-                cause = source.and_then(|source| source.gone).unwrap_or(cause);
+                cause = source.and_then(|source| source.lost_output).unwrap_or(cause);
                 Outcome::FetchFailed { shuffle, from: source.map(|source| source.info.node) }
             }
             (Some(Ending::FetchFailed(_)), None) => Outcome::Failed { error: "it could not fetch map output".into() },

@@ -1,0 +1,104 @@
+use crate::{
+    desk::{Desk, PAGERANK},
+    support::*,
+};
+
+const WORDS: &str = include_str!("programs/words.py");
+
+fn desk() -> Desk {
+    Desk::with("words.zstd", bytes("words.zstd")).and("words.py", WORDS)
+}
+
+#[test]
+fn a_log_opens_wherever_a_trace_does() {
+    let desk = desk();
+    desk.fine("check words.zstd").prints("ok");
+    desk.fine("words.zstd").prints("measured").says("Cached blocks are unknown");
+    desk.fine("render words.zstd --out p.svg --view timeline");
+    desk.fine("export words.zstd --format dot --out g.dot");
+    assert!(desk.read("p.svg").contains("measured") && desk.read("g.dot").contains("measured"));
+    desk.run("export words.zstd --format spark-events --out words.zstd").exits(2).says("already reads");
+    desk.run("run words.zstd").exits(2).says("not a scenario");
+}
+
+#[test]
+fn export_runs_a_scenario_and_names_its_log_in_a_folder() {
+    let desk = Desk::with("p.toml", PAGERANK).and("logs/.keep", "");
+    for fault in ["", "--fault crash:1@50%", "--fault crash:1@50%"] {
+        desk.fine(&format!("export p.toml --format spark-events --out logs {fault}")).says("wrote logs");
+    }
+    assert_eq!(std::fs::read_dir(desk.path("logs")).unwrap().count(), 3, "one log for each different run");
+    desk.run("export p.toml --format perfetto --out logs").exits(2).says("this is a folder");
+}
+
+#[test]
+fn a_program_beside_its_log_is_simulated_on_the_same_cluster_and_the_differences_are_listed() {
+    let desk = desk().and("other.py", WORDS.replace("reduceByKey(add, 3)", "reduceByKey(add, 5)"));
+    desk.fine("compare words.zstd words.py").prints("have the same jobs, stages and tasks").prints("not in the log");
+    let ran = desk.fine("compare other.py words.zstd").prints("differ in: tasks.");
+    let row = ran.out.lines().find(|line| line.contains("Job 1, collect")).unwrap();
+    assert_eq!(
+        Vec::from_iter(row.split("  ").map(str::trim).filter(|it| !it.is_empty()))[1..],
+        ["3+4 tasks", "4+5 tasks", "differs"]
+    );
+    desk.fine("render words.zstd other.py --view compare --out p.svg");
+    assert!(desk.read("p.svg").contains("4+5 tasks"));
+}
+
+#[test]
+fn submit_takes_its_master_from_the_command_line_alone() {
+    let desk = desk().and("spark.conf", "spark.master local[2]");
+    for flags in ["", "--properties-file spark.conf", "--conf spark.master=local"] {
+        desk.run(&format!("submit words.py {flags}")).exits(2).says("needs a master");
+    }
+    desk.run("submit words.py --master local --deploy-mode cluster").exits(2).says("leave out --deploy-mode");
+    desk.run("submit pagerank --master local").exits(2).says("only a PySpark script");
+}
+
+#[test]
+fn without_spark_or_java_submit_says_what_to_install() {
+    let desk = desk().and("spark/bin/spark-submit", "").and("spark/bin/spark-submit.cmd", "");
+    let refusal = |home: Option<&str>| {
+        let mut command = desk.command("submit words.py --master local");
+        command.env_clear().env("PATH", desk.path("")).envs(home.map(|home| ("SPARK_HOME", desk.path(home))));
+        let output = command.output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(refusal(None).contains("pip install pyspark"));
+    assert!(refusal(Some("elsewhere")).contains("SPARK_HOME is set"));
+    assert!(refusal(Some("spark")).contains("install Java"));
+}
+
+/// A stand-in for spark-submit keeps its arguments, prints the simulated output, and leaves a recorded log.
+#[cfg(unix)]
+#[test]
+fn submit_passes_flags_output_and_exit_code_through_and_makes_a_trace() {
+    use std::os::unix::fs::PermissionsExt;
+    let script = "#!/bin/sh\nprintf '%s\\n' \"$@\" \"remote=$SPARK_REMOTE\" > arguments\ncat printed\necho warning >&2\n\
+                  cp words.zstd \"$(sed -n 's|^spark.eventLog.dir=file://||p' arguments)\"\nexit $CODE\n";
+    let desk = desk().and("stand-in", script).and("jdk/bin/java", "");
+    std::fs::set_permissions(desk.path("stand-in"), PermissionsExt::from_mode(0o755)).unwrap();
+    let printed = desk.fine("run words.py").out;
+    let submit = |printed: &str, code: i32| {
+        std::fs::write(desk.path("printed"), printed).unwrap();
+        let flags = "--conf spark.master=yarn --master local[2] --driver-memory 2g --compare --trace t.rddtrace";
+        let mut command = desk.command(&format!("submit words.py {flags} -- --master 'a b'"));
+        command.env("SPARK_SUBMIT", "./stand-in").env("JAVA_HOME", "jdk").env("SPARK_REMOTE", "sc://localhost");
+        let output = command.env("CODE", code.to_string()).output().unwrap();
+        assert_eq!((output.status.code(), &output.stdout[..]), (Some(code), printed.as_bytes()));
+        String::from_utf8(output.stderr).unwrap()
+    };
+    let said = submit(&printed, 0);
+    assert!(
+        said.contains("warning\n") && said.contains("as measured") && said.contains("the same output, jobs"),
+        "{said}"
+    );
+    let arguments = desk.read("arguments");
+    assert!(arguments.starts_with("--master\nlocal[2]\n") && arguments.ends_with("words.py\n--master\na b\nremote=\n"));
+    assert!(arguments.contains("spark.driver.memory=2g\n") && !arguments.contains("yarn"), "{arguments}");
+    desk.fine("compare t.rddtrace words.py").prints("the same output, jobs");
+
+    let said = submit(&printed.replace("6000", "6001"), 9);
+    assert!(said.contains("differ in: status, output line 1."), "{said}");
+}

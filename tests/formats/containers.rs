@@ -1,0 +1,126 @@
+//! Codecs, rolling folders, archives, and files that are damaged or are no log.
+
+use std::io::{Cursor, Write};
+
+use rddlab::{
+    formats::{self, Error},
+    replay::report::{Report, Status},
+    trace::Trace,
+};
+
+use crate::{desk::Desk, support::*};
+
+const CODECS: [&str; 4] = ["lz4", "lzf", "snappy", "zstd"];
+
+fn plain(name: &str) -> Trace {
+    sound(formats::read(text(&events(name)).as_bytes()))
+}
+
+fn rolling() -> Desk {
+    CRASH_PARTS.iter().fold(Desk::new(), |desk, part| desk.and(part, bytes(part)))
+}
+
+#[test]
+fn each_of_sparks_codecs_and_gzip_give_the_same_trace_whatever_the_name() {
+    let (wanted, mut gzip) = (plain("words"), flate2::write::GzEncoder::new(Vec::new(), Default::default()));
+    gzip.write_all(text(&events("words")).as_bytes()).unwrap();
+    for packed in CODECS.map(|codec| bytes(&format!("words.{codec}"))).into_iter().chain([gzip.finish().unwrap()]) {
+        let desk = Desk::with("renamed", &packed);
+        assert!(formats::is_recording(&desk.path("renamed")));
+        assert!(sound(formats::open(&desk.path("renamed"))) == wanted && sound(formats::read(&packed)) == wanted);
+    }
+}
+
+#[test]
+fn a_log_as_an_editor_saves_it_gives_the_same_trace() {
+    let sorted: String = events("words").iter().map(|event| format!("{event}\n")).collect();
+    let saved = format!("\u{feff}\r\n{}", text(&events("words")).replace('\n', "\r\n\r\n").trim_end());
+    for variant in [sorted, saved] {
+        assert!(sound(formats::read(variant.as_bytes())) == plain("words"));
+    }
+}
+
+#[test]
+fn a_packed_log_that_is_cut_anywhere_gives_more_tasks_the_more_is_left() {
+    for codec in CODECS {
+        let packed = bytes(&format!("words.{codec}"));
+        let reports =
+            (12..20).map(|twentieths| Report::new(&sound(formats::read(&packed[..packed.len() * twentieths / 20]))));
+        let (tasks, statuses): (Vec<_>, Vec<_>) = reports.map(|report| (report.tasks, report.status)).unzip();
+        assert!(tasks.is_sorted() && tasks[0] < tasks[7] && statuses == [Status::Unfinished; 8], "{codec}: {tasks:?}");
+    }
+}
+
+#[test]
+fn a_zstd_frame_that_was_never_closed_still_gives_its_whole_blocks() {
+    let packed = ruzstd::encoding::compress_to_vec(
+        text(&events("words")).as_bytes(),
+        ruzstd::encoding::CompressionLevel::Uncompressed,
+    );
+    assert!(Report::new(&sound(formats::read(&packed[..packed.len() - 100]))).tasks > 10);
+}
+
+#[test]
+fn a_rolling_log_opens_by_its_folder_by_a_part_by_the_folder_above_and_as_a_download() {
+    let (desk, wanted) = (rolling(), plain("crash"));
+    for path in ["eventlog_v2_crash", CRASH_PARTS[1], ""].map(|name| desk.path(name)) {
+        assert!(formats::is_recording(&path) && sound(formats::open(&path)) == wanted, "{path:?}");
+    }
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for part in [CRASH_PARTS[1], "eventlog_v2_crash/appstatus_crash", CRASH_PARTS[0]] {
+        archive.start_file(part, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(&bytes(part)).unwrap();
+    }
+    assert!(sound(formats::read(archive.finish().unwrap().get_ref())) == wanted);
+}
+
+#[test]
+fn parts_go_by_their_numbers_and_none_may_be_missing() {
+    let events = events("crash");
+    let parts = events.chunks(events.len() / 11).zip(1..);
+    let desk = parts.fold(Desk::new(), |desk, (part, number)| desk.and(&format!("events_{number}_app"), text(part)));
+    assert!(sound(formats::open(&desk.path(""))) == plain("crash"));
+    std::fs::remove_file(desk.path("events_10_app")).unwrap();
+    assert!(matches!(formats::open(&desk.path("")), Err(Error::MissingPart(10))));
+}
+
+#[test]
+fn a_compacted_part_replaces_those_before_it_and_keeps_their_blocks() {
+    let desk = rolling().and(&format!("{}.compact", CRASH_PARTS[0]), bytes("crash-part-1.compact"));
+    let report = Report::new(&sound(formats::open(&desk.path("eventlog_v2_crash"))));
+    assert_eq!((report.jobs.len(), report.tasks, report.faults[0].lost_blocks, report.cache_hits), (2, 14, 3, 4));
+    assert!(report.gaps[0].contains("the numbers here are not Spark's"));
+}
+
+#[test]
+fn an_event_that_is_not_needed_may_be_of_any_shape() {
+    let mut events = events("words");
+    events.insert(
+        5,
+        serde_json::json!({ "Event": "org.example.Plan", "Timestamp": "now", "plan": "x".repeat(3_000_000) }),
+    );
+    assert!(read(&events).0.trace() == &plain("words"));
+}
+
+#[test]
+fn what_is_not_a_log_is_refused_with_the_cause_and_the_fix() {
+    let lines = text(&events("words"));
+    let damaged = lines.replacen("\"Launch Time\":", "\"Launch Time\":x", 1);
+    let opening: String = lines.split_inclusive('\n').take(2).collect();
+    let bomb = [&b"LZ4Block\x25"[..], &[0xff; 12]].concat();
+    let cases: [(&[u8], &str); 8] = [
+        (b"27/01/02 INFO SparkContext: Running Spark version 4\n", "this is not a Spark event log"),
+        (b"{\"name\": \"JSON of another kind\"}\n", "this is not a Spark event log"),
+        (b"{\"Event\": \"a party\"}\n", "this is not a Spark event log"),
+        (&[0xff; 5000], "this is not a Spark event log"),
+        (b"", "holds no event yet"),
+        (opening.as_bytes(), "has no executor"),
+        (damaged.as_bytes(), "damaged at line 9"),
+        (&bomb, "a block claims to hold"),
+    ];
+    for (content, message) in cases {
+        Desk::with("app.inprogress", content).run("check app.inprogress").exits(2).says(message).says("help:");
+    }
+    let two = Desk::with("logs/local-1700000000001", &lines).and("logs/local-1700000000002", &lines);
+    two.run("render logs --out p.svg").exits(2).says("2 logs").says("local-1700000000002");
+}

@@ -1,0 +1,11 @@
+//! Spark's event logs in and out, and the other exports. `__main__.py` holds them to the real tools.
+
+mod commands;
+mod containers;
+#[path = "../cli/support.rs"]
+#[allow(dead_code)]
+mod desk;
+mod exports;
+mod fuzz;
+mod reading;
+mod support;
