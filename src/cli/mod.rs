@@ -17,6 +17,7 @@ mod subject;
 mod submit;
 mod sweep;
 mod terminal;
+mod twin;
 
 use std::process::ExitCode;
 

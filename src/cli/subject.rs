@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::changes::{Changes, Conf};
+use super::{
+    changes::{Changes, Conf},
+    twin::Cluster,
+};
 use crate::{
     formats::{self, is_recording},
     lab::{self, Halt, Lab, Printer},
-    python,
     replay::report::{Bill, Report},
-    scenario::{Draft, Mistake, Override, Place, Program, Scenario},
-    trace::{EventKind, Trace},
+    scenario::{Mistake, Override, Place, Program, Scenario},
+    trace::Trace,
 };
 
 pub(super) enum Subject {
@@ -17,52 +19,6 @@ pub(super) enum Subject {
     Traces(Vec<Trace>),
     /// Simulations that have yet to run, and the recorded runs to set them beside.
     Beside(Vec<Scenario>, Vec<Trace>),
-}
-
-/// The executors of a real run, and the cores of each.
-#[derive(Clone, Copy)]
-pub(super) struct Cluster(u32, u32);
-
-impl Cluster {
-    /// Only a local master says.
-    pub fn of_master(master: &str) -> Option<Self> {
-        let (kind, counts) = master.trim_end_matches(']').split_once('[').unwrap_or((master, "1"));
-        let every_core = || Some(std::thread::available_parallelism().ok()?.get() as u32);
-        let mut counts =
-            counts.split(',').map(|count| if count == "*" { every_core() } else { count.trim().parse().ok() });
-        match kind {
-            "local" => Some(Self(1, counts.next()??)),
-            "local-cluster" => Some(Self(counts.next()??, counts.next()??)),
-            _ => None,
-        }
-    }
-
-    /// At its largest.
-    fn of_trace(trace: &Trace) -> Option<Self> {
-        let first = &trace.run()?.nodes;
-        let (mut alive, mut most) = (first.len() as u32, first.len() as u32);
-        for event in &trace.events {
-            match event.kind {
-                EventKind::NodeJoined(_) => alive += 1,
-                EventKind::NodeChanged { .. } => alive = alive.saturating_sub(1),
-                _ => continue,
-            }
-            most = most.max(alive);
-        }
-        Some(Self(most, first.first()?.cores))
-    }
-}
-
-/// The simulation of a real run. A bare program gets the real cluster's size, unless the flags say otherwise.
-pub(super) fn twin(mut draft: Draft, file: &Path, cluster: Option<Cluster>) -> Result<Scenario, Mistake> {
-    if let Some(Cluster(nodes, cores)) = cluster.filter(|_| python::Program::is_program(file)) {
-        draft
-            .overrides
-            .splice(..0, [format!("cluster.nodes={nodes}"), format!("cluster.cores={cores}")].map(Override::Set));
-    }
-    let mut scenario = lab::prepare(&draft)?;
-    "simulation".clone_into(&mut scenario.label);
-    Ok(scenario)
 }
 
 impl Subject {
@@ -79,7 +35,7 @@ impl Subject {
             let trace = Changes::default().trace(recording)?;
             let draft = changes.draft(file, args, conf)?;
             let run = match trace.is_measured() {
-                true => twin(draft, file, Cluster::of_trace(&trace))?,
+                true => Cluster::of_trace(&trace).twin(draft, file)?,
                 false => lab::prepare(&draft)?,
             };
             return Ok(Self::Beside(vec![run], vec![trace]));

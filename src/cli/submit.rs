@@ -12,7 +12,7 @@ use super::{
     compare,
     outputs::Taken,
     run::summary,
-    subject::{self, Cluster},
+    twin::Cluster,
 };
 use crate::{
     formats::spark::submit::{Spark, Submission},
@@ -56,7 +56,7 @@ impl Submit {
         // Real Spark takes properties that a simulation refuses, and needs no scenario.
         let named = Scenario::new(&draft).map(|scenario| scenario.inputs()).unwrap_or_default();
         let mut taken = Taken::by(self.args.iter().map(PathBuf::from).chain(named));
-        let twin = self.compare.then(|| subject::twin(draft, &self.file, Cluster::of_master(master))).transpose()?;
+        let twin = self.compare.then(|| Cluster::of_master(master).twin(draft, &self.file)).transpose()?;
         let (trace_file, report_file) =
             (taken.claim_any("--trace", &self.trace)?, taken.claim_any("--report", &self.report)?);
         let spark = Spark::find().map_err(|error| Mistake::explained(&error.to_string()))?;

@@ -102,14 +102,14 @@ def master(binary):
     with socket.create_server(("127.0.0.1", 0)) as decoy:
         port = decoy.getsockname()[1]
         Path("stubborn.py").write_text(STUBBORN)
-        Path("spark-defaults.conf").write_text(
-            f"spark.master spark://127.0.0.1:{port}\nspark.submit.deployMode cluster\nspark.ui.enabled false\n"
-            f"spark.eventLog.dir hdfs://127.0.0.1:{port}/logs\nspark.remote sc://127.0.0.1:{port}\n"
-        )
+        defaults = f"spark.master spark://127.0.0.1:{port}\nspark.submit.deployMode cluster\nspark.ui.enabled false\n"
+        Path("spark-defaults.conf").write_text(f"{defaults}spark.eventLog.dir hdfs://127.0.0.1:{port}/logs\n")
         variables |= {"SPARK_SUBMIT": str(spark), "SPARK_CONF_DIR": os.getcwd()}
         variables |= {"MASTER": f"spark://127.0.0.1:{port}", "SPARK_REMOTE": f"sc://127.0.0.1:{port}"}
-        done = run(binary, "submit", "stubborn.py", "--master", "local[2]", "--", str(port), env=variables, code=7)
-        same("output", done.stdout, "local[2] 4\nlocal[2] 6\n")
+        command = [binary, "submit", "stubborn.py", "--master", "local[2]", "--", str(port)]
+        same("output", run(*command, env=variables, code=7).stdout, "local[2] 4\nlocal[2] 6\n")
+        Path("spark-defaults.conf").write_text(f"spark.remote sc://127.0.0.1:{port}\n")
+        same("refused", "Remote cannot be specified" in run(*command, env=variables, code=1).stderr, True)
         decoy.setblocking(False)
         try:
             decoy.accept()
@@ -236,10 +236,17 @@ def repeated_job(path, tasks, padding):
             write("StageSubmitted", {"Stage Info": info})
             for index in range(1000):
                 launch = start + index // 100 * 100
-                about = {"Task ID": start + index, "Index": index, "Partition ID": index, "Executor ID": str(index % 100)}
+                about = {
+                    "Task ID": start + index,
+                    "Index": index,
+                    "Partition ID": index,
+                    "Executor ID": str(index % 100),
+                }
                 about = task["Task Info"] | about | {"Launch Time": launch, "Finish Time": launch + 90}
                 write("TaskStart", {"Stage ID": number, "Task Info": about})
-                about["Accumulables"] = [{"ID": 1, "Name": "a metric of a query", "Update": "1", "Value": "1"}] * padding
+                about["Accumulables"] = [
+                    {"ID": 1, "Name": "a metric of a query", "Update": "1", "Value": "1"}
+                ] * padding
                 write("TaskEnd", {"Stage ID": number, "Task Info": about})
             write("StageCompleted", {"Stage Info": {**info, "Completion Time": start + 1000}})
             write("JobEnd", {"Job ID": number, "Completion Time": start + 1000})

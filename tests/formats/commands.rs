@@ -35,6 +35,9 @@ fn export_runs_a_scenario_and_names_its_log_in_a_folder() {
 fn a_program_beside_its_log_is_simulated_on_the_same_cluster_and_the_differences_are_listed() {
     let desk = desk().and("other.py", WORDS.replace("reduceByKey(add, 3)", "reduceByKey(add, 5)"));
     desk.fine("compare words.zstd words.py").prints("have the same jobs, stages and tasks").prints("not in the log");
+    let own_master = WORDS.replace("appName=", "'local[7]', appName=").replace("range(4), 2", "range(4)");
+    std::fs::write(desk.path("local.py"), own_master).unwrap();
+    desk.fine("compare words.zstd local.py").prints("have the same jobs, stages and tasks");
     let ran = desk.fine("compare other.py words.zstd").prints("differ in: tasks.");
     let row = ran.out.lines().find(|line| line.contains("Job 1, collect")).unwrap();
     assert_eq!(

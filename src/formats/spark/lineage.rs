@@ -164,8 +164,7 @@ impl Lineage {
         let mut info =
             RddInfo { name: own_name(rdd), partitions: rdd.partitions, ..blank(id, clipped(operator, 80), site) };
         info.notes.extend((rdd.id != i64::from(id.0)).then(|| format!("Spark calls it RDD {}.", rdd.id)));
-        info.notes
-            .extend(is_first_python.then(|| "A log does not say which functions a Python RDD runs.".into()));
+        info.notes.extend(is_first_python.then(|| "A log does not say which functions a Python RDD runs.".into()));
 
         let parents: Vec<_> = rdd.parents.iter().filter_map(|&it| Some((self.id(it)?, map_stages(it)))).collect();
         let narrow = parents.iter().filter(|(_, stages)| *stages == 0).map(|(parent, _)| self.info(*parent).partitions);

@@ -101,6 +101,8 @@ class SparkContext(Sources):
         self._conf = SparkConf().setAll(conf.getAll()).setAll((key, value) for key, value in given.items() if value)
         self._conf.setExecutorEnv(pairs=environment.items())
         self._has_default_master = not self._conf.contains("spark.master")
+        if real_master := self._session.properties.get("spark.rddlab.master"):
+            self._conf.setMaster(real_master)
         self._conf.setIfMissing("spark.master", f"local[{self._session.parallelism}]")
         self._conf.setIfMissing("spark.app.name", os.path.basename(calls.main_file))
         self.startTime = int(clock.seconds() * 1000)
