@@ -103,7 +103,8 @@ impl<'a> Writer<'a> {
         match &event.kind {
             EventKind::RunStarted(run) => self.start(run),
             EventKind::RunEnded { error } => {
-                let dead: Vec<_> = replay.nodes.keys().filter(|node| self.executors[node.index()].dead).collect();
+                let dead: Vec<_> =
+                    replay.nodes_so_far(self.now).keys().filter(|node| self.executors[node.index()].dead).collect();
                 dead.into_iter().try_for_each(|&node| self.remove(node))?;
                 self.emit("ApplicationEnd", json!({ "Timestamp": time, "ExitCode": u8::from(error.is_some()) }))
             }
