@@ -1,7 +1,7 @@
 //! The worker processes that run tasks.
 //!
 //! One starts beside the driver, so a small program never waits for it. More join once there is enough to do.
-//! Tasks that prove to be tiny travel in batches.
+//! A stage of many tasks sends them in batches.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -31,8 +31,7 @@ use crate::{
 /// About what starting a worker costs.
 const WORTH_MORE_WORKERS: Duration = Duration::from_millis(80);
 const MOST_WORKERS: usize = 16;
-/// A worker's batches double while it answers them within this time.
-const QUICK_BATCH: Duration = Duration::from_millis(10);
+const MOST_BATCH_TASKS: usize = 64;
 const MOST_BATCH_BYTES: usize = 1 << 20;
 
 pub(in crate::python) struct Workers {
@@ -53,8 +52,6 @@ struct Worker {
     ready: bool,
     /// The plans that it has been sent and has not answered, in order.
     plans: VecDeque<usize>,
-    /// When it was sent them, and how many.
-    batch: Option<(Instant, usize)>,
 }
 
 /// One call of [`FrontEnd::run`].
@@ -69,10 +66,8 @@ struct Round<'a> {
 impl Worker {
     /// Sends up to `most` of the waiting plans. The worker is idle and reads them all at once, so this cannot block.
     fn load(&mut self, round: &mut Round, shared: &Shared, most: usize) {
-        let earned =
-            self.batch.map_or(1, |(sent, count)| if sent.elapsed() < QUICK_BATCH { 2 * count } else { count / 2 });
         let (mut messages, mut bytes) = (Vec::new(), 0);
-        while messages.len() < earned.min(most).max(1)
+        while messages.len() < most
             && bytes < MOST_BATCH_BYTES
             && let Some(index) = round.waiting.pop_front()
         {
@@ -85,7 +80,6 @@ impl Worker {
                 Err(unreadable) => round.outputs[index] = Some(task::failed(unreadable)),
             }
         }
-        self.batch = Some((Instant::now(), messages.len()));
         match &messages[..] {
             [] => {}
             [message] => self.process.send(message),
@@ -126,10 +120,8 @@ impl Workers {
     fn add(&mut self) -> Result<(), String> {
         let mut process = Process::start(&self.interpreter, "worker", self.started, self.news.0.clone())?;
         self.preloads.iter().for_each(|message| process.send(message));
-        self.workers.insert(
-            self.started,
-            Worker { process, known: Known::default(), ready: false, plans: VecDeque::new(), batch: None },
-        );
+        self.workers
+            .insert(self.started, Worker { process, known: Known::default(), ready: false, plans: VecDeque::new() });
         self.started += 1;
         Ok(())
     }
@@ -161,12 +153,11 @@ impl Workers {
 
     fn work_through(&mut self, mut round: Round) -> Result<Vec<TaskOutput>, String> {
         let cores = rayon::current_num_threads().min(MOST_WORKERS);
-        self.workers.values_mut().for_each(|worker| worker.batch = None);
         loop {
             for worker in self.workers.values_mut().filter(|worker| worker.ready && worker.plans.is_empty()) {
                 // Batches shrink towards the end, so that all workers finish together.
-                let most = if round.batched { round.waiting.len() / (2 * cores) } else { 1 };
-                worker.load(&mut round, &self.shared, most);
+                let most = if round.batched { round.waiting.len() / (4 * cores) } else { 1 };
+                worker.load(&mut round, &self.shared, most.clamp(1, MOST_BATCH_TASKS));
             }
             let busy = self.workers.values().filter(|worker| !worker.plans.is_empty()).count();
             if busy == 0 && round.waiting.is_empty() {

@@ -37,8 +37,7 @@ class Worker:
         """Carries out the engine's next order: a module to import, a task, or a batch of tasks."""
         self._obey(*self._channel.receive())
         self._channel.flush()
-        # A task's parts refer to each other. Those of a long task have aged, and only a full collection frees them.
-        gc.collect(2 if gc.get_count()[1] else 1)
+        _free_last_task()
 
     def _obey(self, order: Header, blobs: list[bytes]) -> None:
         if "preload" in order:
@@ -47,6 +46,7 @@ class Worker:
             # The engine cannot go on until they have all been read.
             for task in [self._channel.receive() for _ in range(order["batch"])]:
                 self._run(*task)
+                _free_last_task()
         else:
             self._run(order, blobs)
 
@@ -65,6 +65,11 @@ class Worker:
             # A failed task's prints are never committed, yet they are what its author wants to see.
             report["error"]["detail"]["printed"] = [line[:300] for line in report["printed"].splitlines()[-5:]]
         self._channel.post(report, sent)
+
+
+def _free_last_task() -> None:
+    """A task's parts refer to each other. Those of a long task have aged, and only a full collection frees them."""
+    gc.collect(2 if gc.get_count()[1] else 1)
 
 
 def _preload(module: str) -> None:
