@@ -5,7 +5,8 @@
 // That reaches below Pyodide's documented interface: run the browser test after any change of its version.
 
 const WHEELS = "/lib/wheels";
-const OPTIONAL_WHEELS = ["numpy"];
+// PySpark's `stats` and `stdev` give numpy's numbers where there is numpy, and those print in their own way.
+const NEEDS_NUMPY = /numpy|\.stats\(|[sS]tdev\(/;
 const SYSTEM_FOLDERS = ["dev", "lib", "proc"];
 const EMPTY_FOLDERS = ["/tmp", "/home/pyodide"];
 
@@ -21,7 +22,7 @@ export function loadPython(indexURL, texts = []) {
   const load = async () => {
     host ??= await Host.load(inFolder);
     globalThis.rddlabPython = host;
-    const wanted = ["cloudpickle", ...OPTIONAL_WHEELS.filter((name) => texts.some((text) => text.includes(name)))];
+    const wanted = texts.some((text) => NEEDS_NUMPY.test(text)) ? ["cloudpickle", "numpy"] : ["cloudpickle"];
     for (const name of wanted.filter((name) => !host.fetched.has(name))) {
       host.writeFile(`${WHEELS}/${name}.whl`, new Uint8Array(await download(inFolder(`${name}.whl`))));
       host.fetched.add(name);

@@ -10,7 +10,9 @@ import sys
 
 from tests.tools import ROOT, environment, rddlab
 
-python = environment("playwright==1.66.1", "pytest==9.2.0", "cloudpickle", folder=ROOT / "target" / "browser-venv")
+python = environment(
+    "playwright==1.66.1", "pytest==9.2.0", "cloudpickle", "numpy", folder=ROOT / "target" / "browser-venv"
+)
 if not shutil.which("chromium"):
     subprocess.run([python, "-m", "playwright", "install", "chromium"], check=True)
 if "RDDLAB_SITE" not in os.environ and subprocess.call([sys.executable, ROOT / "src" / "web" / "build.py"]):

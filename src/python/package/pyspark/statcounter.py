@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-_PLAIN = (int, float)
+_PLAIN = (bool, int, float)
 
 
 def _numpy() -> Any:
