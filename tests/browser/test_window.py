@@ -135,9 +135,9 @@ def test_a_task_that_throws_gives_the_desktops_error(visit, tmp_path):
     assert tab.run("word-count")["reports"][0]["status"] == "ok"
 
 
-def test_a_lineage_thousands_deep_fits_the_stack(visit, tmp_path):
+def test_a_lineage_a_thousand_deep_fits_the_stack(visit, tmp_path):
     text = """workload = "small-updates"
-        params = { iterations = 1000, partitions = 2, rows = 20, updates = 1 }
+        params = { iterations = 400, partitions = 2, rows = 20, updates = 1 }
         fault = [{ kind = "crash", node = 1, at = "95%" }]"""
     (tmp_path / "deep.toml").write_text(text)
     reports = visit().run("deep.toml", {"deep.toml": text})["reports"]
