@@ -165,7 +165,7 @@ fn draw_overview(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
         let mut band = band(canvas, area, nth, runs.len());
         let mut left = band.take_left(left_width);
         let beside = heading::draw(canvas, run, left.take_top(heading::HEIGHT - 2.0));
-        let below = left.take_bottom((left.h * if runs.len() > 1 { 0.48 } else { 0.4 }).floor());
+        let below = left.take_bottom((left.h * if runs.len() > 1 { 0.44 } else { 0.4 }).floor());
         if run.replay.jobs_so_far(run.at).is_empty() && nth == 0 {
             code::draw_current_line(canvas, run, beside);
         }

@@ -15,7 +15,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, card
     run.ring(canvas, card.inset(-1.5, -1.5), RADIUS, |it| it.node == Some(id) && !(hurt && run.selected.is_none()));
     run.target(canvas, card, Subject::Node(id), describe(id, run.trouble(node).as_deref(), load));
 
-    let large = card.h >= 176.0 && card.w >= 176.0;
+    let large = card.h >= 172.0 && card.w >= 176.0;
     let mut area = if large { card.inset(12.0, GAP) } else { card.inset(GAP, 5.0) };
     let tall = card.h >= 150.0;
     let size = if large || (card.h >= 96.0 && card.w >= 150.0) || tall { BODY } else { SMALL };
