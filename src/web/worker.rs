@@ -18,7 +18,8 @@ use crate::news::{tell, tell_of_panics};
 
 /// WebAssembly has 4 GB at most, and the trace and its JSON need their share.
 const REAL_BYTES: Bytes = Bytes(1_500_000_000);
-const EVENTS: usize = 3_000_000;
+/// A trace crosses to the page as one string, and Chromium's longest is 512 MB.
+const EVENTS: usize = 1_000_000;
 const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
 
 fn send(update: Update) {

@@ -55,7 +55,7 @@ class Tab:
         """Gives what `holds` makes of the state, once that is true."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not (found := holds(state := self.state())):
-            assert time.monotonic() < deadline, {**state, "reports": None, "problems": self.problems}
+            assert time.monotonic() < deadline, (state["busy"], state["caption"], state["error"], self.problems)
             self.page.wait_for_timeout(100)
         return found
 
