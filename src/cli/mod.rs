@@ -21,7 +21,7 @@ mod twin;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 use terminal::Terminal;
 
 use crate::{
@@ -135,7 +135,11 @@ fn execute(terminal: &Terminal) -> Outcome {
     });
     let submit =
         Submit::parse(words.collect::<Result<Vec<_>, _>>()?).map_err(|problem| Mistake::explained(&problem))?;
-    let line = CommandLine::parse_from(&submit.rest);
+    let line = CommandLine::try_parse_from(&submit.rest).map_err(|error| {
+        // After a misspelt command, its own flags are not the mistake.
+        let first = submit.rest.get(1).filter(|_| error.kind() == ErrorKind::UnknownArgument);
+        first.and_then(|word| open::misspelt_command(word.as_ref())).unwrap_or_else(|| error.exit())
+    })?;
     let conf = &submit.conf;
     match line.command {
         None => line.open.execute(conf, terminal),

@@ -93,12 +93,13 @@ impl Open {
 }
 
 /// A word that is no file, and is close to a command.
-fn misspelt_command(word: &Path) -> Option<Mistake> {
+pub(super) fn misspelt_command(word: &Path) -> Option<Mistake> {
     let (word, line) = (word.to_str().filter(|_| !word.exists())?, CommandLine::command());
     let command = scenario::nearest(
         word,
         &Vec::from_iter(line.get_subcommands().filter(|it| !it.is_hide_set()).map(clap::Command::get_name)),
-    )?;
+    )
+    .filter(|command| *command != word && !word.starts_with('-'))?;
     let mistake = Place::argument("rddlab", word).mistake(format!("there is no command or file `{word}`"));
     Some(mistake.help(format!("did you mean `rddlab {command}`?")))
 }

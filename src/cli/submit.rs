@@ -51,8 +51,8 @@ impl Submit {
             let help = "add --master 'local[4]', or the URL of your cluster; no file or variable can choose it";
             Mistake::new("`submit` needs a master on its command line").help(help)
         })?;
-        let program = self.program(conf)?;
         let draft = Changes::default().draft(&self.file, &self.args, conf)?;
+        let program = self.program(conf)?;
         // Real Spark takes properties that a simulation refuses, and needs no scenario.
         let named = Scenario::new(&draft).map(|scenario| scenario.inputs()).unwrap_or_default();
         let mut taken = Taken::by(self.args.iter().map(PathBuf::from).chain(named));

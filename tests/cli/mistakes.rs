@@ -102,6 +102,8 @@ fn each_mistake_on_the_command_line_exits_2_with_its_fix() {
         ("run s.toml --reprot r.json", "--report"),
         ("compare s.toml --strategies lineage,hadop", "`hadoop`"),
         ("comapre s.toml", "`rddlab compare`"),
+        ("rendr s.toml --out p.png", "`rddlab render`"),
+        ("submit jb.py --master local", "relative path"),
         ("s.toml words.txt", "follow `--`"),
         ("sweep s.toml", "--vary"),
         ("sweep s.toml --vary seed=1..1000 --vary cluster.nodes=1..1000", "100000 runs"),
