@@ -12,7 +12,7 @@ use rddlab::{
 };
 use serde_json::Value;
 
-use crate::damage::{nothing, sound};
+use crate::damage::sound;
 
 fn packed(trace: &Trace) -> Vec<u8> {
     let mut bytes = Vec::new();

@@ -13,8 +13,8 @@ fn desk() -> Desk {
     files.fold(Desk::new(), |desk, file| desk.and(file.file_name().to_str().unwrap(), fs::read(file.path()).unwrap()))
 }
 
-fn unpacked(desk: &Desk) -> String {
-    io::read_to_string(MultiGzDecoder::new(fs::File::open(desk.path("program.rddtrace")).unwrap())).unwrap()
+fn unpacked(desk: &Desk, name: &str) -> String {
+    io::read_to_string(MultiGzDecoder::new(fs::File::open(desk.path(name)).unwrap())).unwrap()
 }
 
 /// A later version may add fields.
@@ -34,6 +34,7 @@ fn holds(read: &Value, written: &Value) -> bool {
 fn its_scenarios_run_and_meet_their_expectations() {
     let desk = desk();
     desk.fine("check workload.toml blackboard.toml").prints("2 passed");
+    desk.fine("run faults.toml");
     desk.fine("check program.toml").prints("job.py: 2.5/2.5");
     assert_eq!(desk.fine("sweep workload.toml").out.lines().count(), 3);
 }
@@ -41,12 +42,15 @@ fn its_scenarios_run_and_meet_their_expectations() {
 #[test]
 fn every_field_of_its_forty_kinds_of_event_is_read() {
     let desk = desk();
-    let (trace, text) = (file::load(&desk.path("program.rddtrace")).unwrap(), unpacked(&desk));
     let mut kinds = BTreeSet::new();
-    for (event, line) in trace.events.iter().zip(text.lines().skip(1)) {
-        let written: Value = serde_json::from_str(line).unwrap();
-        assert!(holds(&serde_json::to_value(event).unwrap(), &written), "{line}");
-        kinds.insert(written["kind"].as_object().and_then(|kind| kind.keys().next().cloned()));
+    for name in ["program.rddtrace", "faults.rddtrace", "measured.rddtrace"] {
+        let (trace, text) = (file::load(&desk.path(name)).unwrap(), unpacked(&desk, name));
+        for (event, line) in trace.events.iter().zip(text.lines().skip(1)) {
+            let written: Value = serde_json::from_str(line).unwrap();
+            assert!(holds(&serde_json::to_value(event).unwrap(), &written), "{name}: {line}");
+            kinds.insert(written["kind"].as_object().and_then(|kind| kind.keys().next().cloned()));
+        }
+        desk.fine(&format!("check {name}"));
     }
     assert_eq!(kinds.len(), 40);
 }
@@ -54,7 +58,7 @@ fn every_field_of_its_forty_kinds_of_event_is_read() {
 #[test]
 fn its_trace_is_checked_reported_and_drawn_without_running_its_program() {
     let desk = desk();
-    let planted = unpacked(&desk).replacen("import sys", "open('ran', 'w')", 1);
+    let planted = unpacked(&desk, "program.rddtrace").replacen("import sys", "open('ran', 'w')", 1);
     let desk = desk.and("planted.rddtrace", planted).and("job.py", "open('ran', 'w')");
     desk.fine("check planted.rddtrace");
     desk.fine("planted.rddtrace").prints("Every kind of event");
@@ -68,7 +72,7 @@ fn its_trace_is_checked_reported_and_drawn_without_running_its_program() {
 #[test]
 fn a_newer_cut_off_or_damaged_trace_exits_2_under_every_command() {
     let desk = desk();
-    let (text, packed) = (unpacked(&desk), fs::read(desk.path("program.rddtrace")).unwrap());
+    let (text, packed) = (unpacked(&desk, "program.rddtrace"), fs::read(desk.path("program.rddtrace")).unwrap());
     let desk = desk
         .and("newer.rddtrace", text.replacen(r#""format":1"#, r#""format":2"#, 1))
         .and("cut.rddtrace", &packed[..packed.len() / 2])

@@ -1,6 +1,6 @@
 //! Whatever the reader accepts, every viewer must take.
 
-use std::sync::LazyLock;
+use std::{io, sync::LazyLock};
 
 use rand::{
     RngExt,
@@ -8,6 +8,7 @@ use rand::{
 };
 use rddlab::{
     export::{self, Framing, Show},
+    formats::{self, dot, perfetto, spark},
     lab::Lab,
     replay::{
         Selection,
@@ -30,11 +31,12 @@ use crate::{Random, fuzz, jumble};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/format-1");
 
-/// One with every kind of event, and one under each strategy.
+/// One under each strategy, and the fixtures. That of the program has every kind of event, so it is drawn most.
 static SOUND: LazyLock<Vec<Trace>> = LazyLock::new(|| {
     let scenario = Scenario::open(format!("{FIXTURES}/workload.toml")).unwrap();
     let mut traces = Lab::default().traces(&Strategy::ALL.map(|strategy| scenario.under(strategy))).unwrap();
-    traces.extend(vec![file::load(format!("{FIXTURES}/program.rddtrace").as_ref()).unwrap(); 4]);
+    let saved = ["program", "program", "program", "faults", "measured"];
+    traces.extend(saved.map(|name| file::load(format!("{FIXTURES}/{name}.rddtrace").as_ref()).unwrap()));
     traces
 });
 
@@ -116,6 +118,12 @@ fn view_in_every_way(random: &mut Random, trace: Trace, beside: &Trace) {
     let show = Show { bills, ..Show::of(traces) };
     let run = &show.runs[0];
     (0..events).for_each(|event| _ = explain(run, Subject::Event(EventId::from_index(event)), run.latest()));
+    let mut log = Vec::new();
+    dot::write(run, &mut io::sink())
+        .and(perfetto::write(run, &mut io::sink()))
+        .and(spark::write(run, &mut log))
+        .unwrap();
+    formats::read(&log).ok();
     for view in View::ALL {
         let cue = show.cue(show.story.length() * random.random_range(0.0..1.2));
         let subject = Some(subject(random, events)).filter(|subject| subject.is_in(run));
@@ -126,7 +134,7 @@ fn view_in_every_way(random: &mut Random, trace: Trace, beside: &Trace) {
 }
 
 #[test]
-fn a_damaged_trace_that_is_accepted_can_be_checked_reported_explained_and_drawn() {
+fn a_damaged_trace_that_is_accepted_can_be_checked_reported_explained_exported_and_drawn() {
     let changed = fuzz(60, |random| {
         let sound = SOUND.choose(random).unwrap();
         let mut trace = sound.clone();
@@ -145,7 +153,7 @@ fn a_damaged_trace_that_is_accepted_can_be_checked_reported_explained_and_drawn(
 #[test]
 fn a_file_with_bytes_changed_is_read_or_refused_with_a_fix() {
     let packed = std::fs::read(format!("{FIXTURES}/program.rddtrace")).unwrap();
-    let text = std::io::read_to_string(flate2::read::MultiGzDecoder::new(&packed[..])).unwrap();
+    let text = io::read_to_string(flate2::read::MultiGzDecoder::new(&packed[..])).unwrap();
     fuzz(300, |random| {
         let mut bytes = if random.random() { packed.clone() } else { text.clone().into_bytes() };
         let reach = if random.random() { 60 } else { bytes.len() };

@@ -2,6 +2,11 @@
 
 use std::{fs, path::Path};
 
+fn order() -> Vec<&'static str> {
+    let lines = include_str!("../../src/lib.rs").lines();
+    lines.filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';')).collect()
+}
+
 /// The first name of each path that starts at `crate::`, including those grouped in braces.
 fn imported_folders(code: &str) -> Vec<String> {
     let mut folders = Vec::new();
@@ -35,8 +40,7 @@ fn grouped_and_plain_imports_are_both_seen() {
 #[test]
 fn a_folder_imports_only_from_those_listed_before_it() {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let listing = fs::read_to_string(source.join("lib.rs")).unwrap();
-    let order: Vec<_> = listing.lines().filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';')).collect();
+    let order = order();
     assert!(order.len() > 1);
     for (position, folder) in order.iter().enumerate() {
         for file in
@@ -49,4 +53,12 @@ fn a_folder_imports_only_from_those_listed_before_it() {
             }
         }
     }
+}
+
+#[test]
+fn the_book_lists_the_folders_in_the_same_order() {
+    let rows =
+        include_str!("../../book/src/architecture.md").lines().skip_while(|line| !line.starts_with("| In `src/`"));
+    let listed = rows.skip(2).map_while(|row| row.split('`').nth(1).filter(|&folder| folder != "web"));
+    assert_eq!(Vec::from_iter(listed), order());
 }
