@@ -58,7 +58,7 @@ impl Subject {
                 Some(Scenario { program: Program::Python { .. }, .. }) if !looks_runnable(file) => {
                     mistake.help("if this is an argument of the program, put `--` before it")
                 }
-                _ => mistake,
+                _ => unrecognised(file, mistake),
             })?;
             let own = if several && strategies.is_none() { std::slice::from_ref(&scenario) } else { scenario.runs() };
             let shared_name = files.iter().filter(|other| other.file_name() == file.file_name()).count() > 1;
@@ -102,6 +102,13 @@ impl Subject {
         let bills = if costed { subject.bills(lab, None)? } else { Vec::new() };
         Ok((if let Self::Traces(loaded) = subject { loaded } else { fresh }, bills))
     }
+}
+
+/// A file that nothing recognises is read as a scenario, though it may have been meant as a log.
+pub(super) fn unrecognised(file: &Path, mistake: Mistake) -> Mistake {
+    const KINDS: &str = "name a scenario (.toml), a program (.py, .ipynb), a trace, or a Spark event log: \
+                         the file in spark.eventLog.dir, with an event in JSON on each line";
+    if file.is_file() && !looks_runnable(file) { mistake.help(KINDS) } else { mistake }
 }
 
 fn looks_runnable(file: &Path) -> bool {

@@ -18,6 +18,12 @@ fn a_log_opens_wherever_a_trace_does() {
     desk.fine("export words.zstd --format dot --out g.dot");
     assert!(desk.read("p.svg").contains("measured") && desk.read("g.dot").contains("measured"));
     desk.run("export words.zstd --format spark-events --out words.zstd").exits(2).says("already reads");
+    std::fs::write(desk.path("cut"), text(&events("words")[..20])).unwrap();
+    desk.fine("check cut").prints("stops early");
+    std::fs::write(desk.path("notes.txt"), "INFO SparkContext: Running Spark").unwrap();
+    for command in ["", "check", "export --format dot --out g.dot"] {
+        desk.run(&format!("{command} notes.txt")).exits(2).says("or a Spark event log");
+    }
     desk.run("run words.zstd").exits(2).says("not a scenario");
 }
 
@@ -78,7 +84,7 @@ fn without_spark_or_java_submit_says_what_to_install() {
 #[test]
 fn submit_passes_flags_output_and_exit_code_through_and_makes_a_trace() {
     use std::os::unix::fs::PermissionsExt;
-    let script = "#!/bin/sh\nprintf '%s\\n' \"$@\" \"remote=$SPARK_REMOTE\" > arguments\ncat printed\necho warning >&2\n\
+    let script = "#!/bin/sh\nprintf '%s\\n' \"$@\" \"remote=$SPARK_REMOTE ip=$SPARK_LOCAL_IP\" > arguments\ncat printed\necho warning >&2\n\
                   cp words.zstd \"$(sed -n 's|^spark.eventLog.dir=file://||p' arguments)\"\nexit $CODE\n";
     let desk = desk().and("stand-in", script).and("jdk/bin/java", "");
     std::fs::set_permissions(desk.path("stand-in"), PermissionsExt::from_mode(0o755)).unwrap();
@@ -88,7 +94,7 @@ fn submit_passes_flags_output_and_exit_code_through_and_makes_a_trace() {
         let flags = "--conf spark.master=yarn --master local[2] --driver-memory 2g --compare --trace t.rddtrace";
         let mut command = desk.command(&format!("submit words.py {flags} -- --master 'a b'"));
         command.env("SPARK_SUBMIT", "./stand-in").env("JAVA_HOME", "jdk").env("SPARK_REMOTE", "sc://localhost");
-        let output = command.env("CODE", code.to_string()).output().unwrap();
+        let output = command.env_remove("SPARK_LOCAL_IP").env("CODE", code.to_string()).output().unwrap();
         assert_eq!((output.status.code(), &output.stdout[..]), (Some(code), printed.as_bytes()));
         String::from_utf8(output.stderr).unwrap()
     };
@@ -98,7 +104,10 @@ fn submit_passes_flags_output_and_exit_code_through_and_makes_a_trace() {
         "{said}"
     );
     let arguments = desk.read("arguments");
-    assert!(arguments.starts_with("--master\nlocal[2]\n") && arguments.ends_with("words.py\n--master\na b\nremote=\n"));
+    assert!(
+        arguments.starts_with("--master\nlocal[2]\n")
+            && arguments.ends_with("words.py\n--master\na b\nremote= ip=127.0.0.1\n")
+    );
     assert!(arguments.contains("spark.driver.memory=2g\n") && !arguments.contains("yarn"), "{arguments}");
     desk.fine("compare t.rddtrace words.py").prints("the same output, jobs");
 

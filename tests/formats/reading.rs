@@ -65,7 +65,7 @@ fn a_lost_executor_takes_its_blocks_and_map_output_and_what_follows_says_why() {
     let (lost, retry) = (Some(Repeat::Lost), Some(Repeat::Retry));
     assert_eq!(
         [12, 13, 14, 15, 16, 17].map(why),
-        [(2, Some(Repeat::Interrupted)), (0, lost), (2, lost), (3, lost), (2, retry), (3, retry)]
+        [(2, None), (0, lost), (2, lost), (3, lost), (2, Some(Repeat::Interrupted)), (3, retry)]
     );
     let executors = &replay.trace().logged().unwrap().executors;
     assert_eq!(executors, &[0, 1, 2].map(|id| format!("executor {id} on localhost")));

@@ -9,6 +9,7 @@ use super::{
     changes::{Changes, Conf},
     open::quoted,
     outputs::{Output, Taken},
+    subject::unrecognised,
 };
 use crate::{
     export::Staged,
@@ -66,7 +67,11 @@ struct Reports {
 impl Check {
     /// Bad input in one file does not keep the others from being checked.
     pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
-        let read: Vec<_> = self.files.iter().map(|file| (!is_recording(file)).then(|| self.read(file, conf))).collect();
+        let read: Vec<_> = self
+            .files
+            .iter()
+            .map(|file| (!is_recording(file)).then(|| self.read(file, conf).map_err(|it| unrecognised(file, it))))
+            .collect();
         match &read[0] {
             Some(Ok(lab)) if !lab.checks.is_empty() => return self.mark(lab, terminal),
             // What follows a broken lab may be submissions, which must not run as scenarios of their own.
@@ -144,7 +149,9 @@ impl Check {
     fn trace(&self, path: &Path) -> Result<Verdict, Halt> {
         let trace = self.changes.trace(path)?;
         let failures = trace::check::check(&trace).iter().map(ToString::to_string).collect();
-        Ok(Verdict { scope: counted(trace.events.len() as u64, "event"), failures })
+        let remark =
+            if trace.logged().is_some_and(|logged| !logged.finished) { ", of a log that stops early" } else { "" };
+        Ok(Verdict { scope: counted(trace.events.len() as u64, "event") + remark, failures })
     }
 }
 

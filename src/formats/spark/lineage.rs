@@ -114,6 +114,13 @@ impl Lineage {
         // A checkpoint becomes the one parent of an RDD that is older than itself.
         let checkpoint = |rdd: &wire::Rdd| rdd.parents.iter().copied().find(|&parent| parent > rdd.id);
         let checkpoints: HashSet<_> = seen.values().filter_map(|(rdd, _)| checkpoint(rdd)).collect();
+        // One call of an operator gives all its RDDs one scope, and only the last is the program's.
+        let inner = |&(rdd, _): &(&wire::Rdd, _)| -> Vec<_> {
+            let shares_scope =
+                |id: &i64| seen.get(id).is_some_and(|(it, _)| it.scope.is_some() && it.scope == rdd.scope);
+            rdd.parents.iter().copied().filter(shares_scope).collect()
+        };
+        let inner: HashSet<_> = seen.values().flat_map(inner).collect();
         let mut news = Vec::new();
         for &(rdd, position) in seen.values().filter(|(rdd, _)| !checkpoints.contains(&rdd.id)) {
             let id = self.id(rdd.id).unwrap_or_else(|| {
@@ -125,7 +132,9 @@ impl Lineage {
                     true => mapped(parent),
                     false => mapped(parent).max(1),
                 });
-                news.push(EventKind::RddDefined(Box::new(self.info(id).clone())));
+                let info = &mut self.rdds[id.index()].info;
+                info.internal |= inner.contains(&rdd.id) && !info.parents.is_empty();
+                news.push(EventKind::RddDefined(Box::new(info.clone())));
                 id
             });
             let known = &mut self.rdds[id.index()];

@@ -8,7 +8,7 @@ use crate::{formats::Error, trace::file::without_position};
 /// Enough of a line to hold the name of its event, which Spark writes first.
 pub const OPENING: u64 = 512;
 
-fn trimmed(line: &[u8]) -> &[u8] {
+pub fn trimmed(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_start()
 }
 

@@ -46,8 +46,11 @@ pub(super) fn looks_like_log(name: &str, start: &[u8]) -> bool {
     if let Ok(unpacked) = codec::unpack(start) {
         unpacked.take(lines::OPENING).read_to_end(&mut text).ok();
     }
+    let is_json = lines::trimmed(&text).starts_with(b"{");
+    let is_event =
+        lines::event_name(&text).is_some() || is_json && memchr::memmem::find(&text, b"SparkListener").is_some();
     let is_download = start.starts_with(ZIP) && (name.starts_with("eventLogs") || names_a_log(start));
-    parts::is_log_name(name) || codec::is_sparks(start) || is_download || lines::event_name(&text).is_some()
+    parts::is_log_name(name) || codec::is_sparks(start) || is_download || is_event
 }
 
 /// Whether the first entry of an archive has a log's name.

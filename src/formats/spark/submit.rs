@@ -158,6 +158,10 @@ impl Spark {
         command.arg(launcher).arg(std::path::absolute(submission.program)?).args(submission.args);
         OTHER_MASTERS.iter().for_each(|name| _ = command.env_remove(name));
         command.env("RDDLAB_PINNED", serde_json::to_string(&pinned)?);
+        // A cluster on this machine has no reason to listen beyond it.
+        if submission.master.starts_with("local") && variable("SPARK_LOCAL_IP").is_none() {
+            command.env("SPARK_LOCAL_IP", "127.0.0.1");
+        }
         // The Spark that pip installs finds its files through the Python beside it, whose environment may not be active.
         let own_python = self.0.with_file_name(format!("python{}", env::consts::EXE_SUFFIX));
         if variable("PYSPARK_PYTHON").is_none() && own_python.is_file() {

@@ -282,9 +282,12 @@ impl<'a> Writer<'a> {
     fn rdd(&self, rdd: &Rdd) -> Value {
         let info = &rdd.info;
         let parents: Vec<_> = info.parents.iter().filter(|_| !rdd.is_cut(self.now)).map(|parent| parent.rdd).collect();
+        // The steps inside an operator come just before its result, and share its scope.
+        let whole =
+            self.replay.rdds[info.rdd.index()..].values().take(8).find(|later| !later.info.internal).unwrap_or(rdd);
         json!({
             "RDD ID": info.rdd, "Name": info.name.as_deref().unwrap_or(class(info)), "Parent IDs": parents,
-            "Scope": json!({ "id": info.rdd.to_string(), "name": info.operator }).to_string(),
+            "Scope": json!({ "id": whole.info.rdd.to_string(), "name": whole.info.operator }).to_string(),
             "Callsite": call_site(&info.operator, &info.site), "Storage Level": level(rdd.level.at(self.now)),
             "Number of Partitions": info.partitions, "Number of Cached Partitions": 0, "Memory Size": 0, "Disk Size": 0,
         })

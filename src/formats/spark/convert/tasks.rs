@@ -29,6 +29,7 @@ pub(super) struct Running {
     reads: Vec<Flow>,
     /// The log has one sum for all the shuffles that a task reads, which goes to the first.
     shuffle: Option<ShuffleId>,
+    deferred: Option<(Repeat, EventId)>,
 }
 
 #[derive(Default)]
@@ -102,6 +103,10 @@ impl<'l> Converter<'l> {
         let earlier = self.tasks.attempts.insert((stage.stage, partition), (Repeat::Speculation, started));
         plan.repeat(earlier.filter(|(repeat, _)| speculative == (*repeat == Repeat::Speculation)));
 
+        // A task that cannot fetch redoes nothing, so the reason passes to the attempt after it.
+        let cannot_fetch = matches!(task.end, Some((_, Ending::FetchFailed(_))));
+        let deferred = plan.repeats.take_if(|(repeat, _)| cannot_fetch && repeat.after_fault());
+
         let mut input = task.work.map_or(Bytes::ZERO, |work| work.input);
         let mut reads = plan.blocks;
         reads.iter().for_each(|block| input -= block.bytes);
@@ -110,7 +115,7 @@ impl<'l> Converter<'l> {
         let (repeats, cause) = plan.repeats.unzip();
         let planned =
             self.record(cause.unwrap_or(started), EventKind::TaskPlanned { task: id, steps: plan.steps, repeats });
-        let running = Running { id, partition, plan: planned, reads, shuffle: plan.shuffle };
+        let running = Running { id, partition, plan: planned, reads, shuffle: plan.shuffle, deferred };
         self.nodes[task.executor].as_mut()?.running.insert(index, running);
         Some(())
     }
@@ -205,7 +210,7 @@ impl<'l> Converter<'l> {
     /// `death` is that of its executor, if that is what ends it.
     pub(super) fn end_task(&mut self, index: usize, death: Option<EventId>) -> Option<()> {
         let task = &self.log.tasks[index];
-        let Running { id, partition, plan, shuffle, .. } =
+        let Running { id, partition, plan, shuffle, deferred, .. } =
             self.nodes[task.executor].as_mut()?.running.remove(&index)?;
         let (stage, mut cause) = (self.stage_of(task), death.unwrap_or(plan));
         let outcome = match (task.end.as_ref().map(|(_, ending)| ending), shuffle) {
@@ -223,7 +228,10 @@ impl<'l> Converter<'l> {
         let killed = matches!(outcome, Outcome::Killed { .. });
         let ended = self.record(cause, EventKind::TaskEnded { task: id, outcome });
         if !task.succeeded() {
-            self.tasks.attempts.entry((stage.stage, partition)).and_modify(|attempt| *attempt = (next, ended));
+            self.tasks
+                .attempts
+                .entry((stage.stage, partition))
+                .and_modify(|attempt| *attempt = deferred.unwrap_or((next, ended)));
             self.setback = if killed { self.setback } else { Some(ended) };
             return Some(());
         }
