@@ -6,16 +6,12 @@ use super::{
     chart::{self, Chart, Kind, Series, Unit},
     heading, rect,
     run::Run,
-    table::{Column, Row, Table, words},
     theme::*,
     timeline,
 };
 use crate::{
     formats::{Differences, Finding},
-    replay::{
-        report::{BILL_LINES, Bill, Figure},
-        story::Subject,
-    },
+    replay::report::{BILL_LINES, Bill, Figure},
     units::SimTime,
 };
 
@@ -62,7 +58,7 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
     let bills: Option<Vec<_>> = runs.iter().map(|run| page.bills.get(run.index)).collect();
     let reported = runs.iter().zip(bills.iter().flatten()).map(|(run, bill)| (run.replay, &bill.report));
     if let Some(differences) = Differences::between(&Vec::from_iter(reported)) {
-        return draw_differences(canvas, &runs[0], differences, area);
+        return draw_differences(canvas, differences, area);
     }
     let is_over = |run: &Run| run.replay.ending(run.at).is_some() || run.replay.is_cut_short(run.at);
     match bills {
@@ -71,23 +67,28 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
     }
 }
 
-/// Of whole runs, whatever the moment.
-fn draw_differences(canvas: &mut Canvas, run: &Run, Differences { mut rows, verdict }: Differences, mut area: Rect) {
-    const COLUMNS: [Column; 4] = [words(""), words("measured"), words("simulated"), words("")];
-    canvas.sized(&[verdict], area.take_top(CAPTION), canvas.ink(BODY).bold());
-    area.y -= LINE;
-    area.h += LINE;
+/// Of whole runs, whatever the moment. The rows that differ come first, since not all may fit.
+fn draw_differences(canvas: &mut Canvas, Differences { mut rows, verdict }: Differences, mut area: Rect) {
+    canvas.sized(&[verdict], area.take_top(CAPTION + GAP), canvas.ink(BODY).bold());
     rows.sort_by_key(|row| row.finding != Finding::Differs);
-    Table { columns: &COLUMNS, detailed: false, rows: rows.len(), current: 0, empty: "" }.draw(
-        canvas,
-        run,
-        area,
-        |nth| {
-            let row = rows[nth].clone();
-            let cells = vec![row.name, row.measured, row.simulated, row.finding.word().into()];
-            Row { subject: Subject::Driver, cells, running: row.finding == Finding::Differs, failed: false }
-        },
-    );
+    let height = (area.h / (rows.len() + 1) as f32).clamp(LINE + 2.0, 32.0);
+    let cells = rows.iter().map(|row| ([&*row.name, &row.measured, &row.simulated, row.finding.word()], row.finding));
+    let head = (["", "measured", "simulated", ""], Finding::Unknown);
+    for (texts, finding) in [head].into_iter().chain(cells).take((area.h / height + 0.01) as usize) {
+        let mut line = area.take_top(height);
+        canvas.line([line.at(0.0, 1.0), line.at(1.0, 1.0)], Stroke::new(HAIRLINE, canvas.palette.rule));
+        if finding == Finding::Differs {
+            canvas.fill(line.inset(0.0, 1.0), 4.0, canvas.palette.highlight);
+        }
+        let style = match finding {
+            Finding::Differs => canvas.ink(SMALL).bold(),
+            Finding::Same => canvas.ink(SMALL),
+            Finding::Estimate | Finding::Unknown => canvas.quiet(SMALL),
+        };
+        for (text, share) in texts.into_iter().zip([0.22, 0.32, 0.32, 0.14]) {
+            canvas.text(text, line.take_left(area.w * share).inset(GAP, 0.0), style);
+        }
+    }
 }
 
 fn draw_name(canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32) {

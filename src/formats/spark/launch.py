@@ -38,6 +38,8 @@ def hold_sessions(method: str) -> None:
             os.environ.pop(variable, None)
         return build and build(self)
 
+    # This would refuse a Connect server beside the master, before either could be dropped.
+    builder._validate_startup_urls = lambda _: None
     if build:
         setattr(builder, method, held)
 
