@@ -211,7 +211,7 @@ def perfetto(binary):
 
 
 def repeated_job(path, tasks, padding):
-    """Writes a log of one recorded job run again and again, with 1,000 tasks a stage on 100 executors."""
+    """Writes a log of one recorded stage run again and again, with 1,000 tasks a stage on 100 executors."""
     events = [json.loads(line) for line in Path("crash.events").read_text().splitlines()]
     sample = {event["Event"].removeprefix("SparkListener"): event for event in reversed(events)}
     job, task = sample["JobStart"], sample["TaskEnd"]
