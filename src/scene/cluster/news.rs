@@ -60,8 +60,9 @@ fn draw_row(canvas: &mut Canvas, run: &Run, incidents: &[&Incident], mut line: R
             None => ", to make room".into(),
         },
     };
-    let all = Vec::from_iter(incidents.iter().rev().map(|incident| run.data_name(incident.data))).join(", ");
-    let name = run.data_name(data);
+    let mut names = Vec::from_iter(incidents.iter().rev().map(|incident| run.data_name(incident.data)));
+    names.dedup();
+    let (all, name) = (names.join(", "), run.data_name(data));
     let wordings = [format!("{verb} {all}{why}"), format!("{verb} {name}{why}"), format!("{verb} {name}"), verb.into()];
     run.target(canvas, line, Subject::Event(stamp.event), wordings[0].clone());
     let sign = line.take_left(if line.w >= 140.0 { 36.0 } else { 0.0 });
