@@ -168,7 +168,7 @@ pub const RADIUS: f32 = 8.0;
 pub const HATCH_WIDTH: f32 = 2.0;
 pub const HATCH_PITCH: f32 = 8.0;
 /// How far a fill that has nothing to do with the selection moves towards the page's colour.
-pub const FADE: f32 = 0.7;
+pub const FADE: f32 = 0.6;
 /// The same for a partition, which must never come to look like one that is not computed.
 pub const PIECE_FADE: f32 = 0.45;
 /// Bars thinner than this merge.

@@ -54,7 +54,7 @@ scaled.sum()
     let notes: Vec<_> = script(body).rdds().into_iter().skip(1).map(|rdd| rdd.notes.join(" ")).collect();
     assert_eq!(notes.len(), 2);
     assert_in_order(&notes[0], &["frozen on line 5, with factor = 2"]);
-    assert_in_order(&notes[1], &["frozen on line 7, with factor = 3", "freezes the steps before it afresh"]);
+    assert_in_order(&notes[1], &["frozen on line 7, with factor = 3", "a second copy"]);
 }
 
 #[test]

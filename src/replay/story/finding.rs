@@ -69,8 +69,8 @@ impl Teller<'_> {
         let computed =
             |rdd: &Rdd| (0..rdd.info.partitions).filter(|index| rdd.partitions.get(*index).is_some()).count();
         let (rdd, stored) = self.partly_stored().find(|(rdd, stored)| computed(rdd) == *stored as usize)?;
-        let (name, all) = (self.name(rdd.info.rdd), many(rdd.info.partitions, "partition"));
-        Some(format!("cache() only marks. Actions needed, and so stored, {stored} of {all} of {name}."))
+        let (name, all) = (self.name(rdd.info.rdd), rdd.info.partitions);
+        Some(format!("cache() only marks {name}. No action needed {} of its {}.", all - stored, many(all, "partition")))
     }
 
     fn scanned(&self) -> Option<String> {

@@ -146,7 +146,9 @@ impl Drawing<'_> {
                 let band = [point(left, a.y), point(right, b.y), point(right, b.bottom()), point(left, a.bottom())];
                 canvas.polygon(band, NETWORK.with_opacity(if fetched { 0.3 } else { 0.14 }));
             }
-            let first = first.filter(|_| few && self.from.stack().is_some() && self.to.stack().is_some());
+            // A parent that is partitioned alike fills one bucket a map, and would look like no shuffle at all.
+            let placed = self.diagram.graph.items[self.link.from].rdd.info.partitioner.is_some();
+            let first = first.filter(|_| !placed && few && self.from.stack().is_some() && self.to.stack().is_some());
             for (map, from) in (0..).zip(ends(self.from, maps, left)) {
                 let dealt = first.and_then(|first| replay.bucketing(shuffle.id, first.saturating_add(map), at));
                 let ends = ends(self.to, reducers, right).into_iter().enumerate();

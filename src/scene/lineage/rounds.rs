@@ -31,7 +31,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
             "Caching cuts no lineage. Spark packs all of it into each task, so every round takes longer to send, and a \
              few hundred steps overflow the stack."
         }
-        false => "Only reliable storage, such as a checkpoint, cuts the lineage short.",
+        false => "Each fall is a checkpoint or a saved copy, which cuts the lineage short.",
     };
     canvas.paragraph(moral, &mut area.take_bottom(2.0 * LINE), canvas.ink(SMALL).bold(), 2);
     let mut plot = |nth: usize, title: &str, unit: Unit, figure: fn(&Round) -> f64| {

@@ -88,7 +88,10 @@ impl App {
                         .fill(ui.visuals().text_color());
                     ui.add(bar).accessible_name("Progress");
                 }
-                ui.add_sized([if words.contains(':') { 480.0 } else { 96.0 }, 28.0], egui::Label::new(words).truncate());
+                ui.add_sized(
+                    [if words.contains(':') { 480.0 } else { 96.0 }, 28.0],
+                    egui::Label::new(words).truncate(),
+                );
             });
         });
     }
