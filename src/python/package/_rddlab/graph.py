@@ -142,7 +142,7 @@ class Recipe:
         if self._sealed is None:
             self._sealed = self._captured().settle()
             if any(map(captives.is_freezing_note, self._sealed.notes)):
-                self._sealed.notes.append("That call needed it first. Later actions on this RDD itself reuse that copy.")
+                self._sealed.notes.append("That call needed it first. Later actions on this RDD reuse that copy.")
         return self._sealed
 
     def fused(self) -> Node:
