@@ -142,7 +142,7 @@ class Recipe:
         if self._sealed is None:
             self._sealed = self._captured().settle()
             if any(map(captives.is_freezing_note, self._sealed.notes)):
-                self._sealed.notes.append("That call needed it first. Later actions on this RDD reuse that copy.")
+                self._sealed.notes.append("That call needed it first. Each later collect() of it reuses that copy.")
         return self._sealed
 
     def fused(self) -> Node:
@@ -200,7 +200,7 @@ class Recipe:
         if any(other.marked for other in alike):
             node.notes.append("PySpark fused this step into the next one, so its kept copy is not used here.")
         elif self.nodes and not alike:
-            node.notes.append("This is a second copy, for an operator added later. Only that operator sees the change.")
+            node.notes.append("This is a second copy, for a call that builds on it. Only that call sees the change.")
         self.nodes.append(node)
         return node
 
