@@ -1,11 +1,11 @@
-"""How long the window takes to show its first picture."""
+"""The window's first picture, and a live session."""
 
 import statistics
 import subprocess
 import sys
 import time
 
-from .bench import figure, row, table
+from .bench import PROGRAMS, agree, figure, row, table
 
 # The colour of computing, as Xvfb stores it. Only a picture of a run has it.
 NAVY = bytes.fromhex("884400")
@@ -37,3 +37,10 @@ def measure(bench):
         if bench.wants("window"):
             seconds = statistics.median(first_picture(bench, arguments) for _ in range(bench.runs))
             row(f"The window's first picture of {name}", figure(seconds))
+    for count in 5_000, 10_000_000:
+        if bench.wants(f"shell, {count:,} words"):
+            program, words = PROGRAMS / "wordcount.py", bench.input("words", count)
+            typed = f"import runpy, sys; sys.argv[1:] = [{str(words)!r}]; _ = runpy.run_path({str(program)!r})\n"
+            live, whole = bench.rddlab("shell", typed=typed), bench.rddlab("run", program, words, runs=1)
+            agree("`shell` and `run`", [live.printed.replace(">>> ", "").strip(), whole.printed.strip()])
+            row(f"wordcount on {count:,} words in `rddlab shell`, the session that Jupyter uses", figure(live.seconds))
