@@ -54,6 +54,8 @@ impl Open {
                 .into());
         }
         let subject = if let Subject::Beside(..) = subject { subject.settle(&terminal.lab())? } else { subject };
+        // No progress line may linger while the window is open.
+        terminal.close().ok();
         let Some(why) = self.window(&file, &subject, conf)? else { return Ok(Ending::Fine) };
 
         terminal.note(&format!("No window opens, because {why}. Here are its numbers.\n"));

@@ -158,7 +158,7 @@ fn a_scenario_past_a_limit_is_refused_with_the_limit() {
         (format!("args = {}{}", "[".repeat(81), "]".repeat(81)), "at most 80 deep"),
         (format!("{}b = 1", "a.".repeat(81)), "at most 80 deep"),
     ] {
-        let mistake = lab::prepare(&Draft::typed(format!("workload = 'pagerank'\n{lines}"))).err().expect(limit);
+        let mistake = lab::prepare(&Draft::typed(format!("workload = 'pagerank'\n{lines}"))).expect_err(limit);
         assert!(mistake.to_string().contains(limit), "no {limit:?} in {}: {:?}", mistake.message, mistake.help);
     }
     let desk = Desk::new();
