@@ -28,7 +28,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let rounds = Vec::from_iter(sampled(run.replay));
     let moral = match rounds.windows(2).all(|pair| pair[1].depth > pair[0].depth) {
         true => {
-            "Caching cuts no lineage. Spark packs all of it into each task, so every round takes longer to send, and a \
+            "Caching cuts no lineage. Spark packs all of it into each task, so tasks grow every round, and a \
              few hundred steps overflow the stack."
         }
         false => "Each fall is a checkpoint or a saved copy, which cuts the lineage short.",
