@@ -19,6 +19,8 @@ ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / "target" / "tools"
 SITE = ROOT / "target" / "site"
 TARGET = "wasm32-unknown-unknown"
+FOR_BROWSERS = ["--locked", "--features=web", f"--target={TARGET}", "--profile=web"]
+MODULES = ["simulator", "exporter"]
 STACK_BYTES = 16 << 20
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
 
@@ -83,7 +85,7 @@ def packed(module: bytes) -> bytes:
 
 
 def add_module(site: Path, name: str) -> None:
-    build = ["cargo", "rustc", "--locked", "--features=web", f"--bin={name}", f"--target={TARGET}", "--profile=web"]
+    build = ["cargo", "rustc", *FOR_BROWSERS, f"--bin={name}"]
     link = ["--", f"-Clink-arg=-zstack-size={STACK_BYTES}"]
     messages = run(*build, "--message-format=json-render-diagnostics", *link, quiet=True).splitlines()
     [module] = filter(None, (json.loads(message).get("executable") for message in messages))
@@ -97,7 +99,7 @@ def add_module(site: Path, name: str) -> None:
 def add_simulator(site: Path) -> None:
     find_rust()
     find_wasm_bindgen()
-    for name in ["simulator", "exporter"]:
+    for name in MODULES:
         add_module(site, name)
     shutil.copytree(ROOT / "src" / "web" / "static", site, dirs_exist_ok=True)
     for file in ["src/python/pyodide.js", "LICENSE", "assets/OFL.txt"]:
@@ -148,6 +150,15 @@ def build() -> Path:
         return draft.rename(SITE)
 
 
+def lint() -> None:
+    find_rust()
+    run("cargo", "clippy", *FOR_BROWSERS, "--lib", *(f"--bin={name}" for name in MODULES), "--", "-D", "warnings")
+
+
 if __name__ == "__main__":
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    print(f"Built. To try it: python3 -m http.server --bind 127.0.0.1 --directory {build()}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lint", action="store_true", help="build nothing: run clippy on the browser's code")
+    if parser.parse_args().lint:
+        lint()
+    else:
+        print(f"Built. To try it: python3 -m http.server --bind 127.0.0.1 --directory {build()}")
