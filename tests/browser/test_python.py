@@ -14,6 +14,7 @@ BEYOND_A_BROWSER = ["api_local_iterator_pipe", "job_components"]
 INEXACT = {
     # The answer is a digest of every digit. `sum` rounds less from Python 3.12 on, and numpy's `exp` follows the chip.
     "job_logistic_regression": ["answer"],
+    "job_pagerank_partitioned": ["answer"],
     "numpy_gradient_descent": ["answer"],
     # numpy's integers are 32 bits wide here.
     "numpy_vectors": ["bytes"],
