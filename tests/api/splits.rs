@@ -116,9 +116,11 @@ fn a_damaged_archive_is_an_error_that_names_it() {
 
 #[test]
 fn folders_globs_and_lists_name_their_visible_files_in_order() {
-    let names = ["d/b.txt", "d/a.txt", "d/c.csv", "d/_SUCCESS", "d/.a.crc", "e/a.txt", "odd, [1].txt"];
+    let names =
+        ["d/b.txt", "d/a.txt", "d/c.csv", "d/_SUCCESS", "d/.a.crc", "e/a.txt", "odd, [1].txt", "Lab 1, {new}/a.txt"];
     let home = folder(&names.map(|name| (name, &b"x"[..])));
-    let cases: [(&str, &[&str]); 7] = [
+    let cases: [(&str, &[&str]); 8] = [
+        ("~/Lab 1, {new}/*.{txt,csv}", &["Lab 1, {new}/a.txt"]),
         ("~/d", &["d/a.txt", "d/b.txt", "d/c.csv"]),
         ("~/d/*", &["d/a.txt", "d/b.txt", "d/c.csv"]),
         ("~/?/a.txt", &["d/a.txt", "e/a.txt"]),

@@ -14,9 +14,9 @@ const FOLDERS_SEARCHED: usize = 200;
 /// Lists a file, a folder's files, a glob (`*`, `?`, `[a-z]`, `{a,b}`), or several of these joined by commas.
 ///
 /// Names that start with `_` or `.` are left out, as in Hadoop. Each part's files are sorted by name.
-/// A path that exists is taken as it stands, whatever characters it holds.
+/// A path that exists is taken as it stands, whatever characters it holds, and so is a folder that it starts with.
 pub fn list(files: &dyn Files, paths: &str) -> Result<Vec<InputFile>, InputError> {
-    let parts = if files.entry(Path::new(paths)).is_ok() { vec![paths] } else { split_at_commas(paths) };
+    let parts = if existing_start(files, paths).0.contains(',') { vec![paths] } else { split_at_commas(paths) };
     let mut found = Vec::new();
     for part in parts {
         for path in matches(files, part)? {
@@ -70,9 +70,9 @@ fn matches(files: &dyn Files, pattern: &str) -> Result<Vec<PathBuf>, InputError>
         return Ok(vec![literal.into()]);
     }
     let bad = |problem: &str| InputError::BadPattern { pattern: pattern.to_owned(), problem: problem.to_owned() };
-    let mut found = Vec::new();
-    for alternative in expand_braces(pattern).map_err(bad)? {
-        found.extend(expand_glob(files, Path::new(&alternative)).map_err(|error| bad(error.msg))?);
+    let ((start, rest), mut found) = (existing_start(files, pattern), Vec::new());
+    for alternative in expand_braces(rest).map_err(bad)? {
+        found.extend(expand_glob(files, start, Path::new(&alternative)).map_err(|error| bad(error.msg))?);
     }
     found.retain(|path| !is_hidden(path) && files.entry(path).is_ok());
     found.sort();
@@ -80,8 +80,17 @@ fn matches(files: &dyn Files, pattern: &str) -> Result<Vec<PathBuf>, InputError>
     if found.is_empty() { Err(InputError::NoMatch(pattern.to_owned())) } else { Ok(found) }
 }
 
-fn expand_glob(files: &dyn Files, pattern: &Path) -> Result<Vec<PathBuf>, glob::PatternError> {
-    let mut paths = vec![PathBuf::new()];
+/// The longest start of a path that exists, and the rest.
+fn existing_start<'a>(files: &dyn Files, path: &'a str) -> (&'a str, &'a str) {
+    let start = Path::new(path).ancestors().find(|start| files.entry(start).is_ok()).and_then(Path::to_str);
+    match start.filter(|start| !start.is_empty()) {
+        Some(start) => (start, path[start.len()..].trim_start_matches(std::path::is_separator)),
+        None => ("", path),
+    }
+}
+
+fn expand_glob(files: &dyn Files, start: &str, pattern: &Path) -> Result<Vec<PathBuf>, glob::PatternError> {
+    let mut paths = vec![PathBuf::from(start)];
     for component in pattern.components() {
         let text = component.as_os_str().to_string_lossy();
         if !matches!(component, Component::Normal(_)) || !is_glob(&text) {
