@@ -20,6 +20,7 @@ PARTS = {
     "scale": scale.measure,
     "commands": commands.measure,
     "interfaces": interfaces.measure,
+    "browser": interfaces.browser,
     "marking": commands.marking,
 }
 

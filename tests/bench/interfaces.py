@@ -1,9 +1,12 @@
-"""The window's first picture, and a live session."""
+"""The window's first picture, a live session, and the browser."""
 
+import os
 import statistics
 import subprocess
 import sys
 import time
+
+from tests.tools import ROOT
 
 from .bench import PROGRAMS, agree, figure, row, table
 
@@ -44,3 +47,9 @@ def measure(bench):
             live, whole = bench.rddlab("shell", typed=typed), bench.rddlab("run", program, words, runs=1)
             agree("`shell` and `run`", [live.printed.replace(">>> ", "").strip(), whole.printed.strip()])
             row(f"wordcount on {count:,} words in `rddlab shell`, the session that Jupyter uses", figure(live.seconds))
+
+
+def browser(bench):
+    command = [sys.executable, "-m", "tests.browser", "--quiet", "--capture=no", "-o", "python_files=timing.py"]
+    if subprocess.call(command, cwd=ROOT, env=os.environ | {"RDDLAB": bench.binary, "RDDLAB_SEED": str(bench.seed)}):
+        sys.exit("error: the browser's part failed")
