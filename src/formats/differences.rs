@@ -5,7 +5,6 @@ use crate::{
         Replay,
         report::{JobReport, Report, counted},
     },
-    trace::EventKind,
     units::SimSpan,
 };
 
@@ -74,7 +73,8 @@ impl Differences {
         if reports.iter().any(|report| !report.is_ok()) {
             rows.push(known(logged.finished, row("Status", &|it| it.status.word().into())));
         }
-        let printed = pair.map(|(replay, _)| printed(replay));
+        // What tasks print stays on their executors.
+        let printed: [String; 2] = pair.map(|(replay, _)| replay.driver_prints().collect());
         rows.push(if logged.output { output(&printed) } else { known(false, line_counts(&printed)) });
         rows.push(row("Jobs", &|it| it.jobs.len().to_string()));
         rows.push(total("Stages run", |job| job.stages.len()));
@@ -129,15 +129,6 @@ fn shape(job: &JobReport) -> String {
         stages => format!("{} tasks", Vec::from_iter(stages.iter().map(u32::to_string)).join("+")),
     };
     if job.skipped == 0 { stages } else { format!("{stages}, {} skipped", job.skipped) }
-}
-
-/// By the driver. What tasks print stays on their executors.
-fn printed(replay: &Replay) -> String {
-    let texts = replay.prints.iter().filter_map(|&event| match replay.kind(event)? {
-        EventKind::Printed { text, task: None } => Some(text.as_str()),
-        _ => None,
-    });
-    texts.collect()
 }
 
 fn line_counts(printed: &[String; 2]) -> Row {

@@ -257,6 +257,14 @@ impl Replay {
         }
     }
 
+    /// What the driver printed, piece by piece.
+    pub fn driver_prints(&self) -> impl Iterator<Item = &str> {
+        self.prints.iter().filter_map(|&event| match self.kind(event)? {
+            EventKind::Printed { text, task: None } => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
     /// What each reducer fetches, once all maps are done.
     pub fn reducer_sizes(&self, shuffle: ShuffleId, at: At) -> &[Bytes] {
         match self.shuffle(shuffle).and_then(|shuffle| self.kind(shuffle.sized.get(at)?)) {

@@ -140,14 +140,8 @@ fn alone(run: &Teller) -> String {
     }
 }
 
-/// What the driver printed.
 fn output<'a>(run: &Teller<'a>) -> impl Iterator<Item = u8> + 'a {
-    let replay = run.replay;
-    let texts = replay.prints.iter().filter_map(|event| match replay.kind(*event)? {
-        EventKind::Printed { text, task: None } => Some(text),
-        _ => None,
-    });
-    texts.flat_map(|text| text.bytes())
+    run.replay.driver_prints().flat_map(str::bytes)
 }
 
 fn answers<'a>(run: &Teller<'a>) -> impl Iterator<Item = u64> + 'a {
