@@ -3,11 +3,11 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     io::{self, Cursor, ErrorKind, Write},
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use super::Entry;
+use super::{Entry, plain};
 
 /// Where relative paths start.
 pub const WORKING_FOLDER: &str = "/files";
@@ -38,11 +38,7 @@ pub fn remove(path: &Path) -> Option<Arc<[u8]>> {
 }
 
 fn resolved(path: &Path) -> PathBuf {
-    let mut whole = PathBuf::new();
-    for component in Path::new(WORKING_FOLDER).join(path).components() {
-        if component == Component::ParentDir { _ = whole.pop() } else { whole.push(component) }
-    }
-    whole
+    plain(&Path::new(WORKING_FOLDER).join(path))
 }
 
 pub fn absolute(path: impl AsRef<Path>) -> io::Result<PathBuf> {

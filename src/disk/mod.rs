@@ -7,7 +7,7 @@ mod real;
 
 use std::{
     io::{self, Read, Seek, SeekFrom},
-    path::Path,
+    path::{Component, Path, PathBuf},
 };
 
 #[cfg(target_arch = "wasm32")]
@@ -15,7 +15,7 @@ use memory as store;
 #[cfg(not(target_arch = "wasm32"))]
 use real as store;
 #[cfg(not(target_arch = "wasm32"))]
-pub use real::can_write;
+pub use real::{can_write, draft_folder};
 pub use store::{absolute, canonicalize, entry, exists, names, open, write_folder, write_whole};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,4 +69,17 @@ pub fn is_file(path: &Path) -> bool {
 
 pub fn is_dir(path: &Path) -> bool {
     matches!(entry(path), Ok(Entry::Folder))
+}
+
+/// Without `.` and `..`, which Hadoop and Python both resolve by the text alone.
+pub fn plain(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
 }

@@ -85,14 +85,24 @@ fn folder_of(file: &Path) -> &Path {
 
 /// Makes a new folder of files, which appears whole or not at all.
 pub fn write_folder<'a>(folder: &Path, files: impl IntoIterator<Item = (String, &'a [u8])>) -> io::Result<()> {
+    draft_folder(folder, files.into_iter().map(Ok), |draft| fs::rename(draft, folder))
+}
+
+/// Writes the files to a temporary folder beside `folder`, for `publish` to move. What is left of it is removed.
+pub fn draft_folder(
+    folder: &Path,
+    files: impl Iterator<Item = io::Result<(String, impl AsRef<[u8]>)>>,
+    publish: impl FnOnce(&Path) -> io::Result<()>,
+) -> io::Result<()> {
     let parent = folder.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(parent)?;
     let workspace = tempfile::Builder::new().prefix("_temporary").tempdir_in(parent)?;
     let draft = workspace.path().join("output");
     fs::create_dir(&draft)?;
-    for (name, bytes) in files {
+    for file in files {
+        let (name, bytes) = file?;
         let file = draft.join(name);
         fs::create_dir_all(folder_of(&file)).and_then(|()| fs::write(&file, bytes))?;
     }
-    fs::rename(draft, folder)
+    publish(&draft)
 }

@@ -2,7 +2,7 @@
 
 use std::{
     io::Read,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -14,6 +14,7 @@ use super::{
     wire::Blob,
 };
 use crate::{
+    disk::plain,
     engine::RunConfig,
     rdd::{
         Home, Source,
@@ -138,19 +139,6 @@ impl Listing {
         let read = self.view.open(path, 0).and_then(|mut file| file.read_to_end(&mut bytes));
         read.map(|_| bytes).map_err(|cause| InputError::Unreadable { path: path.into(), cause })
     }
-}
-
-/// Without `.` and `..`, which Hadoop and Python both resolve by the text alone.
-pub(super) fn plain(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        if component == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(component);
-        }
-    }
-    plain
 }
 
 /// Programs look for these phrases in the errors that they catch.

@@ -88,19 +88,12 @@ pub(super) fn write_folder<'a>(
     folder: &Path,
     files: impl Iterator<Item = io::Result<(String, Cow<'a, [u8]>)>>,
 ) -> io::Result<()> {
-    let parent = folder.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(parent)?;
-    let workspace = tempfile::Builder::new().prefix("_temporary").tempdir_in(parent)?;
-    let draft = workspace.path().join("output");
-    fs::create_dir(&draft)?;
-    for file in files {
-        let (name, bytes) = file?;
-        fs::write(draft.join(name), bytes)?;
-    }
-    if !folder.is_dir() {
-        return fs::rename(draft, folder);
-    }
-    // The program turned off Spark's check that the folder is new.
-    fs::read_dir(draft)?
-        .try_for_each(|file| file.and_then(|file| fs::rename(file.path(), folder.join(file.file_name()))))
+    crate::disk::draft_folder(folder, files, |draft| {
+        if !folder.is_dir() {
+            return fs::rename(draft, folder);
+        }
+        // The program turned off Spark's check that the folder is new.
+        fs::read_dir(draft)?
+            .try_for_each(|file| file.and_then(|file| fs::rename(file.path(), folder.join(file.file_name()))))
+    })
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    python::sources::plain,
+    disk::plain,
     rdd::splits::{Disk, Entry, Files},
 };
 

@@ -9,10 +9,7 @@ use std::{
 use wasm_bindgen::JsValue;
 
 use super::bridge::{self, Pyodide};
-use crate::{
-    disk::{Entry, Files},
-    python::sources::plain,
-};
+use crate::disk::{Entry, Files, plain};
 
 const PIECE_BYTES: usize = 1 << 16;
 /// Emscripten's numbers, which are WASI's.
