@@ -5,7 +5,7 @@ use std::{cell::RefCell, fmt::Display, panic::Location, rc::Rc};
 use super::{Error, Result, runner::Runner, shared::Update};
 use crate::{
     engine::{Engine, RunConfig},
-    rdd::{Chunk, Code, JobSpec, RddSpec, Site},
+    rdd::{CallSite, Chunk, Code, JobSpec, RddSpec},
     trace::{About, Event, FaultKind, Trace},
     units::{NodeId, RddId, SimSpan, SimTime},
 };
@@ -25,9 +25,9 @@ struct Driver {
     mistake: Option<String>,
     iteration: Option<u32>,
     /// Stands in for the caller's place in the Rust source.
-    site: Option<Site>,
+    site: Option<CallSite>,
     /// The operator that the program is calling.
-    operator: Option<(&'static str, Site)>,
+    operator: Option<(&'static str, CallSite)>,
     /// Its RDDs so far. They wait, since only its end shows which of them the program will hold.
     pending: Vec<RddSpec>,
 }
@@ -45,7 +45,7 @@ impl Driver {
     }
 }
 
-fn located(site: &Site, problem: impl Display) -> String {
+fn located(site: &CallSite, problem: impl Display) -> String {
     format!("{}:{}: {problem}", site.file, site.line)
 }
 
@@ -100,7 +100,7 @@ impl Context {
     }
 
     /// Credits the RDDs and jobs that `body` makes to `site`, for a program that is not written in Rust.
-    pub fn at<R>(&self, site: Site, body: impl FnOnce() -> R) -> R {
+    pub fn at<R>(&self, site: CallSite, body: impl FnOnce() -> R) -> R {
         let outer = self.driver.borrow_mut().site.replace(site);
         let result = body();
         self.driver.borrow_mut().site = outer;
@@ -156,11 +156,11 @@ impl Context {
     }
 
     #[track_caller]
-    pub(super) fn site(&self) -> Site {
+    pub(super) fn site(&self) -> CallSite {
         let (caller, driver) = (Location::caller(), self.driver.borrow());
         match driver.operator.as_ref().map(|(_, site)| site).or(driver.site.as_ref()) {
-            Some(site) => Site { iteration: site.iteration.or(driver.iteration), ..site.clone() },
-            None => Site { file: caller.file().into(), line: caller.line(), iteration: driver.iteration },
+            Some(site) => CallSite { iteration: site.iteration.or(driver.iteration), ..site.clone() },
+            None => CallSite { file: caller.file().into(), line: caller.line(), iteration: driver.iteration },
         }
     }
 
@@ -199,7 +199,7 @@ impl Context {
         })
     }
 
-    pub(super) fn current_operator(&self) -> (String, Site) {
+    pub(super) fn current_operator(&self) -> (String, CallSite) {
         let (name, site) = self.driver.borrow().operator.clone().expect("only an operator makes RDDs and jobs");
         (name.to_owned(), site)
     }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     disk::Disk,
-    rdd::{Chunk, Home, RddSpec, Source, splits},
+    rdd::{Chunk, RddSpec, Source, SourceKind, splits},
     units::Bytes,
 };
 
@@ -83,7 +83,7 @@ impl Context {
     /// An RDD with no partitions.
     #[track_caller]
     pub fn empty_rdd<T: Record>(&self) -> Rdd<T> {
-        self.operator("emptyRDD", || self.weighted(1.0).of_chunks(Home::Driver, Vec::new()))
+        self.operator("emptyRDD", || self.weighted(1.0).of_chunks(SourceKind::Driver, Vec::new()))
     }
 }
 
@@ -95,7 +95,7 @@ impl Sources<'_> {
         self.context.operator("parallelize", || {
             let (total, partitions) = (records.len() as u64, self.context.partition_count(partitions.into()));
             let slice = |part| chunk(records.by_ref().take(share(total, partitions, part).count()).collect());
-            self.of_chunks(Home::Driver, (0..partitions).map(slice).collect())
+            self.of_chunks(SourceKind::Driver, (0..partitions).map(slice).collect())
         })
     }
 
@@ -116,7 +116,7 @@ impl Sources<'_> {
             let passages = passages.map(|passage| passage.unwrap_or_else(|error| fail(error)));
             fill_with_lines(passages, split.length, call.meter)
         };
-        Ok(self.context.operator("textFile", || self.source(Home::TextFile, sizes, open)))
+        Ok(self.context.operator("textFile", || self.source(SourceKind::TextFile, sizes, open)))
     }
 
     /// A binary file in the simulated file system, with a split for each call of `make`. The generator that
@@ -128,7 +128,7 @@ impl Sources<'_> {
     {
         self.context.operator("objectFile", || {
             let chunks = self.make(partitions, |partition, random| chunk(Vec::from_iter(make(partition, random))));
-            self.of_chunks(Home::BinaryFile, chunks)
+            self.of_chunks(SourceKind::BinaryFile, chunks)
         })
     }
 
@@ -142,7 +142,7 @@ impl Sources<'_> {
                 let text = &texts[call.partition as usize];
                 fill_with_lines(std::iter::once(text.clone()), text.len() as u64, call.meter)
             };
-            self.source(Home::TextFile, sizes, open)
+            self.source(SourceKind::TextFile, sizes, open)
         })
     }
 
@@ -151,19 +151,24 @@ impl Sources<'_> {
         (0..partitions).into_par_iter().map(|partition| make(partition, &mut seeds.random(partition))).collect()
     }
 
-    fn of_chunks<T: Record>(self, home: Home, chunks: Vec<Chunk>) -> Rdd<T> {
+    fn of_chunks<T: Record>(self, kind: SourceKind, chunks: Vec<Chunk>) -> Rdd<T> {
         let sizes = chunks.iter().map(|chunk| Bytes(chunk.bytes)).collect();
         let open = move |call: Call| fill_from_chunks([chunks[call.partition as usize].clone()].into(), call.meter);
-        self.source(home, sizes, open)
+        self.source(kind, sizes, open)
     }
 
-    fn source<T: Record>(self, home: Home, splits: Vec<Bytes>, open: impl Fn(Call) -> Fill<T> + Portable) -> Rdd<T> {
+    fn source<T: Record>(
+        self,
+        kind: SourceKind,
+        splits: Vec<Bytes>,
+        open: impl Fn(Call) -> Fill<T> + Portable,
+    ) -> Rdd<T> {
         let weight = self.weight(splits.iter().map(|split| split.0).sum());
         if !(weight.is_finite() && weight > 0.0) {
             self.context.refuse(format!("a record cannot stand for {weight} records; choose a size or weight above 0"));
         }
         let spec = self.context.spec(splits.len() as u32, operator(open));
-        Rdd::define(self.context, RddSpec { source: Some(Source { home, splits, weight }), ..spec }, None)
+        Rdd::define(self.context, RddSpec { source: Some(Source { kind, splits, weight }), ..spec }, None)
     }
 
     fn weight(self, real_bytes: u64) -> f64 {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use crate::{
     formats,
-    scenario::{Draft, Mistake, Override, Place},
+    scenario::{Diagnostic, Draft, Override, Place},
     trace::{Strategy, Trace},
 };
 
@@ -31,7 +31,7 @@ pub(super) struct Changes {
 }
 
 impl Changes {
-    pub fn draft(&self, file: &Path, args: &[String], conf: &Conf) -> Result<Draft, Mistake> {
+    pub fn draft(&self, file: &Path, args: &[String], conf: &Conf) -> Result<Draft, Diagnostic> {
         if formats::is_log(file) {
             let help = "open it with `rddlab FILE`, `render` or `compare`; to run again, name its program";
             return Err(Place::argument("", &file.to_string_lossy())
@@ -42,7 +42,7 @@ impl Changes {
         Ok(Draft::open(file)?.with(overrides))
     }
 
-    pub fn overrides(&self, args: &[String], conf: &Conf) -> Result<Vec<Override>, Mistake> {
+    pub fn overrides(&self, args: &[String], conf: &Conf) -> Result<Vec<Override>, Diagnostic> {
         let keyed = |flag: &str, table: &str, name: &str, value: &str| Override::Flag {
             flag: format!("{flag} {name} ="),
             key: format!("{table}.{name}"),
@@ -79,7 +79,7 @@ impl Changes {
     }
 
     /// A finished run, which no flag can change.
-    pub fn trace(&self, path: &Path) -> Result<Trace, Mistake> {
+    pub fn trace(&self, path: &Path) -> Result<Trace, Diagnostic> {
         let place = Place::argument("", &path.to_string_lossy());
         if *self != Self::default() {
             let help = "name the scenario that made it, or leave out --strategy, --set, --fault and --map";

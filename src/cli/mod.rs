@@ -30,7 +30,7 @@ use terminal::Terminal;
 use crate::{
     lab::{Halt, grade},
     python::Submit,
-    scenario::{self, Mistake, Place},
+    scenario::{self, Diagnostic, Place},
 };
 
 const AFTER_HELP: &str = "\
@@ -118,7 +118,7 @@ pub fn main() -> ExitCode {
             terminal.note("interrupted");
             terminal::INTERRUPTED
         }
-        (Err(Halt::Mistake(mistake)), _) => {
+        (Err(Halt::Diagnostic(mistake)), _) => {
             terminal.mistake(&mistake);
             2
         }
@@ -134,10 +134,11 @@ pub fn main() -> ExitCode {
 
 fn execute(terminal: &Terminal) -> Outcome {
     let words = std::env::args_os().map(|word| {
-        word.into_string().map_err(|word| Mistake::new(format!("{word:?} is not UTF-8")).help("give it another name"))
+        word.into_string()
+            .map_err(|word| Diagnostic::new(format!("{word:?} is not UTF-8")).help("give it another name"))
     });
     let submit =
-        Submit::parse(words.collect::<Result<Vec<_>, _>>()?).map_err(|problem| Mistake::explained(&problem))?;
+        Submit::parse(words.collect::<Result<Vec<_>, _>>()?).map_err(|problem| Diagnostic::explained(&problem))?;
     let line = CommandLine::try_parse_from(&submit.rest).map_err(|error| {
         // After a misspelt command, its own flags are not the mistake.
         let first = submit.rest.get(1).filter(|_| error.kind() == ErrorKind::UnknownArgument);
@@ -164,14 +165,15 @@ fn execute(terminal: &Terminal) -> Outcome {
         Some(Command::Schema) => print(&format!("{:#}\n", scenario::json_schema()), terminal),
         Some(Command::Completions { shell }) => print(&completions(shell), terminal),
         Some(Command::Sit) => {
-            grade::sit().map_err(|error| Mistake::new(format!("only `rddlab check` can use this command: {error}")))?;
+            grade::sit()
+                .map_err(|error| Diagnostic::new(format!("only `rddlab check` can use this command: {error}")))?;
             Ok(Ending::Fine)
         }
     }
 }
 
 /// Such as `--nodes`, which is no flag but a key of the scenario.
-fn key_as_flag(flag: &str) -> Option<Mistake> {
+fn key_as_flag(flag: &str) -> Option<Diagnostic> {
     let key = scenario::dotted_key(&flag.strip_prefix("--")?.replace('-', "_"))?;
     let help = format!("to change the scenario, write --set {key}=VALUE; a program's own flags follow `--`");
     Some(Place::argument("", flag).mistake("there is no such flag").help(help))

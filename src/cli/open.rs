@@ -15,7 +15,7 @@ use crate::{
     export::Staged,
     formats::is_recording,
     lab,
-    scenario::{self, Mistake, Place},
+    scenario::{self, Diagnostic, Place},
 };
 
 #[derive(clap::Args)]
@@ -76,7 +76,7 @@ impl Open {
 
     /// Returns once the window has closed, or else why there can be none.
     #[cfg(feature = "window")]
-    fn window(&self, files: &[PathBuf], subject: &Subject, conf: &Conf) -> Result<Option<String>, Mistake> {
+    fn window(&self, files: &[PathBuf], subject: &Subject, conf: &Conf) -> Result<Option<String>, Diagnostic> {
         use crate::ui::{self, Launch, Opened};
         let opened = match subject {
             Subject::Traces(traces) => Opened::Traces(traces.clone()),
@@ -89,13 +89,13 @@ impl Open {
     }
 
     #[cfg(not(feature = "window"))]
-    fn window(&self, _: &[PathBuf], _: &Subject, _: &Conf) -> Result<Option<String>, Mistake> {
+    fn window(&self, _: &[PathBuf], _: &Subject, _: &Conf) -> Result<Option<String>, Diagnostic> {
         Ok(Some("this rddlab was built without the feature `window`".to_owned()))
     }
 }
 
 /// A word that is no file, and is close to a command.
-pub(super) fn misspelt_command(word: &Path) -> Option<Mistake> {
+pub(super) fn misspelt_command(word: &Path) -> Option<Diagnostic> {
     let (word, line) = (word.to_str().filter(|_| !word.exists())?, CommandLine::command());
     let command = scenario::nearest(
         word,

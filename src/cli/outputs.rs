@@ -13,7 +13,7 @@ use crate::{
     disk::{self, can_write, identity, write_whole},
     lab::Lab,
     python::Program,
-    scenario::{Mistake, Place, is_scenario, is_trace},
+    scenario::{Diagnostic, Place, is_scenario, is_trace},
 };
 
 pub(super) struct Output {
@@ -39,7 +39,7 @@ impl Taken {
         lab
     }
 
-    pub fn claim(&mut self, flag: &str, path: &Path) -> Result<Output, Mistake> {
+    pub fn claim(&mut self, flag: &str, path: &Path) -> Result<Output, Diagnostic> {
         let place = Place::argument(flag, &path.to_string_lossy());
         let file = identity(path);
         if path.is_dir() {
@@ -62,17 +62,17 @@ impl Taken {
         Ok(output)
     }
 
-    pub fn claim_any(&mut self, flag: &str, path: &Option<PathBuf>) -> Result<Option<Output>, Mistake> {
+    pub fn claim_any(&mut self, flag: &str, path: &Option<PathBuf>) -> Result<Option<Output>, Diagnostic> {
         path.as_ref().map(|path| self.claim(flag, path)).transpose()
     }
 }
 
 impl Output {
-    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Mistake> {
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Diagnostic> {
         write_whole(&self.path, fill).map_err(|error| self.unwritten(&error))
     }
 
-    pub fn unwritten(&self, error: &io::Error) -> Mistake {
+    pub fn unwritten(&self, error: &io::Error) -> Diagnostic {
         let help = match error.kind() {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some space, or choose another disk",
             _ => "choose another name or folder",
@@ -80,7 +80,7 @@ impl Output {
         self.place.mistake(format!("cannot write this file: {error}")).help(help)
     }
 
-    pub fn write_json(&self, value: &impl Serialize) -> Result<(), Mistake> {
+    pub fn write_json(&self, value: &impl Serialize) -> Result<(), Diagnostic> {
         self.write(|out| {
             serde_json::to_writer_pretty(&mut *out, value)?;
             writeln!(out)

@@ -18,7 +18,7 @@ use crate::{
         grade::{is_clutter, total},
     },
     replay::report::counted,
-    scenario::{Draft, Mistake, Place},
+    scenario::{Diagnostic, Draft, Place},
     units::Bytes,
 };
 
@@ -94,12 +94,12 @@ fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     files.take(MAX_FILES + 1).map(|entry| Ok(entry?.into_path())).collect()
 }
 
-fn for_gradescope(binary: Vec<u8>) -> Result<Vec<u8>, Mistake> {
+fn for_gradescope(binary: Vec<u8>) -> Result<Vec<u8>, Diagnostic> {
     const X86_64: &[u8] = &[0x3e, 0];
     if binary.starts_with(b"\x7fELF") && binary.get(18..20) == Some(X86_64) {
         return Ok(binary);
     }
-    Err(Mistake::new("Gradescope needs an rddlab built for Linux on x86-64").help("name one with --binary"))
+    Err(Diagnostic::new("Gradescope needs an rddlab built for Linux on x86-64").help("name one with --binary"))
 }
 
 /// Every entry is executable and has the same date, so a lab always gives the same bytes.

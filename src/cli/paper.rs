@@ -11,7 +11,7 @@ use super::{Ending, Outcome, Terminal, outputs::Taken};
 use crate::{
     export,
     lab::paper::{self, Errors, Figure, Reproduced},
-    scenario::{Mistake, Override, Place},
+    scenario::{Diagnostic, Override, Place},
     scene::{
         Size, Theme,
         chart::{self, Chart, Series, Unit, Value},
@@ -62,7 +62,7 @@ impl Paper {
         Ok(Ending::Fine)
     }
 
-    fn chosen(&self) -> Result<Vec<Figure>, Mistake> {
+    fn chosen(&self) -> Result<Vec<Figure>, Diagnostic> {
         let mut figures = paper::figures();
         if let Some(unknown) = self.figures.iter().find(|&&wanted| figures.iter().all(|known| known.figure != wanted)) {
             let known: Vec<_> = figures.iter().map(|known| known.figure.to_string()).collect();
@@ -81,7 +81,7 @@ struct Chapter<'a> {
 }
 
 impl<'a> Chapter<'a> {
-    fn open(path: &'a Path) -> Result<Self, Mistake> {
+    fn open(path: &'a Path) -> Result<Self, Diagnostic> {
         let place = Place::argument("--chapter", &path.to_string_lossy());
         let text = fs::read_to_string(path).map_err(|error| place.unreadable(path, &error))?;
         let parts = text.split_once(MARKS[0]).and_then(|(before, rest)| Some((before, rest.split_once(MARKS[1])?.1)));
@@ -92,7 +92,7 @@ impl<'a> Chapter<'a> {
         Ok(Self { path, before: before.into(), after: after.into() })
     }
 
-    fn renew(&self, figures: &[Figure], points: &[Reproduced]) -> Result<(), Mistake> {
+    fn renew(&self, figures: &[Figure], points: &[Reproduced]) -> Result<(), Diagnostic> {
         let output = Taken::by([]).claim("--chapter", self.path)?;
         let unwritten = |error: &dyn std::fmt::Display| output.place.mistake(format!("cannot write a chart: {error}"));
         let folder = self.path.with_file_name("paper");

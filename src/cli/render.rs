@@ -12,7 +12,7 @@ use crate::{
     export::{self, Format, Framing, Instant, Request, Show},
     lab::Halt,
     replay::Selection,
-    scenario::{Mistake, Place},
+    scenario::{Diagnostic, Place},
     scene::{Size, Theme, View},
     units::SimTime,
 };
@@ -114,7 +114,7 @@ impl Render {
 }
 
 /// An output whose ending must name a kind of picture.
-pub(super) fn picture(taken: &mut Taken, flag: &str, path: &Path) -> Result<Output, Mistake> {
+pub(super) fn picture(taken: &mut Taken, flag: &str, path: &Path) -> Result<Output, Diagnostic> {
     let output = taken.claim(flag, path)?;
     Format::of(path).map_err(|error| output.place.explained(&error.to_string())).map(|_| output)
 }
@@ -122,6 +122,6 @@ pub(super) fn picture(taken: &mut Taken, flag: &str, path: &Path) -> Result<Outp
 pub(super) fn halt(error: export::Error) -> Halt {
     match error {
         export::Error::Cancelled => Halt::Cancelled,
-        other => Mistake::explained(&other.to_string()).into(),
+        other => Diagnostic::explained(&other.to_string()).into(),
     }
 }

@@ -6,7 +6,7 @@ use super::{
     Ending, Outcome,
     changes::{Changes, Conf},
 };
-use crate::{scenario::Mistake, session};
+use crate::{scenario::Diagnostic, session};
 
 #[derive(clap::Args)]
 pub(super) struct Shell {
@@ -25,8 +25,9 @@ pub(super) struct Session {
 impl Shell {
     pub fn execute(&self, conf: &Conf) -> Outcome {
         let draft = session::draft().with(self.changes.overrides(&[], conf)?);
-        let binary = std::env::current_exe().map_err(|error| Mistake::new(format!("cannot find rddlab: {error}")))?;
-        let written = serde_json::to_string(&draft).map_err(|error| Mistake::new(error.to_string()))?;
+        let binary =
+            std::env::current_exe().map_err(|error| Diagnostic::new(format!("cannot find rddlab: {error}")))?;
+        let written = serde_json::to_string(&draft).map_err(|error| Diagnostic::new(error.to_string()))?;
         // Ctrl-C is the prompt's to answer.
         ctrlc::set_handler(|| {}).ok();
         Ok(Ending::fine_if(session::prompt(&draft, &[binary.as_ref(), written.as_ref()])?))
@@ -36,7 +37,7 @@ impl Shell {
 impl Session {
     pub fn execute(self) -> Outcome {
         let draft = self.draft.map_or_else(|| Ok(session::draft()), |written| serde_json::from_str(&written));
-        session::serve(&draft.map_err(|error| Mistake::new(format!("this is no scenario: {error}")))?, self.python)?;
+        session::serve(&draft.map_err(|error| Diagnostic::new(format!("this is no scenario: {error}")))?, self.python)?;
         Ok(Ending::Fine)
     }
 }

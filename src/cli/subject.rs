@@ -11,7 +11,7 @@ use crate::{
     lab::{self, Halt, Lab, Printer},
     python,
     replay::report::{Bill, Report},
-    scenario::{Mistake, Override, Place, Program, Scenario, is_scenario},
+    scenario::{Diagnostic, Override, Place, Program, Scenario, is_scenario},
     trace::Trace,
 };
 
@@ -30,7 +30,7 @@ impl Subject {
         strategies: Option<&str>,
         changes: &Changes,
         conf: &Conf,
-    ) -> Result<Self, Mistake> {
+    ) -> Result<Self, Diagnostic> {
         let (recorded, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_recording(file));
         if let ([recording], [file], None) = (&recorded[..], &others[..], strategies) {
             let trace = Changes::default().trace(recording)?;

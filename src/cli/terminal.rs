@@ -13,7 +13,7 @@ use indexmap::IndexSet;
 use crate::{
     lab::{Lab, Printer, Progress},
     replay::report::counted,
-    scenario::Mistake,
+    scenario::Diagnostic,
 };
 
 /// The exit code that shells give a process stopped by Ctrl-C.
@@ -121,7 +121,7 @@ impl Terminal {
         IndexSet::<_>::from_iter(notes).iter().for_each(|note| self.note(&format!("note: {note}")));
     }
 
-    pub fn mistake(&self, mistake: &Mistake) {
+    pub fn mistake(&self, mistake: &Diagnostic) {
         let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none() && !cfg!(windows);
         self.raw_note(&mistake.render(colour));
     }

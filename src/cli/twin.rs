@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::{
     lab,
     python::Program,
-    scenario::{Draft, Mistake, Override, Scenario},
+    scenario::{Diagnostic, Draft, Override, Scenario},
     trace::{EventKind, Trace},
 };
 
@@ -46,7 +46,7 @@ impl Cluster {
     }
 
     /// A bare program gets this cluster, unless the flags say otherwise. A scenario keeps its own.
-    pub fn twin(self, mut draft: Draft, file: &Path) -> Result<Scenario, Mistake> {
+    pub fn twin(self, mut draft: Draft, file: &Path) -> Result<Scenario, Diagnostic> {
         if Program::is_program(file) {
             let size = self.size.into_iter().flat_map(|(nodes, cores)| [("nodes", nodes), ("cores", cores)]);
             let size = size.map(|(key, count)| Override::Set(format!("cluster.{key}={count}")));

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     cluster::{Legs, Replicas},
     sim::TransferId,
-    trace::{Data, EventKind, Flow, Medium, Place, Purpose},
+    trace::{BlockId, EventKind, Flow, Medium, Place, Purpose},
     units::{EventId, NodeId, SimSpan},
 };
 
@@ -23,8 +23,8 @@ pub(super) struct Background {
     /// By the event that started each.
     transfers: BTreeMap<EventId, Transfer>,
     /// What a checkpoint or a repair is carrying now.
-    under_way: HashSet<Data>,
-    repairs: VecDeque<(Data, EventId)>,
+    under_way: HashSet<BlockId>,
+    repairs: VecDeque<(BlockId, EventId)>,
     /// Repairs that each node is the source of.
     streams: HashMap<NodeId, u32>,
     round_due: bool,
@@ -41,7 +41,7 @@ struct Transfer {
 
 impl Engine {
     /// The block counts as on disk at once. Only the disk's time is spent in the background.
-    pub(super) fn move_to_disk(&mut self, data: Data, node: NodeId, content: &Content, cause: EventId) {
+    pub(super) fn move_to_disk(&mut self, data: BlockId, node: NodeId, content: &Content, cause: EventId) {
         let disk = Replica { node, medium: Medium::Disk };
         self.store(data, disk, content, cause);
         let mut write = Write::new(data, Content::outside(content.bytes, content.records), true);
@@ -50,7 +50,7 @@ impl Engine {
         self.start_background(Purpose::Eviction, source, write, Legs::new(), cause);
     }
 
-    pub(super) fn save_in_background(&mut self, data: Data, node: NodeId, content: &Content, cause: EventId) {
+    pub(super) fn save_in_background(&mut self, data: BlockId, node: NodeId, content: &Content, cause: EventId) {
         if !self.is_available(data) && self.background.under_way.insert(data) {
             let mut write = Write::new(data, content.clone(), true);
             self.aim(&mut write, node);
@@ -104,7 +104,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn request_repairs(&mut self, pieces: Vec<Data>, cause: EventId) {
+    pub(super) fn request_repairs(&mut self, pieces: Vec<BlockId>, cause: EventId) {
         let refills = self.config.settings.spark.refill_replicas || self.config.strategy.replicates();
         let short =
             pieces.into_iter().filter(|&data| (refills || is_file(data)) && self.holders_if_short(data).is_some());
@@ -119,7 +119,7 @@ impl Engine {
     }
 
     /// The nodes that hold it, if there are some but too few.
-    fn holders_if_short(&self, data: Data) -> Option<Replicas> {
+    fn holders_if_short(&self, data: BlockId) -> Option<Replicas> {
         let mut holders = Replicas::new();
         for copy in self.reachable(data) {
             if !holders.contains(&copy.node) {

@@ -7,7 +7,7 @@ use super::{
     holdings::{Content, Replica},
 };
 use crate::{
-    trace::{Data, DropReason, EventKind, Medium, Refusal, StorageLevel},
+    trace::{BlockId, DropReason, EventKind, Medium, Refusal, StorageLevel},
     units::{Bytes, EventId, NodeId, RddId},
 };
 
@@ -27,7 +27,7 @@ pub(super) fn memory_of(level: StorageLevel) -> Option<Medium> {
 impl Engine {
     pub(super) fn admit(
         &mut self,
-        data: Data,
+        data: BlockId,
         replica: Replica,
         content: &Content,
         arrival: Arrival,
@@ -36,7 +36,7 @@ impl Engine {
         if self.holdings.replicas(data).contains(&replica) {
             return Ok(());
         }
-        let own = if let Data::Block { rdd, .. } = data { Some(rdd) } else { None };
+        let own = if let BlockId::Rdd { rdd, .. } = data { Some(rdd) } else { None };
         let (memory, medium) = (&self.executor(replica.node).memory, replica.medium);
         let bytes = self.footprint(data, medium, content);
         let priority = self.eviction_rank(own).0;
@@ -110,11 +110,11 @@ impl Engine {
         (rdd.map_or(0, |rdd| self.rdd(rdd).priority), uses.unwrap_or(0))
     }
 
-    fn evict(&mut self, victims: Vec<Data>, from: Replica, reason: DropReason, cause: EventId) {
+    fn evict(&mut self, victims: Vec<BlockId>, from: Replica, reason: DropReason, cause: EventId) {
         for data in victims {
             let Some((dropped, content)) = self.drop_copy(data, from, reason, cause) else { continue };
             let has_disk = match data {
-                Data::Block { rdd, .. } => self.level(rdd).is_some_and(|level| level.disk),
+                BlockId::Rdd { rdd, .. } => self.level(rdd).is_some_and(|level| level.disk),
                 _ => true,
             };
             if has_disk && !self.holdings.holds(from.node, data) {

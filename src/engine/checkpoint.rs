@@ -5,7 +5,7 @@
 use super::{Engine, JobError, planner::Goal};
 use crate::{
     rdd::{Chunk, FrontEnd, JobSpec, StorageLevel},
-    trace::{Data, EventKind},
+    trace::{BlockId, EventKind},
     units::RddId,
 };
 
@@ -100,7 +100,7 @@ impl Engine {
         front: &mut dyn FrontEnd,
         effects: &mut Vec<Chunk>,
     ) -> Result<(), JobError> {
-        let wanted = |&partition: &u32| kind == Kind::Reliable || !self.is_available(Data::Block { rdd, partition });
+        let wanted = |&partition: &u32| kind == Kind::Reliable || !self.is_available(BlockId::Rdd { rdd, partition });
         let partitions: Vec<_> = (0..self.partitions(rdd)).filter(wanted).collect();
         let (action, goal) = match kind {
             Kind::Reliable => ("checkpoint", Goal::Save),

@@ -12,7 +12,7 @@ use super::{
     task_set::TaskSet,
 };
 use crate::{
-    trace::{Data, Strategy},
+    trace::{BlockId, Strategy},
     units::{Bytes, EventId, RddId, SimSpan, SimTime, StageId},
 };
 
@@ -120,7 +120,7 @@ impl Engine {
     /// From its cached blocks, or from the map output that it is made of.
     fn known_size(&self, rdd: RddId) -> Option<Bytes> {
         let size = |data| self.holdings.content(data).map(|content| content.bytes);
-        let blocks = (0..self.partitions(rdd)).filter_map(|partition| size(Data::Block { rdd, partition }));
+        let blocks = (0..self.partitions(rdd)).filter_map(|partition| size(BlockId::Rdd { rdd, partition }));
         let (count, cached) = blocks.fold((0, Bytes::ZERO), |sum, bytes| (sum.0 + 1, sum.1 + bytes));
         if count > 0 {
             return Some(cached * (f64::from(self.partitions(rdd)) / f64::from(count)));
@@ -156,7 +156,7 @@ impl Engine {
         for (step, _, measure) in task.work.iter().flat_map(Workings::steps) {
             if let Some(content) = measure.content.as_ref().filter(|_| self.rdd(step.rdd).to_save) {
                 self.save_in_background(
-                    Data::Saved { rdd: step.rdd, partition: step.partition },
+                    BlockId::Saved { rdd: step.rdd, partition: step.partition },
                     task.node,
                     content,
                     cause,

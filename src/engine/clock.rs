@@ -6,7 +6,7 @@ use super::{CANCELLED, Engine, faults::Aftermath};
 use crate::{
     rdd::FrontEnd,
     sim::Queue,
-    trace::Data,
+    trace::BlockId,
     units::{EventId, JobId, NodeId, SimSpan, SimTime, TaskId},
 };
 
@@ -23,7 +23,7 @@ pub(super) enum Timer {
     Resubmit(JobId, EventId),
     Speculate(JobId),
     Repair,
-    WriteOff(Vec<Data>, EventId),
+    WriteOff(Vec<BlockId>, EventId),
     Aftermath(Aftermath, EventId),
     Fault(u32),
     Heartbeat(NodeId),

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     cluster::Legs,
     rdd::TaskError,
-    trace::{Data, EventKind, Flow, Medium, Phase, Place, Repeat},
+    trace::{BlockId, EventKind, Flow, Medium, Phase, Place, Repeat},
     units::{Bytes, TaskId},
 };
 
@@ -83,7 +83,7 @@ impl Engine {
         if bytes == Bytes::ZERO {
             return self.write(id);
         }
-        let flows = [(memory, disk), (disk, memory)].map(|(from, to)| Flow { from, to, data: Data::Spill, bytes });
+        let flows = [(memory, disk), (disk, memory)].map(|(from, to)| Flow { from, to, data: BlockId::Spill, bytes });
         self.begin_phase(id, Phase::Spill, flows.into());
     }
 
@@ -100,12 +100,12 @@ impl Engine {
         let blocks = work.steps().filter_map(|(step, supply, measure)| {
             let is_new = match supply {
                 // A block on the local disk tries to get back into memory. A remote read leaves no copy.
-                Supply::Held(Data::Block { .. }, at, _) => {
+                Supply::Held(BlockId::Rdd { .. }, at, _) => {
                     (*at == Replica { node, medium: Medium::Disk }).then_some(false)?
                 }
                 _ => true,
             };
-            let data = Data::Block { rdd: step.rdd, partition: step.partition };
+            let data = BlockId::Rdd { rdd: step.rdd, partition: step.partition };
             Some((data, self.level(step.rdd)?, measure.content.clone()?, is_new))
         });
         let mut writes = Vec::new();

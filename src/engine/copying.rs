@@ -2,7 +2,7 @@
 
 use super::{Engine, holdings::Payload, shuffle::by_node};
 use crate::{
-    trace::{Data, Phase},
+    trace::{BlockId, Phase},
     units::{Bytes, NodeId, ShuffleId, StageId, TaskId},
 };
 
@@ -81,7 +81,7 @@ impl Engine {
         let new = &mine[mine.partition_point(|&position| (position as usize) < progress.seen)..];
         let new = new.iter().map(|&position| state.finished[position as usize]);
         for map in new.filter(|map| !progress.copied.contains(map)) {
-            let data = Data::MapOutput { shuffle, map };
+            let data = BlockId::MapOutput { shuffle, map };
             if let Some((at, content)) = self.reachable(data).next().zip(self.holdings.content(data))
                 && let Some(bucket) = content.bucket(reducer)
             {
@@ -119,7 +119,7 @@ impl Engine {
     /// A Hadoop map has finished. Reducers come for the news a round at a time.
     pub(super) fn call_reducers(&mut self, maps: StageId, shuffle: ShuffleId, map: u32) {
         let state = &mut self.shuffles[shuffle.index()];
-        let output = self.holdings.content(Data::MapOutput { shuffle, map });
+        let output = self.holdings.content(BlockId::MapOutput { shuffle, map });
         if let Some(Payload::Buckets(buckets)) = output.map(|output| &output.payload) {
             for (reducer, _) in buckets.iter() {
                 state.finished_for.entry(*reducer).or_default().push(state.finished.len() as u32);

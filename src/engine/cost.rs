@@ -7,8 +7,8 @@ use super::{
     task::{Task, Workings},
 };
 use crate::{
-    rdd::{Home, Work},
-    trace::Data,
+    rdd::{SourceKind, Work},
+    trace::BlockId,
     units::{Bytes, Rate, SimSpan, StageId},
 };
 
@@ -42,10 +42,10 @@ impl Engine {
         let read = whole * measure.share_read;
         let reading = match supply {
             Supply::Held(data, at, _) if at.node == task.node && self.is_objects(*data, at.medium) => 0.0,
-            Supply::Held(Data::Block { .. }, ..) => seconds(read, costs.deserialize),
+            Supply::Held(BlockId::Rdd { .. }, ..) => seconds(read, costs.deserialize),
             Supply::Held(..) => seconds(read, costs.deserialize) + seconds(read, costs.dfs_stack),
             Supply::Split(_) => {
-                let text = spec.source.as_ref().is_some_and(|source| source.home == Home::TextFile);
+                let text = spec.source.as_ref().is_some_and(|source| source.kind == SourceKind::TextFile);
                 let decode = if text { costs.parse_text } else { costs.deserialize };
                 seconds(measure.bytes_in, decode) + seconds(measure.bytes_in, costs.dfs_stack)
             }

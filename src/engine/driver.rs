@@ -6,8 +6,8 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, Machine, Replicas},
-    rdd::{Growth, Home, Lineage, RddSpec, Site, StorageLevel},
-    trace::{About, Data, DropReason, Event, EventKind, Medium, RddInfo, RunInfo, Trace, check::MAX_ALL_PARTITIONS},
+    rdd::{CallSite, Growth, Lineage, RddSpec, SourceKind, StorageLevel},
+    trace::{About, BlockId, DropReason, Event, EventKind, Medium, RddInfo, RunInfo, Trace, check::MAX_ALL_PARTITIONS},
     units::{BroadcastId, Bytes, EventId, RddId, SimSpan, SimTime},
 };
 
@@ -107,7 +107,7 @@ impl Engine {
         self.shuffles.resize_with(self.lineage.shuffle_count(), Default::default);
 
         let spec = self.lineage.spec(rdd);
-        let file = spec.source.as_ref().filter(|source| source.home != Home::Driver);
+        let file = spec.source.as_ref().filter(|source| source.kind != SourceKind::Driver);
         let splits: Option<Vec<_>> = file.map(|file| file.splits.iter().map(|&split| split * file.weight).collect());
         let info = RddInfo {
             rdd,
@@ -150,7 +150,7 @@ impl Engine {
             self.counts.splits += 1;
             for node in replicas {
                 let replica = Replica { node, medium: Medium::Disk };
-                self.store(Data::Input { rdd, partition }, replica, &Content::outside(bytes, 0), cause);
+                self.store(BlockId::Input { rdd, partition }, replica, &Content::outside(bytes, 0), cause);
             }
         }
     }
@@ -173,7 +173,7 @@ impl Engine {
     }
 
     /// Tells of a function's packed size. Spark warns from the same size on.
-    pub fn captured(&mut self, bytes: Bytes, site: &Site) {
+    pub fn captured(&mut self, bytes: Bytes, site: &CallSite) {
         if bytes >= Bytes(1000 << 10) {
             self.record(PROGRAM, EventKind::ClosureCaptured { bytes, site: site.clone() });
         }
@@ -223,7 +223,7 @@ impl Engine {
         }
         let cause = self.record(PROGRAM, EventKind::Unpersisted { rdd });
         for partition in 0..self.partitions(rdd) {
-            self.drop_everywhere(Data::Block { rdd, partition }, DropReason::Unpersisted, cause);
+            self.drop_everywhere(BlockId::Rdd { rdd, partition }, DropReason::Unpersisted, cause);
         }
     }
 
@@ -232,7 +232,7 @@ impl Engine {
     }
 
     /// Registers a value that each executor fetches once. The front end keeps the value itself.
-    pub fn broadcast(&mut self, bytes: Bytes, site: Site) -> BroadcastId {
+    pub fn broadcast(&mut self, bytes: Bytes, site: CallSite) -> BroadcastId {
         let broadcast = BroadcastId::from_index(self.broadcasts.len());
         self.broadcasts.push(bytes);
         self.record(PROGRAM, EventKind::BroadcastMade { broadcast, bytes, site });
@@ -240,7 +240,7 @@ impl Engine {
     }
 
     pub fn unpersist_broadcast(&mut self, broadcast: BroadcastId) {
-        self.drop_everywhere(Data::Broadcast(broadcast), DropReason::Unpersisted, PROGRAM);
+        self.drop_everywhere(BlockId::Broadcast(broadcast), DropReason::Unpersisted, PROGRAM);
     }
 
     /// Records a digest of what an action returned or saved.

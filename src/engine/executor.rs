@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Engine, faults::Afflictions, holdings::Shelved, memory::MemoryStore};
 use crate::{
-    trace::{Data, Health, NodeInfo},
+    trace::{BlockId, Health, NodeInfo},
     units::{Bytes, EventId, NodeId, SimTime, TaskId},
 };
 
@@ -23,7 +23,7 @@ pub(super) struct Executor {
     pub unnoticed: Option<(EventId, SimTime)>,
     pub memory: MemoryStore,
     /// The blocks that a task is computing.
-    pub locked: HashMap<Data, TaskId>,
+    pub locked: HashMap<BlockId, TaskId>,
     pub ram_disk: Bytes,
     /// The files that the operating system still has in spare memory.
     pub page_cache: MemoryStore,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::{Engine, PROGRAM, clock::Timer, holdings::Replica, loss::Outage};
 use crate::{
-    trace::{Data, DropReason, EventKind, Fault, FaultKind, Health, Moment},
+    trace::{BlockId, DropReason, EventKind, Fault, FaultKind, Health, Moment},
     units::{EventId, NodeId, SimSpan, SimTime},
 };
 
@@ -147,12 +147,12 @@ impl Engine {
             }
             FaultKind::DiskLoss => self.lose_disk(node, fired),
             FaultKind::DropBlock { rdd: name, partition: wanted } => self.drop_newest(node, fired, |engine, data| {
-                let Data::Block { rdd, partition } = data else { return false };
+                let BlockId::Rdd { rdd, partition } = data else { return false };
                 let is_named = |name: &String| engine.lineage.spec(rdd).name.as_ref() == Some(name);
                 name.as_ref().is_none_or(is_named) && wanted.is_none_or(|wanted| wanted == partition)
             }),
             FaultKind::DropMapOutput { shuffle: number, partition } => self.drop_newest(node, fired, |_, data| {
-                let Data::MapOutput { shuffle, map } = data else { return false };
+                let BlockId::MapOutput { shuffle, map } = data else { return false };
                 number.is_none_or(|number| number == shuffle.0) && partition.is_none_or(|partition| partition == map)
             }),
             FaultKind::Slow { factor, lasts } => {
@@ -184,7 +184,7 @@ impl Engine {
     }
 
     /// Drops the most recently used of the node's data that fits, and tells the driver.
-    fn drop_newest(&mut self, node: NodeId, cause: EventId, fits: impl Fn(&Self, Data) -> bool) {
+    fn drop_newest(&mut self, node: NodeId, cause: EventId, fits: impl Fn(&Self, BlockId) -> bool) {
         let held = self.holdings.on_node(node).into_iter().filter(|held| fits(self, held.0));
         let held: Vec<_> = held.collect();
         let memory = &self.executor(node).memory;

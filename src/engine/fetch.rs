@@ -5,7 +5,7 @@
 
 use super::{Engine, outline::Outline, task::Task};
 use crate::{
-    trace::{Data, Flow, Phase, Place},
+    trace::{BlockId, Flow, Phase, Place},
     units::{Bytes, EventId, NodeId, ShuffleId, SimTime, TaskId},
 };
 
@@ -27,7 +27,7 @@ impl Engine {
     pub(super) fn pull(&mut self, id: TaskId, node: NodeId, sources: Vec<(ShuffleId, Vec<(NodeId, Bytes)>)>) -> bool {
         let (mut flows, mut legs) = (Vec::new(), Default::default());
         for (shuffle, sources) in sources {
-            let flow = |from, bytes| Flow { from, to: Place::Memory(node), data: Data::Buckets(shuffle), bytes };
+            let flow = |from, bytes| Flow { from, to: Place::Memory(node), data: BlockId::Buckets(shuffle), bytes };
             let total: Bytes = sources.iter().map(|source| source.1).sum();
             let least = if sources.len() > OWN_FLOWS { Bytes(total.0 / OWN_FLOWS as u64) } else { Bytes::ZERO };
             let (mut own, mut merged): (Vec<_>, Vec<_>) = sources.into_iter().partition(|source| source.1 >= least);
@@ -63,7 +63,7 @@ impl Engine {
         let finished = &self.shuffles[shuffle.index()].finished;
         let holder = |turn: usize| {
             let map = if finished.is_empty() { (turn % maps as usize) as u32 } else { finished[turn % finished.len()] };
-            self.reachable(Data::MapOutput { shuffle, map }).next().map(|at| at.node)
+            self.reachable(BlockId::MapOutput { shuffle, map }).next().map(|at| at.node)
         };
         (turn..turn + count).map(|turn| holder(turn).filter(|&node| node != reader).unwrap_or(fallback)).collect()
     }

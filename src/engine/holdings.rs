@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::{Engine, OUT_OF_REAL_MEMORY, table::Table};
 use crate::{
     rdd::Chunk,
-    trace::{Data, DropReason, EventKind, Medium, Repeat},
+    trace::{BlockId, DropReason, EventKind, Medium, Repeat},
     units::{Bytes, EventId, NodeId},
 };
 
@@ -42,7 +42,7 @@ pub(super) struct Replica {
 }
 
 /// A file on the disk of a machine that is down.
-pub(super) type Shelved = (Data, Content);
+pub(super) type Shelved = (BlockId, Content);
 
 #[derive(Debug, Default)]
 pub(super) struct Holding {
@@ -58,8 +58,8 @@ pub(super) struct Holding {
 pub(super) struct Holdings {
     by_data: Table<Holding>,
     /// What each node was given. Only a fault asks, so that is when what has gone since is struck off.
-    by_node: HashMap<NodeId, Vec<(Data, Medium)>>,
-    ghosts: HashMap<NodeId, Vec<Data>>,
+    by_node: HashMap<NodeId, Vec<(BlockId, Medium)>>,
+    ghosts: HashMap<NodeId, Vec<BlockId>>,
     real_bytes: Bytes,
 }
 
@@ -95,40 +95,40 @@ pub(super) fn weighted(records: u64, weight: f64) -> u64 {
     (records as f64 * weight).round() as u64
 }
 
-pub(super) fn is_file(data: Data) -> bool {
-    matches!(data, Data::Input { .. } | Data::Saved { .. } | Data::Output { .. })
+pub(super) fn is_file(data: BlockId) -> bool {
+    matches!(data, BlockId::Input { .. } | BlockId::Saved { .. } | BlockId::Output { .. })
 }
 
 impl Holdings {
-    pub fn get(&self, data: Data) -> Option<&Holding> {
+    pub fn get(&self, data: BlockId) -> Option<&Holding> {
         self.by_data.get(data)
     }
 
-    pub fn content(&self, data: Data) -> Option<&Content> {
+    pub fn content(&self, data: BlockId) -> Option<&Content> {
         self.get(data)?.content.as_ref()
     }
 
-    pub fn replicas(&self, data: Data) -> &[Replica] {
+    pub fn replicas(&self, data: BlockId) -> &[Replica] {
         self.get(data).map_or(&[], |holding| &holding.replicas)
     }
 
-    pub fn holds(&self, node: NodeId, data: Data) -> bool {
+    pub fn holds(&self, node: NodeId, data: BlockId) -> bool {
         self.replicas(data).iter().any(|replica| replica.node == node)
     }
 
     /// The nodes that the driver believes hold it.
-    pub fn believed(&self, data: Data) -> impl Iterator<Item = NodeId> + '_ {
+    pub fn believed(&self, data: BlockId) -> impl Iterator<Item = NodeId> + '_ {
         let holding = self.get(data).into_iter();
         holding.flat_map(|holding| {
             holding.replicas.iter().map(|replica| replica.node).chain(holding.ghosts.iter().copied())
         })
     }
 
-    pub fn is_believed(&self, data: Data) -> bool {
+    pub fn is_believed(&self, data: BlockId) -> bool {
         self.believed(data).next().is_some()
     }
 
-    pub fn on_node(&mut self, node: NodeId) -> Vec<(Data, Medium)> {
+    pub fn on_node(&mut self, node: NodeId) -> Vec<(BlockId, Medium)> {
         let mut held = self.by_node.remove(&node).unwrap_or_default();
         held.retain(|&(data, medium)| self.replicas(data).contains(&Replica { node, medium }));
         held.sort_unstable();
@@ -137,17 +137,17 @@ impl Holdings {
         held
     }
 
-    pub fn set_fate(&mut self, data: Data, fate: Option<(Repeat, EventId)>) {
+    pub fn set_fate(&mut self, data: BlockId, fate: Option<(Repeat, EventId)>) {
         self.by_data.get_or_default(data).fate = fate;
     }
 
-    pub fn add_ghost(&mut self, node: NodeId, data: Data) {
+    pub fn add_ghost(&mut self, node: NodeId, data: BlockId) {
         self.by_data.get_or_default(data).ghosts.push(node);
         self.ghosts.entry(node).or_default().push(data);
     }
 
     /// The driver learns what the node lost. Returns those pieces.
-    pub fn clear_ghosts(&mut self, node: NodeId) -> Vec<Data> {
+    pub fn clear_ghosts(&mut self, node: NodeId) -> Vec<BlockId> {
         let ghosts = self.ghosts.remove(&node).unwrap_or_default();
         for data in &ghosts {
             self.by_data.get_or_default(*data).ghosts.retain(|ghost| *ghost != node);
@@ -158,7 +158,7 @@ impl Holdings {
 
 impl Engine {
     /// Puts a copy in a place that has room for it, unless one is there.
-    pub(super) fn store(&mut self, data: Data, replica: Replica, content: &Content, cause: EventId) {
+    pub(super) fn store(&mut self, data: BlockId, replica: Replica, content: &Content, cause: EventId) {
         let holding = self.holdings.by_data.get_or_default(data);
         if holding.replicas.contains(&replica) {
             return;
@@ -187,7 +187,7 @@ impl Engine {
     /// Takes a copy away. Returns the event and what the copy held.
     pub(super) fn drop_copy(
         &mut self,
-        data: Data,
+        data: BlockId,
         replica: Replica,
         reason: DropReason,
         cause: EventId,
@@ -213,7 +213,7 @@ impl Engine {
             DropReason::Unpersisted | DropReason::Discarded => None,
         };
         self.holdings.set_fate(data, repeat.map(|repeat| (repeat, dropped)));
-        if let Data::MapOutput { shuffle, .. } = data {
+        if let BlockId::MapOutput { shuffle, .. } = data {
             self.shuffles[shuffle.index()].invalidate();
         }
         // Ordinary eviction spares the blocks that tasks are reading.
@@ -223,7 +223,7 @@ impl Engine {
         Some((dropped, content))
     }
 
-    pub(super) fn drop_everywhere(&mut self, data: Data, reason: DropReason, cause: EventId) {
+    pub(super) fn drop_everywhere(&mut self, data: BlockId, reason: DropReason, cause: EventId) {
         for replica in self.holdings.replicas(data).to_vec() {
             self.drop_copy(data, replica, reason, cause);
         }
@@ -236,26 +236,26 @@ impl Engine {
     }
 
     /// The copies that can be read.
-    pub(super) fn reachable(&self, data: Data) -> impl Iterator<Item = Replica> + '_ {
+    pub(super) fn reachable(&self, data: BlockId) -> impl Iterator<Item = Replica> + '_ {
         self.holdings.replicas(data).iter().copied().filter(|replica| !self.is_unreachable(replica.node))
     }
 
     /// The nearest copy, and of equals one in memory. Readers of equally distant copies spread over them.
-    pub(super) fn nearest(&self, data: Data, reader: NodeId) -> Option<Replica> {
+    pub(super) fn nearest(&self, data: BlockId, reader: NodeId) -> Option<Replica> {
         let onward = |node: NodeId| node.0.wrapping_sub(reader.0);
         self.reachable(data).min_by_key(|at| (self.cluster.distance(at.node, reader), at.medium, onward(at.node)))
     }
 
     /// The room that a copy takes: objects are larger than their bytes.
-    pub(super) fn footprint(&self, data: Data, medium: Medium, content: &Content) -> Bytes {
+    pub(super) fn footprint(&self, data: BlockId, medium: Medium, content: &Content) -> Bytes {
         match self.is_objects(data, medium) {
             true => content.bytes * self.config.settings.costs.object_size,
             false => content.bytes,
         }
     }
 
-    pub(super) fn is_objects(&self, data: Data, medium: Medium) -> bool {
-        let Data::Block { rdd, .. } = data else { return false };
+    pub(super) fn is_objects(&self, data: BlockId, medium: Medium) -> bool {
+        let BlockId::Rdd { rdd, .. } = data else { return false };
         medium == Medium::Memory && self.level(rdd).is_some_and(|level| !level.serialized)
     }
 }

@@ -5,7 +5,7 @@ use foldhash::{HashSet, HashSetExt};
 use super::{Engine, planner::Feed, task_set::Wishes};
 use crate::{
     cluster::Replicas,
-    trace::{Data, Locality},
+    trace::{BlockId, Locality},
     units::{NodeId, RddId, StageId},
 };
 
@@ -43,7 +43,7 @@ impl Engine {
             let holders = |data| -> Replicas {
                 self.holdings.believed(data).filter(|&node| self.executor(node).registered).collect()
             };
-            let cached = self.level(rdd).map(|_| holders(Data::Block { rdd, partition })).unwrap_or_default();
+            let cached = self.level(rdd).map(|_| holders(BlockId::Rdd { rdd, partition })).unwrap_or_default();
             if !cached.is_empty() {
                 return (cached, true);
             }

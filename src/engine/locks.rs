@@ -4,13 +4,13 @@
 
 use super::{Engine, clock::Timer, outline::Outline, writes::Write};
 use crate::{
-    trace::{Data, Phase},
+    trace::{BlockId, Phase},
     units::{SimSpan, SimTime, TaskId},
 };
 
 #[derive(Debug, Default)]
 pub(super) struct Locks {
-    held: Vec<Data>,
+    held: Vec<BlockId>,
     /// Each with the number of the phase in which it waits.
     waiters: Vec<(TaskId, u32)>,
     computing_since: SimTime,
@@ -23,7 +23,7 @@ impl Engine {
     pub(super) fn lock_or_wait(&mut self, id: TaskId, outline: &Outline) -> bool {
         let steps = outline.steps();
         let new = steps.filter(|(step, supply)| step.keep && supply.is_computed() && self.level(step.rdd).is_some());
-        let blocks: Vec<_> = new.map(|(step, _)| Data::Block { rdd: step.rdd, partition: step.partition }).collect();
+        let blocks: Vec<_> = new.map(|(step, _)| BlockId::Rdd { rdd: step.rdd, partition: step.partition }).collect();
         let locked = &mut self.executor_mut(self.task(id).node).locked;
         let Some(&holder) = blocks.iter().rev().find_map(|block| locked.get(block)) else {
             locked.extend(blocks.iter().map(|&block| (block, id)));

@@ -10,7 +10,7 @@ use super::{
     task_set::Status,
 };
 use crate::{
-    trace::{Data, DropReason, EventKind, Health, Medium, Phase},
+    trace::{BlockId, DropReason, EventKind, Health, Medium, Phase},
     units::{EventId, NodeId, SimSpan, SimTime, StageId},
 };
 
@@ -84,7 +84,7 @@ impl Engine {
         self.record(cause, EventKind::NodeChanged { node, health });
         self.clock.shaken.get_or_insert(cause);
         for (data, _) in self.holdings.on_node(node).into_iter().filter(|_| health == Health::Unreachable) {
-            if let Data::MapOutput { shuffle, .. } = data {
+            if let BlockId::MapOutput { shuffle, .. } = data {
                 self.shuffles[shuffle.index()].invalidate();
             }
         }
@@ -119,8 +119,8 @@ impl Engine {
     ) {
         for (data, medium) in self.holdings.on_node(node) {
             let goes = match data {
-                Data::MapOutput { .. } => with_map_output,
-                Data::Broadcast(_) => reason == DropReason::Lost,
+                BlockId::MapOutput { .. } => with_map_output,
+                BlockId::Broadcast(_) => reason == DropReason::Lost,
                 _ => !is_file(data),
             };
             if goes && self.drop_copy(data, Replica { node, medium }, reason, cause).is_some() {
@@ -142,7 +142,7 @@ impl Engine {
         for (data, medium) in self.holdings.on_node(node).into_iter().filter(|held| held.1 == Medium::Disk) {
             self.drop_copy(data, Replica { node, medium }, DropReason::Lost, cause);
             match data {
-                Data::MapOutput { .. } if !is_told => self.holdings.add_ghost(node, data),
+                BlockId::MapOutput { .. } if !is_told => self.holdings.add_ghost(node, data),
                 _ => known.push(data),
             }
         }
@@ -182,8 +182,8 @@ impl Engine {
     }
 
     /// Nothing is recomputed until a task needs it, except the finished tasks of a stage that is still running.
-    pub(super) fn react_to_losses(&mut self, lost: Vec<Data>, cause: EventId) {
-        let is_work = |data: &Data| matches!(data, Data::Block { .. } | Data::MapOutput { .. });
+    pub(super) fn react_to_losses(&mut self, lost: Vec<BlockId>, cause: EventId) {
+        let is_work = |data: &BlockId| matches!(data, BlockId::Rdd { .. } | BlockId::MapOutput { .. });
         if lost.iter().any(|data| is_work(data) && !self.holdings.is_believed(*data)) {
             self.demand_restart(cause);
         }

@@ -11,7 +11,7 @@ use super::{
     stages::Stage,
 };
 use crate::{
-    rdd::{Home, Narrow},
+    rdd::{Narrow, SourceKind},
     trace::{DropReason, Edge, ParentInfo},
     units::{EventId, RddId, ShuffleId, StageId},
 };
@@ -86,7 +86,7 @@ impl Engine {
     /// Picks, for each new input file, its first persisted narrow descendant, or else the file itself.
     pub(super) fn choose_conversions(&mut self) {
         for source in (self.counts.considered..self.lineage.len()).map(RddId::from_index) {
-            if self.lineage.spec(source).source.as_ref().is_none_or(|source| source.home == Home::Driver) {
+            if self.lineage.spec(source).source.as_ref().is_none_or(|source| source.kind == SourceKind::Driver) {
                 continue;
             }
             let (mut chosen, mut next) = (source, BTreeSet::from([source]));

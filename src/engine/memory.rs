@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use crate::{
-    trace::{Data, Medium},
+    trace::{BlockId, Medium},
     units::{Bytes, RddId},
 };
 
@@ -27,9 +27,9 @@ pub(super) struct MemoryStore {
 #[derive(Debug, Default)]
 struct Region {
     used: Bytes,
-    entries: HashMap<Data, Entry>,
+    entries: HashMap<BlockId, Entry>,
     /// Oldest first within each RDD, so that passing over an RDD costs one step.
-    queues: BTreeMap<Option<RddId>, BTreeMap<u64, Data>>,
+    queues: BTreeMap<Option<RddId>, BTreeMap<u64, BlockId>>,
 }
 
 #[derive(Debug)]
@@ -39,8 +39,8 @@ struct Entry {
     readers: u32,
 }
 
-fn rdd_of(data: Data) -> Option<RddId> {
-    if let Data::Block { rdd, .. } = data { Some(rdd) } else { None }
+fn rdd_of(data: BlockId) -> Option<RddId> {
+    if let BlockId::Rdd { rdd, .. } = data { Some(rdd) } else { None }
 }
 
 fn region_of(medium: Medium) -> usize {
@@ -57,7 +57,7 @@ impl MemoryStore {
     }
 
     /// Later is larger. Nothing, if the data is not here.
-    pub fn last_use(&self, data: Data, medium: Medium) -> Option<u64> {
+    pub fn last_use(&self, data: BlockId, medium: Medium) -> Option<u64> {
         self.regions[region_of(medium)].entries.get(&data).map(|entry| entry.tick)
     }
 
@@ -76,7 +76,7 @@ impl MemoryStore {
         self.used(medium) + bytes - self.size(medium).min(beside_tasks)
     }
 
-    pub fn insert(&mut self, data: Data, medium: Medium, bytes: Bytes) {
+    pub fn insert(&mut self, data: BlockId, medium: Medium, bytes: Bytes) {
         self.ticks += 1;
         let region = &mut self.regions[region_of(medium)];
         region.used += bytes;
@@ -84,7 +84,7 @@ impl MemoryStore {
         region.queues.entry(rdd_of(data)).or_default().insert(self.ticks, data);
     }
 
-    pub fn remove(&mut self, data: Data, medium: Medium) {
+    pub fn remove(&mut self, data: BlockId, medium: Medium) {
         let region = &mut self.regions[region_of(medium)];
         let Some((entry, queue)) = region.entries.remove(&data).zip(region.queues.get_mut(&rdd_of(data))) else {
             return;
@@ -97,7 +97,7 @@ impl MemoryStore {
     }
 
     /// Shields a block from eviction until [`Self::release`]. With `renew` it becomes the newest.
-    pub fn hold(&mut self, data: Data, medium: Medium, renew: bool) {
+    pub fn hold(&mut self, data: BlockId, medium: Medium, renew: bool) {
         let region = &mut self.regions[region_of(medium)];
         let Some((entry, queue)) = region.entries.get_mut(&data).zip(region.queues.get_mut(&rdd_of(data))) else {
             return;
@@ -110,7 +110,7 @@ impl MemoryStore {
         }
     }
 
-    pub fn release(&mut self, data: Data, medium: Medium) {
+    pub fn release(&mut self, data: BlockId, medium: Medium) {
         if let Some(entry) = self.regions[region_of(medium)].entries.get_mut(&data) {
             entry.readers = entry.readers.saturating_sub(1);
         }
@@ -125,13 +125,13 @@ impl MemoryStore {
         needed: Bytes,
         spare_readers: bool,
         rank: impl Fn(Option<RddId>) -> Option<R>,
-    ) -> (Vec<Data>, bool) {
+    ) -> (Vec<BlockId>, bool) {
         let (mut victims, mut freed) = (Vec::new(), Bytes::ZERO);
         if needed == Bytes::ZERO {
             return (victims, true);
         }
         let region = &self.regions[region_of(medium)];
-        let idle = |(_, data): &(&u64, &Data)| !spare_readers || region.entries[*data].readers == 0;
+        let idle = |(_, data): &(&u64, &BlockId)| !spare_readers || region.entries[*data].readers == 0;
         let ranked = region.queues.iter().filter_map(|(rdd, queue)| Some((rank(*rdd)?, queue.iter().filter(idle))));
         let mut heads = BTreeMap::new();
         for (rank, mut queue) in ranked {

@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::{
     rdd::TaskError,
-    trace::Data,
+    trace::BlockId,
     units::{NodeId, ShuffleId, SimTime, TaskId},
 };
 
@@ -11,9 +11,9 @@ use crate::{
 pub(super) enum Obstacle {
     /// The driver says that this node has the block, and it does not answer.
     Silent(NodeId),
-    MapOutput(ShuffleId, Data),
+    MapOutput(ShuffleId, BlockId),
     /// A file with no replica in reach, or a locally checkpointed block.
-    Gone(Data),
+    Gone(BlockId),
     TooLong,
 }
 
@@ -34,7 +34,7 @@ impl Engine {
                 let (cause, message) = (fate(data).unwrap_or(started), self.explain_gone(data));
                 self.task_mut(id).failure = Some((TaskError::new(message), cause));
                 match data {
-                    Data::Block { .. } => self.fail(id),
+                    BlockId::Rdd { .. } => self.fail(id),
                     // The file system's client tries again for a while, and a node may come back meanwhile.
                     _ => self.wait(id, self.now + self.config.settings.spark.fetch_timeout, cause),
                 }
@@ -47,13 +47,13 @@ impl Engine {
         }
     }
 
-    fn explain_gone(&self, data: Data) -> String {
+    fn explain_gone(&self, data: BlockId) -> String {
         match data {
-            Data::Block { rdd, partition } => format!(
+            BlockId::Rdd { rdd, partition } => format!(
                 "partition {partition} of {} is lost, and its local checkpoint cut the lineage that could rebuild it",
                 self.lineage.describe(rdd)
             ),
-            Data::Input { rdd, partition } | Data::Saved { rdd, partition } => format!(
+            BlockId::Input { rdd, partition } | BlockId::Saved { rdd, partition } => format!(
                 "no replica of partition {partition} of {} is left in the file system",
                 self.lineage.describe(rdd)
             ),

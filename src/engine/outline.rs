@@ -14,8 +14,8 @@ use super::{
     shuffle::{Index, Share},
 };
 use crate::{
-    rdd::{Home, Input, Sink, Step, StepWork, TaskContext, TaskPlan},
-    trace::Data,
+    rdd::{Input, Sink, SourceKind, Step, StepWork, TaskContext, TaskPlan},
+    trace::BlockId,
     units::{NodeId, RddId, ShuffleId},
 };
 
@@ -32,7 +32,7 @@ pub(super) enum Supply {
     /// From earlier steps, from these shuffles, or from the driver.
     Computed(SmallVec<[Fetch; 2]>),
     Split(Replica),
-    Held(Data, Replica, Content),
+    Held(BlockId, Replica, Content),
     Forwarded(Fetch),
 }
 
@@ -179,13 +179,13 @@ impl Engine {
     }
 
     /// The file from which a partition could be read.
-    pub(super) fn file_of(&self, rdd: RddId, partition: u32) -> Option<Data> {
-        let (state, saved) = (self.rdd(rdd), Data::Saved { rdd, partition });
+    pub(super) fn file_of(&self, rdd: RddId, partition: u32) -> Option<BlockId> {
+        let (state, saved) = (self.rdd(rdd), BlockId::Saved { rdd, partition });
         if (self.is_hadoop() || state.to_save || state.checkpoint.cut) && self.is_available(saved) {
             return Some(saved);
         }
         let source = self.lineage.spec(rdd).source.as_ref();
-        source.filter(|source| source.home != Home::Driver).map(|_| Data::Input { rdd, partition })
+        source.filter(|source| source.kind != SourceKind::Driver).map(|_| BlockId::Input { rdd, partition })
     }
 
     fn find_held(
@@ -195,7 +195,7 @@ impl Engine {
         node: NodeId,
         waited: bool,
     ) -> Result<Option<(StepWork, Supply)>, Obstacle> {
-        let block = self.level(rdd).map(|_| Data::Block { rdd, partition });
+        let block = self.level(rdd).map(|_| BlockId::Rdd { rdd, partition });
         for data in block.into_iter().chain(self.file_of(rdd, partition)) {
             if let Some((at, content)) = self.nearest(data, node).zip(self.holdings.content(data))
                 && let Some(chunk) = content.chunk()
@@ -206,8 +206,8 @@ impl Engine {
         let mark = &self.rdd(rdd).checkpoint;
         match block.and_then(|block| self.holdings.believed(block).next()) {
             Some(silent) if !waited => Err(Obstacle::Silent(silent)),
-            _ if mark.cut && mark.is_local() => Err(Obstacle::Gone(Data::Block { rdd, partition })),
-            _ if mark.cut => Err(Obstacle::Gone(Data::Saved { rdd, partition })),
+            _ if mark.cut && mark.is_local() => Err(Obstacle::Gone(BlockId::Rdd { rdd, partition })),
+            _ if mark.cut => Err(Obstacle::Gone(BlockId::Saved { rdd, partition })),
             _ => Ok(None),
         }
     }

@@ -8,7 +8,7 @@ use super::{
     task::Task,
 };
 use crate::{
-    trace::{Data, Flow, Medium, Phase, Place},
+    trace::{BlockId, Flow, Medium, Phase, Place},
     units::{Bytes, NodeId, TaskId},
 };
 
@@ -18,10 +18,10 @@ pub(super) fn place_of(replica: Replica) -> Place {
 
 impl Task {
     /// The copies that its plan reads, and their sizes.
-    pub fn sources(&self) -> impl Iterator<Item = (Data, Replica, Bytes)> + '_ {
+    pub fn sources(&self) -> impl Iterator<Item = (BlockId, Replica, Bytes)> + '_ {
         self.work().steps().filter_map(|(step, supply, measure)| match supply {
             Supply::Split(at) => {
-                Some((Data::Input { rdd: step.rdd, partition: step.partition }, *at, measure.bytes_in))
+                Some((BlockId::Input { rdd: step.rdd, partition: step.partition }, *at, measure.bytes_in))
             }
             Supply::Held(data, at, content) => Some((*data, *at, content.bytes)),
             Supply::Computed(_) | Supply::Forwarded(_) => None,
@@ -40,7 +40,7 @@ impl Engine {
         let slices = steps.filter(|(supply, _)| supply.fetches().is_empty() && matches!(supply, Supply::Computed(_)));
         let bytes = slices.map(|(_, measure)| measure.bytes_in).sum();
         if bytes > Bytes::ZERO {
-            flows.push(Flow { from: Place::Driver, to, data: Data::Message, bytes });
+            flows.push(Flow { from: Place::Driver, to, data: BlockId::Message, bytes });
         }
 
         let in_memory = task.sources().filter(|source| matches!(source.1.medium, Medium::Memory | Medium::OffHeap));
@@ -53,7 +53,7 @@ impl Engine {
 
         let mut legs = self.cluster.legs(&flows);
         for broadcast in broadcasts {
-            let (data, size) = (Data::Broadcast(broadcast), self.broadcasts.get(broadcast.index()).copied());
+            let (data, size) = (BlockId::Broadcast(broadcast), self.broadcasts.get(broadcast.index()).copied());
             let Some(bytes) = size.filter(|_| !self.holdings.holds(node, data)) else { continue };
             // Executors pass the pieces on, so the driver sends each only once.
             let peer = self.reachable(data).last().map(|at| at.node);
@@ -70,7 +70,7 @@ impl Engine {
         if flows.is_empty() { self.fetch(id) } else { self.begin_routed_phase(id, Phase::Read, flows, legs) }
     }
 
-    fn read_from(&self, data: Data, at: Replica) -> Place {
+    fn read_from(&self, data: BlockId, at: Replica) -> Place {
         let paged = is_file(data) && self.executor(at.node).page_cache.last_use(data, Medium::Memory).is_some();
         if paged { Place::Memory(at.node) } else { place_of(at) }
     }
@@ -87,7 +87,7 @@ impl Engine {
     }
 
     /// The operating system keeps a file that it has read, in memory that nothing else is using.
-    fn page_in(&mut self, node: NodeId, data: Data, bytes: Bytes) {
+    fn page_in(&mut self, node: NodeId, data: BlockId, bytes: Bytes) {
         let (memory, share) = (self.cluster[node].memory, self.config.settings.cluster.page_cache);
         let executor = self.executor_mut(node);
         let room = (memory - executor.memory.used(Medium::Memory) - executor.ram_disk) * share;

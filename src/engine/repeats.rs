@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Engine, outline::Supply, task::Task};
 use crate::{
-    trace::{Data, EventKind, Origin, Repeat, StepInfo},
+    trace::{BlockId, EventKind, Origin, Repeat, StepInfo},
     units::{EventId, RddId, TaskId},
 };
 
@@ -28,11 +28,11 @@ impl Engine {
         }
     }
 
-    pub(super) fn was_lost(&self, data: Data) -> bool {
+    pub(super) fn was_lost(&self, data: BlockId) -> bool {
         self.fate(data).is_some_and(|fate| fate.0 == Repeat::Lost)
     }
 
-    pub(super) fn fate(&self, data: Data) -> Option<(Repeat, EventId)> {
+    pub(super) fn fate(&self, data: BlockId) -> Option<(Repeat, EventId)> {
         self.holdings.get(data)?.fate
     }
 
@@ -46,7 +46,7 @@ impl Engine {
                 partition: step.partition,
                 origin: match supply {
                     Supply::Computed(_) | Supply::Split(_) => Origin::Computed,
-                    Supply::Held(Data::Block { .. }, at, _) => Origin::Cached { node: at.node, medium: at.medium },
+                    Supply::Held(BlockId::Rdd { .. }, at, _) => Origin::Cached { node: at.node, medium: at.medium },
                     Supply::Held(_, at, _) => Origin::Saved { node: at.node },
                     Supply::Forwarded(fetch) => Origin::Forwarded { shuffle: fetch.shuffle },
                 },
@@ -89,15 +89,15 @@ impl Engine {
                 Some(restarted) if plan < restarted => (Repeat::RolledBack, restarted),
                 _ => (Repeat::Uncached, plan),
             });
-            self.level(rdd).and_then(|_| self.fate(Data::Block { rdd, partition })).into_iter().chain(earlier)
+            self.level(rdd).and_then(|_| self.fate(BlockId::Rdd { rdd, partition })).into_iter().chain(earlier)
         });
         let own = stage.output(task.index).and_then(|output| self.fate(output).or_else(|| self.fate_of_reduce(output)));
         own.into_iter().chain(part.setback).chain(by_step).min_by_key(|reason| reason.0)
     }
 
     /// Hadoop discards a finished job's map output, so the job's maps run again if a file that it wrote is lost.
-    fn fate_of_reduce(&self, output: Data) -> Option<(Repeat, EventId)> {
-        let Data::MapOutput { shuffle, .. } = output else { return None };
+    fn fate_of_reduce(&self, output: BlockId) -> Option<(Repeat, EventId)> {
+        let BlockId::MapOutput { shuffle, .. } = output else { return None };
         self.holdings.get(output).filter(|_| self.is_hadoop())?;
         let missing =
             self.saved_partitions(self.lineage.shuffle(shuffle).child).filter(|&file| !self.is_available(file));

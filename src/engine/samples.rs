@@ -3,7 +3,7 @@
 use super::{Engine, holdings::weighted, outline::Outline, planner::Goal, task::Task};
 use crate::{
     rdd::{SAMPLE_BUCKETS, Sink},
-    trace::{BucketInfo, Bucketing, Data, EventKind, StepInfo},
+    trace::{BlockId, BucketInfo, Bucketing, EventKind, StepInfo},
     units::{Bytes, EventId, TaskId},
 };
 
@@ -22,7 +22,7 @@ impl Engine {
             step.sample = supply.is_computed()
                 && match self.computed_by(rdd, partition) {
                     None => searched,
-                    Some(_) => partition >= SHOWN_PARTITIONS && self.was_lost(Data::Block { rdd, partition }),
+                    Some(_) => partition >= SHOWN_PARTITIONS && self.was_lost(BlockId::Rdd { rdd, partition }),
                 };
         }
     }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::{Engine, PROGRAM, holdings::Payload, planner::Need};
 use crate::{
     rdd::Chunk,
-    trace::{Data, DropReason, EventKind},
+    trace::{BlockId, DropReason, EventKind},
     units::{Bytes, EventId, NodeId, RddId, ShuffleId, StageId},
 };
 
@@ -65,12 +65,12 @@ impl ShuffleState {
 }
 
 impl Engine {
-    pub(super) fn map_outputs(&self, shuffle: ShuffleId) -> impl DoubleEndedIterator<Item = Data> + use<> {
-        (0..self.partitions(self.lineage.shuffle(shuffle).parent)).map(move |map| Data::MapOutput { shuffle, map })
+    pub(super) fn map_outputs(&self, shuffle: ShuffleId) -> impl DoubleEndedIterator<Item = BlockId> + use<> {
+        (0..self.partitions(self.lineage.shuffle(shuffle).parent)).map(move |map| BlockId::MapOutput { shuffle, map })
     }
 
     /// Fails with an output that cannot be fetched.
-    pub(super) fn shuffle_index(&mut self, shuffle: ShuffleId) -> Result<Arc<Index>, Data> {
+    pub(super) fn shuffle_index(&mut self, shuffle: ShuffleId) -> Result<Arc<Index>, BlockId> {
         let state = &self.shuffles[shuffle.index()];
         if let Some(index) = &state.index {
             return Ok(index.clone());
@@ -78,7 +78,7 @@ impl Engine {
         let suspect = self.map_outputs(shuffle).nth(state.last_missing as usize);
         let missing =
             suspect.into_iter().chain(self.map_outputs(shuffle)).find(|&d| self.reachable(d).next().is_none());
-        if let Some(data @ Data::MapOutput { map, .. }) = missing {
+        if let Some(data @ BlockId::MapOutput { map, .. }) = missing {
             self.shuffles[shuffle.index()].last_missing = map;
             return Err(data);
         }

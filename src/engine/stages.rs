@@ -12,7 +12,7 @@ use super::{
     task_set::TaskSet,
 };
 use crate::{
-    trace::{Data, DropReason, EventKind, Moment, Repeat, SkipReason},
+    trace::{BlockId, DropReason, EventKind, Moment, Repeat, SkipReason},
     units::{EventId, RddId, ShuffleId, StageId, TaskId},
 };
 
@@ -105,11 +105,11 @@ impl Stage {
     }
 
     /// What a task leaves on the cluster, and may have to make again.
-    pub fn output(&self, index: usize) -> Option<Data> {
+    pub fn output(&self, index: usize) -> Option<BlockId> {
         let partition = self.partition(index);
         match self.goal {
-            Goal::Shuffle(shuffle) => Some(Data::MapOutput { shuffle, map: partition }),
-            Goal::Save => Some(Data::Saved { rdd: self.rdd, partition }),
+            Goal::Shuffle(shuffle) => Some(BlockId::MapOutput { shuffle, map: partition }),
+            Goal::Save => Some(BlockId::Saved { rdd: self.rdd, partition }),
             _ => None,
         }
     }
@@ -181,15 +181,15 @@ impl Engine {
     }
 
     /// Whether the driver believes that it exists. The file system keeps its own account, which is never stale.
-    pub(super) fn is_available(&self, data: Data) -> bool {
+    pub(super) fn is_available(&self, data: BlockId) -> bool {
         match data {
-            Data::Saved { .. } => self.reachable(data).next().is_some(),
+            BlockId::Saved { .. } => self.reachable(data).next().is_some(),
             _ => self.holdings.is_believed(data),
         }
     }
 
-    pub(super) fn saved_partitions(&self, rdd: RddId) -> impl Iterator<Item = Data> + use<> {
-        (0..self.partitions(rdd)).map(move |partition| Data::Saved { rdd, partition })
+    pub(super) fn saved_partitions(&self, rdd: RddId) -> impl Iterator<Item = BlockId> + use<> {
+        (0..self.partitions(rdd)).map(move |partition| BlockId::Saved { rdd, partition })
     }
 
     pub(super) fn is_met(&self, need: Need) -> bool {
@@ -203,7 +203,8 @@ impl Engine {
     pub(super) fn is_all_kept(&self, rdd: RddId) -> bool {
         (self.level(rdd).is_some() || self.rdd(rdd).to_save)
             && (0..self.partitions(rdd)).all(|partition| {
-                self.is_available(Data::Block { rdd, partition }) || self.is_available(Data::Saved { rdd, partition })
+                self.is_available(BlockId::Rdd { rdd, partition })
+                    || self.is_available(BlockId::Saved { rdd, partition })
             })
     }
 

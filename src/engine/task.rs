@@ -17,7 +17,7 @@ use crate::{
     cluster::Legs,
     rdd::{FrontEnd, Step, TaskContext, TaskError, TaskOutput},
     sim::TransferId,
-    trace::{Data, EventKind, Flow, Health, Locality, Moment, Phase, Place, Repeat, TaskInfo},
+    trace::{BlockId, EventKind, Flow, Health, Locality, Moment, Phase, Place, Repeat, TaskInfo},
     units::{Bytes, EventId, NodeId, SimTime, StageId, TaskId},
 };
 
@@ -44,7 +44,7 @@ pub(super) struct Task {
     pub waited: bool,
     pub copying: Copying,
     pub work: Option<Workings>,
-    pub reading: Vec<(Data, Replica)>,
+    pub reading: Vec<(BlockId, Replica)>,
     pub locks: Locks,
     /// The executors that pass it broadcasts.
     pub peers: Vec<NodeId>,
@@ -299,7 +299,8 @@ impl Engine {
         // A result past the limit is never sent. Its size alone fails the job.
         let bytes =
             result.map(|result| result.bytes).filter(|&bytes| bytes <= self.config.settings.cluster.driver_memory);
-        let flow = bytes.map(|bytes| Flow { from: Place::Memory(node), to: Place::Driver, data: Data::Message, bytes });
+        let flow =
+            bytes.map(|bytes| Flow { from: Place::Memory(node), to: Place::Driver, data: BlockId::Message, bytes });
         if flow.is_some() || self.is_hadoop() {
             self.begin_phase(id, Phase::Report, Vec::from_iter(flow));
         } else {

@@ -13,13 +13,13 @@ use super::{
 };
 use crate::{
     cluster::{Machine, Replicas},
-    trace::{Data, EventKind, Flow, Health, Medium, Phase, Place, StorageLevel},
+    trace::{BlockId, EventKind, Flow, Health, Medium, Phase, Place, StorageLevel},
     units::{EventId, NodeId, TaskId},
 };
 
 #[derive(Clone, Debug)]
 pub(super) struct Write {
-    pub data: Data,
+    pub data: BlockId,
     pub content: Content,
     /// One copy goes to the writer's own disk.
     local: bool,
@@ -35,7 +35,7 @@ pub(super) struct Target {
 }
 
 impl Write {
-    pub fn new(data: Data, content: Content, local: bool) -> Self {
+    pub fn new(data: BlockId, content: Content, local: bool) -> Self {
         Self { data, content, local, targets: Vec::new() }
     }
 
@@ -59,17 +59,17 @@ impl Engine {
         if self.config.strategy.replicates() { 2 } else { 1 }
     }
 
-    pub(super) fn wanted_copies(&self, data: Data) -> usize {
+    pub(super) fn wanted_copies(&self, data: BlockId) -> usize {
         match data {
-            Data::Block { rdd, .. } => self.level(rdd).map_or(0, |level| self.block_copies(level)),
-            Data::MapOutput { .. } => self.least_copies(),
+            BlockId::Rdd { rdd, .. } => self.level(rdd).map_or(0, |level| self.block_copies(level)),
+            BlockId::MapOutput { .. } => self.least_copies(),
             _ if is_file(data) => self.config.settings.dfs.replicas as usize,
             _ => 0,
         }
     }
 
     /// What a task must have in the file system before it is done.
-    pub(super) fn files_of(&self, task: &Task, work: &Workings) -> Vec<(Data, Content)> {
+    pub(super) fn files_of(&self, task: &Task, work: &Workings) -> Vec<(BlockId, Content)> {
         let (stage, partition) = (self.stage(task.stage), task.context.partition);
         let saved = match stage.goal {
             Goal::Save => Some(stage.rdd),
@@ -78,11 +78,11 @@ impl Engine {
         };
         let saved = saved.and_then(|rdd| {
             let step = work.outline.plan.steps.iter().rposition(|step| step.rdd == rdd)?;
-            Some((Data::Saved { rdd, partition }, work.measure.steps[step].content.clone()?))
+            Some((BlockId::Saved { rdd, partition }, work.measure.steps[step].content.clone()?))
         });
         let part = work.measure.written.zip(work.measure.steps.last()).map(|(bytes, last)| {
             (
-                Data::Output { job: self.job.replays.unwrap_or(self.job.id), partition },
+                BlockId::Output { job: self.job.replays.unwrap_or(self.job.id), partition },
                 Content::outside(bytes, last.output.records() as u64),
             )
         });
@@ -111,14 +111,14 @@ impl Engine {
         let mut nodes = Replicas::from_slice(&[writer]);
         self.add_holders(write.data, &mut nodes, self.wanted_copies(write.data));
         let target = |&node: &NodeId| match write.data {
-            Data::Block { .. } if node == writer => self.target(write.data, Replica { node, medium: Medium::Disk }),
+            BlockId::Rdd { .. } if node == writer => self.target(write.data, Replica { node, medium: Medium::Disk }),
             _ => self.target_on(node, write.data, &write.content),
         };
         write.targets = nodes.iter().skip(usize::from(!write.local)).map(target).collect();
     }
 
     /// Adds nodes that could take another copy, until there are `count`.
-    pub(super) fn add_holders(&self, data: Data, nodes: &mut Replicas, count: usize) {
+    pub(super) fn add_holders(&self, data: BlockId, nodes: &mut Replicas, count: usize) {
         let usable =
             |machine: &Machine| if is_file(data) { machine.serves_files() } else { machine.health == Health::Up };
         let (owner, partition) = coordinates(data);
@@ -133,17 +133,17 @@ impl Engine {
         }
     }
 
-    pub(super) fn target_on(&self, node: NodeId, data: Data, content: &Content) -> Target {
+    pub(super) fn target_on(&self, node: NodeId, data: BlockId, content: &Content) -> Target {
         let has_room = || self.executor(node).ram_disk + content.bytes <= self.cluster[node].memory;
         let medium = match data {
-            Data::Block { rdd, .. } => self.level(rdd).and_then(memory_of).unwrap_or(Medium::Disk),
-            Data::Saved { rdd, .. } if self.rdd(rdd).converted && has_room() => Medium::RamDisk,
+            BlockId::Rdd { rdd, .. } => self.level(rdd).and_then(memory_of).unwrap_or(Medium::Disk),
+            BlockId::Saved { rdd, .. } if self.rdd(rdd).converted && has_room() => Medium::RamDisk,
             _ => Medium::Disk,
         };
         self.target(data, Replica { node, medium })
     }
 
-    pub(super) fn target(&self, data: Data, at: Replica) -> Target {
+    pub(super) fn target(&self, data: BlockId, at: Replica) -> Target {
         self.as_it_is(at, is_file(data))
     }
 
@@ -163,7 +163,7 @@ impl Engine {
     pub(super) fn commit(&mut self, write: &Write, cause: EventId) {
         let (data, content) = (write.data, &write.content);
         for &Target { at, .. } in &write.targets {
-            let Data::Block { rdd, .. } = data else {
+            let BlockId::Rdd { rdd, .. } = data else {
                 if !self.holdings.holds(at.node, data) {
                     self.store(data, at, content, cause);
                 }

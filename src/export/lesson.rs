@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::{Framing, Instant, Show};
 use crate::{
     lab::{Halt, Lab, Script},
-    scenario::{Mistake, Passage, Scenario, Shot},
+    scenario::{Diagnostic, Passage, Scenario, Shot},
     scene::{Scene, View},
 };
 
@@ -27,7 +27,7 @@ pub struct Staged {
 
 impl Staged {
     /// `show` holds the scenario's runs, with their bills. It is `None` without a `[lesson]`.
-    pub fn new(scenario: &Scenario, show: &Show) -> Result<Option<Self>, Mistake> {
+    pub fn new(scenario: &Scenario, show: &Show) -> Result<Option<Self>, Diagnostic> {
         let (Some(lesson), Some(script)) = (&scenario.lesson, Script::new(scenario, &show.bills)?) else {
             return Ok(None);
         };
@@ -53,15 +53,15 @@ impl Staged {
 }
 
 impl Pose {
-    fn of(shot: &Shot, instant: Instant, view: View, show: &Show) -> Result<Self, Mistake> {
+    fn of(shot: &Shot, instant: Instant, view: View, show: &Show) -> Result<Self, Diagnostic> {
         let instant = parsed(&shot.moment)?.unwrap_or(instant);
         let screen = instant.screen_time(show, 0).map(|screen| match instant {
             Instant::When(_) => on_arrival(show, screen),
             _ => screen,
         });
-        let screen = screen.map_err(|error| Mistake {
+        let screen = screen.map_err(|error| Diagnostic {
             place: shot.moment.as_ref().map(|moment| moment.place.clone()),
-            ..Mistake::explained(&error.to_string())
+            ..Diagnostic::explained(&error.to_string())
         });
         Ok(Self { view: parsed(&shot.view)?.unwrap_or(view), screen: screen? })
     }
@@ -79,6 +79,6 @@ fn on_arrival(show: &Show, screen: f64) -> f64 {
     leading_up.map_or(screen, |beat| screen.min(beat.ends() - JUST))
 }
 
-fn parsed<T: FromStr<Err = String>>(passage: &Option<Passage>) -> Result<Option<T>, Mistake> {
+fn parsed<T: FromStr<Err = String>>(passage: &Option<Passage>) -> Result<Option<T>, Diagnostic> {
     passage.as_ref().map(|it| it.text.parse().map_err(|problem: String| it.place.explained(&problem))).transpose()
 }

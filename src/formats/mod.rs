@@ -17,7 +17,7 @@ use crate::{
     replay::Replay,
     scenario::is_trace,
     trace::{
-        EventKind, Site, Trace,
+        CallSite, EventKind, Trace,
         file::{self, ReadError},
     },
 };
@@ -107,7 +107,7 @@ pub fn tell_apart(traces: &mut [Trace], files: &[PathBuf]) {
 }
 
 /// As Spark words a call site: "count at job.py:12".
-fn call_site(operator: &str, site: &Site) -> String {
+fn call_site(operator: &str, site: &CallSite) -> String {
     if site.line == 0 { operator.to_owned() } else { format!("{operator} at {}:{}", site.file, site.line) }
 }
 

@@ -5,7 +5,7 @@ use std::{cmp::Ordering, collections::BTreeMap};
 use crate::{
     rdd::splits,
     replay::report::counted,
-    scenario::{ExpectedOutput, Mistake, Place},
+    scenario::{Diagnostic, ExpectedOutput, Place},
     trace::{EventKind, Trace},
     units::clipped,
 };
@@ -28,7 +28,7 @@ struct Number {
 }
 
 /// What is wrong with the driver's output, if anything is.
-pub(super) fn mismatch(expected: &ExpectedOutput, trace: &Trace) -> Result<Option<String>, Mistake> {
+pub(super) fn mismatch(expected: &ExpectedOutput, trace: &Trace) -> Result<Option<String>, Diagnostic> {
     let printed = trace.events.iter().filter_map(|event| match &event.kind {
         EventKind::Printed { text, task: None } => Some(text.as_str()),
         _ => None,

@@ -13,7 +13,7 @@ use crate::{
     engine::{Engine, Limits, OUT_OF_REAL_MEMORY, Observer, RunConfig, Settings},
     python::{self, Failure, Job, StandardInput},
     replay::report::Report,
-    scenario::{Mistake, Program, Scenario},
+    scenario::{Diagnostic, Program, Scenario},
     trace::{EventKind, Fault, Strategy, Trace},
     units::TaskId,
 };
@@ -127,7 +127,7 @@ impl Lab {
                 misfit.get().cloned().map_or(Ok(()), Err)?;
                 match ending {
                     Err(Failure::BadInput(problem)) => {
-                        let mut mistake = Mistake::explained(&problem);
+                        let mut mistake = Diagnostic::explained(&problem);
                         if mistake.message.contains('\n') {
                             mistake.message.insert_str(0, "the program cannot start\n");
                         }
@@ -178,7 +178,7 @@ fn in_rust(engine: Engine, program: impl FnOnce(&Context) -> api::Result<()>) ->
         },
         Err(refusal) => refusal.to_string(),
     };
-    Err(Mistake::explained(&problem).into())
+    Err(Diagnostic::explained(&problem).into())
 }
 
 fn summarize(attempt: &Attempt<'_>, trace: &Trace) -> Arc<Summary> {

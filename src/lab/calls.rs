@@ -10,7 +10,7 @@ use crate::{
     engine::{Engine, RunConfig},
     python::{Blob, Calls, Job},
     replay::report::Report,
-    scenario::{FaultSpec, Keys, Mistake, Program, Scenario, Target, When},
+    scenario::{Diagnostic, FaultSpec, Keys, Program, Scenario, Target, When},
     sim::Key,
     trace::{EventKind, Fault, Moment, SourceFile, Trace, file},
 };
@@ -38,11 +38,11 @@ enum Call {
 }
 
 /// For [`Job::calls`]. `misfit` is set if the scenario's own faults do not fit the cluster that the program asks for.
-pub fn answer_calls(scenario: &Scenario, say: Say, misfit: Arc<OnceLock<Mistake>>) -> Calls {
+pub fn answer_calls(scenario: &Scenario, say: Say, misfit: Arc<OnceLock<Diagnostic>>) -> Calls {
     let scenario = scenario.clone();
     Calls::new(move |call, engine, job| {
         let answered = answer(call, &scenario, say, &misfit, engine, job);
-        answered.map_err(|Mistake { message, help, .. }| match help {
+        answered.map_err(|Diagnostic { message, help, .. }| match help {
             Some(help) => format!("{message}\nhelp: {help}"),
             None => message,
         })
@@ -64,11 +64,11 @@ fn answer(
     call: Value,
     scenario: &Scenario,
     say: Say,
-    misfit: &OnceLock<Mistake>,
+    misfit: &OnceLock<Diagnostic>,
     engine: &mut Engine,
     job: &mut Job,
-) -> Result<(Value, Vec<Blob>), Mistake> {
-    let failed = |error: &dyn std::error::Error| Mistake::new(error.to_string());
+) -> Result<(Value, Vec<Blob>), Diagnostic> {
+    let failed = |error: &dyn std::error::Error| Diagnostic::new(error.to_string());
     let fields = match serde_json::from_value(call).map_err(|error| failed(&error))? {
         Call::Fault(_) | Call::Configure(_) if say == Say::None => json!({}),
         Call::Fault(keys) => strike(&keys, engine).map(|()| json!({}))?,
@@ -93,7 +93,7 @@ fn answer(
     Ok((fields, Vec::new()))
 }
 
-fn strike(keys: &Keys, engine: &mut Engine) -> Result<(), Mistake> {
+fn strike(keys: &Keys, engine: &mut Engine) -> Result<(), Diagnostic> {
     let nodes = engine.nodes().count() as u32;
     let FaultSpec { kind, node, at } = FaultSpec::from_keys(keys, nodes)?;
     let at = match at {
@@ -101,7 +101,7 @@ fn strike(keys: &Keys, engine: &mut Engine) -> Result<(), Mistake> {
         When::Exactly(moment) => moment,
         When::Share(_) => {
             let help = r#"name a moment such as "2s", "job 3", "iteration 6" or "stage 4 at 50%""#;
-            return Err(Mistake::new("a share of the run is not known until the run is over").help(help));
+            return Err(Diagnostic::new("a share of the run is not known until the run is over").help(help));
         }
     };
     let up: Vec<_> = engine.nodes().filter(|&node| engine.is_up(node)).collect();
@@ -113,16 +113,16 @@ fn strike(keys: &Keys, engine: &mut Engine) -> Result<(), Mistake> {
             draw.checked_rem(up.len() as u64).map(|index| up[index as usize])
         }
     };
-    engine.schedule(Fault { kind, node: chosen.unwrap_or_default(), at }).map_err(|why| Mistake::explained(&why))
+    engine.schedule(Fault { kind, node: chosen.unwrap_or_default(), at }).map_err(|why| Diagnostic::explained(&why))
 }
 
-fn start_over(configured: Scenario, keys: &Keys, engine: &mut Engine, job: &mut Job) -> Result<Value, Mistake> {
+fn start_over(configured: Scenario, keys: &Keys, engine: &mut Engine, job: &mut Job) -> Result<Value, Diagnostic> {
     let Scenario { program, strategy, seed, mut settings, cache_share, .. } = configured;
     let old = engine.config().clone();
     if cache_share.is_some() {
         if keys.contains_key("cluster.cache") {
             let message = "a share of all that the program keeps is not known until the run is over";
-            return Err(Mistake::new(message).help(r#"give the room on each node, as in cache="200 MB""#));
+            return Err(Diagnostic::new(message).help(r#"give the room on each node, as in cache="200 MB""#));
         }
         settings.cluster.cache = old.settings.cluster.cache;
     }

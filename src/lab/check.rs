@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     replay::report::{Bill, Report},
-    scenario::{Mistake, Place, Scenario},
+    scenario::{Diagnostic, Place, Scenario},
     trace::{Event, EventKind, Trace},
     units::{SimSpan, SimTime},
 };
@@ -64,7 +64,7 @@ impl Lab {
     }
 }
 
-pub(super) fn needs(scenario: &Scenario) -> Result<Needs, Mistake> {
+pub(super) fn needs(scenario: &Scenario) -> Result<Needs, Diagnostic> {
     let mut needs = Needs::from([(0, false)]);
     for reading in expect::read(scenario)?.iter().flat_map(Test::readings) {
         *needs.entry(reading.run.clone()?).or_default() |= reading.field.needs_bill();
@@ -72,7 +72,11 @@ pub(super) fn needs(scenario: &Scenario) -> Result<Needs, Mistake> {
     Ok(needs)
 }
 
-pub(super) fn judge(scenario: &Scenario, found: &BTreeMap<usize, Bill>, trace: &Trace) -> Result<Vec<Unmet>, Mistake> {
+pub(super) fn judge(
+    scenario: &Scenario,
+    found: &BTreeMap<usize, Bill>,
+    trace: &Trace,
+) -> Result<Vec<Unmet>, Diagnostic> {
     let tests = expect::read(scenario)?;
     let mut bills = vec![Value::Null; 1 + scenario.compared.len()];
     let mut unmet = Vec::new();

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::{
-    trace::{Data, Event, EventKind, Medium, Moment, Outcome},
+    trace::{BlockId, Event, EventKind, Medium, Moment, Outcome},
     units::{Bytes, JobId, NodeId, SimTime, StageId},
 };
 
@@ -52,7 +52,7 @@ impl Course {
                 }
                 EventKind::Stored {
                     node,
-                    data: data @ (Data::Block { .. } | Data::MapOutput { .. }),
+                    data: data @ (BlockId::Rdd { .. } | BlockId::MapOutput { .. }),
                     medium,
                     bytes,
                     ..
@@ -108,6 +108,6 @@ impl Course {
     }
 }
 
-fn is_cached(data: Data, medium: Medium) -> bool {
-    matches!(data, Data::Block { .. }) && medium == Medium::Memory
+fn is_cached(data: BlockId, medium: Medium) -> bool {
+    matches!(data, BlockId::Rdd { .. }) && medium == Medium::Memory
 }

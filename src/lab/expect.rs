@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::field::{Field, number};
 use crate::{
     replay::report::{Figure, Status},
-    scenario::{Expectation, Mistake, Place, Scenario},
+    scenario::{Diagnostic, Expectation, Place, Scenario},
     trace::{FaultKind, Strategy},
     units::{Bytes, SimSpan},
 };
@@ -25,7 +25,7 @@ pub(super) struct Test<'s> {
 /// A field of one run. Run 0 is the scenario's own, and its compared runs follow.
 pub(super) struct Reading {
     /// A run that is not compared is a mistake only to `check`, since other commands may compare other runs.
-    pub run: Result<usize, Mistake>,
+    pub run: Result<usize, Diagnostic>,
     pub field: Field,
     name: String,
 }
@@ -46,12 +46,12 @@ enum Operand {
     Scaled(f64, Box<Reading>),
 }
 
-pub(super) fn read(scenario: &Scenario) -> Result<Vec<Test<'_>>, Mistake> {
+pub(super) fn read(scenario: &Scenario) -> Result<Vec<Test<'_>>, Diagnostic> {
     scenario.expect.iter().map(|line| Test::read(line, scenario)).collect()
 }
 
 impl<'s> Test<'s> {
-    fn read(line: &'s Expectation, scenario: &Scenario) -> Result<Self, Mistake> {
+    fn read(line: &'s Expectation, scenario: &Scenario) -> Result<Self, Diagnostic> {
         let (subject, example) = Reading::parse(&line.field, &line.field_place, scenario)?;
         let place = &line.wanted_place;
         if let Value::Object(fields) = &example {
@@ -180,7 +180,7 @@ impl Operand {
 }
 
 impl Reading {
-    pub fn parse(name: &str, place: &Place, scenario: &Scenario) -> Result<(Self, Value), Mistake> {
+    pub fn parse(name: &str, place: &Place, scenario: &Scenario) -> Result<(Self, Value), Diagnostic> {
         if name.len() > MAX_NAME_BYTES {
             let help = format!("keep the name of a run and its field to {MAX_NAME_BYTES} letters");
             return Err(place.mistake("this name is too long").help(help));

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     replay::report::{Bill, FiredFault, JobReport, Loss, Report},
-    scenario::{Mistake, Place},
+    scenario::{Diagnostic, Place},
     units::NodeId,
 };
 
@@ -16,7 +16,7 @@ pub(super) struct Field(Vec<String>);
 
 impl Field {
     /// Also returns an example of the field's value.
-    pub fn parse(dotted: &str, place: &Place) -> Result<(Self, Value), Mistake> {
+    pub fn parse(dotted: &str, place: &Place) -> Result<(Self, Value), Diagnostic> {
         let steps: Vec<_> = dotted.replace('[', ".").replace(']', "").split('.').map(str::to_owned).collect();
         static EXAMPLE: LazyLock<Value> = LazyLock::new(|| json(&example()));
         let mut value = &*EXAMPLE;

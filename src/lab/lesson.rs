@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     replay::report::{Bill, Figure},
-    scenario::{Lesson, Mistake, Passage, Place, Scenario},
+    scenario::{Diagnostic, Lesson, Passage, Place, Scenario},
     units::{Bytes, three_digits},
 };
 
@@ -40,7 +40,7 @@ enum Sign {
 
 impl Script {
     /// `bills` are those of the scenario's [`Scenario::runs`]. There is no script without a `[lesson]`.
-    pub fn new(scenario: &Scenario, bills: &[Bill]) -> Result<Option<Self>, Mistake> {
+    pub fn new(scenario: &Scenario, bills: &[Bill]) -> Result<Option<Self>, Diagnostic> {
         // Readings count the scenario's own run first, which a comparison does not show.
         let unshown = (!scenario.compared.is_empty()).then_some(Value::Null);
         let bills: Vec<_> = unshown.into_iter().chain(bills.iter().map(json)).collect();
@@ -48,7 +48,7 @@ impl Script {
         scenario.lesson.as_ref().map(fill).transpose()
     }
 
-    fn filled(scenario: &Scenario, lesson: &Lesson, value: Filler<'_>) -> Result<Self, Mistake> {
+    fn filled(scenario: &Scenario, lesson: &Lesson, value: Filler<'_>) -> Result<Self, Diagnostic> {
         let fill = |passage: &Passage| fill(passage, scenario, value);
         Ok(Self {
             topic: lesson.topic.clone(),
@@ -70,14 +70,14 @@ impl fmt::Display for Script {
     }
 }
 
-type Filler<'a> = &'a dyn Fn(&Placeholder) -> Result<String, Mistake>;
+type Filler<'a> = &'a dyn Fn(&Placeholder) -> Result<String, Diagnostic>;
 
 /// Finds the mistakes in placeholders that need no run.
-pub(super) fn read(scenario: &Scenario) -> Result<(), Mistake> {
+pub(super) fn read(scenario: &Scenario) -> Result<(), Diagnostic> {
     scenario.lesson.iter().try_for_each(|lesson| Script::filled(scenario, lesson, &|_| Ok(String::new())).map(drop))
 }
 
-fn fill(passage: &Passage, scenario: &Scenario, value: Filler<'_>) -> Result<String, Mistake> {
+fn fill(passage: &Passage, scenario: &Scenario, value: Filler<'_>) -> Result<String, Diagnostic> {
     let (mut filled, mut rest) = (String::new(), passage.text.as_str());
     while let Some(start) = rest.find(['{', '}']) {
         filled.push_str(&rest[..start]);
@@ -101,7 +101,7 @@ fn fill(passage: &Passage, scenario: &Scenario, value: Filler<'_>) -> Result<Str
 }
 
 impl Placeholder {
-    fn parse(text: &str, place: Place, scenario: &Scenario) -> Result<Self, Mistake> {
+    fn parse(text: &str, place: Place, scenario: &Scenario) -> Result<Self, Diagnostic> {
         let signs = [(" / ", Sign::Over), (" - ", Sign::Minus)];
         let sides = signs.into_iter().find_map(|(written, sign)| Some((text.split_once(written)?, sign)));
         let reading = |name: &str| match Reading::parse(name.trim(), &place, scenario)? {
@@ -121,7 +121,7 @@ impl Placeholder {
         Ok(Self { first, second, place })
     }
 
-    fn value(&self, scenario: &Scenario, bills: &[Value]) -> Result<String, Mistake> {
+    fn value(&self, scenario: &Scenario, bills: &[Value]) -> Result<String, Diagnostic> {
         let read = |reading: &Reading| match (reading.run.clone()?, scenario.compared.first()) {
             (0, Some(run)) => {
                 let help = format!("put a run's name first, as in {{{}.seconds}}", run.name());

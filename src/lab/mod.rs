@@ -42,7 +42,7 @@ use self::{attempt::Attempt, memory::Memory};
 use crate::{
     engine::Limits,
     replay::report::{Bill, Loss, Report, counted},
-    scenario::{Draft, Mistake, Scenario},
+    scenario::{Diagnostic, Draft, Scenario},
     trace::Trace,
     units::SimTime,
 };
@@ -51,7 +51,7 @@ use crate::{
 const MAX_COSTED_FAULTS: usize = 8;
 
 /// Reads a draft, and also checks the names of report fields in it.
-pub fn prepare(draft: &Draft) -> Result<Scenario, Mistake> {
+pub fn prepare(draft: &Draft) -> Result<Scenario, Diagnostic> {
     let scenario = Scenario::new(draft)?;
     expect::read(&scenario)?;
     lesson::read(&scenario)?;
@@ -78,7 +78,7 @@ pub fn missed_faults<'a>(run: &'a Scenario, report: &'a Report) -> impl Iterator
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Halt {
     #[error(transparent)]
-    Mistake(#[from] Mistake),
+    Diagnostic(#[from] Diagnostic),
     #[error("cancelled")]
     Cancelled,
 }

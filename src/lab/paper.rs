@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     replay::report::Bill,
-    scenario::{Draft, Mistake, Override, Place, Scenario, built_in},
+    scenario::{Diagnostic, Draft, Override, Place, Scenario, built_in},
 };
 
 #[derive(Clone, Debug, Deserialize)]
@@ -84,10 +84,10 @@ impl Lab {
     }
 }
 
-fn scenario((name, set): (&str, &str), changes: &[Override]) -> Result<Scenario, Mistake> {
+fn scenario((name, set): (&str, &str), changes: &[Override]) -> Result<Scenario, Diagnostic> {
     // By its text, since a file of the same name in the current folder is another experiment.
     let shipped = built_in().into_iter().find(|shipped| shipped.name.strip_prefix("paper/") == Some(name));
-    let text = shipped.ok_or_else(|| Mistake::new(format!("there is no scenario paper/{name}")))?.text;
+    let text = shipped.ok_or_else(|| Diagnostic::new(format!("there is no scenario paper/{name}")))?.text;
     let own = set.split_terminator(';').map(|change| Override::Set(change.to_owned()));
     Scenario::new(&Draft::typed(text).with(changes.iter().cloned().chain(own)))
 }
@@ -97,7 +97,7 @@ impl Published {
         (&self.scenario, &self.set)
     }
 
-    fn read(&self, bill: &Bill) -> Result<f64, Mistake> {
+    fn read(&self, bill: &Bill) -> Result<f64, Diagnostic> {
         let seconds = if self.field == "later" {
             let later = bill.report.iterations.get(1..).filter(|later| !later.is_empty());
             later.map(|later| later.iter().sum::<f64>() / later.len() as f64)
@@ -107,7 +107,7 @@ impl Published {
         };
         seconds.filter(|_| bill.report.is_ok()).ok_or_else(|| {
             let why = bill.report.error.clone().unwrap_or_else(|| format!("its report has no {}", self.field));
-            Mistake::new(format!("paper/{} gives no value for Figure {}: {why}", self.scenario, self.figure))
+            Diagnostic::new(format!("paper/{} gives no value for Figure {}: {why}", self.scenario, self.figure))
         })
     }
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     replay::report::{Figure, counted},
-    scenario::{Mistake, Place, Scenario},
+    scenario::{Diagnostic, Place, Scenario},
     units::Bytes,
 };
 
@@ -80,7 +80,7 @@ pub struct Point {
 }
 
 /// The field to plot, under its name.
-pub(super) fn plotted(scenario: &Scenario) -> Result<(String, Field), Mistake> {
+pub(super) fn plotted(scenario: &Scenario) -> Result<(String, Field), Diagnostic> {
     let (name, place) = scenario.sweep.y.clone().unwrap_or_else(|| ("seconds".to_owned(), Place::whole(None, "")));
     match Field::parse(&name, &place)? {
         (field, example) if number(&example).is_some() => Ok((name, field)),
@@ -94,7 +94,7 @@ impl Lab {
         let grid = &scenario.sweep;
         if grid.axes.is_empty() {
             let help = "add one, as in --vary cluster.nodes=2,4,8, or give the scenario a [sweep] table";
-            return Err(Mistake::new("this sweep has no key to vary").help(help).into());
+            return Err(Diagnostic::new("this sweep has no key to vary").help(help).into());
         }
         let (y, plotted) = plotted(scenario)?;
         let keys: Vec<_> = grid.axes.iter().map(|axis| axis.key.clone()).collect();

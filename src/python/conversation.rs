@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     engine::{CANCELLED, Engine, RunConfig, Settings},
-    rdd::{self, Code, Dependency, Home, JobSpec, Narrow, RddSpec, ShuffleSpec, Source},
+    rdd::{self, Code, Dependency, JobSpec, Narrow, RddSpec, ShuffleSpec, Source, SourceKind},
     units::{BroadcastId, Bytes, RddId, SimSpan, three_digits},
 };
 
@@ -213,7 +213,8 @@ impl Conversation {
             Some(Origin::Slices(sizes, total)) => {
                 let slices = message.blobs.get(1..).filter(|slices| slices.len() == sizes.len()).ok_or(UNKNOWN)?;
                 let weight = self.scale.weight(&self.job, &[], total as u64);
-                let source = Source { home: Home::Driver, splits: sizes.into_iter().map(Bytes).collect(), weight };
+                let source =
+                    Source { kind: SourceKind::Driver, splits: sizes.into_iter().map(Bytes).collect(), weight };
                 (Some(source), Some(SourceInput::Slices(slices.to_vec())))
             }
         };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::{saving::Save, sources::Layout, wire::MOST_COUNTED};
 use crate::{
-    rdd::{Growth, Narrow, Site, StorageLevel},
+    rdd::{CallSite, Growth, Narrow, StorageLevel},
     trace::About,
     units::{BroadcastId, JobId, RddId, StageId},
 };
@@ -62,9 +62,10 @@ pub(super) enum Request {
 }
 
 /// The engine marks every round of the loop up to a site's own, so rounds beyond any real program's are not numbered.
-fn site<'de, D: Deserializer<'de>>(from: D) -> Result<Site, D::Error> {
+fn site<'de, D: Deserializer<'de>>(from: D) -> Result<CallSite, D::Error> {
     const MOST_ITERATIONS: u32 = 1_000_000;
-    Site::deserialize(from).map(|site| Site { iteration: site.iteration.filter(|&n| n <= MOST_ITERATIONS), ..site })
+    CallSite::deserialize(from)
+        .map(|site| CallSite { iteration: site.iteration.filter(|&n| n <= MOST_ITERATIONS), ..site })
 }
 
 pub(super) const UNKNOWN: &str = "Python spoke of something that rddlab does not have";
@@ -114,7 +115,7 @@ pub(super) enum Question {
     /// The blob is its value.
     Broadcast {
         bytes: u64,
-        site: Site,
+        site: CallSite,
     },
     /// The blob is the action's code.
     Job(JobRequest),
@@ -142,7 +143,7 @@ pub(super) struct Definition {
     pub operator: String,
     pub internal: bool,
     #[serde(deserialize_with = "site")]
-    pub site: Site,
+    pub site: CallSite,
     pub partitions: u32,
     pub partitioner: Option<String>,
     pub parents: Vec<(RddId, Link)>,
@@ -183,7 +184,7 @@ pub(super) struct JobRequest {
     pub partitions: Option<Vec<u32>>,
     pub action: String,
     #[serde(deserialize_with = "site")]
-    pub site: Site,
+    pub site: CallSite,
     #[serde(with = "GrowthName")]
     pub growth: Growth,
     pub broadcasts: Vec<BroadcastId>,

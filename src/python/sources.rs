@@ -17,7 +17,7 @@ use crate::{
     disk::plain,
     engine::RunConfig,
     rdd::{
-        Home, Source,
+        Source, SourceKind,
         splits::{self, Files, InputError, InputFile, Split},
     },
     units::Bytes,
@@ -124,8 +124,8 @@ impl Listing {
     pub fn source(&self) -> Source {
         let is_binary = matches!(self.layout, Layout::Records | Layout::WholeBytes);
         let size = |splits: &Vec<Split>| Bytes(splits.iter().map(|split| split.length).sum());
-        let home = if is_binary { Home::BinaryFile } else { Home::TextFile };
-        Source { home, splits: self.partitions.iter().map(size).collect(), weight: self.weight }
+        let kind = if is_binary { SourceKind::BinaryFile } else { SourceKind::TextFile };
+        Source { kind, splits: self.partitions.iter().map(size).collect(), weight: self.weight }
     }
 
     pub fn read(&self, partition: u32) -> Result<Vec<Piece>, String> {

@@ -1,7 +1,7 @@
 //! What a front end says about an RDD or a job. Every operator is built from these few parts.
 
 use super::Code;
-pub use crate::trace::{Narrow, Site, StorageLevel};
+pub use crate::trace::{CallSite, Narrow, StorageLevel};
 use crate::units::{Bytes, RddId};
 
 /// An RDD, as in the paper's Table 3.
@@ -29,7 +29,7 @@ pub struct RddSpec {
     pub operator: String,
     /// A step inside an operator, which the user never holds.
     pub internal: bool,
-    pub site: Site,
+    pub site: CallSite,
     pub notes: Vec<String>,
 
     // What it costs, and what recovery must know.
@@ -43,7 +43,7 @@ pub struct RddSpec {
 }
 
 impl RddSpec {
-    pub fn new(operator: impl Into<String>, site: Site, partitions: u32, code: Code) -> Self {
+    pub fn new(operator: impl Into<String>, site: CallSite, partitions: u32, code: Code) -> Self {
         Self {
             name: None,
             operator: operator.into(),
@@ -84,7 +84,7 @@ pub struct ShuffleSpec {
 
 #[derive(Clone, Debug)]
 pub struct Source {
-    pub home: Home,
+    pub kind: SourceKind,
     /// The real size of each partition's input.
     pub splits: Vec<Bytes>,
     /// How many records each real one stands for.
@@ -92,7 +92,7 @@ pub struct Source {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Home {
+pub enum SourceKind {
     /// A collection in the driver, whose slices travel with their tasks.
     Driver,
     /// Text in the replicated file system, which costs parsing.
@@ -120,7 +120,7 @@ pub struct JobSpec {
     /// Distinct partitions. Results come back in this order.
     pub partitions: Vec<u32>,
     pub action: String,
-    pub site: Site,
+    pub site: CallSite,
     /// Turns a partition into its task's result.
     pub code: Code,
     /// Of the result: `collect` grows, and `count` or `take` is bounded.

@@ -2,7 +2,7 @@
 
 use super::{At, History, Life, Stamp, seen};
 use crate::{
-    trace::{Data, DropReason, Health, Medium, NodeInfo},
+    trace::{BlockId, DropReason, Health, Medium, NodeInfo},
     units::{Bytes, EventId, NodeId, TaskId},
 };
 
@@ -62,7 +62,7 @@ impl Node {
 pub struct Incident {
     pub stamp: Stamp,
     pub kind: IncidentKind,
-    pub data: Data,
+    pub data: BlockId,
 }
 
 /// What can come of wanting a block, or room.
@@ -95,12 +95,12 @@ pub enum Shelf {
 }
 
 impl Shelf {
-    pub fn of(data: Data, medium: Medium) -> Self {
+    pub fn of(data: BlockId, medium: Medium) -> Self {
         match (medium, data) {
             (Medium::Memory, _) => Self::Pool,
             (Medium::OffHeap | Medium::RamDisk, _) => Self::OtherMemory,
-            (_, Data::MapOutput { .. }) => Self::ShuffleFiles,
-            (_, Data::Input { .. } | Data::Saved { .. } | Data::Output { .. }) => Self::Replicas,
+            (_, BlockId::MapOutput { .. }) => Self::ShuffleFiles,
+            (_, BlockId::Input { .. } | BlockId::Saved { .. } | BlockId::Output { .. }) => Self::Replicas,
             _ => Self::DiskBlocks,
         }
     }
@@ -134,7 +134,7 @@ impl Holdings {
 #[derive(Clone, Debug)]
 pub struct Replica {
     pub node: NodeId,
-    pub data: Data,
+    pub data: BlockId,
     pub medium: Medium,
     pub bytes: Bytes,
     pub records: u64,

@@ -26,7 +26,7 @@ pub use rounds::Round;
 use smallvec::SmallVec;
 
 use crate::{
-    trace::{About, Bucketing, Data, Event, EventKind, Flow, Medium, RunInfo, StepInfo, Strategy, Trace},
+    trace::{About, BlockId, Bucketing, Event, EventKind, Flow, Medium, RunInfo, StepInfo, Strategy, Trace},
     units::{Bytes, EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
 };
 
@@ -82,7 +82,7 @@ pub struct Replay {
     pub counts: History<Counts>,
     pub holdings: History<Holdings>,
     pub usage: Usage,
-    by_data: HashMap<Data, SmallVec<[usize; 3]>>,
+    by_data: HashMap<BlockId, SmallVec<[usize; 3]>>,
     notes_by_subject: HashMap<About, SmallVec<[EventId; 1]>>,
     loops: index::Loops,
     loads: load::NodeLoads,
@@ -203,7 +203,7 @@ impl Replay {
     }
 
     /// Every copy of `data` that ever existed, oldest first.
-    pub fn copies_of(&self, data: Data) -> impl DoubleEndedIterator<Item = &Replica> {
+    pub fn copies_of(&self, data: BlockId) -> impl DoubleEndedIterator<Item = &Replica> {
         self.by_data.get(&data).into_iter().flatten().map(|&index| &self.copies[index])
     }
 
@@ -280,7 +280,7 @@ impl Replay {
     }
 
     /// The block that an eviction made room for.
-    pub fn newcomer(&self, eviction: EventId) -> Option<Data> {
+    pub fn newcomer(&self, eviction: EventId) -> Option<BlockId> {
         let Event { time, cause, kind: EventKind::Dropped { node: full, .. } } = self.trace.get(eviction)? else {
             return None;
         };

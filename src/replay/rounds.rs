@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::{Activity, Rdd, Replay};
 use crate::{
-    trace::{Data, Origin},
+    trace::{BlockId, Origin},
     units::{EventId, RddId, SimSpan},
 };
 
@@ -39,7 +39,7 @@ impl Replay {
                     let round = rounds.entry(iteration).or_insert(Round { iteration, begun, depth, rebuild });
                     (round.depth, round.rebuild) = (round.depth.max(depth), round.rebuild.max(rebuild));
                 }
-                let saved = self.copies_of(Data::Saved { rdd: id, partition: 0 }).next().is_some();
+                let saved = self.copies_of(BlockId::Saved { rdd: id, partition: 0 }).next().is_some();
                 chains.insert(id, if saved || rdd.cut.is_some() { (1, SimSpan::ZERO) } else { (depth, rebuild) });
             }
             rounds.into_values().collect()

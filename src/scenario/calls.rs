@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    FaultSpec, Mistake, Place, Scenario,
+    Diagnostic, FaultSpec, Place, Scenario,
     change::Change,
     fault, settings,
     tree::{Item, Node},
@@ -18,7 +18,7 @@ fn node(key: &str, value: &str) -> Node {
 
 impl FaultSpec {
     /// From the keys of a `[[fault]]` table, on a cluster that has `nodes` nodes.
-    pub fn from_keys(keys: &Keys, nodes: u32) -> Result<Self, Mistake> {
+    pub fn from_keys(keys: &Keys, nodes: u32) -> Result<Self, Diagnostic> {
         let entries = keys.iter().map(|(key, value)| (key.clone(), node(key, value)));
         let table = Node::new(&Place::argument("", "fault"), Item::Table(entries.collect()));
         Ok(fault::read(&[table], nodes)?.remove(0))
@@ -36,7 +36,7 @@ impl Scenario {
     }
 
     /// The same program on the cluster, and under the strategy, that these keys describe.
-    pub fn configured(&self, keys: &Keys) -> Result<Self, Mistake> {
+    pub fn configured(&self, keys: &Keys) -> Result<Self, Diagnostic> {
         let change = |(key, value): (&String, &String)| {
             let table = key.split('.').next().unwrap_or_default();
             let is_of_the_program = ["strategy", "seed", "input.size"].contains(&key.as_str()) || table == "paths";

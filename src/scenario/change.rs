@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Mistake, Place, fault, sweep,
+    Diagnostic, Place, fault, sweep,
     tree::{Item, Node},
 };
 
@@ -51,7 +51,7 @@ pub(super) struct Change {
 
 impl Override {
     /// The changes of all of `overrides`, with additions last so that `--set fault=[]` clears only the file's.
-    pub(super) fn changes(overrides: &[Self]) -> Result<Vec<Change>, Mistake> {
+    pub(super) fn changes(overrides: &[Self]) -> Result<Vec<Change>, Diagnostic> {
         let mut changes = Vec::new();
         let mut axes = IndexMap::new();
         for typed in overrides {
@@ -100,13 +100,13 @@ impl Override {
     }
 }
 
-pub(super) fn assignment(place: &Place, example: &str) -> Result<(Place, Place), Mistake> {
+pub(super) fn assignment(place: &Place, example: &str) -> Result<(Place, Place), Diagnostic> {
     let sides = place.split_once('=').filter(|(key, _)| !key.span.is_empty());
     sides.ok_or_else(|| place.mistake("expected KEY=VALUE here").help(format!("write it like {example}")))
 }
 
 impl Change {
-    pub fn new(key: &str, value: Node) -> Result<Self, Mistake> {
+    pub fn new(key: &str, value: Node) -> Result<Self, Diagnostic> {
         let path: Vec<_> = match key.split_once('.') {
             // What follows these is one name, which may hold dots of its own.
             Some((table @ ("conf" | "paths"), name)) => vec![table.to_owned(), name.to_owned()],
@@ -118,11 +118,11 @@ impl Change {
         Ok(Self { path, value, append: false })
     }
 
-    pub fn apply(&self, root: &mut Node) -> Result<(), Mistake> {
+    pub fn apply(&self, root: &mut Node) -> Result<(), Diagnostic> {
         self.descend(root, 0)
     }
 
-    fn descend(&self, node: &mut Node, depth: usize) -> Result<(), Mistake> {
+    fn descend(&self, node: &mut Node, depth: usize) -> Result<(), Diagnostic> {
         let key = &self.value.key;
         let Some(step) = self.path.get(depth) else {
             *node = match self.append {

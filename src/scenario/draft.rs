@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use toml::Value;
 
 use super::{
-    FaultSpec, Mistake, Override, Place, built_in,
+    Diagnostic, FaultSpec, Override, Place, built_in,
     change::Change,
     edit, grading, program, templates,
     tree::{Item, Node},
@@ -45,7 +45,7 @@ pub struct Draft {
 
 impl Draft {
     /// Opens a scenario file, a `.py` or `.ipynb` program, or a built-in scenario or workload by its name.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Mistake> {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Diagnostic> {
         let path = path.as_ref();
         let name = path.to_string_lossy().into_owned();
         let place = Place::argument("", &name);
@@ -106,17 +106,17 @@ impl Draft {
     }
 
     /// Writes a dotted key into the text, keeping its comments. `value` is as `--set` takes it.
-    pub fn set(&mut self, key: &str, value: impl std::fmt::Display) -> Result<(), Mistake> {
+    pub fn set(&mut self, key: &str, value: impl std::fmt::Display) -> Result<(), Diagnostic> {
         self.edit(Override::Set(format!("{key}={value}")))
     }
 
     /// Adds a `[[fault]]` table to the text.
-    pub fn add_fault(&mut self, fault: &FaultSpec) -> Result<(), Mistake> {
+    pub fn add_fault(&mut self, fault: &FaultSpec) -> Result<(), Diagnostic> {
         self.edit(Override::Fault(fault.to_string()))
     }
 
     /// Writes the overrides into the text, and then one more. On a mistake, nothing changes.
-    pub fn edit(&mut self, change: Override) -> Result<(), Mistake> {
+    pub fn edit(&mut self, change: Override) -> Result<(), Diagnostic> {
         let mut edited = self.clone();
         edited.move_to(&self.dir)?;
         edited.overrides.push(change);
@@ -126,9 +126,11 @@ impl Draft {
     }
 
     /// Writes a scenario file that gives the same run, and becomes that file. It does not save `program_text`.
-    pub fn save(&mut self, path: &Path) -> Result<(), Mistake> {
+    pub fn save(&mut self, path: &Path) -> Result<(), Diagnostic> {
         if Program::is_program(path) || is_trace(path) {
-            return Err(Mistake::new("a scenario cannot take this file's place").help("choose a name ending in .toml"));
+            return Err(
+                Diagnostic::new("a scenario cannot take this file's place").help("choose a name ending in .toml")
+            );
         }
         let mut saved = Self { name: path.to_string_lossy().into_owned(), file: Some(path.to_owned()), ..self.clone() };
         saved.dir = path.parent().unwrap_or(Path::new("")).to_owned();
@@ -140,18 +142,18 @@ impl Draft {
         let old = self.file.as_ref().and_then(|file| disk::read(file).ok()).unwrap_or_default();
         let mark = if old.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK } else { "" };
         disk::write_whole(path, |out| write!(out, "{mark}{}", saved.text))
-            .map_err(|error| Mistake::new(format!("cannot write `{}`: {error}", path.display())))?;
+            .map_err(|error| Diagnostic::new(format!("cannot write `{}`: {error}", path.display())))?;
         *self = saved;
         Ok(())
     }
 
     /// The file that its `program` key names, which need not exist.
-    pub fn program_file(&self) -> Result<Option<PathBuf>, Mistake> {
+    pub fn program_file(&self) -> Result<Option<PathBuf>, Diagnostic> {
         self.tree()?.read("program", |name| program::path(name, &self.dir))
     }
 
     /// The text with the overrides laid over it.
-    pub(super) fn tree(&self) -> Result<Node, Mistake> {
+    pub(super) fn tree(&self) -> Result<Node, Diagnostic> {
         let mut root = self.written()?;
         for typed in &self.overrides {
             let Override::Check(name) = typed else { continue };
@@ -161,13 +163,13 @@ impl Draft {
         Ok(root)
     }
 
-    fn written(&self) -> Result<Node, Mistake> {
+    fn written(&self) -> Result<Node, Diagnostic> {
         within_limit(&self.name, self.text.len() as u64)?;
         Node::document(&Place::whole(Some(&self.name), &self.text))
     }
 
     /// Writes the overrides into the text, and makes its paths mean the same files from `dir`.
-    fn move_to(&mut self, dir: &Path) -> Result<(), Mistake> {
+    fn move_to(&mut self, dir: &Path) -> Result<(), Diagnostic> {
         let mut root = self.tree()?;
         let full = |path: &Path| {
             let path = Path::new(".").join(path);
@@ -194,7 +196,7 @@ impl Draft {
 }
 
 /// A scenario, or a file that `place` in one names.
-pub(super) fn read_text(path: &Path, place: &Place) -> Result<String, Mistake> {
+pub(super) fn read_text(path: &Path, place: &Place) -> Result<String, Diagnostic> {
     let mut text = String::new();
     let read = disk::open(path).and_then(|file| file.take(MAX_TEXT.0 + 1).read_to_string(&mut text));
     read.map_err(|error| place.unreadable(path, &error))?;
@@ -204,12 +206,12 @@ pub(super) fn read_text(path: &Path, place: &Place) -> Result<String, Mistake> {
     Ok(text.trim_start_matches(BYTE_ORDER_MARK).to_owned())
 }
 
-fn within_limit(name: &str, bytes: u64) -> Result<(), Mistake> {
+fn within_limit(name: &str, bytes: u64) -> Result<(), Diagnostic> {
     if bytes <= MAX_TEXT.0 {
         return Ok(());
     }
     let help = "a scenario names its data and does not hold it: use workload = ... with [input] path = ...";
-    Err(Mistake::new(format!("`{name}` is over {MAX_TEXT}, too long for a scenario")).help(help))
+    Err(Diagnostic::new(format!("`{name}` is over {MAX_TEXT}, too long for a scenario")).help(help))
 }
 
 pub fn is_scenario(path: &Path) -> bool {

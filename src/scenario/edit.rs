@@ -3,14 +3,14 @@
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item as Written, Table, TableLike, Value};
 
 use super::{
-    Mistake,
+    Diagnostic,
     change::TABLE_LISTS,
     tree::{Item, Node},
 };
 
 /// `text`, which reads as `old`, edited to read as `new`. Changes only add or replace keys.
-pub(super) fn rewrite(text: &str, old: &Node, new: &Node) -> Result<String, Mistake> {
-    let mut document: DocumentMut = text.parse().map_err(|error| Mistake::new(format!("{error}")))?;
+pub(super) fn rewrite(text: &str, old: &Node, new: &Node) -> Result<String, Diagnostic> {
+    let mut document: DocumentMut = text.parse().map_err(|error| Diagnostic::new(format!("{error}")))?;
     update_table(document.as_table_mut(), Some(old), new, false);
     Ok(keep_line_ends(text, &document.to_string()))
 }

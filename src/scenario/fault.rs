@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Mistake, Place,
+    Diagnostic, Place,
     change::assignment,
     keys::{self, Shape},
     schema,
@@ -47,7 +47,7 @@ pub enum When {
 
 impl When {
     /// Reads "40s", "50%", "iteration 6", "job 3" or "stage 4 at 50%".
-    pub fn parse(text: &str, place: &Place) -> Result<Self, Mistake> {
+    pub fn parse(text: &str, place: &Place) -> Result<Self, Diagnostic> {
         const FORMS: &str = r#"write it like "40s", "50%", "iteration 6", "job 3" or "stage 4 at 50%""#;
         let wrong = |message: &str| place.mistake(message).help(FORMS);
         let fraction = |text: &str| match share(text) {
@@ -134,7 +134,7 @@ impl FaultSpec {
     }
 }
 
-fn set(option: FaultOption, node: &Node) -> Result<(), Mistake> {
+fn set(option: FaultOption, node: &Node) -> Result<(), Diagnostic> {
     use FaultOption::*;
     match option {
         Lasts(lasts) if matches!(node.text()?, "forever" | "none") => *lasts = None,
@@ -167,7 +167,7 @@ fn written(option: &FaultOption) -> Option<String> {
 }
 
 /// `KIND:NODE@WHEN,OPTION=VALUE` as the table that a file would hold. All but the kind may be left out.
-pub(super) fn shorthand(place: &Place) -> Result<Node, Mistake> {
+pub(super) fn shorthand(place: &Place) -> Result<Node, Diagnostic> {
     let pieces = place.split_list();
     let cut = |whole: &Place, separator| match whole.split_once(separator) {
         Some((before, after)) => (before, Some(after)),
@@ -186,7 +186,7 @@ pub(super) fn shorthand(place: &Place) -> Result<Node, Mistake> {
 }
 
 /// Reads the `[[fault]]` tables of a scenario whose cluster starts with `nodes` nodes.
-pub(super) fn read(tables: &[Node], nodes: u32) -> Result<Vec<FaultSpec>, Mistake> {
+pub(super) fn read(tables: &[Node], nodes: u32) -> Result<Vec<FaultSpec>, Diagnostic> {
     if let Some(extra) = tables.get(MAX_FAULTS) {
         let help = "for many crashes, use one fault of the kind random-crashes";
         return Err(extra.place.mistake(format!("a scenario holds at most {MAX_FAULTS} faults")).help(help));
@@ -210,7 +210,7 @@ pub(super) fn schema() -> serde_json::Value {
     schema::table(schema::properties(&keys))
 }
 
-fn read_one(table: &Node, nodes: u32) -> Result<FaultSpec, Mistake> {
+fn read_one(table: &Node, nodes: u32) -> Result<FaultSpec, Diagnostic> {
     let named = table.read("kind", |kind| kind.choice("kind of fault", FaultKind::defaults(), FaultKind::name))?;
     let mut kind = named.unwrap_or(FaultKind::Crash { lasts: None });
     let what = format!("`{}` option", kind.name());
@@ -228,7 +228,7 @@ fn read_one(table: &Node, nodes: u32) -> Result<FaultSpec, Mistake> {
     Ok(FaultSpec { kind, node: node.unwrap_or(Target::Busiest), at })
 }
 
-fn target(node: &Node, nodes: u32) -> Result<Target, Mistake> {
+fn target(node: &Node, nodes: u32) -> Result<Target, Diagnostic> {
     let last = nodes - 1;
     let choices = format!("choose a node from 0 to {last}, \"random\" or \"busiest\"");
     let text = node.text().map_err(|it| it.help("give each node a fault of its own"))?.trim().to_lowercase();

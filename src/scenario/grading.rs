@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    Mistake, Place, Program, Scenario,
+    Diagnostic, Place, Program, Scenario,
     change::Change,
     draft::read_text,
     keys, program,
@@ -74,7 +74,7 @@ pub struct Portable {
 }
 
 impl Grading {
-    pub(super) fn read(root: &Node, dir: &Path) -> Result<Self, Mistake> {
+    pub(super) fn read(root: &Node, dir: &Path) -> Result<Self, Diagnostic> {
         let empty = Node::new(&root.place, Item::Table(Default::default()));
         let table = root.get("grading").unwrap_or(&empty);
         table.only("[grading] key", keys::GRADING)?;
@@ -88,7 +88,7 @@ impl Grading {
 }
 
 /// The lab's own `[[check]]` tables and then the hidden ones, each with its default visibility.
-fn tables(root: &Node, dir: &Path) -> Result<Vec<(Node, Visibility)>, Mistake> {
+fn tables(root: &Node, dir: &Path) -> Result<Vec<(Node, Visibility)>, Diagnostic> {
     let mut tables: Vec<_> = root.each("check").iter().map(|table| (table.clone(), Visibility::Visible)).collect();
     let is_absent = |file: &Path| crate::disk::entry(file).is_err_and(|it| it.kind() == std::io::ErrorKind::NotFound);
     if let Some(file) = Grading::read(root, dir)?.hidden.filter(|file| !is_absent(file)) {
@@ -98,7 +98,7 @@ fn tables(root: &Node, dir: &Path) -> Result<Vec<(Node, Visibility)>, Mistake> {
         hidden.only("key of a file of hidden checks", &["check"])?;
         if hidden.each("check").is_empty() {
             let help = "add a [[check]] table to it, or remove `grading.hidden`";
-            return Err(Mistake::new(format!("`{name}` holds no check")).help(help));
+            return Err(Diagnostic::new(format!("`{name}` holds no check")).help(help));
         }
         tables.extend(hidden.each("check").iter().map(|table| (table.clone(), Visibility::AfterPublished)));
     }
@@ -111,32 +111,32 @@ fn tables(root: &Node, dir: &Path) -> Result<Vec<(Node, Visibility)>, Mistake> {
     }
 }
 
-fn name(table: &Node) -> Result<String, Mistake> {
+fn name(table: &Node) -> Result<String, Diagnostic> {
     table.only("[[check]] key", keys::CHECK)?;
     table.required("name", "\"Counts the words\"")?.string()
 }
 
-fn settings(table: &Node) -> Result<Vec<Change>, Mistake> {
+fn settings(table: &Node) -> Result<Vec<Change>, Diagnostic> {
     let keys = table.read("set", Node::leaves)?.unwrap_or_default();
     keys.into_iter().map(|(key, value)| Change::new(&key, value.clone())).collect()
 }
 
 /// Where `--check` points among checks of these names: it gives a name, or a number from 1.
-pub fn position_of_check(asked: &str, names: &[&str]) -> Result<usize, Mistake> {
+pub fn position_of_check(asked: &str, names: &[&str]) -> Result<usize, Diagnostic> {
     let numbered = || asked.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < names.len());
     let found = names.iter().position(|name| *name == asked).or_else(numbered);
     found.ok_or_else(|| Place::argument("--check", asked).unknown("check", asked, names))
 }
 
 /// What makes the lab's run into that of one check.
-pub(super) fn changes_for(asked: &str, root: &Node, dir: &Path) -> Result<Vec<Change>, Mistake> {
+pub(super) fn changes_for(asked: &str, root: &Node, dir: &Path) -> Result<Vec<Change>, Diagnostic> {
     let tables = tables(root, dir)?;
     let names = tables.iter().map(|(table, _)| name(table)).collect::<Result<Vec<_>, _>>()?;
     settings(&tables[position_of_check(asked, &Vec::from_iter(names.iter().map(String::as_str)))?].0)
 }
 
 impl Scenario {
-    pub(super) fn read_checks(&self) -> Result<Vec<Check>, Mistake> {
+    pub(super) fn read_checks(&self) -> Result<Vec<Check>, Diagnostic> {
         let mut checks: Vec<Check> = Vec::new();
         for (table, visibility) in tables(&self.tree, &self.draft.dir)? {
             let name = name(&table)?;
@@ -171,7 +171,7 @@ impl Scenario {
         Path::new(".").join(&self.draft.dir)
     }
 
-    pub fn portable(&self) -> Result<Portable, Mistake> {
+    pub fn portable(&self) -> Result<Portable, Diagnostic> {
         let full = |path: &Path| path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let (home, mut named) = (full(&self.folder()), self.grading.files.clone());
         for run in self.compared.iter().chain([self]) {
@@ -186,7 +186,7 @@ impl Scenario {
             listed.filter_map(|file| Some(full(&file.path).strip_prefix(&home).ok()?.to_owned())).collect();
         if let Some(outside) = files.iter().find(|file| file.components().any(|part| part == Component::ParentDir)) {
             let message = format!("`{}` lies outside the lab's folder", outside.display());
-            return Err(Mistake::new(message).help("move it inside, or give its absolute path"));
+            return Err(Diagnostic::new(message).help("move it inside, or give its absolute path"));
         }
         let mut keys = self.tree.value().as_table().cloned().unwrap_or_default();
         keys.retain(|key, _| !["program", "check", "expect", "grading"].contains(&key));

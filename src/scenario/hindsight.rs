@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Mistake, Program, Scenario};
+use super::{Diagnostic, Program, Scenario};
 use crate::trace::{EventKind, Trace};
 
 impl Scenario {
@@ -22,7 +22,7 @@ impl Scenario {
     }
 
     /// Only a finished run shows whether its program has the RDDs that the faults name.
-    pub fn check_rdd_names(&self, trace: &Trace) -> Result<(), Mistake> {
+    pub fn check_rdd_names(&self, trace: &Trace) -> Result<(), Diagnostic> {
         let asked = Vec::from_iter(self.tree.each("fault").iter().filter_map(|fault| fault.get("rdd")));
         if asked.is_empty()
             || !matches!(trace.events.last().map(|end| &end.kind), Some(EventKind::RunEnded { error: None }))

@@ -1,6 +1,6 @@
 //! The `[lesson]` table: where a run stops, what the class is asked, and what it is then told.
 
-use super::{Mistake, Place, keys, tree::Node};
+use super::{Diagnostic, Place, keys, tree::Node};
 
 /// A lesson's text must leave room for its picture.
 const MAX_LETTERS: usize = 600;
@@ -35,7 +35,7 @@ pub struct Passage {
 }
 
 impl Lesson {
-    pub(super) fn read(table: &Node) -> Result<Self, Mistake> {
+    pub(super) fn read(table: &Node) -> Result<Self, Diagnostic> {
         table.only("[lesson] key", keys::LESSON)?;
         let optional = |key| table.read(key, Passage::read);
         Ok(Self {
@@ -51,7 +51,7 @@ impl Lesson {
 }
 
 impl Passage {
-    fn read(node: &Node) -> Result<Self, Mistake> {
+    fn read(node: &Node) -> Result<Self, Diagnostic> {
         let text = node.text()?.split_whitespace().collect::<Vec<_>>().join(" ");
         match text.chars().count() {
             0 => Err(node.place.mistake("this text is empty").help("write it, or remove the line")),

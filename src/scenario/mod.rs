@@ -7,6 +7,7 @@ mod blackboard;
 mod built_in;
 mod calls;
 mod change;
+mod diagnostic;
 mod draft;
 mod edit;
 mod fault;
@@ -14,7 +15,6 @@ mod grading;
 mod hindsight;
 mod keys;
 mod lesson;
-mod mistake;
 mod output;
 mod program;
 mod schema;
@@ -33,12 +33,12 @@ pub use built_in::{BuiltIn, FIRST, Template, built_in, templates};
 pub use calls::Keys;
 use change::Change;
 pub use change::Override;
+pub use diagnostic::{Diagnostic, Place, nearest};
 pub use draft::{Draft, MAX_TEXT, is_scenario, is_trace};
 pub use edit::keep_line_ends;
 pub use fault::{FaultSpec, Target, When};
 pub use grading::{Check, Grading, Portable, Visibility, position_of_check};
 pub use lesson::{Lesson, Passage, Shot};
-pub use mistake::{Mistake, Place, nearest};
 pub use output::ExpectedOutput;
 pub use program::Program;
 pub use schema::json_schema;
@@ -93,13 +93,13 @@ pub struct Expectation {
 }
 
 impl Scenario {
-    pub fn new(draft: &Draft) -> Result<Self, Mistake> {
+    pub fn new(draft: &Draft) -> Result<Self, Diagnostic> {
         let scenario = Self::read(Arc::new(draft.clone()), draft.tree()?)?.completed()?;
         Ok(Self { checks: scenario.read_checks()?, ..scenario })
     }
 
     /// Adds what is not a matter of one run.
-    fn completed(self) -> Result<Self, Mistake> {
+    fn completed(self) -> Result<Self, Diagnostic> {
         let mut scenario = self;
         let root = &scenario.tree;
         let output = root.get("expect").and_then(|expect| expect.get("output"));
@@ -126,7 +126,7 @@ impl Scenario {
     }
 
     /// As [`Draft::open`].
-    pub fn open(file: impl AsRef<Path>) -> Result<Self, Mistake> {
+    pub fn open(file: impl AsRef<Path>) -> Result<Self, Diagnostic> {
         Self::new(&Draft::open(file)?)
     }
 
@@ -150,13 +150,13 @@ impl Scenario {
     }
 
     /// The same run with one `KEY=VALUE` set.
-    pub fn with_setting(&self, setting: &str) -> Result<Self, Mistake> {
+    pub fn with_setting(&self, setting: &str) -> Result<Self, Diagnostic> {
         let changes = [Override::Strategy(self.strategy.to_string()), Override::Set(setting.to_owned())];
         self.changed(&Override::changes(&changes)?)
     }
 
     /// The run at one position on each of the sweep's axes.
-    pub fn at(&self, cell: &[usize]) -> Result<Self, Mistake> {
+    pub fn at(&self, cell: &[usize]) -> Result<Self, Diagnostic> {
         self.changed(self.sweep.axes.iter().zip(cell).filter_map(|(axis, &value)| axis.changes.get(value)))
     }
 
@@ -171,7 +171,7 @@ impl Scenario {
     }
 
     /// As [`Scenario::inputs`], with those that only some value of a sweep's axis names.
-    pub fn sweep_inputs(&self) -> Result<Vec<PathBuf>, Mistake> {
+    pub fn sweep_inputs(&self) -> Result<Vec<PathBuf>, Diagnostic> {
         let mut inputs = BTreeSet::from_iter(self.inputs());
         for run in 0..self.sweep.runs() {
             inputs.extend(self.at(&self.sweep.cell(run))?.program.inputs());
@@ -179,7 +179,7 @@ impl Scenario {
         Ok(inputs.into_iter().collect())
     }
 
-    fn read(draft: Arc<Draft>, root: Node) -> Result<Self, Mistake> {
+    fn read(draft: Arc<Draft>, root: Node) -> Result<Self, Diagnostic> {
         if let Some(format) = root.get("format").filter(|format| format.whole(FORMAT + 1..=u32::MAX).is_ok()) {
             let message = format!("this rddlab reads scenarios of format {FORMAT}, and this one is newer");
             return Err(format.place.mistake(message).help("open it with a newer rddlab"));
@@ -214,13 +214,13 @@ impl Scenario {
         })
     }
 
-    fn changed<'a>(&self, changes: impl IntoIterator<Item = &'a Change>) -> Result<Self, Mistake> {
+    fn changed<'a>(&self, changes: impl IntoIterator<Item = &'a Change>) -> Result<Self, Diagnostic> {
         let mut root = Node::clone(&self.tree);
         changes.into_iter().try_for_each(|change| change.apply(&mut root))?;
         Self::read(self.draft.clone(), root)
     }
 
-    fn read_compared(&self) -> Result<Vec<Self>, Mistake> {
+    fn read_compared(&self) -> Result<Vec<Self>, Diagnostic> {
         let mut entries: Vec<_> = self.tree.each("compare").iter().collect();
         if let Some(extra) = entries.get(MAX_COMPARED) {
             return Err(extra.place.mistake(format!("at most {MAX_COMPARED} runs compare")).help("use a [sweep]"));
@@ -260,14 +260,14 @@ fn is_output(field: &str) -> bool {
     field.split('.').next() == Some("output")
 }
 
-fn strategy(node: &Node) -> Result<Strategy, Mistake> {
+fn strategy(node: &Node) -> Result<Strategy, Diagnostic> {
     node.choice("strategy", Strategy::ALL, |strategy| strategy.name())
 }
 
 /// A key that its table does not have: a slip of the pen, or a right key in the wrong table.
-fn unknown_key(place: &Place, what: &str, key: &str, known: &[impl AsRef<str>]) -> Mistake {
+fn unknown_key(place: &Place, what: &str, key: &str, known: &[impl AsRef<str>]) -> Diagnostic {
     let mistake = place.unknown(what, key, known);
-    if mistake::synonym(key, known).is_some() {
+    if diagnostic::synonym(key, known).is_some() {
         return mistake;
     }
     match dotted_key(key).as_deref().map(|home| (home, home.split_once('.'))) {

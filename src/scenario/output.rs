@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    Mistake, Place,
+    Diagnostic, Place,
     draft::read_text,
     keys, program,
     tree::{Item, Node},
@@ -22,7 +22,7 @@ pub struct ExpectedOutput {
 }
 
 impl ExpectedOutput {
-    pub(super) fn read(node: &Node, dir: &Path) -> Result<Self, Mistake> {
+    pub(super) fn read(node: &Node, dir: &Path) -> Result<Self, Diagnostic> {
         let mut lines = Some(node);
         if let Item::Table(_) = node.item {
             node.only("key of `output`", keys::OUTPUT)?;
@@ -41,7 +41,7 @@ impl ExpectedOutput {
         })
     }
 
-    pub fn text(&self) -> Result<String, Mistake> {
+    pub fn text(&self) -> Result<String, Diagnostic> {
         self.file.as_ref().map_or_else(|| Ok(self.lines.clone()), |file| read_text(file, &self.place))
     }
 }

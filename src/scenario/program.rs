@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Blackboard, Draft, Mistake, Place, keys, settings,
+    Blackboard, Diagnostic, Draft, Place, keys, settings,
     tree::{Item, Node},
 };
 use crate::{
@@ -43,7 +43,7 @@ pub enum Program {
 
 impl Program {
     /// A Python program's Spark properties may change `settings`.
-    pub(super) fn read(root: &Node, draft: &Draft, settings: &mut Settings) -> Result<Self, Mistake> {
+    pub(super) fn read(root: &Node, draft: &Draft, settings: &mut Settings) -> Result<Self, Diagnostic> {
         let mut named = KINDS.iter().filter_map(|(key, kind, _)| Some((*key, *kind, root.get(key)?)));
         let Some((key, kind, node)) = named.next() else {
             let help =
@@ -127,7 +127,7 @@ fn local(job: &Job, path: &str) -> PathBuf {
     mapped.unwrap_or_else(|| job.folder.join(path.trim_start_matches("file://")))
 }
 
-fn read_workload(root: &Node, name: &Node, dir: &Path, settings: &Settings) -> Result<Program, Mistake> {
+fn read_workload(root: &Node, name: &Node, dir: &Path, settings: &Settings) -> Result<Program, Diagnostic> {
     let workload = name.choice("workload", workloads::all(), |workload| workload.name)?;
     let mut args = Args::new(workload);
     (args.path, args.size) = read_input(root, dir)?;
@@ -159,7 +159,7 @@ fn read_workload(root: &Node, name: &Node, dir: &Path, settings: &Settings) -> R
     Ok(Program::Workload(workload, args))
 }
 
-fn columns(root: &Node, reads_a_table: bool) -> Result<Option<&Node>, Mistake> {
+fn columns(root: &Node, reads_a_table: bool) -> Result<Option<&Node>, Diagnostic> {
     match root.get("input").and_then(|input| input.get("columns")) {
         Some(columns) if !reads_a_table => Err(columns
             .key
@@ -169,7 +169,7 @@ fn columns(root: &Node, reads_a_table: bool) -> Result<Option<&Node>, Mistake> {
     }
 }
 
-fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings) -> Result<Program, Mistake> {
+fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings) -> Result<Program, Diagnostic> {
     let dir = &draft.dir;
     let file = path(name, dir)?;
     if !python::Program::is_program(&file) {
@@ -178,7 +178,7 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
     }
     if disk::size(&file).unwrap_or(0) > MAX_PROGRAM.0 {
         let help = "keep data in a file of its own, or clear a notebook's outputs";
-        return Err(Mistake::new(format!("`{}` is over {MAX_PROGRAM}", file.display())).help(help));
+        return Err(Diagnostic::new(format!("`{}` is over {MAX_PROGRAM}", file.display())).help(help));
     }
     let program =
         match draft.program_text.as_ref().filter(|_| draft.program_file().is_ok_and(|own| own.as_ref() == Some(&file)))
@@ -186,7 +186,7 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
             Some(text) => python::Program::from_text(&file, text),
             None => existing(name, dir).map(|file| python::Program::read(&file))?,
         };
-    let mut job = Job::new(program.map_err(|failure| Mistake::explained(&failure.to_string()))?);
+    let mut job = Job::new(program.map_err(|failure| Diagnostic::explained(&failure.to_string()))?);
     job.args = root.each("args").iter().map(Node::string).collect::<Result<_, _>>()?;
     job.folder = Path::new(".").join(root.read("workdir", |folder| existing(folder, dir))?.as_ref().unwrap_or(dir));
     columns(root, false)?;
@@ -213,14 +213,14 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
     Ok(Program::Python { file, job: Box::new(job) })
 }
 
-fn read_input(root: &Node, dir: &Path) -> Result<(Option<PathBuf>, Option<Bytes>), Mistake> {
+fn read_input(root: &Node, dir: &Path) -> Result<(Option<PathBuf>, Option<Bytes>), Diagnostic> {
     let Some(input) = root.get("input") else { return Ok((None, None)) };
     input.only("[input] key", keys::INPUT)?;
     Ok((input.read("path", |path| files(path, dir))?, input.read("size", size)?))
 }
 
 /// A file, a folder or a glob.
-pub(super) fn files(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
+pub(super) fn files(node: &Node, dir: &Path) -> Result<PathBuf, Diagnostic> {
     let path = path(node, dir)?;
     match splits::list(&Disk, &path.to_string_lossy()) {
         Err(InputError::Missing { .. }) => existing(node, dir),
@@ -229,17 +229,17 @@ pub(super) fn files(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
     }
 }
 
-pub(super) fn size(node: &Node) -> Result<Bytes, Mistake> {
+pub(super) fn size(node: &Node) -> Result<Bytes, Diagnostic> {
     const MOST: Bytes = Bytes(10_000_000_000_000_000);
     let size = Some(node.quantity()?).filter(|size| (Bytes(1)..=MOST).contains(size));
     size.ok_or_else(|| node.place.mistake("this size is out of range").help(format!("choose from 1 B to {MOST}")))
 }
 
-pub(super) fn path(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
+pub(super) fn path(node: &Node, dir: &Path) -> Result<PathBuf, Diagnostic> {
     Ok(start_of(&node.place, dir).join(node.text()?))
 }
 
-fn existing(node: &Node, dir: &Path) -> Result<PathBuf, Mistake> {
+fn existing(node: &Node, dir: &Path) -> Result<PathBuf, Diagnostic> {
     let path = path(node, dir)?;
     match disk::entry(&path) {
         Err(error) if !disk::exists(&path) => Err(node.place.unreadable(&path, &error)),

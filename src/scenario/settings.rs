@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use toml::Value;
 
 use super::{
-    Mistake, keys,
+    Diagnostic, keys,
     tree::{Node, share},
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 pub(super) const SECTIONS: [&str; 6] = ["cluster", "dfs", "costs", "spark", "hadoop", "recovery"];
 
 /// Also returns `cluster.cache` if that is a share, which only a run can turn into a size.
-pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Mistake> {
+pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Diagnostic> {
     let cluster = root.get("cluster");
     let named = cluster.and_then(|cluster| cluster.get("profile"));
     let name = named.map(|name| name.choice("profile", Profile::names(), |name| *name)).transpose()?;
@@ -71,6 +71,6 @@ pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Mistake> {
 }
 
 /// The settings, whose last change came from `node`.
-fn checked(profile: &Profile, node: &Node) -> Result<Settings, Mistake> {
+fn checked(profile: &Profile, node: &Node) -> Result<Settings, Diagnostic> {
     Settings::from_profile(profile).map_err(|error| node.place.explained(&error.message))
 }

@@ -3,7 +3,7 @@
 use toml::Value;
 
 use super::{
-    Mistake, Place,
+    Diagnostic, Place,
     change::Change,
     keys,
     tree::{Item, Node},
@@ -28,7 +28,7 @@ pub struct Axis {
 }
 
 impl Grid {
-    pub(super) fn read(table: &Node, first_seed: u64) -> Result<Self, Mistake> {
+    pub(super) fn read(table: &Node, first_seed: u64) -> Result<Self, Diagnostic> {
         table.only("[sweep] key", keys::SWEEP)?;
         let mut lists: Vec<_> = table.read("vary", Node::leaves)?.unwrap_or_default();
         let seeds = table.read("seeds", |seeds| match seeds.item {
@@ -80,7 +80,7 @@ impl Grid {
 }
 
 /// A TOML list, or `a,b,c`, any of which may be a range such as `1..10` with both its ends.
-pub(super) fn typed_values(place: &Place) -> Result<Node, Mistake> {
+pub(super) fn typed_values(place: &Place) -> Result<Node, Diagnostic> {
     if let list @ Node { item: Item::List(_), .. } = Node::loose(place) {
         return Ok(list);
     }
@@ -114,6 +114,6 @@ fn counting(place: &Place, first: i64, count: usize) -> Vec<Node> {
     (0..count as i64).map(|step| Node::new(place, number(step))).collect()
 }
 
-fn wrong_size(place: &Place) -> Mistake {
+fn wrong_size(place: &Place) -> Diagnostic {
     place.mistake(format!("a sweep has from 1 to {MAX_SWEEP_RUNS} runs")).help("change how many values this gives")
 }

@@ -8,7 +8,7 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
-use super::{Mistake, Place};
+use super::{Diagnostic, Place};
 use crate::units::UnitError;
 
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ impl Node {
         Self { key: place.clone(), place: place.clone(), item }
     }
 
-    pub fn document(whole: &Place) -> Result<Self, Mistake> {
+    pub fn document(whole: &Place) -> Result<Self, Diagnostic> {
         let table = DeTable::parse(whole.text()).map_err(|error| syntax_mistake(whole, &error))?;
         Self::convert(whole, &Spanned::new(0..0, DeValue::Table(table.into_inner())))
     }
@@ -47,7 +47,7 @@ impl Node {
         Self::new(place, Item::Scalar(place.text().into()))
     }
 
-    fn convert(whole: &Place, value: &Spanned<DeValue<'_>>) -> Result<Self, Mistake> {
+    fn convert(whole: &Place, value: &Spanned<DeValue<'_>>) -> Result<Self, Diagnostic> {
         let place = whole.part(value.span());
         let too_large = || place.mistake("this number is too large").help("choose a smaller one");
         let item = match value.get_ref() {
@@ -100,18 +100,18 @@ impl Node {
     pub fn read<'a, T>(
         &'a self,
         key: &str,
-        read: impl FnOnce(&'a Self) -> Result<T, Mistake>,
-    ) -> Result<Option<T>, Mistake> {
+        read: impl FnOnce(&'a Self) -> Result<T, Diagnostic>,
+    ) -> Result<Option<T>, Diagnostic> {
         self.get(key).map(read).transpose()
     }
 
-    pub fn required(&self, key: &str, example: &str) -> Result<&Self, Mistake> {
+    pub fn required(&self, key: &str, example: &str) -> Result<&Self, Diagnostic> {
         self.get(key).ok_or_else(|| {
             self.place.mistake(format!("`{key}` is missing here")).help(format!("add a line like {key} = {example}"))
         })
     }
 
-    pub fn entries(&self) -> Result<&IndexMap<String, Self>, Mistake> {
+    pub fn entries(&self) -> Result<&IndexMap<String, Self>, Diagnostic> {
         match &self.item {
             Item::Table(entries) => Ok(entries),
             _ => Err(self.expected("a table of keys", "{ key = value }")),
@@ -119,7 +119,7 @@ impl Node {
     }
 
     /// Holds a table to its keys.
-    pub fn only(&self, what: &str, known: &[impl AsRef<str>]) -> Result<(), Mistake> {
+    pub fn only(&self, what: &str, known: &[impl AsRef<str>]) -> Result<(), Diagnostic> {
         match self.entries()?.iter().find(|(key, _)| !known.iter().any(|known| known.as_ref() == *key)) {
             Some((key, node)) => Err(super::unknown_key(&node.key, what, key, known)),
             None => Ok(()),
@@ -140,7 +140,7 @@ impl Node {
     }
 
     /// Every value below this table that is not itself a table, under its dotted key.
-    pub fn leaves(&self) -> Result<Vec<(String, &Self)>, Mistake> {
+    pub fn leaves(&self) -> Result<Vec<(String, &Self)>, Diagnostic> {
         let mut leaves = Vec::new();
         for (key, node) in self.entries()? {
             match node.item {
@@ -154,7 +154,7 @@ impl Node {
     }
 
     /// A number counts as the text that it is written with.
-    pub fn text(&self) -> Result<&str, Mistake> {
+    pub fn text(&self) -> Result<&str, Diagnostic> {
         match &self.item {
             Item::Scalar(Value::String(text)) => Ok(text),
             Item::Scalar(_) => Ok(self.place.text()),
@@ -162,15 +162,15 @@ impl Node {
         }
     }
 
-    pub fn string(&self) -> Result<String, Mistake> {
+    pub fn string(&self) -> Result<String, Diagnostic> {
         self.text().map(str::to_owned)
     }
 
-    pub fn flag(&self) -> Result<bool, Mistake> {
+    pub fn flag(&self) -> Result<bool, Diagnostic> {
         self.text().ok().and_then(|text| text.parse().ok()).ok_or_else(|| self.expected("true or false", "true"))
     }
 
-    pub fn whole<T: TryFrom<i64> + PartialOrd + Display>(&self, range: RangeInclusive<T>) -> Result<T, Mistake> {
+    pub fn whole<T: TryFrom<i64> + PartialOrd + Display>(&self, range: RangeInclusive<T>) -> Result<T, Diagnostic> {
         let number = match &self.item {
             Item::Scalar(Value::Integer(number)) => Some(*number),
             Item::Scalar(Value::Float(number)) if number.fract() == 0.0 && number.abs() < 1e15 => Some(*number as i64),
@@ -181,7 +181,7 @@ impl Node {
         self.within(T::try_from(number).ok(), range)
     }
 
-    pub fn number(&self, range: RangeInclusive<f64>) -> Result<f64, Mistake> {
+    pub fn number(&self, range: RangeInclusive<f64>) -> Result<f64, Diagnostic> {
         let number = match &self.item {
             Item::Scalar(Value::Integer(number)) => Some(*number as f64),
             Item::Scalar(Value::Float(number)) => Some(*number),
@@ -192,7 +192,7 @@ impl Node {
     }
 
     /// A size, a time or a rate.
-    pub fn quantity<T: FromStr<Err = UnitError>>(&self) -> Result<T, Mistake> {
+    pub fn quantity<T: FromStr<Err = UnitError>>(&self) -> Result<T, Diagnostic> {
         self.text()?.parse().map_err(|error: UnitError| {
             self.place.mistake(format!("this {}", error.problem)).help(format!("write it like {:?}", error.example))
         })
@@ -204,7 +204,7 @@ impl Node {
         what: &str,
         choices: impl IntoIterator<Item = T>,
         name: impl Fn(&T) -> S,
-    ) -> Result<T, Mistake> {
+    ) -> Result<T, Diagnostic> {
         let (text, mut choices) = (self.text()?, Vec::from_iter(choices));
         match choices.iter().position(|choice| name(choice).as_ref().eq_ignore_ascii_case(text.trim())) {
             Some(index) => Ok(choices.swap_remove(index)),
@@ -212,14 +212,14 @@ impl Node {
         }
     }
 
-    fn within<T: PartialOrd + Display>(&self, number: Option<T>, range: RangeInclusive<T>) -> Result<T, Mistake> {
+    fn within<T: PartialOrd + Display>(&self, number: Option<T>, range: RangeInclusive<T>) -> Result<T, Diagnostic> {
         number.filter(|number| range.contains(number)).ok_or_else(|| {
             let help = format!("choose a value from {} to {}", range.start(), range.end());
             self.place.mistake("this number is out of range").help(help)
         })
     }
 
-    fn expected(&self, what: &str, example: &str) -> Mistake {
+    fn expected(&self, what: &str, example: &str) -> Diagnostic {
         self.place.mistake(format!("expected {what} here")).help(format!("write it like {example}"))
     }
 }
@@ -229,7 +229,7 @@ pub(super) fn share(text: &str) -> Option<f64> {
     text.trim().strip_suffix('%')?.trim().parse::<f64>().ok().map(|percent| percent / 100.0)
 }
 
-fn syntax_mistake(whole: &Place, error: &toml::de::Error) -> Mistake {
+fn syntax_mistake(whole: &Place, error: &toml::de::Error) -> Diagnostic {
     let place = whole.part(error.span().unwrap_or(0..0));
     let line = whole.text().lines().nth(place.line() as usize - 1).unwrap_or_default();
     let help = if error.message().contains("recurs") {

@@ -2,7 +2,7 @@
 
 use crate::{
     replay::{At, Rdd, Replay, Task, story::Subject},
-    trace::{Data, EventKind, Site, StageKind},
+    trace::{BlockId, CallSite, EventKind, StageKind},
     units::{NodeId, RddId, ShuffleId, StageId},
 };
 
@@ -54,7 +54,7 @@ impl<'a> Emphasis<'a> {
             Subject::Rdd(rdd) => self.rdd = Some(rdd),
             Subject::Partition { rdd, partition } => {
                 (self.rdd, self.partition) = (Some(rdd), Some(partition));
-                let holder = replay.copies_of(Data::Block { rdd, partition }).find(|copy| copy.life.holds(at));
+                let holder = replay.copies_of(BlockId::Rdd { rdd, partition }).find(|copy| copy.life.holds(at));
                 let tasks = &replay.rdd(rdd)?.partitions.get(partition)?.tasks;
                 let task = tasks.iter().rfind(|(event, _)| at.has_seen(*event)).and_then(|(_, id)| replay.task(*id));
                 self.node = holder.map(|copy| copy.node).or(task.map(|task| task.info.node));
@@ -79,12 +79,12 @@ impl<'a> Emphasis<'a> {
             Subject::Copy { node, data } => {
                 self.node = Some(node);
                 match data {
-                    Data::Block { rdd, partition }
-                    | Data::Input { rdd, partition }
-                    | Data::Saved { rdd, partition } => {
+                    BlockId::Rdd { rdd, partition }
+                    | BlockId::Input { rdd, partition }
+                    | BlockId::Saved { rdd, partition } => {
                         (self.rdd, self.partition) = (Some(rdd), Some(partition));
                     }
-                    Data::MapOutput { shuffle, map } => (self.shuffle, self.partition) = (Some(shuffle), Some(map)),
+                    BlockId::MapOutput { shuffle, map } => (self.shuffle, self.partition) = (Some(shuffle), Some(map)),
                     _ => {}
                 }
             }
@@ -94,11 +94,11 @@ impl<'a> Emphasis<'a> {
         Some(())
     }
 
-    fn add_line(&mut self, site: Option<&'a Site>) {
+    fn add_line(&mut self, site: Option<&'a CallSite>) {
         self.lines.extend(site.map(|site| (&*site.file, site.line)));
     }
 
-    pub fn is_at(&self, site: &Site) -> bool {
+    pub fn is_at(&self, site: &CallSite) -> bool {
         self.lines.contains(&(&*site.file, site.line))
     }
 
@@ -178,7 +178,7 @@ pub(super) fn twin(subject: Subject, own: &Replay, other: &Replay) -> Option<Sub
         |rdd| Some(&own.rdd(rdd)?.info.site).filter(|&site| other.rdd(rdd).is_some_and(|it| it.info.site == *site));
     match subject {
         Subject::Rdd(rdd) | Subject::Partition { rdd, .. } => alike(rdd).map(|_| subject),
-        Subject::Copy { data: Data::Block { rdd, partition }, .. } => {
+        Subject::Copy { data: BlockId::Rdd { rdd, partition }, .. } => {
             alike(rdd).map(|_| Subject::Partition { rdd, partition })
         }
         Subject::Node(_) | Subject::Driver | Subject::Line { .. } => Some(subject),

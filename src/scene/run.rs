@@ -13,7 +13,7 @@ use crate::{
         At, Life, Load, Node, Replay, Selection, Task, seen,
         story::{BeatKind, Subject},
     },
-    trace::{Data, Health, Phase, Site},
+    trace::{BlockId, CallSite, Health, Phase},
     units::{RddId, TaskId, three_digits},
 };
 
@@ -162,17 +162,17 @@ impl<'a> Run<'a> {
         self.replay.rdd(rdd).map_or("an RDD", |rdd| rdd.name())
     }
 
-    pub fn data_name(&self, data: Data) -> String {
+    pub fn data_name(&self, data: BlockId) -> String {
         match data {
-            Data::Block { rdd, partition } | Data::Input { rdd, partition } | Data::Saved { rdd, partition } => {
+            BlockId::Rdd { rdd, partition } | BlockId::Input { rdd, partition } | BlockId::Saved { rdd, partition } => {
                 format!("{} {partition}", self.rdd_name(rdd))
             }
-            Data::MapOutput { map, .. } => format!("map output {map}"),
-            Data::Output { partition, .. } => format!("part file {partition}"),
-            Data::Broadcast(_) => "broadcast".into(),
-            Data::Buckets(_) => "buckets".into(),
-            Data::Message => "message".into(),
-            Data::Spill => "sorted runs".into(),
+            BlockId::MapOutput { map, .. } => format!("map output {map}"),
+            BlockId::Output { partition, .. } => format!("part file {partition}"),
+            BlockId::Broadcast(_) => "broadcast".into(),
+            BlockId::Buckets(_) => "buckets".into(),
+            BlockId::Message => "message".into(),
+            BlockId::Spill => "sorted runs".into(),
         }
     }
 
@@ -184,7 +184,7 @@ impl<'a> Run<'a> {
     }
 
     /// The text of a line of the program.
-    pub fn source_line(&self, site: &Site) -> Option<(Subject, &'a str)> {
+    pub fn source_line(&self, site: &CallSite) -> Option<(Subject, &'a str)> {
         let sources = &self.replay.run()?.sources;
         let source = sources.iter().position(|source| *source.name == *site.file)?;
         let text = sources[source].text.lines().nth(site.line.checked_sub(1)? as usize)?;
@@ -192,7 +192,7 @@ impl<'a> Run<'a> {
     }
 
     /// Where the program is: at the running action, or else at its last action or transformation.
-    pub fn current_site(&self) -> Option<&'a Site> {
+    pub fn current_site(&self) -> Option<&'a CallSite> {
         let job = self.replay.jobs_so_far(self.at).last().map(|(_, job)| (job.life.start, &job.info.site));
         let rdd = self.replay.rdds_so_far(self.at).last().map(|(_, rdd)| (rdd.defined, &rdd.info.site));
         job.into_iter().chain(rdd).max_by_key(|(stamp, _)| *stamp).map(|(_, site)| site)

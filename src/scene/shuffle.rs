@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     replay::{PieceState, Shuffle, Status, story::Subject},
-    trace::{BucketInfo, Bucketing, Data},
+    trace::{BlockId, BucketInfo, Bucketing},
     units::{Bytes, three_digits},
 };
 
@@ -114,7 +114,7 @@ impl<'p> Picture<'p> {
         for map in 0..maps as u32 {
             let row = |column: Rect| column.row(map as usize, maps, GAP);
             let bucketing = run.replay.bucketing(shuffle.id, map, run.at);
-            let mut outputs_of_map = run.replay.copies_of(Data::MapOutput { shuffle: shuffle.id, map });
+            let mut outputs_of_map = run.replay.copies_of(BlockId::MapOutput { shuffle: shuffle.id, map });
             let written = outputs_of_map.rfind(|copy| copy.life.started(run.at)).map(|copy| copy.bytes.to_string());
             let count = bucketing.map(|it| counted(it.records_in, "record")).or(written);
             self.draw_partition(canvas, row(inputs), Some(shuffle.parent), map, count);

@@ -8,11 +8,11 @@ use super::{
 };
 use crate::{
     replay::{Progress, Stage, StageStatus, Status, Task, story::Subject},
-    trace::{About, Locality, Outcome, Repeat, Site, SkipReason, StageKind},
+    trace::{About, CallSite, Locality, Outcome, Repeat, SkipReason, StageKind},
     units::Bytes,
 };
 
-fn described(what: &str, site: &Site) -> String {
+fn described(what: &str, site: &CallSite) -> String {
     let file = site.file.rsplit(['/', '\\']).next().unwrap_or_default();
     if site.line == 0 { what.to_owned() } else { format!("{what} at {file}:{}", site.line) }
 }

@@ -25,7 +25,7 @@ use crate::{
     engine::{Engine, RunConfig},
     lab::{self, Say},
     python::{self, Conversation, Failure, Job, Message},
-    scenario::{Draft, Mistake, Program, Scenario},
+    scenario::{Diagnostic, Draft, Program, Scenario},
 };
 
 /// The scenario of a session, to lay changes over.
@@ -34,17 +34,17 @@ pub fn draft() -> Draft {
 }
 
 /// Runs Python's prompt on this terminal, and says whether it ended well. `command` starts [`serve`].
-pub fn prompt(draft: &Draft, command: &[&std::ffi::OsStr]) -> Result<bool, Mistake> {
+pub fn prompt(draft: &Draft, command: &[&std::ffi::OsStr]) -> Result<bool, Diagnostic> {
     let (job, config) = prepare(draft)?;
     python::prompt(&job, &config, command).map_err(explained)
 }
 
 /// Answers the driver on standard input and output, until it is gone. Tasks run in `python`, which is the driver's.
-pub fn serve(draft: &Draft, python: PathBuf) -> Result<(), Mistake> {
+pub fn serve(draft: &Draft, python: PathBuf) -> Result<(), Diagnostic> {
     let (mut job, config) = prepare(draft)?;
     job.interpreter = Some(python);
     let conversation = Conversation::open(job, &config).map_err(explained)?;
-    let start: Value = conversation.opening().header().map_err(Mistake::new)?;
+    let start: Value = conversation.opening().header().map_err(Diagnostic::new)?;
     let inbox = listen(config.cancel.clone());
     let mut session = Session::new(conversation, Engine::new(config));
     let mut output = BufWriter::new(io::stdout());
@@ -55,25 +55,25 @@ pub fn serve(draft: &Draft, python: PathBuf) -> Result<(), Mistake> {
     Ok(())
 }
 
-fn prepare(draft: &Draft) -> Result<(Job, RunConfig), Mistake> {
+fn prepare(draft: &Draft) -> Result<(Job, RunConfig), Diagnostic> {
     let scenario = Scenario::new(draft)?;
     if !scenario.faults.is_empty() {
-        return Err(Mistake::new("a session takes its faults as it goes").help("at the prompt, call rddlab.kill(2)"));
+        return Err(Diagnostic::new("a session takes its faults as it goes").help("at the prompt, call rddlab.kill(2)"));
     }
     if scenario.cache_share.is_some() {
         let message = "a session cannot know a share of all that it will keep";
-        return Err(Mistake::new(message).help("give cluster.cache as the room on each node, such as 200MB"));
+        return Err(Diagnostic::new(message).help("give cluster.cache as the room on each node, such as 200MB"));
     }
     let calls = Some(lab::answer_calls(&scenario, Say::Last, Arc::default()));
     let Scenario { program: Program::Python { mut job, .. }, title, strategy, seed, settings, .. } = scenario else {
-        return Err(Mistake::new("a session runs only Python"));
+        return Err(Diagnostic::new("a session runs only Python"));
     };
     job.calls = calls;
     Ok((*job, RunConfig { title, strategy, seed, settings, ..RunConfig::default() }))
 }
 
-fn explained(failure: Failure) -> Mistake {
-    Mistake::explained(&failure.to_string())
+fn explained(failure: Failure) -> Diagnostic {
+    Diagnostic::explained(&failure.to_string())
 }
 
 /// Reads on while a job runs, so that an interrupt or the driver's end stops the job at once.

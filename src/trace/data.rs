@@ -6,11 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::units::{BroadcastId, Bytes, JobId, NodeId, RddId, ShuffleId};
 
+/// Names anything that a node can store or send, as Spark's `BlockId` does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Data {
+pub enum BlockId {
     /// A persisted partition.
-    Block {
+    #[serde(rename = "block")]
+    Rdd {
         rdd: RddId,
         partition: u32,
     },
@@ -82,7 +84,7 @@ impl Place {
 pub struct Flow {
     pub from: Place,
     pub to: Place,
-    pub data: Data,
+    pub data: BlockId,
     pub bytes: Bytes,
 }
 

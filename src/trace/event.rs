@@ -42,12 +42,12 @@ pub enum EventKind {
     BroadcastMade {
         broadcast: BroadcastId,
         bytes: Bytes,
-        site: Site,
+        site: CallSite,
     },
     /// A function was packed with the values that it uses, and is large. A small one leaves no event.
     ClosureCaptured {
         bytes: Bytes,
-        site: Site,
+        site: CallSite,
     },
     /// Comes just before the first task of the iteration. Iterations count from 1.
     IterationStarted {
@@ -132,7 +132,7 @@ pub enum EventKind {
     /// One copy of `data` now exists. `bytes` is the room that it takes there.
     Stored {
         node: NodeId,
-        data: Data,
+        data: BlockId,
         medium: Medium,
         bytes: Bytes,
         records: u64,
@@ -140,14 +140,14 @@ pub enum EventKind {
     /// That copy is gone. An eviction's cause is the event of the task or fault that needed the room.
     Dropped {
         node: NodeId,
-        data: Data,
+        data: BlockId,
         medium: Medium,
         reason: DropReason,
     },
     /// A computed block found no room in memory.
     NotAdmitted {
         node: NodeId,
-        data: Data,
+        data: BlockId,
         bytes: Bytes,
         reason: Refusal,
     },

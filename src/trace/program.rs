@@ -16,7 +16,7 @@ pub struct RunInfo {
     pub seed: u64,
     pub profile: String,
     pub nodes: Vec<NodeInfo>,
-    /// The program's text. A [`Site`] names one of these by its `name`.
+    /// The program's text. A [`CallSite`] names one of these by its `name`.
     pub sources: Vec<SourceFile>,
     /// The faults asked for. Remove them before comparing the starts of two traces.
     pub faults: Vec<Fault>,
@@ -155,7 +155,7 @@ impl FromStr for Strategy {
 
 /// The line of the program that made an RDD or called an action.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Site {
+pub struct CallSite {
     pub file: Arc<str>,
     /// From 1, or 0 if unknown.
     pub line: u32,
@@ -172,7 +172,7 @@ pub struct RddInfo {
     pub operator: String,
     /// A step inside an operator, such as the cogroup inside a join. Views may fold it into its child.
     pub internal: bool,
-    pub site: Site,
+    pub site: CallSite,
     pub partitions: u32,
     /// Such as "hash".
     pub partitioner: Option<String>,
@@ -239,7 +239,7 @@ pub struct JobInfo {
     pub rdd: RddId,
     /// The operator that started it, such as `count`, or `sortByKey` for its sampling job.
     pub action: String,
-    pub site: Site,
+    pub site: CallSite,
     pub partitions: Vec<u32>,
 }
 

@@ -24,7 +24,7 @@ use super::{
 use crate::{
     export::{Framing, Instant, Show},
     replay::{Replay, story::Cue},
-    scenario::{Mistake, Override, Scenario},
+    scenario::{Diagnostic, Override, Scenario},
     scene::{Scene, Theme, TimeAxis},
     units::SimTime,
 };
@@ -42,7 +42,7 @@ pub(super) struct Settings {
 
 /// Why the runs on screen are not those of the document.
 pub(super) enum Stale {
-    Mistake(Mistake),
+    Diagnostic(Diagnostic),
     Cancelled,
     /// The program was edited, and waits to be run.
     Unrun,
@@ -261,7 +261,7 @@ impl App {
                     self.lesson_meets_bills();
                 }
                 News::Rejected(mistake) => {
-                    self.stale = Some(Stale::Mistake(mistake));
+                    self.stale = Some(Stale::Diagnostic(mistake));
                     if self.show.is_none() && self.document.is_some() {
                         self.drawer = Some(Drawer::Editor);
                     }

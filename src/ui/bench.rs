@@ -7,7 +7,7 @@ use crate::{
     export::Show,
     lab::{Progress, Request, Runner, Update},
     replay::{Replay, report::Bill},
-    scenario::{Draft, Mistake, Scenario},
+    scenario::{Diagnostic, Draft, Scenario},
     trace::{EventKind, Trace},
     units::SimTime,
 };
@@ -43,7 +43,7 @@ pub struct Arrival {
 pub enum News {
     Arrived(Box<Arrival>),
     Bills(Vec<Bill>),
-    Rejected(Mistake),
+    Rejected(Diagnostic),
 }
 
 #[derive(Clone)]
@@ -60,7 +60,7 @@ pub struct Bench {
     /// Waits for the run in hand, so that a moving slider shows runs and does not only cancel them.
     queued: Option<Order>,
     running: Option<Order>,
-    indexing: Option<Errand<Result<Arrival, Mistake>>>,
+    indexing: Option<Errand<Result<Arrival, Diagnostic>>>,
     /// When the work that the user waits for began.
     pub since: f64,
     pub progress: Option<Progress>,
@@ -111,7 +111,7 @@ impl Bench {
     }
 
     /// Shows runs that are over already.
-    pub fn load(&mut self, traces: impl FnOnce() -> Result<Vec<Trace>, Mistake> + Send + 'static) {
+    pub fn load(&mut self, traces: impl FnOnce() -> Result<Vec<Trace>, Diagnostic> + Send + 'static) {
         self.begin();
         self.runner.send(Request::Cancel);
         self.indexing = Some(Errand::start(&self.context, move || {
@@ -152,7 +152,7 @@ impl Bench {
             return Some(match Errand::finished(&mut self.indexing)? {
                 Ok(Ok(arrival)) => News::Arrived(Box::new(arrival)),
                 Ok(Err(mistake)) => News::Rejected(mistake),
-                Err(lost) => News::Rejected(Mistake::new(lost.to_string())),
+                Err(lost) => News::Rejected(Diagnostic::new(lost.to_string())),
             });
         }
         if let Some(order) = self.queued.take_if(|_| self.running.is_none()) {
@@ -177,7 +177,7 @@ impl Bench {
     }
 }
 
-fn index(mut traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<Arrival, Mistake> {
+fn index(mut traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<Arrival, Diagnostic> {
     let own = traces.len();
     // The first event holds only a run's name and text.
     let differ = |a: &Trace, b: &Trace| a.events.get(1..) != b.events.get(1..);
@@ -196,7 +196,7 @@ fn index(mut traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<A
     if runs[..own].iter().all(|run| run.jobs.is_empty() && run.faults.is_empty())
         && let Some(Err(error)) = runs.first().and_then(|run| run.ending(run.latest()))
     {
-        return Err(Mistake::new(error));
+        return Err(Diagnostic::new(error));
     }
     let ghost = |run: &Arc<Replay>| {
         let twin = old.iter().find(|before| before.label() == run.label() || (own, old.len()) == (1, 1));

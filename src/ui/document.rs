@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{
     disk::{self, write_whole},
-    scenario::{Draft, MAX_TEXT, Mistake, Override},
+    scenario::{Diagnostic, Draft, MAX_TEXT, Override},
 };
 
 const BLACKBOARD: &str = include_str!("../../assets/templates/blackboard.toml");
@@ -139,7 +139,7 @@ impl Document {
     }
 
     /// Writes changes into the text, as one step to undo. Those of one gesture make one step together.
-    pub fn edit(&mut self, changes: Vec<Override>, gesture: Option<&'static str>) -> Result<(), Mistake> {
+    pub fn edit(&mut self, changes: Vec<Override>, gesture: Option<&'static str>) -> Result<(), Diagnostic> {
         let mut draft = self.draft.clone();
         changes.into_iter().try_for_each(|change| draft.edit(change))?;
         self.replace(version(&draft), gesture);
@@ -200,7 +200,7 @@ impl Document {
         self.program = self.named.clone().and_then(read).or(self.program.take().filter(|old| !old.has_file));
     }
 
-    pub fn save_scenario(&mut self, path: &Path) -> Result<(), Mistake> {
+    pub fn save_scenario(&mut self, path: &Path) -> Result<(), Diagnostic> {
         let dir = self.draft.dir.clone();
         self.draft.save(path)?;
         if self.draft.dir != dir {
@@ -213,11 +213,11 @@ impl Document {
     }
 
     /// Saves the program. In a new place, it also points the scenario there.
-    pub fn save_program(&mut self, path: &Path) -> Result<(), Mistake> {
+    pub fn save_program(&mut self, path: &Path) -> Result<(), Diagnostic> {
         let is_named = self.program.as_ref().is_some_and(|program| self.names(&program.path));
         let Some(program) = &mut self.program else { return Ok(()) };
         write_whole(path, |out| out.write_all(program.text.as_bytes()))
-            .map_err(|error| Mistake::new(format!("cannot write `{}`: {error}", path.display())))?;
+            .map_err(|error| Diagnostic::new(format!("cannot write `{}`: {error}", path.display())))?;
         (program.saved, program.has_file) = (program.text.clone(), true);
         if std::mem::replace(&mut program.path, path.to_owned()) != path && is_named {
             let (name, was_clean) = (path.to_string_lossy().into_owned(), !self.scenario_is_dirty());

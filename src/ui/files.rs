@@ -17,7 +17,7 @@ use crate::{
     disk,
     export::{self, Framing},
     formats,
-    scenario::{Draft, Mistake},
+    scenario::{Diagnostic, Draft},
 };
 
 /// A way of leaving the open document.
@@ -59,7 +59,7 @@ impl App {
                 paths.dedup_by(|a, b| formats::spark::are_one_log(a, b));
                 self.opening_traces = Some(paths.clone());
                 let load = |path: &PathBuf| {
-                    formats::open(path).map_err(|error| Mistake::new(format!("{}: {error}", path.display())))
+                    formats::open(path).map_err(|error| Diagnostic::new(format!("{}: {error}", path.display())))
                 };
                 self.bench.load(move || {
                     let mut traces = paths.iter().map(load).collect::<Result<Vec<_>, _>>()?;

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     export::{Pose, Staged},
     lab::Script,
-    scenario::{Mistake, built_in},
+    scenario::{Diagnostic, built_in},
     scene::{
         Face,
         theme::{GAP, PROSE},
@@ -39,7 +39,7 @@ enum Step {
 pub(super) struct Teaching {
     step: Step,
     /// Absent without a `[lesson]`, and until the first bills come.
-    staged: Option<Result<Staged, Mistake>>,
+    staged: Option<Result<Staged, Diagnostic>>,
     /// Whether playback waits for the lesson to say where it stops.
     opening: bool,
 }

@@ -20,7 +20,7 @@ use crate::{
     formats,
     python::Program,
     replay::report::counted,
-    scenario::{Draft, Mistake, is_trace, templates},
+    scenario::{Diagnostic, Draft, is_trace, templates},
     units::Bytes,
 };
 
@@ -114,7 +114,7 @@ impl App {
 
     /// Says why something was not opened, and offers what can be.
     pub fn refuse(&mut self, why: &str) {
-        self.dialog = Some(Dialog::cannot_open(Path::new(""), &Mistake::new(why)));
+        self.dialog = Some(Dialog::cannot_open(Path::new(""), &Diagnostic::new(why)));
         self.context.request_repaint();
     }
 
@@ -150,7 +150,7 @@ impl App {
 
     /// What the page shows, for a script that drives it.
     pub fn state(&self) -> serde_json::Value {
-        let error = if let Some(Stale::Mistake(mistake)) = &self.stale { Some(mistake.render(false)) } else { None };
+        let error = if let Some(Stale::Diagnostic(mistake)) = &self.stale { Some(mistake.render(false)) } else { None };
         serde_json::json!({
             "busy": self.is_busy(),
             "playing": self.player.is_playing(),

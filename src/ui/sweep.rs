@@ -6,7 +6,7 @@ use super::{App, paint, style};
 use crate::{
     export::sweep_chart,
     lab::{Progress, Request, Runner, Sweep, Update},
-    scenario::{Draft, Mistake, Override, Scenario},
+    scenario::{Diagnostic, Draft, Override, Scenario},
     scene::{Size, chart},
 };
 
@@ -20,7 +20,7 @@ pub struct SweepView {
     vary: String,
     /// The document as it was swept.
     swept: Option<Draft>,
-    mistake: Option<Mistake>,
+    mistake: Option<Diagnostic>,
     runner: Option<Runner>,
 }
 

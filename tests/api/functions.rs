@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use rddlab::{
     api::{Context, Error, charge, fail, print_from_task, task_context},
-    trace::{Data, EventKind},
+    trace::{BlockId, EventKind},
 };
 
 use crate::support::{found, printed};
@@ -70,7 +70,7 @@ fn a_broadcast_is_fetched_once_a_node_and_only_if_read() {
     let add = move |n: usize| if n < 1000 { read.value()[n].into() } else { *unread.value() };
     assert_eq!(sc.parallelize(0..100, 50).map(add).sum().unwrap(), 700);
     let copies = found(&sc.finish(None), |kind| match kind {
-        EventKind::Stored { data: Data::Broadcast(id), .. } => Some(id.0),
+        EventKind::Stored { data: BlockId::Broadcast(id), .. } => Some(id.0),
         _ => None,
     });
     assert_eq!(copies, [0; 4]);

@@ -127,15 +127,14 @@ fn work_that_nobody_asked_for_or_nobody_did_is_caught() {
 
 #[test]
 fn a_task_before_its_inputs_is_caught() {
-    spark().without(is!(Stored { data: Data::MapOutput { .. }, .. })).breaks(Rule::Inputs, "before every map task");
+    spark().without(is!(Stored { data: BlockId::MapOutput { .. }, .. })).breaks(Rule::Inputs, "before every map task");
     spark().without(is!(PhaseStarted { phase: Phase::Read, .. })).breaks(Rule::Inputs, "before it has read the input");
     spark().without(is!(TaskPlanned { .. })).breaks(Rule::Inputs, "without a plan");
-    let reads = |flows: &[Flow], wanted: fn(&Data) -> bool| flows.first().is_some_and(|flow| wanted(&flow.data));
+    let reads = |flows: &[Flow], wanted: fn(&BlockId) -> bool| flows.first().is_some_and(|flow| wanted(&flow.data));
     let cached =
-        is!(PhaseStarted { phase: Phase::Read, flows, .. } if reads(flows, |data| matches!(data, Data::Block { .. })));
+        is!(PhaseStarted { phase: Phase::Read, flows, .. } if reads(flows, |data| matches!(data, BlockId::Rdd { .. })));
     spark().without(cached).breaks(Rule::Inputs, "before it has read the cached");
-    let saved =
-        is!(PhaseStarted { phase: Phase::Read, flows, .. } if reads(flows, |data| matches!(data, Data::Saved { .. })));
+    let saved = is!(PhaseStarted { phase: Phase::Read, flows, .. } if reads(flows, |data| matches!(data, BlockId::Saved { .. })));
     spark().without(saved).breaks(Rule::Inputs, "before it has read the saved");
     for strategy in [Strategy::Lineage, Strategy::Hadoop] {
         let short = edit!(PhaseStarted { phase: Phase::Fetch, flows, .. } => flows.pop());
@@ -160,9 +159,9 @@ fn spirit_away(stored: impl Fn(&EventKind) -> bool, after: impl Fn(&EventKind) -
 
 #[test]
 fn a_read_of_lost_data_is_caught() {
-    let block = is!(Stored { data: Data::Block { .. }, .. });
+    let block = is!(Stored { data: BlockId::Rdd { .. }, .. });
     spirit_away(block, ends_first_job).breaks(Rule::LostData, "which did not have it");
-    let output = is!(Stored { data: Data::MapOutput { .. }, .. });
+    let output = is!(Stored { data: BlockId::MapOutput { .. }, .. });
     spirit_away(output, is!(ShuffleSized { .. })).breaks(Rule::LostData, "has been gone since");
     let remembered = edit!(PhaseStarted { phase: Phase::Read, flows, .. } => flows[0].from = flows[0].to);
     spark().first(remembered).breaks(Rule::LostData, "which did not have it");
@@ -175,10 +174,10 @@ fn a_read_of_lost_data_is_caught() {
 fn data_from_nowhere_is_caught() {
     let conjured = |data| Stored { node: NodeId(0), data, medium: Medium::Disk, bytes: Bytes(1), records: 1 };
     let rdd = RddId(1);
-    for data in [Data::Block { rdd, partition: 0 }, Data::Saved { rdd, partition: 0 }] {
+    for data in [BlockId::Rdd { rdd, partition: 0 }, BlockId::Saved { rdd, partition: 0 }] {
         spark().after(is!(JobStarted(_)), conjured(data)).breaks(Rule::LostData, "no task has just made it");
     }
-    let output = conjured(Data::MapOutput { shuffle: ShuffleId(0), map: 0 });
+    let output = conjured(BlockId::MapOutput { shuffle: ShuffleId(0), map: 0 });
     spark().after(ends_first_job, output).breaks(Rule::LostData, "no task has just made it");
     let skip = edit!(TransferStarted { flows, .. } if flows.len() == 3 => flows.remove(1));
     Damaged(sound(Strategy::Checkpoint)).first(skip).breaks(Rule::LostData, "has not reached");
@@ -208,7 +207,7 @@ fn data_that_outlives_its_node_is_caught() {
         let lost = is!(Dropped { node, medium: Medium::Memory, reason: DropReason::Lost, .. } if node.0 == dead);
         spark().without(lost).breaks(Rule::DeadNode, "not lost");
     }
-    let output = is!(Dropped { node: NodeId(1), data: Data::MapOutput { .. }, reason: DropReason::Lost, .. });
+    let output = is!(Dropped { node: NodeId(1), data: BlockId::MapOutput { .. }, reason: DropReason::Lost, .. });
     spark().without(output).breaks(Rule::DeadNode, "not lost");
 }
 
@@ -272,7 +271,7 @@ fn reasons() -> impl Iterator<Item = (Strategy, Repeat)> {
 
 #[test]
 fn a_recomputation_that_cites_what_happened_to_other_data_is_caught() {
-    let other_input = is!(Dropped { data: Data::Input { .. }, reason: DropReason::Lost, .. });
+    let other_input = is!(Dropped { data: BlockId::Input { .. }, reason: DropReason::Lost, .. });
     let (loss, failure) = (spark().find(other_input), spark().find(is!(TaskEnded { outcome: Outcome::Lost, .. })));
     let (start, plan) = (spark().find(is!(TaskStarted(_))), spark().find(is!(TaskPlanned { .. })));
     for (why, cause) in
@@ -283,7 +282,7 @@ fn a_recomputation_that_cites_what_happened_to_other_data_is_caught() {
     }
     let misname = |event: &mut Event| {
         if let NotAdmitted { data, .. } = &mut event.kind {
-            *data = Data::Input { rdd: RddId(0), partition: 0 };
+            *data = BlockId::Input { rdd: RddId(0), partition: 0 };
         }
     };
     spark().each(misname).breaks(Rule::Recomputation, "does not concern that work");

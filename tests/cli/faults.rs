@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rddlab::{
     lab::Lab,
-    trace::{Data, DropReason, EventKind, FaultKind, Moment},
+    trace::{BlockId, DropReason, EventKind, FaultKind, Moment},
     units::{Bytes, NodeId, SimSpan, StageId},
 };
 
@@ -53,14 +53,14 @@ fn half_way_is_half_of_the_same_strategys_run_without_faults() {
 #[test]
 fn the_report_counts_what_a_crash_destroyed() {
     let (trace, report) = simulate(&with_fault("node = 1\nat = \"iteration 3\""));
-    let lost = |wanted: fn(&Data) -> bool| {
+    let lost = |wanted: fn(&BlockId) -> bool| {
         let dropped = |kind: &EventKind| matches!(kind, EventKind::Dropped { data, reason: DropReason::Lost, .. } if wanted(data));
         trace.events.iter().filter(|event| dropped(&event.kind)).count() as u64
     };
     let fault = &report.faults[0];
     assert_eq!((fault.kind.as_str(), fault.node), ("crash", Some(NodeId(1))));
     assert_eq!(fault.lost_blocks, 1, "four partitions of links lie on four nodes");
-    assert_eq!(fault.lost_map_outputs, lost(|data| matches!(data, Data::MapOutput { .. })));
+    assert_eq!(fault.lost_map_outputs, lost(|data| matches!(data, BlockId::MapOutput { .. })));
     assert_eq!(fault.detected.map(|detected| (detected - fault.seconds).round()), Some(3.0));
     assert!(report.recomputed_tasks > 0 && report.recomputed_seconds > 0.0);
 }
@@ -71,7 +71,8 @@ fn the_busiest_node_is_the_one_with_most_to_lose() {
     let (trace, report) = simulate(&text.replace("partitions = 4", "partitions = 12"));
     let mut held = BTreeMap::<NodeId, Bytes>::new();
     for event in trace.events.iter().take_while(|event| !matches!(event.kind, EventKind::FaultFired { .. })) {
-        if let EventKind::Stored { node, data: Data::Block { .. } | Data::MapOutput { .. }, bytes, .. } = event.kind {
+        if let EventKind::Stored { node, data: BlockId::Rdd { .. } | BlockId::MapOutput { .. }, bytes, .. } = event.kind
+        {
             *held.entry(node).or_default() += bytes;
         }
     }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use rddlab::{
     lab::{self, Halt, Lab},
-    scenario::{Draft, Mistake, Override},
+    scenario::{Diagnostic, Draft, Override},
     trace::check::check,
 };
 
@@ -18,9 +18,9 @@ fn answer(text: &str) -> String {
     teach(&with("answer", text)).unwrap_or_else(|halt| panic!("{halt}")).staged.script.answer
 }
 
-fn mistake(draft: &Draft) -> Mistake {
+fn mistake(draft: &Draft) -> Diagnostic {
     match teach(draft) {
-        Err(Halt::Mistake(mistake)) => mistake,
+        Err(Halt::Diagnostic(mistake)) => mistake,
         _ => panic!("this was taken for a sound lesson:\n{}", draft.text),
     }
 }

@@ -94,7 +94,7 @@ fn with_a_shuffle_service_map_output_is_lost_only_when_its_stage_runs_again() {
     set_property(&mut events, "spark.shuffle.service.enabled", "true");
     let (replay, report) = read(&events);
     let lost =
-        replay.copies.iter().filter(|copy| matches!(copy.data, Data::MapOutput { .. }) && copy.dropped.is_some());
+        replay.copies.iter().filter(|copy| matches!(copy.data, BlockId::MapOutput { .. }) && copy.dropped.is_some());
     let again = replay.stages[&StageId(2)].attempts[0].life.start.time;
     assert_eq!(Vec::from_iter(lost.map(|copy| copy.life.end.unwrap().time)), [again; 3]);
     assert_eq!(report.recomputed_tasks, 4);
@@ -135,7 +135,7 @@ fn retries_failed_jobs_and_jobs_at_once_keep_their_own_times_and_errors() {
 fn evictions_checkpoints_and_an_adaptive_query_are_read() {
     let (replay, report) = read(&events("mixed"));
     let first = named(&replay, "first");
-    let copies = replay.copies_of(Data::Block { rdd: first, partition: 1 }).map(|copy| (copy.medium, copy.dropped));
+    let copies = replay.copies_of(BlockId::Rdd { rdd: first, partition: 1 }).map(|copy| (copy.medium, copy.dropped));
     assert_eq!(
         Vec::from_iter(copies),
         [(Medium::Memory, Some(DropReason::Evicted)), (Medium::Disk, Some(DropReason::Unpersisted))]
@@ -155,7 +155,7 @@ fn what_a_log_lacks_is_null_in_the_report_and_unknown_in_every_view() {
     for field in ["/answer", "/cache_hits", "/peak_cached", "/bytes/replicated"] {
         assert_eq!(json.pointer(field), Some(&Value::Null), "{field}");
     }
-    assert!(replay.copies.iter().all(|copy| matches!(copy.data, Data::MapOutput { .. })));
+    assert!(replay.copies.iter().all(|copy| matches!(copy.data, BlockId::MapOutput { .. })));
 
     let show = Show::of([replay.trace().clone()]);
     assert!(words(&show, View::Storage, 0.6).contains("unknown"));

@@ -18,7 +18,7 @@ const WORDS: &str = "fault|cluster|node|rdd|compare|set|expect|sweep|vary|lesson
 
 /// The scenario, unless it is refused as every mistake must be.
 fn prepared(draft: &Draft) -> Option<Scenario> {
-    let refused = |mistake: &scenario::Mistake| {
+    let refused = |mistake: &scenario::Diagnostic| {
         let shown = mistake.to_string();
         assert!(mistake.place.is_some() && mistake.help.is_some(), "{shown}\n{:?}", draft.overrides);
     };
@@ -132,7 +132,7 @@ fn a_scenario_that_is_accepted_runs_to_a_sound_trace() {
                 assert_eq!(check(&trace), [], "{} {:?}", workload.name, draft.overrides);
                 report.is_ok()
             }
-            Err(Halt::Mistake(mistake)) => mistake.help.map(|_| false).expect(&mistake.message),
+            Err(Halt::Diagnostic(mistake)) => mistake.help.map(|_| false).expect(&mistake.message),
             Err(Halt::Cancelled) => unreachable!(),
         }
     });

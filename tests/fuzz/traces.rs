@@ -19,7 +19,7 @@ use rddlab::{
     scenario::Scenario,
     scene::View,
     trace::{
-        Data, Event, Strategy, Trace,
+        BlockId, Event, Strategy, Trace,
         check::{check, well_formed},
         file,
     },
@@ -101,7 +101,7 @@ fn subject(random: &mut Random, events: usize) -> Subject {
         Subject::Shuffle(ShuffleId(partition)),
         Subject::Node(NodeId(partition)),
         Subject::Driver,
-        Subject::Copy { node: NodeId(partition), data: Data::Block { rdd: RddId(id), partition } },
+        Subject::Copy { node: NodeId(partition), data: BlockId::Rdd { rdd: RddId(id), partition } },
         Subject::Line { source: 0, line: id * 2 },
         Subject::Event(EventId::from_index(random.random_range(0..events))),
     ];

@@ -28,7 +28,7 @@ fn some_checkpoints_never_happen() {
     assert_eq!([&late, &parent, &child].map(|rdd| rdd.is_checkpointed()), [false, false, true]);
 
     let log = Log::finish(sc);
-    let replicas = [late, parent, child].map(|rdd| log.holders(Data::Saved { rdd: rdd.id(), partition: 0 }).len());
+    let replicas = [late, parent, child].map(|rdd| log.holders(BlockId::Saved { rdd: rdd.id(), partition: 0 }).len());
     assert_eq!(replicas, [0, 0, 3]);
 }
 

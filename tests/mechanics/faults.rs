@@ -39,8 +39,8 @@ fn destroyed(kind: FaultKind) -> [usize; 4] {
     strike(&sc, kind, 1);
     let lost = Log::finish(sc).dropped(DropReason::Lost);
     let blocks_of = |kept: &Rdd<i32>| (0..4).filter(|&partition| lost.contains(&block(kept, partition))).count();
-    let inputs = lost.iter().filter(|data| matches!(data, Data::Input { .. })).count();
-    let outputs = lost.iter().filter(|data| matches!(data, Data::MapOutput { .. })).count();
+    let inputs = lost.iter().filter(|data| matches!(data, BlockId::Input { .. })).count();
+    let outputs = lost.iter().filter(|data| matches!(data, BlockId::MapOutput { .. })).count();
     [inputs, blocks_of(&in_memory), blocks_of(&on_disk), outputs]
 }
 

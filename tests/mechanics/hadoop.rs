@@ -66,7 +66,7 @@ fn hadoop_keeps_nothing_in_memory_and_passes_data_through_three_replicas() {
 
     let log = Log::finish(sc);
     assert!(log.copies().keys().all(|(.., medium)| *medium == Medium::Disk));
-    assert_eq!(log.holders(Data::Saved { rdd: totals.id(), partition: 0 }).len(), 3);
+    assert_eq!(log.holders(BlockId::Saved { rdd: totals.id(), partition: 0 }).len(), 3);
 }
 
 #[test]

@@ -131,7 +131,7 @@ impl Log {
     }
 
     /// Every copy that exists at the end, with its size.
-    pub fn copies(&self) -> BTreeMap<(Data, u32, Medium), Bytes> {
+    pub fn copies(&self) -> BTreeMap<(BlockId, u32, Medium), Bytes> {
         let mut copies = BTreeMap::new();
         for event in &self.events {
             match event.kind {
@@ -143,14 +143,14 @@ impl Log {
         copies
     }
 
-    pub fn holders(&self, wanted: Data) -> BTreeSet<u32> {
+    pub fn holders(&self, wanted: BlockId) -> BTreeSet<u32> {
         self.copies().into_keys().filter(|(data, ..)| *data == wanted).map(|(_, node, _)| node).collect()
     }
 
     /// The RDD's partitions that are cached in places for which `there` holds, once for each copy.
     pub fn blocks<T: Record>(&self, wanted: &Rdd<T>, there: impl Fn(u32, Medium) -> bool) -> Vec<u32> {
         let partition = |(data, node, medium)| match data {
-            Data::Block { rdd, partition } if rdd == wanted.id() && there(node, medium) => Some(partition),
+            BlockId::Rdd { rdd, partition } if rdd == wanted.id() && there(node, medium) => Some(partition),
             _ => None,
         };
         self.copies().into_keys().filter_map(partition).collect()
@@ -170,13 +170,13 @@ impl Log {
 
     pub fn map_outputs_on(&self, wanted: u32, of: u32) -> Vec<u32> {
         let map = |(data, node, _)| match data {
-            Data::MapOutput { shuffle, map } if shuffle.0 == of && node == wanted => Some(map),
+            BlockId::MapOutput { shuffle, map } if shuffle.0 == of && node == wanted => Some(map),
             _ => None,
         };
         self.copies().into_keys().filter_map(map).collect()
     }
 
-    pub fn dropped(&self, why: DropReason) -> Vec<Data> {
+    pub fn dropped(&self, why: DropReason) -> Vec<BlockId> {
         self.all(|kind| match *kind {
             EventKind::Dropped { data, reason, .. } if reason == why => Some(data),
             _ => None,
@@ -200,6 +200,6 @@ impl Log {
     }
 }
 
-pub fn block<T: Record>(rdd: &Rdd<T>, partition: u32) -> Data {
-    Data::Block { rdd: rdd.id(), partition }
+pub fn block<T: Record>(rdd: &Rdd<T>, partition: u32) -> BlockId {
+    BlockId::Rdd { rdd: rdd.id(), partition }
 }

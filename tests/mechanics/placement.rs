@@ -66,7 +66,7 @@ fn a_file_has_one_replica_at_its_writer_and_two_in_another_rack() {
 
     let log = Log::finish(sc);
     for task in &log.tasks {
-        let mut holders = log.holders(Data::Output { job: Default::default(), partition: task.info.partition });
+        let mut holders = log.holders(BlockId::Output { job: Default::default(), partition: task.info.partition });
         assert!(holders.remove(&task.info.node.0));
         let racks: BTreeSet<_> = holders.iter().map(|node| node / 3).collect();
         assert_eq!((holders.len(), racks.len(), racks.contains(&(task.info.node.0 / 3))), (2, 1, false));
@@ -168,7 +168,7 @@ fn the_file_system_restores_replicas_only_after_630_seconds() {
         log.times_of(|kind| matches!(kind, EventKind::TransferStarted { purpose: Purpose::Rereplication, .. }));
     assert_eq!(repairs.len(), log.dropped(DropReason::Lost).len());
     assert!((640.0..=643.0).contains(&repairs[0]), "the first repair starts at {} s", repairs[0]);
-    assert!((0..10).all(|partition| log.holders(Data::Input { rdd: input.id(), partition }).len() == 3));
+    assert!((0..10).all(|partition| log.holders(BlockId::Input { rdd: input.id(), partition }).len() == 3));
 }
 
 #[test]
@@ -178,5 +178,5 @@ fn repairs_that_wait_for_years_behind_a_slow_disk_still_finish() {
     sc.sleep(SimSpan::from_seconds(5e9));
 
     let log = Log::finish(sc);
-    assert!((0..40).all(|partition| log.holders(Data::Input { rdd: input.id(), partition }).len() == 3));
+    assert!((0..40).all(|partition| log.holders(BlockId::Input { rdd: input.id(), partition }).len() == 3));
 }

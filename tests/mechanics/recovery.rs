@@ -145,5 +145,5 @@ fn a_restart_writes_an_earlier_jobs_files_under_that_job() {
 
     let log = Log::finish(sc);
     assert_eq!(log.jobs(), [vec![4], vec![4, 1]]);
-    assert!(log.copies().keys().all(|(data, ..)| !matches!(data, Data::Output { job: JobId(1), .. })));
+    assert!(log.copies().keys().all(|(data, ..)| !matches!(data, BlockId::Output { job: JobId(1), .. })));
 }

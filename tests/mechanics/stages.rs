@@ -28,7 +28,7 @@ fn reduce_by_key_combines_on_the_map_side_and_group_by_key_does_not() {
         let sc = Lesson::on(2, 2).start();
         assert_eq!(act(&pairs(&sc.parallelize(0..1000, 4))), 10);
         let written = Log::finish(sc).all(|kind| match kind {
-            EventKind::Stored { data: Data::MapOutput { .. }, records, .. } => Some(*records),
+            EventKind::Stored { data: BlockId::MapOutput { .. }, records, .. } => Some(*records),
             _ => None,
         });
         written.iter().sum::<u64>()
@@ -143,7 +143,7 @@ fn a_broadcast_is_fetched_once_by_each_executor() {
     assert_eq!((looked_up.sum().unwrap(), looked_up.sum().unwrap()), (24, 24));
 
     let reads = Log::finish(sc).flows(Phase::Read);
-    assert_eq!(reads.iter().filter(|flow| matches!(flow.data, Data::Broadcast(_))).count(), 3);
+    assert_eq!(reads.iter().filter(|flow| matches!(flow.data, BlockId::Broadcast(_))).count(), 3);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use rddlab::{
     trace::{check::check, *},
 };
 
-use crate::{Random, excuses, program::Program, setting};
+use crate::{Random, excuses, hashes::TraceHash, program::Program, setting};
 
 /// What a few hundred cases must meet between them, or they prove little.
 pub const USUAL_SIGHTS: [&str; 10] = [
@@ -25,8 +25,8 @@ pub const USUAL_SIGHTS: [&str; 10] = [
     "an eviction",
 ];
 
-/// Gives what the case met, or what is wrong.
-pub fn run(seed: u64, show: bool) -> Result<BTreeSet<&'static str>, String> {
+/// Gives what the case met and the hash of its traces, or what is wrong.
+pub fn run(seed: u64, show: bool) -> Result<(BTreeSet<&'static str>, TraceHash), String> {
     let mut random = Random::seed_from_u64(seed);
     let program = Program::draw(&mut random);
     let mut config = RunConfig {
@@ -37,7 +37,7 @@ pub fn run(seed: u64, show: bool) -> Result<BTreeSet<&'static str>, String> {
         limits: Limits { events: 200_000, ..Limits::default() },
         ..RunConfig::default()
     };
-    let (mut sights, mut earlier) = (BTreeSet::new(), None);
+    let (mut sights, mut hash, mut earlier) = (BTreeSet::new(), TraceHash::default(), None);
     for _ in 0..random.random_range(2..=5) {
         config.faults.extend(earlier.as_ref().map(|earlier| setting::fault(&mut random, earlier)));
         let sc = Context::new(Engine::new(config.clone()));
@@ -51,9 +51,10 @@ pub fn run(seed: u64, show: bool) -> Result<BTreeSet<&'static str>, String> {
         }
         sights.extend(verdict.map_err(|problem| format!("{}: {problem}", config.strategy))?);
         sights.extend(sights_in(&trace));
+        hash.add(&trace);
         earlier = Some(trace);
     }
-    Ok(sights)
+    Ok((sights, hash))
 }
 
 /// Gives the reasons for which its jobs failed.

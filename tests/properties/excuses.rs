@@ -16,7 +16,7 @@ struct Facts<'t> {
     unpersisted: BTreeSet<RddId>,
     stages: Vec<&'t StageInfo>,
     tasks: Vec<Task<'t>>,
-    copies: BTreeMap<Data, Vec<NodeId>>,
+    copies: BTreeMap<BlockId, Vec<NodeId>>,
     faults: Vec<(&'t FaultKind, Option<NodeId>)>,
     /// Errors that faults have ordered on each node, and that have not been thrown.
     task_errors: BTreeMap<NodeId, u32>,
@@ -114,7 +114,7 @@ impl<'t> Facts<'t> {
     }
 
     /// Data that once existed, and of which no copy can now be read.
-    fn gone(&self) -> impl Iterator<Item = Data> + '_ {
+    fn gone(&self) -> impl Iterator<Item = BlockId> + '_ {
         let silent = |node: &NodeId| matches!(self.nodes[node.index()].1, Health::Down | Health::Unreachable);
         self.copies.iter().filter(move |(_, holders)| holders.iter().all(silent)).map(|(data, _)| *data)
     }
@@ -126,13 +126,13 @@ impl<'t> Facts<'t> {
         let mut stack = vec![(self.stages[info.stage.index()].rdd, info.partition)];
         while let Some((rdd, partition)) = stack.pop() {
             let root = match self.cuts.get(&rdd) {
-                Some(true) => file.then_some(Data::Saved { rdd, partition }),
-                Some(false) => (!file).then_some(Data::Block { rdd, partition }),
-                None => file.then_some(Data::Input { rdd, partition }),
+                Some(true) => file.then_some(BlockId::Saved { rdd, partition }),
+                Some(false) => (!file).then_some(BlockId::Rdd { rdd, partition }),
+                None => file.then_some(BlockId::Input { rdd, partition }),
             };
             // Input defined while no node was up has never had a copy, nor has a local checkpoint unpersisted early.
             let never_placed = |data| match data {
-                Data::Block { .. } => self.unpersisted.contains(&rdd),
+                BlockId::Rdd { .. } => self.unpersisted.contains(&rdd),
                 _ => self.rdds[rdd.index()].input.is_some(),
             } && !self.copies.contains_key(&data);
             if root.is_some_and(|data| gone.contains(&data) || never_placed(data)) {
@@ -172,7 +172,7 @@ impl<'t> Facts<'t> {
             EventKind::FaultFired { kind: FaultKind::FetchError { .. }, .. } => {
                 from.is_some_and(|node| spend(self.fetch_errors.get_mut(&node)))
             }
-            _ => self.gone().any(|data| matches!(data, Data::MapOutput { shuffle, .. } if shuffle == wanted)),
+            _ => self.gone().any(|data| matches!(data, BlockId::MapOutput { shuffle, .. } if shuffle == wanted)),
         }
     }
 

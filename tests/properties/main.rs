@@ -5,6 +5,7 @@
 
 mod case;
 mod excuses;
+mod hashes;
 mod plain;
 mod program;
 mod setting;
@@ -28,11 +29,15 @@ fn every_run_is_sound_and_gives_the_plain_answer_or_fails_as_spark_would() {
     let (first, cases) = (variable("RDDLAB_SEED", 0), variable("RDDLAB_CASES", QUICK_CASES));
     let remembered = if std::env::var_os("RDDLAB_CASES").is_none() { ONCE_FAILED } else { &[] };
     let (mut seen, mut failures) = (BTreeMap::<&str, u64>::new(), Vec::new());
+    let mut hashes = Vec::new();
     // The cases are too small to gain from handing work to other threads.
     rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
         for seed in (first..first + cases).chain(remembered.iter().copied()) {
             match catch_unwind(|| case::run(seed, cases == 1)).unwrap_or_else(|_| Err("a panic".into())) {
-                Ok(sights) => sights.into_iter().for_each(|sight| *seen.entry(sight).or_default() += 1),
+                Ok((sights, hash)) => {
+                    sights.into_iter().for_each(|sight| *seen.entry(sight).or_default() += 1);
+                    hashes.push(hash.line(seed));
+                }
                 Err(problem) => failures.push(format!(
                     "{problem}\n    RDDLAB_SEED={seed} RDDLAB_CASES=1 cargo test --no-default-features --test properties"
                 )),
@@ -47,6 +52,9 @@ fn every_run_is_sound_and_gives_the_plain_answer_or_fails_as_spark_would() {
         failures.len(),
         failures[..failures.len().min(200)].join("\n")
     );
+    if first == 0 && !remembered.is_empty() {
+        hashes::assert_recorded("seed-hashes.txt", &hashes);
+    }
     for sight in case::USUAL_SIGHTS.iter().filter(|_| cases >= QUICK_CASES) {
         assert!(seen.contains_key(sight), "no case met {sight}, so the cases have grown too tame");
     }

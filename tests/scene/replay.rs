@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rddlab::{
     replay::{At, Replay, Shelf, Status},
-    trace::{Data, EventKind, Medium, Moment, Origin},
+    trace::{BlockId, EventKind, Medium, Moment, Origin},
     units::{Bytes, NodeId, SimTime},
 };
 
@@ -21,7 +21,7 @@ fn small_runs() -> impl Iterator<Item = &'static Replay> {
 fn seeking_finds_the_tasks_and_blocks_that_reading_every_event_finds() {
     for replay in small_runs() {
         let mut running = BTreeMap::new();
-        let mut memory: BTreeMap<NodeId, Vec<(Data, Bytes)>> = BTreeMap::new();
+        let mut memory: BTreeMap<NodeId, Vec<(BlockId, Bytes)>> = BTreeMap::new();
         for (id, event) in replay.trace().iter() {
             match &event.kind {
                 EventKind::TaskStarted(info) => drop(running.insert(info.task, info.node)),
@@ -35,7 +35,7 @@ fn seeking_finds_the_tasks_and_blocks_that_reading_every_event_finds() {
                 EventKind::TaskPlanned { steps, .. } => {
                     for step in steps {
                         let Origin::Cached { node, medium: Medium::Memory } = step.origin else { continue };
-                        let used = Data::Block { rdd: step.rdd, partition: step.partition };
+                        let used = BlockId::Rdd { rdd: step.rdd, partition: step.partition };
                         memory.entry(node).or_default().sort_by_key(|(held, _)| *held == used);
                     }
                 }
@@ -79,7 +79,7 @@ fn a_partition_is_stored_then_lost_then_rebuilt() {
     let show = Show::of([Setup::on(4).crash(2, Moment::Iteration(2)).run(scans(8, 3))]);
     let (replay, points) = (&show.runs[0], show.rdd("points"));
     let held = replay.in_memory(&replay.nodes[2], replay.faults[0].before());
-    let Data::Block { partition, .. } = held[0].data else { panic!("the node held a block") };
+    let BlockId::Rdd { partition, .. } = held[0].data else { panic!("the node held a block") };
     let states = replay.rdds[&points].partitions.get(partition).unwrap().states.until(replay.latest());
     let mut story = Vec::from_iter(states.iter().map(|(_, state)| (state.status, state.rebuilt)));
     story.dedup();

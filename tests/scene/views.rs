@@ -3,7 +3,7 @@
 use rddlab::{
     replay::{Selection, story::Subject},
     scene::{self, Page, Rect, Scene, Shape, View, theme},
-    trace::{About, Data, Event, EventKind, Moment, Strategy},
+    trace::{About, BlockId, Event, EventKind, Moment, Strategy},
     units::{JobId, NodeId, SimSpan, SimTime, StageId},
 };
 
@@ -137,7 +137,7 @@ fn a_card_lists_its_blocks_in_the_order_of_eviction() {
     let show = Show::of([Setup::on(3).run(scans(9, 2))]);
     let (scene, replay) = (show.draw(&show.cue(1.0), View::Cluster), &show.runs[0]);
     let card = place(&scene, Subject::Node(NodeId(0))).unwrap();
-    let chip = |data: Data| place(&scene, Subject::Copy { node: NodeId(0), data }).unwrap().center();
+    let chip = |data: BlockId| place(&scene, Subject::Copy { node: NodeId(0), data }).unwrap().center();
     let chips = Vec::from_iter(replay.in_memory(&replay.nodes[0], replay.latest()).iter().map(|copy| chip(copy.data)));
     assert!(chips.len() > 1 && chips.iter().all(|chip| card.contains(*chip)));
     assert!(chips.is_sorted_by_key(|chip| (chip.y, chip.x)));

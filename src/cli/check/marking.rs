@@ -7,7 +7,7 @@ use crate::{
     cli::{Ending, Outcome, Terminal, outputs::Taken},
     lab::grade::{Booth, Finding, Grader, Mark, Sheet, Submission},
     replay::report::counted,
-    scenario::{self, Mistake, Place, Scenario},
+    scenario::{self, Diagnostic, Place, Scenario},
 };
 
 impl Check {
@@ -26,7 +26,8 @@ impl Check {
         if let Some(hidden) = lab.grading.hidden.as_ref().filter(|hidden| !hidden.exists()) {
             terminal.note(&format!("note: the hidden checks are left out, as there is no `{}`", hidden.display()));
         }
-        let program = std::env::current_exe().map_err(|error| Mistake::new(format!("cannot find rddlab: {error}")))?;
+        let program =
+            std::env::current_exe().map_err(|error| Diagnostic::new(format!("cannot find rddlab: {error}")))?;
         let grader =
             Grader::new(lab, checks, Booth::new((program, "sit"), self.user.as_deref(), terminal.lab().cancel)?)?;
 
@@ -59,7 +60,7 @@ impl Check {
         Ok(Ending::fine_if(full == sheets.len()))
     }
 
-    fn submissions(&self, lab: &Scenario) -> Result<Vec<Submission>, Mistake> {
+    fn submissions(&self, lab: &Scenario) -> Result<Vec<Submission>, Diagnostic> {
         let starter = lab.program.file().unwrap_or(Path::new(""));
         let wanted = starter.file_name().unwrap_or_default();
         let one = |path: &PathBuf| match path.metadata() {

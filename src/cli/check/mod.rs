@@ -20,7 +20,7 @@ use crate::{
     },
     python::Program,
     replay::report::counted,
-    scenario::{Mistake, Override, Place, Scenario, Visibility, When},
+    scenario::{Diagnostic, Override, Place, Scenario, Visibility, When},
     trace::{self, Moment},
 };
 
@@ -107,7 +107,7 @@ impl Check {
                     failed += u64::from(!failures.is_empty());
                     failures
                 }
-                Err(Halt::Mistake(mistake)) if self.files.len() > 1 => {
+                Err(Halt::Diagnostic(mistake)) if self.files.len() > 1 => {
                     terminal.mistake(&mistake);
                     unreadable += 1;
                     vec![mistake.to_string()]
@@ -121,12 +121,12 @@ impl Check {
         }
         match unreadable {
             0 => Ok(Ending::fine_if(failed == 0)),
-            count => Err(Mistake::new(format!("{} could not be checked", counted(count, "file"))).into()),
+            count => Err(Diagnostic::new(format!("{} could not be checked", counted(count, "file"))).into()),
         }
     }
 
     /// Here `--check` picks a check to mark, and changes no other's run.
-    fn read(&self, file: &Path, conf: &Conf) -> Result<Scenario, Mistake> {
+    fn read(&self, file: &Path, conf: &Conf) -> Result<Scenario, Diagnostic> {
         let mut draft = self.changes.draft(file, &self.args, conf)?;
         draft.overrides.retain(|change| !matches!(change, Override::Check(_)));
         lab::prepare(&draft)
@@ -157,7 +157,7 @@ impl Check {
 }
 
 impl Reports {
-    fn claim(check: &Check, taken: &mut Taken) -> Result<Self, Mistake> {
+    fn claim(check: &Check, taken: &mut Taken) -> Result<Self, Diagnostic> {
         Ok(Self {
             junit: taken.claim_any("--junit", &check.junit)?,
             gradescope: taken.claim_any("--gradescope", &check.gradescope)?,
@@ -166,7 +166,7 @@ impl Reports {
     }
 
     /// A pipe or a device cannot take anything back, so it gets only the final results.
-    fn write(&self, sheets: &[Sheet], spared: &[PathBuf]) -> Result<(), Mistake> {
+    fn write(&self, sheets: &[Sheet], spared: &[PathBuf]) -> Result<(), Diagnostic> {
         let complete = sheets.iter().all(Sheet::is_complete);
         let due = |output: &&Output| {
             (complete || output.path.is_file() || !output.path.exists()) && !spared.contains(&identity(&output.path))
@@ -186,7 +186,7 @@ fn blank(file: &Path) -> Sheet {
     }
 }
 
-fn lab_among_others(file: &Path) -> Mistake {
+fn lab_among_others(file: &Path) -> Diagnostic {
     let place = Place::argument("", &file.to_string_lossy());
     place.mistake("a lab is checked on its own").help("name one lab first, and only its submissions after it")
 }

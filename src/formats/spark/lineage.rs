@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{clipped, wire};
 use crate::{
-    trace::{Edge, EventKind, Narrow, ParentInfo, RddInfo, Site, StorageLevel},
+    trace::{CallSite, Edge, EventKind, Narrow, ParentInfo, RddInfo, StorageLevel},
     units::{RddId, ShuffleId},
 };
 
@@ -46,11 +46,11 @@ pub struct Rdd {
 }
 
 /// The operator and the line in "count at job.py:12".
-pub fn call(text: &str) -> (&str, Site) {
-    let Some((operator, place)) = text.split_once(" at ") else { return (text, Site::default()) };
+pub fn call(text: &str) -> (&str, CallSite) {
+    let Some((operator, place)) = text.split_once(" at ") else { return (text, CallSite::default()) };
     let site = place.rsplit_once(':').and_then(|(file, line)| {
         let file = file.rsplit(['/', '\\']).next().filter(|file| !PLUMBING.contains(file))?;
-        Some(Site { file: clipped(file, 200).into(), line: line.parse().ok()?, iteration: None })
+        Some(CallSite { file: clipped(file, 200).into(), line: line.parse().ok()?, iteration: None })
     });
     (operator, site.unwrap_or_default())
 }
@@ -94,7 +94,7 @@ impl Lineage {
     }
 
     /// A job on no partitions lists no stage, and so no RDD.
-    pub fn add_empty(&mut self, site: Site) -> (RddId, EventKind) {
+    pub fn add_empty(&mut self, site: CallSite) -> (RddId, EventKind) {
         let rdd = RddId::from_index(self.rdds.len());
         let notes = vec!["The log does not name the RDD of a job that has no tasks.".to_owned()];
         let info = RddInfo { notes, ..blank(rdd, "unknown".to_owned(), site) };
@@ -212,7 +212,7 @@ impl Lineage {
     }
 }
 
-fn blank(rdd: RddId, operator: String, site: Site) -> RddInfo {
+fn blank(rdd: RddId, operator: String, site: CallSite) -> RddInfo {
     let (parents, notes) = (Vec::new(), Vec::new());
     RddInfo {
         rdd,

@@ -31,7 +31,7 @@ struct Writer<'a> {
     running: HashMap<TaskId, (usize, usize)>,
     /// The partitions of each stage attempt.
     attempts: HashMap<(StageId, u32), &'a [u32]>,
-    blocks: HashMap<(NodeId, Data), Vec<(Medium, Bytes)>>,
+    blocks: HashMap<(NodeId, BlockId), Vec<(Medium, Bytes)>>,
 }
 
 #[derive(Clone, Copy)]
@@ -225,8 +225,8 @@ impl<'a> Writer<'a> {
         self.emit("BlockManagerRemoved", json!({ "Block Manager ID": self.store(node), "Timestamp": time }))
     }
 
-    fn block(&mut self, node: NodeId, data: Data, medium: Medium, bytes: Option<Bytes>) -> io::Result<()> {
-        let Data::Block { rdd, partition } = data else { return Ok(()) };
+    fn block(&mut self, node: NodeId, data: BlockId, medium: Medium, bytes: Option<Bytes>) -> io::Result<()> {
+        let BlockId::Rdd { rdd, partition } = data else { return Ok(()) };
         let copies = self.blocks.entry((node, data)).or_default();
         copies.retain(|(held, _)| *held != medium);
         copies.extend(bytes.map(|bytes| (medium, bytes)));
@@ -352,12 +352,12 @@ impl<'a> Writer<'a> {
                 .sum()
         };
         let fetched = |remote| {
-            bytes(&[Phase::Fetch], &|flow| matches!(flow.data, Data::Buckets(_)) && flow.crosses_network() == remote)
+            bytes(&[Phase::Fetch], &|flow| matches!(flow.data, BlockId::Buckets(_)) && flow.crosses_network() == remote)
         };
         // Further replicas do not count as more output.
         let written =
-            |counts: fn(Data) -> bool| bytes(&[Phase::Write], &|flow| counts(flow.data) && !flow.crosses_network());
-        let shuffled = written(|data| matches!(data, Data::MapOutput { .. }));
+            |counts: fn(BlockId) -> bool| bytes(&[Phase::Write], &|flow| counts(flow.data) && !flow.crosses_network());
+        let shuffled = written(|data| matches!(data, BlockId::MapOutput { .. }));
         let spilled = bytes(&[Phase::Spill], &|flow| matches!(flow.to, Place::Disk(_)));
         json!({
             "Executor Deserialize Time": millis(&[Phase::Launch]),
@@ -365,9 +365,9 @@ impl<'a> Writer<'a> {
             "Result Serialization Time": millis(&[Phase::Report]), "Result Size": bytes(&[Phase::Report], &|_| true),
             "JVM GC Time": 0, "Memory Bytes Spilled": 0, "Disk Bytes Spilled": spilled,
             "Input Metrics": {
-                "Bytes Read": bytes(&[Phase::Read], &|flow| matches!(flow.data, Data::Input { .. } | Data::Block { .. } | Data::Saved { .. })),
+                "Bytes Read": bytes(&[Phase::Read], &|flow| matches!(flow.data, BlockId::Input { .. } | BlockId::Rdd { .. } | BlockId::Saved { .. })),
             },
-            "Output Metrics": { "Bytes Written": written(|data| matches!(data, Data::Output { .. } | Data::Saved { .. })) },
+            "Output Metrics": { "Bytes Written": written(|data| matches!(data, BlockId::Output { .. } | BlockId::Saved { .. })) },
             "Shuffle Write Metrics": {
                 "Shuffle Bytes Written": shuffled, "Shuffle Write Time": if shuffled.0 > 0 { nanos(&[Phase::Write]) } else { 0 },
             },

@@ -25,7 +25,7 @@ use crate::{
         Halt, Lab,
         check::{Evidence, Needs},
     },
-    scenario::{Draft, Grading, Mistake, Place, Portable, Scenario},
+    scenario::{Diagnostic, Draft, Grading, Place, Portable, Scenario},
 };
 
 const MAX_EVENTS: usize = 1_000_000;
@@ -80,8 +80,8 @@ pub fn sit() -> io::Result<()> {
     let scenario = Scenario::new(&Draft::typed(paper.scenario)).map_err(Halt::from);
     let seen: Seen =
         scenario.and_then(|scenario| lab.gather(&scenario, &paper.needs, true)).map_err(|halt| match halt {
-            Halt::Mistake(Mistake { message, help: Some(help), .. }) => format!("{message}\nhelp: {help}"),
-            Halt::Mistake(mistake) => mistake.message,
+            Halt::Diagnostic(Diagnostic { message, help: Some(help), .. }) => format!("{message}\nhelp: {help}"),
+            Halt::Diagnostic(mistake) => mistake.message,
             Halt::Cancelled => halt.to_string(),
         });
     io::stdout().write_all(&serde_json::to_vec(&seen)?)?;
@@ -90,18 +90,22 @@ pub fn sit() -> io::Result<()> {
 
 impl Booth {
     /// With a `user`, which takes root, submissions run as that user.
-    pub fn new(command: (PathBuf, &'static str), user: Option<&str>, cancel: Arc<AtomicBool>) -> Result<Self, Mistake> {
+    pub fn new(
+        command: (PathBuf, &'static str),
+        user: Option<&str>,
+        cancel: Arc<AtomicBool>,
+    ) -> Result<Self, Diagnostic> {
         Ok(Self { command, user: user.map(User::named).transpose()?, cancel })
     }
 
     /// Refuses to go on if submissions have a user of their own, who can read this file.
-    pub(super) fn keep_out(&self, secret: &Path) -> Result<(), Mistake> {
+    pub(super) fn keep_out(&self, secret: &Path) -> Result<(), Diagnostic> {
         let Some(user) = &self.user else { return Ok(()) };
         let mut test = Command::new("test");
         user.take_over(test.arg("-r").arg(fs::canonicalize(secret).unwrap_or_else(|_| secret.to_owned())));
         if test.status().is_ok_and(|status| status.success()) {
             let message = format!("the user `{}` can read `{}`", user.name, secret.display());
-            return Err(Mistake::new(message).help("close the lab's folder to other users, with `chmod go-rwx`"));
+            return Err(Diagnostic::new(message).help("close the lab's folder to other users, with `chmod go-rwx`"));
         }
         Ok(())
     }
@@ -115,7 +119,7 @@ impl Booth {
             Err(problem) => Some(problem),
         };
         let Some(problem) = problem else { return Ok(()) };
-        let mut mistake = Mistake::explained(&format!("no submission could run\n{problem}"));
+        let mut mistake = Diagnostic::explained(&format!("no submission could run\n{problem}"));
         if let Some(User { name, .. }) = &self.user {
             mistake.message += &format!("\nthe user `{name}` must be able to start both rddlab and Python");
         }
@@ -164,7 +168,7 @@ impl Booth {
         limits: &Grading,
         time: Duration,
     ) -> Result<Seen, Halt> {
-        let broken = |error: io::Error| Mistake::new(format!("cannot prepare a run of a submission: {error}"));
+        let broken = |error: io::Error| Diagnostic::new(format!("cannot prepare a run of a submission: {error}"));
         let mut room = room().map_err(broken)?;
         let (work, temporary) = (room.path().join("work"), room.path().join("tmp"));
         [&work, &temporary].into_iter().try_for_each(fs::create_dir).and_then(|()| fill(&work)).map_err(broken)?;
@@ -257,7 +261,7 @@ fn room() -> io::Result<Room> {
 }
 
 impl User {
-    fn named(name: &str) -> Result<Self, Mistake> {
+    fn named(name: &str) -> Result<Self, Diagnostic> {
         let place = Place::argument("--user", name);
         let id = |flag: &str| {
             let answer = Command::new("id").args([flag, "--", name]).output().ok().filter(|_| cfg!(unix))?;

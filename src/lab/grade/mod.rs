@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     replay::report::Bill,
-    scenario::{Check, Mistake, Portable, Scenario, Visibility},
+    scenario::{Check, Diagnostic, Portable, Scenario, Visibility},
     trace::Trace,
 };
 
@@ -127,7 +127,7 @@ impl<'l> Grader<'l> {
     pub fn mark(
         &self,
         submissions: &[Submission],
-        record: impl FnMut(Vec<Finding>) -> Result<(), Mistake> + Send,
+        record: impl FnMut(Vec<Finding>) -> Result<(), Diagnostic> + Send,
     ) -> Result<(), Halt> {
         let (each, record) = (self.sittings.len(), Mutex::new(record));
         let marked = side_by_side(submissions.len() * each, |turn| {

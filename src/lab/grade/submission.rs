@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use crate::{
     python::Program,
-    scenario::{Mistake, Place},
+    scenario::{Diagnostic, Place},
     units::Bytes,
 };
 
@@ -48,7 +48,7 @@ impl Submission {
     }
 
     /// One for each entry of a folder, by name. What cannot run is listed too, so that nobody is overlooked.
-    pub fn all_in(folder: &Path, wanted: &OsStr) -> Result<Vec<Self>, Mistake> {
+    pub fn all_in(folder: &Path, wanted: &OsStr) -> Result<Vec<Self>, Diagnostic> {
         let place = Place::argument("", &folder.to_string_lossy());
         let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
         let mut entries = entries.map_err(|error| place.unreadable(folder, &error))?;

@@ -14,7 +14,7 @@ pub use self::worker::Runner;
 use super::{Halt, Lab, Progress, Sweep, Trial, prepare};
 use crate::{
     replay::report::Bill,
-    scenario::{Draft, Mistake},
+    scenario::{Diagnostic, Draft},
     trace::{Event, Trace},
 };
 
@@ -37,7 +37,7 @@ pub enum Request {
 pub enum Update {
     Progress(Progress),
     /// The draft is wrong, or its program could not start. Nothing follows.
-    Rejected(Mistake),
+    Rejected(Diagnostic),
     Traces(Vec<Run>),
     /// One for each trace. They come later, since they may need runs with fewer faults.
     Bills(Vec<Bill>),
@@ -102,7 +102,7 @@ impl Lab {
             Ok(())
         };
         // A bug in one run must not cost the window its runner, nor its user their unsaved work.
-        if let Ok(Err(Halt::Mistake(mistake))) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut serve)) {
+        if let Ok(Err(Halt::Diagnostic(mistake))) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut serve)) {
             send(Update::Rejected(mistake));
         }
     }

@@ -12,7 +12,7 @@ use std::{
 use super::{Request, Update};
 use crate::{
     lab::{Lab, Progress, locked, pool::RUN_STACK_BYTES},
-    scenario::Mistake,
+    scenario::Diagnostic,
 };
 
 /// Does one request at a time. A new one cancels the one before, of which nothing more is heard.
@@ -99,7 +99,7 @@ impl Runner {
         if update.as_ref().is_none_or(Update::is_last) {
             self.latest = None;
         }
-        update.unwrap_or_else(|| Update::Rejected(Mistake::new("the run stopped because of a bug in rddlab")))
+        update.unwrap_or_else(|| Update::Rejected(Diagnostic::new("the run stopped because of a bug in rddlab")))
     }
 
     fn abandon(&mut self) {

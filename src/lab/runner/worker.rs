@@ -10,7 +10,7 @@ use crate::{
     disk::memory::{self, Tree},
     lab::Progress,
     python,
-    scenario::{Draft, Mistake, Program, Scenario},
+    scenario::{Diagnostic, Draft, Program, Scenario},
 };
 
 #[wasm_bindgen(raw_module = "./runner.js")]
@@ -51,7 +51,7 @@ impl Runner {
                 "loading" => Ok(Update::Progress(Progress { loading: Some(text), ..Progress::default() })),
                 _ => Err(text),
             };
-            arrivals.borrow_mut().push_back(update.unwrap_or_else(|why| Update::Rejected(Mistake::explained(&why))));
+            arrivals.borrow_mut().push_back(update.unwrap_or_else(|why| Update::Rejected(Diagnostic::explained(&why))));
             wake();
         });
         Self { remote: Remote::new(&hear), inbox, busy: false, _hear: hear }
@@ -64,7 +64,7 @@ impl Runner {
         let Some(draft) = request.draft() else { return self.remote.cancel() };
         match serde_json::to_string(&request) {
             Ok(request) => self.remote.send(&request, &files(), python_texts(draft)),
-            Err(error) => self.inbox.borrow_mut().push_back(Update::Rejected(Mistake::new(error.to_string()))),
+            Err(error) => self.inbox.borrow_mut().push_back(Update::Rejected(Diagnostic::new(error.to_string()))),
         }
     }
 

@@ -6,8 +6,8 @@ use super::{FEW_RECORDS, FEW_SECONDS};
 use crate::{
     replay::Table,
     trace::{
-        Data, Edge, Event, EventKind, JobInfo, Origin, Outcome, Phase, RddInfo, Repeat, RunInfo, Site, StageInfo,
-        StepInfo, TaskInfo, Trace,
+        BlockId, CallSite, Edge, Event, EventKind, JobInfo, Origin, Outcome, Phase, RddInfo, Repeat, RunInfo,
+        StageInfo, StepInfo, TaskInfo, Trace,
     },
     units::{Bytes, JobId, NodeId, RddId, ShuffleId, SimSpan, SimTime, StageId, TaskId},
 };
@@ -24,7 +24,7 @@ pub(super) struct Facts<'t> {
     /// Those that succeeded, in the order in which they ended.
     pub tasks: Vec<Task<'t>>,
     pub slow_nodes: Vec<NodeId>,
-    pub closures: Vec<(&'t Site, Bytes)>,
+    pub closures: Vec<(&'t CallSite, Bytes)>,
     running: HashMap<TaskId, Task<'t>>,
 }
 
@@ -166,7 +166,7 @@ impl<'t> Facts<'t> {
             EventKind::Sampled { rdd, partition, records } => {
                 self.rdds.get_mut(rdd)?.samples.insert(*partition, records);
             }
-            EventKind::Stored { data: Data::Block { rdd, partition }, bytes, .. } => {
+            EventKind::Stored { data: BlockId::Rdd { rdd, partition }, bytes, .. } => {
                 self.rdds.get_mut(rdd)?.blocks.entry(*partition).or_insert(*bytes);
             }
             EventKind::ShuffleSized { shuffle, reducers } => {
@@ -239,7 +239,8 @@ impl<'t> Facts<'t> {
                 let task = self.running.get_mut(task)?;
                 task.reach(*time);
                 task.phase = *phase;
-                let bytes = flows.iter().filter(|flow| !matches!(flow.data, Data::Broadcast(_))).map(|flow| flow.bytes);
+                let bytes =
+                    flows.iter().filter(|flow| !matches!(flow.data, BlockId::Broadcast(_))).map(|flow| flow.bytes);
                 match phase {
                     Phase::Read | Phase::Fetch => task.input += bytes.sum(),
                     Phase::Report => task.result += bytes.sum(),

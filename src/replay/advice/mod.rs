@@ -12,7 +12,7 @@ use std::fmt;
 
 use facts::Facts;
 
-use crate::trace::{Site, Trace};
+use crate::trace::{CallSite, Trace};
 
 /// Fewer records than this are not worth a word.
 const FEW_RECORDS: u64 = 1_000;
@@ -52,7 +52,7 @@ pub enum Remedy {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Advice {
     pub kind: Kind,
-    pub site: Site,
+    pub site: CallSite,
     /// What happened, and what it cost.
     pub finding: String,
     pub fix: String,
@@ -60,8 +60,8 @@ pub struct Advice {
 }
 
 impl Advice {
-    fn new(kind: Kind, site: &Site, finding: String, fix: impl Into<String>) -> Self {
-        Self { kind, site: Site { iteration: None, ..site.clone() }, finding, fix: fix.into(), remedy: None }
+    fn new(kind: Kind, site: &CallSite, finding: String, fix: impl Into<String>) -> Self {
+        Self { kind, site: CallSite { iteration: None, ..site.clone() }, finding, fix: fix.into(), remedy: None }
     }
 
     fn or_set(self, remedy: Remedy) -> Self {
@@ -109,7 +109,7 @@ pub fn advise(trace: &Trace) -> Vec<Advice> {
 }
 
 /// Gathers what a line did in all rounds of its loop.
-fn by_line<'s, T>(items: impl IntoIterator<Item = (&'s Site, T)>) -> impl Iterator<Item = (&'s Site, Vec<T>)> {
+fn by_line<'s, T>(items: impl IntoIterator<Item = (&'s CallSite, T)>) -> impl Iterator<Item = (&'s CallSite, Vec<T>)> {
     let mut lines = indexmap::IndexMap::<_, (_, Vec<T>), foldhash::fast::RandomState>::default();
     for (site, item) in items {
         lines.entry((&site.file, site.line)).or_insert((site, Vec::new())).1.push(item);

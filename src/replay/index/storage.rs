@@ -2,7 +2,7 @@
 
 use crate::{
     replay::{Holdings, Incident, IncidentKind, Life, Pieces, Replay, Replica, Shelf, Stamp, history::step},
-    trace::{Data, DropReason, Medium},
+    trace::{BlockId, DropReason, Medium},
     units::{Bytes, EventId, NodeId},
 };
 
@@ -11,7 +11,7 @@ impl Replay {
         &mut self,
         now: Stamp,
         node: NodeId,
-        data: Data,
+        data: BlockId,
         medium: Medium,
         bytes: Bytes,
         records: u64,
@@ -34,7 +34,7 @@ impl Replay {
         &mut self,
         now: Stamp,
         node: NodeId,
-        data: Data,
+        data: BlockId,
         medium: Medium,
         reason: DropReason,
     ) -> Option<()> {
@@ -50,20 +50,20 @@ impl Replay {
         Some(())
     }
 
-    pub(super) fn read_block(&mut self, now: Stamp, node: NodeId, data: Data, medium: Medium) -> Option<()> {
+    pub(super) fn read_block(&mut self, now: Stamp, node: NodeId, data: BlockId, medium: Medium) -> Option<()> {
         self.incident(now, node, if medium == Medium::Disk { IncidentKind::DiskRead } else { IncidentKind::Hit }, data);
         let index = self.live_copy(node, data, medium)?;
         self.copies[index].reads.push(now.event);
         Some(())
     }
 
-    pub(super) fn incident(&mut self, stamp: Stamp, node: NodeId, kind: IncidentKind, data: Data) -> Option<()> {
+    pub(super) fn incident(&mut self, stamp: Stamp, node: NodeId, kind: IncidentKind, data: BlockId) -> Option<()> {
         self.nodes.get_mut(&node)?.incidents.push(Incident { stamp, kind, data });
         self.change_holdings(stamp.event, node, |holdings| step(&mut holdings.incidents[kind as usize], true));
         Some(())
     }
 
-    fn live_copy(&self, node: NodeId, data: Data, medium: Medium) -> Option<usize> {
+    fn live_copy(&self, node: NodeId, data: BlockId, medium: Medium) -> Option<usize> {
         self.by_data.get(&data)?.iter().copied().rfind(|&index| {
             let copy = &self.copies[index];
             copy.node == node && copy.medium == medium && copy.life.end.is_none()
@@ -79,8 +79,8 @@ impl Replay {
             holdings.bytes[shelf] = moved(holdings.bytes[shelf]);
         });
         let live = || self.copies_of(data).rev().filter(|copy| copy.life.end.is_none());
-        let only_copy = matches!(data, Data::Block { .. }) && live().take(2).count() == usize::from(up);
-        if let Data::Block { rdd, .. } = data
+        let only_copy = matches!(data, BlockId::Rdd { .. }) && live().take(2).count() == usize::from(up);
+        if let BlockId::Rdd { rdd, .. } = data
             && let Some(rdd) = self.rdds.get_mut(&rdd)
         {
             let place = usize::from(medium == Medium::Disk);
@@ -98,12 +98,12 @@ impl Replay {
         }
     }
 
-    fn pieces_of(&mut self, data: Data) -> Option<(&mut Pieces, u32)> {
+    fn pieces_of(&mut self, data: BlockId) -> Option<(&mut Pieces, u32)> {
         match data {
-            Data::Block { rdd, partition } | Data::Input { rdd, partition } | Data::Saved { rdd, partition } => {
+            BlockId::Rdd { rdd, partition } | BlockId::Input { rdd, partition } | BlockId::Saved { rdd, partition } => {
                 Some((&mut self.rdds.get_mut(&rdd)?.partitions, partition))
             }
-            Data::MapOutput { shuffle, map } => Some((&mut self.shuffles.get_mut(&shuffle)?.outputs, map)),
+            BlockId::MapOutput { shuffle, map } => Some((&mut self.shuffles.get_mut(&shuffle)?.outputs, map)),
             _ => None,
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     replay::{Activity, IncidentKind, Life, PhaseStart, Piece, Replay, Stamp, Task, history::step, load::Change},
-    trace::{Data, Event, EventKind, Flow, Origin, Outcome, Phase, Place, Repeat, StageKind, StepInfo, TaskInfo},
+    trace::{BlockId, Event, EventKind, Flow, Origin, Outcome, Phase, Place, Repeat, StageKind, StepInfo, TaskInfo},
     units::{EventId, TaskId},
 };
 
@@ -61,7 +61,7 @@ impl Replay {
             });
             self.activate(now.event, rdd);
             let (block, kept) =
-                (Data::Block { rdd, partition }, self.rdd(rdd).and_then(|rdd| rdd.level.last()).flatten());
+                (BlockId::Rdd { rdd, partition }, self.rdd(rdd).and_then(|rdd| rdd.level.last()).flatten());
             match (origin, repeats) {
                 (Origin::Cached { node, medium }, _) => self.read_block(now, node, block, medium),
                 (Origin::Computed, Some(Repeat::Evicted | Repeat::NotAdmitted)) if kept.is_some() && known => {
@@ -80,11 +80,11 @@ impl Replay {
         let (stage, node) = (task.info.stage, task.info.node);
         self.count_core(now, id, true);
         if phase == Phase::Spill {
-            self.incident(now, node, IncidentKind::Spilled, Data::Spill);
+            self.incident(now, node, IncidentKind::Spilled, BlockId::Spill);
         }
         let stage = self.stages.get_mut(&stage)?;
         for flow in flows {
-            if let Data::Buckets(shuffle) | Data::MapOutput { shuffle, .. } = flow.data
+            if let BlockId::Buckets(shuffle) | BlockId::MapOutput { shuffle, .. } = flow.data
                 && self.active_shuffle.last() != Some(shuffle)
             {
                 self.active_shuffle.set(now.event, shuffle);
@@ -96,11 +96,11 @@ impl Replay {
             let own = flow.to.node() == Some(node) || flow.to == Place::Unknown;
             stage.progress.update(now.event, |progress| match (phase, flow.data) {
                 (Phase::Fetch, _) => progress.shuffle_read += flow.bytes,
-                (Phase::Read, Data::Input { .. } | Data::Block { .. } | Data::Saved { .. }) => {
+                (Phase::Read, BlockId::Input { .. } | BlockId::Rdd { .. } | BlockId::Saved { .. }) => {
                     progress.input += flow.bytes;
                 }
-                (Phase::Write, Data::MapOutput { .. }) if own => progress.shuffle_write += flow.bytes,
-                (Phase::Write, Data::Output { .. } | Data::Saved { .. }) if own => progress.output += flow.bytes,
+                (Phase::Write, BlockId::MapOutput { .. }) if own => progress.shuffle_write += flow.bytes,
+                (Phase::Write, BlockId::Output { .. } | BlockId::Saved { .. }) if own => progress.output += flow.bytes,
                 _ => {}
             });
         }

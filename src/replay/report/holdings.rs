@@ -3,25 +3,25 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::{
-    trace::{Data, Medium},
+    trace::{BlockId, Medium},
     units::{Bytes, NodeId},
 };
 
 #[derive(Default)]
 pub(super) struct Holdings {
-    copies: HashMap<(NodeId, Data, Medium), Bytes>,
+    copies: HashMap<(NodeId, BlockId, Medium), Bytes>,
     execution: HashMap<NodeId, Bytes>,
     memory: Bytes,
     cached: Bytes,
-    ever_stored: HashSet<Data>,
+    ever_stored: HashSet<BlockId>,
     /// Each dataset under the name of its partition 0.
-    datasets: HashMap<Data, Bytes>,
+    datasets: HashMap<BlockId, Bytes>,
     pub peak_memory: Bytes,
     pub peak_cached: Bytes,
 }
 
 impl Holdings {
-    pub fn store(&mut self, node: NodeId, data: Data, medium: Medium, bytes: Bytes) {
+    pub fn store(&mut self, node: NodeId, data: BlockId, medium: Medium, bytes: Bytes) {
         self.remove(node, data, medium);
         self.copies.insert((node, data, medium), bytes);
         self.adjust(data, medium, |total| total + bytes);
@@ -31,7 +31,7 @@ impl Holdings {
     }
 
     /// Returns the room that the copy took.
-    pub fn remove(&mut self, node: NodeId, data: Data, medium: Medium) -> Bytes {
+    pub fn remove(&mut self, node: NodeId, data: BlockId, medium: Medium) -> Bytes {
         let bytes = self.copies.remove(&(node, data, medium)).unwrap_or_default();
         self.adjust(data, medium, |total| total - bytes);
         bytes
@@ -47,25 +47,25 @@ impl Holdings {
         self.datasets.values().copied().max().unwrap_or_default()
     }
 
-    fn adjust(&mut self, data: Data, medium: Medium, change: impl Fn(Bytes) -> Bytes) {
+    fn adjust(&mut self, data: BlockId, medium: Medium, change: impl Fn(Bytes) -> Bytes) {
         if medium == Medium::Disk {
             return;
         }
         self.memory = change(self.memory);
         self.peak_memory = self.peak_memory.max(self.memory);
-        if matches!(data, Data::Block { .. }) {
+        if matches!(data, BlockId::Rdd { .. }) {
             self.cached = change(self.cached);
             self.peak_cached = self.peak_cached.max(self.cached);
         }
     }
 }
 
-fn dataset(mut data: Data) -> Data {
-    if let Data::Block { partition, .. }
-    | Data::Input { partition, .. }
-    | Data::Saved { partition, .. }
-    | Data::Output { partition, .. }
-    | Data::MapOutput { map: partition, .. } = &mut data
+fn dataset(mut data: BlockId) -> BlockId {
+    if let BlockId::Rdd { partition, .. }
+    | BlockId::Input { partition, .. }
+    | BlockId::Saved { partition, .. }
+    | BlockId::Output { partition, .. }
+    | BlockId::MapOutput { map: partition, .. } = &mut data
     {
         *partition = 0;
     }

@@ -8,7 +8,7 @@ use siphasher::sip::SipHasher13;
 use super::{FORMAT, FiredFault, JobReport, Report, Status, Traffic, clock::Clock, holdings::Holdings};
 use crate::{
     trace::{
-        About, Data, DropReason, Event, EventKind, Flow, Medium, Origin, Outcome, Phase, Place, Purpose, RddInfo,
+        About, BlockId, DropReason, Event, EventKind, Flow, Medium, Origin, Outcome, Phase, Place, Purpose, RddInfo,
         StageInfo, StageKind, Trace,
     },
     units::{Bytes, EventId, JobId, RddId, ShuffleId, SimTime, StageId, TaskId},
@@ -242,16 +242,18 @@ impl<'t> Tally<'t> {
             EventKind::Dropped { node, data, medium, reason } => {
                 let bytes = self.holdings.remove(node, data, medium);
                 let evicted = matches!(reason, DropReason::Evicted | DropReason::EvictedForExecution)
-                    && matches!((data, medium), (Data::Block { .. }, Medium::Memory | Medium::OffHeap));
+                    && matches!((data, medium), (BlockId::Rdd { .. }, Medium::Memory | Medium::OffHeap));
                 report.evictions += u64::from(evicted);
                 let Some(fault) = self.culprit(event) else { return };
                 fault.evicted_blocks += u64::from(evicted);
                 if reason == DropReason::Lost {
                     fault.lost_bytes += bytes;
                     match data {
-                        Data::Block { .. } => fault.lost_blocks += 1,
-                        Data::MapOutput { .. } => fault.lost_map_outputs += 1,
-                        Data::Input { .. } | Data::Saved { .. } | Data::Output { .. } => fault.lost_replicas += 1,
+                        BlockId::Rdd { .. } => fault.lost_blocks += 1,
+                        BlockId::MapOutput { .. } => fault.lost_map_outputs += 1,
+                        BlockId::Input { .. } | BlockId::Saved { .. } | BlockId::Output { .. } => {
+                            fault.lost_replicas += 1
+                        }
                         _ => {}
                     }
                 }
@@ -308,13 +310,13 @@ impl Traffic {
         for flow in flows {
             let to_disk = matches!(flow.to, Place::Disk(_));
             let heads = [
-                (&mut self.shuffled, matches!(flow.data, Data::Buckets(_)) && !to_disk),
+                (&mut self.shuffled, matches!(flow.data, BlockId::Buckets(_)) && !to_disk),
                 (&mut self.network, flow.crosses_network()),
                 (&mut self.disk_read, matches!(flow.from, Place::Disk(_) | Place::Many)),
                 (&mut self.disk_written, to_disk),
-                (&mut self.replicated, writing && flow.crosses_network() && flow.data != Data::Message),
-                (&mut self.spilled, flow.data == Data::Spill && to_disk),
-                (&mut self.collected, flow.data == Data::Message && flow.to == Place::Driver),
+                (&mut self.replicated, writing && flow.crosses_network() && flow.data != BlockId::Message),
+                (&mut self.spilled, flow.data == BlockId::Spill && to_disk),
+                (&mut self.collected, flow.data == BlockId::Message && flow.to == Place::Driver),
             ];
             heads.into_iter().filter(|(_, counts)| *counts).for_each(|(head, _)| *head += flow.bytes);
         }

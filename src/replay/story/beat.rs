@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::{
-    trace::Data,
+    trace::BlockId,
     units::{EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
 };
 
@@ -29,7 +29,7 @@ pub enum Subject {
     /// One node's copy of a block, a map output or a file.
     Copy {
         node: NodeId,
-        data: Data,
+        data: BlockId,
     },
     /// A line, from 1, of one of the run's sources.
     Line {

@@ -170,7 +170,7 @@ impl Teller<'_> {
     pub fn repeated<'s>(&self, plan: EventId, steps: &'s [StepInfo]) -> Option<&'s StepInfo> {
         let was_done = |step: &StepInfo| match self.event(plan).cause.map(|cause| &self.event(cause).kind) {
             Some(EventKind::Dropped { data, .. } | EventKind::NotAdmitted { data, .. }) => {
-                *data == Data::Block { rdd: step.rdd, partition: step.partition }
+                *data == BlockId::Rdd { rdd: step.rdd, partition: step.partition }
             }
             Some(EventKind::TaskPlanned { steps, .. }) => {
                 steps.iter().any(|earlier| (earlier.rdd, earlier.partition) == (step.rdd, step.partition))

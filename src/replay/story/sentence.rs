@@ -274,7 +274,7 @@ impl Teller<'_> {
         }
     }
 
-    fn dropped(&self, id: EventId, at: NodeId, data: Data, medium: Medium, reason: DropReason) -> String {
+    fn dropped(&self, id: EventId, at: NodeId, data: BlockId, medium: Medium, reason: DropReason) -> String {
         let (who, what) = (node(at), self.data(data));
         match reason {
             DropReason::Lost => format!("{who} lost {what}, which was {}.", place(medium)),

@@ -91,25 +91,25 @@ impl<'a> Teller<'a> {
         self.replay.shuffle(id).and_then(|shuffle| shuffle.child).map_or("a shuffle".into(), |rdd| self.operator(rdd))
     }
 
-    pub fn on_line(&self, what: &str, site: &Site) -> String {
+    pub fn on_line(&self, what: &str, site: &CallSite) -> String {
         let what = clip(what, LONGEST_NAME);
         if site.line == 0 { what } else { format!("{what} on line {}", site.line) }
     }
 
-    pub fn data(&self, data: Data) -> String {
+    pub fn data(&self, data: BlockId) -> String {
         match data {
-            Data::Block { rdd, partition } => self.partition(rdd, partition),
-            Data::MapOutput { shuffle, map } => match self.replay.shuffle(shuffle) {
+            BlockId::Rdd { rdd, partition } => self.partition(rdd, partition),
+            BlockId::MapOutput { shuffle, map } => match self.replay.shuffle(shuffle) {
                 Some(shuffle) => format!("the shuffle file of {}", self.partition(shuffle.parent, map)),
                 None => format!("shuffle file {map}"),
             },
-            Data::Input { rdd, partition } => format!("a replica of split {partition} of {}", self.name(rdd)),
-            Data::Saved { rdd, partition } => format!("a saved copy of {}", self.partition(rdd, partition)),
-            Data::Output { partition, .. } => format!("a replica of output file {partition}"),
-            Data::Broadcast(_) => "a broadcast value".into(),
-            Data::Buckets(_) => "map output".into(),
-            Data::Message => "a message".into(),
-            Data::Spill => "spilled records".into(),
+            BlockId::Input { rdd, partition } => format!("a replica of split {partition} of {}", self.name(rdd)),
+            BlockId::Saved { rdd, partition } => format!("a saved copy of {}", self.partition(rdd, partition)),
+            BlockId::Output { partition, .. } => format!("a replica of output file {partition}"),
+            BlockId::Broadcast(_) => "a broadcast value".into(),
+            BlockId::Buckets(_) => "map output".into(),
+            BlockId::Message => "a message".into(),
+            BlockId::Spill => "spilled records".into(),
         }
     }
 

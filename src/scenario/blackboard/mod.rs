@@ -4,7 +4,7 @@ mod perform;
 
 use foldhash::HashMap;
 
-use super::{Draft, Mistake, keys, program::size, tree::Node};
+use super::{Diagnostic, Draft, keys, program::size, tree::Node};
 use crate::{
     trace::{SourceFile, StorageLevel},
     units::Bytes,
@@ -131,7 +131,7 @@ impl Blackboard {
         self.source.clone()
     }
 
-    pub(super) fn read(root: &Node, draft: &Draft) -> Result<Self, Mistake> {
+    pub(super) fn read(root: &Node, draft: &Draft) -> Result<Self, Diagnostic> {
         let (tables, calls) = (root.each("rdd"), root.each("action"));
         if let Some(extra) = tables.get(MAX_TABLES).or(calls.get(MAX_TABLES)) {
             return Err(extra
@@ -181,7 +181,7 @@ impl Blackboard {
 }
 
 /// `counts` holds the partitions of each RDD so far, where the tables alone settle them.
-fn read_step(table: &Node, line: u32, names: &Names<'_>, counts: &mut Vec<Option<u32>>) -> Result<Step, Mistake> {
+fn read_step(table: &Node, line: u32, names: &Names<'_>, counts: &mut Vec<Option<u32>>) -> Result<Step, Diagnostic> {
     table.only("[[rdd]] key", keys::RDD)?;
     let parents = table.each("parents").iter().map(|parent| known(parent, names)).collect::<Result<Vec<_>, _>>()?;
     let named = table.read("operator", |name| spelt(name, "operator", &OPERATORS))?;
@@ -229,7 +229,7 @@ fn read_step(table: &Node, line: u32, names: &Names<'_>, counts: &mut Vec<Option
     })
 }
 
-fn known(name: &Node, names: &Names<'_>) -> Result<usize, Mistake> {
+fn known(name: &Node, names: &Names<'_>) -> Result<usize, Diagnostic> {
     let text = name.text()?;
     names.get(text).copied().ok_or_else(|| {
         let mut above: Vec<_> = names.iter().collect();
@@ -239,7 +239,7 @@ fn known(name: &Node, names: &Names<'_>) -> Result<usize, Mistake> {
 }
 
 /// Takes Python's spelling and Rust's: `reduceByKey` or `reduce_by_key`.
-fn spelt<T: Copy>(name: &Node, what: &str, choices: &[(&'static str, T)]) -> Result<(&'static str, T), Mistake> {
+fn spelt<T: Copy>(name: &Node, what: &str, choices: &[(&'static str, T)]) -> Result<(&'static str, T), Diagnostic> {
     let text = name.text()?;
     let plain = text.replace(['_', '-'], "");
     let found = choices.iter().find(|(known, _)| known.eq_ignore_ascii_case(&plain));

@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Action, Blackboard, Call, DEFAULT_PARTITIONS, Operator, Step};
 use crate::{
     api::{Context, Order, Partitioner, Partitioning, Rdd, Record, Result},
-    trace::Site,
+    trace::CallSite,
     units::Bytes,
 };
 
@@ -87,7 +87,7 @@ impl Blackboard {
         let widest = self.rdds.iter().filter_map(|step| step.partitions).max().unwrap_or(DEFAULT_PARTITIONS);
         let keys = (widest * 6).max(120);
         let file = std::sync::Arc::<str>::from(self.source.name.as_str());
-        let site = |line| Site { file: file.clone(), line, iteration: None };
+        let site = |line| CallSite { file: file.clone(), line, iteration: None };
         let mut drawn = Vec::new();
         let mut calls = self.actions.iter().peekable();
         for step in &self.rdds {

@@ -3,7 +3,7 @@
 use crate::{
     replay::{Node, PieceState, Replica, Status, story::Subject},
     scene::{Rect, canvas::Canvas, marks::Tiling, run::Run, theme::*},
-    trace::{Data, DropReason, Health},
+    trace::{BlockId, DropReason, Health},
 };
 
 /// How far back to look for blocks that a fault destroyed.
@@ -20,7 +20,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect, 
     let mut blocks: Vec<_> = replay.ever_in_memory(node, at).rev().take(RECENT_COPIES).filter(destroyed).collect();
     blocks.reverse();
     let lost = blocks.len();
-    blocks.extend(replay.in_memory(node, at).into_iter().filter(|copy| !matches!(copy.data, Data::Broadcast(_))));
+    blocks.extend(replay.in_memory(node, at).into_iter().filter(|copy| !matches!(copy.data, BlockId::Broadcast(_))));
     let names = blocks.iter().take(64).map(|copy| canvas.ink(SMALL).width(&run.data_name(copy.data)));
     let widest = names.fold(0.0, f32::max);
     let named =
@@ -60,14 +60,14 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect, 
     blocks.iter().zip(tiling.cells()).for_each(|(copy, chip)| draw_block(canvas, run, copy, chip));
 }
 
-fn partition_of(data: Data) -> Option<(crate::units::RddId, u32)> {
+fn partition_of(data: BlockId) -> Option<(crate::units::RddId, u32)> {
     match data {
-        Data::Block { rdd, partition } | Data::Saved { rdd, partition } => Some((rdd, partition)),
+        BlockId::Rdd { rdd, partition } | BlockId::Saved { rdd, partition } => Some((rdd, partition)),
         _ => None,
     }
 }
 
-fn state_of(run: &Run, data: Data) -> PieceState {
+fn state_of(run: &Run, data: BlockId) -> PieceState {
     let state = |(rdd, partition)| Some(run.replay.rdd(rdd)?.partitions.state(partition, run.at));
     partition_of(data).and_then(state).unwrap_or_default()
 }

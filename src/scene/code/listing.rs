@@ -8,7 +8,7 @@ use crate::{
         story::{Subject, blamed_lines},
     },
     scene::{Rect, Size, Stroke, canvas::Canvas, lineage::draw_strip, numbers::counted, run::Run, theme::*},
-    trace::{Site, SourceFile},
+    trace::{CallSite, SourceFile},
 };
 
 /// The height of a line in small type.
@@ -72,7 +72,7 @@ impl<'a> Listing<'a> {
                 area.take_top(GAP);
                 continue;
             }
-            let here = Site { file: file.clone(), line: number, iteration: None };
+            let here = CallSite { file: file.clone(), line: number, iteration: None };
             let (mut row, blamed) = (area.take_top(height), self.blamed.contains(&number));
             if blamed || site.is_some_and(|site| (&site.file, site.line) == (&file, number)) {
                 canvas.fill(row, 4.0, if blamed { canvas.palette.dead } else { canvas.palette.highlight });

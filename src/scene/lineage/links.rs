@@ -21,7 +21,7 @@ use crate::{
         shuffle::sends_nothing,
         theme::*,
     },
-    trace::{Data, Phase},
+    trace::{BlockId, Phase},
     units::ShuffleId,
 };
 
@@ -67,7 +67,7 @@ fn fetched_folds(run: &Run) -> Vec<(usize, ShuffleId)> {
         tasks.iter().filter_map(|task| task.phase_at(run.at)).filter(|(phase, _)| phase.phase == Phase::Fetch);
     let ends = fetches.map(|(phase, _)| replay.flows(phase.start)).flat_map(|flows| [flows.first(), flows.last()]);
     let mut shuffles: Vec<_> =
-        ends.flatten().filter_map(|flow| if let Data::Buckets(id) = flow.data { Some(id) } else { None }).collect();
+        ends.flatten().filter_map(|flow| if let BlockId::Buckets(id) = flow.data { Some(id) } else { None }).collect();
     shuffles.extend(run.captioned.as_ref().and_then(|it| it.shuffle).filter(|_| run.tells(BeatKind::Shuffle)));
     shuffles.sort();
     shuffles.dedup();

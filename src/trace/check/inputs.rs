@@ -17,9 +17,9 @@ pub struct Inputs<'t> {
     /// Phases and transfers that set out to read what was not there, and the flow that does.
     doomed: HashMap<EventId, &'t Flow>,
     /// Files that have been read from each node's disk.
-    paged: HashSet<(Data, NodeId)>,
+    paged: HashSet<(BlockId, NodeId)>,
     /// What has reached each running task.
-    received: HashMap<TaskId, HashMap<Data, Bytes>>,
+    received: HashMap<TaskId, HashMap<BlockId, Bytes>>,
 }
 
 #[derive(Default)]
@@ -45,9 +45,9 @@ impl<'t> Inputs<'t> {
         | EventKind::TaskEnded { task, .. } = kind
         {
             let here = Place::Memory(world.task(*task).info.node);
-            for flow in flows.iter().filter(|flow| flow.to == here && flow.data != Data::Message) {
+            for flow in flows.iter().filter(|flow| flow.to == here && flow.data != BlockId::Message) {
                 *self.received.entry(*task).or_default().entry(flow.data).or_default() += flow.bytes;
-                if let (Data::Input { .. } | Data::Saved { .. }, Place::Disk(node)) = (flow.data, flow.from) {
+                if let (BlockId::Input { .. } | BlockId::Saved { .. }, Place::Disk(node)) = (flow.data, flow.from) {
                     self.paged.insert((flow.data, node));
                 }
             }
@@ -61,7 +61,7 @@ impl<'t> Inputs<'t> {
     fn follow(&mut self, world: &World<'t>, id: EventId, kind: &'t EventKind) -> Verdict {
         use EventKind::*;
         match *kind {
-            Stored { node, data: data @ Data::MapOutput { shuffle, map }, medium, .. }
+            Stored { node, data: data @ BlockId::MapOutput { shuffle, map }, medium, .. }
                 if world.copy(data, node, medium).is_none() =>
             {
                 *self.outputs.entry((shuffle, node)).or_default() += 1;
@@ -71,7 +71,7 @@ impl<'t> Inputs<'t> {
                     Some(history) => drop(history.last_dropped.map(|(when, _)| state.gone.remove(&(when, map)))),
                 }
             }
-            Dropped { node, data: data @ Data::MapOutput { shuffle, map }, medium, .. }
+            Dropped { node, data: data @ BlockId::MapOutput { shuffle, map }, medium, .. }
                 if world.copy(data, node, medium).is_some() =>
             {
                 *self.outputs.entry((shuffle, node)).or_default() -= 1;
@@ -114,7 +114,7 @@ impl<'t> Inputs<'t> {
             (Purpose::Eviction, &EventKind::Dropped { node, data, .. }, _) => {
                 data == first.data && first.from.node() == Some(node)
             }
-            (Purpose::Checkpoint, EventKind::TaskEnded { task, .. }, Data::Saved { rdd, partition }) => {
+            (Purpose::Checkpoint, EventKind::TaskEnded { task, .. }, BlockId::Saved { rdd, partition }) => {
                 first.from.node() == Some(world.task(*task).info.node) && world.in_hand(rdd, partition)
             }
             _ => false,
@@ -130,14 +130,14 @@ impl<'t> Inputs<'t> {
             Place::Memory(node) => (node, &[Medium::Memory, Medium::OffHeap, Medium::RamDisk]),
             Place::Disk(node) => (node, &[Medium::Disk]),
             Place::Unknown => return false,
-            Place::Driver => return matches!(flow.data, Data::Message | Data::Broadcast(_)),
-            Place::Many => return matches!(flow.data, Data::Buckets(_) | Data::Broadcast(_)),
+            Place::Driver => return matches!(flow.data, BlockId::Message | BlockId::Broadcast(_)),
+            Place::Many => return matches!(flow.data, BlockId::Buckets(_) | BlockId::Broadcast(_)),
         };
         let holds = |data| media.iter().any(|&medium| world.copy(data, node, medium).is_some());
         world.health(node) != Health::Down
             && match flow.data {
-                Data::Message | Data::Spill => true,
-                Data::Buckets(shuffle) => self.outputs.get(&(shuffle, node)).is_some_and(|&count| count > 0),
+                BlockId::Message | BlockId::Spill => true,
+                BlockId::Buckets(shuffle) => self.outputs.get(&(shuffle, node)).is_some_and(|&count| count > 0),
                 // The operating system may still have a file that was read from its disk.
                 data if self.paged.contains(&(data, node)) => {
                     holds(data) || world.copy(data, node, Medium::Disk).is_some()
@@ -154,8 +154,8 @@ impl<'t> Inputs<'t> {
         for &StepInfo { rdd, partition, origin, .. } in steps {
             let mut reduce = |shuffle| reducers.entry(shuffle).or_default().insert(partition);
             let needed = match origin {
-                Origin::Cached { .. } => Some(Data::Block { rdd, partition }),
-                Origin::Saved { .. } => Some(Data::Saved { rdd, partition }),
+                Origin::Cached { .. } => Some(BlockId::Rdd { rdd, partition }),
+                Origin::Saved { .. } => Some(BlockId::Saved { rdd, partition }),
                 Origin::Forwarded { shuffle } => {
                     reduce(shuffle);
                     None
@@ -166,7 +166,7 @@ impl<'t> Inputs<'t> {
                             reduce(shuffle);
                         }
                     }
-                    world.rdds[rdd.index()].input.map(|_| Data::Input { rdd, partition })
+                    world.rdds[rdd.index()].input.map(|_| BlockId::Input { rdd, partition })
                 }
             };
             if let Some(data) = needed {
@@ -177,7 +177,7 @@ impl<'t> Inputs<'t> {
         reducers.into_iter().try_for_each(|(shuffle, reducers)| self.has_fetched(world, task, shuffle, &reducers))
     }
 
-    fn amount(&self, task: TaskId, data: Data) -> Option<Bytes> {
+    fn amount(&self, task: TaskId, data: BlockId) -> Option<Bytes> {
         self.received.get(&task)?.get(&data).copied()
     }
 
@@ -198,7 +198,7 @@ impl<'t> Inputs<'t> {
             );
         }
         let due: Bytes = reducers.iter().filter_map(|&reducer| state.sizes.get(reducer as usize)).copied().sum();
-        let fetched = self.amount(task, Data::Buckets(shuffle)).unwrap_or_default();
+        let fetched = self.amount(task, BlockId::Buckets(shuffle)).unwrap_or_default();
         // Each map output's share is rounded to whole bytes.
         require!(
             fetched + Bytes(state.ever_written.into()) >= due,

@@ -53,7 +53,7 @@ impl<'t> Lifecycle<'t> {
                         require!(
                             self.answered.contains(&(*job, info.rdd, partition))
                                 || (self.saving.contains(job)
-                                    && world.history(Data::Saved { rdd: info.rdd, partition }).is_some()),
+                                    && world.history(BlockId::Saved { rdd: info.rdd, partition }).is_some()),
                             Lifecycle,
                             "job {job} succeeds, but no task finished its partition {partition}"
                         );

@@ -62,8 +62,8 @@ impl Repeats {
         let makes = |data| match data {
             _ if world.product(task) == Some(data) => true,
             // A Hadoop job keeps no map output, so a file that it wrote takes its maps again.
-            Data::Saved { rdd, .. } if world.feeds(task, rdd) => true,
-            Data::Block { rdd, partition } | Data::Saved { rdd, partition } => {
+            BlockId::Saved { rdd, .. } if world.feeds(task, rdd) => true,
+            BlockId::Rdd { rdd, partition } | BlockId::Saved { rdd, partition } => {
                 computed(steps).any(|step| step == (rdd, partition))
             }
             _ => false,
@@ -123,9 +123,9 @@ fn claim(why: Repeat) -> &'static str {
 /// Nothing that the task computes was at hand on a healthy node when it started.
 fn is_needed(world: &World, task: TaskId, steps: &[StepInfo]) -> Verdict {
     let state = world.task(task);
-    let kept =
-        computed(steps).flat_map(|(rdd, partition)| [Data::Block { rdd, partition }, Data::Saved { rdd, partition }]);
-    let output = world.product(task).filter(|data| matches!(data, Data::MapOutput { .. }));
+    let kept = computed(steps)
+        .flat_map(|(rdd, partition)| [BlockId::Rdd { rdd, partition }, BlockId::Saved { rdd, partition }]);
+    let output = world.product(task).filter(|data| matches!(data, BlockId::MapOutput { .. }));
     for data in kept.chain(output).filter(|_| world.health(state.info.node) == Health::Up) {
         let usable = |stored| stored < state.started && !is_draft(world, data, stored);
         let Some(history) = world.history(data).filter(|history| history.last_stored.is_some_and(usable)) else {
@@ -140,11 +140,11 @@ fn is_needed(world: &World, task: TaskId, steps: &[StepInfo]) -> Verdict {
 }
 
 /// Spark reads nothing of a checkpoint job's files until the job has succeeded and cut the lineage.
-fn is_draft(world: &World, data: Data, stored: EventId) -> bool {
+fn is_draft(world: &World, data: BlockId, stored: EventId) -> bool {
     let spark = matches!(world.kind(EventId(0)), EventKind::RunStarted(run) if !run.strategy.is_hadoop());
     let in_background = matches!(
         world.kind(world.cause(world.cause(stored))),
         EventKind::TransferStarted { purpose: Purpose::Checkpoint, .. }
     );
-    matches!(data, Data::Saved { .. }) && spark && !in_background
+    matches!(data, BlockId::Saved { .. }) && spark && !in_background
 }

@@ -154,7 +154,7 @@ impl Known {
             TaskEnded { task, .. } => self.task(*task),
             Sampled { rdd, partition, .. } => self.partition(*rdd, *partition),
             Bucketed(dealt) => {
-                self.data(Data::MapOutput { shuffle: dealt.shuffle, map: dealt.map })?;
+                self.data(BlockId::MapOutput { shuffle: dealt.shuffle, map: dealt.map })?;
                 let (_, reducers) = self.shuffle(dealt.shuffle)?;
                 dealt.buckets.iter().try_for_each(|bucket| exists("reducer", bucket.reducer, reducers as usize))
             }
@@ -162,7 +162,9 @@ impl Known {
                 at_most("reducers", reducers.len() as u64, self.shuffle(*shuffle)?.1.into())
             }
             Stored { node, data, .. } | Dropped { node, data, .. } | NotAdmitted { node, data, .. } => match data {
-                Data::Buckets(_) | Data::Message | Data::Spill => Err("this kind of data appears only in flows".into()),
+                BlockId::Buckets(_) | BlockId::Message | BlockId::Spill => {
+                    Err("this kind of data appears only in flows".into())
+                }
                 _ => self.node(*node).and(self.data(*data)),
             },
             ExecutionMemory { node, .. }
@@ -273,16 +275,16 @@ impl Known {
         })
     }
 
-    fn data(&self, data: Data) -> Fit {
+    fn data(&self, data: BlockId) -> Fit {
         match data {
-            Data::Block { rdd, partition } | Data::Input { rdd, partition } | Data::Saved { rdd, partition } => {
+            BlockId::Rdd { rdd, partition } | BlockId::Input { rdd, partition } | BlockId::Saved { rdd, partition } => {
                 self.partition(rdd, partition)
             }
-            Data::MapOutput { shuffle, map } => exists("map task", map, self.shuffle(shuffle)?.0 as usize),
-            Data::Output { job, partition } => part_of("job", job.0, partition, &self.jobs),
-            Data::Broadcast(broadcast) => exists("broadcast", broadcast.0, self.broadcasts),
-            Data::Buckets(shuffle) => self.shuffle(shuffle).map(drop),
-            Data::Message | Data::Spill => Ok(()),
+            BlockId::MapOutput { shuffle, map } => exists("map task", map, self.shuffle(shuffle)?.0 as usize),
+            BlockId::Output { job, partition } => part_of("job", job.0, partition, &self.jobs),
+            BlockId::Broadcast(broadcast) => exists("broadcast", broadcast.0, self.broadcasts),
+            BlockId::Buckets(shuffle) => self.shuffle(shuffle).map(drop),
+            BlockId::Message | BlockId::Spill => Ok(()),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::{trace::*, units::*};
 pub struct Stores {
     rooms: Vec<Room>,
     /// Copies that are on their way to a disk, or lie on the disk of a machine that is down.
-    set_aside: HashSet<(Data, NodeId)>,
+    set_aside: HashSet<(BlockId, NodeId)>,
     /// Nodes that died or shrank in this instant.
     suspects: Vec<NodeId>,
 }
@@ -27,8 +27,8 @@ struct Room {
 }
 
 /// The replicated file system's share of a disk outlives a crash.
-fn durable(data: Data, medium: Medium) -> bool {
-    medium == Medium::Disk && matches!(data, Data::Input { .. } | Data::Saved { .. } | Data::Output { .. })
+fn durable(data: BlockId, medium: Medium) -> bool {
+    medium == Medium::Disk && matches!(data, BlockId::Input { .. } | BlockId::Saved { .. } | BlockId::Output { .. })
 }
 
 fn in_executor(medium: Medium) -> bool {
@@ -128,7 +128,7 @@ impl Stores {
         Ok(())
     }
 
-    fn may_appear(&mut self, world: &World, id: EventId, data: Data, node: NodeId, medium: Medium) -> Verdict {
+    fn may_appear(&mut self, world: &World, id: EventId, data: BlockId, node: NodeId, medium: Medium) -> Verdict {
         let alive = match world.health(node) {
             Health::Down => false,
             Health::ExecutorDown => !in_executor(medium),
@@ -137,8 +137,10 @@ impl Stores {
         require!(alive, DeadNode, "node {node} is dead, but stores {}", world.name(data));
         let was_here = medium == Medium::Disk && self.set_aside.remove(&(data, node));
         let made = match data {
-            Data::Block { rdd, partition } | Data::Saved { rdd, partition } => world.in_hand(rdd, partition),
-            Data::MapOutput { shuffle, map } => world.mapped.get(&shuffle).is_some_and(|&rdd| world.in_hand(rdd, map)),
+            BlockId::Rdd { rdd, partition } | BlockId::Saved { rdd, partition } => world.in_hand(rdd, partition),
+            BlockId::MapOutput { shuffle, map } => {
+                world.mapped.get(&shuffle).is_some_and(|&rdd| world.in_hand(rdd, map))
+            }
             _ => true,
         };
         let brought = world.arrivals(world.cause(id)).map_or(&[][..], |(_, flows)| flows);

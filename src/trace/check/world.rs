@@ -23,8 +23,8 @@ pub struct World<'t> {
     in_hand: HashMap<(RddId, u32), u32>,
     /// Tasks that have ended in this instant. What they made may still be told.
     leaving: Vec<TaskId>,
-    copies: HashMap<(Data, NodeId, Medium), Bytes>,
-    histories: HashMap<Data, History>,
+    copies: HashMap<(BlockId, NodeId, Medium), Bytes>,
+    histories: HashMap<BlockId, History>,
 }
 
 pub struct Node<'t> {
@@ -92,7 +92,7 @@ impl<'t> World<'t> {
                 let history = self.histories.entry(data).or_default();
                 history.last_stored = Some(id);
                 // A broadcast is on every node, and nothing asks where.
-                if fresh && !matches!(data, Data::Broadcast(_)) {
+                if fresh && !matches!(data, BlockId::Broadcast(_)) {
                     history.holders.push(node);
                 }
             }
@@ -159,11 +159,11 @@ impl<'t> World<'t> {
     }
 
     /// What the task exists to leave behind, unless that is a result for the driver.
-    pub fn product(&self, task: TaskId) -> Option<Data> {
+    pub fn product(&self, task: TaskId) -> Option<BlockId> {
         let (stage, partition) = (self.stage_of(task), self.task(task).info.partition);
         match stage.kind {
-            StageKind::Map { shuffle } => Some(Data::MapOutput { shuffle, map: partition }),
-            StageKind::Save => Some(Data::Saved { rdd: stage.rdd, partition }),
+            StageKind::Map { shuffle } => Some(BlockId::MapOutput { shuffle, map: partition }),
+            StageKind::Save => Some(BlockId::Saved { rdd: stage.rdd, partition }),
             StageKind::Result | StageKind::Setup | StageKind::Cleanup => None,
         }
     }
@@ -184,15 +184,15 @@ impl<'t> World<'t> {
         all.get(own..=own).unwrap_or_default()
     }
 
-    pub fn copy(&self, data: Data, node: NodeId, medium: Medium) -> Option<Bytes> {
+    pub fn copy(&self, data: BlockId, node: NodeId, medium: Medium) -> Option<Bytes> {
         self.copies.get(&(data, node, medium)).copied()
     }
 
-    pub fn history(&self, data: Data) -> Option<&History> {
+    pub fn history(&self, data: BlockId) -> Option<&History> {
         self.histories.get(&data)
     }
 
-    pub fn holders(&self, data: Data) -> &[NodeId] {
+    pub fn holders(&self, data: BlockId) -> &[NodeId] {
         self.history(data).map_or(&[], |history| &history.holders)
     }
 
@@ -218,17 +218,17 @@ impl<'t> World<'t> {
         format!("partition {partition} of RDD {rdd} ({})", info.name.as_ref().unwrap_or(&info.operator).escape_debug())
     }
 
-    pub fn name(&self, data: Data) -> String {
+    pub fn name(&self, data: BlockId) -> String {
         match data {
-            Data::Block { rdd, partition } => format!("the cached {}", self.partition_name(rdd, partition)),
-            Data::Input { rdd, partition } => format!("the input for {}", self.partition_name(rdd, partition)),
-            Data::Saved { rdd, partition } => format!("the saved {}", self.partition_name(rdd, partition)),
-            Data::MapOutput { shuffle, map } => format!("map output {map} of shuffle {shuffle}"),
-            Data::Output { job, partition } => format!("part {partition} of job {job}'s output"),
-            Data::Broadcast(broadcast) => format!("broadcast {broadcast}"),
-            Data::Buckets(shuffle) => format!("the output of shuffle {shuffle}"),
-            Data::Message => "a message".into(),
-            Data::Spill => "a spill".into(),
+            BlockId::Rdd { rdd, partition } => format!("the cached {}", self.partition_name(rdd, partition)),
+            BlockId::Input { rdd, partition } => format!("the input for {}", self.partition_name(rdd, partition)),
+            BlockId::Saved { rdd, partition } => format!("the saved {}", self.partition_name(rdd, partition)),
+            BlockId::MapOutput { shuffle, map } => format!("map output {map} of shuffle {shuffle}"),
+            BlockId::Output { job, partition } => format!("part {partition} of job {job}'s output"),
+            BlockId::Broadcast(broadcast) => format!("broadcast {broadcast}"),
+            BlockId::Buckets(shuffle) => format!("the output of shuffle {shuffle}"),
+            BlockId::Message => "a message".into(),
+            BlockId::Spill => "a spill".into(),
         }
     }
 }

@@ -106,11 +106,11 @@ impl App {
                 let why = "This link holds a Python program. Read it, and run it if you trust it.";
                 (why.to_owned(), Some(("Run the program", Command::Run)))
             }
-            Some(Stale::Mistake(mistake)) if self.document.is_none() => {
+            Some(Stale::Diagnostic(mistake)) if self.document.is_none() => {
                 (mistake.message.clone(), Some(("Open…", Command::Browse)))
             }
-            Some(Stale::Mistake(_)) if editing => ("The editor shows the error.".to_owned(), None),
-            Some(Stale::Mistake(mistake)) => {
+            Some(Stale::Diagnostic(_)) if editing => ("The editor shows the error.".to_owned(), None),
+            Some(Stale::Diagnostic(mistake)) => {
                 let last = mistake.message.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
                 (last.to_owned(), Some(("Show the error", Command::Toggle(Drawer::Editor))))
             }

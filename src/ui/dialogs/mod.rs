@@ -19,7 +19,7 @@ use super::{
     style::bold,
 };
 use crate::{
-    scenario::Mistake,
+    scenario::Diagnostic,
     scene::{Size, Theme},
 };
 
@@ -40,7 +40,7 @@ pub enum Dialog {
 }
 
 /// A mistake as one or two sentences, where there is no text to point at.
-pub fn in_a_line(mistake: &Mistake) -> String {
+pub fn in_a_line(mistake: &Diagnostic) -> String {
     mistake.help.iter().fold(mistake.message.clone(), |message, help| format!("{message}; {help}"))
 }
 
@@ -53,7 +53,7 @@ impl Dialog {
         Self::Lessons(lessons::Lessons::new(context, theme))
     }
 
-    pub fn cannot_open(path: &Path, mistake: &Mistake) -> Self {
+    pub fn cannot_open(path: &Path, mistake: &Diagnostic) -> Self {
         Self::Gallery(gallery::Gallery::new(FileForm::failed(path.to_owned(), in_a_line(mistake))))
     }
 

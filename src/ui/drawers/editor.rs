@@ -38,7 +38,7 @@ impl App {
     }
 
     fn line_of_mistake(&self) -> Option<u32> {
-        let Some(Stale::Mistake(mistake)) = &self.stale else { return None };
+        let Some(Stale::Diagnostic(mistake)) = &self.stale else { return None };
         let text = self.document.as_ref()?.text();
         mistake.place.as_ref().filter(|place| *place.source == *text).map(|place| place.line())
     }
@@ -46,7 +46,7 @@ impl App {
     /// What is wrong with the document: a mistake in it, or the error that its program ended with.
     fn error(&self) -> Option<String> {
         match &self.stale {
-            Some(Stale::Mistake(mistake)) => Some(match (self.line_of_mistake(), &mistake.place) {
+            Some(Stale::Diagnostic(mistake)) => Some(match (self.line_of_mistake(), &mistake.place) {
                 // It points at text that the editor does not show.
                 (None, Some(_)) => mistake.render(false),
                 (line, _) => {

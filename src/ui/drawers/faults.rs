@@ -4,7 +4,7 @@ use egui::{Button, ComboBox, DragValue, Ui};
 
 use crate::{
     replay::{Selection, story::Subject},
-    trace::{Data, FaultKind, FaultOption},
+    trace::{BlockId, FaultKind, FaultOption},
     ui::{App, command::Command, style::bold},
     units::{NodeId, SimSpan},
 };
@@ -94,7 +94,7 @@ impl App {
     /// Points a dropped block at the selected one.
     fn aimed(&self, kind: FaultKind) -> FaultKind {
         let selected = self.show.as_ref().zip(self.framing.selection.as_ref()).and_then(|(show, selection)| {
-            let (Subject::Copy { data: Data::Block { rdd, partition }, .. } | Subject::Partition { rdd, partition }) =
+            let (Subject::Copy { data: BlockId::Rdd { rdd, partition }, .. } | Subject::Partition { rdd, partition }) =
                 selection.subject
             else {
                 return None;

@@ -81,7 +81,7 @@ impl Converter<'_> {
         let known: HashMap<_, _> = tasks.filter_map(|task| Some((task.index, task.partition?))).collect();
         let taken: HashSet<_> = known.values().copied().collect();
         let is_done = |partition: &u32| match stage.kind {
-            StageKind::Map { shuffle } => self.stores.holds(Data::MapOutput { shuffle, map: *partition }),
+            StageKind::Map { shuffle } => self.stores.holds(BlockId::MapOutput { shuffle, map: *partition }),
             _ => self.finished.get(&stage.stage).is_some_and(|finished| finished.contains(partition)),
         };
         let all = self.info(stage.rdd).partitions;
@@ -97,7 +97,7 @@ impl Converter<'_> {
         let partitions = self.partitions(info, submitted);
         let cause = self.setback.filter(|_| attempt > 0).or(self.jobs.get(info.job.index()).copied())?;
         if let StageKind::Map { shuffle } = info.kind {
-            partitions.iter().for_each(|&map| self.write_off(Data::MapOutput { shuffle, map }, cause));
+            partitions.iter().for_each(|&map| self.write_off(BlockId::MapOutput { shuffle, map }, cause));
         }
         let event = self.record(cause, EventKind::StageSubmitted { stage, attempt, partitions });
         self.submissions.insert(index, event);

@@ -8,17 +8,17 @@ use smallvec::SmallVec;
 use super::{Converter, PROGRAM};
 use crate::{
     formats::spark::log::Block,
-    trace::{Data, DropReason, EventKind, Medium},
+    trace::{BlockId, DropReason, EventKind, Medium},
     units::{Bytes, EventId, RddId, ShuffleId},
 };
 
 #[derive(Default)]
 pub(super) struct Stores {
-    copies: HashMap<Data, SmallVec<[Held; 1]>>,
+    copies: HashMap<BlockId, SmallVec<[Held; 1]>>,
     /// What each executor holds.
-    shelves: HashMap<usize, BTreeSet<(Data, Medium)>>,
+    shelves: HashMap<usize, BTreeSet<(BlockId, Medium)>>,
     /// The event that took the last copy.
-    gone: HashMap<Data, (EventId, DropReason)>,
+    gone: HashMap<BlockId, (EventId, DropReason)>,
     /// How many outputs there are of each shuffle that ever had any.
     outputs: HashMap<ShuffleId, u32>,
 }
@@ -31,15 +31,15 @@ pub(super) struct Held {
 }
 
 impl Stores {
-    pub fn copies(&self, data: Data) -> &[Held] {
+    pub fn copies(&self, data: BlockId) -> &[Held] {
         self.copies.get(&data).map_or(&[], |copies| copies)
     }
 
-    pub fn holds(&self, data: Data) -> bool {
+    pub fn holds(&self, data: BlockId) -> bool {
         !self.copies(data).is_empty()
     }
 
-    pub fn gone(&self, data: Data) -> Option<(EventId, DropReason)> {
+    pub fn gone(&self, data: BlockId) -> Option<(EventId, DropReason)> {
         self.gone.get(&data).copied()
     }
 
@@ -47,20 +47,20 @@ impl Stores {
         self.outputs.get(&shuffle).copied()
     }
 
-    fn shelf(&self, executor: usize, from: Data) -> impl Iterator<Item = (Data, Medium)> {
+    fn shelf(&self, executor: usize, from: BlockId) -> impl Iterator<Item = (BlockId, Medium)> {
         self.shelves.get(&executor).into_iter().flat_map(move |shelf| shelf.range((from, Medium::Memory)..).copied())
     }
 }
 
-fn first_block(rdd: RddId) -> Data {
-    Data::Block { rdd, partition: 0 }
+fn first_block(rdd: RddId) -> BlockId {
+    BlockId::Rdd { rdd, partition: 0 }
 }
 
 impl Converter<'_> {
-    pub(super) fn store(&mut self, data: Data, held: Held, cause: EventId) -> Option<()> {
+    pub(super) fn store(&mut self, data: BlockId, held: Held, cause: EventId) -> Option<()> {
         let node = self.node(held.executor).filter(|node| node.gone.is_none())?.info.node;
         self.stores.shelves.entry(held.executor).or_default().insert((data, held.medium)).then_some(())?;
-        if let (Data::MapOutput { shuffle, .. }, false) = (data, self.stores.holds(data)) {
+        if let (BlockId::MapOutput { shuffle, .. }, false) = (data, self.stores.holds(data)) {
             *self.stores.outputs.entry(shuffle).or_default() += 1;
         }
         self.stores.copies.entry(data).or_default().push(held);
@@ -72,7 +72,7 @@ impl Converter<'_> {
     fn drop_copy(
         &mut self,
         executor: usize,
-        (data, medium): (Data, Medium),
+        (data, medium): (BlockId, Medium),
         reason: DropReason,
         cause: EventId,
     ) -> Option<()> {
@@ -80,12 +80,12 @@ impl Converter<'_> {
         self.stores.copies.get_mut(&data)?.retain(|held| (held.executor, held.medium) != (executor, medium));
         let node = self.node(executor)?.info.node;
         let dropped = self.record(cause, EventKind::Dropped { node, data, medium, reason });
-        if let (Data::MapOutput { .. }, DropReason::Lost) = (data, reason) {
+        if let (BlockId::MapOutput { .. }, DropReason::Lost) = (data, reason) {
             self.nodes[executor].as_mut()?.lost_output = Some(dropped);
         }
         if !self.stores.holds(data) {
             self.stores.gone.insert(data, (dropped, reason));
-            if let Data::MapOutput { shuffle, .. } = data {
+            if let BlockId::MapOutput { shuffle, .. } = data {
                 *self.stores.outputs.get_mut(&shuffle)? -= 1;
             }
         }
@@ -94,7 +94,7 @@ impl Converter<'_> {
 
     pub(super) fn update_block(&mut self, block: &Block) -> Option<()> {
         let &Block { executor, rdd, partition, ref copies } = block;
-        let (data, persisted) = (Data::Block { rdd, partition }, self.rdds.get(rdd.index())?.persisted);
+        let (data, persisted) = (BlockId::Rdd { rdd, partition }, self.rdds.get(rdd.index())?.persisted);
         let running = self.node(executor)?.running.values().next_back();
         let cause = running.map_or(PROGRAM, |task| task.plan);
         for medium in [Medium::Memory, Medium::OffHeap, Medium::Disk] {
@@ -116,7 +116,7 @@ impl Converter<'_> {
         self.rdds.get_mut(rdd.index())?.persisted = false;
         let cause = self.record(PROGRAM, EventKind::Unpersisted { rdd });
         for executor in 0..self.nodes.len() {
-            let is_own = |(data, _): &(Data, _)| matches!(data, Data::Block { rdd: own, .. } if *own == rdd);
+            let is_own = |(data, _): &(BlockId, _)| matches!(data, BlockId::Rdd { rdd: own, .. } if *own == rdd);
             for copy in Vec::from_iter(self.stores.shelf(executor, first_block(rdd)).take_while(is_own)) {
                 self.drop_copy(executor, copy, DropReason::Unpersisted, cause);
             }
@@ -126,13 +126,13 @@ impl Converter<'_> {
 
     pub(super) fn lose(&mut self, executor: usize, with_outputs: bool, cause: EventId) {
         let held = self.stores.shelf(executor, first_block(RddId(0)));
-        for copy in Vec::from_iter(held.filter(|(data, _)| with_outputs || matches!(data, Data::Block { .. }))) {
+        for copy in Vec::from_iter(held.filter(|(data, _)| with_outputs || matches!(data, BlockId::Rdd { .. }))) {
             self.drop_copy(executor, copy, DropReason::Lost, cause);
         }
     }
 
     /// A stage runs only for map output that the driver no longer has.
-    pub(super) fn write_off(&mut self, data: Data, cause: EventId) {
+    pub(super) fn write_off(&mut self, data: BlockId, cause: EventId) {
         for Held { executor, medium, .. } in self.stores.copies(data).to_vec() {
             let (reason, cause) = match self.node(executor).and_then(|node| node.gone) {
                 Some(death) => (DropReason::Lost, death),

@@ -37,7 +37,7 @@ struct Plan {
     steps: Vec<StepInfo>,
     blocks: Vec<Flow>,
     /// Where the rest of its input comes from.
-    source: Option<Data>,
+    source: Option<BlockId>,
     shuffle: Option<ShuffleId>,
     repeats: Option<(Repeat, EventId)>,
 }
@@ -78,7 +78,7 @@ impl<'l> Converter<'l> {
         let (&Task { retry, slot, speculative, .. }, attempt) = (task, *attempt);
         let mut plan = self.plan(task, stage.rdd, partition, node);
         // Spark also logs PROCESS_LOCAL for a task that prefers no place.
-        let reads_cache = !plan.blocks.is_empty() || matches!(plan.source, Some(Data::Block { .. }));
+        let reads_cache = !plan.blocks.is_empty() || matches!(plan.source, Some(BlockId::Rdd { .. }));
         let locality = match task.locality {
             Locality::ProcessLocal if !reads_cache => Locality::NoPreference,
             locality => locality,
@@ -98,7 +98,7 @@ impl<'l> Converter<'l> {
         self.tasks.started += 1;
 
         if let StageKind::Map { shuffle } = stage.kind {
-            plan.repeat(self.why_gone(Data::MapOutput { shuffle, map: partition }));
+            plan.repeat(self.why_gone(BlockId::MapOutput { shuffle, map: partition }));
         }
         let earlier = self.tasks.attempts.insert((stage.stage, partition), (Repeat::Speculation, started));
         plan.repeat(earlier.filter(|(repeat, _)| speculative == (*repeat == Repeat::Speculation)));
@@ -126,7 +126,7 @@ impl<'l> Converter<'l> {
         // Reading a block counts as input.
         let read_nothing = task.succeeded() && task.work.is_some_and(|work| work.input == Bytes::ZERO);
         while let Some((rdd, partition)) = open.pop_last() {
-            let (state, block) = (&self.rdds[rdd.index()], Data::Block { rdd, partition });
+            let (state, block) = (&self.rdds[rdd.index()], BlockId::Rdd { rdd, partition });
             let step = |origin| StepInfo { rdd, partition, origin, records: 0, weight: 1.0 };
             let copies = self.stores.copies(block).iter().filter(|held| !read_nothing || held.bytes == Bytes::ZERO);
             let copy = copies.min_by_key(|held| (held.executor != task.executor, held.medium));
@@ -143,7 +143,7 @@ impl<'l> Converter<'l> {
             let unseen = earlier.filter(|_| state.persisted && !self.log.holds_blocks);
             let death = unseen.and_then(|(_, executor)| self.node(executor)?.gone);
             if state.cut || unseen.is_some() && death.is_none() && !read_nothing {
-                plan.source = Some(if state.cut { Data::Saved { rdd, partition } } else { block });
+                plan.source = Some(if state.cut { BlockId::Saved { rdd, partition } } else { block });
                 continue;
             }
             plan.steps.push(step(Origin::Computed));
@@ -157,7 +157,7 @@ impl<'l> Converter<'l> {
                 }
             }
             if parents.is_empty() {
-                plan.source = Some(Data::Input { rdd, partition });
+                plan.source = Some(BlockId::Input { rdd, partition });
             }
             self.tasks.steps += parents.len() as u64;
         }
@@ -165,12 +165,12 @@ impl<'l> Converter<'l> {
         plan.steps.reverse();
         plan.steps.shrink_to_fit();
         // Behind a coalesce, the partitions are unknown but the bytes are not.
-        plan.source = plan.source.or(plan.blocks.is_empty().then_some(Data::Input { rdd, partition }));
+        plan.source = plan.source.or(plan.blocks.is_empty().then_some(BlockId::Input { rdd, partition }));
         plan.shuffle = plan.shuffle.or(self.log.stages[self.stage_of(task).stage.index()].inputs.first().copied());
         plan
     }
 
-    fn why_gone(&self, data: Data) -> Option<(Repeat, EventId)> {
+    fn why_gone(&self, data: BlockId) -> Option<(Repeat, EventId)> {
         match self.stores.gone(data)? {
             (event, DropReason::Lost) => Some((Repeat::Lost, event)),
             (event, DropReason::RolledBack) => Some((Repeat::RolledBack, event)),
@@ -186,19 +186,19 @@ impl<'l> Converter<'l> {
         let (running, node) = (state.running.get_mut(&index)?, state.info.node);
         let (memory, disk, partition) = (Place::Memory(node), Place::Disk(node), running.partition);
         let flow = |from, to, data, bytes| Flow { from, to, data, bytes };
-        let mut flows = match (phase, stage.kind, running.shuffle.map(Data::Buckets)) {
+        let mut flows = match (phase, stage.kind, running.shuffle.map(BlockId::Buckets)) {
             (Phase::Read, ..) => std::mem::take(&mut running.reads),
             (Phase::Fetch, _, Some(data)) => {
                 vec![flow(disk, memory, data, work.local), flow(Place::Many, memory, data, work.remote)]
             }
-            (Phase::Spill, ..) => vec![flow(memory, disk, Data::Spill, work.spilled)],
+            (Phase::Spill, ..) => vec![flow(memory, disk, BlockId::Spill, work.spilled)],
             (Phase::Write, StageKind::Map { shuffle }, _) => {
-                vec![flow(memory, disk, Data::MapOutput { shuffle, map: partition }, work.shuffled)]
+                vec![flow(memory, disk, BlockId::MapOutput { shuffle, map: partition }, work.shuffled)]
             }
             (Phase::Write, ..) if stage.rdd == self.log.jobs[stage.job.index()].info.rdd => {
-                vec![flow(memory, Place::Unknown, Data::Output { job: stage.job, partition }, work.output)]
+                vec![flow(memory, Place::Unknown, BlockId::Output { job: stage.job, partition }, work.output)]
             }
-            (Phase::Report, StageKind::Result, _) => vec![flow(memory, Place::Driver, Data::Message, work.result)],
+            (Phase::Report, StageKind::Result, _) => vec![flow(memory, Place::Driver, BlockId::Message, work.result)],
             _ => Vec::new(),
         };
         flows.retain(|flow| flow.bytes > Bytes::ZERO);
@@ -244,7 +244,7 @@ impl<'l> Converter<'l> {
             StageKind::Map { shuffle } => {
                 let bytes = task.work.map_or(Bytes::ZERO, |work| work.shuffled);
                 let held = Held { executor: task.executor, medium: Medium::Disk, bytes };
-                self.store(Data::MapOutput { shuffle, map: partition }, held, ended)
+                self.store(BlockId::MapOutput { shuffle, map: partition }, held, ended)
             }
             _ => self.finished.entry(stage.stage).or_default().insert(partition).then_some(()),
         }

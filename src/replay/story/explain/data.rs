@@ -145,9 +145,9 @@ impl Inquiry<'_> {
         self.title(format!("Partition {partition} of {}", teller.full_name(id)));
         let state = rdd.partitions.state(partition, at);
         let forms = [
-            Data::Block { rdd: id, partition },
-            Data::Saved { rdd: id, partition },
-            Data::Input { rdd: id, partition },
+            BlockId::Rdd { rdd: id, partition },
+            BlockId::Saved { rdd: id, partition },
+            BlockId::Input { rdd: id, partition },
         ];
         let copies: Vec<_> = forms.iter().flat_map(|data| self.replay.copies_of(*data)).collect();
         let holders = distinct(copies.iter().filter(|copy| copy.life.holds(at)).map(|copy| node(copy.node)));
@@ -192,7 +192,7 @@ impl Inquiry<'_> {
         Some(())
     }
 
-    fn last_refusal(&self, node: NodeId, data: Data) -> Option<crate::units::EventId> {
+    fn last_refusal(&self, node: NodeId, data: BlockId) -> Option<crate::units::EventId> {
         let incidents = self.replay.node(node)?.incidents_so_far(self.at);
         incidents.iter().rfind(|it| it.kind == IncidentKind::Refused && it.data == data).map(|it| it.stamp.event)
     }
@@ -241,7 +241,7 @@ impl Inquiry<'_> {
         Some(())
     }
 
-    pub(super) fn copy(&mut self, holder: NodeId, data: Data) -> Option<()> {
+    pub(super) fn copy(&mut self, holder: NodeId, data: BlockId) -> Option<()> {
         let at = self.at;
         let copies: Vec<_> = self.replay.copies_of(data).filter(|copy| copy.node == holder).collect();
         let refused = self.last_refusal(holder, data);
@@ -249,7 +249,7 @@ impl Inquiry<'_> {
             return None;
         }
         self.title(format!("On {}: {}", node(holder), self.teller.data(data)));
-        if let Data::Block { rdd, partition } = data {
+        if let BlockId::Rdd { rdd, partition } = data {
             self.answer.records = self.replay.sample(rdd, partition).unwrap_or_default().to_vec();
         }
         let Some(copy) = copies.iter().rfind(|copy| copy.life.holds(at)) else {
@@ -279,14 +279,16 @@ impl Inquiry<'_> {
     }
 
     /// What it means that one copy of `data` is not there.
-    pub(super) fn consequence(&mut self, data: Data) {
+    pub(super) fn consequence(&mut self, data: BlockId) {
         let others = self.replay.copies_of(data).filter(|copy| copy.life.holds(self.at));
         let others =
             distinct(others.map(|copy| format!("{} {}", place(copy.medium), format_args!("on {}", node(copy.node)))));
         match data {
             _ if !others.is_empty() => self.fact(format!("It is now {}.", list(&others, 3))),
-            Data::Block { .. } => self.fact("No node holds it, so the next task to need it must compute it."),
-            Data::MapOutput { .. } => self.fact("No node holds it, so its map task must rerun if a reducer needs it."),
+            BlockId::Rdd { .. } => self.fact("No node holds it, so the next task to need it must compute it."),
+            BlockId::MapOutput { .. } => {
+                self.fact("No node holds it, so its map task must rerun if a reducer needs it.")
+            }
             _ => self.fact("No node holds it."),
         }
     }
@@ -294,7 +296,7 @@ impl Inquiry<'_> {
     pub(super) fn line(&mut self, source: usize, line: u32) -> Option<()> {
         let (teller, file) = (self.teller, self.replay.run()?.sources.get(source)?);
         self.title(format!("Line {line} of {}", file.name));
-        let here = |site: &Site| site.line == line && *site.file == file.name;
+        let here = |site: &CallSite| site.line == line && *site.file == file.name;
         let rdds = self.replay.rdds_so_far(self.at).values().filter(|rdd| here(&rdd.info.site) && !rdd.info.internal);
         let rdds: Vec<_> = rdds.collect();
         let jobs: Vec<_> = self.replay.jobs_so_far(self.at).values().filter(|job| here(&job.info.site)).collect();

@@ -188,9 +188,9 @@ fn damage(teller: &Teller, fault: EventId) -> Damage {
         match event.kind {
             _ if event.cause != Some(fault) => continue,
             EventKind::Dropped { data, reason: DropReason::Lost, .. } => match data {
-                Data::Block { rdd, partition } => damage.blocks.push((rdd, partition)),
-                Data::MapOutput { .. } => damage.shuffle_files += 1,
-                Data::Broadcast(_) => continue,
+                BlockId::Rdd { rdd, partition } => damage.blocks.push((rdd, partition)),
+                BlockId::MapOutput { .. } => damage.shuffle_files += 1,
+                BlockId::Broadcast(_) => continue,
                 _ => damage.replicas += 1,
             },
             EventKind::TaskEnded { task, .. }

@@ -55,7 +55,7 @@ impl Desk<'_> {
             }
             TaskStarted(task) => self.first_wave(id, task),
             TaskEnded { task, outcome } => self.ending(id, *task, outcome),
-            &Stored { data: Data::Block { rdd, .. }, medium, .. } if self.fresh(place(medium), self.fold(rdd)) => {
+            &Stored { data: BlockId::Rdd { rdd, .. }, medium, .. } if self.fresh(place(medium), self.fold(rdd)) => {
                 let (name, level) = (teller.name(rdd), teller.replay.rdds[&rdd].level.last().flatten());
                 let wording = match medium {
                     Medium::Disk if level.is_some_and(|level| level.memory) => {
@@ -75,10 +75,10 @@ impl Desk<'_> {
                 let (who, what) = (node(at), teller.data(data));
                 let need = match (reason, teller.replay.newcomer(id)) {
                     (DropReason::EvictedForExecution, _) => " so that a task can aggregate".into(),
-                    (_, Some(Data::Block { rdd, .. })) if what.contains(&format!("of {} (", teller.name(rdd))) => {
+                    (_, Some(BlockId::Rdd { rdd, .. })) if what.contains(&format!("of {} (", teller.name(rdd))) => {
                         " for a later round".into()
                     }
-                    (_, Some(Data::Block { rdd, .. })) => format!(" to make room for {}", teller.name(rdd)),
+                    (_, Some(BlockId::Rdd { rdd, .. })) => format!(" to make room for {}", teller.name(rdd)),
                     _ => String::new(),
                 };
                 let wordings = [
@@ -101,7 +101,7 @@ impl Desk<'_> {
                 if self.fresh("transfer", *purpose as usize) =>
             {
                 let (weight, wording) = match (purpose, flows.first().map(|flow| flow.data)) {
-                    (Purpose::Checkpoint, Some(Data::Saved { rdd, .. })) => {
+                    (Purpose::Checkpoint, Some(BlockId::Saved { rdd, .. })) => {
                         (84, format!("A checkpoint of {} is written in the background.", teller.name(rdd)))
                     }
                     (Purpose::Checkpoint, _) => (84, "A checkpoint is written in the background.".into()),
@@ -167,7 +167,8 @@ impl Desk<'_> {
         if !self.fresh(topic, job.site.line as usize) {
             return;
         }
-        let (action, line) = (teller.on_line(&job.action, &Site::default()), teller.on_line(&job.action, &job.site));
+        let (action, line) =
+            (teller.on_line(&job.action, &CallSite::default()), teller.on_line(&job.action, &job.site));
         let all = many(teller.rdd(job.rdd).partitions, "partition");
         let size = match teller.strategy().is_hadoop() {
             true => teller.hadoop_jobs(job.job),
@@ -299,8 +300,8 @@ impl Desk<'_> {
         let Some(first) = flows.first() else { return };
         let copies = || flows.iter().filter(|flow| flow.data == first.data).count();
         match (phase, first.data) {
-            (Phase::Fetch, Data::Buckets(shuffle) | Data::MapOutput { shuffle, .. }) => self.shuffle(id, shuffle),
-            (Phase::Write, Data::Saved { rdd, .. }) if self.fresh("save", teller.task(task).stage.index()) => {
+            (Phase::Fetch, BlockId::Buckets(shuffle) | BlockId::MapOutput { shuffle, .. }) => self.shuffle(id, shuffle),
+            (Phase::Write, BlockId::Saved { rdd, .. }) if self.fresh("save", teller.task(task).stage.index()) => {
                 let (name, copies) = (teller.name(rdd), many(copies(), "copy"));
                 let wording = match first.to {
                     Place::Memory(_) => format!("{name} is converted, and saved in an in-memory file system."),
@@ -313,7 +314,7 @@ impl Desk<'_> {
             }
             (Phase::Write, _) => {
                 let replica = |flow: &&Flow| {
-                    matches!(flow.data, Data::Block { .. } | Data::MapOutput { .. }) && flow.crosses_network()
+                    matches!(flow.data, BlockId::Rdd { .. } | BlockId::MapOutput { .. }) && flow.crosses_network()
                 };
                 if flows.iter().any(|flow| replica(&flow)) && self.fresh("replica", 0) {
                     let wording = "A task is done only once a second node has a copy.".to_owned();

@@ -90,17 +90,17 @@ impl Place {
         pieces
     }
 
-    pub fn mistake(&self, message: impl Into<String>) -> Mistake {
-        Mistake { place: Some(self.clone()), ..Mistake::new(message) }
+    pub fn mistake(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { place: Some(self.clone()), ..Diagnostic::new(message) }
     }
 
-    /// As [`Mistake::explained`].
-    pub fn explained(&self, text: &str) -> Mistake {
-        Mistake { place: Some(self.clone()), ..Mistake::explained(text) }
+    /// As [`Diagnostic::explained`].
+    pub fn explained(&self, text: &str) -> Diagnostic {
+        Diagnostic { place: Some(self.clone()), ..Diagnostic::explained(text) }
     }
 
     /// `found` is not one of `known`, which are each a `what`.
-    pub fn unknown<S: AsRef<str>>(&self, what: &str, found: &str, known: impl IntoIterator<Item = S>) -> Mistake {
+    pub fn unknown<S: AsRef<str>>(&self, what: &str, found: &str, known: impl IntoIterator<Item = S>) -> Diagnostic {
         const MOST_LISTED: usize = 30;
         let known: Vec<_> = known.into_iter().collect();
         let names: Vec<_> = known.iter().map(AsRef::as_ref).collect();
@@ -116,7 +116,7 @@ impl Place {
     }
 
     /// The file that this place names could not be read.
-    pub fn unreadable(&self, path: &Path, error: &io::Error) -> Mistake {
+    pub fn unreadable(&self, path: &Path, error: &io::Error) -> Diagnostic {
         let shown = path.display();
         match error.kind() {
             io::ErrorKind::NotFound => {
@@ -139,13 +139,13 @@ impl Place {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Mistake {
+pub struct Diagnostic {
     pub message: String,
     pub help: Option<String>,
     pub place: Option<Place>,
 }
 
-impl Mistake {
+impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), help: None, place: None }
     }
@@ -178,13 +178,13 @@ impl Mistake {
     }
 }
 
-impl fmt::Display for Mistake {
+impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.render(false))
     }
 }
 
-impl std::error::Error for Mistake {}
+impl std::error::Error for Diagnostic {}
 
 /// The name that `found` is most likely a slip for: one a few edits away, or else the only one that it is part of.
 pub fn nearest<'a>(found: &str, names: &[&'a str]) -> Option<&'a str> {
