@@ -53,7 +53,7 @@ pub use stream::Records;
 pub use task::{charge, fail, print_from_task, task_context};
 
 pub use crate::rdd::{Growth, StorageLevel, TaskContext};
-use crate::{engine::JobError, rdd::splits::InputError};
+use crate::{disk::splits::InputError, engine::JobError};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -12,8 +12,8 @@ use super::{
     stream::{Fill, Meter, fill_from_chunks},
 };
 use crate::{
-    disk::Disk,
-    rdd::{Chunk, RddSpec, Source, SourceKind, splits},
+    disk::{Disk, splits},
+    rdd::{Chunk, RddSpec, Source, SourceKind},
     units::Bytes,
 };
 

@@ -1,4 +1,4 @@
-//! The one door to files: this computer's own, or in a browser, which has none, files kept in memory.
+//! All file access: this computer's files or, in a browser, files kept in memory.
 
 #[cfg(target_arch = "wasm32")]
 pub mod memory;
@@ -6,6 +6,7 @@ pub mod memory;
 mod programs;
 #[cfg(not(target_arch = "wasm32"))]
 mod real;
+pub mod splits;
 
 use std::{
     io::{self, Read, Seek, SeekFrom},
@@ -15,7 +16,7 @@ use std::{
 #[cfg(target_arch = "wasm32")]
 use memory as store;
 #[cfg(not(target_arch = "wasm32"))]
-pub use programs::{Room, locate, private_folder, variable};
+pub use programs::{TempProcess, locate, private_folder, variable};
 #[cfg(not(target_arch = "wasm32"))]
 use real as store;
 #[cfg(not(target_arch = "wasm32"))]

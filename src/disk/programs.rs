@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 /// Reads a process group's number, and waits for its input to close, which it does however rddlab ends.
 /// Then it asks the group to stop, kills it after `$1` tenths of a second, and removes the folder `$0`.
-const JANITOR: &str = r#"
+const REAPER: &str = r#"
 read -r group; read -r _
 if [ -n "$group" ]; then
     tenths=$1
@@ -61,21 +61,21 @@ pub fn private_folder(prefix: &str) -> io::Result<TempDir> {
 /// A private folder and one process, which both go when this is dropped.
 ///
 /// On Unix, so does all that the process started, and that even if rddlab is killed outright.
-pub struct Room {
+pub struct TempProcess {
     folder: TempDir,
-    guest: Option<Child>,
-    janitor: Option<Child>,
+    child: Option<Child>,
+    reaper: Option<Child>,
 }
 
-impl Room {
+impl TempProcess {
     /// `grace` is how long the process has to clear up after itself.
     pub fn new(prefix: &str, grace: Duration) -> io::Result<Self> {
         let folder = private_folder(prefix)?;
-        let mut janitor = Command::new("/bin/sh");
-        janitor.args(["-c", JANITOR]).arg(folder.path()).arg((grace.as_millis() / 100).to_string());
-        janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        let janitor = cfg!(unix).then(|| start_apart(&mut janitor)).transpose()?;
-        Ok(Self { folder, guest: None, janitor })
+        let mut reaper = Command::new("/bin/sh");
+        reaper.args(["-c", REAPER]).arg(folder.path()).arg((grace.as_millis() / 100).to_string());
+        reaper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        let reaper = cfg!(unix).then(|| spawn_in_own_group(&mut reaper)).transpose()?;
+        Ok(Self { folder, child: None, reaper })
     }
 
     pub fn path(&self) -> &Path {
@@ -83,30 +83,30 @@ impl Room {
     }
 
     pub fn start(&mut self, command: &mut Command) -> io::Result<&mut Child> {
-        let guest = self.guest.insert(start_apart(command)?);
-        if let Some(orders) = self.janitor.as_mut().and_then(|janitor| janitor.stdin.as_mut()) {
-            orders.write_all(format!("{}\n", guest.id()).as_bytes())?;
+        let child = self.child.insert(spawn_in_own_group(command)?);
+        if let Some(input) = self.reaper.as_mut().and_then(|reaper| reaper.stdin.as_mut()) {
+            input.write_all(format!("{}\n", child.id()).as_bytes())?;
         }
-        Ok(guest)
+        Ok(child)
     }
 }
 
-impl Drop for Room {
+impl Drop for TempProcess {
     fn drop(&mut self) {
-        if let Some(janitor) = &mut self.janitor {
-            drop(janitor.stdin.take());
-            while let Ok(None) = janitor.try_wait() {
-                // The janitor sees the guest go only once it has been waited for.
-                self.guest.as_mut().map(Child::try_wait);
+        if let Some(reaper) = &mut self.reaper {
+            drop(reaper.stdin.take());
+            while let Ok(None) = reaper.try_wait() {
+                // The reaper sees the child go only once it has been waited for.
+                self.child.as_mut().map(Child::try_wait);
                 thread::sleep(Duration::from_millis(1));
             }
         }
-        self.guest.as_mut().map(|guest| guest.kill().and_then(|()| guest.wait()));
+        self.child.as_mut().map(|child| child.kill().and_then(|()| child.wait()));
     }
 }
 
 /// In a process group of its own, which Ctrl-C does not reach.
-fn start_apart(command: &mut Command) -> io::Result<Child> {
+fn spawn_in_own_group(command: &mut Command) -> io::Result<Child> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     command.spawn()

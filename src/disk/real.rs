@@ -48,11 +48,11 @@ pub fn write_whole(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<
         let mut out = BufWriter::new(file);
         fill(&mut out).and_then(|()| out.flush())
     };
-    let Some((target, mut nameless)) = stand_in(path)? else { return fill(&File::create(path)?) };
+    let Some((target, mut unnamed)) = target_and_temp_file(path)? else { return fill(&File::create(path)?) };
     // Filling can take minutes, and a file with no name vanishes even if the process is killed meanwhile.
-    fill(&nameless).and_then(|()| nameless.rewind())?;
+    fill(&unnamed).and_then(|()| unnamed.rewind())?;
     let mut draft = tempfile::Builder::new().make_in(folder_of(&target), |name| File::create_new(name))?;
-    io::copy(&mut nameless, draft.as_file_mut())?;
+    io::copy(&mut unnamed, draft.as_file_mut())?;
     if let Ok(existing) = fs::metadata(&target) {
         draft.as_file().set_permissions(existing.permissions())?;
     }
@@ -62,11 +62,11 @@ pub fn write_whole(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<
 
 /// Whether [`write_whole`] could start. It changes nothing.
 pub fn can_write(path: &Path) -> io::Result<()> {
-    stand_in(path).map(drop)
+    target_and_temp_file(path).map(drop)
 }
 
-/// The file that `path` leads to, and a nameless one beside it. A pipe or a device has none: it is never replaced.
-fn stand_in(path: &Path) -> io::Result<Option<(PathBuf, File)>> {
+/// The file that `path` leads to, and a unnamed one beside it. A pipe or a device has none: it is never replaced.
+fn target_and_temp_file(path: &Path) -> io::Result<Option<(PathBuf, File)>> {
     match fs::metadata(path) {
         Ok(found) if !found.is_file() => return Ok(None),
         Ok(found) if found.permissions().readonly() => {
@@ -75,8 +75,8 @@ fn stand_in(path: &Path) -> io::Result<Option<(PathBuf, File)>> {
         _ => {}
     }
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let nameless = tempfile::tempfile_in(folder_of(&target))?;
-    Ok(Some((target, nameless)))
+    let unnamed = tempfile::tempfile_in(folder_of(&target))?;
+    Ok(Some((target, unnamed)))
 }
 
 fn folder_of(file: &Path) -> &Path {

@@ -3,7 +3,7 @@
 use std::{cmp::Ordering, collections::BTreeMap};
 
 use crate::{
-    rdd::splits,
+    disk::splits,
     replay::report::counted,
     scenario::{Diagnostic, ExpectedOutput, Place},
     trace::{EventKind, Trace},

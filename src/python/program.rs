@@ -114,7 +114,7 @@ fn join_cells(json: &[u8]) -> Result<(String, Vec<Cell>), serde_json::Error> {
             || cell.outputs.iter().any(|output| output["output_type"] == "error");
         lines.push(format!("# %% cell {}", cells.len() + 1));
         let start = lines.len();
-        lines.extend(crate::rdd::splits::lines(source.trim_end()).map(str::to_owned));
+        lines.extend(crate::disk::splits::lines(source.trim_end()).map(str::to_owned));
         cells.push(Cell { start, lines: lines.len() - start, may_fail });
         lines.push(String::new());
     }

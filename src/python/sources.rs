@@ -14,12 +14,12 @@ use super::{
     wire::Blob,
 };
 use crate::{
-    disk::plain,
-    engine::RunConfig,
-    rdd::{
-        Source, SourceKind,
-        splits::{self, Files, InputError, InputFile, Split},
+    disk::{
+        Files, plain,
+        splits::{self, InputError, InputFile, Split},
     },
+    engine::RunConfig,
+    rdd::{Source, SourceKind},
     units::Bytes,
 };
 

@@ -68,7 +68,7 @@ impl Submit {
 
 fn read_properties(path: &str) -> Result<BTreeMap<String, String>, String> {
     let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read {path}: {error}"))?;
-    let lines = crate::rdd::splits::lines(text.trim_start_matches('\u{feff}')).map(str::trim).zip(1..);
+    let lines = crate::disk::splits::lines(text.trim_start_matches('\u{feff}')).map(str::trim).zip(1..);
     let entries = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with(['#', '!'])).map(|(line, number)| {
         let apart = line.split_once([' ', '\t', '=', ':']);
         let (key, value) = apart.ok_or(format!("{path}:{number}: {line:?} has no value; write KEY VALUE"))?;

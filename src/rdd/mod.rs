@@ -6,7 +6,6 @@
 mod chunk;
 mod lineage;
 mod spec;
-pub mod splits;
 mod task;
 
 pub use chunk::{Chunk, Code};

@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    rdd::splits::{Disk, nearby},
+    disk::{Disk, splits::nearby},
     units::clipped,
 };
 

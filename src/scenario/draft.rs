@@ -15,9 +15,8 @@ use super::{
     tree::{Item, Node},
 };
 use crate::{
-    disk,
+    disk::{self, Disk, splits::nearby},
     python::Program,
-    rdd::splits::{Disk, nearby},
     trace::file,
     units::Bytes,
     workloads,

@@ -15,7 +15,7 @@ use super::{
     tree::{Item, Node},
 };
 use crate::{
-    rdd::splits::{self, Disk},
+    disk::{Disk, splits},
     units::{Bytes, SimSpan},
 };
 

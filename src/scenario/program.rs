@@ -10,13 +10,13 @@ use super::{
     tree::{Item, Node},
 };
 use crate::{
-    disk,
+    disk::{
+        self, Disk,
+        splits::{self, InputError},
+    },
     engine::{Limits, Settings},
     python::{self, Job},
-    rdd::{
-        Growth,
-        splits::{self, Disk, InputError},
-    },
+    rdd::Growth,
     units::Bytes,
     workloads::{self, Args, Workload},
 };

@@ -7,7 +7,10 @@ use std::{
 };
 
 use proptest::prelude::*;
-use rddlab::rdd::splits::{Disk, InputError, cut, lines, list};
+use rddlab::disk::{
+    Disk,
+    splits::{InputError, cut, lines, list},
+};
 use tempfile::TempDir;
 
 use crate::support::seeded;

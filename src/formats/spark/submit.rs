@@ -13,7 +13,7 @@ use std::{
 
 use super::{BLOCK_UPDATES, Log, convert::Witnessed, wire::Millis};
 use crate::{
-    disk::{Room, locate, variable},
+    disk::{TempProcess, locate, variable},
     formats::Error,
     trace::{SourceFile, Trace},
 };
@@ -101,12 +101,12 @@ impl Spark {
         output: &mut dyn FnMut(&[u8]),
         go_on: &dyn Fn() -> bool,
     ) -> Result<Option<Submitted>, SubmitError> {
-        let mut room = Room::new("rddlab-spark-", SHUTDOWN)?;
-        let (launcher, logs) = (room.path().join("rddlab_launch.py"), room.path().join("logs"));
+        let mut process = TempProcess::new("rddlab-spark-", SHUTDOWN)?;
+        let (launcher, logs) = (process.path().join("rddlab_launch.py"), process.path().join("logs"));
         fs::write(&launcher, include_str!("launch.py"))?;
         fs::create_dir(&logs)?;
         let mut command = self.command(&submission, &launcher, &logs)?;
-        let spark = room.start(command.stdin(Stdio::null()).stdout(Stdio::piped()))?;
+        let spark = process.start(command.stdin(Stdio::null()).stdout(Stdio::piped()))?;
         let Some((status, printed)) = watch(spark, output, go_on)? else { return Ok(None) };
 
         #[cfg(unix)]

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Submission;
 use crate::{
-    disk::Room,
+    disk::TempProcess,
     lab::{
         Halt, Lab,
         check::{Evidence, Needs},
@@ -62,7 +62,7 @@ struct User {
     /// The user's and the group's.
     #[cfg_attr(not(unix), expect(dead_code))]
     ids: (u32, u32),
-    home: Room,
+    home: TempProcess,
 }
 
 /// The other side: runs the paper on standard input in the current folder, and answers on standard output.
@@ -256,8 +256,8 @@ fn tidied(message: &str, room: &Path) -> String {
     format!("{}\n…\n{}", &message[..start], &message[end..])
 }
 
-fn room() -> io::Result<Room> {
-    Room::new("rddlab-marking-", Duration::ZERO)
+fn room() -> io::Result<TempProcess> {
+    TempProcess::new("rddlab-marking-", Duration::ZERO)
 }
 
 impl User {

@@ -5,10 +5,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use crate::{
-    disk::plain,
-    rdd::splits::{Disk, Entry, Files},
-};
+use crate::disk::{Disk, Entry, Files, plain};
 
 const GONE_MARKER: &str = "rddlab-gone";
 

@@ -8,7 +8,10 @@ use super::{
 };
 use crate::{
     api::{Context, Portable, Rdd, Record, Result, Text, fail, serialized_size},
-    rdd::splits::{self, Disk, InputError, InputFile, Split},
+    disk::{
+        Disk,
+        splits::{self, InputError, InputFile, Split},
+    },
     units::Bytes,
     workloads::Args,
 };

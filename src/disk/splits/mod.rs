@@ -13,7 +13,7 @@ pub use listing::{list, nearby};
 pub use reading::{Lines, Passages, lines};
 use serde::{Deserialize, Serialize};
 
-pub use crate::disk::{Disk, Entry, Files};
+use super::{Entry, Files};
 
 /// The last split of a file may be this much larger than the others.
 const SLOP: f64 = 1.1;
@@ -69,7 +69,7 @@ impl Codec {
 /// An empty file gets none, as Spark drops empty splits.
 ///
 /// ```
-/// use rddlab::rdd::splits::{InputFile, cut};
+/// use rddlab::disk::splits::{InputFile, cut};
 /// let file = InputFile { path: "ten-lines.txt".into(), bytes: 100 };
 /// assert_eq!(cut(&[file], 7, 1 << 27).count(), 8);
 /// ```

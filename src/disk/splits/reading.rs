@@ -104,7 +104,7 @@ impl Iterator for Passages {
 /// The lines of a text, without their breaks: LF, CR LF, or CR alone.
 ///
 /// ```
-/// let lines: Vec<_> = rddlab::rdd::splits::lines("a\r\nb\r\rc\n").collect();
+/// let lines: Vec<_> = rddlab::disk::splits::lines("a\r\nb\r\rc\n").collect();
 /// assert_eq!(lines, ["a", "b", "", "c"]);
 /// ```
 pub fn lines(text: &str) -> Lines<'_> {
