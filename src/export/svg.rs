@@ -37,6 +37,12 @@ fn write_shape(f: &mut Formatter, shape: &Shape) -> fmt::Result {
             hatch.lines().try_for_each(|line| path(&line).fmt(f))?;
             writeln!(f, r#""{}/>"#, paint(None, Some(hatch.stroke)))
         }
+        // A nested picture clips with no id, which could clash with that of another picture on the same page.
+        Shape::Clip(Some(rect)) => {
+            let [x, y, w, h] = [rect.x, rect.y, rect.w, rect.h].map(rounded);
+            writeln!(f, r#"<svg x="{x}" y="{y}" width="{w}" height="{h}" viewBox="{x} {y} {w} {h}">"#)
+        }
+        Shape::Clip(None) => writeln!(f, "</svg>"),
         Shape::Text(Text { text, at, align, font, color }) => {
             let anchor = match align {
                 Align::Left => "start",

@@ -1,35 +1,27 @@
 //! A moment of a replay to a display list. Every view and chart is drawn here, once.
 //!
 //! [`draw`] keeps no state and reads no clock, so scrubbing to a moment gives the picture that playing to it gives.
+//! Each view is one function, `fn draw(canvas: &mut Canvas, runs: &[Run], area: Rect)`, which `frame/compose.rs` calls.
 
-mod canvas;
 pub mod chart;
 mod cluster;
-mod code;
 mod compare;
-mod compose;
-mod emphasis;
-mod excerpt;
-mod geometry;
-mod heading;
-mod inspector;
+mod drawing;
+mod frame;
 mod lineage;
-mod list;
-mod marks;
-mod numbers;
-mod page;
-mod run;
+mod panels;
 mod shuffle;
-mod table;
-mod tables;
-mod text;
-pub mod theme;
 mod timeline;
 
 pub use compose::draw;
+pub use drawing::theme;
+use drawing::{canvas, geometry, list, marks, numbers, pane, table, text};
 pub use excerpt::Excerpt;
+use frame::{compose, emphasis, excerpt, heading, page, run};
 pub use geometry::{Curve, Point, Rect, Size, point, rect};
-pub use list::{Align, Hatch, Scene, Shape, Stroke, Target, Text, TimeAxis};
+pub use list::{Align, Hatch, Hint, Scene, Shape, Stroke, Target, Text, TimeAxis};
 pub use page::{Framing, Page, View};
+pub use pane::{Camera, Pane};
+use panels::{code, inspector, tables};
 pub use text::{Face, Font};
 pub use theme::{Color, Palette, Theme};

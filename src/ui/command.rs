@@ -113,7 +113,7 @@ impl App {
                 self.perform(Look(TABLES[next % TABLES.len()]));
             }
             ShowSweep => self.show_sweep(),
-            ToggleCompare if self.framing.view == View::Compare => self.perform(Look(View::Overview)),
+            ToggleCompare if self.framing.view == View::Compare => self.perform(Look(View::Data)),
             ToggleCompare => {
                 if self.own_runs == 1 && self.document.is_some() && !self.presenting {
                     self.drawer = Some(Drawer::Setup);

@@ -53,10 +53,9 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
     (
         "Look",
         keys! {
-            "1 to 7", "Choose a view":
-                Look(View::Overview) => PLAIN Num1, Look(View::Lineage) => PLAIN Num2, Look(View::Cluster) => PLAIN Num3,
-                Look(View::Shuffle) => PLAIN Num4, Look(View::Timeline) => PLAIN Num5, Look(View::Code) => PLAIN Num6,
-                Look(View::Compare) => PLAIN Num7;
+            "1 to 6", "Choose a view":
+                Look(View::Data) => PLAIN Num1, Look(View::Graph) => PLAIN Num2, Look(View::Memory) => PLAIN Num3,
+                Look(View::Timeline) => PLAIN Num4, Look(View::Compare) => PLAIN Num5, Look(View::Code) => PLAIN Num6;
             "8, 9", "Spark's tables, sweeps": NextTable => PLAIN Num8, ShowSweep => PLAIN Num9;
             "C", "Compare, or go back": ToggleCompare => PLAIN C;
             "R", "One run alone, or all": NextRun => PLAIN R;

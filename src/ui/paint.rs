@@ -17,6 +17,7 @@ pub fn scene(painter: &Painter, origin: Vec2, scene: &Scene) {
     let inside = |fill: Option<_>| fill.map(color).unwrap_or_default();
     let mut shapes = Vec::with_capacity(scene.shapes.len() + 1);
     shapes.push(egui::Shape::rect_filled(painter.clip_rect(), 0, color(scene.background)));
+    let mut clipped = painter.clone();
     for shape in &scene.shapes {
         match shape {
             Shape::Rect { rect, radius, fill, stroke } => {
@@ -47,9 +48,13 @@ pub fn scene(painter: &Painter, origin: Vec2, scene: &Scene) {
                 );
             }
             Shape::Text(text) => shapes.push(lettering(painter, at(&text.at), text)),
+            Shape::Clip(rect) => {
+                clipped.extend(shapes.drain(..));
+                clipped = painter.with_clip_rect(rect.map_or(painter.clip_rect(), |rect| place(origin, rect)));
+            }
         }
     }
-    painter.extend(shapes);
+    clipped.extend(shapes);
 }
 
 fn lettering(painter: &Painter, baseline: Pos2, text: &Text) -> egui::Shape {

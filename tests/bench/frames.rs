@@ -96,7 +96,7 @@ fn kill() -> bool {
             let (runs, ghosts) = (Vec::from_iter(&after), Vec::from_iter(before.iter().map(Some)));
             let story = Story::new(&runs);
             let cue = story.cue(&runs, story.screen_time(SimTime::from_seconds(seconds)));
-            scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &cue, View::Overview) })
+            scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &cue, View::Data) })
         };
         (0..PASSES).map(|_| timed(new_future).1).fold(Duration::MAX, Duration::min)
     });

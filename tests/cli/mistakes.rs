@@ -138,7 +138,7 @@ fn each_mistake_on_the_command_line_exits_2_with_its_fix() {
         ("sweep s.toml --vary seed=1..1000 --vary cluster.nodes=1..1000", "100000 runs"),
         ("sweep s.toml --vary seed=1 --plot plot.pdf", ".svg"),
         ("render s.toml --out picture.bmp", ".png"),
-        ("render s.toml --out p.png --view dag", "lineage"),
+        ("render s.toml --out p.png --view dag", "graph"),
     ] {
         assert_eq!(desk.run(line).exits(2).says(fix).out, "", "{line}");
     }

@@ -17,10 +17,10 @@ use crate::{
 #[test]
 fn scrubbing_to_a_moment_gives_the_picture_that_playing_to_it_gives() {
     let show = comparison();
-    let played: Vec<_> = (0..=20).map(|step| show.draw(&show.cue(f64::from(step) / 20.0), View::Overview)).collect();
+    let played: Vec<_> = (0..=20).map(|step| show.draw(&show.cue(f64::from(step) / 20.0), View::Data)).collect();
     let fresh = Show::of(show.runs.iter().map(|run| run.trace().clone()));
     for step in [17, 3, 20, 0, 11] {
-        assert!(fresh.draw(&fresh.cue(f64::from(step) / 20.0), View::Overview) == played[step as usize], "step {step}");
+        assert!(fresh.draw(&fresh.cue(f64::from(step) / 20.0), View::Data) == played[step as usize], "step {step}");
     }
     assert!(played[3] != played[11]);
 }
@@ -43,11 +43,11 @@ fn a_replay_that_grew_in_batches_draws_as_one_read_whole() {
 fn markup_and_other_scripts_stay_the_text_that_they_are() {
     let show = &gallery().iter().find(|(name, _)| *name == "odd words").unwrap().1;
     let draw = |view| show.draw_with(&show.cue(1.0), view, |page| page.framing.size = Size::new(2560.0, 720.0));
-    for view in [View::Lineage, View::Code] {
+    for view in [View::Graph, View::Code] {
         assert!(says(&draw(view), ODD_WORDS[0]), "{view}");
     }
     for word in &ODD_WORDS[..3] {
-        assert!(says(&draw(View::Shuffle), word), "{word}");
+        assert!(says(&draw(View::Data), word), "{word}");
     }
 }
 
@@ -58,6 +58,7 @@ fn assert_finite(scene: &scene::Scene) {
             Shape::Circle { center, radius, .. } => center.x + center.y + radius,
             Shape::Line { points, .. } | Shape::Polygon { points, .. } => points.iter().map(|p| p.x + p.y).sum(),
             Shape::Text(text) => text.at.x + text.at.y,
+            Shape::Clip(rect) => rect.map_or(0.0, |rect| rect.right() + rect.bottom()),
         };
         assert!(sum.is_finite(), "{shape:?}");
     }

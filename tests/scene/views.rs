@@ -26,7 +26,7 @@ fn rdds_drawn(scene: &Scene) -> usize {
 #[test]
 fn data_flows_left_to_right_through_stages_that_do_not_overlap() {
     let show = Show::of([Setup::on(3).run(branches)]);
-    let scene = show.draw(&show.cue(1.0), View::Lineage);
+    let scene = show.draw(&show.cue(1.0), View::Graph);
     let spot = |name| place(&scene, Subject::Rdd(show.rdd(name))).expect(name);
     for (parent, child) in [("A", "B"), ("C", "D"), ("D", "F"), ("E", "F"), ("B", "G"), ("F", "G")] {
         assert!(spot(parent).right() < spot(child).x, "{parent} lies left of {child}");
@@ -45,7 +45,7 @@ fn the_graph_grows_before_anything_runs_and_no_box_moves() {
     let show = Show::of([Setup::on(3).run(ranks(3, 3))]);
     let (edges, mut cue) = (show.rdd("edges"), show.cue(0.0));
     cue.seen[0] = show.runs[0].rdds[&edges].defined.event.index() + 2;
-    let (early, late) = (show.draw(&cue, View::Lineage), show.draw(&show.cue(1.0), View::Lineage));
+    let (early, late) = (show.draw(&cue, View::Graph), show.draw(&show.cue(1.0), View::Graph));
     assert!(rdds_drawn(&early) < rdds_drawn(&late) && says(&early, "nothing has run"));
     assert_eq!(place(&early, Subject::Stage(StageId(0))), None);
     assert_eq!(place(&early, Subject::Rdd(edges)).unwrap(), place(&late, Subject::Rdd(edges)).unwrap());
@@ -55,15 +55,15 @@ fn the_graph_grows_before_anything_runs_and_no_box_moves() {
 fn a_loop_is_drawn_once_until_it_is_unfolded() {
     let show = Show::of([Setup::on(3).run(ranks(3, 3))]);
     let shares = |scene: &Scene| scene.texts().filter(|text| text.text == "shares").count();
-    let folded = show.draw(&show.cue(1.0), View::Lineage);
+    let folded = show.draw(&show.cue(1.0), View::Graph);
     assert!(shares(&folded) == 1 && says(&folded, "× 3"));
-    assert!(shares(&show.draw_with(&show.cue(1.0), View::Lineage, |page| page.framing.unfolded = true)) > 1);
+    assert!(shares(&show.draw_with(&show.cue(1.0), View::Graph, |page| page.framing.unfolded = true)) > 1);
 }
 
 #[test]
 fn scrolling_reaches_both_ends_of_a_lineage_too_long_for_the_page() {
     let show = Show::of([Setup::on(3).run(chain)]);
-    let draw = |scroll| show.draw_with(&show.cue(1.0), View::Lineage, |page| page.framing.scroll = scroll);
+    let draw = |scroll| show.draw_with(&show.cue(1.0), View::Graph, |page| page.framing.scroll = scroll);
     assert!(says(&draw(0), "step299") && !says(&draw(0), "step0"));
     assert!(says(&draw(*draw(0).scroll_range.start()), "step0"));
 }
@@ -71,10 +71,10 @@ fn scrolling_reaches_both_ends_of_a_lineage_too_long_for_the_page() {
 #[test]
 fn a_second_action_shows_its_skipped_stage() {
     let show = Show::of([Setup::on(3).run(words(&["a", "b"]))]);
-    assert!(says(&show.draw(&show.cue(1.0), View::Lineage), "skipped"));
+    assert!(says(&show.draw(&show.cue(1.0), View::Graph), "skipped"));
     assert!(says(&show.draw(&show.cue(1.0), View::Stages), "Skipped: shuffle files on disk"));
     assert!(says(&show.draw(&show.cue(1.0), View::Jobs), "1/1 (1 skipped)"));
-    assert!(says(&show.draw(&show.cue(1.0), View::Shuffle), "cuts 24 records to 6"));
+    assert!(says(&show.draw(&show.cue(1.0), View::Data), "cuts 24 records to 6"));
 }
 
 #[test]
@@ -99,9 +99,7 @@ fn hatching_marks_the_recomputed_tasks_and_no_others() {
 fn compared_runs_share_one_axis_and_each_bar_spans_its_task() {
     let show = comparison();
     let middle = SimTime::ZERO + (show.runs[0].end() - SimTime::ZERO) * 0.5;
-    for (view, zoom) in
-        [(View::Overview, None), (View::Timeline, None), (View::Timeline, Some((middle, show.runs[0].end())))]
-    {
+    for (view, zoom) in [(View::Timeline, None), (View::Timeline, Some((middle, show.runs[0].end())))] {
         let scene = show.draw_with(&show.cue(1.0), view, |page| page.framing.zoom = zoom);
         let (axis, mut bars) = (scene.axis.unwrap(), [0; 2]);
         assert_eq!(axis.from, zoom.map_or(SimTime::ZERO, |(from, _)| from));
@@ -121,7 +119,7 @@ fn compared_runs_share_one_axis_and_each_bar_spans_its_task() {
 fn a_dead_node_is_named_among_six_thirty_or_a_thousand() {
     for (name, show) in &gallery()[..3] {
         let cue = show.cue_at(show.runs[0].faults[0].time + SimSpan::from_seconds(0.01));
-        for view in [View::Overview, View::Cluster, View::Timeline] {
+        for view in [View::Memory, View::Timeline] {
             let scene = show.draw(&cue, view);
             let named =
                 |text: &&scene::Text| text.text.split(' ').next() == Some("n2") && text.font.size < theme::CAPTION;
@@ -135,7 +133,7 @@ fn a_dead_node_is_named_among_six_thirty_or_a_thousand() {
 #[test]
 fn a_card_lists_its_blocks_in_the_order_of_eviction() {
     let show = Show::of([Setup::on(3).run(scans(9, 2))]);
-    let (scene, replay) = (show.draw(&show.cue(1.0), View::Cluster), &show.runs[0]);
+    let (scene, replay) = (show.draw(&show.cue(1.0), View::Memory), &show.runs[0]);
     let card = place(&scene, Subject::Node(NodeId(0))).unwrap();
     let chip = |data: BlockId| place(&scene, Subject::Copy { node: NodeId(0), data }).unwrap().center();
     let chips = Vec::from_iter(replay.in_memory(&replay.nodes[0], replay.latest()).iter().map(|copy| chip(copy.data)));
@@ -148,7 +146,7 @@ fn a_selected_partition_is_ringed_in_both_runs_and_explained() {
     let show = comparison();
     let subject = Subject::Partition { rdd: show.rdd("links"), partition: 1 };
     let scene = show
-        .draw_with(&show.cue(1.0), View::Lineage, |page| page.framing.selection = Some(Selection { run: 0, subject }));
+        .draw_with(&show.cue(1.0), View::Graph, |page| page.framing.selection = Some(Selection { run: 0, subject }));
     let (panel, _) = scene.inspector.unwrap();
     let cells =
         scene.targets.iter().filter(|target| target.selection.subject == subject && !target.rect.overlaps(panel));
@@ -194,7 +192,7 @@ fn with_reduced_motion_a_picture_is_still_while_the_clock_is() {
         let early = show.cue(f64::from(step) / 40.0);
         let late = rddlab::replay::story::Cue { elapsed: early.elapsed + 0.37, ..early.clone() };
         let differ = |reduced| {
-            let draw = |cue| show.draw_with(cue, View::Overview, |page| page.framing.reduced_motion = reduced);
+            let draw = |cue| show.draw_with(cue, View::Memory, |page| page.framing.reduced_motion = reduced);
             draw(&early) != draw(&late)
         };
         assert!(!differ(true), "step {step}");
@@ -206,7 +204,7 @@ fn with_reduced_motion_a_picture_is_still_while_the_clock_is() {
 #[test]
 fn views_without_machines_tell_of_a_crash_once_it_has_happened() {
     let show = Show::of([Setup::on(4).crash(2, Moment::Iteration(2)).run(scans(4, 3))]);
-    for view in [View::Lineage, View::Code, View::Compare] {
+    for view in [View::Graph, View::Code, View::Compare] {
         assert!(!says(&show.draw(&show.cue(0.0), view), "crashed"), "{view}");
         assert!(says(&show.draw(&show.cue(1.0), view), "n2 crashed at"), "{view}");
     }
@@ -225,7 +223,7 @@ fn a_loops_lineage_deepens_until_something_is_saved() {
 fn compared_shuffles_share_the_scale_of_their_bars() {
     let show =
         Show::of([&["a"][..], &["a very long word that never seems to end"]].map(|it| Setup::on(3).run(words(it))));
-    let scene = show.draw(&show.cue(1.0), View::Shuffle);
+    let scene = show.draw(&show.cue(1.0), View::Data);
     let bars = scene.shapes.iter().filter_map(|shape| match shape {
         Shape::Rect { rect, fill: Some(theme::NETWORK), .. } if rect.x > 900.0 => Some(rect.h),
         _ => None,

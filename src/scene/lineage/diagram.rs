@@ -5,7 +5,7 @@ use super::{
     layout::{Place, places},
 };
 use crate::scene::{
-    Rect, Size, View,
+    Rect, Size,
     canvas::{Canvas, Style},
     marks::Grid,
     point, rect,
@@ -189,8 +189,8 @@ impl<'a> Diagram<'a> {
             let columns = Columns::new(&graph, &places, &measures, roomy);
             (graph, places, rows, measures, columns)
         };
-        // Only a low strip or the overview merges away what the program named. The others scroll.
-        let brief = area.h < TALL_ROW || (run.page.framing.view == View::Overview && run.page.only.is_none());
+        // Only a low strip merges away what the program named. The others scroll.
+        let brief = area.h < TALL_ROW;
         let sparest = if brief { Detail::Essential } else { Detail::Named };
         let details =
             [Detail::Written, Detail::Named, Detail::Essential].into_iter().filter(|&detail| detail <= sparest);

@@ -58,7 +58,7 @@ fn space_plays_whichever_button_has_the_focus_but_not_while_typing() {
     window.0.get_by_label("Cluster").focus();
     window.settle();
     window.press(Key::Space);
-    assert_eq!((window.says("Pause"), window.app().framing().view), (true, View::Overview));
+    assert_eq!((window.says("Pause"), window.app().framing().view), (true, View::Data));
     window.press(Key::B);
     window.press(Key::E);
     window.0.get_by_label("Scenario text").focus();
@@ -141,7 +141,7 @@ fn a_click_selects_and_explains_and_the_selection_outlives_views_and_scrubbing()
 fn every_view_drawer_and_dialog_opens_by_keyboard_with_its_controls_labelled() {
     let mut window = Window::typed(TOTALS, "50%");
     let mut views = Vec::new();
-    let keys = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7].into_iter();
+    let keys = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6].into_iter();
     for key in keys.chain([Key::Num8; 4]) {
         window.press(key);
         views.push(window.app().framing().view);

@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
-use super::Size;
 use crate::replay::Activity;
+use crate::scene::Size;
 
 /// Red, green, blue and opacity, not premultiplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

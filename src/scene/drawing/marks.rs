@@ -1,7 +1,7 @@
 //! The marks that carry meaning, each with its cue besides colour, and the key that explains them.
 
-use super::{Color, Rect, Stroke, canvas::Canvas, point, rect, theme::*};
 use crate::replay::{Activity, PieceState, Status};
+use crate::scene::{Color, Rect, Stroke, canvas::Canvas, point, rect, theme::*};
 
 impl Canvas {
     pub fn tone(&self, color: Color, faded: bool) -> Color {
@@ -121,14 +121,14 @@ impl Canvas {
     }
 
     /// Data on its way.
-    pub fn traveller(&mut self, center: super::Point, fill: Color) {
+    pub fn traveller(&mut self, center: crate::scene::Point, fill: Color) {
         let body = Rect::around(center, 10.0, 10.0);
         self.shape(body, 2.0, Some(fill), Some(Stroke::new(OUTLINE, self.palette.ink)));
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Entry {
+pub(in crate::scene) enum Entry {
     Work(Activity),
     Piece(Status),
     /// Whether it was kept is unknown.
@@ -173,7 +173,7 @@ impl Entry {
 }
 
 /// As many entries as fit, from the left, in fewer words if not all do.
-pub(super) fn draw_key(canvas: &mut Canvas, entries: &[Entry], mut area: Rect) {
+pub(in crate::scene) fn draw_key(canvas: &mut Canvas, entries: &[Entry], mut area: Rect) {
     let style = canvas.quiet(SMALL);
     let brief = entries.iter().map(|entry| style.width(entry.name(false)) + MARGIN + SMALL).sum::<f32>() > area.w;
     for &entry in entries {
@@ -203,7 +203,7 @@ pub(super) fn draw_key(canvas: &mut Canvas, entries: &[Entry], mut area: Rect) {
 
 /// Equal cells in rows and columns.
 #[derive(Clone, Copy)]
-pub(super) struct Grid {
+pub(in crate::scene) struct Grid {
     pub area: Rect,
     pub columns: usize,
     pub rows: usize,
@@ -225,7 +225,7 @@ impl Grid {
 }
 
 /// Cells of one size that fill an area line by line.
-pub(super) struct Tiling {
+pub(in crate::scene) struct Tiling {
     area: Rect,
     size: (f32, f32),
     gap: f32,

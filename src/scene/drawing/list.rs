@@ -1,6 +1,6 @@
 //! The display list. Everything in it is in pixels and already cut to fit, so a painter decides nothing.
 
-use super::{Color, Font, Point, Rect, Size, point, rect};
+use crate::scene::{Color, Font, Pane, Point, Rect, Size, point, rect};
 use crate::{replay::Selection, units::SimTime};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -11,9 +11,13 @@ pub struct Scene {
     pub shapes: Vec<Shape>,
     /// From back to front, which is also the order of reading.
     pub targets: Vec<Target>,
+    /// From back to front.
+    pub hints: Vec<Hint>,
+    /// The drawings that pan and zoom.
+    pub panes: Vec<Pane>,
     /// The timeline, if the view has one.
     pub axis: Option<TimeAxis>,
-    /// The values of [`super::Framing::scroll`] that show something new.
+    /// The values of [`crate::scene::Framing::scroll`] that show something new.
     pub scroll_range: std::ops::RangeInclusive<i32>,
     /// The inspector's place if it is open, and the most that it can scroll.
     pub inspector: Option<(Rect, u32)>,
@@ -58,6 +62,8 @@ pub enum Shape {
     },
     Hatch(Hatch),
     Text(Text),
+    /// The shapes from here to the next `Clip` are cut to this rectangle, or are whole.
+    Clip(Option<Rect>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,6 +136,13 @@ pub struct Target {
     pub label: String,
 }
 
+/// Words that appear while the pointer is over a place that cannot be selected, such as what a term means.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hint {
+    pub rect: Rect,
+    pub text: String,
+}
+
 /// The one mapping between time and x.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TimeAxis {
@@ -156,15 +169,17 @@ impl TimeAxis {
 }
 
 impl Shape {
-    pub(super) fn scale(&mut self, by: f32) {
-        let moved = |p: &mut Point| *p = point(p.x * by, p.y * by);
+    /// Scales it, and then moves its origin to `to`.
+    pub(super) fn transform(&mut self, by: f32, to: Point) {
+        let moved = |p: &mut Point| *p = to.moved(p.x * by, p.y * by);
+        let placed = |rect: Rect| scaled(rect, by).moved(to.x, to.y);
         let widened = |stroke: &mut Stroke| {
             stroke.width *= by;
             stroke.dash = stroke.dash.map(|dash| dash * by);
         };
         match self {
             Self::Rect { rect, radius, stroke, .. } => {
-                (*rect, *radius) = (scaled(*rect, by), *radius * by);
+                (*rect, *radius) = (placed(*rect), *radius * by);
                 stroke.iter_mut().for_each(widened);
             }
             Self::Circle { center, radius, stroke, .. } => {
@@ -178,17 +193,18 @@ impl Shape {
             }
             Self::Polygon { points, .. } => points.iter_mut().for_each(moved),
             Self::Hatch(hatch) => {
-                (hatch.rect, hatch.pitch) = (scaled(hatch.rect, by), hatch.pitch * by);
+                (hatch.rect, hatch.pitch) = (placed(hatch.rect), hatch.pitch * by);
                 widened(&mut hatch.stroke);
             }
             Self::Text(text) => {
                 moved(&mut text.at);
                 text.font.size *= by;
             }
+            Self::Clip(rect) => *rect = rect.map(placed),
         }
     }
 }
 
-pub(super) fn scaled(r: Rect, by: f32) -> Rect {
+pub(in crate::scene) fn scaled(r: Rect, by: f32) -> Rect {
     rect(r.x * by, r.y * by, r.w * by, r.h * by)
 }

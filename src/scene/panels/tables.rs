@@ -1,6 +1,6 @@
 //! Jobs, stages, tasks and storage, in the words of Spark's UI.
 
-use super::{
+use crate::scene::{
     Rect,
     canvas::Canvas,
     run::Run,
@@ -30,7 +30,7 @@ fn last_line(text: &str) -> &str {
     text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default()
 }
 
-pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
+pub(in crate::scene) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
     const COLUMNS: [Column; 8] = [
         numbers("Job Id"),
         words("Description"),
@@ -95,7 +95,7 @@ pub(super) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
     });
 }
 
-pub(super) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) {
+pub(in crate::scene) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) {
     const COLUMNS: [Column; 10] = [
         numbers("Stage Id"),
         numbers("Job Id"),
@@ -154,7 +154,7 @@ pub(super) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) {
     });
 }
 
-pub(super) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
+pub(in crate::scene) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
     const COLUMNS: [Column; 10] = [
         numbers("Task ID"),
         numbers("Stage Id"),
@@ -225,7 +225,7 @@ fn remark(task: &Task, outcome: Option<&Outcome>) -> String {
     .to_owned()
 }
 
-pub(super) fn draw_storage(canvas: &mut Canvas, run: &Run, area: Rect) {
+pub(in crate::scene) fn draw_storage(canvas: &mut Canvas, run: &Run, area: Rect) {
     const COLUMNS: [Column; 7] = [
         numbers("ID"),
         words("RDD Name"),

@@ -1,6 +1,6 @@
 //! The panel that says what the selection is, shows its records, and follows it back to its cause.
 
-use super::{
+use crate::scene::{
     Rect, Stroke,
     canvas::{Canvas, Style},
     point,
@@ -12,7 +12,7 @@ use crate::{
     trace::About,
 };
 
-pub(super) const WIDTH: f32 = 368.0;
+pub(in crate::scene) const WIDTH: f32 = 368.0;
 
 const MOST_NOTES: usize = 8;
 
@@ -66,7 +66,7 @@ fn lay_out<'a>(
     lines
 }
 
-pub(super) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, panel: Rect) {
+pub(in crate::scene) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, panel: Rect) {
     let (mut explanation, palette) = (explain(run.replay, subject, run.at), canvas.palette);
     let about = match subject {
         Subject::Rdd(rdd) => Some(About::Rdd(rdd)),
@@ -102,7 +102,8 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, panel: Rect
             run.target(canvas, row, subject, words.to_owned());
             let dot = row.take_left(LINE).at(0.25, 0.5);
             if starts {
-                let above = previous.replace(dot).map(|above: super::Point| [point(above.x, above.y + 4.0), dot]);
+                let above =
+                    previous.replace(dot).map(|above: crate::scene::Point| [point(above.x, above.y + 4.0), dot]);
                 above.into_iter().for_each(|ends| canvas.line(ends, Stroke::new(OUTLINE, palette.line)));
                 canvas.circle(dot, 4.0, Some(palette.ink), None);
             }

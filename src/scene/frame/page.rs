@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{Size, Theme};
+use crate::scene::{Camera, Size, Theme};
 use crate::{
     replay::{Replay, Selection, report::Bill, story::Cue},
     units::{RddId, SimTime},
@@ -11,28 +11,34 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum View {
     #[default]
-    Overview,
-    Lineage,
-    Cluster,
-    Shuffle,
+    Data,
+    Graph,
+    Memory,
     Timeline,
-    Code,
     Compare,
+    /// The panel of code and output, with the whole page to itself.
+    Code,
     Jobs,
     Stages,
     Tasks,
     Storage,
 }
 
+/// Names that scenario files and links may hold, each with the view that now does its job.
+const FORMER_NAMES: [(&str, View); 4] =
+    [("overview", View::Data), ("shuffle", View::Data), ("lineage", View::Graph), ("cluster", View::Memory)];
+
 impl View {
-    pub const ALL: [Self; 11] = [
-        Self::Overview,
-        Self::Lineage,
-        Self::Cluster,
-        Self::Shuffle,
+    pub const TABS: [Self; 5] = [Self::Data, Self::Graph, Self::Memory, Self::Timeline, Self::Compare];
+    /// The tables of Spark's web UI.
+    pub const TABLES: [Self; 4] = [Self::Jobs, Self::Stages, Self::Tasks, Self::Storage];
+    pub const ALL: [Self; 10] = [
+        Self::Data,
+        Self::Graph,
+        Self::Memory,
         Self::Timeline,
-        Self::Code,
         Self::Compare,
+        Self::Code,
         Self::Jobs,
         Self::Stages,
         Self::Tasks,
@@ -41,18 +47,15 @@ impl View {
 
     /// For a tab or a menu.
     pub fn title(self) -> &'static str {
-        [
-            "Overview", "Lineage", "Cluster", "Shuffle", "Timeline", "Code", "Compare", "Jobs", "Stages", "Tasks",
-            "Storage",
-        ][self as usize]
+        ["Data", "Graph", "Memory", "Timeline", "Compare", "Code", "Jobs", "Stages", "Tasks", "Storage"][self as usize]
     }
 
     /// How many runs it shows at once.
     pub fn room_for_runs(self) -> usize {
         match self {
             Self::Compare => 7,
-            Self::Cluster | Self::Timeline => 3,
-            Self::Overview | Self::Lineage | Self::Shuffle | Self::Code => 2,
+            Self::Memory | Self::Timeline => 3,
+            Self::Data | Self::Graph | Self::Code => 2,
             Self::Jobs | Self::Stages | Self::Tasks | Self::Storage => 1,
         }
     }
@@ -68,7 +71,8 @@ impl fmt::Display for View {
 impl FromStr for View {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|view| view.title().eq_ignore_ascii_case(text)).ok_or_else(|| {
+        let mut names = Self::ALL.map(|view| (view.title(), view)).into_iter().chain(FORMER_NAMES);
+        names.find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|(_, view)| view).ok_or_else(|| {
             format!("there is no view {text:?}; choose one of {}", Self::ALL.map(|view| view.to_string()).join(", "))
         })
     }
@@ -78,6 +82,8 @@ impl FromStr for View {
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Framing {
     pub view: View,
+    /// Shows the program and its output beside the view.
+    pub code: bool,
     /// Shows this run alone.
     pub solo: Option<usize>,
     /// It is explained in a panel on the right.
@@ -85,6 +91,7 @@ pub struct Framing {
     pub hover: Option<Selection>,
     /// The stretch of time on the axis. Without it, the axis fits the runs.
     pub zoom: Option<(SimTime, SimTime)>,
+    pub camera: Camera,
     /// In rows or columns from where the view would be by itself.
     pub scroll: i32,
     /// The lines of the inspector that have scrolled off its top.
@@ -97,15 +104,17 @@ pub struct Framing {
     pub reduced_motion: bool,
 }
 
-/// The overview at 1280x720, with nothing selected.
+/// The first view at 1280x720, with nothing selected.
 impl Default for Framing {
     fn default() -> Self {
         Self {
             view: View::default(),
+            code: false,
             solo: None,
             selection: None,
             hover: None,
             zoom: None,
+            camera: Camera::default(),
             scroll: 0,
             inspector_scroll: 0,
             unfolded: false,

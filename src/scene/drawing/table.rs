@@ -1,24 +1,24 @@
 //! A table that makes only the rows on screen.
 
-use super::{Rect, Stroke, canvas::Canvas, point, run::Run, theme::*};
 use crate::replay::story::Subject;
+use crate::scene::{Rect, Stroke, canvas::Canvas, point, run::Run, theme::*};
 
 const ROW: f32 = 32.0;
 
-pub(super) struct Column {
+pub(in crate::scene) struct Column {
     pub title: &'static str,
     pub numeric: bool,
 }
 
-pub(super) const fn words(title: &'static str) -> Column {
+pub(in crate::scene) const fn words(title: &'static str) -> Column {
     Column { title, numeric: false }
 }
 
-pub(super) const fn numbers(title: &'static str) -> Column {
+pub(in crate::scene) const fn numbers(title: &'static str) -> Column {
     Column { title, numeric: true }
 }
 
-pub(super) struct Row {
+pub(in crate::scene) struct Row {
     pub subject: Subject,
     /// One for each column. One more is a line of its own, under all but the first column.
     pub cells: Vec<String>,
@@ -26,7 +26,7 @@ pub(super) struct Row {
     pub failed: bool,
 }
 
-pub(super) struct Table<'t> {
+pub(in crate::scene) struct Table<'t> {
     pub columns: &'t [Column],
     pub rows: usize,
     /// Whether each row has a line under its cells.
@@ -102,7 +102,7 @@ impl Table<'_> {
             run.target(canvas, line, subject, label.join(", "));
         }
         if self.rows > room {
-            let place = format!("rows {} to {last} of {}", first + 1, super::numbers::grouped(self.rows as u64));
+            let place = format!("rows {} to {last} of {}", first + 1, crate::scene::numbers::grouped(self.rows as u64));
             canvas.text(&place, area.take_top(LINE + 4.0), canvas.quiet(SMALL).right());
         }
     }

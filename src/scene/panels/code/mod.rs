@@ -4,15 +4,15 @@ mod listing;
 mod notes;
 mod output;
 
-pub(super) use listing::{Listing, ROW};
+pub(in crate::scene) use listing::{Listing, ROW};
 
-use super::{Rect, canvas::Canvas, heading, run::Run, theme::*};
+use crate::scene::{Rect, canvas::Canvas, heading, run::Run, theme::*};
 
 /// The width of the label of a row that differs.
 const DIFFERS: f32 = 60.0;
 
 /// One program is listed once, above the results of all its runs. A lone run has its ghost's beside its own.
-pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
+pub(in crate::scene) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
     let ghost = runs.first().filter(|_| runs.len() == 1).and_then(Run::as_it_was);
     let runs = Vec::from_iter(ghost.iter().chain(runs));
     let headed = runs.iter().any(|run| run.is_ghost || run.page.runs.len() > 1);
@@ -85,7 +85,7 @@ fn mark_difference(canvas: &mut Canvas, row: &mut Rect) {
 }
 
 /// The line that the program has reached.
-pub(super) fn draw_current_line(canvas: &mut Canvas, run: &Run, mut area: Rect) {
+pub(in crate::scene) fn draw_current_line(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     let Some((site, (subject, text))) = run.current_site().and_then(|site| Some((site, run.source_line(site)?))) else {
         return;
     };

@@ -1,6 +1,6 @@
 //! Points and rectangles. The origin is at the top left, and y grows downwards.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Point {
     pub x: f32,
     pub y: f32,
@@ -78,6 +78,12 @@ impl Rect {
 
     pub fn overlaps(self, other: Self) -> bool {
         self.x < other.right() && other.x < self.right() && self.y < other.bottom() && other.y < self.bottom()
+    }
+
+    /// The part that both cover, which may be empty.
+    pub fn within(self, other: Self) -> Self {
+        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
+        rect(x, y, self.right().min(other.right()) - x, self.bottom().min(other.bottom()) - y)
     }
 
     pub fn union(self, other: Self) -> Self {

@@ -1,6 +1,6 @@
 //! The lines above a run: its name, how far it is, and what has struck it.
 
-use super::{Rect, canvas::Canvas, numbers::counted, run::Run, theme::*};
+use crate::scene::{Rect, canvas::Canvas, numbers::counted, run::Run, theme::*};
 use crate::{
     replay::{
         Stage, seen,
@@ -10,10 +10,10 @@ use crate::{
     units::three_digits,
 };
 
-pub(super) const HEIGHT: f32 = 32.0;
+pub(in crate::scene) const HEIGHT: f32 = 32.0;
 
 /// Names a run, and says how far it is or how it ended. Returns the room left on its right.
-pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) -> Rect {
+pub(in crate::scene) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) -> Rect {
     let (replay, bold) = (run.replay, canvas.ink(BODY).bold());
     let name = match replay.label() {
         _ if run.is_ghost => "before the change",
@@ -64,7 +64,7 @@ fn facts(run: &Run) -> Vec<String> {
 }
 
 /// The latest fault and what it destroyed, for a view that has no machines to show it on. Returns whether there is one.
-pub(super) fn draw_fault(canvas: &mut Canvas, run: &Run, mut area: Rect) -> bool {
+pub(in crate::scene) fn draw_fault(canvas: &mut Canvas, run: &Run, mut area: Rect) -> bool {
     let Some(&fault) = seen(&run.replay.faults, run.at, |fault| fault.event).last() else { return false };
     let (mark, wordings) = (area.take_left(BODY + GAP), aftermath(run.replay, fault, run.at));
     if let Some(words) = wordings.iter().find_map(|words| canvas.sized(&[words], area, canvas.ink(BODY))) {

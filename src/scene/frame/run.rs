@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::{
+use crate::scene::{
     Page, Rect, Stroke,
     canvas::Canvas,
     emphasis::{Emphasis, twin},
@@ -22,7 +22,7 @@ const WATCHED_TASKS: usize = 160;
 
 const WATCHED_TRANSFERS: usize = 2048;
 
-pub(super) struct Run<'a> {
+pub(in crate::scene) struct Run<'a> {
     pub page: &'a Page<'a>,
     pub index: usize,
     pub replay: &'a Replay,
@@ -209,7 +209,7 @@ impl<'a> Run<'a> {
     }
 }
 
-pub(super) fn ailment(health: Health) -> Option<&'static str> {
+pub(in crate::scene) fn ailment(health: Health) -> Option<&'static str> {
     match health {
         Health::Up => None,
         Health::Down => Some("dead"),

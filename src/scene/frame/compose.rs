@@ -1,6 +1,7 @@
 //! The whole page: title and clock, caption, view, inspector and key.
 
-use super::{
+use crate::replay::{Activity, Status};
+use crate::scene::{
     Page, Rect, Scene, Stroke, View,
     canvas::Canvas,
     cluster, code, compare, heading, inspector, lineage,
@@ -11,7 +12,6 @@ use super::{
     theme::*,
     timeline,
 };
-use crate::replay::{Activity, Status};
 
 const BETWEEN_RUNS: f32 = 14.0;
 
@@ -25,29 +25,37 @@ pub fn draw(page: &Page) -> Scene {
     let titles = page.runs.iter().filter_map(|replay| Some(replay.run()?.title.as_str()));
     let title = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(titles)).join(" and ");
     draw_title(&mut canvas, page, &title, area.take_top(32.0));
-    let caption = &page.cue.caption;
-    draw_caption(&mut canvas, caption, area.take_top(48.0));
-    draw_key(&mut canvas, &key(page), area.take_bottom(MARGIN));
-    area.take_bottom(4.0);
+    let caption_area = area.take_top(48.0);
+    let key = key(page);
+    if !key.is_empty() {
+        draw_key(&mut canvas, &key, area.take_bottom(MARGIN));
+        area.take_bottom(4.0);
+    }
 
     let panel = area.take_right(selection.map_or(0.0, |_| inspector::WIDTH + SMALL));
+    if page.framing.code && page.framing.view != View::Code && !runs.is_empty() {
+        code::draw(&mut canvas, &runs[..1], area.take_left(area.w * 0.34));
+        area.take_left(MARGIN);
+    }
     match (page.framing.view, runs.as_slice()) {
         (_, []) => canvas.note("There is no run to show yet.", area),
-        (View::Overview, runs) => draw_overview(&mut canvas, runs, area),
+        (View::Data, runs) => draw_shuffles(&mut canvas, runs, area),
+        (View::Graph, runs) => draw_lineages(&mut canvas, runs, area),
+        (View::Memory, runs) => draw_clusters(&mut canvas, runs, area),
         (View::Timeline, runs) => draw_timelines(&mut canvas, runs, area),
         (View::Compare, runs) => compare::draw(&mut canvas, runs, area),
         (View::Code, runs) => code::draw(&mut canvas, runs, area),
-        (view, runs) => {
-            for (nth, run) in runs.iter().enumerate() {
-                let band = band(&mut canvas, area, nth, runs.len());
-                draw_run(&mut canvas, run, runs, view, band);
-            }
-        }
+        (View::Jobs, runs) => each_run(&mut canvas, runs, area, tables::draw_jobs),
+        (View::Stages, runs) => each_run(&mut canvas, runs, area, tables::draw_stages),
+        (View::Tasks, runs) => each_run(&mut canvas, runs, area, tables::draw_tasks),
+        (View::Storage, runs) => each_run(&mut canvas, runs, area, tables::draw_storage),
     }
     if let Some(selection) = selection {
         let panel = rect(panel.x + SMALL, panel.y, inspector::WIDTH, panel.h);
         inspector::draw(&mut canvas, &Run::new(page, selection.run), selection.subject, panel);
     }
+    let caption = canvas.caption.take().unwrap_or_else(|| page.cue.caption.clone());
+    draw_caption(&mut canvas, &caption, caption_area);
     let stop = if title.ends_with(['.', '?', '!']) { "" } else { "." };
     canvas.finish(format!("{title}{stop} {caption}"))
 }
@@ -95,12 +103,11 @@ fn key(page: &Page) -> Vec<Entry> {
     let (work, states) = (Activity::ALL.map(Work), [Absent, Computing, Passed, Memory, Disk, Lost].map(Piece));
     let (stopped, failed) = (Ended { killed: true }, Ended { killed: false });
     let (first, rest): (&[Entry], &[Entry]) = match page.framing.view {
-        View::Overview => (&work, &[Piece(Lost), stopped, Recomputed, Piece(Passed), ShuffleFile, Replica]),
-        View::Cluster => (&work, &[Piece(Lost), Recomputed, ShuffleFile, Replica, Words(LRU)]),
+        View::Memory => (&work, &[Piece(Lost), Recomputed, ShuffleFile, Replica, Words(LRU)]),
         View::Timeline => (&work, &[Recomputed, Fault, failed, stopped]),
         View::Compare => (&work, &[Recomputed, Fault]),
-        View::Lineage => (&states, &[Recomputed, ShuffleFile, Shuffle, Marked, Words("×2 computed twice")]),
-        View::Shuffle | View::Code => (&states, &[Recomputed, ShuffleFile]),
+        View::Graph => (&states, &[Recomputed, ShuffleFile, Shuffle, Marked, Words("×2 computed twice")]),
+        View::Data | View::Code => (&states, &[Recomputed, ShuffleFile]),
         View::Jobs | View::Stages | View::Tasks | View::Storage => (&[], &[]),
     };
     let occurs = |entry: &Entry| {
@@ -120,7 +127,7 @@ fn key(page: &Page) -> Vec<Entry> {
 }
 
 /// One run's share of the page, under a rule if it is not the first.
-fn band(canvas: &mut Canvas, area: Rect, nth: usize, count: usize) -> Rect {
+pub(in crate::scene) fn band(canvas: &mut Canvas, area: Rect, nth: usize, count: usize) -> Rect {
     let band = area.row(nth, count, BETWEEN_RUNS);
     if nth > 0 {
         let ends = [0.0, 1.0].map(|across| band.at(across, 0.0).moved(0.0, -BETWEEN_RUNS / 2.0 + 1.0));
@@ -129,53 +136,46 @@ fn band(canvas: &mut Canvas, area: Rect, nth: usize, count: usize) -> Rect {
     band
 }
 
-/// `shown` are all the runs on the page, which share their scales.
-fn draw_run(canvas: &mut Canvas, run: &Run, shown: &[Run], view: View, mut area: Rect) {
-    let headed = run.page.runs.len() > 1 || matches!(view, View::Lineage | View::Cluster);
-    let beside = if headed { heading::draw(canvas, run, area.take_top(heading::HEIGHT)) } else { Rect::default() };
-    match view {
-        View::Lineage => {
-            let tall = area.h > 400.0;
-            let line = if tall && !run.replay.faults.is_empty() { area.take_top(heading::HEIGHT) } else { beside };
-            if !heading::draw_fault(canvas, run, line) && !tall {
-                code::draw_current_line(canvas, run, beside);
-            }
-            lineage::draw_in_full(canvas, run, area, tall);
+/// Gives each run a band of the area, under its name if the page has several.
+pub(in crate::scene) fn each_run(
+    canvas: &mut Canvas,
+    runs: &[Run],
+    area: Rect,
+    mut draw: impl FnMut(&mut Canvas, &Run, Rect),
+) {
+    for (nth, run) in runs.iter().enumerate() {
+        let mut band = band(canvas, area, nth, runs.len());
+        if run.page.runs.len() > 1 {
+            heading::draw(canvas, run, band.take_top(heading::HEIGHT));
         }
-        View::Cluster => {
-            canvas.sized(&[cluster::summary(run)], beside, canvas.ink(BODY).right());
-            cluster::draw(canvas, run, area.inset(2.0, 2.0));
-        }
-        View::Shuffle => shuffle::draw(canvas, run, shown, area),
-        View::Jobs => tables::draw_jobs(canvas, run, area),
-        View::Stages => tables::draw_stages(canvas, run, area),
-        View::Tasks => tables::draw_tasks(canvas, run, area),
-        View::Storage => tables::draw_storage(canvas, run, area),
-        View::Overview | View::Timeline | View::Compare | View::Code => {}
+        draw(canvas, run, band);
     }
 }
 
-/// Each run's lineage over its timeline, with its cluster on the right.
-fn draw_overview(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
-    let cluster_width = (area.w * 0.29).floor().max(272.0);
-    let ticks = area.take_bottom(timeline::TICKS);
-    let left_width = area.w - cluster_width - MARGIN;
-    let lanes = rect(area.x + timeline::GUTTER, area.y, left_width - timeline::GUTTER, area.h + ticks.h);
-    let axis = timeline::axis(runs[0].page, runs, lanes);
+fn draw_shuffles(canvas: &mut Canvas, runs: &[Run], area: Rect) {
+    each_run(canvas, runs, area, |canvas, run, area| shuffle::draw(canvas, run, runs, area));
+}
+
+fn draw_lineages(canvas: &mut Canvas, runs: &[Run], area: Rect) {
     for (nth, run) in runs.iter().enumerate() {
-        let mut band = band(canvas, area, nth, runs.len());
-        let mut left = band.take_left(left_width);
-        let beside = heading::draw(canvas, run, left.take_top(heading::HEIGHT - 2.0));
-        let below = left.take_bottom((left.h * if runs.len() > 1 { 0.44 } else { 0.4 }).floor());
-        if run.replay.jobs_so_far(run.at).is_empty() && nth == 0 {
+        let mut area = band(canvas, area, nth, runs.len());
+        let beside = heading::draw(canvas, run, area.take_top(heading::HEIGHT));
+        let tall = area.h > 400.0;
+        let line = if tall && !run.replay.faults.is_empty() { area.take_top(heading::HEIGHT) } else { beside };
+        if !heading::draw_fault(canvas, run, line) && !tall {
             code::draw_current_line(canvas, run, beside);
         }
-        left.take_bottom(4.0);
-        lineage::draw(canvas, run, left);
-        timeline::draw(canvas, run, axis, below);
-        cluster::draw(canvas, run, band.take_right(cluster_width).inset(0.0, 2.0));
+        lineage::draw_in_full(canvas, run, area, tall);
     }
-    timeline::draw_ticks(canvas, axis, ticks.y + 2.0);
+}
+
+fn draw_clusters(canvas: &mut Canvas, runs: &[Run], area: Rect) {
+    for (nth, run) in runs.iter().enumerate() {
+        let mut area = band(canvas, area, nth, runs.len());
+        let beside = heading::draw(canvas, run, area.take_top(heading::HEIGHT));
+        canvas.sized(&[cluster::summary(run)], beside, canvas.ink(BODY).right());
+        cluster::draw(canvas, run, area.inset(2.0, 2.0));
+    }
 }
 
 fn draw_timelines(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {

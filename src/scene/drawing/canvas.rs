@@ -1,13 +1,13 @@
 //! What views draw with. It works in the theme's units, and scales to pixels once, at the end.
 
-use super::{
-    Align, Color, Curve, Face, Font, Hatch, Palette, Point, Rect, Scene, Shape, Size, Stroke, Target, Text, Theme,
-    TimeAxis, list::scaled, point, rect, theme::*,
-};
 use crate::replay::Selection;
+use crate::scene::{
+    Align, Color, Curve, Face, Font, Hatch, Hint, Palette, Pane, Point, Rect, Scene, Shape, Size, Stroke, Target, Text,
+    Theme, TimeAxis, list::scaled, point, rect, theme::*,
+};
 
 #[derive(Clone, Copy)]
-pub(super) struct Style {
+pub(in crate::scene) struct Style {
     pub font: Font,
     pub color: Color,
     pub align: Align,
@@ -39,13 +39,15 @@ impl Style {
     }
 }
 
-pub(super) struct Canvas {
+pub(in crate::scene) struct Canvas {
     pub palette: Palette,
     /// The whole page.
     pub area: Rect,
     pub axis: Option<TimeAxis>,
     pub scroll_range: std::ops::RangeInclusive<i32>,
     pub inspector: Option<(Rect, u32)>,
+    /// Takes the caption's place, as when a view explains what is selected.
+    pub caption: Option<String>,
     size: Size,
     scale: f32,
     shapes: Vec<Shape>,
@@ -53,6 +55,8 @@ pub(super) struct Canvas {
     front: Vec<Shape>,
     taken: Vec<Rect>,
     targets: Vec<Target>,
+    hints: Vec<Hint>,
+    panes: Vec<Pane>,
 }
 
 impl Canvas {
@@ -65,19 +69,24 @@ impl Canvas {
             axis: None,
             scroll_range: 0..=0,
             inspector: None,
+            caption: None,
             size,
             scale,
             shapes: Vec::new(),
             front: Vec::new(),
             taken: Vec::new(),
             targets: Vec::new(),
+            hints: Vec::new(),
+            panes: Vec::new(),
         }
     }
 
     pub fn finish(mut self, description: String) -> Scene {
         let Self { size, scale, scroll_range, .. } = self;
         self.shapes.append(&mut self.front);
-        self.shapes.iter_mut().for_each(|shape| shape.scale(scale));
+        self.shapes.iter_mut().for_each(|shape| shape.transform(scale, Point::default()));
+        self.hints.iter_mut().for_each(|hint| hint.rect = scaled(hint.rect, scale));
+        self.panes.iter_mut().for_each(|pane| (pane.rect, pane.scale) = (scaled(pane.rect, scale), pane.scale * scale));
         self.targets.iter_mut().for_each(|target| target.rect = scaled(target.rect, scale));
         let axis = self.axis.map(|axis| TimeAxis { rect: scaled(axis.rect, scale), ..axis });
         let inspector = self.inspector.map(|(panel, lines)| (scaled(panel, scale), lines));
@@ -87,6 +96,8 @@ impl Canvas {
             background,
             shapes: self.shapes,
             targets: self.targets,
+            hints: self.hints,
+            panes: self.panes,
             axis,
             scroll_range,
             inspector,
@@ -109,6 +120,37 @@ impl Canvas {
 
     pub fn target(&mut self, rect: Rect, selection: Selection, label: String) {
         self.targets.push(Target { rect, selection, label });
+    }
+
+    pub fn hint(&mut self, rect: Rect, text: impl Into<String>) {
+        self.hints.push(Hint { rect, text: text.into() });
+    }
+
+    /// Lets `draw` work in the units of a pane's drawing, and cuts what it draws to the pane. Panes do not nest.
+    pub fn in_pane<T>(&mut self, pane: Pane, draw: impl FnOnce(&mut Self) -> T) -> T {
+        let page = std::mem::replace(&mut self.area, rect(0.0, 0.0, pane.content.width, pane.content.height));
+        let (taken, front) = (std::mem::take(&mut self.taken), std::mem::take(&mut self.front));
+        self.shapes.push(Shape::Clip(Some(pane.rect)));
+        let (shapes, targets, hints) = (self.shapes.len(), self.targets.len(), self.hints.len());
+        let result = draw(self);
+
+        let in_sight = |shape: &Shape| !matches!(shape, Shape::Text(text) if !text.bounds().overlaps(pane.visible()));
+        self.shapes.extend(std::mem::replace(&mut self.front, front).into_iter().filter(in_sight));
+        self.shapes[shapes..].iter_mut().for_each(|shape| shape.transform(pane.scale, pane.origin()));
+        self.shapes.push(Shape::Clip(None));
+        let reachable = |rect: &mut Rect| {
+            *rect = pane.place(*rect).within(pane.rect);
+            rect.w > 0.0 && rect.h > 0.0
+        };
+        self.targets.extract_if(targets.., |target| !reachable(&mut target.rect)).for_each(drop);
+        self.hints.extract_if(hints.., |hint| !reachable(&mut hint.rect)).for_each(drop);
+        (self.area, self.taken) = (page, taken);
+        for [track, thumb] in pane.scrollbars() {
+            self.fill(track, RADIUS, self.palette.rule);
+            self.fill(thumb, RADIUS, self.palette.line);
+        }
+        self.panes.push(pane);
+        result
     }
 
     /// Where a window of `room` items starts among `count`: at `usual`, moved by the user's `scroll`.
@@ -236,7 +278,7 @@ impl Canvas {
 }
 
 /// A path through these corners, each rounded.
-pub(super) fn rounded(corners: &[Point]) -> Vec<Point> {
+pub(in crate::scene) fn rounded(corners: &[Point]) -> Vec<Point> {
     let mut points = Vec::from_iter(corners.first().copied());
     for window in corners.windows(3) {
         let [before, corner, after] = [window[0], window[1], window[2]];

@@ -1,6 +1,6 @@
 //! A small picture of a run in progress, to stand beneath a notebook's cell.
 
-use super::{
+use crate::scene::{
     Framing, Page, Rect, Scene, Size, Theme,
     canvas::Canvas,
     cluster, lineage,

@@ -6,7 +6,7 @@ use crate::{
     units::{NodeId, RddId, ShuffleId, StageId},
 };
 
-pub(super) struct Emphasis<'a> {
+pub(in crate::scene) struct Emphasis<'a> {
     replay: &'a Replay,
     /// An event is replaced by what it happened to.
     pub subject: Subject,
@@ -173,7 +173,7 @@ fn subject_of(event: &EventKind) -> Option<Subject> {
 }
 
 /// The same thing in a compared run, if it has one. Jobs, stages and tasks are each run's own.
-pub(super) fn twin(subject: Subject, own: &Replay, other: &Replay) -> Option<Subject> {
+pub(in crate::scene) fn twin(subject: Subject, own: &Replay, other: &Replay) -> Option<Subject> {
     let alike =
         |rdd| Some(&own.rdd(rdd)?.info.site).filter(|&site| other.rdd(rdd).is_some_and(|it| it.info.site == *site));
     match subject {

@@ -3,14 +3,14 @@
 use crate::units::three_digits;
 
 /// With commas: "1,000".
-pub(super) fn grouped(count: impl Into<u64>) -> String {
+pub(in crate::scene) fn grouped(count: impl Into<u64>) -> String {
     let digits = count.into().to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(",")
 }
 
 /// In at most five characters: "940", "12.4k", "3.1M".
-pub(super) fn brief(count: u64) -> String {
+pub(in crate::scene) fn brief(count: u64) -> String {
     let (mut value, mut suffixes) = (count as f64, ["", "k", "M", "G", "T", "P", "E"].as_slice());
     while value >= 999.5 {
         (value, suffixes) = (value / 1e3, &suffixes[1..]);
@@ -19,7 +19,7 @@ pub(super) fn brief(count: u64) -> String {
 }
 
 /// "1 task", "2 tasks".
-pub(super) fn counted(count: impl Into<u64>, noun: &str) -> String {
+pub(in crate::scene) fn counted(count: impl Into<u64>, noun: &str) -> String {
     match count.into() {
         1 => format!("1 {noun}"),
         count @ ..100_000 => format!("{} {noun}s", grouped(count)),
@@ -28,7 +28,7 @@ pub(super) fn counted(count: impl Into<u64>, noun: &str) -> String {
 }
 
 /// The least of 1, 2 and 5 times a power of ten that cuts `span` into at most `most` steps.
-pub(super) fn round_step(span: f64, most: f64) -> f64 {
+pub(in crate::scene) fn round_step(span: f64, most: f64) -> f64 {
     let least = (span / most.max(1.0)).clamp(1e-12, 1e300);
     let power = libm::pow(10.0, libm::log10(least).floor());
     [1.0, 2.0, 5.0].map(|factor| factor * power).into_iter().find(|&step| step >= least).unwrap_or(10.0 * power)

@@ -1,0 +1,8 @@
+//! What surrounds every view: the choice of view and moment, the caption, and each run as a view sees it.
+
+pub(super) mod compose;
+pub(super) mod emphasis;
+pub(super) mod excerpt;
+pub(super) mod heading;
+pub(super) mod page;
+pub(super) mod run;
