@@ -149,7 +149,7 @@ impl Settings {
         settings.validate().map(|()| settings)
     }
 
-    fn validate(&self) -> Result<(), SettingError> {
+    pub(crate) fn validate(&self) -> Result<(), SettingError> {
         let Self { cluster, dfs, costs, spark, hadoop, recovery, .. } = self;
         let (nodes, cores) = (f64::from(MAX_NODES), f64::from(MAX_CORES));
         let mut ranges = vec![

@@ -11,7 +11,7 @@ use super::{Halt, Lab, Say, course::Course, locked, memory::Summary};
 use crate::{
     api::{self, Context},
     engine::{Engine, Limits, OUT_OF_REAL_MEMORY, Observer, RunConfig, Settings},
-    python::{self, Failure, Job, StandardInput},
+    python::{self, Application, Failure, StandardInput},
     replay::report::Report,
     scenario::{Diagnostic, Program, Scenario},
     trace::{EventKind, Fault, Strategy, Trace},
@@ -119,8 +119,8 @@ impl Lab {
             Program::Blackboard(board) => in_rust(engine, |sc| board.run(sc))?,
             Program::Python { job, .. } => {
                 let stdin = if self.pass_stdin { StandardInput::inherited() } else { StandardInput::default() };
-                let mut job = Job::clone(job);
-                (job.asked, job.stdin, job.to_replace) = (asked, stdin, self.to_replace.clone());
+                let mut job = Application::clone(job);
+                (job.sandboxed, job.stdin, job.to_replace) = (!asked, stdin, self.to_replace.clone());
                 let (say, misfit) = (if self.marking { Say::None } else { Say::Some }, Arc::default());
                 job.calls = Some(super::answer_calls(scenario, say, Arc::clone(&misfit)));
                 let ending = python::run(&job, &mut engine);

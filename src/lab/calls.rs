@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::course::Course;
 use crate::{
     engine::{Engine, RunConfig},
-    python::{Blob, Calls, Job},
+    python::{Application, Blob, Calls},
     replay::report::Report,
     scenario::{Diagnostic, FaultSpec, Keys, Program, Scenario, Target, When},
     sim::Key,
@@ -37,7 +37,7 @@ enum Call {
     },
 }
 
-/// For [`Job::calls`]. `misfit` is set if the scenario's own faults do not fit the cluster that the program asks for.
+/// For [`Application::calls`]. `misfit` is set if the scenario's own faults do not fit the cluster that the program asks for.
 pub fn answer_calls(scenario: &Scenario, say: Say, misfit: Arc<OnceLock<Diagnostic>>) -> Calls {
     let scenario = scenario.clone();
     Calls::new(move |call, engine, job| {
@@ -66,7 +66,7 @@ fn answer(
     say: Say,
     misfit: &OnceLock<Diagnostic>,
     engine: &mut Engine,
-    job: &mut Job,
+    job: &mut Application,
 ) -> Result<(Value, Vec<Blob>), Diagnostic> {
     let failed = |error: &dyn std::error::Error| Diagnostic::new(error.to_string());
     let fields = match serde_json::from_value(call).map_err(|error| failed(&error))? {
@@ -116,7 +116,12 @@ fn strike(keys: &Keys, engine: &mut Engine) -> Result<(), Diagnostic> {
     engine.schedule(Fault { kind, node: chosen.unwrap_or_default(), at }).map_err(|why| Diagnostic::explained(&why))
 }
 
-fn start_over(configured: Scenario, keys: &Keys, engine: &mut Engine, job: &mut Job) -> Result<Value, Diagnostic> {
+fn start_over(
+    configured: Scenario,
+    keys: &Keys,
+    engine: &mut Engine,
+    job: &mut Application,
+) -> Result<Value, Diagnostic> {
     let Scenario { program, strategy, seed, mut settings, cache_share, .. } = configured;
     let old = engine.config().clone();
     if cache_share.is_some() {

@@ -1,9 +1,9 @@
-//! Spark properties that have a counterpart in the engine's settings.
+//! Spark properties that have a counterpart in the engine's settings, which also hold their ranges.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
-    engine::{MAX_CORES, MAX_NODES, Settings},
+    engine::Settings,
     units::{Bytes, SimSpan},
 };
 
@@ -11,40 +11,31 @@ use crate::{
 type Counterpart = (&'static str, &'static str, fn(&mut Settings, &str) -> Result<(), String>);
 
 const COUNTERPARTS: &[Counterpart] = &[
-    ("spark.executor.instances", "cluster.nodes", |s, v| count(v, MAX_NODES).map(|v| s.cluster.nodes = v)),
-    ("spark.executor.cores", "cluster.cores", |s, v| count(v, MAX_CORES).map(|v| s.cluster.cores = v)),
-    ("spark.executor.memory", "cluster.memory", |s, v| {
-        let memory = size(v, "m").ok().filter(|&memory| memory > Bytes::ZERO && memory.as_f64() <= 1e15);
-        memory.map(|memory| s.cluster.memory = memory).ok_or("a size such as 512m or 2g, above zero".into())
-    }),
+    ("spark.executor.instances", "cluster.nodes", |s, v| count(v).map(|v| s.cluster.nodes = v)),
+    ("spark.executor.cores", "cluster.cores", |s, v| count(v).map(|v| s.cluster.cores = v)),
+    ("spark.executor.memory", "cluster.memory", |s, v| size(v, "m").map(|v| s.cluster.memory = v)),
     ("spark.memory.offHeap.size", "cluster.off_heap", |s, v| size(v, "b").map(|v| s.cluster.off_heap = v)),
     ("spark.driver.maxResultSize", "cluster.driver_memory", |s, v| {
         size(v, "b").map(|v| s.cluster.driver_memory = if v == Bytes::ZERO { Bytes(1 << 60) } else { v })
     }),
-    ("spark.memory.fraction", "spark.memory_fraction", |s, v| {
-        within(v, 0.001, 1.0).map(|v| s.spark.memory_fraction = v)
-    }),
-    ("spark.memory.storageFraction", "spark.storage_fraction", |s, v| {
-        within(v, 0.0, 1.0).map(|v| s.spark.storage_fraction = v)
-    }),
+    ("spark.memory.fraction", "spark.memory_fraction", |s, v| number(v).map(|v| s.spark.memory_fraction = v)),
+    ("spark.memory.storageFraction", "spark.storage_fraction", |s, v| number(v).map(|v| s.spark.storage_fraction = v)),
     ("spark.locality.wait", "spark.locality_wait", |s, v| span(v, "ms").map(|v| s.spark.locality_wait = v)),
-    ("spark.task.maxFailures", "spark.task_attempts", |s, v| count(v, 1000).map(|v| s.spark.task_attempts = v)),
-    ("spark.stage.maxConsecutiveAttempts", "spark.stage_attempts", |s, v| {
-        count(v, 1000).map(|v| s.spark.stage_attempts = v)
-    }),
+    ("spark.task.maxFailures", "spark.task_attempts", |s, v| count(v).map(|v| s.spark.task_attempts = v)),
+    ("spark.stage.maxConsecutiveAttempts", "spark.stage_attempts", |s, v| count(v).map(|v| s.spark.stage_attempts = v)),
     ("spark.speculation", "spark.speculation", |s, v| switch(v).map(|v| s.spark.speculation = v)),
     ("spark.speculation.quantile", "spark.speculation_quantile", |s, v| {
-        within(v, 0.0, 1.0).map(|v| s.spark.speculation_quantile = v)
+        number(v).map(|v| s.spark.speculation_quantile = v)
     }),
     ("spark.speculation.multiplier", "spark.speculation_multiplier", |s, v| {
-        within(v, 1.0, 1000.0).map(|v| s.spark.speculation_multiplier = v)
+        number(v).map(|v| s.spark.speculation_multiplier = v)
     }),
     ("spark.shuffle.service.enabled", "spark.shuffle_service", |s, v| switch(v).map(|v| s.spark.shuffle_service = v)),
     ("spark.storage.replication.proactive", "spark.refill_replicas", |s, v| {
         switch(v).map(|v| s.spark.refill_replicas = v)
     }),
     ("spark.network.timeout", "spark.network_timeout", |s, v| span(v, "s").map(|v| s.spark.network_timeout = v)),
-    ("spark.hadoop.dfs.replication", "dfs.replicas", |s, v| count(v, 16).map(|v| s.dfs.replicas = v)),
+    ("spark.hadoop.dfs.replication", "dfs.replicas", |s, v| count(v).map(|v| s.dfs.replicas = v)),
 ];
 
 pub(super) fn apply(
@@ -56,17 +47,18 @@ pub(super) fn apply(
         if let Some(value) = conf.get(*property) {
             let plain = value.trim().to_ascii_lowercase();
             set(settings, &plain).map_err(|wanted| format!("{property} is {value:?}; it should be {wanted}"))?;
+            settings.validate().map_err(|error| format!("{property} is {value:?}, so {error}"))?;
         }
     }
     Ok(())
 }
 
-fn count(text: &str, most: u32) -> Result<u32, String> {
-    text.parse().ok().filter(|count| (1..=most).contains(count)).ok_or(format!("a whole number from 1 to {most}"))
+fn count(text: &str) -> Result<u32, String> {
+    text.parse().map_err(|_| "a whole number above zero".to_owned())
 }
 
-fn within(text: &str, least: f64, most: f64) -> Result<f64, String> {
-    text.parse().ok().filter(|value| (least..=most).contains(value)).ok_or(format!("a number from {least} to {most}"))
+fn number(text: &str) -> Result<f64, String> {
+    text.parse().map_err(|_| "a number".to_owned())
 }
 
 fn switch(text: &str) -> Result<bool, String> {

@@ -1,14 +1,14 @@
 //! PySpark programs on the engine: messages to and from CPython, and the `pyspark` package that sends them.
 //!
-//! The program runs in a driver, which describes RDDs and asks for jobs. Tasks run in workers. A [`Conversation`]
+//! The program runs in a driver, which describes RDDs and asks for jobs. Tasks run in workers. A [`DriverSession`]
 //! answers the driver, and the engine decides everything in between. Only the `host` knows where these interpreters
 //! live and how messages reach them. The Python half is in `package`, and is embedded in the binary.
 
+mod application;
 mod conf;
-mod conversation;
 #[cfg(not(target_arch = "wasm32"))]
 mod desktop;
-mod job;
+mod driver;
 mod modules;
 #[cfg(target_arch = "wasm32")]
 mod page;
@@ -22,13 +22,13 @@ mod submit;
 mod task;
 mod wire;
 
-pub use conversation::Conversation;
+pub use application::{Application, Calls, Failure};
 #[cfg(not(target_arch = "wasm32"))]
 use desktop as host;
 #[cfg(not(target_arch = "wasm32"))]
 pub use desktop::prompt;
+pub use driver::DriverSession;
 pub use host::run;
-pub use job::{Calls, Failure, Job};
 #[cfg(target_arch = "wasm32")]
 use page as host;
 pub use program::Program;
@@ -37,4 +37,4 @@ pub use submit::Submit;
 pub use wire::{Blob, Message};
 
 /// How long any wait goes without a look at the run's cancel flag.
-const PATIENCE: std::time::Duration = std::time::Duration::from_millis(20);
+const POLL_INTERVAL: std::time::Duration = std::time::Duration::from_millis(20);

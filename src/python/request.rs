@@ -27,7 +27,7 @@ pub(super) enum Request {
         module: String,
     },
     /// The blob holds what workers need of the driver's state, such as its module path.
-    Surroundings {},
+    WorkerEnv {},
     Define(Box<Definition>),
     Rename {
         rdd: RddId,
@@ -58,7 +58,7 @@ pub(super) enum Request {
     },
     /// The program ended badly. Its exit handlers may still run.
     End(Ending),
-    Ask(Question),
+    Ask(Query),
 }
 
 /// The engine marks every round of the loop up to a site's own, so rounds beyond any real program's are not numbered.
@@ -81,12 +81,12 @@ impl Request {
             | Self::Checkpoint { rdd, .. }
             | Self::CleanShuffles { rdd }
             | Self::Note { about: About::Rdd(rdd), .. }
-            | Self::Ask(Question::IsCut { rdd } | Question::Filled { rdd }) => rdd.index() < rdds,
+            | Self::Ask(Query::IsCut { rdd } | Query::Filled { rdd }) => rdd.index() < rdds,
             Self::UnpersistBroadcast { broadcast } => all_made(&[*broadcast]),
-            Self::Ask(Question::Broadcast { bytes, .. }) => *bytes <= MOST_COUNTED,
-            Self::Ask(Question::Job(job)) => job.rdd.index() < rdds && all_made(&job.broadcasts),
+            Self::Ask(Query::Broadcast { bytes, .. }) => *bytes <= MOST_COUNTED,
+            Self::Ask(Query::Job(job)) => job.rdd.index() < rdds && all_made(&job.broadcasts),
             Self::Define(rdd) => {
-                let sizes = if let Some(Origin::Slices(sizes, _)) = &rdd.source { &sizes[..] } else { &[] };
+                let sizes = if let Some(SourceDefinition::Slices(sizes, _)) = &rdd.source { &sizes[..] } else { &[] };
                 rdd.broadcasts.iter().all(|ids| all_made(ids)) && sizes.iter().all(|&size| size <= MOST_COUNTED)
             }
             _ => true,
@@ -98,7 +98,7 @@ impl Request {
 /// A request that the driver waits on.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Question {
+pub(super) enum Query {
     Stdin {
         offset: usize,
         most: usize,
@@ -149,7 +149,7 @@ pub(super) struct Definition {
     pub parents: Vec<(RddId, Link)>,
     /// For each piece of code, the broadcasts that it uses.
     pub broadcasts: Vec<Vec<BroadcastId>>,
-    pub source: Option<Origin>,
+    pub source: Option<SourceDefinition>,
     #[serde(default, with = "GrowthName")]
     pub growth: Growth,
     #[serde(default)]
@@ -171,7 +171,7 @@ pub(super) enum Link {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Origin {
+pub(super) enum SourceDefinition {
     /// What each takes to send, and the size of all their records.
     Slices(Vec<u64>, f64),
     Listing(usize),

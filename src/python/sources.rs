@@ -9,7 +9,7 @@ use std::{
 use serde::Deserialize;
 
 use super::{
-    Job,
+    Application,
     host::{self, View},
     wire::Blob,
 };
@@ -61,7 +61,7 @@ pub(super) struct Piece {
     pub bytes: Blob,
 }
 
-/// Decides which sources the job's `input_size` is about.
+/// Decides which sources the application's `input_size` is about.
 #[derive(Default)]
 pub(super) struct Scale {
     /// The first source's files, or none if it was a collection.
@@ -70,9 +70,9 @@ pub(super) struct Scale {
 }
 
 impl Scale {
-    pub fn weight(&mut self, job: &Job, files: &[PathBuf], real: u64) -> f64 {
-        let Some(size) = job.input_size.filter(|_| real > 0) else { return 1.0 };
-        let chosen = match (&job.input_path, &self.first) {
+    pub fn weight(&mut self, app: &Application, files: &[PathBuf], real: u64) -> f64 {
+        let Some(size) = app.input_size.filter(|_| real > 0) else { return 1.0 };
+        let chosen = match (&app.input_path, &self.first) {
             (Some(path), _) => {
                 let path = plain(&host::absolute(path).unwrap_or_default());
                 let pattern = glob::Pattern::new(&path.to_string_lossy()).unwrap_or_default();
@@ -91,16 +91,16 @@ impl Listing {
     pub fn new(
         view: View,
         (paths, layout, wanted): (&str, Layout, u32),
-        job: &Job,
+        app: &Application,
         config: &RunConfig,
         scale: &mut Scale,
     ) -> Result<Self, String> {
         let files = splits::list(&view, paths).map_err(in_sparks_words)?;
         let total = files.iter().map(|file| file.bytes).sum::<u64>();
         let paths_in_full: Vec<_> = files.iter().map(|file| plain(&view.folder.join(&file.path))).collect();
-        let weight = scale.weight(job, &paths_in_full, total);
+        let weight = scale.weight(app, &paths_in_full, total);
         let real = |bytes: u64| ((bytes as f64 / weight).ceil() as u64).max(1);
-        let is_local = weight == 1.0 && !job.pinned.contains("dfs.block");
+        let is_local = weight == 1.0 && !app.pinned.contains("dfs.block");
         let block = if is_local { LOCAL_BLOCK } else { real(config.settings.dfs.block.0) };
         let (open_cost, most) = (real(OPEN_COST), config.limits.partitions as usize);
         let share = ((total + open_cost * files.len() as u64) / u64::from(wanted)).clamp(open_cost, real(MOST_PACKED));

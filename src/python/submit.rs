@@ -28,7 +28,7 @@ const FLAGS: &[(&str, &str)] = &[
 /// A command line, taken apart.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Submit {
-    /// For [`super::Job::conf`].
+    /// For [`super::Application::conf`].
     pub conf: BTreeMap<String, String>,
     /// Only as `--master` names it.
     pub master: Option<String>,

@@ -38,15 +38,15 @@ pub(super) enum SourceInput {
 #[derive(Default)]
 pub(super) struct Shared {
     pub now: SimTime,
-    pub surroundings: Blob,
+    pub worker_env: Blob,
     /// By id.
     pub broadcasts: Vec<Blob>,
 }
 
 /// What a worker has been sent, and keeps.
 #[derive(Default)]
-pub(super) struct Known {
-    surroundings: Blob,
+pub(super) struct WorkerCache {
+    worker_env: Blob,
     functions: HashSet<usize>,
     broadcasts: HashSet<BroadcastId>,
 }
@@ -77,9 +77,9 @@ fn broadcasts(plan: &TaskPlan) -> BTreeSet<BroadcastId> {
 
 /// Collects a message's blobs, which its header names by position.
 #[derive(Default)]
-struct Parcel(Vec<Blob>);
+struct Blobs(Vec<Blob>);
 
-impl Parcel {
+impl Blobs {
     fn add(&mut self, blob: Blob) -> usize {
         self.0.push(blob);
         self.0.len() - 1
@@ -119,9 +119,9 @@ impl Parcel {
 }
 
 /// It fails if an input file cannot be read.
-pub(super) fn encode(plan: &TaskPlan, shared: &Shared, known: &mut Known) -> Result<Message, String> {
-    let mut parcel = Parcel::default();
-    let steps = plan.steps.iter().map(|step| parcel.step(step)).collect::<Result<Vec<_>, _>>()?;
+pub(super) fn encode(plan: &TaskPlan, shared: &Shared, known: &mut WorkerCache) -> Result<Message, String> {
+    let mut blobs = Blobs::default();
+    let steps = plan.steps.iter().map(|step| blobs.step(step)).collect::<Result<Vec<_>, _>>()?;
     let sink = match &plan.sink {
         Sink::Keep => Value::Null,
         Sink::Action(code) => json!({"code": function(code).id}),
@@ -130,21 +130,20 @@ pub(super) fn encode(plan: &TaskPlan, shared: &Shared, known: &mut Known) -> Res
         }
     };
     let new_functions = functions(plan).filter(|function| known.functions.insert(function.id));
-    let new_functions: Vec<_> = new_functions.map(|new| (new.id, parcel.add(new.pickled.clone()))).collect();
+    let new_functions: Vec<_> = new_functions.map(|new| (new.id, blobs.add(new.pickled.clone()))).collect();
     let new_broadcasts = broadcasts(plan).into_iter().filter(|id| known.broadcasts.insert(*id));
     let new_broadcasts: Vec<_> =
-        new_broadcasts.map(|id| (id, parcel.add(shared.broadcasts[id.index()].clone()))).collect();
-    let stale =
-        !Arc::ptr_eq(&std::mem::replace(&mut known.surroundings, shared.surroundings.clone()), &shared.surroundings);
+        new_broadcasts.map(|id| (id, blobs.add(shared.broadcasts[id.index()].clone()))).collect();
+    let stale = !Arc::ptr_eq(&std::mem::replace(&mut known.worker_env, shared.worker_env.clone()), &shared.worker_env);
     let context = plan.context;
     let mut header = json!({
         "stage": context.stage, "stage_attempt": context.stage_attempt, "partition": context.partition,
         "attempt": context.attempt, "draw": context.draw, "now": shared.now.nanos(), "sink": sink,
         "functions": new_functions, "broadcasts": new_broadcasts,
-        "surroundings": stale.then(|| parcel.add(shared.surroundings.clone())),
+        "worker_env": stale.then(|| blobs.add(shared.worker_env.clone())),
     });
     header["steps"] = steps.into();
-    Ok(Message::new(&header, parcel.0))
+    Ok(Message::new(&header, blobs.0))
 }
 
 /// A blob's position, its records and its size.

@@ -15,7 +15,7 @@ use crate::{
         splits::{self, InputError},
     },
     engine::{Limits, Settings},
-    python::{self, Job},
+    python::{self, Application},
     rdd::Growth,
     units::Bytes,
     workloads::{self, Args, Workload},
@@ -37,7 +37,7 @@ const KINDS: [(&str, &str, &[&str]); 3] = [
 #[derive(Clone, Debug)]
 pub enum Program {
     Workload(&'static Workload, Args),
-    Python { file: PathBuf, job: Box<Job> },
+    Python { file: PathBuf, job: Box<Application> },
     Blackboard(Blackboard),
 }
 
@@ -121,7 +121,7 @@ pub(super) fn listed(path: impl AsRef<Path>) -> Vec<PathBuf> {
 }
 
 /// The file on this computer that a program means by `path`.
-fn local(job: &Job, path: &str) -> PathBuf {
+fn local(job: &Application, path: &str) -> PathBuf {
     let mut mappings = job.mappings.iter();
     let mapped = mappings.find_map(|(prefix, folder)| Some(folder.join(path.strip_prefix(prefix)?.trim_matches('/'))));
     mapped.unwrap_or_else(|| job.folder.join(path.trim_start_matches("file://")))
@@ -186,7 +186,7 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
             Some(text) => python::Program::from_text(&file, text),
             None => existing(name, dir).map(|file| python::Program::read(&file))?,
         };
-    let mut job = Job::new(program.map_err(|failure| Diagnostic::explained(&failure.to_string()))?);
+    let mut job = Application::new(program.map_err(|failure| Diagnostic::explained(&failure.to_string()))?);
     job.args = root.each("args").iter().map(Node::string).collect::<Result<_, _>>()?;
     job.folder = Path::new(".").join(root.read("workdir", |folder| existing(folder, dir))?.as_ref().unwrap_or(dir));
     columns(root, false)?;

@@ -9,12 +9,12 @@ use super::album::{self, Album, Picture};
 use crate::{
     engine::Engine,
     lab,
-    python::{Blob, Conversation, Message},
+    python::{Blob, DriverSession, Message},
     trace::{EventKind, SourceFile},
     units::RddId,
 };
 
-/// What a session hears before its [`Conversation`] does, or in its place.
+/// What a session hears before its [`DriverSession`] does, or in its place.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Request {
@@ -49,7 +49,7 @@ struct Any {
 }
 
 pub(super) struct Session {
-    conversation: Conversation,
+    driver: DriverSession,
     engine: Engine,
     album: Album,
     /// Why a request that had no reply failed. The driver is out of step from then on, until it starts over.
@@ -57,8 +57,8 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(conversation: Conversation, engine: Engine) -> Self {
-        Self { conversation, engine, album: Album::default(), broken: None }
+    pub fn new(driver: DriverSession, engine: Engine) -> Self {
+        Self { driver, engine, album: Album::default(), broken: None }
     }
 
     pub fn hear(&mut self, message: &Message) -> Option<Message> {
@@ -67,7 +67,7 @@ impl Session {
             Ok(Request::Interrupt {}) => {
                 self.engine.config().cancel.store(false, Relaxed);
                 self.engine.resume();
-                self.conversation.dismiss_workers();
+                self.driver.stop_workers();
                 return None;
             }
             Err(_) => return self.pass_on(message),
@@ -75,7 +75,7 @@ impl Session {
         let picture = match question {
             Question::Call { configure } => return self.call(message, configure.is_some()),
             Question::Dismiss {} => {
-                self.conversation.dismiss_workers();
+                self.driver.stop_workers();
                 Ok(Picture::default())
             }
             Question::Recap { drawn } => {
@@ -98,7 +98,8 @@ impl Session {
     }
 
     fn call(&mut self, message: &Message, starts_over: bool) -> Option<Message> {
-        let reply = self.conversation.obey(&mut self.engine, message).unwrap_or_else(|why| Some(self.refusal(&why)))?;
+        let reply =
+            self.driver.handle_live(&mut self.engine, message).unwrap_or_else(|why| Some(self.refusal(&why)))?;
         if starts_over && reply.header::<Value>().is_ok_and(|fields| fields["refusal"].is_null()) {
             (self.album, self.broken) = (Album::default(), None);
         }
@@ -107,7 +108,7 @@ impl Session {
 
     fn pass_on(&mut self, message: &Message) -> Option<Message> {
         let before = self.engine.events().len();
-        let heard = self.broken.clone().map_or_else(|| self.conversation.obey(&mut self.engine, message), Err);
+        let heard = self.broken.clone().map_or_else(|| self.driver.handle_live(&mut self.engine, message), Err);
         match heard {
             Ok(reply) => reply.map(|reply| self.with_prints(reply, before)),
             Err(why) if message.header().is_ok_and(|any: Any| any.ask.is_some()) => {

@@ -24,7 +24,7 @@ use serde_json::Value;
 use crate::{
     engine::{Engine, RunConfig},
     lab::{self, Say},
-    python::{self, Conversation, Failure, Job, Message},
+    python::{self, Application, DriverSession, Failure, Message},
     scenario::{Diagnostic, Draft, Program, Scenario},
 };
 
@@ -43,10 +43,10 @@ pub fn prompt(draft: &Draft, command: &[&std::ffi::OsStr]) -> Result<bool, Diagn
 pub fn serve(draft: &Draft, python: PathBuf) -> Result<(), Diagnostic> {
     let (mut job, config) = prepare(draft)?;
     job.interpreter = Some(python);
-    let conversation = Conversation::open(job, &config).map_err(explained)?;
-    let start: Value = conversation.opening().header().map_err(Diagnostic::new)?;
+    let driver = DriverSession::open(job, &config).map_err(explained)?;
+    let start: Value = driver.start_message().header().map_err(Diagnostic::new)?;
     let inbox = listen(config.cancel.clone());
-    let mut session = Session::new(conversation, Engine::new(config));
+    let mut session = Session::new(driver, Engine::new(config));
     let mut output = BufWriter::new(io::stdout());
     // A driver that cannot be written to is gone, which is how every session ends.
     let _ = writeln!(output, "{start}").and_then(|()| output.flush()).and_then(|()| {
@@ -55,7 +55,7 @@ pub fn serve(draft: &Draft, python: PathBuf) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn prepare(draft: &Draft) -> Result<(Job, RunConfig), Diagnostic> {
+fn prepare(draft: &Draft) -> Result<(Application, RunConfig), Diagnostic> {
     let scenario = Scenario::new(draft)?;
     if !scenario.faults.is_empty() {
         return Err(Diagnostic::new("a session takes its faults as it goes").help("at the prompt, call rddlab.kill(2)"));

@@ -57,7 +57,7 @@ timed(numbers.map(lambda n: spin(1000)).cache().map(lambda n: spin(1000)).count)
 ";
     let config = RunConfig::default();
     let expected = 3000.0 * 4000.0 * config.settings.costs.python_line;
-    let seconds = numbers(&run_under(&Folder::new().job(&format!("{TIMED}{body}")), config));
+    let seconds = numbers(&run_under(&Folder::new().app(&format!("{TIMED}{body}")), config));
     let shares: Vec<_> = seconds[1..].iter().map(|taken| (taken - seconds[0]) / expected).collect();
     assert!(shares[0] < 0.02 && shares[1..].iter().all(|share| (0.9..1.1).contains(share)), "{shares:?}");
 }
@@ -89,7 +89,7 @@ timed(many.mapPartitions(between).count)
 ";
     let config = RunConfig::default();
     let line = config.settings.costs.python_line;
-    let seconds = numbers(&run_under(&Folder::new().job(&format!("{TIMED}{body}")), config));
+    let seconds = numbers(&run_under(&Folder::new().app(&format!("{TIMED}{body}")), config));
     let cases = [(0, 3e6), (1, 3e6), (2, 3e6), (0, 3e6), (1, 150_000.0 * 24.0)];
     let shares = cases.iter().zip(&seconds[3..]).map(|((bare, lines), taken)| (taken - seconds[*bare]) / line / lines);
     let shares: Vec<_> = shares.collect();
@@ -113,15 +113,15 @@ assert time.time() < time.time()
 
 #[test]
 fn a_seed_decides_the_whole_trace_even_with_unseeded_randomness() {
-    let job = Folder::new();
-    let job = job.job("
+    let app = Folder::new();
+    let app = app.app("
 import random, time, numpy
 draws = sc.parallelize(range(8)).map(lambda n: (object(), random.random(), numpy.random.rand(), numpy.random.default_rng().random()))
 values = draws.flatMap(lambda draw: draw[1:]).sample(False, 0.99).collect()
 assert len(set(values)) == len(values) > 20
 print(values, random.random(), random.Random().random(), numpy.random.rand(), time.time())
 ");
-    let [first, again, other] = [1, 1, 2].map(|seed| run_under(&job, RunConfig { seed, ..RunConfig::default() }));
+    let [first, again, other] = [1, 1, 2].map(|seed| run_under(&app, RunConfig { seed, ..RunConfig::default() }));
     assert_ne!(first.output(), other.output());
     assert!(first.trace == again.trace);
 }
@@ -143,7 +143,7 @@ print(len(set(open('draws'))))
 #[test]
 fn an_input_can_stand_for_more_and_few_keys_stay_few_unless_told() {
     let folder = Folder::new().with("words.txt", "to be or not to be\n".repeat(2000));
-    let mut job = folder.job(
+    let mut app = folder.app(
         "
 counts = sc.textFile('words.txt').flatMap(str.split).map(lambda word: (word, 1)).reduceByKey(lambda a, b: a + b)
 print(counts.getNumPartitions(), counts.lookup('be'))
@@ -151,17 +151,17 @@ print(counts.getNumPartitions(), counts.lookup('be'))
     );
     let shuffled =
         |ran: &Ran| serde_json::to_value(Report::new(&ran.trace)).unwrap()["bytes"]["shuffled"].as_u64().unwrap();
-    job.input_size = Some(RunConfig::default().settings.dfs.block * 8.0);
-    let inferred = run(&job);
-    job.growth.insert("counts".into(), Growth::Grows);
+    app.input_size = Some(RunConfig::default().settings.dfs.block * 8.0);
+    let inferred = run(&app);
+    app.growth.insert("counts".into(), Growth::Grows);
     assert_eq!(inferred.output(), "8 [4000]\n", "a partition for each block");
-    assert!(shuffled(&inferred) < 1000 && shuffled(&run(&job)) > 1_000_000);
+    assert!(shuffled(&inferred) < 1000 && shuffled(&run(&app)) > 1_000_000);
 }
 
 #[test]
 fn a_programs_spark_properties_apply_unless_the_scenario_chose() {
     let folder = Folder::new();
-    let mut job = folder.program(
+    let mut app = folder.program(
         "job.py",
         "
 from pyspark import *
@@ -169,9 +169,9 @@ sc = SparkContext(conf=SparkConf().set('spark.task.maxFailures', 2))
 sc.parallelize([0], 1).map(lambda n: 1 / n).count()
 ",
     );
-    assert!(run(&job).error().contains("failed 2 times"));
-    job.pinned.insert("spark.task_attempts".into());
-    assert!(run(&job).error().contains("failed 4 times"));
+    assert!(run(&app).error().contains("failed 2 times"));
+    app.pinned.insert("spark.task_attempts".into());
+    assert!(run(&app).error().contains("failed 4 times"));
 }
 
 #[test]
@@ -199,9 +199,9 @@ timed(many.coalesce(1).first)
 timed(lambda: many.take(7))
 timed(many.filter(str.isdigit).coalesce(1).isEmpty)
 ";
-    let mut job = folder.job(&format!("{TIMED}{body}"));
-    (job.input_size, job.input_path) = (Some(RunConfig::default().settings.dfs.block), Some(folder.path("d*/*.txt")));
-    let seconds = numbers(&run(&job));
+    let mut app = folder.app(&format!("{TIMED}{body}"));
+    (app.input_size, app.input_path) = (Some(RunConfig::default().settings.dfs.block), Some(folder.path("d*/*.txt")));
+    let seconds = numbers(&run(&app));
     assert!(seconds[0] < 0.3 && seconds[1] > 10.0 && seconds[2] < 0.3 && seconds[3] > 3.0, "{seconds:?}");
     assert!(seconds[4] < 0.3 && seconds[5] < 0.5 && seconds[6] > 10.0, "{seconds:?}");
 }
@@ -210,15 +210,15 @@ timed(many.filter(str.isdigit).coalesce(1).isEmpty)
 fn a_run_says_what_it_guessed_and_which_settings_it_never_used() {
     let words: String = (0..1000).map(|word| format!("{}\n", word / 4)).collect();
     let folder = Folder::new().with("words.txt", words);
-    let mut job =
-        folder.job("counts = sc.textFile('words.txt').map(lambda w: (w, 1)).reduceByKey(max)\ncounts.count()");
-    let notes = |job: &_| Report::new(&run(job).trace).notes;
-    assert_eq!(notes(&job), [""; 0]);
-    job.input_size = Some(RunConfig::default().settings.dfs.block);
-    assert!(matches!(&notes(&job)[..], [note] if note.contains("line 3") && note.contains("growth.counts=bounded")));
-    job.growth.insert("counts".into(), Growth::Bounded);
-    assert_eq!(notes(&job), [""; 0]);
-    job.growth.insert("cuonts".into(), Growth::Bounded);
-    job.input_path = Some(folder.path("job.py"));
-    assert!(matches!(&notes(&job)[..], [size, name] if size.starts_with("input.size") && name.contains("cuonts")));
+    let mut app =
+        folder.app("counts = sc.textFile('words.txt').map(lambda w: (w, 1)).reduceByKey(max)\ncounts.count()");
+    let notes = |app: &_| Report::new(&run(app).trace).notes;
+    assert_eq!(notes(&app), [""; 0]);
+    app.input_size = Some(RunConfig::default().settings.dfs.block);
+    assert!(matches!(&notes(&app)[..], [note] if note.contains("line 3") && note.contains("growth.counts=bounded")));
+    app.growth.insert("counts".into(), Growth::Bounded);
+    assert_eq!(notes(&app), [""; 0]);
+    app.growth.insert("cuonts".into(), Growth::Bounded);
+    app.input_path = Some(folder.path("job.py"));
+    assert!(matches!(&notes(&app)[..], [size, name] if size.starts_with("input.size") && name.contains("cuonts")));
 }

@@ -14,8 +14,8 @@ use rddlab::{engine::RunConfig, python::Failure};
 use crate::support::{Folder, assert_in_order, run, run_under, script};
 
 #[track_caller]
-fn refusal(job: &rddlab::python::Job) -> String {
-    match run(job).ending {
+fn refusal(app: &rddlab::python::Application) -> String {
+    match run(app).ending {
         Err(Failure::BadInput(text)) => text,
         other => panic!("{other:?}"),
     }
@@ -104,16 +104,16 @@ fn source_that_does_not_parse_is_bad_input_and_says_why() {
         ("total = <FILL IN>", "a blank"),
         ("total = (1 +", "SyntaxError"),
     ] {
-        assert_in_order(&refusal(&folder.job(source)), &["job.py\", line 3", source, help]);
+        assert_in_order(&refusal(&folder.app(source)), &["job.py\", line 3", source, help]);
     }
 }
 
 #[test]
 fn a_missing_python_is_bad_input() {
     let folder = Folder::new();
-    let mut job = folder.job("");
-    job.interpreter = Some(folder.path("python9"));
-    assert_in_order(&refusal(&job), &["cannot find", "python9", "PYSPARK_PYTHON"]);
+    let mut app = folder.app("");
+    app.interpreter = Some(folder.path("python9"));
+    assert_in_order(&refusal(&app), &["cannot find", "python9", "PYSPARK_PYTHON"]);
 }
 
 #[cfg(unix)]
@@ -125,20 +125,20 @@ fn an_unfit_python_is_bad_input_and_a_chatty_one_works() {
         let wrapper = format!("#!/bin/sh\n{opening}\nPYTHONPATH=\"${{0%/*}}\" exec '{python}' \"$@\"\n");
         let folder = Folder::new().with("python", wrapper).with("sitecustomize.py", format!("import sys\n{site}"));
         fs::set_permissions(folder.path("python"), fs::Permissions::from_mode(0o755)).unwrap();
-        let mut job = folder.job("print(sc.range(4).sum())");
-        job.interpreter = Some(folder.path("python"));
-        (job, folder)
+        let mut app = folder.app("print(sc.range(4).sum())");
+        app.interpreter = Some(folder.path("python"));
+        (app, folder)
     };
     assert_in_order(&refusal(&wrapped("", "sys.version_info = (3, 8, 1)").0), &["Python 3.8.1", "3.10 or later"]);
     assert_in_order(&refusal(&wrapped("", "sys.modules['cloudpickle'] = None").0), &["-m pip install cloudpickle"]);
     assert_in_order(&refusal(&wrapped("exit 1", "").0), &["cannot start", "PYSPARK_PYTHON"]);
     assert_eq!(run(&wrapped("printf welcome", "print('to the lab')").0).output(), "6\n");
 
-    let (mut job, folder) = wrapped("", "import shutil");
-    job.program =
-        folder.job("import os, shutil\nos.mkdir('a')\nshutil.rmtree('a')\nprint(os.path.exists('a'))").program;
-    job.asked = false;
-    assert_eq!(run(&job).output(), "False\n", "a start-up file may import what a shadow must redirect");
+    let (mut app, folder) = wrapped("", "import shutil");
+    app.program =
+        folder.app("import os, shutil\nos.mkdir('a')\nshutil.rmtree('a')\nprint(os.path.exists('a'))").program;
+    app.sandboxed = true;
+    assert_eq!(run(&app).output(), "False\n", "a start-up file may import what the sandbox must redirect");
 }
 
 #[test]
@@ -160,10 +160,10 @@ frame = SparkSession(sc).createDataFrame([(1,)])
 fn cancelling_stops_an_endless_driver_or_task() {
     for endless in ["spin(0)", "sc.range(1).map(spin).saveAsTextFile('out')"] {
         let folder = Folder::new();
-        let job = folder.job(&format!("def spin(_):\n    while True:\n        open('alive', 'w').close()\n{endless}"));
+        let app = folder.app(&format!("def spin(_):\n    while True:\n        open('alive', 'w').close()\n{endless}"));
         let cancel = Arc::new(AtomicBool::new(false));
         let config = RunConfig { cancel: cancel.clone(), ..RunConfig::default() };
-        let running = thread::spawn(move || run_under(&job, config).ending);
+        let running = thread::spawn(move || run_under(&app, config).ending);
         while !folder.path("alive").exists() && !running.is_finished() {
             thread::sleep(Duration::from_millis(5));
         }

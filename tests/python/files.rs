@@ -7,22 +7,22 @@ use crate::support::{Folder, assert_in_order, run, script};
 #[test]
 fn other_file_systems_and_computers_map_to_a_local_folder() {
     let folder = Folder::new().with("data/a.txt", "one\ntwo\n");
-    let mut job = folder.job(r"
+    let mut app = folder.app(r"
 paths = ['hdfs://namenode:9000/course/a.txt', 'dbfs:/FileStore/*.txt', 's3a://bucket/a.txt', 'file:///Users/ada/a.txt', r'C:\Users\ada\a.txt']
 print([sc.textFile(path).count() for path in paths], sc.textFile(','.join(paths)).count())
 sc.textFile(paths[0], 1).saveAsTextFile('hdfs:///course/copy')
 print(open('/Users/ada/copy/part-00000').read().split())
 ");
     let prefixes = ["hdfs:///course", "dbfs:/FileStore/", "s3://bucket", "/Users/ada", r"C:\Users\ada"];
-    job.mappings = prefixes.map(|prefix| (prefix.to_owned(), folder.path("data"))).into();
-    assert_eq!(run(&job).output(), "[2, 2, 2, 2, 2] 10\n['one', 'two']\n");
+    app.mappings = prefixes.map(|prefix| (prefix.to_owned(), folder.path("data"))).into();
+    assert_eq!(run(&app).output(), "[2, 2, 2, 2, 2] 10\n['one', 'two']\n");
 }
 
 #[test]
 fn a_missing_file_whose_name_lies_nearby_gets_a_hint() {
     let folder = Folder::new().with("data/book.txt", "text");
     for (path, place) in [("/Users/ada/book.txt", "/Users/ada"), ("hdfs:///course/book.txt", "hdfs:///course")] {
-        let error = run(&folder.job(&format!("sc.textFile('{path}').count()"))).error();
+        let error = run(&folder.app(&format!("sc.textFile('{path}').count()"))).error();
         assert_in_order(&error, &["line 3", "does not exist", "did you mean data", &format!("--map '{place}=FOLDER'")]);
     }
 }
@@ -30,7 +30,7 @@ fn a_missing_file_whose_name_lies_nearby_gets_a_hint() {
 #[test]
 fn a_failed_save_leaves_nothing() {
     let folder = Folder::new();
-    run(&folder.job("sc.parallelize([1, 0]).map(lambda n: 1 / n).saveAsTextFile('deep/out')")).error();
+    run(&folder.app("sc.parallelize([1, 0]).map(lambda n: 1 / n).saveAsTextFile('deep/out')")).error();
     assert_eq!(folder.contents().len(), 1);
 }
 
@@ -53,9 +53,9 @@ for n in range(5000):
 #[test]
 fn every_run_reads_standard_input_from_its_start() {
     let folder = Folder::new();
-    let mut job = folder.job("import sys\nprint(input('first? '), sc.parallelize(sys.stdin).map(int).sum())");
-    job.stdin = StandardInput::from_reader("é\r\n1\n2".as_bytes());
-    assert_eq!([run(&job).output(), run(&job).output()], ["first? é 3\n"; 2]);
+    let mut app = folder.app("import sys\nprint(input('first? '), sc.parallelize(sys.stdin).map(int).sum())");
+    app.stdin = StandardInput::from_reader("é\r\n1\n2".as_bytes());
+    assert_eq!([run(&app).output(), run(&app).output()], ["first? é 3\n"; 2]);
 }
 
 #[test]
@@ -71,7 +71,7 @@ def visit(n):
 sc.range(4).foreach(visit)
 print(Counter.total, tally.seen)
 ";
-    assert_eq!(run(&folder.job(body)).output(), "0 []\n");
+    assert_eq!(run(&folder.app(body)).output(), "0 []\n");
 }
 
 #[test]

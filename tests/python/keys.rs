@@ -6,7 +6,7 @@ use crate::support::script;
 fn our_own_hashes_are_those_of_64_bit_cpython_3_11() {
     let body = "
 import random, sys
-from _rddlab.hashing import _number_hash, _set_hash, _text_hash, _tuple_hash
+from _rddlab.common.hashing import _number_hash, _set_hash, _text_hash, _tuple_hash
 print([_text_hash(text) for text in ('', 'abc', 'é', '日本')], [_number_hash(n) for n in (-1, 2**61, 0.5)])
 if (sys.hash_info.algorithm, sys.hash_info.width) == ('siphash13', 64):
     for _ in range(2000):

@@ -9,6 +9,6 @@ mod leftovers;
 mod notebooks;
 mod picture;
 mod protocol;
-mod shadows;
+mod sandbox;
 mod submit;
 mod support;

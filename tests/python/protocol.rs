@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
 use rayon::prelude::*;
 use rddlab::{
     engine::{Engine, RunConfig},
-    python::{Conversation, Job, Message},
+    python::{Application, DriverSession, Message},
 };
 use serde_json::{Value, json};
 
@@ -40,25 +40,25 @@ fn seeds(usual: u64) -> std::ops::Range<u64> {
 }
 
 /// All that a real driver says, over pipes of the test's own.
-fn overheard(job: &Job) -> Vec<Message> {
+fn recorded_messages(app: &Application) -> Vec<Message> {
     let mut engine = Engine::new(RunConfig::default());
-    let mut conversation = Conversation::open(job.clone(), engine.config()).unwrap();
-    let boot = format!("{}/boot.py", conversation.opening().header::<Value>().unwrap()["package"].as_str().unwrap());
+    let mut session = DriverSession::open(app.clone(), engine.config()).unwrap();
+    let boot = format!("{}/boot.py", session.start_message().header::<Value>().unwrap()["package"].as_str().unwrap());
     let mut command = Command::new(env::var("PYSPARK_PYTHON").unwrap_or("python3".into()));
-    command.args([&boot, "driver"]).current_dir(&job.folder);
+    command.args([&boot, "driver"]).current_dir(&app.folder);
     let mut driver = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut input, mut output) = (driver.stdin.take().unwrap(), BufReader::new(driver.stdout.take().unwrap()));
     output.skip_until(b'\n').unwrap();
-    conversation.opening().write(&mut input).unwrap();
+    session.start_message().write(&mut input).unwrap();
     let mut heard = Vec::new();
     while let Ok(message) = Message::read(&mut output) {
-        if let Some(reply) = conversation.hear(&mut engine, &message).unwrap() {
+        if let Some(reply) = session.handle(&mut engine, &message).unwrap() {
             reply.write(&mut input).unwrap();
         }
         heard.push(message);
     }
     driver.wait().unwrap();
-    assert!(conversation.conclude(&mut engine, None).unwrap_err().to_string().contains("sys.exit(3)"));
+    assert!(session.finish(&mut engine, None).unwrap_err().to_string().contains("sys.exit(3)"));
     heard
 }
 
@@ -87,20 +87,20 @@ fn mutated(message: &Message, random: &mut ChaCha8Rng) -> Message {
 #[test]
 fn no_request_of_a_driver_breaks_the_engine() {
     let folder = Folder::new().with("words.txt", "a b\nb c\n");
-    let job = folder.job(EVERY_REQUEST);
-    let script = overheard(&job);
+    let app = folder.app(EVERY_REQUEST);
+    let script = recorded_messages(&app);
     let outcomes = seeds(24).into_par_iter().flat_map_iter(|seed| {
         let (mut random, mut engine) = (ChaCha8Rng::seed_from_u64(seed), Engine::new(RunConfig::default()));
-        let mut conversation = Conversation::open(job.clone(), engine.config()).unwrap();
+        let mut session = DriverSession::open(app.clone(), engine.config()).unwrap();
         let mut accepted = Vec::new();
         for message in &script {
             // A mutant that is accepted takes the message's place, and later requests build on it.
             let replaced = (0..random.random_range(0..3)).any(|_| {
-                accepted.push(conversation.hear(&mut engine, &mutated(message, &mut random)).is_ok());
+                accepted.push(session.handle(&mut engine, &mutated(message, &mut random)).is_ok());
                 accepted.ends_with(&[true])
             });
             if !replaced {
-                conversation.hear(&mut engine, message).ok();
+                session.handle(&mut engine, message).ok();
             }
         }
         engine.finish(None);
@@ -118,7 +118,7 @@ def places(value):
     for key in range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ():
         yield from [(value, key)] if type(value[key]) in (int, float) else places(value[key])
 def lie(number):
-    from _rddlab.channel import Channel
+    from _rddlab.common.channel import Channel
     post, draw = Channel.post, random.Random(number)
     def post_wrongly(self, report, blobs):
         Channel.post = post
@@ -138,9 +138,9 @@ for attempt in range(8):
 ";
     let finished = seeds(16).into_par_iter().map(|seed| {
         let folder = Folder::new();
-        let mut job = folder.job(lying);
-        job.args.push(seed.to_string());
-        run(&job).printed().lines().count()
+        let mut app = folder.app(lying);
+        app.args.push(seed.to_string());
+        run(&app).printed().lines().count()
     });
     let finished: Vec<_> = finished.collect();
     assert!(finished.iter().any(|&jobs| jobs > 0) && finished.iter().any(|&jobs| jobs < 8), "{finished:?}");

@@ -26,16 +26,16 @@ fn properties_shape_the_cluster_and_bring_files() {
     let folder = Folder::new()
         .with("lib/tools.py", "def read(path):\n    return open(path).read()")
         .with("lib/note.txt", "hello");
-    let mut job = folder
-        .job("import tools\nprint(sc.parallelize(['note.txt']).map(SparkFiles.get).map(tools.read).glom().collect())");
-    job.conf =
+    let mut app = folder
+        .app("import tools\nprint(sc.parallelize(['note.txt']).map(SparkFiles.get).map(tools.read).glom().collect())");
+    app.conf =
         parse("--master local[2] --py-files lib/tools.py --files lib/note.txt --executor-memory 2G --num-executors 3")
             .unwrap()
             .conf;
-    assert_eq!(run(&job).output(), "[[], ['hello']]\n");
+    assert_eq!(run(&app).output(), "[[], ['hello']]\n");
     let mut settings = Settings::default();
-    job.configure(&mut settings).unwrap();
+    app.configure(&mut settings).unwrap();
     assert_eq!((settings.cluster.memory, settings.cluster.nodes), (Bytes(2 << 30), 3));
-    job.conf.insert("spark.executor.memory".into(), "lots".into());
-    assert!(job.configure(&mut settings).unwrap_err().to_string().contains("a size such as"));
+    app.conf.insert("spark.executor.memory".into(), "lots".into());
+    assert!(app.configure(&mut settings).unwrap_err().to_string().contains("a size such as"));
 }

@@ -6,12 +6,12 @@ use std::{
 
 use rddlab::{
     engine::{Engine, RunConfig},
-    python::{self, Failure, Job, Program},
+    python::{self, Application, Failure, Program},
     trace::{EventKind, RddInfo, Trace, check::check},
 };
 use tempfile::TempDir;
 
-/// Line 3 of a job is the first of its body.
+/// Line 3 of a script is the first of its body.
 const OPENING: &str = "from pyspark import *\nsc = SparkContext()\n";
 
 /// A user's folder.
@@ -48,14 +48,14 @@ impl Folder {
         contents(self.0.path())
     }
 
-    pub fn program(&self, name: &str, text: &str) -> Job {
-        let mut job = Job::new(Program::from_text(&self.path(name), text).unwrap());
-        job.folder = self.path("");
-        job
+    pub fn program(&self, name: &str, text: &str) -> Application {
+        let mut app = Application::new(Program::from_text(&self.path(name), text).unwrap());
+        app.folder = self.path("");
+        app
     }
 
     /// A script that has `sc`.
-    pub fn job(&self, body: &str) -> Job {
+    pub fn app(&self, body: &str) -> Application {
         self.program("job.py", &format!("{OPENING}{}", body.strip_prefix('\n').unwrap_or(body)))
     }
 }
@@ -66,21 +66,21 @@ fn contents(root: &Path) -> BTreeMap<String, Option<Vec<u8>>> {
     paths.map(|path| (path.strip_prefix(root).unwrap().to_string_lossy().into_owned(), fs::read(path).ok())).collect()
 }
 
-pub fn run_under(job: &Job, config: RunConfig) -> Ran {
-    let mut engine = Engine::new(RunConfig { sources: vec![job.program.source()], ..config });
-    let ending = python::run(job, &mut engine);
+pub fn run_under(app: &Application, config: RunConfig) -> Ran {
+    let mut engine = Engine::new(RunConfig { sources: vec![app.program.source()], ..config });
+    let ending = python::run(app, &mut engine);
     let trace = engine.finish(ending.as_ref().err().map(Failure::to_string));
     let violations = check(&trace);
     assert!(violations.is_empty(), "{violations:?}");
     Ran { ending, trace }
 }
 
-pub fn run(job: &Job) -> Ran {
-    run_under(job, RunConfig::default())
+pub fn run(app: &Application) -> Ran {
+    run_under(app, RunConfig::default())
 }
 
 pub fn script(body: &str) -> Ran {
-    run(&Folder::new().job(body))
+    run(&Folder::new().app(body))
 }
 
 impl Ran {

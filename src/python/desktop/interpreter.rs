@@ -14,50 +14,50 @@ use super::{absolute, private::PrivateFolder};
 use crate::{
     disk::{locate, variable},
     engine::RunConfig,
-    python::{Failure, Job, Message, job::Places, modules},
+    python::{Application, Failure, Message, application::Folders, modules},
 };
 
 pub(super) struct Interpreter {
     pub executable: PathBuf,
-    pub opening: Message,
-    pub places: Places,
+    pub start_message: Message,
+    pub folders: Folders,
     folder: PathBuf,
-    asked: bool,
+    sandboxed: bool,
     _private: PrivateFolder,
 }
 
 impl Interpreter {
-    pub fn prepare(job: &Job, config: &RunConfig) -> Result<Self, Failure> {
-        Self::furnish(past_shim(find(job)?, &job.folder), job, config)
+    pub fn prepare(app: &Application, config: &RunConfig) -> Result<Self, Failure> {
+        Self::create(resolve_shim(find(app)?, &app.folder), app, config)
             .map_err(|error| Failure::BadInput(format!("cannot prepare a folder for Python: {error}")))
     }
 
-    fn furnish(executable: PathBuf, job: &Job, config: &RunConfig) -> io::Result<Self> {
+    fn create(executable: PathBuf, app: &Application, config: &RunConfig) -> io::Result<Self> {
         let private = PrivateFolder::new()?;
         let root = private.path().to_owned();
         let package = cache_folder().and_then(|cache| unpack(&cache).ok()).map_or_else(|| unpack(&root), Ok)?;
-        let places = Places { package, overlay: (!job.asked).then(|| root.join("overlay")), private: root };
-        let (opening, folder) = (job.opening(config, &places)?, absolute(&job.folder)?);
-        Ok(Self { executable, opening, places, folder, asked: job.asked, _private: private })
+        let folders = Folders { package, overlay: app.sandboxed.then(|| root.join("overlay")), private: root };
+        let (start_message, folder) = (app.start_message(config, &folders)?, absolute(&app.folder)?);
+        Ok(Self { executable, start_message, folders, folder, sandboxed: app.sandboxed, _private: private })
     }
 
     pub fn command(&self, role: &str) -> Command {
         let mut command = Command::new(&self.executable);
-        command.arg(self.places.package.join("boot.py")).arg(role).current_dir(&self.folder);
+        command.arg(self.folders.package.join("boot.py")).arg(role).current_dir(&self.folder);
         command.env("PYTHONHASHSEED", "0").env("PYTHONUTF8", "1").env_remove("PYTHONINSPECT");
         // Windows cannot tell a process that its parent has died.
         command.envs(cfg!(windows).then(|| ("RDDLAB_ENGINE", std::process::id().to_string())));
         // `plt.show()` must not wait for a person, unless one chose a back end and asked for this run.
-        if !self.asked || env::var_os("MPLBACKEND").is_none() {
+        if self.sandboxed || env::var_os("MPLBACKEND").is_none() {
             command.env("MPLBACKEND", "Agg");
         }
-        command.stderr(if self.asked { Stdio::inherit() } else { Stdio::null() });
+        command.stderr(if self.sandboxed { Stdio::null() } else { Stdio::inherit() });
         command
     }
 }
 
-fn find(job: &Job) -> Result<PathBuf, Failure> {
-    let chosen = job.interpreter.clone().or(variable("PYSPARK_PYTHON")).or_else(installed_with_us);
+fn find(app: &Application) -> Result<PathBuf, Failure> {
+    let chosen = app.interpreter.clone().or(variable("PYSPARK_PYTHON")).or_else(installed_with_us);
     let usual = if cfg!(windows) { ["py", "python"] } else { ["python3", "python"] };
     let mut names = chosen.clone().map_or_else(|| usual.map(PathBuf::from).into(), |name| vec![name]);
     // An active environment puts its own `python` on the path, which Windows's launcher may pass over.
@@ -91,7 +91,7 @@ fn installed_with_us() -> Option<PathBuf> {
 }
 
 /// pyenv's stand-in for Python takes longer than Python to start, so it is asked once which one it stands for here.
-fn past_shim(python: PathBuf, folder: &Path) -> PathBuf {
+fn resolve_shim(python: PathBuf, folder: &Path) -> PathBuf {
     static CHOSEN: Mutex<BTreeMap<(PathBuf, PathBuf), Option<PathBuf>>> = Mutex::new(BTreeMap::new());
     if !python.parent().is_some_and(|home| home.ends_with(".pyenv/shims")) {
         return python;

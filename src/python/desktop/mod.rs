@@ -14,11 +14,11 @@ use std::{
 };
 
 use interpreter::Interpreter;
-use process::{News, Process};
+use process::{Process, ProcessEvent};
 pub(super) use view::View;
 use workers::Workers;
 
-use super::{Conversation, Failure, Job, Message, PATIENCE};
+use super::{Application, DriverSession, Failure, Message, POLL_INTERVAL};
 use crate::engine::{Engine, RunConfig};
 
 pub(super) struct Host {
@@ -27,28 +27,28 @@ pub(super) struct Host {
 }
 
 impl Host {
-    pub fn prepare(job: &Job, config: &RunConfig) -> Result<Self, Failure> {
-        let interpreter = Arc::new(Interpreter::prepare(job, config)?);
+    pub fn prepare(app: &Application, config: &RunConfig) -> Result<Self, Failure> {
+        let interpreter = Arc::new(Interpreter::prepare(app, config)?);
         let workers = Workers::start(interpreter.clone(), config.cancel.clone()).map_err(Failure::BadInput)?;
         Ok(Self { workers, interpreter })
     }
 
-    pub fn opening(&self) -> &Message {
-        &self.interpreter.opening
+    pub fn start_message(&self) -> &Message {
+        &self.interpreter.start_message
     }
 
     pub fn view(&self, folder: PathBuf) -> View {
-        View { folder, overlay: self.interpreter.places.overlay.clone() }
+        View { folder, overlay: self.interpreter.folders.overlay.clone() }
     }
 }
 
 /// Runs the program to its end. The caller finishes the engine, with the failure's text if there is one.
 ///
 /// Standard output goes to [`Engine::print`]. No process outlives the call.
-pub fn run(job: &Job, engine: &mut Engine) -> Result<(), Failure> {
-    let mut conversation = Conversation::open(job.clone(), engine.config())?;
-    let ending = converse(&mut conversation, engine);
-    match job.to_replace.iter().enumerate().find(|file| conversation.has_read(*file)) {
+pub fn run(app: &Application, engine: &mut Engine) -> Result<(), Failure> {
+    let mut session = DriverSession::open(app.clone(), engine.config())?;
+    let ending = serve_driver(&mut session, engine);
+    match app.to_replace.iter().enumerate().find(|file| session.has_read(*file)) {
         Some((_, file)) => Err(Failure::BadInput(format!(
             "the program reads {}, which this command would replace\nhelp: choose another name for the output",
             file.display()
@@ -57,40 +57,40 @@ pub fn run(job: &Job, engine: &mut Engine) -> Result<(), Failure> {
     }
 }
 
-fn converse(conversation: &mut Conversation, engine: &mut Engine) -> Result<(), Failure> {
-    let (cancel, (sender, news)) = (engine.config().cancel.clone(), sync_channel(64));
-    let mut driver = Process::start(&conversation.host.interpreter, "driver", 0, sender).map_err(Failure::BadInput)?;
+fn serve_driver(session: &mut DriverSession, engine: &mut Engine) -> Result<(), Failure> {
+    let (cancel, (sender, events)) = (engine.config().cancel.clone(), sync_channel(64));
+    let mut driver = Process::start(&session.host.interpreter, "driver", 0, sender).map_err(Failure::BadInput)?;
     while !cancel.load(Ordering::Relaxed) {
-        match news.recv_timeout(PATIENCE).map(|(_, news)| news) {
-            Ok(News::Message(message)) => {
-                if let Some(reply) = conversation.hear(engine, &message)? {
+        match events.recv_timeout(POLL_INTERVAL).map(|(_, event)| event) {
+            Ok(ProcessEvent::Message(message)) => {
+                if let Some(reply) = session.handle(engine, &message)? {
                     driver.send(&reply);
                 }
             }
-            Ok(News::Unfit(reason)) => return Err(Failure::BadInput(reason)),
-            Ok(News::Closed) => {
+            Ok(ProcessEvent::Unusable(reason)) => return Err(Failure::BadInput(reason)),
+            Ok(ProcessEvent::Closed) => {
                 let status = driver.wait(&cancel).ok_or(Failure::Cancelled)?;
-                return conversation.conclude(engine, (!status.success()).then(|| status.to_string()));
+                return session.finish(engine, (!status.success()).then(|| status.to_string()));
             }
-            Ok(News::Ready) | Err(_) => {}
+            Ok(ProcessEvent::Ready) | Err(_) => {}
         }
     }
     Err(Failure::Cancelled)
 }
 
-impl Conversation {
-    /// Whether the file at this position of [`Job::to_replace`] was an RDD's input, or Python left word of opening it.
+impl DriverSession {
+    /// Whether the file at this position of [`Application::to_replace`] was an RDD's input, or Python left word of start_message it.
     fn has_read(&self, (position, file): (usize, &PathBuf)) -> bool {
         let mut inputs = self.listings.iter().flat_map(|listing| &listing.files);
-        self.host.interpreter.places.private.join(format!("opened-{position}")).exists()
+        self.host.interpreter.folders.private.join(format!("opened-{position}")).exists()
             || inputs.any(|input| crate::disk::identity(input) == *file)
     }
 }
 
 /// Runs Python's prompt on this terminal, with these arguments, and says whether it ended well.
-pub fn prompt(job: &Job, config: &RunConfig, words: &[&std::ffi::OsStr]) -> Result<bool, Failure> {
-    let interpreter = Interpreter::prepare(job, config)?;
-    let mut command = interpreter.command("shell");
+pub fn prompt(app: &Application, config: &RunConfig, words: &[&std::ffi::OsStr]) -> Result<bool, Failure> {
+    let interpreter = Interpreter::prepare(app, config)?;
+    let mut command = interpreter.command("live");
     // Here a person is waiting for `plt.show()`.
     if std::env::var_os("MPLBACKEND").is_none() {
         command.env_remove("MPLBACKEND");

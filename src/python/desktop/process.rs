@@ -12,20 +12,20 @@ use std::{
 };
 
 use super::interpreter::Interpreter;
-use crate::python::{Message, PATIENCE};
+use crate::python::{Message, POLL_INTERVAL};
 
 const PIPE_BYTES: usize = 1 << 16;
 
-pub(super) enum News {
+pub(super) enum ProcessEvent {
     Ready,
     Message(Message),
     /// It cannot run programs, for this reason.
-    Unfit(String),
+    Unusable(String),
     Closed,
 }
 
 /// With the number of the process that it is about.
-pub(super) type Report = (usize, News);
+pub(super) type NumberedEvent = (usize, ProcessEvent);
 
 pub(super) struct Process {
     child: Child,
@@ -33,12 +33,12 @@ pub(super) struct Process {
 }
 
 impl Process {
-    /// All that the process says goes to `news`, under `number`.
+    /// All that the process says goes to `events`, under `number`.
     pub fn start(
         interpreter: &Interpreter,
         role: &str,
         number: usize,
-        news: SyncSender<Report>,
+        events: SyncSender<NumberedEvent>,
     ) -> Result<Self, String> {
         let name = interpreter.executable.display().to_string();
         let unstarted = |problem: &dyn std::fmt::Display| {
@@ -50,16 +50,20 @@ impl Process {
         let silent = unstarted(&"it ended without running rddlab's Python code");
         thread::spawn(move || {
             let mut output = BufReader::with_capacity(PIPE_BYTES, output);
-            let greeting = greet(&mut output).unwrap_or(News::Unfit(silent));
-            let messages = std::iter::from_fn(|| Message::read(&mut output).ok().map(News::Message));
-            [greeting].into_iter().chain(messages).chain([News::Closed]).try_for_each(|item| news.send((number, item)))
+            let greeting = read_greeting(&mut output).unwrap_or(ProcessEvent::Unusable(silent));
+            let messages = std::iter::from_fn(|| Message::read(&mut output).ok().map(ProcessEvent::Message));
+            [greeting]
+                .into_iter()
+                .chain(messages)
+                .chain([ProcessEvent::Closed])
+                .try_for_each(|item| events.send((number, item)))
         });
         let mut process = Self { child, input: BufWriter::with_capacity(PIPE_BYTES, input) };
-        process.send(&interpreter.opening);
+        process.send(&interpreter.start_message);
         Ok(process)
     }
 
-    /// A process that cannot be written to has died, which its news will tell.
+    /// A process that cannot be written to has died, which its events will tell.
     pub fn send(&mut self, message: &Message) {
         let _ = message.write(&mut self.input);
     }
@@ -78,7 +82,7 @@ impl Process {
                 return (!was_interrupted(status)).then_some(status);
             }
             thread::sleep(pause);
-            pause = (pause + pause / 4).min(PATIENCE);
+            pause = (pause + pause / 4).min(POLL_INTERVAL);
         }
         None
     }
@@ -91,19 +95,19 @@ impl Drop for Process {
 }
 
 /// Passes over whatever a wrapper script or a start-up file printed first.
-fn greet(output: &mut impl BufRead) -> io::Result<News> {
+fn read_greeting(output: &mut impl BufRead) -> io::Result<ProcessEvent> {
     loop {
         let mut line = Vec::new();
         if output.read_until(b'\n', &mut line)? == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
         if line.trim_ascii_end().ends_with(b"rddlab-ready") {
-            return Ok(News::Ready);
+            return Ok(ProcessEvent::Ready);
         }
         if line.trim_ascii_end().ends_with(b"rddlab-unfit") {
             let mut reason = Vec::new();
             output.take(PIPE_BYTES as u64).read_to_end(&mut reason)?;
-            return Ok(News::Unfit(String::from_utf8_lossy(&reason).into_owned()));
+            return Ok(ProcessEvent::Unusable(String::from_utf8_lossy(&reason).into_owned()));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The files as one run sees them. A shadow's changes lie over the real ones, as `overlay.py` describes.
+//! The files as one run sees them. A sandboxed run's changes lie over the real ones, as `overlay.py` describes.
 
 use std::{
     io::{self, Read},

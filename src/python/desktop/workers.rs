@@ -17,13 +17,13 @@ use serde_json::json;
 
 use super::{
     interpreter::Interpreter,
-    process::{News, Process, Report},
+    process::{NumberedEvent, Process, ProcessEvent},
 };
 use crate::{
     engine::CANCELLED,
     python::{
-        Message, PATIENCE,
-        task::{self, Known, Shared},
+        Message, POLL_INTERVAL,
+        task::{self, Shared, WorkerCache},
     },
     rdd::{FrontEnd, TaskOutput, TaskPlan},
 };
@@ -40,7 +40,7 @@ pub(in crate::python) struct Workers {
     cancel: Arc<AtomicBool>,
     workers: BTreeMap<usize, Worker>,
     started: usize,
-    news: (SyncSender<Report>, Receiver<Report>),
+    events: (SyncSender<NumberedEvent>, Receiver<NumberedEvent>),
     preloads: Vec<Message>,
     /// Real time spent on tasks. It decides how many processes share them, and so reaches no result.
     worked: Duration,
@@ -48,7 +48,7 @@ pub(in crate::python) struct Workers {
 
 struct Worker {
     process: Process,
-    known: Known,
+    known: WorkerCache,
     ready: bool,
     /// The plans that it has been sent and has not answered, in order.
     plans: VecDeque<usize>,
@@ -99,7 +99,7 @@ impl Workers {
             cancel,
             workers: BTreeMap::new(),
             started: 0,
-            news: sync_channel(4 * MOST_WORKERS),
+            events: sync_channel(4 * MOST_WORKERS),
             preloads: Vec::new(),
             worked: Duration::ZERO,
         };
@@ -113,29 +113,31 @@ impl Workers {
     }
 
     /// Ends them all, whatever they are doing. The next job starts new ones.
-    pub fn dismiss(&mut self) {
+    pub fn stop(&mut self) {
         self.workers.clear();
     }
 
     fn add(&mut self) -> Result<(), String> {
-        let mut process = Process::start(&self.interpreter, "worker", self.started, self.news.0.clone())?;
+        let mut process = Process::start(&self.interpreter, "worker", self.started, self.events.0.clone())?;
         self.preloads.iter().for_each(|message| process.send(message));
-        self.workers
-            .insert(self.started, Worker { process, known: Known::default(), ready: false, plans: VecDeque::new() });
+        self.workers.insert(
+            self.started,
+            Worker { process, known: WorkerCache::default(), ready: false, plans: VecDeque::new() },
+        );
         self.started += 1;
         Ok(())
     }
 
-    fn hear(&mut self, (number, news): Report, round: &mut Round) -> Result<(), String> {
+    fn handle(&mut self, (number, event): NumberedEvent, round: &mut Round) -> Result<(), String> {
         let Some(worker) = self.workers.get_mut(&number) else { return Ok(()) };
-        match news {
-            News::Ready => worker.ready = true,
-            News::Unfit(reason) => return Err(reason),
-            News::Message(message) => {
+        match event {
+            ProcessEvent::Ready => worker.ready = true,
+            ProcessEvent::Unusable(reason) => return Err(reason),
+            ProcessEvent::Message(message) => {
                 let index = worker.plans.pop_front().ok_or("a Python worker spoke out of turn")?;
                 round.outputs[index] = Some(task::decode(&round.plans[index], &message)?);
             }
-            News::Closed => {
+            ProcessEvent::Closed => {
                 let status = worker.process.wait(&self.cancel).ok_or(CANCELLED)?;
                 match *worker.plans.make_contiguous() {
                     [] => {}
@@ -168,8 +170,8 @@ impl Workers {
                 self.add()?;
             }
             let since = Instant::now();
-            if let Ok(report) = self.news.1.recv_timeout(PATIENCE) {
-                self.hear(report, &mut round)?;
+            if let Ok(report) = self.events.1.recv_timeout(POLL_INTERVAL) {
+                self.handle(report, &mut round)?;
             }
             self.worked += if busy > 0 { since.elapsed() } else { Duration::ZERO };
             if self.cancel.load(Ordering::Relaxed) {
@@ -184,6 +186,6 @@ impl FrontEnd for Workers {
         let round =
             Round { plans, outputs: vec![None; plans.len()], waiting: (0..plans.len()).collect(), batched: true };
         // What the workers still owe to a broken round must not be taken for answers to the next.
-        self.work_through(round).inspect_err(|_| self.dismiss())
+        self.work_through(round).inspect_err(|_| self.stop())
     }
 }

@@ -6,7 +6,7 @@ import sys
 
 def refuse(problem):  # type: (str) -> None
     problem = problem.replace("PYTHON_PATH", sys.executable)
-    if sys.argv[1] == "shell":
+    if sys.argv[1] == "live":
         sys.exit("error: " + problem)
     sys.stdout.write("rddlab-unfit\n" + problem)
     sys.exit(2)
@@ -34,7 +34,7 @@ def main():  # type: () -> None
         )
     # Compiling the package on every start would double the time of a short run.
     wanted, sys.dont_write_bytecode = sys.dont_write_bytecode, False
-    role = __import__("_rddlab." + sys.argv[1], fromlist=["main"])
+    role = __import__("_rddlab." + sys.argv[1] + ".main", fromlist=["main"])
     gc.freeze()
     gc.enable()
     sys.dont_write_bytecode = wanted

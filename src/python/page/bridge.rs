@@ -30,11 +30,11 @@ extern "C" {
     pub fn run_driver(
         this: &Pyodide,
         folder: &str,
-        opening: &[u8],
+        start_message: &[u8],
         hear: &mut dyn FnMut(Vec<u8>) -> Option<Vec<u8>>,
     ) -> Option<String>;
     #[wasm_bindgen(method, js_name = startWorker)]
-    pub fn start_worker(this: &Pyodide, folder: &str, opening: &[u8]) -> Option<String>;
+    pub fn start_worker(this: &Pyodide, folder: &str, start_message: &[u8]) -> Option<String>;
     #[wasm_bindgen(method, js_name = askWorker)]
     pub fn ask_worker(
         this: &Pyodide,

@@ -12,10 +12,10 @@ use files::in_pyodide;
 pub(super) use files::{View, write_folder};
 
 use super::{
-    Conversation, Failure, Job, Message,
-    job::Places,
+    Application, DriverSession, Failure, Message,
+    application::Folders,
     modules,
-    task::{self, Known, Shared},
+    task::{self, Shared, WorkerCache},
 };
 pub(super) use crate::disk::absolute;
 use crate::{
@@ -32,15 +32,15 @@ pub(super) struct Host {
 }
 
 impl Host {
-    pub fn prepare(job: &Job, config: &RunConfig) -> Result<Self, Failure> {
-        Self::furnish(job, config).map_err(|error| Failure::BadInput(format!("cannot start Python: {error}")))
+    pub fn prepare(app: &Application, config: &RunConfig) -> Result<Self, Failure> {
+        Self::create(app, config).map_err(|error| Failure::BadInput(format!("cannot start Python: {error}")))
     }
 
-    fn furnish(job: &Job, config: &RunConfig) -> io::Result<Self> {
-        let places = Places { package: PACKAGE.into(), private: PRIVATE.into(), overlay: None };
-        let folder = absolute(&job.folder)?.to_string_lossy().into_owned();
-        if (View { folder: PathBuf::new() }).entry(&places.package).is_err() {
-            let install = |file: &include_dir::File| files::write(&places.package.join(file.path()), file.contents());
+    fn create(app: &Application, config: &RunConfig) -> io::Result<Self> {
+        let folders = Folders { package: PACKAGE.into(), private: PRIVATE.into(), overlay: None };
+        let folder = absolute(&app.folder)?.to_string_lossy().into_owned();
+        if (View { folder: PathBuf::new() }).entry(&folders.package).is_err() {
+            let install = |file: &include_dir::File| files::write(&folders.package.join(file.path()), file.contents());
             modules::all().into_iter().try_for_each(install)?;
         }
         let pyodide: Pyodide = in_pyodide(|pyodide| {
@@ -50,12 +50,12 @@ impl Host {
             pyodide.make_folder(&folder).map(|()| pyodide.clone())
         })?;
         disk::memory::all().iter().try_for_each(|(path, bytes)| files::write(path, bytes))?;
-        let opening = job.opening(config, &places)?;
-        Ok(Self { workers: Workers { shared: Shared::default(), pyodide, folder, opening, known: None } })
+        let start_message = app.start_message(config, &folders)?;
+        Ok(Self { workers: Workers { shared: Shared::default(), pyodide, folder, start_message, known: None } })
     }
 
-    pub fn opening(&self) -> &Message {
-        &self.workers.opening
+    pub fn start_message(&self) -> &Message {
+        &self.workers.start_message
     }
 
     pub fn view(&self, folder: PathBuf) -> View {
@@ -66,42 +66,42 @@ impl Host {
 /// Runs the program to its end. The caller finishes the engine, with the failure's text if there is one.
 ///
 /// Standard output goes to [`Engine::print`]. Only the end of this thread stops an endless program.
-pub fn run(job: &Job, engine: &mut Engine) -> Result<(), Failure> {
-    let mut conversation = Conversation::open(job.clone(), engine.config())?;
-    let Workers { pyodide, folder, opening, .. } = &conversation.host.workers;
-    let (pyodide, folder, opening) = (pyodide.clone(), folder.clone(), opening.to_bytes());
+pub fn run(app: &Application, engine: &mut Engine) -> Result<(), Failure> {
+    let mut session = DriverSession::open(app.clone(), engine.config())?;
+    let Workers { pyodide, folder, start_message, .. } = &session.host.workers;
+    let (pyodide, folder, start_message) = (pyodide.clone(), folder.clone(), start_message.to_bytes());
     let mut failure = None;
-    let death = pyodide.run_driver(&folder, &opening, &mut |messages| {
+    let death = pyodide.run_driver(&folder, &start_message, &mut |messages| {
         let (mut unread, mut replies) = (&messages[..], Vec::new());
         while let Ok(message) = Message::read(&mut unread) {
-            let reply = conversation.hear(engine, &message).map_err(|error| failure = Some(error)).ok()?;
+            let reply = session.handle(engine, &message).map_err(|error| failure = Some(error)).ok()?;
             replies = reply.map_or(replies, |reply| reply.to_bytes());
         }
         Some(replies)
     });
-    failure.map_or_else(|| conversation.conclude(engine, death), Err)
+    failure.map_or_else(|| session.finish(engine, death), Err)
 }
 
 pub(super) struct Workers {
     pub shared: Shared,
     pyodide: Pyodide,
     folder: String,
-    opening: Message,
+    start_message: Message,
     /// Absent while no worker is running.
-    known: Option<Known>,
+    known: Option<WorkerCache>,
 }
 
 impl Workers {
     /// What is slow to import is in the worker from its start.
     pub fn preload(&mut self, _module: String) {}
 
-    pub fn dismiss(&mut self) {
+    pub fn stop(&mut self) {
         self.known = None;
     }
 
     fn run_one(&mut self, plan: &TaskPlan) -> Result<TaskOutput, String> {
         if self.known.is_none()
-            && let Some(death) = self.pyodide.start_worker(&self.folder, &self.opening.to_bytes())
+            && let Some(death) = self.pyodide.start_worker(&self.folder, &self.start_message.to_bytes())
         {
             return Err(format!("cannot start a Python worker: {death}"));
         }
@@ -115,7 +115,7 @@ impl Workers {
             Some(Vec::new())
         });
         if let Some(death) = death {
-            self.dismiss();
+            self.stop();
             return Ok(task::crashed(&death));
         }
         task::decode(plan, &Message::read(&mut &report[..]).map_err(|_| "a Python worker gave no answer")?)

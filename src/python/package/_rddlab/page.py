@@ -11,10 +11,10 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
-from .channel import Channel
+from .common.channel import Channel
 
 if TYPE_CHECKING:
-    from .worker import Worker
+    from .worker.main import Worker
 
 # Compiled code cannot be loaded in the middle of a run, as a restart would lose half of what loading does.
 _COMPILED = {"numpy": ("numpy", "numpy.fft", "numpy.linalg", "numpy.random")}
@@ -33,21 +33,21 @@ def load(wheels: list[str]) -> None:
         loaded = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
         for library in [file for file in home.rglob("*.so") if str(file) not in loaded]:
             library.unlink()
-    for module in ("driver", "worker", "failure", "shadow"):
+    for module in ("driver.main", "worker.main", "common.failure", "sandbox.files"):
         __import__(f"_rddlab.{module}")
     sys.dont_write_bytecode = True
     gc.freeze()
 
 
 def drive() -> None:
-    from . import driver
+    from .driver.main import serve
 
-    driver.serve(_channel("driver"))
+    serve(_channel("driver"))
     atexit._run_exitfuncs()
 
 
 def start_worker() -> Worker:
-    from .worker import Worker
+    from .worker.main import Worker
 
     return Worker(_channel("worker"))
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from _rddlab import unsupported
+from _rddlab.common import unsupported
 
 from .accumulators import Accumulator, AccumulatorParam
 from .broadcast import Broadcast

@@ -8,11 +8,13 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from _rddlab import calls, paths, sources, unsupported
-from _rddlab.channel import Header
-from _rddlab.graph import Recipe
-from _rddlab.records import pack, size
-from _rddlab.session import Session
+from _rddlab.common import paths, unsupported
+from _rddlab.common.channel import Header
+from _rddlab.common.records import pack, size
+from _rddlab.driver import calls
+from _rddlab.driver.graph import LogicalRdd
+from _rddlab.driver.session import Session
+from _rddlab.worker import sources
 from py4j.protocol import Py4JJavaError
 
 from .rdd import RDD, union_of
@@ -51,8 +53,8 @@ class Sources:
         batches = -(-len(items) // batch)
         borders = [batches * index // count * batch for index in builtins.range(count + 1)]
         rdd = self._collection([items[start:end] for start, end in pairwise(borders)])
-        rdd._recipe.pipelined = rdd._recipe.fusable = items is c
-        rdd._recipe.kinds = ("PythonRDD",) * (items is c) + ("ParallelCollectionRDD",)
+        rdd._logical.ends_in_python = rdd._logical.pipelinable = items is c
+        rdd._logical.kinds = ("PythonRDD",) * (items is c) + ("ParallelCollectionRDD",)
         return rdd
 
     @calls.operator
@@ -62,7 +64,7 @@ class Sources:
     @calls.operator
     def emptyRDD(self) -> RDD:
         rdd = self._collection([])
-        rdd._recipe.kinds = ("EmptyRDD",)
+        rdd._logical.kinds = ("EmptyRDD",)
         return rdd
 
     @calls.operator
@@ -122,13 +124,13 @@ class Sources:
                 raise Py4JJavaError(f"{refusal}{paths.mapping_help(path) if local == path else ''}") from None
 
         rdd = self._source(lambda: listing()["partitions"], lambda: ({"listing": listing()["id"]}, []), work)
-        rdd._name, rdd._recipe.kinds = path, ("MapPartitionsRDD", "HadoopRDD")
+        rdd._name, rdd._logical.kinds = path, ("MapPartitionsRDD", "HadoopRDD")
         return rdd
 
     def _source(
         self, width: Callable[[], int], describe: Callable[[], tuple[Header, list[bytes]]], work: tuple[Any, ...]
     ) -> RDD:
         self._check_running()
-        recipe = Recipe(width).fix(work)
-        recipe.source = describe
-        return RDD(self, recipe)
+        logical = LogicalRdd(width).fix(work)
+        logical.source = describe
+        return RDD(self, logical)

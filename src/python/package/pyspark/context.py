@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar, NoReturn, TypeVar
 
-from _rddlab import calls, paths, results, session, unsupported
-from _rddlab.clock import clock
-from _rddlab.records import pack, size
+from _rddlab.common import paths, unsupported
+from _rddlab.common.clock import clock
+from _rddlab.common.records import pack, size
+from _rddlab.driver import calls, session
+from _rddlab.worker import results
 from py4j.protocol import Py4JJavaError
 
 from . import accumulators
@@ -69,7 +71,7 @@ class SparkContext(Sources):
     ) -> None:
         if TaskContext.get():
             _refuse_outside_driver()
-        session.active().make_way(SparkContext._active_spark_context)
+        session.active().before_context(SparkContext._active_spark_context)
         if (active := SparkContext._active_spark_context) and not active._provisional:
             raise ValueError(
                 f"Cannot run multiple SparkContexts at once; existing SparkContext(app={active.appName}, "
@@ -140,7 +142,7 @@ class SparkContext(Sources):
         elif self.master.startswith("local") and not self._has_default_master:
             return
         if any(wanted.values()) and self._session.is_new:
-            from _rddlab import control
+            from _rddlab.driver import control
 
             usual = self._session.parallelism
             control.configure_unless_chosen({key: value.strip() for key, value in wanted.items() if value})

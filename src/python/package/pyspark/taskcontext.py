@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar, NoReturn
 
-from _rddlab import unsupported
+from _rddlab.common import unsupported
 
 from .errors import PySparkRuntimeError
 

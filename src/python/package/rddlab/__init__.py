@@ -86,7 +86,7 @@ def _written(value: object) -> str | None:
 
 
 def _control() -> Any:
-    from _rddlab import control
+    from _rddlab.driver import control
 
     return control
 

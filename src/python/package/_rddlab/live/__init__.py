@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from subprocess import Popen
 
-from ..channel import Header
-from ..imports import Finder
-from ..origin import OURS, origins
+from ..common.channel import Header
+from ..common.imports import Finder
+from ..common.origin import OURS, origins
 
 
 def begin(engine: Popen[bytes], start: Header, binary: str) -> None:

@@ -10,10 +10,10 @@ from typing import Any
 from py4j.protocol import Py4JJavaError
 from pyspark.rdd import RDD
 
-from .. import calls
-from ..control import Refusal
-from ..failure import explain
-from ..process import show_source
+from ..common.failure import explain
+from ..common.process import show_source
+from ..driver import calls
+from ..driver.control import Refusal
 from .session import LiveSession, print_text
 
 # What %time and %timeit call the code that they compile.

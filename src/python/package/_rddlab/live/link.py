@@ -13,11 +13,11 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..channel import Channel, Header
+from ..common.channel import Channel, Header
 
 _GONE = "rddlab's engine has ended\nhelp: restart the kernel, or this Python"
 # On Windows no wait can be interrupted, so each is short.
-_PATIENCE = 0.05
+_POLL_SECONDS = 0.05
 
 
 class Link:
@@ -36,7 +36,7 @@ class Link:
             os.register_at_fork(after_in_child=self._channel.abandon)
 
     @contextlib.contextmanager
-    def undisturbed(self) -> Iterator[None]:
+    def defer_interrupts(self) -> Iterator[None]:
         """Puts off an interrupt until the block ends."""
         handler = signal.getsignal(signal.SIGINT)
         if not on_main_thread() or self._interrupts is not None or not callable(handler):
@@ -56,7 +56,7 @@ class Link:
     def post(self, header: Header, blobs: Sequence[bytes] = ()) -> None:
         if os.getpid() != self._owner:
             raise RuntimeError("only the process that imported rddlab can use its cluster")
-        with self._lock, self.undisturbed():
+        with self._lock, self.defer_interrupts():
             try:
                 self._channel.post(header, blobs)
                 self._channel.flush()
@@ -67,7 +67,7 @@ class Link:
         """Each message has left already."""
 
     def request(self, header: Header, blobs: Sequence[bytes] = ()) -> tuple[Header, list[bytes]]:
-        with self._lock, self.undisturbed():
+        with self._lock, self.defer_interrupts():
             started = time.perf_counter_ns()
             self.post(header, blobs)
             reply = self._wait()
@@ -75,13 +75,13 @@ class Link:
             return reply
 
     def _wait(self) -> tuple[Header, list[bytes]]:
-        told = False
+        sent = False
         while True:
-            if self._interrupts and on_main_thread() and not told:
+            if self._interrupts and on_main_thread() and not sent:
                 self.post({"interrupt": {}})
-                told = True
+                sent = True
             with contextlib.suppress(queue.Empty):
-                if reply := self._replies.get(timeout=_PATIENCE):
+                if reply := self._replies.get(timeout=_POLL_SECONDS):
                     return reply
                 self._replies.put(None)
                 raise RuntimeError(_GONE)

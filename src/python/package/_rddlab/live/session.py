@@ -15,10 +15,11 @@ from typing import Any
 
 from py4j.protocol import Py4JJavaError
 
-from .. import calls, control, graph, paths
-from ..channel import Header
-from ..clock import SECOND, clock, replace
-from ..session import Session
+from ..common import paths
+from ..common.channel import Header
+from ..common.clock import SECOND, clock, replace
+from ..driver import calls, control, graph
+from ..driver.session import Session
 from .link import Link, on_main_thread
 
 # The window has read its file by then, or has said why it cannot open.
@@ -60,8 +61,8 @@ class LiveSession(Session):
             print(printed, end="", file=sys.stderr, flush=True)
         return reply, blobs
 
-    def undisturbed(self) -> contextlib.AbstractContextManager[None]:
-        return self._link.undisturbed()
+    def defer_interrupts(self) -> contextlib.AbstractContextManager[None]:
+        return self._link.defer_interrupts()
 
     def site(self, call: calls.Call) -> Header:
         self._files.add(call.file)
@@ -71,7 +72,7 @@ class LiveSession(Session):
         texts = {os.path.basename(file): "".join(linecache.getlines(file)) for file in sorted(self._files)}
         return [{"name": name, "text": text} for name, text in texts.items()]
 
-    def make_way(self, active: Any) -> None:
+    def before_context(self, active: Any) -> None:
         # Spark would refuse, but whoever runs that cell again wants to start again.
         if active and self.cell and self.cell == self._context_cell:
             active.stop()
@@ -107,7 +108,7 @@ class LiveSession(Session):
         with calls.lock:
             self._name_rdds()
             try:
-                drawn = self._bundle("lineage", rdd=self.define(rdd._recipe.fused()))
+                drawn = self._bundle("lineage", rdd=self.define(rdd._logical.pipelined()))
             except Exception:
                 return None  # such as a missing file, which is for an action to report
         return drawn["image/svg+xml"] if drawn else None
@@ -148,13 +149,13 @@ class LiveSession(Session):
         return {"text/plain": reply["text"], **pictures} if reply["text"] else None
 
     def _name_rdds(self) -> None:
-        recipes = [*graph.unseen.values(), *(node.recipe for node in self._nodes)]
-        calls.name_after_variables(recipes, [vars(sys.modules["__main__"])])
+        logical_rdds = [*graph.undefined.values(), *(physical.logical for physical in self._defined)]
+        calls.name_after_variables(logical_rdds, [vars(sys.modules["__main__"])])
 
-    def _define(self, node: graph.Node) -> None:
+    def _define(self, physical: graph.PhysicalRdd) -> None:
         # Both sides count RDDs, and must count alike.
-        with self.undisturbed():
-            super()._define(node)
+        with self.defer_interrupts():
+            super()._define(physical)
 
     def _job_error(self, failure: Header, action: calls.Call) -> Py4JJavaError:
         def quoted(frame: re.Match[str]) -> str:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
-from _rddlab import calls, unsupported
-from _rddlab.hashing import portable_hash
+from _rddlab.common import unsupported
+from _rddlab.common.hashing import portable_hash
+from _rddlab.driver import calls
 
 from ..errors import PySparkRuntimeError
 from .actions import BoundedFloat

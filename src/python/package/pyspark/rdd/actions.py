@@ -13,8 +13,9 @@ from itertools import pairwise
 from operator import add, index
 from typing import Any
 
-from _rddlab import calls, keyed, narrow, results
-from _rddlab.records import preview
+from _rddlab.common.records import preview
+from _rddlab.driver import calls
+from _rddlab.worker import keyed, narrow, results
 
 from ..statcounter import StatCounter
 from .base import Function
@@ -62,7 +63,7 @@ class Actions(Narrow):
 
     @calls.operator
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Any]:
-        self._recipe.sealed()
+        self._logical.sealed()
         return self._one_job_a_partition(calls.current(), self.getNumPartitions())
 
     def _one_job_a_partition(self, call: calls.Call, count: int) -> Iterator[Any]:

@@ -9,8 +9,9 @@ from itertools import accumulate, pairwise
 from operator import index
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from _rddlab import calls, coalescing, graph, keyed, narrow, results
-from _rddlab.graph import Edge, Recipe
+from _rddlab.driver import calls, coalescing, graph
+from _rddlab.driver.graph import Edge, LogicalRdd
+from _rddlab.worker import keyed, narrow, results
 
 from .base import Base, Function
 
@@ -35,15 +36,15 @@ def union_of(rdds: Sequence[AnyRDD]) -> AnyRDD:
     parts = [rdd for rdd in rdds if rdd.getNumPartitions()]
     placement = parts[0]._placement if parts else None
     if placement and all(rdd._placement == placement for rdd in parts):
-        union = rdds[0]._meeting(
-            placement.numPartitions, [Edge(rdd._recipe.sealed()) for rdd in parts], narrow.concatenated
+        union = rdds[0]._with_partitions(
+            placement.numPartitions, [Edge(rdd._logical.sealed()) for rdd in parts], narrow.concatenated
         )
         union._placement = placement
         return union
     starts = [0, *accumulate(rdd.getNumPartitions() for rdd in parts)]
     links = [{"range": {"start": start, "count": end - start}} for start, end in pairwise(starts)]
-    edges = [Edge(rdd._recipe.sealed(), link) for rdd, link in zip(parts, links, strict=True)]
-    return rdds[0]._meeting(starts[-1], edges, narrow.concatenated)
+    edges = [Edge(rdd._logical.sealed(), link) for rdd, link in zip(parts, links, strict=True)]
+    return rdds[0]._with_partitions(starts[-1], edges, narrow.concatenated)
 
 
 def check_is_rdd(other: AnyRDD) -> AnyRDD:
@@ -135,7 +136,7 @@ class Narrow(Base):
         union = union_of([self, other])
         if self.partitioner == other.partitioner and union.getNumPartitions() == self.getNumPartitions():
             union.partitioner = self.partitioner
-            union._recipe.traits["partitioner"] = self._recipe.traits["partitioner"]
+            union._logical.traits["partitioner"] = self._logical.traits["partitioner"]
         return union
 
     def __add__(self, other: Self) -> Self:
@@ -146,18 +147,18 @@ class Narrow(Base):
         check_is_rdd(other)
         rows, columns = self.getNumPartitions(), other.getNumPartitions()
         edges = [
-            Edge(self._recipe.sealed(), {"grid": {"stride": columns, "count": rows}}),
-            Edge(other._recipe.sealed(), {"grid": {"stride": 1, "count": columns}}),
+            Edge(self._logical.sealed(), {"grid": {"stride": columns, "count": rows}}),
+            Edge(other._logical.sealed(), {"grid": {"stride": 1, "count": columns}}),
         ]
-        return self._meeting(rows * columns, edges, narrow.crossed)
+        return self._with_partitions(rows * columns, edges, narrow.crossed)
 
     @calls.operator
     def zip(self, other: Self) -> Self:
         check_is_rdd(other)
         if self.getNumPartitions() != other.getNumPartitions():
             raise ValueError("Can only zip with RDD which has the same number of partitions")
-        edges = [self._recipe.fused_edge(), other._recipe.fused_edge()]
-        return self._meeting(self.getNumPartitions(), edges, narrow.zipped)
+        edges = [self._logical.pipelined_edge(), other._logical.pipelined_edge()]
+        return self._with_partitions(self.getNumPartitions(), edges, narrow.zipped)
 
     @calls.operator
     def zipWithIndex(self) -> Self:
@@ -179,20 +180,20 @@ class Narrow(Base):
         if not numPartitions > 0:
             raise ValueError("Number of partitions must be positive.")
         if shuffle:
-            note = "PySpark deals batches of 10 records, not single ones, so a small RDD comes out lopsided."
-            edge = self._recipe.fused_edge(False, graph.capture((keyed.deal_batches,)))
-            return self._meeting(
+            note = "PySpark distributes batches of 10 records, not single ones, so a small RDD comes out lopsided."
+            edge = self._logical.pipelined_edge(False, graph.capture((keyed.partition_batches,)))
+            return self._with_partitions(
                 index(numPartitions), [edge], keyed.fetched_batches, order_sensitive=True, notes=[note]
             )
-        parent, most, session = self._recipe.sealed(), index(numPartitions), self.ctx._session
+        parent, most, session = self._logical.sealed(), index(numPartitions), self.ctx._session
         link: dict[str, list[list[int]]] = {}
 
         @cache
         def width() -> int:
             """Spark chooses the groups only when something needs them, by where the partitions lie by then."""
-            link["groups"] = coalescing.groups(most, session.history.placed(parent, recipe, session.filled_partitions))
+            link["groups"] = coalescing.groups(most, session.history.placed(parent, logical, session.filled_partitions))
             return len(link["groups"])
 
-        recipe = Recipe(width).fix((narrow.concatenated,), [Edge(parent, link)])
-        recipe.kinds = ("CoalescedRDD",)
-        return type(self)(self.ctx, recipe)
+        logical = LogicalRdd(width).fix((narrow.concatenated,), [Edge(parent, link)])
+        logical.kinds = ("CoalescedRDD",)
+        return type(self)(self.ctx, logical)

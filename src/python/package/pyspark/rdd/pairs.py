@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from operator import index
 from typing import TYPE_CHECKING, Any
 
-from _rddlab import calls, graph, keyed, narrow, results
-from _rddlab.hashing import portable_hash
+from _rddlab.common.hashing import portable_hash
+from _rddlab.driver import calls, graph
+from _rddlab.worker import keyed, narrow, results
 
 from .actions import Actions, value_action
 from .base import Function, Partitioner
@@ -36,26 +37,28 @@ class Pairs(Actions):
             raise ValueError(f"numPartitions is {count}; it should be at least 1")
         return Partitioner(index(count), function)
 
-    def _shuffled(self, target: Partitioner, deal: tuple[Any, ...], *work: Any, **traits: Any) -> Self:
-        code = graph.capture((deal[0], target.partitionFunc, *deal[1:]))
-        edge = self._recipe.fused_edge(deal[0] is keyed.deal_combined, code)
-        pipelined = deal[0] is not keyed.deal_pairs
-        return self._meeting(target.numPartitions, [edge], *work, partitioner=target, pipelined=pipelined, **traits)
+    def _shuffled(self, target: Partitioner, map_side: tuple[Any, ...], *work: Any, **traits: Any) -> Self:
+        code = graph.capture((map_side[0], target.partitionFunc, *map_side[1:]))
+        edge = self._logical.pipelined_edge(map_side[0] is keyed.partition_combined, code)
+        ends_in_python = map_side[0] is not keyed.partition_pairs
+        return self._with_partitions(
+            target.numPartitions, [edge], *work, partitioner=target, ends_in_python=ends_in_python, **traits
+        )
 
     def _in_place(self, target: Partitioner, *work: Any, **traits: Any) -> Self:
-        return type(self)(self.ctx, self._then(*work, **traits)._recipe, target)
+        return type(self)(self.ctx, self._then(*work, **traits)._logical, target)
 
     def _grouped(self, target: Partitioner, *work: Any) -> Self:
         if self._placement == target:
             return self._in_place(target, *work, **_AGGREGATION)
-        return self._shuffled(target, (keyed.deal_groups,), *work, **_AGGREGATION)
+        return self._shuffled(target, (keyed.partition_groups,), *work, **_AGGREGATION)
 
     @calls.operator
     def partitionBy(self, numPartitions: int | None, partitionFunc: Function = portable_hash) -> Self:
         target = self._target(numPartitions, partitionFunc)
         if self._placement == target:
             return self if self.partitioner == target else self._in_place(target, narrow.concatenated)
-        return self._shuffled(target, (keyed.deal_pairs,), keyed.fetched_pairs)
+        return self._shuffled(target, (keyed.partition_pairs,), keyed.fetched_pairs)
 
     @calls.operator
     def combineByKey(
@@ -69,8 +72,8 @@ class Pairs(Actions):
         target = self._target(numPartitions, partitionFunc)
         if self._placement == target:
             return self._in_place(target, keyed.combined, createCombiner, mergeValue, **_AGGREGATION)
-        deal = (keyed.deal_combined, createCombiner, mergeValue)
-        return self._shuffled(target, deal, keyed.combined, None, mergeCombiners, **_AGGREGATION)
+        map_side = (keyed.partition_combined, createCombiner, mergeValue)
+        return self._shuffled(target, map_side, keyed.combined, None, mergeCombiners, **_AGGREGATION)
 
     @calls.operator
     def reduceByKey(
@@ -116,14 +119,14 @@ class Pairs(Actions):
         if self.partitioner and all(rdd.partitioner == self.partitioner for rdd in rdds):
             target = self._target(count, parents="each of its parents has")
             if target == self.partitioner:
-                edges = [rdd._recipe.fused_edge() for rdd in rdds]
-                traits: dict[str, Any] = {"pipelined": True, "cogroup": True, "buffers": True}
-                return self._meeting(target.numPartitions, edges, *work, partitioner=target, **traits)
+                edges = [rdd._logical.pipelined_edge() for rdd in rdds]
+                traits: dict[str, Any] = {"ends_in_python": True, "cogroup": True, "buffers": True}
+                return self._with_partitions(target.numPartitions, edges, *work, partitioner=target, **traits)
         tagged = [rdd._then(narrow.tagged, side, keeps_keys=True) for side, rdd in enumerate(rdds)]
         union = functools.reduce(type(self).union, tagged)
         widths = " + ".join(str(rdd.getNumPartitions()) for rdd in rdds)
         together = union._grouped(union._target(count, parents=f"its parents have together: {widths}"), *work)
-        together._recipe.traits["growth"] = "grows"
+        together._logical.traits["growth"] = "grows"
         return together
 
     @calls.operator

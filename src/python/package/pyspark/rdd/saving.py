@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 
-from _rddlab import calls, paths, results, unsupported
+from _rddlab.common import paths, unsupported
+from _rddlab.driver import calls
+from _rddlab.worker import results
 from py4j.protocol import Py4JJavaError
 
 from .base import Function
@@ -29,14 +31,14 @@ class Saving(Pairs):
     saveAsNewAPIHadoopFile = saveAsNewAPIHadoopDataset = _HADOOP_WRITER
 
     def _save(self, path: str, write: Function, form: str) -> None:
-        from _rddlab import shadow
+        from _rddlab.sandbox import files
 
         if not isinstance(path, str) or not path:
             raise TypeError(f"a path should be a string that is not empty, not {path!r}")
         if paths.is_remote(local := paths.local(path)):
             raise Py4JJavaError(f"cannot save to {path}, which is not on this computer{paths.mapping_help(path)}")
         folder = os.path.normpath(os.path.join(self.ctx._folder, local))
-        destination = shadow.destination(folder)
+        destination = files.destination(folder)
         checked = self.ctx._conf.get("spark.hadoop.validateOutputSpecs") not in ("false", "False")
         if os.path.lexists(folder) and checked:
             raise Py4JJavaError(f"Output directory {path} already exists\nhelp: remove it, or save to another name")

@@ -9,9 +9,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from _rddlab.narrow import Records
-from _rddlab.sources import lines_of, whole_text
-from _rddlab.step import Step
+from _rddlab.worker.narrow import Records
+from _rddlab.worker.sources import lines_of, whole_text
+from _rddlab.worker.step import Step
 
 from . import _schemas, types
 from .types import DataType, NullType, StringType, StructType

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from _rddlab import calls, unsupported
+from _rddlab.common import unsupported
+from _rddlab.driver import calls
 
 from ..errors import PySparkValueError
 from ..rdd import RDD
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 class DataFrame(calls.Holder):
     def __init__(self, spark: SparkSession, rdd: RDD, schema: StructType) -> None:
         self.sparkSession, self.rdd, self.schema = spark, rdd, schema
-        self._recipe, self._session = rdd._recipe, rdd.ctx._session
+        self._logical, self._session = rdd._logical, rdd.ctx._session
 
     @property
     def columns(self) -> list[str]:

@@ -6,7 +6,8 @@ from collections import Counter
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from _rddlab import calls, unsupported
+from _rddlab.common import unsupported
+from _rddlab.driver import calls
 from py4j.protocol import Py4JJavaError
 
 from ..errors import AnalysisException

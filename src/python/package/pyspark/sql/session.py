@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any, ClassVar
 
-from _rddlab import calls, unsupported
+from _rddlab.common import unsupported
+from _rddlab.driver import calls
 
 from ..conf import SparkConf
 from ..context import SparkContext

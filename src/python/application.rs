@@ -1,0 +1,153 @@
+//! What a run of a Python program starts from, and how it can end badly.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use serde_json::json;
+
+use super::{Message, Program, StandardInput, conf, driver::Reply, host};
+use crate::{
+    engine::{CANCELLED, Engine, RunConfig, Settings},
+    rdd::Growth,
+    units::Bytes,
+};
+
+/// Clone one application for all the runs of a program: clones share its standard input, and know what the others saved.
+/// Its `Debug` text tells runs apart, so it must show all that decides one.
+#[derive(Clone, Debug)]
+pub struct Application {
+    pub program: Program,
+    pub args: Vec<String>,
+    pub stdin: StandardInput,
+    /// The program's working folder.
+    pub folder: PathBuf,
+    /// Path prefixes, such as `hdfs:///data` or `/Users/ada`, each with the local folder that stands for it.
+    pub mappings: Vec<(String, PathBuf)>,
+    /// The run that was asked for writes to standard error and to the user's files. Any other is sandboxed: its
+    /// changes go to a private folder. Do those first, so that all runs start from the same files.
+    pub sandboxed: bool,
+    /// What the program's input stands for.
+    pub input_size: Option<Bytes>,
+    /// The file or folder that `input_size` is about. Without it, that is the first source that the program uses.
+    pub input_path: Option<PathBuf>,
+    /// By an RDD's name in the program, in place of what is inferred.
+    pub growth: BTreeMap<String, Growth>,
+    /// The default number of partitions, unless the program names `local[N]` or sets its own.
+    pub parallelism: u32,
+    /// Spark properties, as `spark-submit` passes them. The program's own `SparkConf` is laid over them.
+    pub conf: BTreeMap<String, String>,
+    /// The dotted settings that the scenario chose, which no Spark property changes.
+    pub pinned: BTreeSet<String>,
+    /// Without it: `PYSPARK_PYTHON`, or else the first Python on the search path.
+    pub interpreter: Option<PathBuf>,
+    /// Without it, the calls of the `rddlab` module are refused.
+    pub calls: Option<Calls>,
+    /// Files that the caller will write over afterwards, by their real paths. To read one is [`Failure::BadInput`].
+    pub to_replace: Vec<PathBuf>,
+    /// The folders that an asked run saved, which are not in the way of a later sandboxed run's save.
+    saved: Arc<Mutex<Vec<PathBuf>>>,
+}
+
+impl Application {
+    /// An asked run in the working folder, with no arguments and an empty standard input.
+    pub fn new(program: Program) -> Self {
+        Self {
+            program,
+            args: Vec::new(),
+            stdin: StandardInput::default(),
+            folder: PathBuf::from("."),
+            mappings: Vec::new(),
+            sandboxed: false,
+            input_size: None,
+            input_path: None,
+            growth: BTreeMap::new(),
+            parallelism: 4,
+            conf: BTreeMap::new(),
+            pinned: BTreeSet::new(),
+            interpreter: None,
+            calls: None,
+            to_replace: Vec::new(),
+            saved: Arc::default(),
+        }
+    }
+
+    pub(super) fn saved(&self) -> MutexGuard<'_, Vec<PathBuf>> {
+        self.saved.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The first message to the driver and to each worker. Its blob is the program's text.
+    pub(super) fn start_message(&self, config: &RunConfig, folders: &Folders) -> io::Result<Message> {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let mappings = self.mappings.iter().map(|(prefix, folder)| Ok((prefix, text(&host::absolute(folder)?))));
+        let start = json!({
+            "name": self.program.name(),
+            "path": text(&host::absolute(&self.program.path)?),
+            "cells": self.program.cells,
+            "args": self.args,
+            "conf": self.conf,
+            "parallelism": self.parallelism,
+            "mappings": mappings.collect::<io::Result<Vec<_>>>()?,
+            "seed": config.seed,
+            "line_seconds": config.settings.costs.python_line,
+            "package": text(&folders.package),
+            "private": text(&folders.private),
+            "overlay": folders.overlay.as_deref().map(text),
+            "to_replace": self.to_replace.iter().map(|file| text(file)).collect::<Vec<_>>(),
+            "saved": self.saved().iter().map(|folder| text(folder)).collect::<Vec<_>>(),
+        });
+        Ok(Message::new(&start, vec![Arc::new(self.program.bytes.clone())]))
+    }
+
+    /// Applies the Spark properties that have a counterpart, such as `spark.executor.memory`.
+    pub fn configure(&self, settings: &mut Settings) -> Result<(), Failure> {
+        conf::apply(&self.conf, &self.pinned, settings).map_err(Failure::BadInput)
+    }
+}
+
+/// The folders that a host gives to a run.
+pub(super) struct Folders {
+    pub package: PathBuf,
+    pub private: PathBuf,
+    /// For a sandboxed run among the user's files: where its changes go.
+    pub overlay: Option<PathBuf>,
+}
+
+type Handler = dyn Fn(serde_json::Value, &mut Engine, &mut Application) -> Reply + Send + Sync;
+
+/// Answers what a program asks about the run itself, which takes a knowledge of scenarios.
+#[derive(Clone)]
+pub struct Calls(pub(super) Arc<Handler>);
+
+impl Calls {
+    pub fn new(
+        answer: impl Fn(serde_json::Value, &mut Engine, &mut Application) -> Reply + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(answer))
+    }
+}
+
+impl std::fmt::Debug for Calls {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Calls")
+    }
+}
+
+/// Each text is whole and ready to show. Nothing has been printed of it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// The program could not start: no fit Python, no cloudpickle, or source that does not parse.
+    #[error("{0}")]
+    BadInput(String),
+    /// An exception that the program did not catch, with its traceback, or the end of the cluster.
+    #[error("{0}")]
+    Failed(String),
+    /// The program called `sys.exit` with something other than 0 or `None`.
+    #[error("{message}")]
+    Exited { code: i32, message: String },
+    #[error("{CANCELLED}")]
+    Cancelled,
+}

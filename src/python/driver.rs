@@ -1,0 +1,291 @@
+//! Carries out what a driver asks, wherever it runs and however its messages travel.
+
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use serde_json::{Value, json};
+
+use super::{
+    Application, Failure, POLL_INTERVAL, conf,
+    host::Host,
+    request::{Definition, Ending, JobRequest, Link, Query, Request, SourceDefinition, UNKNOWN},
+    saving,
+    sources::{Listing, Scale},
+    status,
+    task::{Function, SourceInput, blob},
+    wire::{Blob, Message},
+};
+use crate::{
+    engine::{CANCELLED, Engine, RunConfig, Settings},
+    rdd::{self, Code, Dependency, JobSpec, Narrow, RddSpec, ShuffleSpec, Source, SourceKind},
+    units::{BroadcastId, Bytes, RddId, SimSpan, three_digits},
+};
+
+/// The engine's side of one driver's life. It has the workers, and none of them outlives it.
+pub struct DriverSession {
+    app: Application,
+    pub(super) host: Host,
+    cancel: Arc<AtomicBool>,
+    pub(super) listings: Vec<Arc<Listing>>,
+    /// As the run began. Each new context lays its properties over these.
+    settings: Settings,
+    scale: Scale,
+    functions: usize,
+    ending: Option<Failure>,
+}
+
+/// The fields of a reply and its blobs. A refusal is raised in the program, which may catch it.
+pub(super) type Reply = Result<(Value, Vec<Blob>), String>;
+
+impl DriverSession {
+    /// Starts the workers. Starting the driver is the caller's business.
+    pub fn open(app: Application, config: &RunConfig) -> Result<Self, Failure> {
+        Ok(Self {
+            host: Host::prepare(&app, config)?,
+            app,
+            cancel: config.cancel.clone(),
+            listings: Vec::new(),
+            settings: config.settings.clone(),
+            scale: Scale::default(),
+            functions: 0,
+            ending: None,
+        })
+    }
+
+    /// What the driver must be told first.
+    pub fn start_message(&self) -> &Message {
+        self.host.start_message()
+    }
+
+    /// Acts on one of the driver's messages, and gives the reply if it waits for one. An error ends the run.
+    pub fn handle(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, Failure> {
+        let reply =
+            self.handle_live(engine, message).and_then(|reply| engine.fatal().map_or(Ok(reply), |why| Err(why.into())));
+        reply.map_err(|reason| if reason == CANCELLED { Failure::Cancelled } else { Failure::Failed(reason) })
+    }
+
+    /// Ends the workers, so that the next job's tasks import their modules afresh.
+    pub fn stop_workers(&mut self) {
+        self.host.workers.stop();
+    }
+
+    /// How the program ended, given why its interpreter died if that did.
+    pub fn finish(&mut self, engine: &mut Engine, death: Option<String>) -> Result<(), Failure> {
+        if self.ending.is_none() && death.is_none() {
+            self.note_unused(engine);
+        }
+        let died = |how| Failure::Failed(format!("the program's Python process ended unexpectedly ({how})"));
+        self.ending.take().or(death.map(died)).map_or(Ok(()), Err)
+    }
+
+    /// Only a whole run shows that the scenario speaks of something that the program does not have.
+    fn note_unused(&self, engine: &mut Engine) {
+        if self.app.input_size.is_some() && !self.scale.is_used {
+            let fix = "let input.path name a file that it reads with textFile or the like, or leave it out";
+            engine.note_once(format!("input.size changed nothing, as the program never read that input; {fix}"));
+        }
+        let rdds = (0..engine.lineage().len()).map(RddId::from_index);
+        let names: HashSet<_> = rdds.filter_map(|rdd| engine.lineage().spec(rdd).name.clone()).collect();
+        for name in self.app.growth.keys().filter(|name| !names.contains(*name)) {
+            engine.note_once(format!("growth.{name} changed nothing, as no RDD has that name; use a variable's name"));
+        }
+    }
+
+    /// As [`Self::handle`], for a driver that outlives its run: the end of the cluster fails only jobs.
+    pub fn handle_live(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, String> {
+        let request: Request = message.header()?;
+        request.check(engine.lineage().len(), self.host.workers.shared.broadcasts.len())?;
+        match request {
+            Request::Print { text } => engine.print(&text),
+            Request::Advance { nanos } => engine.advance(SimSpan::from_nanos(nanos as u64)),
+            Request::Answer {} => engine.answered(saving::digest(&message.blob(0)?)),
+            Request::Preload { module } => self.host.workers.preload(module),
+            Request::WorkerEnv {} => self.host.workers.shared.worker_env = message.blob(0)?,
+            Request::Define(definition) => self.define(engine, *definition, message)?,
+            Request::Rename { rdd, name } => {
+                engine.rename(rdd, &name);
+                if let Some(growth) = self.app.growth.get(&name) {
+                    engine.set_growth(rdd, *growth);
+                }
+            }
+            Request::Note { about, text } => engine.note(about, text),
+            Request::Persist { rdd, level } => engine.persist(rdd, level)?,
+            Request::Unpersist { rdd } => engine.unpersist(rdd),
+            Request::Checkpoint { rdd, local, met } => {
+                engine.set_visited(rdd, met);
+                if local { engine.local_checkpoint(rdd) } else { engine.checkpoint(rdd) }
+            }
+            Request::CleanShuffles { rdd } => engine.clean_shuffles(rdd),
+            Request::UnpersistBroadcast { broadcast } => engine.unpersist_broadcast(broadcast),
+            Request::End(ending) => {
+                self.ending = Some(match ending {
+                    Ending::BadInput(message) => Failure::BadInput(message),
+                    Ending::Failed(message) => Failure::Failed(message),
+                    Ending::Exited(code, message) => Failure::Exited { code, message },
+                });
+            }
+            Request::Ask(query) => {
+                let reply = self.answer(engine, query, message)?;
+                let (mut fields, blobs) = reply.unwrap_or_else(|refusal| (json!({"refusal": refusal}), Vec::new()));
+                fields["now"] = engine.now().nanos().into();
+                return Ok(Some(Message::new(&fields, blobs)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn answer(&mut self, engine: &mut Engine, query: Query, message: &Message) -> Result<Reply, String> {
+        let fields = match query {
+            Query::Job(job) => return self.run_job(engine, job, message.blob(0)?),
+            Query::Stdin { offset, most } => return self.read_stdin(offset, most),
+            Query::Configure { conf } => {
+                let mut settings = self.settings.clone();
+                conf::apply(&conf, &self.app.pinned, &mut settings).map(|()| {
+                    engine.reconfigure(settings);
+                    json!({})
+                })
+            }
+            Query::List { paths, folder, layout, wanted } => {
+                let (view, config) = (self.host.view(folder), engine.config());
+                Listing::new(view, (&paths, layout, wanted.max(1)), &self.app, config, &mut self.scale).map(|listing| {
+                    let fields = json!({"id": self.listings.len(), "partitions": listing.partitions.len()});
+                    self.listings.push(Arc::new(listing));
+                    fields
+                })
+            }
+            Query::Broadcast { bytes, site } => {
+                self.host.workers.shared.broadcasts.push(message.blob(0)?);
+                Ok(json!({"id": engine.broadcast(Bytes(bytes), site)}))
+            }
+            Query::Call(call) => return Ok(self.call(engine, call)),
+            Query::IsCut { rdd } => Ok(json!({"cut": engine.is_checkpointed(rdd)})),
+            Query::Filled { rdd } => Ok(json!({"filled": status::filled(engine, rdd)})),
+            Query::JobStatus { job } => Ok(json!({"info": status::of_job(engine.events(), job)})),
+            Query::StageStatus { stage } => Ok(json!({"info": status::of_stage(engine.events(), stage)})),
+        };
+        Ok(fields.map(|fields| (fields, Vec::new())))
+    }
+
+    fn call(&mut self, engine: &mut Engine, call: Value) -> Reply {
+        let calls = self.app.calls.clone().ok_or("this run takes no calls from the rddlab module")?;
+        let starts_over = call.get("configure").is_some();
+        calls.0(call, engine, &mut self.app).inspect(|_| {
+            if starts_over {
+                (self.scale, self.settings) = (Scale::default(), engine.config().settings.clone());
+            }
+        })
+    }
+
+    fn read_stdin(&self, offset: usize, most: usize) -> Result<Reply, String> {
+        while !self.cancel.load(Ordering::Relaxed) {
+            if let Some(bytes) = self.app.stdin.read(offset, most, POLL_INTERVAL) {
+                return Ok(Ok((json!({}), vec![Arc::new(bytes)])));
+            }
+        }
+        Err(CANCELLED.to_owned())
+    }
+
+    fn code(
+        &mut self,
+        pickled: Blob,
+        broadcasts: Vec<BroadcastId>,
+        rdd: Option<RddId>,
+        input: Option<SourceInput>,
+        product: bool,
+    ) -> Code {
+        self.functions += 1;
+        Code::new(Function { id: self.functions, pickled, broadcasts, rdd, input, product })
+    }
+
+    fn define(&mut self, engine: &mut Engine, definition: Definition, message: &Message) -> Result<(), String> {
+        let rdd = Some(RddId::from_index(engine.lineage().len()));
+        let (source, input) = match definition.source {
+            None => (None, None),
+            Some(SourceDefinition::Listing(index)) => {
+                let listing = self.listings.get(index).ok_or(UNKNOWN)?.clone();
+                (Some(listing.source()), Some(SourceInput::Files(listing)))
+            }
+            Some(SourceDefinition::Slices(sizes, total)) => {
+                let slices = message.blobs.get(1..).filter(|slices| slices.len() == sizes.len()).ok_or(UNKNOWN)?;
+                let weight = self.scale.weight(&self.app, &[], total as u64);
+                let source =
+                    Source { kind: SourceKind::Driver, splits: sizes.into_iter().map(Bytes).collect(), weight };
+                (Some(source), Some(SourceInput::Slices(slices.to_vec())))
+            }
+        };
+        let packed = message.blobs.iter().take(definition.broadcasts.len()).map(|blob| blob.len() as u64).max();
+        engine.captured(Bytes(packed.unwrap_or(0)), &definition.site);
+        let product = matches!(definition.parents[..], [(_, Link::Narrow(Narrow::Grid { .. })), _]);
+        let mut functions = message.blobs.iter().cloned().zip(definition.broadcasts);
+        let mut next_code = |input| {
+            let (pickled, broadcasts) = functions.next().ok_or("an RDD came without its code")?;
+            Ok::<_, String>(self.code(pickled, broadcasts, rdd, input, product))
+        };
+        let (code, mut dependencies) = (next_code(input)?, Vec::new());
+        for (parent, link) in definition.parents {
+            let link = match link {
+                Link::Narrow(narrow) => rdd::Link::Narrow(narrow),
+                Link::Shuffle(combines) => rdd::Link::Shuffle(ShuffleSpec { code: next_code(None)?, combines }),
+            };
+            dependencies.push(Dependency { parent, link });
+        }
+        let Definition { name, operator, internal, site, partitions, partitioner, mut notes, .. } = definition;
+        let Definition { growth, cogroup, order_sensitive, buffers, .. } = definition;
+        let growth = name.as_ref().and_then(|name| self.app.growth.get(name)).copied().unwrap_or(growth);
+        if let Some(source) = source.as_ref().filter(|source| source.weight != 1.0) {
+            notes.push(format!("Each real record stands for {}.", three_digits(source.weight)));
+        }
+        let spec = RddSpec {
+            name,
+            operator,
+            internal,
+            site,
+            partitions,
+            partitioner,
+            code,
+            dependencies,
+            source,
+            growth,
+            cogroup,
+            order_sensitive,
+            buffers,
+            notes,
+        };
+        engine.define(spec).map(drop)
+    }
+
+    fn run_job(&mut self, engine: &mut Engine, request: JobRequest, pickled: Blob) -> Result<Reply, String> {
+        let JobRequest { rdd, partitions, action, site, growth, broadcasts, save, checkpoints, notes } = request;
+        let partitions = partitions.unwrap_or_else(|| (0..engine.lineage().spec(rdd).partitions).collect());
+        engine.captured(Bytes(pickled.len() as u64), &site);
+        let code = self.code(pickled, broadcasts, None, None, false);
+        let spec = JobSpec { rdd, partitions, action, site, code, growth };
+        notes.into_iter().for_each(|note| engine.note_next_job(note));
+        self.host.workers.shared.now = engine.now();
+        let run = if checkpoints { Engine::run_job } else { Engine::submit_job };
+        let outcome = run(engine, spec, &mut self.host.workers);
+        let mut fields = json!({"job": outcome.job, "effects": outcome.effects.len()});
+        let mut blobs: Vec<_> = outcome.effects.iter().map(blob).collect();
+        match (outcome.results.map(|results| results.iter().map(blob).collect::<Vec<_>>()), save) {
+            (Err(error), _) if error.fatal => return Err(error.message),
+            (Err(error), _) => {
+                let detail = error.thrown.as_ref().and_then(|(thrown, _)| thrown.detail.as_ref()?.get::<Value>());
+                fields["failure"] = json!({"message": error.message, "detail": detail});
+            }
+            (Ok(results), None) => blobs.extend(results),
+            (Ok(parts), Some(save)) => {
+                if let Err(error) = save.write(&parts, &self.cancel) {
+                    return Ok(Err(format!("cannot write {}: {error}", save.folder.display())));
+                }
+                engine.answered(save.digest(&parts));
+                self.app.saved().extend((!self.app.sandboxed).then_some(save.folder));
+            }
+        }
+        Ok(Ok((fields, blobs)))
+    }
+}

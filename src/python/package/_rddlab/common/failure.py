@@ -1,0 +1,96 @@
+"""Errors as the user should read them: their own lines first, and none of this package's."""
+
+from __future__ import annotations
+
+import linecache
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from types import FrameType
+
+from py4j.protocol import Py4JJavaError
+
+from .channel import Header
+from .origin import OURS, origins
+from .paths import mapping_help
+from .records import preview
+
+_PYTHON_2_SYNTAX = (
+    r"^\s*(print|exec)\s+[^\s(=]|\blambda\s*\(|\bdef\s+\w+\s*\((.*,)?\s*\(|\bexcept\s+[\w.]+\s*,|<>|`.*`|\b\d+L\b"
+    r"|\bur['\"]|\braise\s+\w+\s*,|:\s*print\s+[^\s(=]"
+)
+_PYTHON_2_NAMES = {
+    "xrange": "range",
+    "raw_input": "input",
+    "unicode": "str",
+    "basestring": "str",
+    "long": "int",
+    "reduce": "functools.reduce",
+}
+
+
+def explain(error: BaseException) -> str:
+    """The traceback of an exception, without this package's frames."""
+    report = traceback.TracebackException.from_exception(error)
+    unvisited = [report]
+    while unvisited:
+        link = unvisited.pop()
+        link.stack[:] = [frame for frame in link.stack if origins[frame.filename] != OURS]
+        unvisited += filter(None, (link.__cause__, link.__context__))
+    if isinstance(error, Py4JJavaError) and error.names_its_lines:
+        way = "".join(report.stack.format())
+        return f"{error}\n\nThe program came to the action by:\n{way}".rstrip() if len(report.stack) > 1 else str(error)
+    text = "".join(report.format()).rstrip()
+    return re.sub(r"(?m)^(_rddlab[.\w]+|py4j\.protocol)\.(?=\w+: )", "", text) + _advice(error)
+
+
+def _advice(error: BaseException) -> str:
+    if isinstance(error, NameError) and error.name in _PYTHON_2_NAMES:
+        return f"\nhelp: {error.name} is Python 2; in Python 3 write {_PYTHON_2_NAMES[error.name]}"
+    if isinstance(error, NameError) and error.name in ("sc", "spark"):
+        return "\nhelp: a script makes its own: spark = SparkSession.builder.getOrCreate(); sc = spark.sparkContext"
+    if sys.platform == "emscripten" and (lack := _browser_lacks(error)):
+        return f"\nhelp: {lack}; to run this program, install rddlab on a computer"
+    if isinstance(error, FileNotFoundError) and isinstance(error.filename, str):
+        return mapping_help(error.filename)
+    return ""
+
+
+def _browser_lacks(error: BaseException) -> str | None:
+    if isinstance(error, ModuleNotFoundError):
+        return "the browser has only numpy, most of Python's own modules, and files dropped into the page"
+    if isinstance(error, RuntimeError | OSError) and re.search("start new thread|support processes", str(error)):
+        return "the browser's Python cannot start a thread or another program"
+    return None
+
+
+def explain_syntax(error: SyntaxError) -> str:
+    text = "".join(traceback.format_exception_only(error)).rstrip()
+    line = error.text or linecache.getline(error.filename or "", error.lineno or 0)
+    if re.search(r"(?i)<\s*(fill|todo|your)[^>]*>|\?\?\?|____", line):
+        return f"{text}\nhelp: this line has a blank that is still to be filled in"
+    if re.search(_PYTHON_2_SYNTAX, line):
+        help_text = "write print(x) for print x, and lambda pair: pair[0] for lambda (key, value): key"
+        return f"{text}\nhelp: this is Python 2, and PySpark now needs Python 3: {help_text}"
+    return text
+
+
+def describe_task_failure(
+    error: BaseException, step_of: Callable[[Iterable[FrameType]], tuple[int | None, FrameType | None]]
+) -> Header:
+    # A generator turns a StopIteration from the user's function into a RuntimeError, whose cause has their lines.
+    thrown = [error, error.__cause__] if isinstance(error.__cause__, StopIteration) else [error]
+    frames = [frame for link in thrown for frame, _ in traceback.walk_tb(link.__traceback__)]
+    rdd, step_frame = step_of(frames)
+    inside = frames[frames.index(step_frame) :] if step_frame else frames
+    holders = [frame for frame in inside if origins[frame.f_code.co_filename] == OURS and "record" in frame.f_locals]
+    summary = traceback.format_exception_only(error)[-1].strip()
+    misshapen = holders[-1:] == frames[-1:] and re.search("unpack|not subscriptable|index out of range", summary)
+    detail = {
+        "traceback": explain(error),
+        "rdd": rdd,
+        "record": preview(holders[-1].f_locals["record"], 300) if holders else None,
+        "help": "this operator needs each record to be a (key, value) pair" if misshapen else None,
+    }
+    return {"message": re.sub(" at 0x[0-9a-fA-F]+", "", summary)[:300], "detail": detail}

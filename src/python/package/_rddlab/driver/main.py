@@ -1,0 +1,131 @@
+"""Runs the user's program."""
+
+from __future__ import annotations
+
+import ast
+import atexit
+import builtins
+import gc
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import pyspark.context  # noqa: F401 (loaded before the program's folder can shadow anything that it needs)
+
+from ..common import process, seeding
+from ..common.channel import Channel, Header
+from ..common.clock import clock
+from ..common.imports import before_import
+from ..common.origin import HOME
+from ..common.streams import Input
+from . import calls
+from .session import Session
+
+
+def main() -> None:
+    serve(Channel.from_standard_streams())
+
+
+def serve(channel: Channel) -> None:
+    """Runs the program. Exit handlers end the session."""
+    start, (source,) = channel.receive()
+    session = Session(channel, start)
+    output = process.prepare(channel, start, lambda text: session.send("print", text=text))
+    session.flush_output = output.deliver_all
+    Input(lambda offset, most: session.ask("stdin", offset=offset, most=most)[1][0])
+    clock.on_sleep = lambda seconds, frame: session.advance(seconds)
+    gc.set_threshold(50_000)  # results arrive as many small objects at once
+    seeding.restart(start["seed"])
+    for slow_module in ("numpy", "pandas"):
+        before_import(slow_module, lambda module: session.send("preload", module=module))
+    builtins.input = partial(_prompt, builtins.input, output.deliver_all)
+    # Registered first, so that it runs after the program's own threads and exit handlers.
+    atexit.register(_finish, session, os.getpid())
+    ending = _run(start, source)
+    if ending:
+        output.deliver_all()
+        session.send("end", **ending)
+
+
+def _prompt(ask: Callable[[], str], flush: Callable[[], None], prompt: object = "") -> str:
+    print(prompt, end="")
+    flush()
+    return ask()
+
+
+def _finish(session: Session, driver: int) -> None:
+    if os.getpid() == driver:
+        session.define_unused()
+        session.flush_output()
+        session.flush()
+
+
+def _run(start: Header, source: bytes) -> Header | None:
+    """Runs the program, and says how it ended if that was badly."""
+    file = calls.main_file = start["name"]
+    process.show_source(file, source.decode(errors="replace").removeprefix("\ufeff"))
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    vars(module).update(__file__=start["path"], __builtins__=builtins)
+    sys.argv = [start["path"], *start["args"]]
+    sys.path[:] = [*_module_folders(start), HOME, *sys.path[1:]]
+    try:
+        try:
+            run = _compile(start, source)
+        except (SyntaxError, ValueError) as error:
+            from ..common.failure import explain_syntax
+
+            placed = isinstance(error, SyntaxError) and error.lineno and explain_syntax(error)
+            return {"bad_input": placed or f"{file}: {error}"}
+        run(vars(module))
+    except SystemExit as stop:
+        if stop.code in (None, 0):
+            return None
+        status = int(stop.code) if isinstance(stop.code, int) and abs(stop.code) < 2**31 else 1
+        return {"exited": [status, f"the program called sys.exit({stop.code!r}) at {_where(stop)}"]}
+    except BaseException as error:
+        from ..common.failure import explain
+
+        return {"failed": explain(error) + _skipped_commands(start)}
+    return None
+
+
+def _module_folders(start: Header) -> list[str]:
+    folders = [os.path.dirname(start["path"])]
+    if start["overlay"]:
+        from ..sandbox.files import overlay
+
+        assert overlay is not None
+        folders.insert(0, overlay.to_write(folders[0]) if os.path.isdir(folders[0]) else folders[0])
+    # A real driver also finds the modules of `--py-files` before it makes a context.
+    for path in filter(None, start["conf"].get("spark.submit.pyFiles", "").split(",")):
+        folders.append(os.path.abspath(os.path.dirname(path) if path.endswith(".py") else path))
+    return folders
+
+
+def _compile(start: Header, source: bytes) -> Callable[[dict[str, Any]], None]:
+    if start["cells"] is not None:
+        from ..notebook.runner import Notebook
+
+        return Notebook(start["name"], source.decode(), start["cells"]).run
+    tree = ast.parse(source, start["name"])
+    calls.note_loops(start["name"], tree)
+    return partial(exec, compile(tree, start["name"], "exec", dont_inherit=True))
+
+
+def _where(stop: SystemExit) -> str:
+    line, trace = 0, stop.__traceback__
+    while trace:
+        line = trace.tb_lineno if trace.tb_frame.f_code.co_filename == calls.main_file else line
+        trace = trace.tb_next
+    return f"{calls.main_file}:{line}"
+
+
+def _skipped_commands(start: Header) -> str:
+    if not start["overlay"]:
+        return ""
+    from ..sandbox.files import skipped
+
+    return "".join(f"\nnote: this run may not change files, so it skipped `{command}`" for command in skipped[:3])

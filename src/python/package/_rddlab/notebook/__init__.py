@@ -1,0 +1,1 @@
+"""Runs a notebook file without Jupyter."""

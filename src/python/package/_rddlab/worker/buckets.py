@@ -1,0 +1,63 @@
+"""What the engine is told of a map task's output: each bucket's size, a few records, and the heavy keys."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from ..common.records import PREVIEW_RECORDS, preview, size
+
+_HEAVY_KEYS = 5
+_EXACT_RECORDS = 4096
+_STRIDE = 61
+
+
+def describe(keys: list[Any], values: list[Any], grouped: bool, sample: bool) -> tuple[int, int, list[str]]:
+    """The records, bytes and previews of a bucket. Groups count as the pairs that they were made of."""
+    count, pairs = len(values), zip(keys, values, strict=False) if keys else iter(values)
+    if grouped:
+        count = sum(map(len, values))
+        pairs = ((key, value) for key, group in zip(keys, values, strict=True) for value in group)
+        # Sampling the groups could miss the one huge group that matters most.
+        picked = list(islice(chain.from_iterable(values), 0, None, count // 256 + 1))
+        total = size(keys) * count // len(keys) + size(picked) * count // len(picked)
+    else:
+        total = size(keys) + size(values)
+    return count, total + count, [preview(pair) for pair in islice(pairs, PREVIEW_RECORDS if sample else 0)]
+
+
+class KeyCounter:
+    """Counts the first keys exactly, and estimates the rest from one in every few."""
+
+    def __init__(self) -> None:
+        self._exact: list[Any] = []
+        self._picked: list[Any] = []
+
+    def over(self, records: Iterator[Any]) -> Iterator[Any]:
+        return chain.from_iterable(self._stretches(records))
+
+    def heaviest(self) -> list[tuple[str, int]]:
+        try:
+            counts = Counter(self._exact)
+            counts.update({key: count * _STRIDE for key, count in Counter(self._picked).items() if count > 1})
+        except TypeError:
+            return []  # a partition function of the user's own allows unhashable keys
+        return [(preview(key), counts[key]) for key in heapq.nlargest(_HEAVY_KEYS, counts, key=counts.__getitem__)]
+
+    def _stretches(self, records: Iterator[Any]) -> Iterator[Iterable[Any]]:
+        yield _noting(islice(records, _EXACT_RECORDS), self._exact)
+        for pair in records:
+            if type(pair) in (tuple, list) and pair:
+                self._picked.append(pair[0])
+            yield (pair,)
+            yield islice(records, _STRIDE - 1)
+
+
+def _noting(pairs: Iterator[Any], keys: list[Any]) -> Iterator[Any]:
+    for pair in pairs:
+        if isinstance(pair, (tuple, list)) and pair:
+            keys.append(pair[0])
+        yield pair

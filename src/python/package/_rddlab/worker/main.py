@@ -1,0 +1,79 @@
+"""Runs tasks, one after another, for as long as the engine sends them."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+
+from pyspark import broadcast
+from pyspark.files import SparkFiles
+
+from ..common import process
+from ..common.channel import Channel, Header
+from ..common.records import unpack
+from .task import Task
+
+
+def main() -> None:
+    worker = Worker(Channel.from_standard_streams())
+    while True:
+        worker.serve_one()
+
+
+class Worker:
+    def __init__(self, channel: Channel) -> None:
+        start, (source,) = channel.receive()
+        self._channel, self._line_seconds = channel, start["line_seconds"]
+        self._functions: dict[int, bytes] = {}
+        self._properties: dict[str, str] = {}
+        self._printed: list[str] = []
+        self._output = process.prepare(channel, start, self._printed.append)
+        process.show_source(start["name"], source.decode(errors="replace"))
+        # Tasks make millions of small objects that live until the task ends. Looking through them often is wasted.
+        gc.set_threshold(500_000, 5, 5)
+
+    def serve_one(self) -> None:
+        """Carries out the engine's next order: a module to import, a task, or a batch of tasks."""
+        self._handle(*self._channel.receive())
+        self._channel.flush()
+        _free_last_task()
+
+    def _handle(self, order: Header, blobs: list[bytes]) -> None:
+        if "preload" in order:
+            _preload(order["preload"])
+        elif "batch" in order:
+            # The engine cannot go on until they have all been read.
+            for task in [self._channel.receive() for _ in range(order["batch"])]:
+                self._run(*task)
+                _free_last_task()
+        else:
+            self._run(order, blobs)
+
+    def _run(self, plan: Header, blobs: list[bytes]) -> None:
+        if plan["worker_env"] is not None:
+            sys.path[:], environment, SparkFiles._root, self._properties = unpack(blobs[plan["worker_env"]])
+            os.environ.update(environment)
+            sys.path_importer_cache.clear()
+        self._functions.update((key, blobs[index]) for key, index in plan["functions"])
+        broadcast.receive({key: blobs[index] for key, index in plan["broadcasts"]})
+        report, sent = Task(plan, blobs, self._functions, self._line_seconds).run(self._properties)
+        self._output.deliver_all()
+        report["printed"] = "".join(self._printed)
+        self._printed.clear()
+        if "error" in report:
+            # A failed task's prints are never committed, yet they are what its author wants to see.
+            report["error"]["detail"]["printed"] = [line[:300] for line in report["printed"].splitlines()[-5:]]
+        self._channel.post(report, sent)
+
+
+def _free_last_task() -> None:
+    """A task's parts refer to each other. Those of a long task have aged, and only a full collection frees them."""
+    gc.collect(2 if gc.get_count()[1] else 1)
+
+
+def _preload(module: str) -> None:
+    try:  # noqa: SIM105
+        __import__(module)
+    except Exception:
+        pass  # a task that needs it will say so

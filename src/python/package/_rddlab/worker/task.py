@@ -1,0 +1,182 @@
+"""Runs one task's plan. It knows nothing of processes, so any interpreter that has the functions can call it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from itertools import chain
+from types import FrameType
+from typing import Any
+
+from pyspark import accumulators
+from pyspark.taskcontext import TaskContext
+
+from ..common import seeding
+from ..common.channel import Header
+from ..common.clock import clock
+from ..common.records import PREVIEW_RECORDS, pack, pack_records, preview, size, unpack
+from . import keyed, results
+from .buckets import KeyCounter, describe
+from .meter import EDGE, UNTRACED, Meter
+from .step import RecordCounter, Step
+
+# Each nested stream takes a few frames, so a long chain is run in pieces.
+_MOST_NESTED = 60
+_NOTED_PARTITIONS = 16
+
+
+class Task:
+    def __init__(self, plan: Header, blobs: list[bytes], functions: dict[int, bytes], line_seconds: float) -> None:
+        self._plan, self._blobs, self._functions, self._line_seconds = plan, blobs, functions, line_seconds
+        self._meter = Meter()
+        self._sink = Step(self._meter, plan["sink"] and plan["sink"].get("rdd"), plan["partition"])
+        self._meter.sink = self._meter.active[0] = self._sink.account
+        self._steps: list[Step] = []
+        # For each step: how to get its records for a reader, and how many streams are nested in that.
+        self._outlets: list[tuple[Callable[[], tuple[Iterator[Any], RecordCounter]], int]] = []
+        self._reports: list[Header] = []
+        self._sent: list[bytes] = []
+        self._notes: list[str] = []
+
+    def run(self, properties: dict[str, str]) -> tuple[Header, list[bytes]]:
+        plan = self._plan
+        seeding.restart(plan["draw"])
+        clock.now, clock.on_sleep = plan["now"], self._slept
+        accumulators.begin_task()
+        TaskContext._begin(plan["stage"], plan["stage_attempt"], plan["partition"], plan["attempt"], properties)
+        try:
+            needed = self._surely_needed(plan["steps"])
+            for index, spec in enumerate(plan["steps"]):
+                self._add_step(spec, index in needed)
+            output = self._finish(plan["sink"])
+            if updates := accumulators.end_task():
+                output["effects"] = self._chunk(pack(updates), len(updates), size(updates))
+                self._notes += [
+                    f"Added {preview(term)} to accumulator {accumulators.name_of(aid)}." for aid, term in updates
+                ]
+            output["notes"] = self._notes if plan["partition"] < _NOTED_PARTITIONS else []
+        except BaseException as error:
+            self._meter.enter(UNTRACED)
+            from ..common.failure import describe_task_failure
+
+            output = {"error": describe_task_failure(error, self._step_of)}
+        clock.on_sleep = lambda seconds, frame: None
+        for step, report in zip(self._steps, self._reports, strict=True):
+            report.setdefault("records", step.given.count())
+            report["unread"] = step.unread()
+            report.update(lines=self._lines(step), sample=step.sample, largest_group=step.largest_group)
+        return {**output, "steps": self._reports, "sink_lines": self._lines(self._sink)}, self._sent
+
+    def _surely_needed(self, steps: list[Header]) -> set[int]:
+        """Spark computes, and so caches, the second parent of `cartesian` only if the first has a record."""
+        needed = {len(steps) - 1}
+        for index, spec in reversed(list(enumerate(steps))):
+            inputs = spec.get("inputs", []) if index in needed else []
+            needed.update(inputs[:1] if spec.get("product") else inputs)
+        return needed
+
+    def _add_step(self, spec: Header, is_needed: bool) -> None:
+        step = Step(self._meter, spec["rdd"], spec["partition"])
+        report: Header = {}
+        self._steps.append(step)
+        self._reports.append(report)
+        if "stored" in spec:
+            packed, report["records"] = self._blobs[spec["stored"]], spec["records"]
+            if spec["sample"]:
+                step.sample = [preview(record) for record in unpack(packed)[:PREVIEW_RECORDS]]
+            self._outlets.append((partial(self._read_stored, step, packed, spec["records"]), 0))
+            return
+        depth = 1 + max([self._connect(source, step) for source in spec["inputs"]], default=0)
+        step.buckets = [self._blobs[index] for index in spec["buckets"]]
+        step.pieces = [(uri, self._blobs[index]) for uri, _, index in spec["pieces"]]
+        step.offsets = [offset for _, offset, _ in spec["pieces"]]
+        function, *args = unpack(self._functions[spec["code"]])
+        stream = step.stream(partial(function, step, *args), spec["sample"])
+        if not spec["keep"] and depth < _MOST_NESTED:
+            self._outlets.append((lambda: (stream, step.given), depth))
+        elif not spec["keep"]:
+            self._outlets.append((partial(self._replayed, [self._metered(list, stream)].pop), 0))
+        elif is_needed or depth >= _MOST_NESTED:
+            self._outlets.append((partial(self._replayed, partial(unpack, self._keep(stream, report))), 0))
+        else:
+            self._outlets.append((partial(self._replayed_if_asked, cache(partial(self._keep, stream, report))), depth))
+
+    def _keep(self, stream: Iterator[Any], report: Header) -> bytes:
+        records = self._metered(list, stream)
+        packed = pack_records(records, len(records))
+        report["kept"] = self._chunk(packed, len(records), size(records))
+        return packed
+
+    def _connect(self, source: int, reader: Step) -> int:
+        outlet, depth = self._outlets[source]
+        reader.feed(*outlet())
+        return depth
+
+    def _replayed(self, load: Callable[[], list[Any]]) -> tuple[Iterator[Any], RecordCounter]:
+        """Each reader of a block gets a copy of its own, as it may change the records."""
+        records, counter = load(), RecordCounter()
+        return counter.over(self._meter.paced(records, len(records))), counter
+
+    def _read_stored(self, step: Step, packed: bytes, count: int) -> tuple[Iterator[Any], RecordCounter]:
+        step.available = count
+        records, step.requested = self._replayed(partial(unpack, packed))
+        return records, step.requested
+
+    def _replayed_if_asked(self, block: Callable[[], bytes]) -> tuple[Iterator[Any], RecordCounter]:
+        counter, stream = RecordCounter(), (self._replayed(partial(unpack, block()))[0] for _ in range(1))
+        return counter.over(chain.from_iterable(stream)), counter
+
+    def _metered(self, function: Callable[..., Any], *args: Any) -> Any:
+        self._meter.enter(EDGE)
+        value = function(*args)
+        self._meter.enter(UNTRACED)
+        return value
+
+    def _finish(self, spec: Header | None) -> Header:
+        if spec is None:
+            return {}
+        sink = self._sink
+        self._connect(len(self._steps) - 1, sink)
+        function, *args = unpack(self._functions[spec["code"]])
+        if "reducers" in spec:
+            return self._shuffle(function, spec["reducers"], args, spec["sample"])
+        # The user's function may change the zero in place.
+        opening = f"Began with zeroValue = {preview(args[0], 24)}. " if function is results.folded else ""
+        result = self._metered(function, sink, *args)
+        if isinstance(result, results.PartFile):
+            return {"result": self._chunk(result, 0, 0), "written": len(result)}
+        items = result if type(result) is list else list(result.items()) if type(result) is dict else [result]
+        if function in results.SUMMARIES and (function is not results.reduced or result):
+            self._notes.append(f"{opening}Returned {preview(result[0] if function is results.reduced else result)}.")
+        wanted_more = function is results.first and len(items) < args[0]
+        return {"result": self._chunk(pack(result), len(items), size(items)), "wanted_more": wanted_more}
+
+    def _shuffle(self, function: Callable[..., keyed.Buckets], reducers: int, args: list[Any], sample: bool) -> Header:
+        sink, key_counter = self._sink, KeyCounter()
+        if sample and function is not keyed.partition_batches:
+            sink.inputs = [key_counter.over(sink.input)]
+        partitioned = self._metered(function, sink, reducers, *args)
+        buckets = []
+        for reducer in sorted(partitioned):
+            keys, values = partitioned.pop(reducer)
+            records, total, previews = describe(keys, values, function is keyed.partition_groups, sample)
+            chunk = self._chunk(pack_records((keys, values), records), records, total)
+            buckets.append({"reducer": reducer, "chunk": chunk, "sample": previews})
+        return {"buckets": buckets, "heavy_keys": key_counter.heaviest()}
+
+    def _chunk(self, packed: bytes, records: int, total: int) -> list[int]:
+        self._sent.append(packed)
+        return [len(self._sent) - 1, records, total]
+
+    def _slept(self, seconds: float, frame: FrameType) -> None:
+        self._meter.account_of(frame).slept += seconds
+
+    def _lines(self, step: Step) -> float:
+        return step.account.estimate() + step.account.slept / max(self._line_seconds, sys.float_info.epsilon)
+
+    def _step_of(self, frames: Iterable[FrameType]) -> tuple[int | None, FrameType | None]:
+        """The RDD of the innermost step among the frames, with its frame. An action's sink has neither."""
+        frame = next((frame for frame in reversed(list(frames)) if frame in self._meter.frames), None)
+        account = self._meter.account_of(frame)
+        return next(step.rdd for step in (*self._steps, self._sink) if step.account is account), frame
