@@ -30,15 +30,17 @@ pub mod formats;
 
 pub mod lab;
 
+#[cfg(feature = "render")]
 pub mod scene;
 
+#[cfg(feature = "render")]
 pub mod export;
 
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(all(feature = "render", not(target_arch = "wasm32")))]
 pub mod session;
 
 #[cfg(feature = "window")]
 pub mod ui;
 
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(all(feature = "cli", not(target_arch = "wasm32")))]
 pub mod cli;

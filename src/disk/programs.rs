@@ -31,22 +31,8 @@ pub fn variable(name: &str) -> Option<PathBuf> {
 
 /// The program that a shell would start for this name.
 pub fn locate(name: &Path) -> Option<PathBuf> {
-    let searched = env::var_os("PATH").unwrap_or_default();
-    let is_bare = name.components().count() == 1;
-    let places =
-        if is_bare { env::split_paths(&searched).map(|folder| folder.join(name)).collect() } else { vec![name.into()] };
-    let mut spellings =
-        places.into_iter().flat_map(|path| [path.with_added_extension(env::consts::EXE_EXTENSION), path]);
     // Not canonical: a virtual environment's Python is a link, and must be started as one.
-    spellings.find(|path| can_run(path)).and_then(|path| std::path::absolute(path).ok())
-}
-
-fn can_run(path: &Path) -> bool {
-    #[cfg(unix)]
-    if path.metadata().is_ok_and(|found| std::os::unix::fs::PermissionsExt::mode(&found.permissions()) & 0o111 == 0) {
-        return false;
-    }
-    path.is_file()
+    which::which(name).ok().and_then(|path| std::path::absolute(path).ok())
 }
 
 /// A temporary folder that only this user can enter.

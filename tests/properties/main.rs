@@ -38,9 +38,8 @@ fn every_run_is_sound_and_gives_the_plain_answer_or_fails_as_spark_would() {
                     sights.into_iter().for_each(|sight| *seen.entry(sight).or_default() += 1);
                     hashes.push(hash.line(seed));
                 }
-                Err(problem) => failures.push(format!(
-                    "{problem}\n    RDDLAB_SEED={seed} RDDLAB_CASES=1 cargo test --no-default-features --test properties"
-                )),
+                Err(problem) => failures
+                    .push(format!("{problem}\n    RDDLAB_SEED={seed} RDDLAB_CASES=1 cargo test --test properties")),
             }
         }
     });

@@ -124,10 +124,31 @@ fn lzf_block(input: &mut dyn BufRead) -> io::Result<Option<Vec<u8>>> {
         (Some(0), stored) => bytes(input, stored).map(Some),
         (Some(_), packed) => {
             let plain = number()?;
-            lzf::decompress(&bytes(input, packed)?, plain).map(Some).map_err(damaged)
+            lzf_decode(&bytes(input, packed)?, plain).map(Some).ok_or_else(|| damaged("an lzf block is not valid"))
         }
         (None, _) => Err(damaged("an lzf block lacks its header")),
     }
+}
+
+/// LZF is a series of items. The top three bits of an item's first byte are 0 before literal bytes, and otherwise
+/// give the length of a copy of earlier output, where 7 means that a second byte adds to it.
+fn lzf_decode(mut packed: &[u8], length: usize) -> Option<Vec<u8>> {
+    let next_byte = |packed: &mut &[u8]| packed.split_off_first().map(|&byte| usize::from(byte));
+    let mut plain = Vec::with_capacity(length);
+    while plain.len() <= length
+        && let Some(first) = next_byte(&mut packed)
+    {
+        let (high, low) = (first >> 5, first & 0x1f);
+        if high == 0 {
+            plain.extend(packed.split_off(..=low)?);
+            continue;
+        }
+        let count = 2 + high + if high == 7 { next_byte(&mut packed)? } else { 0 };
+        let start = plain.len().checked_sub(low * 256 + next_byte(&mut packed)? + 1)?;
+        // Byte by byte, because a copy may run into its own output.
+        (start..start + count).for_each(|at| plain.push(plain[at]));
+    }
+    (plain.len() == length).then_some(plain)
 }
 
 fn snappy_block(input: &mut dyn BufRead) -> io::Result<Option<Vec<u8>>> {
