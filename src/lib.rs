@@ -24,7 +24,13 @@ pub mod python;
 
 pub mod scenario;
 
-pub mod replay;
+pub mod index;
+
+pub mod report;
+
+pub mod advice;
+
+pub mod captions;
 
 pub mod formats;
 

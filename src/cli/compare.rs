@@ -13,11 +13,9 @@ use super::{
 };
 use crate::{
     formats::Differences,
+    index::TraceIndex,
     lab,
-    replay::{
-        Replay,
-        report::{BILL_LINES, Bill, Figure, FiredFault, Report, verdict},
-    },
+    report::{COST_LINES, CostReport, Figure, FiredFault, Report, verdict},
     scenario::Place,
     trace::{Strategy, Trace},
 };
@@ -56,27 +54,27 @@ impl Compare {
         let report = taken.claim_any("--report", &self.report)?;
         let lab = taken.lab(terminal);
         let subject = subject.settle(&lab)?;
-        let bills = subject.bills(&lab, terminal.printer())?;
-        let ending = show(&bills, subject, terminal);
-        report.map(|output| output.write_json(&bills)).transpose()?;
+        let costs = subject.costs(&lab, terminal.printer())?;
+        let ending = show(&costs, subject, terminal);
+        report.map(|output| output.write_json(&costs)).transpose()?;
         Ok(ending)
     }
 }
 
 /// A table and a sentence, if these are a run on real Spark and a simulation.
 pub(super) fn differences(traces: Vec<Trace>, reports: [&Report; 2]) -> Option<String> {
-    let replays: Vec<_> = traces.into_iter().map(Replay::new).collect();
-    let Differences { rows, verdict } = Differences::between(&Vec::from_iter(replays.iter().zip(reports)))?;
+    let indexes: Vec<_> = traces.into_iter().map(TraceIndex::new).collect();
+    let Differences { rows, verdict } = Differences::between(&Vec::from_iter(indexes.iter().zip(reports)))?;
     let head = ["", "measured", "simulated", ""].map(String::from).to_vec();
     let rows = rows.into_iter().map(|row| vec![row.name, row.measured, row.simulated, row.finding.word().into()]);
     Some(format!("{}\n\n{verdict}", table([head].into_iter().chain(rows), 4)))
 }
 
 /// The table and the verdict.
-pub(super) fn show(bills: &[Bill], mut subject: Subject, terminal: &Terminal) -> Ending {
-    let reports = || bills.iter().map(|bill| &bill.report);
+pub(super) fn show(costs: &[CostReport], mut subject: Subject, terminal: &Terminal) -> Ending {
+    let reports = || costs.iter().map(|cost| &cost.report);
     terminal.notes(reports().flat_map(|report| report.gaps.iter().chain(&report.notes)));
-    if let (Subject::Traces(traces), [first, second]) = (&mut subject, bills)
+    if let (Subject::Traces(traces), [first, second]) = (&mut subject, costs)
         && first.report.measured != second.report.measured
     {
         differences(std::mem::take(traces), [&first.report, &second.report]).iter().for_each(|text| terminal.say(text));
@@ -87,13 +85,13 @@ pub(super) fn show(bills: &[Bill], mut subject: Subject, terminal: &Terminal) ->
     if reports().any(|report| report.is_ok() || report.tasks > 0) {
         terminal.paragraph();
         terminal.say(&format!("{}\n", titles.join(" against ")));
-        terminal.table(rows(bills), 1);
+        terminal.table(rows(costs), 1);
     }
 
     terminal.paragraph();
-    terminal.say(&verdict(bills));
+    terminal.say(&verdict(costs));
     let mut answers = reports().filter(|report| report.is_ok()).map(|report| &report.answer);
-    if let Some(first) = answers.next().filter(|_| bills.len() > 1 && reports().all(|it| it.knows("answer"))) {
+    if let Some(first) = answers.next().filter(|_| costs.len() > 1 && reports().all(|it| it.knows("answer"))) {
         let same = answers.all(|answer| answer == first);
         terminal.say(if same { "Every run that finished gave the same answer." } else { "The answers differ." });
     }
@@ -110,40 +108,41 @@ pub(super) fn show(bills: &[Bill], mut subject: Subject, terminal: &Terminal) ->
     Ending::fine_if(told.is_empty())
 }
 
-fn rows(bills: &[Bill]) -> Vec<Vec<String>> {
+fn rows(costs: &[CostReport]) -> Vec<Vec<String>> {
     const MOST_FAULTS: usize = 8;
-    let row = |name: &str, cell: &dyn Fn(&Bill) -> Option<String>| {
-        let cells = bills.iter().map(|bill| cell(bill).unwrap_or_else(|| "-".to_owned()));
+    let row = |name: &str, cell: &dyn Fn(&CostReport) -> Option<String>| {
+        let cells = costs.iter().map(|cost| cell(cost).unwrap_or_else(|| "-".to_owned()));
         [name.to_owned()].into_iter().chain(cells).collect::<Vec<_>>()
     };
-    let mut rows = vec![row("", &|bill| Some(bill.report.label.clone()))];
-    if bills.iter().any(|bill| bill.report.measured) {
-        rows.push(row("Numbers", &|bill| Some(if bill.report.measured { "measured" } else { "simulated" }.to_owned())));
+    let mut rows = vec![row("", &|cost| Some(cost.report.label.clone()))];
+    if costs.iter().any(|cost| cost.report.measured) {
+        rows.push(row("Numbers", &|cost| Some(if cost.report.measured { "measured" } else { "simulated" }.to_owned())));
     }
-    if bills.iter().any(|bill| !bill.report.is_ok()) {
-        rows.push(row("Status", &|bill| Some(bill.report.status.word().to_owned())));
+    if costs.iter().any(|cost| !cost.report.is_ok()) {
+        rows.push(row("Status", &|cost| Some(cost.report.status.word().to_owned())));
     }
-    rows.extend(BILL_LINES.iter().map(|line| row(line.name, &|bill| Some((line.figure)(bill)?.to_string()))));
+    rows.extend(COST_LINES.iter().map(|line| row(line.name, &|cost| Some((line.figure)(cost)?.to_string()))));
 
     let mut faults = IndexMap::<u32, Vec<&FiredFault>>::new();
-    bills.iter().flat_map(|bill| &bill.report.faults).for_each(|it| faults.entry(it.fault).or_default().push(it));
+    costs.iter().flat_map(|cost| &cost.report.faults).for_each(|it| faults.entry(it.fault).or_default().push(it));
     for (&fault, firings) in faults.iter().take(MOST_FAULTS) {
         let node = firings[0].node.filter(|&node| firings.iter().all(|other| other.node == Some(node)));
         let name = format!("{}{}", firings[0].kind, node.map(|node| format!(" on node {node}")).unwrap_or_default());
-        let own = |bill: &Bill| Vec::from_iter(bill.report.faults.iter().filter(|it| it.fault == fault).cloned());
-        rows.push(row(&format!("Fault: {name}"), &|bill| match own(bill).as_slice() {
+        let own = |cost: &CostReport| Vec::from_iter(cost.report.faults.iter().filter(|it| it.fault == fault).cloned());
+        rows.push(row(&format!("Fault: {name}"), &|cost| match own(cost).as_slice() {
             [] => None,
             [once] => Some(format!("at {}", Figure::Seconds(once.seconds))),
             many => Some(format!("{} times", many.len())),
         }));
         if faults.len() > 1 {
-            let loss = |bill: &Bill| bill.losses.iter().find(|loss| loss.faults == [fault]).map(|loss| loss.seconds);
-            rows.push(row("  time lost", &|bill| Some(Figure::Seconds(loss(bill)?).to_string())));
+            let loss =
+                |cost: &CostReport| cost.losses.iter().find(|loss| loss.faults == [fault]).map(|loss| loss.seconds);
+            rows.push(row("  time lost", &|cost| Some(Figure::Seconds(loss(cost)?).to_string())));
         }
         for (kind, (_, noun)) in firings[0].losses().into_iter().enumerate() {
-            let lost = |bill: &Bill| own(bill).iter().map(|fired| fired.losses()[kind].0).sum::<u64>();
-            if bills.iter().any(|bill| lost(bill) > 0) {
-                rows.push(row(&format!("  {noun}s lost"), &|bill| Some(lost(bill).to_string())));
+            let lost = |cost: &CostReport| own(cost).iter().map(|fired| fired.losses()[kind].0).sum::<u64>();
+            if costs.iter().any(|cost| lost(cost) > 0) {
+                rows.push(row(&format!("  {noun}s lost"), &|cost| Some(lost(cost).to_string())));
             }
         }
     }

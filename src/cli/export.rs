@@ -9,8 +9,8 @@ use super::{
 };
 use crate::{
     formats::{self, dot, perfetto, spark},
+    index::TraceIndex,
     lab,
-    replay::Replay,
 };
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -55,16 +55,16 @@ impl Export {
             None => self.changes.trace(&self.file)?,
         };
         let output = named.map_or_else(|| taken.claim("--out", &self.out.join(spark::application_id(&trace))), Ok)?;
-        let replay = Replay::new(trace);
+        let index = TraceIndex::new(trace);
         output.write(|out| match self.format {
-            Format::SparkEvents => spark::write(&replay, out),
-            Format::Perfetto => perfetto::write(&replay, out),
-            Format::Dot => dot::write(&replay, out),
+            Format::SparkEvents => spark::write(&index, out),
+            Format::Perfetto => perfetto::write(&index, out),
+            Format::Dot => dot::write(&index, out),
         })?;
         if into_folder {
             terminal.note(&format!("wrote {}", output.path.display()));
         }
-        if let Some(Err(error)) = replay.ending(replay.latest()) {
+        if let Some(Err(error)) = index.ending(index.latest()) {
             terminal.note(&format!("warning: this is a run that failed\n{}", error.trim_end()));
         }
         Ok(Ending::Fine)

@@ -60,7 +60,7 @@ enum Command {
     Run(run::Run),
     /// Start Python's prompt with `sc` ready, on a cluster that you can break as you go
     Shell(shell::Shell),
-    /// Print the bills of strategies, programs or named settings under the same faults
+    /// Print the cost reports of strategies, programs or named settings under the same faults
     Compare(compare::Compare),
     /// Run a grid of settings, strategies and seeds into a table and a plot
     Sweep(sweep::Sweep),

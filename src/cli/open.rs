@@ -66,7 +66,7 @@ impl Open {
         {
             terminal.say(&lesson.script.to_string());
         }
-        let ending = compare::show(&subject.bills(&lab, None)?, subject, terminal);
+        let ending = compare::show(&subject.costs(&lab, None)?, subject, terminal);
         let named = self.file.is_none().then(|| scenario::FIRST.to_owned());
         let typed = std::env::args().skip(1).filter(|word| word != "--present");
         let words: Vec<_> = named.into_iter().chain(typed).map(|word| quoted(&word)).collect();

@@ -17,9 +17,8 @@ use crate::{
         self,
         grade::{is_clutter, total},
     },
-    replay::report::counted,
     scenario::{Diagnostic, Draft, Place},
-    units::Bytes,
+    units::{Bytes, words::counted},
 };
 
 const SETUP: &str = include_str!("../../assets/gradescope/setup.sh");
@@ -77,7 +76,7 @@ impl Package {
         output.write(|out| write_zip(&own, &folder, &files, out))?;
 
         let points = total(lab.checks.iter().map(|check| check.points));
-        let (checks, memory) = (counted(lab.checks.len() as u64, "check"), lab.grading.memory);
+        let (checks, memory) = (counted(lab.checks.len(), "check"), lab.grading.memory);
         let minutes = (lab.checks.iter().map(|check| check.run.grading.timeout.seconds()).sum::<f64>() / 60.0).ceil();
         terminal.say(&format!(
             "Wrote {}: {checks}. Give the autograder {points} points, over {memory} of memory and over {minutes} min.",

@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     export::{self, Format, Framing, Instant, Request, Show},
+    index::Selection,
     lab::Halt,
-    replay::Selection,
     scenario::{Diagnostic, Place},
     scene::{Size, Theme, View},
     units::SimTime,
@@ -23,7 +23,7 @@ use crate::{
 pub(super) struct Look {
     #[arg(long, value_name = "V", help = View::ALL.map(|view| view.to_string()).join(", "))]
     pub view: Option<View>,
-    /// A moment: 40s, 50%, "iteration 6", "beat 7", start, shuffle, eviction, fault, loss, recovery or end
+    /// A moment: 40s, 50%, "iteration 6", "caption 7", start, shuffle, eviction, fault, loss, recovery or end
     #[arg(long, value_name = "WHEN")]
     pub at: Option<Instant>,
     /// light or dark
@@ -86,13 +86,13 @@ impl Render {
         }
         let lab = taken.lab(terminal);
         let view = self.look.view.unwrap_or_default();
-        let (traces, bills) = subject.traces(&lab, view == View::Compare)?;
+        let (traces, costs) = subject.traces(&lab, view == View::Compare)?;
         let mut show = Show::of(traces);
-        show.bills = bills;
+        show.costs = costs;
 
         let run = self.run.unwrap_or(0);
-        let selected = self.select.as_ref().zip(show.runs.get(run)).map(|(text, replay)| {
-            export::parse_subject(text, replay).map_err(|problem| Place::argument("--select", text).explained(&problem))
+        let selected = self.select.as_ref().zip(show.runs.get(run)).map(|(text, index)| {
+            export::parse_subject(text, index).map_err(|problem| Place::argument("--select", text).explained(&problem))
         });
         let framing = Framing {
             view,

@@ -8,12 +8,11 @@ use super::{
     outputs::Taken,
 };
 use crate::{
+    advice::advise,
     lab,
-    replay::{
-        advice::advise,
-        report::{Report, Status, counted},
-    },
+    report::{Report, Status},
     trace::file,
+    units::words::counted,
 };
 
 #[derive(clap::Args)]
@@ -71,11 +70,10 @@ pub(super) fn summary(report: &Report) -> String {
     };
     let cluster = match report.measured {
         true => "real Spark, as measured".to_owned(),
-        false => format!("{}, under {}", counted(report.nodes.into(), "simulated node"), report.strategy),
+        false => format!("{}, under {}", counted(report.nodes, "simulated node"), report.strategy),
     };
-    let stages = report.jobs.iter().map(|job| job.stages.len() as u64).sum();
-    let mut work =
-        vec![counted(report.jobs.len() as u64, "job"), counted(stages, "stage"), counted(report.tasks, "task")];
+    let stages = report.jobs.iter().map(|job| job.stages.len()).sum::<usize>();
+    let mut work = vec![counted(report.jobs.len(), "job"), counted(stages, "stage"), counted(report.tasks, "task")];
     work.extend((report.recomputed_tasks > 0).then(|| format!("{} recomputed", report.recomputed_tasks)));
     work.extend((report.evictions > 0).then(|| counted(report.evictions, "eviction")));
     work.extend((report.not_admitted > 0).then(|| format!("no room for {}", counted(report.not_admitted, "block"))));
@@ -90,6 +88,6 @@ pub(super) fn summary(report: &Report) -> String {
 fn fault_lines(report: &Report) -> impl Iterator<Item = String> {
     const MOST: usize = 6;
     let rest = report.faults.len().checked_sub(MOST).filter(|rest| *rest > 0);
-    let rest = rest.map(|rest| format!("and {}, which the report lists", counted(rest as u64, "more fault")));
+    let rest = rest.map(|rest| format!("and {}, which the report lists", counted(rest, "more fault")));
     report.faults.iter().take(MOST).map(|fault| fault.describe()).chain(rest)
 }

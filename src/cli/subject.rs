@@ -10,7 +10,7 @@ use crate::{
     formats::{self, is_recording},
     lab::{self, Halt, Lab, Printer},
     python,
-    replay::report::{Bill, Report},
+    report::{CostReport, Report},
     scenario::{Diagnostic, Override, Place, Program, Scenario, is_scenario},
     trace::Trace,
 };
@@ -91,18 +91,18 @@ impl Subject {
         Ok(Self::Traces(recorded.into_iter().chain(lab.traces(&runs)?).collect()))
     }
 
-    pub fn bills(&self, lab: &Lab, printer: Option<Printer>) -> Result<Vec<Bill>, Halt> {
+    pub fn costs(&self, lab: &Lab, printer: Option<Printer>) -> Result<Vec<CostReport>, Halt> {
         match self {
-            Self::Runs(runs) | Self::Beside(runs, _) => lab.bills(runs, printer),
+            Self::Runs(runs) | Self::Beside(runs, _) => lab.costs(runs, printer),
             Self::Traces(traces) => Ok(traces.iter().map(|trace| Report::new(trace).into()).collect()),
         }
     }
 
-    /// The traces, with their bills if `costed`.
-    pub fn traces(self, lab: &Lab, costed: bool) -> Result<(Vec<Trace>, Vec<Bill>), Halt> {
+    /// The traces, with their cost reports if `costed`.
+    pub fn traces(self, lab: &Lab, costed: bool) -> Result<(Vec<Trace>, Vec<CostReport>), Halt> {
         let subject = self.settle(lab)?;
         let fresh = lab.traces(subject.runs())?;
-        let bills = if costed { subject.bills(lab, None)? } else { Vec::new() };
-        Ok((if let Self::Traces(loaded) = subject { loaded } else { fresh }, bills))
+        let costs = if costed { subject.costs(lab, None)? } else { Vec::new() };
+        Ok((if let Self::Traces(loaded) = subject { loaded } else { fresh }, costs))
     }
 }

@@ -18,7 +18,7 @@ use crate::{
     formats::spark::submit::{Spark, Submission},
     lab::Halt,
     python::Program,
-    replay::report::Report,
+    report::Report,
     scenario::{Diagnostic, Place, Scenario},
     trace::file,
 };

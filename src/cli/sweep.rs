@@ -11,9 +11,9 @@ use super::{
 use crate::{
     export,
     lab::{self, Point},
-    replay::report::counted,
     scenario::Override,
     scene::{Size, Theme, chart},
+    units::words::counted,
 };
 
 const PLOT_SIZE: Size = Size::new(1280.0, 720.0);
@@ -80,7 +80,7 @@ impl Sweep {
         // A sweep may go looking for the point at which runs begin to fail.
         let failed = sweep.rows.iter().filter(|row| !row.finished).count();
         if failed > 0 {
-            let runs = counted(sweep.rows.len() as u64, "run");
+            let runs = counted(sweep.rows.len(), "run");
             terminal.note(&format!("warning: {failed} of {runs} failed; the column `error` says why"));
         }
         Ok(Ending::fine_if(failed < sweep.rows.len()))

@@ -12,8 +12,8 @@ use indexmap::IndexSet;
 
 use crate::{
     lab::{Lab, Printer, Progress},
-    replay::report::counted,
     scenario::Diagnostic,
+    units::words::counted,
 };
 
 /// The exit code that shells give a process stopped by Ctrl-C.

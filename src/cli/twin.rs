@@ -53,7 +53,7 @@ impl Cluster {
             // A local master tries a task once, unless it is written as `local[CORES,TRIES]`.
             let once = self.master.split('[').next() == Some("local") && !self.master.contains(',');
             let size = size.chain(once.then(|| Override::Set("spark.task_attempts=1".into())));
-            // As under `submit`, it beats a master that the program names.
+            // As under `submit`, it captions a master that the program names.
             let key = "conf.spark.rddlab.master".to_owned();
             draft
                 .overrides

@@ -4,26 +4,24 @@ use std::str::FromStr;
 
 use super::{Error, SIDES, Show};
 use crate::{
-    replay::{
-        Replay,
-        story::{Beat, BeatKind, Subject},
-    },
+    captions::{Caption, CaptionKind},
+    index::{Subject, TraceIndex},
     scenario::{Place, When},
     scene::Size,
     trace::Moment,
     units::{EventId, JobId, NodeId, RddId, ShuffleId, SimSpan, SimTime, StageId, TaskId},
 };
 
-/// Names of the beats that people look for.
-const LANDMARKS: [(&str, BeatKind); 8] = [
-    ("program", BeatKind::Transformation),
-    ("action", BeatKind::Action),
-    ("fault", BeatKind::Fault),
-    ("loss", BeatKind::Loss),
-    ("recovery", BeatKind::Recovery),
-    ("shuffle", BeatKind::Shuffle),
-    ("eviction", BeatKind::Eviction),
-    ("skip", BeatKind::Skip),
+/// Names of the captions that people look for.
+const LANDMARKS: [(&str, CaptionKind); 8] = [
+    ("program", CaptionKind::Transformation),
+    ("action", CaptionKind::Action),
+    ("fault", CaptionKind::Fault),
+    ("loss", CaptionKind::Loss),
+    ("recovery", CaptionKind::Recovery),
+    ("shuffle", CaptionKind::Shuffle),
+    ("eviction", CaptionKind::Eviction),
+    ("skip", CaptionKind::Skip),
 ];
 
 /// A moment of playback.
@@ -31,13 +29,13 @@ const LANDMARKS: [(&str, BeatKind); 8] = [
 pub enum Instant {
     Start,
     End,
-    /// The peak of a beat, from 1.
-    Beat(usize),
-    /// The peak of the first beat of a kind.
-    First(BeatKind),
+    /// The peak of a caption, from 1.
+    Caption(usize),
+    /// The peak of the first caption of a kind.
+    First(CaptionKind),
     /// As a fault's moment, except that a share is of the longest run.
     When(When),
-    /// Seconds into playback, which tells apart the beats of one simulated instant.
+    /// Seconds into playback, which tells apart the captions of one simulated instant.
     Played(f64),
 }
 
@@ -45,15 +43,15 @@ impl FromStr for Instant {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
         let word = text.trim().to_lowercase();
-        let beat = word.strip_prefix("beat").and_then(|number| number.trim_matches([' ', ':', '-']).parse().ok());
+        let caption = word.strip_prefix("beat").and_then(|number| number.trim_matches([' ', ':', '-']).parse().ok());
         let played = word.strip_prefix("played").and_then(|seconds| seconds.trim_matches([' ', '-']).parse().ok());
         if let Some(seconds) = played.filter(|seconds| (0.0..f64::INFINITY).contains(seconds)) {
             return Ok(Self::Played(seconds));
         }
-        match (word.as_str(), beat, LANDMARKS.iter().find(|(name, _)| *name == word)) {
+        match (word.as_str(), caption, LANDMARKS.iter().find(|(name, _)| *name == word)) {
             ("start", ..) => Ok(Self::Start),
             ("end", ..) => Ok(Self::End),
-            (_, Some(beat), _) => Ok(Self::Beat(beat)),
+            (_, Some(caption), _) => Ok(Self::Caption(caption)),
             (.., Some((_, kind))) => Ok(Self::First(*kind)),
             _ => When::parse(text, &Place::whole(None, text)).map(Self::When).map_err(|mistake| {
                 let landmarks = LANDMARKS.map(|(name, _)| name).join(", ");
@@ -67,44 +65,46 @@ impl FromStr for Instant {
 impl Instant {
     /// Iterations, jobs and stages are those of `run`.
     pub fn screen_time(self, show: &Show, run: usize) -> Result<f64, Error> {
-        let (story, replay) = (&show.story, &show.runs[run]);
+        let (track, index) = (&show.track, &show.runs[run]);
 
         let found = match self {
             Self::Start => Some(0.0),
-            Self::End => Some(story.length()),
-            Self::Played(seconds) => Some(seconds.min(story.length())),
-            Self::Beat(number) => number.checked_sub(1).and_then(|index| story.beats.get(index)).map(Beat::rests),
+            Self::End => Some(track.length()),
+            Self::Played(seconds) => Some(seconds.min(track.length())),
+            Self::Caption(number) => {
+                number.checked_sub(1).and_then(|position| track.captions.get(position)).map(Caption::rests)
+            }
             Self::First(kind) => {
-                let alike = || story.beats.iter().filter(move |beat| beat.kind == kind);
-                alike().find(|beat| beat.run == run).or(alike().next()).map(Beat::rests)
+                let alike = || track.captions.iter().filter(move |caption| caption.kind == kind);
+                alike().find(|caption| caption.run == run).or(alike().next()).map(Caption::rests)
             }
             Self::When(When::Share(share)) => {
-                Some(story.screen_time(SimTime::ZERO + (story.end() - SimTime::ZERO) * share))
+                Some(track.screen_time(SimTime::ZERO + (track.end() - SimTime::ZERO) * share))
             }
             Self::When(When::Exactly(moment)) => {
-                time_of(replay, moment).filter(|time| *time <= story.end()).map(|time| story.screen_time(time))
+                time_of(index, moment).filter(|time| *time <= track.end()).map(|time| track.screen_time(time))
             }
         };
         found.ok_or_else(|| {
             let counts =
-                [(replay.iterations.len(), "iteration"), (replay.jobs.len(), "job"), (story.beats.len(), "beat")];
-            let counts = counts.map(|(count, noun)| crate::replay::report::counted(count as u64, noun)).join(", ");
-            Error::Request(format!("that moment never comes; choose one within {} ({counts})", story.end()))
+                [(index.iterations.len(), "iteration"), (index.jobs.len(), "job"), (track.captions.len(), "beat")];
+            let counts = counts.map(|(count, noun)| crate::units::words::counted(count, noun)).join(", ");
+            Error::Request(format!("that moment never comes; choose one within {} ({counts})", track.end()))
         })
     }
 }
 
-fn time_of(replay: &Replay, moment: Moment) -> Option<SimTime> {
+fn time_of(index: &TraceIndex, moment: Moment) -> Option<SimTime> {
     match moment {
         Moment::Time(time) => Some(time),
         Moment::Iteration(wanted) => {
-            replay.iterations.iter().find(|(_, number)| *number == wanted).map(|(start, _)| start.time)
+            index.iterations.iter().find(|(_, number)| *number == wanted).map(|(start, _)| start.time)
         }
-        Moment::Job(job) => Some(replay.job(job)?.life.start.time),
+        Moment::Job(job) => Some(index.job(job)?.life.start.time),
         Moment::Stage(stage, share) => {
-            let stage = replay.stage(stage)?;
+            let stage = index.stage(stage)?;
             let life = stage.attempts.first().map(|attempt| attempt.life);
-            Some(life.map_or(stage.planned.time, |life| life.start.time + life.elapsed(replay.latest()) * share))
+            Some(life.map_or(stage.planned.time, |life| life.start.time + life.elapsed(index.latest()) * share))
         }
     }
 }
@@ -130,7 +130,7 @@ pub fn parse_zoom(text: &str) -> Result<(SimTime, SimTime), String> {
 }
 
 /// Reads "task:12", "node:2", "partition:links:3" and the like. An RDD is its number, or the first of that name.
-pub fn parse_subject(text: &str, run: &Replay) -> Result<Subject, String> {
+pub fn parse_subject(text: &str, run: &TraceIndex) -> Result<Subject, String> {
     let rdd = |name: &str| {
         let named = || run.rdds.values().find(|rdd| rdd.name() == name).map(|rdd| rdd.info.rdd);
         name.parse().ok().map(RddId).or_else(named).ok_or_else(|| {

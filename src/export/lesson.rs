@@ -26,9 +26,9 @@ pub struct Staged {
 }
 
 impl Staged {
-    /// `show` holds the scenario's runs, with their bills. It is `None` without a `[lesson]`.
+    /// `show` holds the scenario's runs, with their cost reports. It is `None` without a `[lesson]`.
     pub fn new(scenario: &Scenario, show: &Show) -> Result<Option<Self>, Diagnostic> {
-        let (Some(lesson), Some(script)) = (&scenario.lesson, Script::new(scenario, &show.bills)?) else {
+        let (Some(lesson), Some(script)) = (&scenario.lesson, Script::new(scenario, &show.costs)?) else {
             return Ok(None);
         };
         let stop = Pose::of(&lesson.stop, Instant::Start, View::default(), show)?;
@@ -47,7 +47,7 @@ impl Staged {
             return Ok(None);
         }
         let mut show = Show::of(lab.traces(scenario.runs())?);
-        show.bills = lab.bills(scenario.runs(), None)?;
+        show.costs = lab.costs(scenario.runs(), None)?;
         Ok(Self::new(scenario, &show)?.map(|staged| (staged, show)))
     }
 }
@@ -71,12 +71,12 @@ impl Pose {
     }
 }
 
-/// Several beats may tell of one simulated instant, such as a job's start. This is just before the first of them.
+/// Several captions may tell of one simulated instant, such as a job's start. This is just before the first of them.
 fn on_arrival(show: &Show, screen: f64) -> f64 {
     const JUST: f64 = 1e-6;
     let time = show.cue(screen).time;
-    let leading_up = show.story.beats.iter().find(|beat| beat.start < time && beat.end == time);
-    leading_up.map_or(screen, |beat| screen.min(beat.ends() - JUST))
+    let leading_up = show.track.captions.iter().find(|caption| caption.start < time && caption.end == time);
+    leading_up.map_or(screen, |caption| screen.min(caption.ends() - JUST))
 }
 
 fn parsed<T: FromStr<Err = String>>(passage: &Option<Passage>) -> Result<Option<T>, Diagnostic> {

@@ -80,7 +80,7 @@ pub fn render(show: &Show, request: &Request, path: &Path, watcher: Watcher) -> 
     let run = framing.solo.unwrap_or(0);
     let find =
         |instant: &Option<Instant>, default| instant.as_ref().map_or(Ok(default), |it| it.screen_time(show, run));
-    let length = show.story.length();
+    let length = show.track.length();
     if Format::of(path)? != Format::Gif {
         return save(&show.draw(framing, &show.cue(find(at, length)?)), path);
     }

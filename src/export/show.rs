@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use super::Error;
 use crate::{
-    replay::{
-        Replay, Selection,
-        report::Bill,
-        story::{Cue, Story},
-    },
+    captions::{CaptionTrack, Cue},
+    index::{Selection, TraceIndex},
+    report::CostReport,
     scene::{self, Framing, Page, Scene},
     trace::Trace,
 };
@@ -16,35 +14,35 @@ use crate::{
 /// Finished runs on one clock. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Show {
-    pub runs: Vec<Arc<Replay>>,
+    pub runs: Vec<Arc<TraceIndex>>,
     /// For each run, the run that it was before the last change. It may be shorter than `runs`.
-    pub ghosts: Vec<Option<Arc<Replay>>>,
+    pub ghosts: Vec<Option<Arc<TraceIndex>>>,
     /// One for each run, or none yet.
-    pub bills: Vec<Bill>,
-    pub story: Story,
+    pub costs: Vec<CostReport>,
+    pub track: CaptionTrack,
 }
 
 impl Show {
-    pub fn new(runs: Vec<Arc<Replay>>) -> Self {
-        let story = Story::new(&runs.iter().map(Arc::as_ref).collect::<Vec<_>>());
-        Self { runs, ghosts: Vec::new(), bills: Vec::new(), story }
+    pub fn new(runs: Vec<Arc<TraceIndex>>) -> Self {
+        let track = CaptionTrack::new(&runs.iter().map(Arc::as_ref).collect::<Vec<_>>());
+        Self { runs, ghosts: Vec::new(), costs: Vec::new(), track }
     }
 
     pub fn of(traces: impl IntoIterator<Item = Trace>) -> Self {
-        Self::new(traces.into_iter().map(|trace| Arc::new(Replay::new(trace))).collect())
+        Self::new(traces.into_iter().map(|trace| Arc::new(TraceIndex::new(trace))).collect())
     }
 
-    pub fn replays(&self) -> Vec<&Replay> {
+    pub fn indexes(&self) -> Vec<&TraceIndex> {
         self.runs.iter().map(Arc::as_ref).collect()
     }
 
     pub fn cue(&self, screen: f64) -> Cue {
-        self.story.cue(&self.replays(), screen)
+        self.track.cue(&self.indexes(), screen)
     }
 
     pub fn draw(&self, framing: &Framing, cue: &Cue) -> Scene {
-        let (runs, ghosts) = (self.replays(), self.ghosts.iter().map(Option::as_deref).collect::<Vec<_>>());
-        scene::draw(&Page { ghosts: &ghosts, bills: &self.bills, ..Page::new(&runs, cue, framing.clone()) })
+        let (runs, ghosts) = (self.indexes(), self.ghosts.iter().map(Option::as_deref).collect::<Vec<_>>());
+        scene::draw(&Page { ghosts: &ghosts, costs: &self.costs, ..Page::new(&runs, cue, framing.clone()) })
     }
 
     /// Refuses a framing that names a run or a subject that is not there.
@@ -64,7 +62,7 @@ impl Show {
                     ("stage", run.stages.len()),
                     ("task", run.tasks.len()),
                 ];
-                let counts = counts.map(|(noun, count)| crate::replay::report::counted(count as u64, noun)).join(", ");
+                let counts = counts.map(|(noun, count)| crate::units::words::counted(count, noun)).join(", ");
                 Err(Error::Request(format!(
                     "{} has nothing like that to select; it has {counts}, numbered from 0",
                     run.label()

@@ -2,8 +2,9 @@
 
 use crate::{
     lab::{Point, Sweep},
-    replay::report::{Figure, counted},
+    report::Figure,
     scene::chart::{Chart, Kind, Series, Unit, Value},
+    units::words::counted,
 };
 
 /// A line for each series, through the means over seeds, with their spread.
@@ -23,7 +24,7 @@ pub fn sweep_chart(sweep: &Sweep) -> Chart {
     let failed: usize = points().map(|point| point.failed).sum();
     let notes = [
         (seeds > 1).then(|| format!("Means over {seeds} seeds, with the least and the most.")),
-        (failed > 0).then(|| format!("Left out: {} that failed.", counted(failed as u64, "run"))),
+        (failed > 0).then(|| format!("Left out: {} that failed.", counted(failed, "run"))),
     ];
     let x_label = sweep.keys.first().cloned().unwrap_or_default();
     let is_quantity = categories.iter().all(|x| x.starts_with(|first: char| first.is_ascii_digit()));

@@ -1,11 +1,9 @@
 //! A run on real Spark against a simulation of it.
 
 use crate::{
-    replay::{
-        Replay,
-        report::{JobReport, Report, counted},
-    },
-    units::SimSpan,
+    index::TraceIndex,
+    report::{JobReport, Report},
+    units::{SimSpan, words::counted},
 };
 
 /// Once one job differs, all after it often do.
@@ -47,12 +45,12 @@ impl Finding {
     }
 }
 
-type Run<'a> = (&'a Replay, &'a Report);
+type Run<'a> = (&'a TraceIndex, &'a Report);
 
 impl Differences {
     /// Nothing unless there are two runs, of which one was measured.
     pub fn between(runs: &[Run]) -> Option<Self> {
-        let is_measured = |(replay, _): Run| replay.trace().is_measured();
+        let is_measured = |(index, _): Run| index.trace().is_measured();
         let pair = match *runs {
             [first, second] if is_measured(first) && !is_measured(second) => [first, second],
             [first, second] if is_measured(second) && !is_measured(first) => [second, first],
@@ -74,7 +72,7 @@ impl Differences {
             rows.push(known(logged.finished, row("Status", &|it| it.status.word().into())));
         }
         // What tasks print stays on their executors.
-        let printed: [String; 2] = pair.map(|(replay, _)| replay.driver_prints().collect());
+        let printed: [String; 2] = pair.map(|(index, _)| index.driver_prints().collect());
         rows.push(if logged.output { output(&printed) } else { known(false, line_counts(&printed)) });
         rows.push(row("Jobs", &|it| it.jobs.len().to_string()));
         rows.push(total("Stages run", |job| job.stages.len()));
@@ -132,7 +130,7 @@ fn shape(job: &JobReport) -> String {
 }
 
 fn line_counts(printed: &[String; 2]) -> Row {
-    exact("Output", printed.each_ref().map(|text| counted(text.lines().count() as u64, "line")))
+    exact("Output", printed.each_ref().map(|text| counted(text.lines().count(), "line")))
 }
 
 /// The first line that differs, from a little before where it does.

@@ -7,32 +7,33 @@ use std::{
 
 use super::headline;
 use crate::{
-    replay::{Rdd, Replay, report::counted},
+    index::{Rdd, TraceIndex},
     trace::Edge,
+    units::words::counted,
 };
 
 /// Graphviz refuses very long strings.
 const LONGEST_LINE: usize = 200;
 
-pub fn write(replay: &Replay, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(index: &TraceIndex, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "digraph lineage {{")?;
-    writeln!(out, "  graph [label={}, labelloc=t, rankdir=LR, fontname=Helvetica];", label([headline(replay)]))?;
+    writeln!(out, "  graph [label={}, labelloc=t, rankdir=LR, fontname=Helvetica];", label([headline(index)]))?;
     writeln!(out, "  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=Helvetica];")?;
     writeln!(out, "  edge [fontname=Helvetica];")?;
     let mut homes = BTreeMap::<_, Vec<_>>::new();
-    replay.rdds.values().for_each(|rdd| homes.entry(rdd.home).or_default().push(rdd));
+    index.rdds.values().for_each(|rdd| homes.entry(rdd.home).or_default().push(rdd));
     for (home, rdds) in homes {
-        match home.and_then(|stage| replay.stage(stage)).map(|stage| &stage.info) {
+        match home.and_then(|stage| index.stage(stage)).map(|stage| &stage.info) {
             Some(stage) => {
                 writeln!(out, "  subgraph cluster_{} {{", stage.stage)?;
                 writeln!(out, "    graph [label=\"job {}, stage {}\", style=dashed];", stage.job, stage.stage)?;
             }
             None => writeln!(out, "  subgraph never_run {{")?,
         }
-        rdds.into_iter().try_for_each(|rdd| write_rdd(replay, rdd, out))?;
+        rdds.into_iter().try_for_each(|rdd| write_rdd(index, rdd, out))?;
         writeln!(out, "  }}")?;
     }
-    for rdd in replay.rdds.values() {
+    for rdd in index.rdds.values() {
         for parent in &rdd.info.parents {
             let look = if matches!(parent.edge, Edge::Wide { .. }) { " [label=shuffle, penwidth=3]" } else { "" };
             writeln!(out, "  rdd_{} -> rdd_{}{look};", parent.rdd, rdd.info.rdd)?;
@@ -41,13 +42,13 @@ pub fn write(replay: &Replay, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "}}")
 }
 
-fn write_rdd(replay: &Replay, rdd: &Rdd, out: &mut dyn Write) -> io::Result<()> {
+fn write_rdd(index: &TraceIndex, rdd: &Rdd, out: &mut dyn Write) -> io::Result<()> {
     let info = &rdd.info;
-    let level = rdd.level.until(replay.latest()).iter().rev().find_map(|(_, level)| *level);
+    let level = rdd.level.until(index.latest()).iter().rev().find_map(|(_, level)| *level);
     let lines = [
         info.name.clone(),
         Some(super::call_site(&info.operator, &info.site)),
-        Some(counted(info.partitions.into(), "partition")),
+        Some(counted(info.partitions, "partition")),
         info.partitioner.as_ref().map(|partitioner| format!("{partitioner} partitioner")),
         level.map(|level| level.to_string()),
         rdd.cut.map(|_| "checkpointed".to_owned()),

@@ -12,7 +12,7 @@ pub use differences::{Differences, Finding, Row};
 #[cfg(feature = "spark-logs")]
 pub use opening::*;
 
-use crate::{replay::Replay, trace::CallSite};
+use crate::{index::TraceIndex, trace::CallSite};
 
 /// As Spark words a call site: "count at job.py:12".
 fn call_site(operator: &str, site: &CallSite) -> String {
@@ -20,6 +20,6 @@ fn call_site(operator: &str, site: &CallSite) -> String {
 }
 
 /// The run's title, and where its numbers come from.
-fn headline(replay: &Replay) -> String {
-    format!("{} ({}, {})", replay.run().map_or("", |run| &run.title), replay.label(), replay.basis())
+fn headline(index: &TraceIndex) -> String {
+    format!("{} ({}, {})", index.run().map_or("", |run| &run.title), index.label(), index.basis())
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{call_site, headline};
 use crate::{
-    replay::{Life, Node, Replay, Shelf, Task},
+    index::{Life, Node, StorageKind, Task, TraceIndex},
     trace::{EventKind, Outcome, Phase},
     units::{Bytes, NodeId, SimTime},
 };
@@ -19,7 +19,7 @@ use crate::{
 const DRIVER: u64 = 1;
 
 struct Writer<'a> {
-    replay: &'a Replay,
+    index: &'a TraceIndex,
     out: &'a mut dyn Write,
     separator: &'static str,
     /// Perfetto wants each thread's number to be its own, across processes.
@@ -29,11 +29,11 @@ struct Writer<'a> {
 /// A process, and one of its threads.
 type Track = (u64, u64);
 
-pub fn write(replay: &Replay, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(index: &TraceIndex, out: &mut dyn Write) -> io::Result<()> {
     write!(out, "{{\"traceEvents\":[")?;
-    let mut writer = Writer { replay, out, separator: "\n", next_thread: 2 + DRIVER + replay.nodes.len() as u64 };
+    let mut writer = Writer { index, out, separator: "\n", next_thread: 2 + DRIVER + index.nodes.len() as u64 };
     writer.driver()?;
-    replay.nodes.values().try_for_each(|node| writer.node(node))?;
+    index.nodes.values().try_for_each(|node| writer.node(node))?;
     writer.moments()?;
     writeln!(writer.out, "\n]}}")
 }
@@ -65,7 +65,7 @@ impl Writer<'_> {
     }
 
     fn slice(&mut self, (pid, tid): Track, category: &str, name: &str, life: Life, args: Value) -> io::Result<()> {
-        let (ts, end) = (micros(life.start.time), micros(life.until(self.replay.latest())));
+        let (ts, end) = (micros(life.start.time), micros(life.until(self.index.latest())));
         let dur = end.saturating_sub(ts);
         self.event(&json!({ "ph": "X", "cat": category, "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur, "args": args }))
     }
@@ -79,22 +79,22 @@ impl Writer<'_> {
                 free.extend(busy.pop_first().map(|(_, track)| track));
             }
             let track = free.pop_first().map_or_else(|| self.thread(DRIVER, &format!("{category}s")), Ok)?;
-            busy.insert((life.until(self.replay.latest()), track));
+            busy.insert((life.until(self.index.latest()), track));
             self.slice(track, category, &name, life, args)?;
         }
         Ok(())
     }
 
     fn driver(&mut self) -> io::Result<()> {
-        let replay = self.replay;
-        self.name_process(DRIVER, &format!("driver of {}", headline(replay)))?;
-        let jobs = replay.jobs.values().map(|job| {
+        let index = self.index;
+        self.name_process(DRIVER, &format!("driver of {}", headline(index)))?;
+        let jobs = index.jobs.values().map(|job| {
             let name = format!("job {}: {}", job.info.job, call_site(&job.info.action, &job.info.site));
             (job.life, name, without_nulls(json!({ "job": job.info.job, "error": job.error })))
         });
         self.lanes("job", jobs.collect())?;
-        let stages = replay.stages.values().flat_map(|stage| {
-            let (id, rdd) = (stage.info.stage, replay.rdd(stage.info.rdd).map_or("", |rdd| rdd.name()));
+        let stages = index.stages.values().flat_map(|stage| {
+            let (id, rdd) = (stage.info.stage, index.rdd(stage.info.rdd).map_or("", |rdd| rdd.name()));
             stage.attempts.iter().enumerate().map(move |(number, attempt)| {
                 let args = json!({ "job": stage.info.job, "stage": id, "attempt": number, "tasks": attempt.tasks, "error": attempt.error });
                 (attempt.life, format!("stage {id}: {rdd}"), without_nulls(args))
@@ -104,18 +104,17 @@ impl Writer<'_> {
     }
 
     fn node(&mut self, node: &Node) -> io::Result<()> {
-        let (replay, id) = (self.replay, node.info.node);
-        let executor = replay.trace().logged().and_then(|logged| logged.executors.get(id.index()));
+        let (index, id) = (self.index, node.info.node);
+        let executor = index.trace().logged().and_then(|logged| logged.executors.get(id.index()));
         self.name_process(process(id), &executor.map_or(format!("n{id}"), |executor| format!("n{id}: {executor}")))?;
         for (core, lane) in node.lanes.iter().enumerate() {
             let track = self.thread(process(id), &format!("core {core}"))?;
-            lane.iter().filter_map(|(_, task)| replay.task(*task)).try_for_each(|task| self.task(track, task))?;
+            lane.iter().filter_map(|(_, task)| index.task(*task)).try_for_each(|task| self.task(track, task))?;
         }
         let mut shown = Bytes::ZERO;
-        for (event, holdings) in node.holdings.until(replay.latest()) {
-            let cached = holdings.bytes(Shelf::Pool) + holdings.bytes(Shelf::OtherMemory);
-            if let Some(event) = replay.trace().get(*event).filter(|_| std::mem::replace(&mut shown, cached) != cached)
-            {
+        for (event, storage) in node.storage.until(index.latest()) {
+            let cached = storage.bytes(StorageKind::Pool) + storage.bytes(StorageKind::OtherMemory);
+            if let Some(event) = index.trace().get(*event).filter(|_| std::mem::replace(&mut shown, cached) != cached) {
                 let (pid, ts) = (process(id), micros(event.time));
                 self.event(
                     &json!({ "ph": "C", "name": "in memory", "pid": pid, "ts": ts, "args": { "bytes": cached } }),
@@ -146,8 +145,8 @@ impl Writer<'_> {
         };
         self.slice(track, "task", &format!("stage {}{remark}", info.stage), task.life, without_nulls(args))?;
         for (phase, life) in task.spans() {
-            if micros(life.until(self.replay.latest())) > micros(life.start.time) {
-                let bytes: Bytes = self.replay.flows(life.start).iter().map(|flow| flow.bytes).sum();
+            if micros(life.until(self.index.latest())) > micros(life.start.time) {
+                let bytes: Bytes = self.index.flows(life.start).iter().map(|flow| flow.bytes).sum();
                 let args = if bytes > Bytes::ZERO { json!({ "bytes": bytes }) } else { json!({}) };
                 self.slice(track, "phase", phase_name(phase.phase), life, args)?;
             }
@@ -156,7 +155,7 @@ impl Writer<'_> {
     }
 
     fn moments(&mut self) -> io::Result<()> {
-        for event in &self.replay.trace().events {
+        for event in &self.index.trace().events {
             let (category, name, pid) = match &event.kind {
                 EventKind::FaultFired { kind, node, .. } => ("fault", kind.name(), node.map_or(DRIVER, process)),
                 EventKind::LossDetected { node } => ("loss", "the driver notices", process(*node)),

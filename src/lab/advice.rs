@@ -4,10 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Halt, Lab};
 use crate::{
-    replay::{
-        advice::Remedy,
-        report::{Figure, Report},
-    },
+    advice::Remedy,
+    report::{Figure, Report},
     scenario::{Program, Scenario},
     trace::{EventKind, Trace},
     units::SimSpan,
@@ -18,7 +16,7 @@ const MOST_REAL_RECORDS: f64 = 2e6;
 /// A saving below this share of the run is none.
 const NOISE: f64 = 0.02;
 
-/// A remedy, and the run that it has to beat.
+/// A remedy, and the run that it has to caption.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     remedy: Remedy,
@@ -48,8 +46,8 @@ impl Lab {
         let flag = format!("`--set {setting}`");
         let untried = Ok(Some(format!("Try {flag}.")));
         let Some(before) = &trial.before else { return untried };
-        let after = match self.bill(&changed, run, false) {
-            Ok(bill) if bill.report.is_ok() => bill.report,
+        let after = match self.cost(&changed, run, false) {
+            Ok(cost) if cost.report.is_ok() => cost.report,
             Err(Halt::Cancelled) => return Err(Halt::Cancelled),
             _ => return untried,
         };

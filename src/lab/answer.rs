@@ -4,10 +4,9 @@ use std::{cmp::Ordering, collections::BTreeMap};
 
 use crate::{
     disk::splits,
-    replay::report::counted,
     scenario::{Diagnostic, ExpectedOutput, Place},
     trace::{EventKind, Trace},
-    units::clipped,
+    units::{clipped, words::counted},
 };
 
 /// How many wrong lines of each kind a message quotes, and how much of each.
@@ -40,7 +39,7 @@ pub(super) fn mismatch(expected: &ExpectedOutput, trace: &Trace) -> Result<Optio
         None => (lines(splits::lines(&wanted)), lines(splits::lines(&printed))),
     };
     let noun = if items.is_some() { "item" } else { "line" };
-    let head = format!("expected {} of output, and got {}", counted(wanted.len() as u64, noun), printed.len());
+    let head = format!("expected {} of output, and got {}", counted(wanted.len(), noun), printed.len());
     let (missing, extra) = unmatched(&wanted, &printed, expected.tolerance);
     if !missing.is_empty() || !extra.is_empty() {
         return Ok(Some(head + &quote("missing", &missing) + &quote("unexpected", &extra)));

@@ -12,7 +12,7 @@ use crate::{
     api::{self, Context},
     engine::{Engine, Limits, OUT_OF_REAL_MEMORY, Observer, RunConfig, Settings},
     python::{self, Application, Failure, StandardInput},
-    replay::report::Report,
+    report::Report,
     scenario::{Diagnostic, Program, Scenario},
     trace::{EventKind, Fault, Strategy, Trace},
     units::TaskId,

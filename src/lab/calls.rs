@@ -9,7 +9,7 @@ use super::course::Course;
 use crate::{
     engine::{Engine, RunConfig},
     python::{Application, Blob, Calls},
-    replay::report::Report,
+    report::Report,
     scenario::{Diagnostic, FaultSpec, Keys, Program, Scenario, Target, When},
     sim::Key,
     trace::{EventKind, Fault, Moment, SourceFile, Trace, file},

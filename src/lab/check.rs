@@ -13,7 +13,7 @@ use super::{
     field::json,
 };
 use crate::{
-    replay::report::{Bill, Report},
+    report::{CostReport, Report},
     scenario::{Diagnostic, Place, Scenario},
     trace::{Event, EventKind, Trace},
     units::{SimSpan, SimTime},
@@ -29,12 +29,12 @@ pub struct Unmet {
     pub at: Option<SimTime>,
 }
 
-/// The runs that `[expect]` mentions, and whether it takes each one's whole bill. Run 0 is the scenario's own.
+/// The runs that `[expect]` mentions, and whether it takes each one's whole cost report. Run 0 is the scenario's own.
 pub(super) type Needs = BTreeMap<usize, bool>;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Evidence {
-    pub bills: BTreeMap<usize, Bill>,
+    pub costs: BTreeMap<usize, CostReport>,
     /// Of run 0, if they were asked for.
     pub events: Vec<Event>,
 }
@@ -45,8 +45,8 @@ impl Lab {
     pub fn check(&self, scenario: &Scenario) -> Result<Vec<Unmet>, Halt> {
         let needs = needs(scenario)?;
         let judged = |traced| -> Result<_, Halt> {
-            let Evidence { bills, events } = self.gather(scenario, &needs, traced)?;
-            Ok(judge(scenario, &bills, &Trace { events })?)
+            let Evidence { costs, events } = self.gather(scenario, &needs, traced)?;
+            Ok(judge(scenario, &costs, &Trace { events })?)
         };
         // Remembered reports are enough, until there is a moment to find.
         if scenario.output.is_none() && judged(false)?.is_empty() { Ok(Vec::new()) } else { judged(true) }
@@ -55,35 +55,35 @@ impl Lab {
     pub(super) fn gather(&self, scenario: &Scenario, needs: &Needs, traced: bool) -> Result<Evidence, Halt> {
         let trace = if traced { self.perform(&self.plan(scenario, scenario)?, None)?.0 } else { Trace::default() };
         let needs = Vec::from_iter(needs);
-        let bills = self.side_by_side(needs.len(), |index| {
+        let costs = self.side_by_side(needs.len(), |index| {
             let (&run, &costed) = needs[index];
             let reference = if run == 0 { scenario } else { super::plan::reference(&scenario.compared) };
-            Ok((run, self.bill(run_of(scenario, run), reference, costed)?))
+            Ok((run, self.cost(run_of(scenario, run), reference, costed)?))
         })?;
-        Ok(Evidence { bills: bills.into_iter().collect(), events: trace.events })
+        Ok(Evidence { costs: costs.into_iter().collect(), events: trace.events })
     }
 }
 
 pub(super) fn needs(scenario: &Scenario) -> Result<Needs, Diagnostic> {
     let mut needs = Needs::from([(0, false)]);
     for reading in expect::read(scenario)?.iter().flat_map(Test::readings) {
-        *needs.entry(reading.run.clone()?).or_default() |= reading.field.needs_bill();
+        *needs.entry(reading.run.clone()?).or_default() |= reading.field.needs_cost();
     }
     Ok(needs)
 }
 
 pub(super) fn judge(
     scenario: &Scenario,
-    found: &BTreeMap<usize, Bill>,
+    found: &BTreeMap<usize, CostReport>,
     trace: &Trace,
 ) -> Result<Vec<Unmet>, Diagnostic> {
     let tests = expect::read(scenario)?;
-    let mut bills = vec![Value::Null; 1 + scenario.compared.len()];
+    let mut costs = vec![Value::Null; 1 + scenario.compared.len()];
     let mut unmet = Vec::new();
     for run in needs(scenario)?.into_keys() {
-        let Some(bill) = found.get(&run) else { continue };
-        bills[run] = json(bill);
-        let (name, report) = (run_of(scenario, run).name(), &bill.report);
+        let Some(cost) = found.get(&run) else { continue };
+        costs[run] = json(cost);
+        let (name, report) = (run_of(scenario, run).name(), &cost.report);
         let status_expected = tests.iter().any(|test| test.subject.run == Ok(run) && test.subject.field.is("status"));
         if let Some(error) = report.error.as_ref().filter(|_| !status_expected) {
             let name = if scenario.compared.is_empty() { "the run" } else { name };
@@ -98,10 +98,10 @@ pub(super) fn judge(
         let wrong = answer::mismatch(output, trace)?;
         unmet.extend(wrong.map(|message| Unmet { message, place: Some(output.place.clone()), at: None }));
     }
-    unmet.extend(tests.iter().filter(|test| !test.holds(&bills)).map(|test| Unmet {
-        message: format!("expected {} = {}, but {}", test.line.field, test.line.wanted, test.found(&bills)),
+    unmet.extend(tests.iter().filter(|test| !test.holds(&costs)).map(|test| Unmet {
+        message: format!("expected {} = {}, but {}", test.line.field, test.line.wanted, test.found(&costs)),
         place: Some(test.line.wanted_place.clone()),
-        at: breaking_point(test, &bills, trace),
+        at: breaking_point(test, &costs, trace),
     }));
     Ok(unmet)
 }
@@ -111,13 +111,13 @@ fn run_of(scenario: &Scenario, run: usize) -> &Scenario {
 }
 
 /// The first millisecond at which the run so far is over a bound of `test`.
-fn breaking_point(test: &Test<'_>, bills: &[Value], trace: &Trace) -> Option<SimTime> {
+fn breaking_point(test: &Test<'_>, costs: &[Value], trace: &Trace) -> Option<SimTime> {
     const TICK_NANOS: u64 = 1_000_000;
     let moment = |tick: u64| (SimTime::ZERO + SimSpan::from_nanos(tick.saturating_mul(TICK_NANOS))).min(trace.end());
     let is_over = |time: SimTime| {
         let past = trace.events.iter().take_while(|event| event.time <= time).cloned();
         let stop = Event { time, cause: None, kind: EventKind::RunEnded { error: None } };
-        test.is_overshot(&json(&Report::new(&Trace { events: past.chain([stop]).collect() }).into()), bills)
+        test.is_overshot(&json(&Report::new(&Trace { events: past.chain([stop]).collect() }).into()), costs)
     };
     let (mut first, mut last) = (0, Some(trace.end()).filter(|&end| is_over(end))?.nanos().div_ceil(TICK_NANOS));
     while first < last {

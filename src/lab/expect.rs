@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::field::{Field, number};
 use crate::{
-    replay::report::{Figure, Status},
+    report::{Figure, Status},
     scenario::{Diagnostic, Expectation, Place, Scenario},
     trace::{FaultKind, Strategy},
     units::{Bytes, SimSpan},
@@ -122,15 +122,15 @@ impl<'s> Test<'s> {
         [&self.subject].into_iter().chain(operands)
     }
 
-    /// `bills` holds each run's bill as JSON.
-    pub fn holds(&self, bills: &[Value]) -> bool {
-        let Some(actual) = self.subject.of(bills) else { return false };
+    /// `cost reports` holds each run's cost report as JSON.
+    pub fn holds(&self, costs: &[Value]) -> bool {
+        let Some(actual) = self.subject.of(costs) else { return false };
         let holds = |relation: &Relation, wanted| relation.holds(actual, &wanted);
-        self.clauses.iter().all(|(relation, operand)| operand.value(bills).is_some_and(|it| holds(relation, it)))
+        self.clauses.iter().all(|(relation, operand)| operand.value(costs).is_some_and(|it| holds(relation, it)))
     }
 
-    /// Whether the first part of the scenario's own run, whose bill is `so_far`, is already over a bound.
-    pub fn is_overshot(&self, so_far: &Value, bills: &[Value]) -> bool {
+    /// Whether the first part of the scenario's own run, whose cost report is `so_far`, is already over a bound.
+    pub fn is_overshot(&self, so_far: &Value, costs: &[Value]) -> bool {
         let Some(actual) = self.subject.field.of(so_far).filter(|_| self.subject.run == Ok(0)) else { return false };
         let over = |relation: Relation, wanted: Value| {
             let further = if relation == Relation::Less { Relation::AtLeast } else { Relation::More };
@@ -138,19 +138,19 @@ impl<'s> Test<'s> {
         };
         self.clauses.iter().any(|(relation, operand)| {
             let bounds = matches!(relation, Relation::Less | Relation::AtMost | Relation::Equal(_));
-            bounds && operand.value(bills).is_some_and(|wanted| over(*relation, wanted))
+            bounds && operand.value(costs).is_some_and(|wanted| over(*relation, wanted))
         })
     }
 
     /// Such as "seconds is 212 s, and hadoop.seconds is 900 s".
-    pub fn found(&self, bills: &[Value]) -> String {
-        let actual = self.subject.of(bills).and_then(Value::as_f64);
+    pub fn found(&self, costs: &[Value]) -> String {
+        let actual = self.subject.of(costs).and_then(Value::as_f64);
         // Three digits would hide a miss this near.
         let near = self.clauses.iter().find_map(|(relation, operand)| {
-            let (actual, wanted) = (actual?, operand.value(bills)?.as_f64()?);
+            let (actual, wanted) = (actual?, operand.value(costs)?.as_f64()?);
             (actual != wanted && (actual - wanted).abs() < 0.01 * wanted.abs()).then_some(*relation)
         });
-        let each = self.readings().map(|reading| match reading.of(bills) {
+        let each = self.readings().map(|reading| match reading.of(costs) {
             None => format!("{} has no value", reading.name),
             Some(value) => match value.as_f64().filter(|_| near.is_none()) {
                 Some(bytes) if reading.field.is_size() => format!("{} is {}", reading.name, Bytes(bytes as u64)),
@@ -168,10 +168,10 @@ impl<'s> Test<'s> {
 }
 
 impl Operand {
-    fn value(&self, bills: &[Value]) -> Option<Value> {
+    fn value(&self, costs: &[Value]) -> Option<Value> {
         match self {
             Self::Literal(value) => Some(value.clone()),
-            Self::Scaled(factor, reading) => reading.of(bills).map(|value| match number(value) {
+            Self::Scaled(factor, reading) => reading.of(costs).map(|value| match number(value) {
                 Some(amount) if *factor != 1.0 => (amount * factor).into(),
                 _ => value.clone(),
             }),
@@ -207,8 +207,8 @@ impl Reading {
         Ok((Self { run, field, name: name.to_owned() }, example))
     }
 
-    fn of<'a>(&self, bills: &'a [Value]) -> Option<&'a Value> {
-        self.field.of(bills.get(*self.run.as_ref().ok()?)?)
+    fn of<'a>(&self, costs: &'a [Value]) -> Option<&'a Value> {
+        self.field.of(costs.get(*self.run.as_ref().ok()?)?)
     }
 }
 

@@ -1,11 +1,11 @@
-//! The fields of a bill, by their dotted names.
+//! The fields of a cost report, by their dotted names.
 
 use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use crate::{
-    replay::report::{Bill, FiredFault, JobReport, Loss, Report},
+    report::{CostReport, FiredFault, JobReport, Loss, Report},
     scenario::{Diagnostic, Place},
     units::NodeId,
 };
@@ -38,8 +38,8 @@ impl Field {
     }
 
     /// `None` if a list has no such entry, or the field has no value in this run.
-    pub fn of<'a>(&self, bill: &'a Value) -> Option<&'a Value> {
-        let found = self.0.iter().try_fold(bill, |value, step| match (value, step.parse::<isize>()) {
+    pub fn of<'a>(&self, cost: &'a Value) -> Option<&'a Value> {
+        let found = self.0.iter().try_fold(cost, |value, step| match (value, step.parse::<isize>()) {
             (Value::Array(entries), Ok(index @ ..0)) => entries.get(entries.len().checked_add_signed(index)?),
             (Value::Array(entries), Ok(index)) => entries.get(index as usize),
             _ => value.get(step),
@@ -57,7 +57,7 @@ impl Field {
     }
 
     /// Whether it takes runs with fewer faults to know it.
-    pub fn needs_bill(&self) -> bool {
+    pub fn needs_cost(&self) -> bool {
         matches!(self.0[0].as_str(), "without_faults" | "losses")
     }
 
@@ -66,8 +66,8 @@ impl Field {
     }
 }
 
-pub(super) fn json(bill: &Bill) -> Value {
-    serde_json::to_value(bill).expect("a bill has only text for keys")
+pub(super) fn json(cost: &CostReport) -> Value {
+    serde_json::to_value(cost).expect("a bill has only text for keys")
 }
 
 /// A list counts as its length.
@@ -75,8 +75,8 @@ pub(super) fn number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_array().map(|entries| entries.len() as f64))
 }
 
-/// A bill with a value in every field.
-fn example() -> Bill {
+/// A cost report with a value in every field.
+fn example() -> CostReport {
     let report = Report {
         error: Some(String::new()),
         faults: vec![FiredFault { node: Some(NodeId(0)), detected: Some(0.0), ..FiredFault::default() }],
@@ -86,7 +86,7 @@ fn example() -> Bill {
         iterations: vec![0.0],
         ..Report::default()
     };
-    Bill {
+    CostReport {
         without_faults: Some(Box::new(report.clone())),
         report,
         losses: vec![Loss { faults: vec![0], seconds: 0.0 }],

@@ -9,7 +9,7 @@ use super::{
     field::{json, number},
 };
 use crate::{
-    replay::report::{Bill, Figure},
+    report::{CostReport, Figure},
     scenario::{Diagnostic, Lesson, Passage, Place, Scenario},
     units::{Bytes, three_digits},
 };
@@ -39,12 +39,12 @@ enum Sign {
 }
 
 impl Script {
-    /// `bills` are those of the scenario's [`Scenario::runs`]. There is no script without a `[lesson]`.
-    pub fn new(scenario: &Scenario, bills: &[Bill]) -> Result<Option<Self>, Diagnostic> {
+    /// `cost reports` are those of the scenario's [`Scenario::runs`]. There is no script without a `[lesson]`.
+    pub fn new(scenario: &Scenario, costs: &[CostReport]) -> Result<Option<Self>, Diagnostic> {
         // Readings count the scenario's own run first, which a comparison does not show.
         let unshown = (!scenario.compared.is_empty()).then_some(Value::Null);
-        let bills: Vec<_> = unshown.into_iter().chain(bills.iter().map(json)).collect();
-        let fill = |lesson| Self::filled(scenario, lesson, &|placeholder| placeholder.value(scenario, &bills));
+        let costs: Vec<_> = unshown.into_iter().chain(costs.iter().map(json)).collect();
+        let fill = |lesson| Self::filled(scenario, lesson, &|placeholder| placeholder.value(scenario, &costs));
         scenario.lesson.as_ref().map(fill).transpose()
     }
 
@@ -121,13 +121,13 @@ impl Placeholder {
         Ok(Self { first, second, place })
     }
 
-    fn value(&self, scenario: &Scenario, bills: &[Value]) -> Result<String, Diagnostic> {
+    fn value(&self, scenario: &Scenario, costs: &[Value]) -> Result<String, Diagnostic> {
         let read = |reading: &Reading| match (reading.run.clone()?, scenario.compared.first()) {
             (0, Some(run)) => {
                 let help = format!("put a run's name first, as in {{{}.seconds}}", run.name());
                 Err(self.place.mistake("this lesson compares runs, so a placeholder must say which").help(help))
             }
-            (run, _) => bills.get(run).and_then(|bill| reading.field.of(bill)).ok_or_else(|| {
+            (run, _) => costs.get(run).and_then(|cost| reading.field.of(cost)).ok_or_else(|| {
                 self.place.mistake("the run has no such value").help("`rddlab compare --report` writes those it has")
             }),
         };

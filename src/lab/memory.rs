@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use indexmap::IndexMap;
 
 use super::{course::Course, locked};
-use crate::replay::report::Report;
+use crate::report::Report;
 
 const MAX_RUNS: usize = 256;
 /// Of all summaries together, each entry of which is a few dozen bytes.

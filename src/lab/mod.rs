@@ -41,10 +41,10 @@ pub use sweep::{Point, Row, Series, Sweep};
 use self::{attempt::Attempt, memory::Memory};
 use crate::{
     engine::Limits,
-    replay::report::{Bill, Loss, Report, counted},
+    report::{CostReport, Loss, Report},
     scenario::{Diagnostic, Draft, Scenario},
     trace::Trace,
-    units::SimTime,
+    units::{SimTime, words::counted},
 };
 
 /// Faults past this many are costed together, since each costs a run.
@@ -64,8 +64,7 @@ pub fn prepare(draft: &Draft) -> Result<Scenario, Diagnostic> {
 pub fn missed_faults<'a>(run: &'a Scenario, report: &'a Report) -> impl Iterator<Item = String> + 'a {
     let missed = report.missed_faults.iter().filter(|_| report.is_ok());
     missed.filter_map(|&fault| run.faults.get(fault as usize)).map(|fault| {
-        let (jobs, rounds) =
-            (counted(report.jobs.len() as u64, "job"), counted(report.iterations.len() as u64, "iteration"));
+        let (jobs, rounds) = (counted(report.jobs.len(), "job"), counted(report.iterations.len() as u64, "iteration"));
         format!(
             "the fault {fault} never fired: {} ended at {}, after {jobs} and {rounds}",
             run.name(),
@@ -137,8 +136,8 @@ impl Lab {
         })
     }
 
-    /// The bills of the same runs. With a printer, the first run prints and leaves its files, once all others are over.
-    pub fn bills(&self, runs: &[Scenario], printer: Option<Printer>) -> Result<Vec<Bill>, Halt> {
+    /// The cost reports of the same runs. With a printer, the first run prints and leaves its files, once all others are over.
+    pub fn costs(&self, runs: &[Scenario], printer: Option<Printer>) -> Result<Vec<CostReport>, Halt> {
         let plans = self.side_by_side(runs.len(), |index| self.plan(&runs[index], plan::reference(runs)))?;
         let ladders = self.side_by_side(runs.len(), |index| self.ladder(&plans[index]))?;
         let rungs = ladders.iter().flat_map(|ladder| ladder.iter().map(|rung| &rung.attempt));
@@ -149,7 +148,7 @@ impl Lab {
             reports.insert(asked, self.perform(&plans[0], printer)?.1.report.clone());
         }
         let mut reports = reports.into_iter();
-        Ok(ladders.iter().map(|ladder| bill(ladder, reports.by_ref().take(ladder.len()).collect())).collect())
+        Ok(ladders.iter().map(|ladder| cost(ladder, reports.by_ref().take(ladder.len()).collect())).collect())
     }
 
     /// Forgets earlier runs. Call it when a file that a program reads may have changed.
@@ -157,13 +156,13 @@ impl Lab {
         self.memory.clear();
     }
 
-    /// One run's bill, on this thread. Unless `costed`, only its report is filled in.
-    fn bill(&self, scenario: &Scenario, reference: &Scenario, costed: bool) -> Result<Bill, Halt> {
+    /// One run's cost report, on this thread. Unless `costed`, only its report is filled in.
+    fn cost(&self, scenario: &Scenario, reference: &Scenario, costed: bool) -> Result<CostReport, Halt> {
         let attempt = self.plan(scenario, reference)?;
         let ladder = if costed { self.ladder(&attempt)? } else { vec![Rung { attempt, added: Vec::new() }] };
         let reports = ladder.iter().map(|rung| Ok(self.recall(&rung.attempt)?.report.clone()));
-        let bill = bill(&ladder, reports.collect::<Result<_, Halt>>()?);
-        Ok(if costed { bill } else { bill.report.into() })
+        let cost = cost(&ladder, reports.collect::<Result<_, Halt>>()?);
+        Ok(if costed { cost } else { cost.report.into() })
     }
 
     /// The run without faults, then with one more each time in the order in which they fire, up to the whole run.
@@ -203,7 +202,7 @@ struct Rung<'s> {
 }
 
 /// From the reports of a ladder's rungs.
-fn bill(ladder: &[Rung<'_>], mut reports: Vec<Report>) -> Bill {
+fn cost(ladder: &[Rung<'_>], mut reports: Vec<Report>) -> CostReport {
     // A remembered run may have had another name.
     let scenario = ladder[0].attempt.scenario;
     for report in &mut reports {
@@ -212,7 +211,7 @@ fn bill(ladder: &[Rung<'_>], mut reports: Vec<Report>) -> Bill {
     let steps = reports.windows(2).zip(&ladder[1..]).filter(|(pair, _)| pair.iter().all(|report| report.is_ok()));
     let losses =
         steps.map(|(pair, rung)| Loss { faults: rung.added.clone(), seconds: pair[1].seconds - pair[0].seconds });
-    Bill {
+    CostReport {
         losses: losses.collect(),
         without_faults: reports.first().cloned().map(Box::new),
         report: reports.pop().unwrap_or_default(),

@@ -11,7 +11,7 @@ use super::{
     field::{self, Field},
 };
 use crate::{
-    replay::report::Bill,
+    report::CostReport,
     scenario::{Diagnostic, Draft, Override, Place, Scenario, built_in},
 };
 
@@ -72,13 +72,13 @@ impl Lab {
     /// Runs each experiment behind the points once. `changes` are laid over every scenario, before a point's own.
     pub fn reproduce(&self, points: &[Published], changes: &[Override]) -> Result<Vec<Reproduced>, Halt> {
         let experiments: IndexSet<_> = points.iter().map(Published::experiment).collect();
-        let bills = self.side_by_side(experiments.len(), |index| {
+        let costs = self.side_by_side(experiments.len(), |index| {
             let scenario = scenario(experiments[index], changes)?;
-            self.bill(&scenario, &scenario, false)
+            self.cost(&scenario, &scenario, false)
         })?;
         let reproduce = |point: &Published| {
-            let bill = &bills[experiments.get_index_of(&point.experiment()).expect("each was listed")];
-            Ok(Reproduced { seconds: point.read(bill)?, published: point.clone() })
+            let cost = &costs[experiments.get_index_of(&point.experiment()).expect("each was listed")];
+            Ok(Reproduced { seconds: point.read(cost)?, published: point.clone() })
         };
         points.iter().map(reproduce).collect()
     }
@@ -97,16 +97,16 @@ impl Published {
         (&self.scenario, &self.set)
     }
 
-    fn read(&self, bill: &Bill) -> Result<f64, Diagnostic> {
+    fn read(&self, cost: &CostReport) -> Result<f64, Diagnostic> {
         let seconds = if self.field == "later" {
-            let later = bill.report.iterations.get(1..).filter(|later| !later.is_empty());
+            let later = cost.report.iterations.get(1..).filter(|later| !later.is_empty());
             later.map(|later| later.iter().sum::<f64>() / later.len() as f64)
         } else {
             let (field, _) = Field::parse(&self.field, &Place::argument("", &self.field))?;
-            field.of(&field::json(bill)).and_then(field::number)
+            field.of(&field::json(cost)).and_then(field::number)
         };
-        seconds.filter(|_| bill.report.is_ok()).ok_or_else(|| {
-            let why = bill.report.error.clone().unwrap_or_else(|| format!("its report has no {}", self.field));
+        seconds.filter(|_| cost.report.is_ok()).ok_or_else(|| {
+            let why = cost.report.error.clone().unwrap_or_else(|| format!("its report has no {}", self.field));
             Diagnostic::new(format!("paper/{} gives no value for Figure {}: {why}", self.scenario, self.figure))
         })
     }

@@ -10,9 +10,9 @@ use super::{
     field::{Field, json, number},
 };
 use crate::{
-    replay::report::{Figure, counted},
+    report::Figure,
     scenario::{Diagnostic, Place, Scenario},
-    units::Bytes,
+    units::{Bytes, words::counted},
 };
 
 /// The fields of the report that every sweep's table has.
@@ -108,27 +108,27 @@ impl Lab {
         let rows = self.side_by_side(grid.runs(), |run| {
             let cell = grid.cell(run);
             let run = scenario.at(&cell)?;
-            let bill = self.bill(&run, &run, plotted.needs_bill())?;
-            let found = json(&bill);
+            let cost = self.cost(&run, &run, plotted.needs_cost())?;
+            let found = json(&cost);
             let cells = fields.iter().map(|field| match field.of(&found) {
                 None => String::new(),
                 Some(serde_json::Value::String(text)) => text.clone(),
                 Some(serde_json::Value::Array(entries)) => entries.len().to_string(),
                 Some(number) => number.to_string(),
             });
-            let missed = super::missed_faults(&run, &bill.report).next();
+            let missed = super::missed_faults(&run, &cost.report).next();
             let row = Row {
-                finished: bill.report.is_ok(),
+                finished: cost.report.is_ok(),
                 values: grid.axes.iter().zip(cell).map(|(axis, value)| axis.values[value].clone()).collect(),
                 cells: cells.collect(),
-                y: plotted.of(&found).and_then(number).filter(|_| bill.report.is_ok()),
+                y: plotted.of(&found).and_then(number).filter(|_| cost.report.is_ok()),
             };
-            Ok((row, missed, bill.report.notes))
+            Ok((row, missed, cost.report.notes))
         })?;
         let (rows, missed, notes): (_, Vec<_>, Vec<_>) = rows.into_iter().collect();
         let notes = notes.into_iter().find(|notes| !notes.is_empty()).unwrap_or_default();
         let missed: Vec<_> = missed.into_iter().flatten().collect();
-        let runs = counted(missed.len() as u64, "run");
+        let runs = counted(missed.len(), "run");
         let warnings = missed.first().map(|first| format!("{runs} missed a fault; in the first, {first}"));
         Ok(Sweep {
             title: scenario.title.clone(),

@@ -1,4 +1,4 @@
-//! Up to seven runs on one clock, over their bills and the time of each iteration.
+//! Up to seven runs on one clock, over their cost reports and the time of each iteration.
 
 use super::{
     Rect, Stroke,
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     formats::{Differences, Finding},
-    replay::report::{BILL_LINES, Bill, Figure},
+    report::{COST_LINES, CostReport, Figure},
     units::SimTime,
 };
 
@@ -21,7 +21,7 @@ const RESULTS: f32 = 112.0;
 pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
     let Some(page) = runs.first().map(|run| run.page) else { return };
     // Faults that strike each run at its own moment are told by their lines alone.
-    let struck = |run: &Run| run.replay.faults.last().map(|fault| fault.time);
+    let struck = |run: &Run| run.index.faults.last().map(|fault| fault.time);
     let common = runs.iter().all(|run| struck(run).is_some() && struck(run) == struck(&runs[0]));
     let line = area.take_top(if common { heading::HEIGHT } else { GAP });
     if common {
@@ -38,8 +38,8 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
         let result = row.take_right(RESULTS);
         timeline::draw_stack(canvas, run, axis, row);
         timeline::draw_faults(canvas, run, axis, row.inset(0.0, 1.0));
-        let words = match run.replay.ending(run.at) {
-            Some(Ok(())) => run.replay.end().to_string(),
+        let words = match run.index.ending(run.at) {
+            Some(Ok(())) => run.index.end().to_string(),
             Some(Err(_)) => "failed".into(),
             None => continue,
         };
@@ -55,14 +55,14 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
         chart::draw_plot(canvas, &chart, area.take_right(area.w * 0.28), 0.0);
         area.take_right(MARGIN);
     }
-    let bills: Option<Vec<_>> = runs.iter().map(|run| page.bills.get(run.index)).collect();
-    let reported = runs.iter().zip(bills.iter().flatten()).map(|(run, bill)| (run.replay, &bill.report));
+    let costs: Option<Vec<_>> = runs.iter().map(|run| page.costs.get(run.position)).collect();
+    let reported = runs.iter().zip(costs.iter().flatten()).map(|(run, cost)| (run.index, &cost.report));
     if let Some(differences) = Differences::between(&Vec::from_iter(reported)) {
         return draw_differences(canvas, differences, area);
     }
-    let is_over = |run: &Run| run.replay.ending(run.at).is_some() || run.replay.is_cut_short(run.at);
-    match bills {
-        Some(bills) if runs.iter().all(is_over) => draw_bills(canvas, runs, &bills, area),
+    let is_over = |run: &Run| run.index.ending(run.at).is_some() || run.index.is_cut_short(run.at);
+    match costs {
+        Some(costs) if runs.iter().all(is_over) => draw_costs(canvas, runs, &costs, area),
         _ => canvas.note("The bill comes when every run has ended.", area),
     }
 }
@@ -92,9 +92,9 @@ fn draw_differences(canvas: &mut Canvas, Differences { mut rows, verdict }: Diff
 }
 
 fn draw_name(canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32) {
-    chart::marker(canvas, area.take_left(MARGIN).at(0.35, 0.5), run.index);
+    chart::marker(canvas, area.take_left(MARGIN).at(0.35, 0.5), run.position);
     area.take_right(GAP);
-    let (label, style) = (run.replay.name(), canvas.ink(size).bold());
+    let (label, style) = (run.index.name(), canvas.ink(size).bold());
     if canvas.label(&[label], area, style).is_none() {
         canvas.text(label, area, canvas.ink(SMALL).bold());
     }
@@ -102,27 +102,27 @@ fn draw_name(canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32) {
 
 /// The iterations that are over by now.
 fn iteration_chart(runs: &[Run]) -> Option<Chart> {
-    let count = runs.iter().map(|run| run.replay.iterations.len()).max().filter(|&count| count > 1)?;
-    let mut series = vec![Series::default(); runs.iter().map(|run| run.index + 1).max()?];
+    let count = runs.iter().map(|run| run.index.iterations.len()).max().filter(|&count| count > 1)?;
+    let mut series = vec![Series::default(); runs.iter().map(|run| run.position + 1).max()?];
     for run in runs {
-        let starts: Vec<SimTime> = run.replay.iterations.iter().map(|(start, _)| start.time).collect();
+        let starts: Vec<SimTime> = run.index.iterations.iter().map(|(start, _)| start.time).collect();
         let ends = starts
             .iter()
             .skip(1)
             .copied()
-            .chain(run.replay.ending(run.at).and_then(Result::ok).map(|()| run.replay.end()));
+            .chain(run.index.ending(run.at).and_then(Result::ok).map(|()| run.index.end()));
         let over = starts.iter().zip(ends).take_while(|(_, end)| *end <= run.at.time);
-        series[run.index].values = over.map(|(start, end)| (end - *start).seconds().into()).collect();
+        series[run.position].values = over.map(|(start, end)| (end - *start).seconds().into()).collect();
     }
     let categories = (1..=count).map(|iteration| iteration.to_string()).collect();
     let (y_label, unit) = ("Time of each iteration".into(), Unit::Seconds);
     Some(Chart { kind: Kind::Lines, y_label, unit, categories, series, ..Chart::default() })
 }
 
-/// A column for each line of the bill on which the runs differ, with a bar for each run.
-fn draw_bills(canvas: &mut Canvas, runs: &[Run], bills: &[&Bill], mut area: Rect) {
+/// A column for each line of the cost report on which the runs differ, with a bar for each run.
+fn draw_costs(canvas: &mut Canvas, runs: &[Run], costs: &[&CostReport], mut area: Rect) {
     let lines =
-        BILL_LINES.iter().skip(1).map(|line| (line.name, Vec::from_iter(bills.iter().map(|bill| (line.figure)(bill)))));
+        COST_LINES.iter().skip(1).map(|line| (line.name, Vec::from_iter(costs.iter().map(|cost| (line.figure)(cost)))));
     let telling = |figures: &[Option<Figure>]| {
         let differ = figures.len() == 1 || figures.iter().any(|figure| *figure != figures[0]);
         differ && figures.iter().flatten().any(|figure| figure.value() != 0.0)
@@ -130,7 +130,7 @@ fn draw_bills(canvas: &mut Canvas, runs: &[Run], bills: &[&Bill], mut area: Rect
     let mut lines: Vec<_> = lines.filter(|(_, figures)| telling(figures)).collect();
     // Where not all fit, times and sizes say more than counts of tasks.
     lines.sort_by_key(|(_, figures)| figures.iter().any(|figure| matches!(figure, Some(Figure::Count(_)))));
-    let (sentence, line) = (answer_sentence(bills), area.take_bottom(CAPTION));
+    let (sentence, line) = (answer_sentence(costs), area.take_bottom(CAPTION));
     if canvas.label(&[&sentence], line, canvas.ink(BODY)).is_none() {
         canvas.text(&sentence, line, canvas.ink(SMALL));
     }
@@ -159,7 +159,7 @@ fn draw_bills(canvas: &mut Canvas, runs: &[Run], bills: &[&Bill], mut area: Rect
                 let mut row = cell.row(nth, runs.len(), 2.0);
                 let share = figure.map_or(0.0, |figure| (figure.value() / most).max(0.0)) as f32;
                 let bar = row.take_left((row.w - 68.0) * share);
-                chart::bar(canvas, Rect::around(bar.center(), bar.w, bar.h.min(LINE) - 4.0), run.index);
+                chart::bar(canvas, Rect::around(bar.center(), bar.w, bar.h.min(LINE) - 4.0), run.position);
                 row.take_left(4.0);
                 canvas.text(&figure.map_or("–".into(), |figure| figure.to_string()), row, canvas.ink(SMALL));
             }
@@ -167,17 +167,17 @@ fn draw_bills(canvas: &mut Canvas, runs: &[Run], bills: &[&Bill], mut area: Rect
     }
 }
 
-fn answer_sentence(bills: &[&Bill]) -> String {
-    let finished = || bills.iter().filter(|bill| bill.report.is_ok());
-    let changed = finished().find(|bill| bill.calm().is_some_and(|calm| calm.answer != bill.report.answer));
-    let answers: std::collections::BTreeSet<_> = finished().map(|bill| &bill.report.answer).collect();
-    let faulted = finished().any(|bill| !bill.report.faults.is_empty() && bill.calm().is_some());
+fn answer_sentence(costs: &[&CostReport]) -> String {
+    let finished = || costs.iter().filter(|cost| cost.report.is_ok());
+    let changed = finished().find(|cost| cost.baseline().is_some_and(|calm| calm.answer != cost.report.answer));
+    let answers: std::collections::BTreeSet<_> = finished().map(|cost| &cost.report.answer).collect();
+    let faulted = finished().any(|cost| !cost.report.faults.is_empty() && cost.baseline().is_some());
     match (changed, answers.len(), faulted) {
-        _ if bills.iter().any(|bill| !bill.report.knows("answer")) => "An event log does not hold the answer.".into(),
-        (Some(bill), ..) => format!("The faults changed the answer of {}.", bill.report.label),
+        _ if costs.iter().any(|cost| !cost.report.knows("answer")) => "An event log does not hold the answer.".into(),
+        (Some(cost), ..) => format!("The faults changed the answer of {}.", cost.report.label),
         (_, 0, _) => "No run gave an answer.".into(),
         (_, 1, true) => "Every run that finished gave the answer that it gives without faults.".into(),
-        (_, 1, false) if bills.len() > 1 => "Every run that finished gave the same answer.".into(),
+        (_, 1, false) if costs.len() > 1 => "Every run that finished gave the same answer.".into(),
         (_, 1, false) => String::new(),
         _ => "The runs gave different answers.".into(),
     }

@@ -1,4 +1,4 @@
-//! A moment of a replay to a display list. Every view and chart is drawn here, once.
+//! A moment of an index to a display list. Every view and chart is drawn here, once.
 //!
 //! [`draw`] keeps no state and reads no clock, so scrubbing to a moment gives the picture that playing to it gives.
 //! Each view is one function, `fn draw(canvas: &mut Canvas, runs: &[Run], area: Rect)`, which `frame/compose.rs` calls.

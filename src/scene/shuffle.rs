@@ -9,7 +9,7 @@ use super::{
     theme::*,
 };
 use crate::{
-    replay::{PieceState, Shuffle, Status, story::Subject},
+    index::{PartitionState, Shuffle, Status, Subject},
     trace::{BlockId, BucketInfo, Bucketing},
     units::{Bytes, three_digits},
 };
@@ -19,7 +19,7 @@ const MOST_KEYS: usize = 6;
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, shown: &[Run], mut area: Rect) {
     let Some(shuffle) = chosen(canvas, run) else {
-        let never = run.replay.shuffles.is_empty();
+        let never = run.index.shuffles.is_empty();
         let why = if never {
             "This program never shuffles: every dependency is narrow."
         } else {
@@ -30,7 +30,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, shown: &[Run], mut area: Rect
     let picture = Picture { run, shuffle };
     picture.draw_summary(canvas, area.take_top(32.0));
     if area.w >= 1000.0 {
-        let sizes = shown.iter().filter_map(|run| Some(run.replay.reducer_sizes(chosen(canvas, run)?.id, run.at)));
+        let sizes = shown.iter().filter_map(|run| Some(run.index.reducer_sizes(chosen(canvas, run)?.id, run.at)));
         let scale = sizes.flatten().copied().max().unwrap_or_default();
         picture.draw_skew(canvas, area.take_right(256.0), scale);
         area.take_right(MARGIN);
@@ -40,14 +40,14 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, shown: &[Run], mut area: Rect
 
 /// The shuffle that is selected or captioned, or else the latest. Scrolling steps through the others.
 fn chosen<'a>(canvas: &mut Canvas, run: &Run<'a>) -> Option<&'a Shuffle> {
-    let replay = run.replay;
+    let index = run.index;
     let named = run.leading().and_then(|it| {
-        let rdd = it.rdd.and_then(|rdd| replay.rdd(rdd));
-        let into = || replay.shuffles.values().find(|shuffle| shuffle.child.is_some() && shuffle.child == it.rdd);
+        let rdd = it.rdd.and_then(|rdd| index.rdd(rdd));
+        let into = || index.shuffles.values().find(|shuffle| shuffle.child.is_some() && shuffle.child == it.rdd);
         it.shuffle.or_else(|| into().map(|shuffle| shuffle.id)).or(rdd.and_then(|rdd| rdd.shuffles.first().copied()))
     });
-    let usual = replay.shuffles.get_index_of(&named.or(replay.active_shuffle.get(run.at))?)?;
-    Some(&replay.shuffles[canvas.scrolled(usual, run.page.framing.scroll, replay.shuffles.len(), 1)])
+    let usual = index.shuffles.get_index_of(&named.or(index.active_shuffle.get(run.at))?)?;
+    Some(&index.shuffles[canvas.scrolled(usual, run.page.framing.scroll, index.shuffles.len(), 1)])
 }
 
 struct Picture<'p> {
@@ -57,27 +57,27 @@ struct Picture<'p> {
 
 impl<'p> Picture<'p> {
     fn maps(&self) -> u32 {
-        self.run.replay.rdd(self.shuffle.parent).map_or(0, |rdd| rdd.info.partitions)
+        self.run.index.rdd(self.shuffle.parent).map_or(0, |rdd| rdd.info.partitions)
     }
 
     fn reducers(&self) -> u32 {
-        self.shuffle.child.and_then(|rdd| self.run.replay.rdd(rdd)).map_or(self.maps(), |rdd| rdd.info.partitions)
+        self.shuffle.child.and_then(|rdd| self.run.index.rdd(rdd)).map_or(self.maps(), |rdd| rdd.info.partitions)
     }
 
     /// What each reducer fetches, once all maps are done.
     fn sizes(&self) -> &'p [Bytes] {
-        self.run.replay.reducer_sizes(self.shuffle.id, self.run.at)
+        self.run.index.reducer_sizes(self.shuffle.id, self.run.at)
     }
 
     fn draw_summary(&self, canvas: &mut Canvas, area: Rect) {
         let (run, shuffle) = (self.run, self.shuffle);
         let dealt = shuffle.dealt.at(run.at);
-        let operator = shuffle.child.and_then(|rdd| run.replay.rdd(rdd)).map_or("join", |rdd| &rdd.info.operator);
+        let operator = shuffle.child.and_then(|rdd| run.index.rdd(rdd)).map_or("join", |rdd| &rdd.info.operator);
         let mut words = area;
         canvas.inline(operator, &mut words, canvas.ink(BODY).bold(), 12.0);
         let (before, after) = (counted(dealt.records_in, "record"), counted(dealt.records_out, "record"));
         let mut sentence = match (dealt.maps, shuffle.combines) {
-            _ if run.replay.is_logged() => "Its records and its combiner are not in the log".to_owned(),
+            _ if run.index.is_logged() => "Its records and its combiner are not in the log".to_owned(),
             (0, _) => "No map has finished yet".to_owned(),
             (_, true) => format!("The combiner cuts {before} to {after}"),
             (_, false) => format!("No combiner: all {before} are sent"),
@@ -113,8 +113,8 @@ impl<'p> Picture<'p> {
         let mut routes = Vec::new();
         for map in 0..maps as u32 {
             let row = |column: Rect| column.row(map as usize, maps, GAP);
-            let bucketing = run.replay.bucketing(shuffle.id, map, run.at);
-            let mut outputs_of_map = run.replay.copies_of(BlockId::MapOutput { shuffle: shuffle.id, map });
+            let bucketing = run.index.bucketing(shuffle.id, map, run.at);
+            let mut outputs_of_map = run.index.copies_of(BlockId::MapOutput { shuffle: shuffle.id, map });
             let written = outputs_of_map.rfind(|copy| copy.life.started(run.at)).map(|copy| copy.bytes.to_string());
             let count = bucketing.map(|it| counted(it.records_in, "record")).or(written);
             self.draw_partition(canvas, row(inputs), Some(shuffle.parent), map, count);
@@ -125,7 +125,7 @@ impl<'p> Picture<'p> {
                 let cell = row(buckets).row(nth, reducers, 2.0);
                 let bucket = bucketing.and_then(|it| it.buckets.iter().find(|bucket| bucket.reducer == nth as u32));
                 draw_bucket(canvas, cell, state, bucketing.is_some_and(|it| sends_nothing(it, nth as u32)), bucket);
-                if run.replay.is_logged() && state.status == Status::Disk {
+                if run.index.is_logged() && state.status == Status::Disk {
                     canvas.label(&["unknown"], cell, canvas.quiet(SMALL).centered());
                 }
                 let to = outputs.row(nth, reducers, GAP).at(0.0, (map + 1) as f32 / (maps + 1) as f32);
@@ -142,7 +142,7 @@ impl<'p> Picture<'p> {
 
     fn draw_routes(&self, canvas: &mut Canvas, routes: &[(u32, Curve, &BucketInfo)], wire: Rect) {
         let run = self.run;
-        let child = self.shuffle.child.and_then(|rdd| run.replay.rdd(rdd));
+        let child = self.shuffle.child.and_then(|rdd| run.index.rdd(rdd));
         let told = run.captioned.as_ref().is_some_and(|it| it.shuffle == Some(self.shuffle.id));
         // The maps send in turn, so that no two records meet on the way.
         let (lap, along) = run.lap(RECORD_SECONDS, 0);
@@ -173,7 +173,7 @@ impl<'p> Picture<'p> {
     ) {
         let (run, palette) = (self.run, canvas.palette);
         canvas.shape(card, RADIUS, Some(palette.panel), Some(Stroke::new(HAIRLINE, palette.line)));
-        let Some(rdd) = id.and_then(|id| run.replay.rdd(id)) else { return };
+        let Some(rdd) = id.and_then(|id| run.index.rdd(id)) else { return };
         let (id, state) = (rdd.info.rdd, rdd.partitions.state(partition, run.at));
         let mut area = card.inset(GAP, 4.0);
         let mut head = area.take_top(LINE + 2.0);
@@ -187,7 +187,7 @@ impl<'p> Picture<'p> {
         );
         head.take_right(noted.map_or(0.0, |bounds| bounds.w));
         canvas.label(&[&name, &format!("part {partition}")], head, canvas.ink(SMALL).bold());
-        let records = run.replay.sample(id, partition).filter(|_| state.status != Status::Absent).unwrap_or_default();
+        let records = run.index.sample(id, partition).filter(|_| state.status != Status::Absent).unwrap_or_default();
         for record in records.iter().take((area.h / 18.0) as usize) {
             canvas.text(record, area.take_top(18.0), record_style(canvas));
         }
@@ -200,7 +200,7 @@ impl<'p> Picture<'p> {
         let (sizes, quiet) = (self.sizes(), canvas.quiet(SMALL));
         let mut keys = area.take_top(area.h / 2.0);
         canvas.text("heaviest keys, in records", keys.take_top(LINE + 6.0), quiet);
-        if self.run.replay.is_logged() {
+        if self.run.index.is_logged() {
             canvas.paragraph("Not in the log.", &mut keys, quiet, 2);
         } else if sizes.is_empty() {
             canvas.paragraph("Known once all maps are done.", &mut keys, quiet, 2);
@@ -248,7 +248,7 @@ fn record_style(canvas: &Canvas) -> Style {
     canvas.ink(SMALL).mono()
 }
 
-fn draw_bucket(canvas: &mut Canvas, cell: Rect, state: PieceState, empty: bool, bucket: Option<&BucketInfo>) {
+fn draw_bucket(canvas: &mut Canvas, cell: Rect, state: PartitionState, empty: bool, bucket: Option<&BucketInfo>) {
     canvas.frame(cell, 4.0, Stroke::new(HAIRLINE, canvas.palette.line));
     let mut words = cell.inset(6.0, 0.0);
     let icon = Rect::around(words.take_left(LINE).at(0.3, 0.5), 12.0, cell.h.min(LINE) - 5.0);

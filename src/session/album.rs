@@ -1,4 +1,4 @@
-//! The pictures that a notebook shows, from a replay that keeps up with the engine.
+//! The pictures that a notebook shows, from an index that keeps up with the engine.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,7 @@ use super::recap::Recap;
 use crate::{
     engine::Engine,
     export::{self, Framing, Instant, Show},
-    replay::Replay,
+    index::TraceIndex,
     scene::{Excerpt, Scene, View},
     trace::Trace,
     units::RddId,
@@ -21,7 +21,7 @@ pub(super) struct Picture {
 
 #[derive(Default)]
 pub(super) struct Album {
-    replay: Replay,
+    index: TraceIndex,
     /// How many events the recaps so far have covered.
     told: usize,
 }
@@ -30,11 +30,11 @@ impl Album {
     /// The jobs and faults since the last recap.
     pub fn recap(&mut self, engine: &Engine, drawn: bool) -> Picture {
         self.catch_up(engine);
-        let recap = Recap::since(&self.replay, std::mem::replace(&mut self.told, engine.events().len()));
+        let recap = Recap::since(&self.index, std::mem::replace(&mut self.told, engine.events().len()));
         let lines = recap.lines();
         let draw = || {
             let excerpt = Excerpt {
-                replay: &self.replay,
+                index: &self.index,
                 lines: &lines,
                 rdds: &self.ancestry(recap.jobs.iter().map(|job| job.info.rdd)),
                 since: recap.jobs.first().map(|job| job.life.start.time),
@@ -47,22 +47,22 @@ impl Album {
 
     pub fn lineage(&mut self, engine: &Engine, rdd: RddId) -> Picture {
         self.catch_up(engine);
-        let Some(name) = self.replay.rdd(rdd).map(|rdd| rdd.name()) else { return Picture::default() };
+        let Some(name) = self.index.rdd(rdd).map(|rdd| rdd.name()) else { return Picture::default() };
         let rdds = self.ancestry([rdd]);
-        let scene = Excerpt { replay: &self.replay, lines: &[], rdds: &rdds, since: None, cluster: false }.draw();
+        let scene = Excerpt { index: &self.index, lines: &[], rdds: &rdds, since: None, cluster: false }.draw();
         let text = format!("The lineage of {name}");
         Picture { svg: Some(export::svg(&Scene { description: text.clone(), ..scene })), text }
     }
 
     fn catch_up(&mut self, engine: &Engine) {
-        self.replay.extend(engine.events()[self.replay.trace().events.len()..].iter().cloned());
+        self.index.extend(engine.events()[self.index.trace().events.len()..].iter().cloned());
     }
 
     /// These RDDs and all that they were made from, ascending.
     fn ancestry(&self, rdds: impl IntoIterator<Item = RddId>) -> Vec<RddId> {
         let (mut found, mut unvisited) = (BTreeSet::new(), Vec::from_iter(rdds));
         while let Some(id) = unvisited.pop() {
-            if let Some(rdd) = self.replay.rdd(id).filter(|_| found.insert(id)) {
+            if let Some(rdd) = self.index.rdd(id).filter(|_| found.insert(id)) {
                 unvisited.extend(rdd.info.parents.iter().map(|parent| parent.rdd));
             }
         }

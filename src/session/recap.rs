@@ -2,35 +2,33 @@
 
 use crate::{
     engine::CANCELLED,
-    replay::{
-        Job, Replay, StageStatus,
-        report::{Report, counted},
-    },
-    units::EventId,
+    index::{Job, StageStatus, TraceIndex},
+    report::Report,
+    units::{EventId, words::counted},
 };
 
 const MOST_FAULTS: usize = 4;
 
 pub(super) struct Recap<'a> {
-    replay: &'a Replay,
+    index: &'a TraceIndex,
     pub jobs: Vec<&'a Job>,
     faults: usize,
 }
 
 impl<'a> Recap<'a> {
     /// Of all but the first `told` events.
-    pub fn since(replay: &'a Replay, told: usize) -> Self {
+    pub fn since(index: &'a TraceIndex, told: usize) -> Self {
         let is_old = |event: EventId| event.index() < told;
-        let first = replay.jobs.partition_point(|_, job| is_old(job.life.start.event));
-        let faults = replay.faults.len() - replay.faults.partition_point(|fault| is_old(fault.event));
-        Self { replay, jobs: replay.jobs[first..].values().collect(), faults }
+        let first = index.jobs.partition_point(|_, job| is_old(job.life.start.event));
+        let faults = index.faults.len() - index.faults.partition_point(|fault| is_old(fault.event));
+        Self { index, jobs: index.jobs[first..].values().collect(), faults }
     }
 
     /// One for each of the first few faults, and one for the jobs.
     pub fn lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if self.faults > 0 {
-            let fired = Report::new(self.replay.trace()).faults;
+            let fired = Report::new(self.index.trace()).faults;
             lines.extend(fired[fired.len() - self.faults..].iter().take(MOST_FAULTS).map(|fault| fault.describe()));
             let rest = self.faults.saturating_sub(MOST_FAULTS) as u64;
             lines.extend((rest > 0).then(|| format!("and {}", counted(rest, "more fault"))));
@@ -40,7 +38,7 @@ impl<'a> Recap<'a> {
     }
 
     fn of_jobs(&self) -> Option<String> {
-        let (replay, at, first, last) = (self.replay, self.replay.latest(), self.jobs.first()?, self.jobs.last()?);
+        let (index, at, first, last) = (self.index, self.index.latest(), self.jobs.first()?, self.jobs.last()?);
         let which = match self.jobs.len() {
             1 => format!("job {} ({})", first.info.job, first.info.action),
             count => format!("jobs {} {} {}", first.info.job, if count == 2 { "and" } else { "to" }, last.info.job),
@@ -53,19 +51,17 @@ impl<'a> Recap<'a> {
         };
         let span = last.life.until(at) - first.life.start.time;
 
-        let stages = self.jobs.iter().flat_map(|job| &job.stages).filter_map(|stage| replay.stage(*stage));
+        let stages = self.jobs.iter().flat_map(|job| &job.stages).filter_map(|stage| index.stage(*stage));
         let stages = stages.filter(|stage| stage.computes());
         let ran = stages.clone().filter(|stage| !stage.attempts.is_empty()).count();
         let skipped = stages.clone().filter(|stage| stage.status(at) == StageStatus::Skipped).count();
-        let tasks = stages.flat_map(|stage| &stage.tasks).filter_map(|task| replay.task(*task));
+        let tasks = stages.flat_map(|stage| &stage.tasks).filter_map(|task| index.task(*task));
         let recomputed = tasks.clone().filter(|task| task.recomputed()).count();
-        let mut work = vec![counted(ran as u64, "stage")];
+        let mut work = vec![counted(ran, "stage")];
         work.extend((skipped > 0).then(|| format!("{skipped} skipped")));
-        work.push(counted(tasks.count() as u64, "task"));
+        work.push(counted(tasks.count(), "task"));
         work.extend((recomputed > 0).then(|| format!("{recomputed} recomputed")));
-        work.extend(
-            (1..self.jobs.len()).contains(&failed).then(|| format!("{} failed", counted(failed as u64, "job"))),
-        );
-        Some(format!("{which} {ending} {span} under {}: {}", replay.strategy(), work.join(", ")))
+        work.extend((1..self.jobs.len()).contains(&failed).then(|| format!("{} failed", counted(failed, "job"))));
+        Some(format!("{which} {ending} {span} under {}: {}", index.strategy(), work.join(", ")))
     }
 }

@@ -4,12 +4,9 @@ use egui::{Button, ScrollArea, Ui};
 
 use super::{App, command::Command, errand::Errand, lesson::paragraph, style::bold};
 use crate::{
+    advice::{Advice, advise},
+    index::{Selection, Subject},
     lab::{Request, Runner, Trial, Update},
-    replay::{
-        Selection,
-        advice::{Advice, advise},
-        story::Subject,
-    },
     scenario::Draft,
     scene::View,
 };
@@ -68,9 +65,9 @@ impl App {
     pub(super) fn seek_advice(&mut self, draft: Option<Draft>) {
         let runs: Vec<_> = self.show.iter().flat_map(|show| &show.runs[..self.own_runs]).cloned().collect();
         let find = move || {
-            let each = runs.iter().enumerate().flat_map(|(run, replay)| {
-                advise(replay.trace()).into_iter().map(move |advice| {
-                    let trial = advice.remedy.map(|remedy| Trial::new(replay.trace(), remedy));
+            let each = runs.iter().enumerate().flat_map(|(run, index)| {
+                advise(index.trace()).into_iter().map(move |advice| {
+                    let trial = advice.remedy.map(|remedy| Trial::new(index.trace(), remedy));
                     Item { run, advice, trial, verdict: None }
                 })
             });

@@ -22,8 +22,9 @@ use super::{
     zoom::Zoom,
 };
 use crate::{
+    captions::Cue,
     export::{Framing, Instant, Show},
-    replay::{Replay, story::Cue},
+    index::TraceIndex,
     scenario::{Diagnostic, Override, Scenario},
     scene::{Scene, Theme, TimeAxis},
     units::SimTime,
@@ -69,7 +70,7 @@ pub struct App {
     /// How many of the show's runs are the document's, and not kept from before an edit.
     pub(super) own_runs: usize,
     /// The runs from before the slider that is being dragged was taken up.
-    pub(super) before_drag: Option<Vec<Arc<Replay>>>,
+    pub(super) before_drag: Option<Vec<Arc<TraceIndex>>>,
     pub(super) player: Player,
     /// Where to pause once the first runs arrive.
     pub(super) opening: Option<Instant>,
@@ -251,14 +252,13 @@ impl App {
                 News::Rejected(mistake) if traces.is_some() => {
                     self.dialog = Some(Dialog::cannot_open(std::path::Path::new(""), &mistake));
                 }
-                News::Bills(bills) => {
+                News::Costs(costs) => {
                     if let Some(show) = self.show.as_mut().map(Arc::make_mut) {
-                        let kept = show.runs[self.own_runs..]
-                            .iter()
-                            .map(|run| crate::replay::report::Report::new(run.trace()).into());
-                        show.bills = bills.into_iter().chain(kept).collect();
+                        let kept =
+                            show.runs[self.own_runs..].iter().map(|run| crate::report::Report::new(run.trace()).into());
+                        show.costs = costs.into_iter().chain(kept).collect();
                     }
-                    self.lesson_meets_bills();
+                    self.lesson_meets_costs();
                 }
                 News::Rejected(mistake) => {
                     self.stale = Some(Stale::Diagnostic(mistake));
@@ -276,7 +276,7 @@ impl App {
         let at_a_moment = self.opening.is_some();
         match (cause, before) {
             (Cause::Fault(time), _) => self.player.resume_at_fault(&show, time),
-            (Cause::Typed | Cause::Edited, _) | (_, Some((_, true))) => self.player.seek(show.story.length()),
+            (Cause::Typed | Cause::Edited, _) | (_, Some((_, true))) => self.player.seek(show.track.length()),
             (_, Some((time, _))) => self.player.resume_at(&show, time),
             (_, None) => match self.opening.take().map(|at| at.screen_time(&show, 0)) {
                 Some(Ok(screen)) => self.player.seek(screen),
@@ -308,7 +308,7 @@ impl App {
             && self.dialog.is_none()
         {
             self.player.advance(show, seconds);
-            self.zoom.follow(self.player.cue(show).time, show.story.end());
+            self.zoom.follow(self.player.cue(show).time, show.track.end());
         }
         self.framing.zoom = self.zoom.advance(seconds, self.framing.reduced_motion);
         let moving = self.player.is_playing() && self.dialog.is_none() || self.zoom.is_easing();

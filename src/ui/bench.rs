@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::errand::Errand;
 use crate::{
     export::Show,
+    index::TraceIndex,
     lab::{Progress, Request, Runner, Update},
-    replay::{Replay, report::Bill},
+    report::CostReport,
     scenario::{Diagnostic, Draft, Scenario},
     trace::{EventKind, Trace},
     units::SimTime,
@@ -42,7 +43,7 @@ pub struct Arrival {
 
 pub enum News {
     Arrived(Box<Arrival>),
-    Bills(Vec<Bill>),
+    Costs(Vec<CostReport>),
     Rejected(Diagnostic),
 }
 
@@ -51,7 +52,7 @@ pub struct Order {
     pub draft: Draft,
     pub cause: Cause,
     /// The runs that the new ones replace.
-    pub old: Vec<Arc<Replay>>,
+    pub old: Vec<Arc<TraceIndex>>,
 }
 
 pub struct Bench {
@@ -86,7 +87,7 @@ impl Bench {
         self.running.is_some() || self.indexing.is_some() || self.queued.is_some()
     }
 
-    /// Whether nothing at all is to come, not even bills.
+    /// Whether nothing at all is to come, not even cost reports.
     pub fn is_idle(&self) -> bool {
         !self.is_working() && !self.runner.is_busy()
     }
@@ -116,10 +117,10 @@ impl Bench {
         self.runner.send(Request::Cancel);
         self.indexing = Some(Errand::start(&self.context, move || {
             let traces = traces()?;
-            let bills = traces.iter().map(|trace| crate::replay::report::Report::new(trace).into()).collect();
+            let costs = traces.iter().map(|trace| crate::report::Report::new(trace).into()).collect();
             Ok(Arrival {
                 own: traces.len(),
-                show: Show { bills, ..Show::of(traces) },
+                show: Show { costs, ..Show::of(traces) },
                 draft: None,
                 scenario: None,
                 cause: Cause::Opened,
@@ -170,7 +171,7 @@ impl Bench {
                     self.indexing = Some(Errand::start(&self.context, move || index(traces, order)));
                     return None;
                 }
-                Update::Bills(bills) => return Some(News::Bills(bills)),
+                Update::Costs(costs) => return Some(News::Costs(costs)),
                 Update::Swept(_) | Update::Tried(_) => {}
             }
         }
@@ -191,14 +192,14 @@ fn index(mut traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<A
             }
         }
     }
-    let runs: Vec<_> = traces.into_iter().map(|trace| Arc::new(Replay::new(trace))).collect();
+    let runs: Vec<_> = traces.into_iter().map(|trace| Arc::new(TraceIndex::new(trace))).collect();
     // A program that stops before its first job leaves nothing to look at, so it is an error and no lesson.
     if runs[..own].iter().all(|run| run.jobs.is_empty() && run.faults.is_empty())
         && let Some(Err(error)) = runs.first().and_then(|run| run.ending(run.latest()))
     {
         return Err(Diagnostic::new(error));
     }
-    let ghost = |run: &Arc<Replay>| {
+    let ghost = |run: &Arc<TraceIndex>| {
         let twin = old.iter().find(|before| before.label() == run.label() || (own, old.len()) == (1, 1));
         twin.filter(|before| differ(before.trace(), run.trace())).cloned()
     };

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     export::Show,
-    replay::{Selection, story::Subject},
+    index::{Selection, Subject},
     scenario::{FaultSpec, Override, Target, When},
     scene::View,
     trace::{FaultKind, Health, Moment},
@@ -32,8 +32,8 @@ pub enum Drawer {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     PlayOrPause,
-    NextBeat,
-    PreviousBeat,
+    NextCaption,
+    PreviousCaption,
     /// One event forward, or back.
     Step(bool),
     Start,
@@ -88,7 +88,7 @@ impl Command {
     /// Whether holding its key down does it again and again.
     pub fn repeats(&self) -> bool {
         use Command::*;
-        matches!(self, NextBeat | PreviousBeat | Step(_) | NextNode | Undo | Redo)
+        matches!(self, NextCaption | PreviousCaption | Step(_) | NextNode | Undo | Redo)
             || matches!(self, ZoomIn | ZoomOut | Pan(_) | Scroll(_) | ScrollInspector(_))
     }
 }
@@ -177,14 +177,14 @@ impl App {
     /// The commands that need runs.
     fn perform_on(&mut self, show: &Show, command: Command) {
         use Command::*;
-        let (run, end, cue) = (self.leading_run(), show.story.end(), self.player.cue(show));
+        let (run, end, cue) = (self.leading_run(), show.track.end(), self.player.cue(show));
         match command {
             PlayOrPause => self.player.toggle(show),
-            NextBeat => self.player.next_beat(show),
-            PreviousBeat => self.player.previous_beat(show),
+            NextCaption => self.player.next_caption(show),
+            PreviousCaption => self.player.previous_caption(show),
             Step(forward) => self.player.step(show, run, forward),
             Start => self.player.seek(0.0),
-            Finish => self.player.seek(show.story.length()),
+            Finish => self.player.seek(show.track.length()),
             NextRun => {
                 let next = self.framing.solo.map_or(0, |run| run + 1);
                 self.framing.solo = (next < show.runs.len() && show.runs.len() > 1).then_some(next);

@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{App, dialogs::Dialog, host::Exporting};
 use crate::{
+    captions::Cue,
     disk,
     export::{self, Format, Framing, Show, Watcher, sweep_chart},
+    index::TraceIndex,
     lab::{Run, Sweep},
-    replay::{Replay, report::Bill, story::Cue},
+    report::CostReport,
     scene::{Size, chart},
     trace::file,
 };
@@ -19,7 +21,7 @@ use crate::{
 pub enum Content {
     Png,
     Svg,
-    Beat,
+    Caption,
     Lesson,
     Trace,
     Table,
@@ -30,7 +32,7 @@ impl Content {
         match self {
             Self::Png => Format::Png.extension(),
             Self::Svg => Format::Svg.extension(),
-            Self::Beat | Self::Lesson => Format::Gif.extension(),
+            Self::Caption | Self::Lesson => Format::Gif.extension(),
             Self::Trace => file::EXTENSION,
             Self::Table => "csv",
         }
@@ -55,14 +57,14 @@ impl Export {
     pub fn write(&self, watcher: Watcher) -> Result<(), export::Error> {
         let Self { path, content, show: Sendable(show), framing, cue, run, sweep } = self;
         let animate = |screen: Range<f64>| export::animate(show, framing, screen, path, watcher);
-        let beat = &show.story.beats[cue.beat];
+        let caption = &show.track.captions[cue.position];
         let failed = |source| export::Error::Write { path: path.display().to_string(), source };
         match (content, sweep) {
             (Content::Table, Some(sweep)) => disk::write_whole(path, |out| sweep.write_csv(out)).map_err(failed),
             (_, Some(sweep)) => export::save(&chart::draw(&sweep_chart(sweep), framing.size, framing.theme), path),
             (Content::Trace, _) => file::save(show.runs[*run].trace(), path).map_err(failed),
-            (Content::Beat, _) => animate(beat.begins + 1e-9..beat.ends()),
-            (Content::Lesson, _) => animate(0.0..show.story.length()),
+            (Content::Caption, _) => animate(caption.begins + 1e-9..caption.ends()),
+            (Content::Lesson, _) => animate(0.0..show.track.length()),
             _ => export::save(&show.draw(framing, cue), path),
         }
     }
@@ -73,22 +75,22 @@ impl Export {
 #[serde(from = "Sent", into = "Sent")]
 struct Sendable(Arc<Show>);
 
-/// Runs, ghosts and bills.
-type Sent = (Vec<Run>, Vec<Option<Run>>, Vec<Bill>);
+/// Runs, ghosts and cost reports.
+type Sent = (Vec<Run>, Vec<Option<Run>>, Vec<CostReport>);
 
 impl From<Sendable> for Sent {
     fn from(Sendable(show): Sendable) -> Self {
-        let run = |replay: &Arc<Replay>| Run { trace: replay.trace().clone() };
+        let run = |index: &Arc<TraceIndex>| Run { trace: index.trace().clone() };
         let ghosts = show.ghosts.iter().map(|ghost| ghost.as_ref().map(run));
-        (show.runs.iter().map(run).collect(), ghosts.collect(), show.bills.clone())
+        (show.runs.iter().map(run).collect(), ghosts.collect(), show.costs.clone())
     }
 }
 
 impl From<Sent> for Sendable {
-    fn from((runs, ghosts, bills): Sent) -> Self {
-        let replay = |run: Run| Arc::new(Replay::new(run.trace));
-        let ghosts = ghosts.into_iter().map(|ghost| ghost.map(replay)).collect();
-        Self(Arc::new(Show { ghosts, bills, ..Show::new(runs.into_iter().map(replay).collect()) }))
+    fn from((runs, ghosts, costs): Sent) -> Self {
+        let index = |run: Run| Arc::new(TraceIndex::new(run.trace));
+        let ghosts = ghosts.into_iter().map(|ghost| ghost.map(index)).collect();
+        Self(Arc::new(Show { ghosts, costs, ..Show::new(runs.into_iter().map(index).collect()) }))
     }
 }
 

@@ -39,8 +39,8 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
         "Play",
         keys! {
             "Space, B or .", "Play or pause": PlayOrPause => PLAIN Space | PLAIN Period | PLAIN B;
-            "→ or Page Down", "Play one beat": NextBeat => PLAIN ArrowRight | PLAIN PageDown;
-            "← or Page Up", "Go back one beat": PreviousBeat => PLAIN ArrowLeft | PLAIN PageUp;
+            "→ or Page Down", "Play one beat": NextCaption => PLAIN ArrowRight | PLAIN PageDown;
+            "← or Page Up", "Go back one beat": PreviousCaption => PLAIN ArrowLeft | PLAIN PageUp;
             "Shift+→, Shift+←", "One event on or back": Step(true) => SHIFT ArrowRight, Step(false) => SHIFT ArrowLeft;
             "Home, End", "Start, finish": Start => PLAIN Home, Finish => PLAIN End;
             "[ and ]", "Slower, faster": Slower => PLAIN OpenBracket, Faster => PLAIN CloseBracket;

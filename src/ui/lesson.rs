@@ -38,7 +38,7 @@ enum Step {
 #[derive(Default)]
 pub(super) struct Teaching {
     step: Step,
-    /// Absent without a `[lesson]`, and until the first bills come.
+    /// Absent without a `[lesson]`, and until the first cost reports come.
     staged: Option<Result<Staged, Diagnostic>>,
     /// Whether playback waits for the lesson to say where it stops.
     opening: bool,
@@ -55,7 +55,7 @@ impl Teaching {
 }
 
 impl App {
-    /// New runs are on screen, without their bills as yet.
+    /// New runs are on screen, without their cost reports as yet.
     pub(super) fn lesson_meets_runs(&mut self, cause: Cause, is_first: bool, at_a_moment: bool) {
         if self.scenario.as_ref().is_none_or(|scenario| scenario.lesson.is_none()) {
             self.teaching = Teaching::default();
@@ -68,7 +68,7 @@ impl App {
         }
     }
 
-    pub(super) fn lesson_meets_bills(&mut self) {
+    pub(super) fn lesson_meets_costs(&mut self) {
         let (Some(scenario), Some(show)) = (&self.scenario, self.show.clone()) else { return };
         match Staged::new(scenario, &show) {
             // A student who leaves a run out of the comparison has made no mistake.
@@ -96,9 +96,9 @@ impl App {
         let has_reached = |pose: &Pose| self.player.screen() >= pose.screen;
         let next = match (self.teaching.step, command) {
             (Step::Predict, Command::LessonOn) => Step::Answer,
-            (Step::Predict, Command::NextBeat | Command::PlayOrPause) if has_reached(stop) => Step::Answer,
+            (Step::Predict, Command::NextCaption | Command::PlayOrPause) if has_reached(stop) => Step::Answer,
             (Step::Answer, Command::LessonOn) => Step::Try,
-            (Step::Answer, Command::NextBeat) if has_reached(reveal) => Step::Try,
+            (Step::Answer, Command::NextCaption) if has_reached(reveal) => Step::Try,
             (Step::Try, Command::LessonBack) => Step::Answer,
             (_, Command::LessonBack) => Step::Predict,
             _ => return false,

@@ -19,9 +19,8 @@ use crate::{
     disk::{self, memory},
     formats,
     python::Program,
-    replay::report::counted,
     scenario::{Diagnostic, Draft, is_trace, templates},
-    units::Bytes,
+    units::{Bytes, words::counted},
 };
 
 const MOST_LISTED: usize = 200;
@@ -52,7 +51,7 @@ impl App {
         self.reload(Edits::Ask);
         self.tell(match &paths[..] {
             [path] => format!("Added {}. A program or a scenario reads it by that name.", path.display()),
-            _ => format!("Added {}. The editor lists them.", counted(paths.len() as u64, "file")),
+            _ => format!("Added {}. The editor lists them.", counted(paths.len(), "file")),
         });
     }
 
@@ -90,7 +89,7 @@ impl App {
                 ui.weak("Or drop them on the page.");
                 return;
             }
-            ui.menu_button(format!("{} in this page", counted(files.len() as u64, "file")), |ui| {
+            ui.menu_button(format!("{} in this page", counted(files.len(), "file")), |ui| {
                 egui::ScrollArea::vertical().show(ui, |ui| {
                     for (path, bytes) in files.iter().take(MOST_LISTED) {
                         let path = host::shown(path);
@@ -157,7 +156,7 @@ impl App {
             "view": self.framing.view.to_string(),
             "seconds": self.cue().map(|cue| cue.time.seconds()),
             "caption": self.cue().map(|cue| cue.caption),
-            "reports": self.show.as_ref().map(|show| &show.bills),
+            "reports": self.show.as_ref().map(|show| &show.costs),
             "error": error,
         })
     }

@@ -1,14 +1,14 @@
 //! The playhead. It knows a story and a length of real time, and nothing of egui.
 
 use crate::{
+    captions::{Caption, CaptionKind, Cue},
     export::Show,
-    replay::story::{Beat, BeatKind, Cue},
     units::{EventId, SimSpan, SimTime},
 };
 
 /// At constant speed and the normal rate, the longest run takes this many seconds.
 const CONSTANT_LENGTH: f64 = 60.0;
-/// After a click, what is left of the old beat plays this many times faster, so that the new caption comes at once.
+/// After a click, what is left of the old caption plays this many times faster, so that the new caption comes at once.
 const HURRY: f64 = 4.0;
 const RATES: std::ops::RangeInclusive<f64> = 0.125..=16.0;
 
@@ -49,37 +49,38 @@ impl Player {
     }
 
     pub fn is_at_end(&self, show: &Show) -> bool {
-        self.screen >= show.story.length()
+        self.screen >= show.track.length()
     }
 
     pub fn cue(&self, show: &Show) -> Cue {
         let cue = match self.motion {
-            Motion::After(run, event) => show.story.cue_after(&show.replays(), run, event),
+            Motion::After(run, event) => show.track.cue_after(&show.indexes(), run, event),
             _ => show.cue(self.screen),
         };
-        let speed = if self.constant { show.story.end().seconds() / CONSTANT_LENGTH } else { cue.speed };
+        let speed = if self.constant { show.track.end().seconds() / CONSTANT_LENGTH } else { cue.speed };
         Cue { speed: speed * self.rate, ..cue }
     }
 
     pub fn advance(&mut self, show: &Show, seconds: f64) {
-        let story = &show.story;
+        let track = &show.track;
         let stop = match self.motion {
-            Motion::Playing => story.length(),
+            Motion::Playing => track.length(),
             Motion::Until(stop) => stop,
             _ => return,
         };
         let next = match self.constant {
             true => {
-                story.screen_time(show.cue(self.screen).time + SimSpan::from_seconds(self.cue(show).speed * seconds))
+                track.screen_time(show.cue(self.screen).time + SimSpan::from_seconds(self.cue(show).speed * seconds))
             }
             false => {
-                let beat = &story.beats[story.beat_at(self.screen)];
-                let hurry = if self.motion == Motion::Until(stop) && stop > beat.ends() && self.screen >= beat.rests() {
-                    HURRY
-                } else {
-                    1.0
-                };
-                (self.screen + seconds * self.rate * hurry).min(beat.ends() + seconds * self.rate)
+                let caption = &track.captions[track.caption_at(self.screen)];
+                let hurry =
+                    if self.motion == Motion::Until(stop) && stop > caption.ends() && self.screen >= caption.rests() {
+                        HURRY
+                    } else {
+                        1.0
+                    };
+                (self.screen + seconds * self.rate * hurry).min(caption.ends() + seconds * self.rate)
             }
         };
         self.screen = next.max(self.screen).min(stop);
@@ -106,9 +107,9 @@ impl Player {
         self.motion = Motion::Until(screen);
     }
 
-    /// Plays on to the next beat's peak and stops. Asked again meanwhile, it skips there.
-    pub fn next_beat(&mut self, show: &Show) {
-        let rest = show.story.beats.iter().map(Beat::rests).find(|rest| *rest > self.screen);
+    /// Plays on to the next caption's peak and stops. Asked again meanwhile, it skips there.
+    pub fn next_caption(&mut self, show: &Show) {
+        let rest = show.track.captions.iter().map(Caption::rests).find(|rest| *rest > self.screen);
         match (self.motion, rest) {
             (Motion::Until(stop), _) => self.seek(stop),
             (_, Some(rest)) => self.motion = Motion::Until(rest),
@@ -116,9 +117,9 @@ impl Player {
         }
     }
 
-    pub fn previous_beat(&mut self, show: &Show) {
-        let earlier = &show.story.beats[..show.story.beat_at(self.screen)];
-        self.seek(earlier.last().map_or(0.0, Beat::rests));
+    pub fn previous_caption(&mut self, show: &Show) {
+        let earlier = &show.track.captions[..show.track.caption_at(self.screen)];
+        self.seek(earlier.last().map_or(0.0, Caption::rests));
     }
 
     /// Moves one event of a run forward or back.
@@ -127,7 +128,7 @@ impl Player {
         let index = if forward { seen.min(events.len().saturating_sub(1)) } else { seen.saturating_sub(2) };
         if let Some(event) = events.get(index) {
             let id = EventId::from_index(index);
-            (self.screen, self.motion) = (show.story.screen_time_of(run, id, event.time), Motion::After(run, id));
+            (self.screen, self.motion) = (show.track.screen_time_of(run, id, event.time), Motion::After(run, id));
         }
     }
 
@@ -137,7 +138,7 @@ impl Player {
 
     /// Takes up a new story at a simulated time, playing if it was.
     pub fn resume_at(&mut self, show: &Show, time: SimTime) {
-        self.screen = show.story.screen_time(time);
+        self.screen = show.track.screen_time(time);
         self.motion = if self.motion == Motion::Playing { Motion::Playing } else { Motion::Paused };
     }
 
@@ -145,12 +146,13 @@ impl Player {
     /// damage, and stops again with the clock unmoved, so that a class can predict what comes next.
     pub fn resume_at_fault(&mut self, show: &Show, time: SimTime) {
         self.resume_at(show, time);
-        let blows = show.story.beats.iter().filter(|beat| beat.start == time);
-        let mut blows = blows.filter(|beat| matches!(beat.kind, BeatKind::Fault | BeatKind::Loss)).peekable();
-        if let Some(first) = blows.peek().map(|beat| beat.begins) {
+        let blows = show.track.captions.iter().filter(|caption| caption.start == time);
+        let mut blows =
+            blows.filter(|caption| matches!(caption.kind, CaptionKind::Fault | CaptionKind::Loss)).peekable();
+        if let Some(first) = blows.peek().map(|caption| caption.begins) {
             self.screen = first + 1e-9;
             if self.motion == Motion::Paused {
-                self.motion = Motion::Until(blows.last().map_or(first, Beat::rests));
+                self.motion = Motion::Until(blows.last().map_or(first, Caption::rests));
             }
         }
     }

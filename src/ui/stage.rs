@@ -4,11 +4,9 @@ use egui::{CursorIcon, Response, Role, Sense, Ui, Vec2, WidgetInfo};
 
 use super::{App, command::node_of, paint};
 use crate::{
+    captions::{Cue, Explanation, explain},
     export::Show,
-    replay::{
-        At, Selection,
-        story::{Cue, Explanation, Subject, explain},
-    },
+    index::{At, Selection, Subject},
     scene::{Point, Scene, Size, point},
 };
 
@@ -104,12 +102,12 @@ impl App {
         }
         self.scrubbing = self.scrubbing.filter(|_| response.dragged());
         if let Some((axis, pointer)) = self.scrubbing.zip(pointer) {
-            self.player.seek(show.story.screen_time(axis.time(pointer.x)));
+            self.player.seek(show.track.screen_time(axis.time(pointer.x)));
         }
         if response.clicked() || response.secondary_clicked() {
             match (target, self.pointed_time) {
                 (None, Some(time)) if response.clicked() && self.framing.selection.is_none() => {
-                    self.player.seek(show.story.screen_time(time))
+                    self.player.seek(show.track.screen_time(time))
                 }
                 _ => self.select(target.map(|target| target.selection)),
             }
@@ -143,9 +141,9 @@ impl App {
         match self.pointed_time {
             _ if turn == Vec2::ZERO && pinch == 1.0 => return,
             Some(_) if turn.x.abs() > turn.y.abs() => {
-                self.zoom.pan(f64::from(-turn.x / self.framing.size.width), show.story.end())
+                self.zoom.pan(f64::from(-turn.x / self.framing.size.width), show.track.end())
             }
-            Some(time) => self.zoom.scale(f64::from((-turn.y / WHEEL_DOUBLING).exp2() / pinch), time, show.story.end()),
+            Some(time) => self.zoom.scale(f64::from((-turn.y / WHEEL_DOUBLING).exp2() / pinch), time, show.track.end()),
             None => {
                 self.wheel -= (turn.x + turn.y) / WHEEL_ROW;
                 let (framing, rows) = (&mut self.framing, self.wheel as i32);

@@ -4,6 +4,7 @@ mod bytes;
 mod ids;
 pub mod text;
 mod time;
+pub mod words;
 
 pub use bytes::{Bytes, Rate};
 pub use ids::{BroadcastId, EventId, JobId, NodeId, RddId, ShuffleId, StageId, TaskId};

@@ -133,7 +133,7 @@ impl Script {
                     let printed = |kind| if let EventKind::Printed { text, .. } = kind { Some(text) } else { None };
                     self.printed = events.filter_map(|event| printed(event.kind)).collect();
                 }
-                Update::Bills(bills) => return Some(json!({ "reports": bills, "printed": self.printed }).to_string()),
+                Update::Costs(costs) => return Some(json!({ "reports": costs, "printed": self.printed }).to_string()),
                 Update::Rejected(mistake) => return Some(json!({ "error": mistake.render(false) }).to_string()),
                 _ => {}
             }

@@ -16,8 +16,9 @@ use std::{
 
 use programs::{Setup, ranks};
 use rddlab::{
+    captions::CaptionTrack,
+    index::TraceIndex,
     lab::{self, Lab},
-    replay::{Replay, story::Story},
     scenario::{Draft, FIRST, Override},
     scene::{self, Page, Size, View},
     trace::Moment,
@@ -53,11 +54,11 @@ fn large_run() -> bool {
     let mut setup = Setup::on(1000).crash(2, Moment::Iteration(30));
     setup.0.settings.cluster.racks = 25;
     let trace = setup.run(ranks(2000, 48));
-    let (replay, indexing) = timed(|| Replay::new(trace));
-    let runs = [&replay];
-    let (story, telling) = timed(|| Story::new(&runs));
-    let (nodes, tasks, events) = (replay.nodes.len(), replay.tasks.len(), replay.trace().events.len());
-    assert!(tasks >= 100_000 && replay.ending(replay.latest()) == Some(Ok(())));
+    let (index, indexing) = timed(|| TraceIndex::new(trace));
+    let runs = [&index];
+    let (track, telling) = timed(|| CaptionTrack::new(&runs));
+    let (nodes, tasks, events) = (index.nodes.len(), index.tasks.len(), index.trace().events.len());
+    assert!(tasks >= 100_000 && index.ending(index.latest()) == Some(Ok(())));
     println!(
         "{nodes} nodes, {tasks} tasks, {events} events: indexed in {indexing:.2?}, cut into beats in {telling:.2?}"
     );
@@ -65,13 +66,13 @@ fn large_run() -> bool {
     let mut met = true;
     for view in View::ALL {
         let draw = |screen: f64| {
-            let cue = story.cue(&runs, screen);
+            let cue = track.cue(&runs, screen);
             scene::draw(&Page::new(&runs, &cue, scene::Framing { size: Size::new(1920.0, 1080.0), ..view.into() }))
         };
         let (mut seeks, mut frames) = (vec![Duration::MAX; MOMENTS], vec![Duration::MAX; MOMENTS]);
         for moment in (0..MOMENTS).cycle().take(MOMENTS * PASSES) {
             // Steps of the golden ratio cover the run evenly, each far from the last.
-            let screen = (moment as f64 * 0.618_034).fract() * story.length();
+            let screen = (moment as f64 * 0.618_034).fract() * track.length();
             seeks[moment] = seeks[moment].min(timed(|| draw(screen)).1);
             frames[moment] = frames[moment].min(timed(|| draw(screen + 1.0 / 60.0)).1);
         }
@@ -80,13 +81,13 @@ fn large_run() -> bool {
     met
 }
 
-/// What the window does when a node is killed in its first lesson: both runs again, their story, and a picture.
+/// What the window does when a node is killed in its first lesson: both runs again, their track, and a picture.
 fn kill() -> bool {
     let lab = Lab::default();
-    let lesson = |faults: Option<String>| -> Vec<Replay> {
+    let lesson = |faults: Option<String>| -> Vec<TraceIndex> {
         let draft = Draft::open(FIRST).expect("it is built in").with(faults.map(Override::Fault));
         let scenario = lab::prepare(&draft).expect("the fault is sound");
-        lab.traces(scenario.runs()).expect("nothing cancels it").into_iter().map(Replay::new).collect()
+        lab.traces(scenario.runs()).expect("nothing cancels it").into_iter().map(TraceIndex::new).collect()
     };
     let before = lesson(None);
     let samples = (1..=KILLS).map(|nth| {
@@ -94,8 +95,8 @@ fn kill() -> bool {
         let new_future = || {
             let after = lesson(Some(format!("crash:{}@{seconds}s", nth % 2)));
             let (runs, ghosts) = (Vec::from_iter(&after), Vec::from_iter(before.iter().map(Some)));
-            let story = Story::new(&runs);
-            let cue = story.cue(&runs, story.screen_time(SimTime::from_seconds(seconds)));
+            let track = CaptionTrack::new(&runs);
+            let cue = track.cue(&runs, track.screen_time(SimTime::from_seconds(seconds)));
             scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &cue, View::Data) })
         };
         (0..PASSES).map(|_| timed(new_future).1).fold(Duration::MAX, Duration::min)

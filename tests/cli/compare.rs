@@ -2,27 +2,27 @@ use serde_json::Value;
 
 use crate::support::{Desk, PAGERANK, number};
 
-fn each<'a>(bills: &'a Value, field: &str) -> Vec<&'a str> {
-    bills.as_array().unwrap().iter().map(|bill| bill[field].as_str().unwrap()).collect()
+fn each<'a>(costs: &'a Value, field: &str) -> Vec<&'a str> {
+    costs.as_array().unwrap().iter().map(|cost| cost[field].as_str().unwrap()).collect()
 }
 
 #[test]
 fn with_no_list_all_seven_strategies_run_and_agree() {
     let desk = Desk::with("s.toml", PAGERANK);
     desk.fine("compare s.toml --fault crash:1@50% --report r.json").prints("the same answer");
-    let bills = desk.json("r.json");
+    let costs = desk.json("r.json");
     let seven = ["lineage", "checkpoint", "auto-checkpoint", "replicate", "restart", "hadoop", "hadoop-binmem"];
-    assert_eq!(each(&bills, "strategy"), seven);
-    assert_eq!(each(&bills, "answer"), [bills[0]["answer"].as_str().unwrap(); 7]);
+    assert_eq!(each(&costs, "strategy"), seven);
+    assert_eq!(each(&costs, "answer"), [costs[0]["answer"].as_str().unwrap(); 7]);
 }
 
 #[test]
 fn a_bill_is_the_report_of_that_run_and_of_the_run_without_faults() {
     let desk = Desk::with("s.toml", PAGERANK);
-    let mut bill = desk.report("compare s.toml --strategies lineage,hadoop --fault crash:1@50%")[1].take();
-    let extras = bill.as_object_mut().unwrap();
+    let mut cost = desk.report("compare s.toml --strategies lineage,hadoop --fault crash:1@50%")[1].take();
+    let extras = cost.as_object_mut().unwrap();
     let (calm, _) = (extras.remove("without_faults").unwrap(), extras.remove("losses"));
-    assert_eq!(bill, desk.report("run s.toml --strategy hadoop --fault crash:1@50%"));
+    assert_eq!(cost, desk.report("run s.toml --strategy hadoop --fault crash:1@50%"));
     assert_eq!(calm, desk.report("run s.toml --strategy hadoop"));
 }
 
@@ -32,8 +32,8 @@ fn each_fault_is_charged_what_it_added_to_those_before_it() {
     let seconds = |faults: &str| number(&desk.report(&format!("run s.toml {faults}"))["seconds"]);
     let (late, early) = ("--fault crash:1@80%", "--fault slow:2@10%");
     let (calm, one, both) = (seconds(""), seconds(early), seconds(&format!("{late} {early}")));
-    let bills = desk.report(&format!("compare s.toml --strategies lineage {late} {early}"));
-    let losses = bills[0]["losses"].as_array().unwrap().iter();
+    let costs = desk.report(&format!("compare s.toml --strategies lineage {late} {early}"));
+    let losses = costs[0]["losses"].as_array().unwrap().iter();
     let losses: Vec<_> = losses.map(|loss| (number(&loss["faults"][0]), number(&loss["seconds"]))).collect();
     assert_eq!(losses, [(1.0, one - calm), (0.0, both - one)]);
 }

@@ -3,7 +3,7 @@ use std::sync::{Arc, Mutex, atomic::Ordering::Relaxed};
 use rddlab::{
     engine::OUT_OF_REAL_MEMORY,
     lab::{Halt, Lab, Request, Runner, Update},
-    replay::report::Report,
+    report::Report,
     scenario::{Draft, Override},
     units::Bytes,
 };
@@ -23,11 +23,11 @@ fn a_request_gives_traces_and_then_bills_in_messages_that_survive_serialization(
     let updates = answers(&mut Runner::start(|| {}), request);
     assert_eq!(serde_json::from_str::<Vec<Update>>(&serde_json::to_string(&updates).unwrap()).unwrap(), updates);
 
-    let [Update::Traces(runs), Update::Bills(bills)] = &updates[..] else { panic!("{updates:?}") };
+    let [Update::Traces(runs), Update::Costs(costs)] = &updates[..] else { panic!("{updates:?}") };
     assert_eq!(runs.len(), 2);
-    for (run, bill) in runs.iter().zip(bills) {
-        assert_eq!(Report::new(&run.trace), bill.report);
-        assert!(bill.seconds_lost().is_some());
+    for (run, cost) in runs.iter().zip(costs) {
+        assert_eq!(Report::new(&run.trace), cost.report);
+        assert!(cost.seconds_lost().is_some());
     }
 }
 
@@ -48,8 +48,8 @@ fn a_changed_input_shows_in_the_bill_after_forget() {
     answers(&mut runner, request.clone());
     let _desk = desk.and("w.txt", "b");
     runner.send(Request::Forget);
-    let Some(Update::Bills(bills)) = answers(&mut runner, request).pop() else { panic!("bills come last") };
-    assert_eq!(bills[0].calm().unwrap().answer, bills[0].report.answer);
+    let Some(Update::Costs(costs)) = answers(&mut runner, request).pop() else { panic!("bills come last") };
+    assert_eq!(costs[0].baseline().unwrap().answer, costs[0].report.answer);
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn a_run_that_fits_the_budget_alone_finishes_however_many_share_it() {
     let alone = |budget| lesson.runs().iter().filter_map(|run| within(budget).run(run, None).unwrap().1.error).next();
     assert!(alone(1_000).unwrap().contains(OUT_OF_REAL_MEMORY));
     let enough = (10..30).map(|power| 1 << power).find(|budget| alone(*budget).is_none()).unwrap();
-    assert!(within(enough).bills(lesson.runs(), None).unwrap().iter().all(|bill| bill.report.is_ok()));
+    assert!(within(enough).costs(lesson.runs(), None).unwrap().iter().all(|cost| cost.report.is_ok()));
 }
 
 #[test]
@@ -88,8 +88,8 @@ fn a_cancelled_run_is_not_remembered() {
     let (lesson, mut lab) = (scenario(PAGERANK), Lab::default());
     let cancel = lab.cancel.clone();
     lab.listener = Some(Arc::new(move |_| cancel.store(true, Relaxed)));
-    assert_eq!(lab.bills(lesson.runs(), None), Err(Halt::Cancelled));
+    assert_eq!(lab.costs(lesson.runs(), None), Err(Halt::Cancelled));
     lab.listener = None;
     lab.cancel.store(false, Relaxed);
-    assert!(lab.bills(lesson.runs(), None).unwrap()[0].report.is_ok());
+    assert!(lab.costs(lesson.runs(), None).unwrap()[0].report.is_ok());
 }

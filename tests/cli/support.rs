@@ -7,7 +7,7 @@ use std::{
 
 use rddlab::{
     lab::{self, Lab},
-    replay::report::Report,
+    report::Report,
     scenario::{Draft, Scenario},
     trace::Trace,
 };

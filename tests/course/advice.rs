@@ -5,8 +5,8 @@
 use std::fs;
 
 use rddlab::{
+    advice::{Advice, Kind, advise},
     lab::{self, Lab},
-    replay::advice::{Advice, Kind, advise},
     scenario::{Draft, Override},
     trace::Trace,
 };

@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 
 use rddlab::{
     formats::{self, Error},
-    replay::report::{Report, Status},
+    report::{Report, Status},
     trace::{Trace, file},
 };
 

@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 
 use rddlab::{
     formats::{self, dot, perfetto, spark},
-    replay::{Replay, report::Report},
+    index::TraceIndex,
+    report::Report,
     trace::{Strategy, Trace},
 };
 use serde_json::Value;
@@ -14,9 +15,9 @@ use crate::{
 
 const ODD: &str = "\"a\" \\N &amp; <b>\n{é}";
 
-fn exported(trace: &Trace, write: fn(&Replay, &mut dyn std::io::Write) -> std::io::Result<()>) -> String {
+fn exported(trace: &Trace, write: fn(&TraceIndex, &mut dyn std::io::Write) -> std::io::Result<()>) -> String {
     let mut out = Vec::new();
-    write(&Replay::new(trace.clone()), &mut out).unwrap();
+    write(&TraceIndex::new(trace.clone()), &mut out).unwrap();
     String::from_utf8(out).unwrap()
 }
 
@@ -36,12 +37,12 @@ fn an_exported_log_reads_back_with_the_same_work_and_is_never_called_measured() 
         let log = exported(&trace, spark::write);
         assert!(log.lines().all(|line| line.starts_with("{\"Event\":\"SparkListener")));
         let read = formats::read(log.as_bytes()).unwrap();
-        let (back, before, after) = (Report::new(&read), Replay::new(trace), Replay::new(read));
-        let work = |replay: &Replay| {
-            let task = |task: &rddlab::replay::Task| {
+        let (back, before, after) = (Report::new(&read), TraceIndex::new(trace), TraceIndex::new(read));
+        let work = |index: &TraceIndex| {
+            let task = |task: &rddlab::index::Task| {
                 (task.info.stage, task.info.partition, task.info.speculative, task.succeeded())
             };
-            Vec::from_iter(replay.tasks.values().map(task))
+            Vec::from_iter(index.tasks.values().map(task))
         };
         assert_eq!(work(&after), work(&before), "{strategy}, {fault}");
         assert!(!back.measured && back.title.starts_with(ODD));
@@ -58,8 +59,8 @@ fn an_exported_log_reads_back_with_the_same_work_and_is_never_called_measured() 
 #[test]
 fn a_real_log_survives_being_exported() {
     for name in ["words", "crash", "mixed", "rough"] {
-        let (replay, before) = read(&events(name));
-        let after = Report::new(&sound(formats::read(exported(replay.trace(), spark::write).as_bytes())));
+        let (index, before) = read(&events(name));
+        let after = Report::new(&sound(formats::read(exported(index.trace(), spark::write).as_bytes())));
         let counts =
             |it: &Report| (jobs(it), it.tasks, it.recomputed_tasks, it.evictions, it.bytes.shuffled, it.measured);
         assert_eq!(counts(&after), counts(&before), "{name}");
@@ -91,10 +92,10 @@ fn perfettos_slices_nest_and_hold_every_job_and_task() {
     ];
     for trace in traces {
         let json: Value = serde_json::from_str(&exported(&trace, perfetto::write)).unwrap();
-        let (events, replay) = (json["traceEvents"].as_array().unwrap(), Replay::new(trace));
+        let (events, index) = (json["traceEvents"].as_array().unwrap(), TraceIndex::new(trace));
         let count = |category: &str| events.iter().filter(|event| event["cat"] == category).count();
-        assert_eq!(["job", "task", "fault"].map(count), [replay.jobs.len(), replay.tasks.len(), replay.faults.len()]);
-        assert!(events[0]["args"]["name"].as_str().unwrap().contains(&replay.run().unwrap().title));
+        assert_eq!(["job", "task", "fault"].map(count), [index.jobs.len(), index.tasks.len(), index.faults.len()]);
+        assert!(events[0]["args"]["name"].as_str().unwrap().contains(&index.run().unwrap().title));
 
         let number = |event: &Value, key| event[key].as_u64().unwrap();
         let threads = events.iter().filter(|event| event["name"] == "thread_name");
@@ -113,10 +114,10 @@ fn perfettos_slices_nest_and_hold_every_job_and_task() {
 #[test]
 fn a_graph_has_every_rdd_and_edge_and_its_labels_stay_text() {
     let (trace, report) = run(Strategy::Lineage, "kind = 'crash'");
-    let (graph, replay) = (exported(&trace, dot::write), Replay::new(trace));
+    let (graph, index) = (exported(&trace, dot::write), TraceIndex::new(trace));
     let count = |part: &str| graph.lines().filter(|line| line.contains(part)).count();
-    assert_eq!(count(" partition"), replay.rdds.len());
-    assert_eq!(count(" -> "), replay.rdds.values().map(|rdd| rdd.info.parents.len()).sum::<usize>());
+    assert_eq!(count(" partition"), index.rdds.len());
+    assert_eq!(count(" -> "), index.rdds.values().map(|rdd| rdd.info.parents.len()).sum::<usize>());
     assert_eq!(count("label=shuffle") as u64, report.shuffles);
     assert!(graph.contains(r#"label="\"a\" \\N &amp;amp; <b> {é} (lineage, simulated)""#), "{graph}");
 }

@@ -3,9 +3,10 @@
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
 use rayon::prelude::*;
 use rddlab::{
+    advice::advise,
     export::Show,
     formats::{self, dot, perfetto, spark},
-    replay::{advice::advise, report::Report},
+    report::Report,
     scene::View,
     trace::check::check,
 };

@@ -2,7 +2,8 @@
 
 use rddlab::{
     export::Show,
-    replay::{Replay, report::Status},
+    index::TraceIndex,
+    report::Status,
     scene::View,
     trace::*,
     units::{Bytes, JobId, NodeId, RddId, StageId, TaskId},
@@ -11,12 +12,12 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn named(replay: &Replay, name: &str) -> RddId {
-    replay.rdds.values().find(|rdd| rdd.name() == name).unwrap_or_else(|| panic!("no RDD {name}")).info.rdd
+fn named(index: &TraceIndex, name: &str) -> RddId {
+    index.rdds.values().find(|rdd| rdd.name() == name).unwrap_or_else(|| panic!("no RDD {name}")).info.rdd
 }
 
-fn edges(replay: &Replay, name: &str) -> Vec<Edge> {
-    let rdd = replay.rdds.values().rfind(|rdd| rdd.name() == name).unwrap();
+fn edges(index: &TraceIndex, name: &str) -> Vec<Edge> {
+    let rdd = index.rdds.values().rfind(|rdd| rdd.name() == name).unwrap();
     rdd.info.parents.iter().map(|parent| parent.edge.clone()).collect()
 }
 
@@ -45,36 +46,36 @@ fn a_spark_3_log_gives_its_jobs_stages_tasks_and_bytes() {
 
 #[test]
 fn dependencies_follow_from_stages_and_partition_counts_or_stay_unknown() {
-    let (replay, _) = read(&events("words"));
+    let (index, _) = read(&events("words"));
     let narrow = |pairings: &[Narrow]| Vec::from_iter(pairings.iter().cloned().map(Edge::Narrow));
-    assert_eq!(edges(&replay, "union"), narrow(&[0, 2].map(|start| Narrow::Range { start, count: 2 })));
-    assert_eq!(edges(&replay, "cartesian"), narrow(&[2, 1].map(|stride| Narrow::Grid { stride, count: 2 })));
-    assert_eq!(edges(&replay, "coalesce"), narrow(&[Narrow::unknown()]));
-    let operators: Vec<_> = replay.shuffles.values().map(|it| replay.rdds[&it.child.unwrap()].name()).collect();
+    assert_eq!(edges(&index, "union"), narrow(&[0, 2].map(|start| Narrow::Range { start, count: 2 })));
+    assert_eq!(edges(&index, "cartesian"), narrow(&[2, 1].map(|stride| Narrow::Grid { stride, count: 2 })));
+    assert_eq!(edges(&index, "coalesce"), narrow(&[Narrow::unknown()]));
+    let operators: Vec<_> = index.shuffles.values().map(|it| index.rdds[&it.child.unwrap()].name()).collect();
     assert_eq!(operators, ["reduceByKey", "distinct", "join"]);
-    assert_eq!(replay.stages[&StageId(4)].info.kind, replay.stages[&StageId(1)].info.kind, "one shuffle, skipped once");
+    assert_eq!(index.stages[&StageId(4)].info.kind, index.stages[&StageId(1)].info.kind, "one shuffle, skipped once");
 }
 
 #[test]
 fn a_lost_executor_takes_its_blocks_and_map_output_and_what_follows_says_why() {
-    let (replay, report) = read(&events("crash"));
+    let (index, report) = read(&events("crash"));
     let [fault] = &report.faults[..] else { panic!("{:?}", report.faults) };
     assert_eq!((fault.node, fault.lost_blocks, fault.lost_map_outputs, fault.lost_tasks), (Some(NodeId(1)), 3, 3, 1));
     assert_eq!((report.tasks, report.failed_tasks, report.recomputed_tasks, report.cache_hits), (22, 3, 4, 4));
-    let why = |task| (replay.tasks[&TaskId(task)].info.partition, replay.tasks[&TaskId(task)].repeats);
+    let why = |task| (index.tasks[&TaskId(task)].info.partition, index.tasks[&TaskId(task)].repeats);
     let (lost, retry) = (Some(Repeat::Lost), Some(Repeat::Retry));
     assert_eq!(
         [12, 13, 14, 15, 16, 17].map(why),
         [(2, None), (0, lost), (2, lost), (3, lost), (2, Some(Repeat::Interrupted)), (3, retry)]
     );
-    let executors = &replay.trace().logged().unwrap().executors;
+    let executors = &index.trace().logged().unwrap().executors;
     assert_eq!(executors, &[0, 1, 2].map(|id| format!("executor {id} on localhost")));
 }
 
 #[test]
 fn a_core_runs_one_task_though_spark_logs_each_end_after_the_next_start() {
-    let (replay, _) = read(&events("crash"));
-    assert!(replay.nodes.values().all(|node| node.lanes.len() == 1 && node.info.slots == 1));
+    let (index, _) = read(&events("crash"));
+    assert!(index.nodes.values().all(|node| node.lanes.len() == 1 && node.info.slots == 1));
 }
 
 #[test]
@@ -92,10 +93,10 @@ fn before_spark_3_3_a_stage_that_runs_again_is_given_the_partitions_that_were_mi
 fn with_a_shuffle_service_map_output_is_lost_only_when_its_stage_runs_again() {
     let mut events = events("crash");
     set_property(&mut events, "spark.shuffle.service.enabled", "true");
-    let (replay, report) = read(&events);
+    let (index, report) = read(&events);
     let lost =
-        replay.copies.iter().filter(|copy| matches!(copy.data, BlockId::MapOutput { .. }) && copy.dropped.is_some());
-    let again = replay.stages[&StageId(2)].attempts[0].life.start.time;
+        index.copies.iter().filter(|copy| matches!(copy.data, BlockId::MapOutput { .. }) && copy.dropped.is_some());
+    let again = index.stages[&StageId(2)].attempts[0].life.start.time;
     assert_eq!(Vec::from_iter(lost.map(|copy| copy.life.end.unwrap().time)), [again; 3]);
     assert_eq!(report.recomputed_tasks, 4);
 }
@@ -109,55 +110,55 @@ fn an_executor_that_the_driver_lets_go_is_no_fault() {
         "Event": "SparkListenerExecutorRemoved", "Timestamp": time, "Executor ID": "2", "Removed Reason": "Executor killed by driver.",
     });
     events.insert(last_job, removal);
-    let (replay, report) = read(&events);
-    assert_eq!((report.faults.len(), replay.nodes[&NodeId(2)].health(replay.latest())), (1, Health::ExecutorDown));
+    let (index, report) = read(&events);
+    assert_eq!((report.faults.len(), index.nodes[&NodeId(2)].health(index.latest())), (1, Health::ExecutorDown));
 }
 
 #[test]
 fn retries_failed_jobs_and_jobs_at_once_keep_their_own_times_and_errors() {
-    let (replay, report) = read(&events("mixed"));
+    let (index, report) = read(&events("mixed"));
     assert_eq!((report.jobs.len(), report.failed_tasks, report.status), (15, 3, Status::Ok));
-    assert_eq!(replay.tasks[&TaskId(2)].repeats, Some(Repeat::Retry));
-    let Some(Outcome::Failed { error }) = &replay.tasks[&TaskId(1)].outcome else { panic!("task 1 failed") };
+    assert_eq!(index.tasks[&TaskId(2)].repeats, Some(Repeat::Retry));
+    let Some(Outcome::Failed { error }) = &index.tasks[&TaskId(1)].outcome else { panic!("task 1 failed") };
     assert!(error.contains(r#"ValueError: <b>"once"</b>"#), "{error}");
-    assert!(replay.jobs[&JobId(1)].error.as_ref().unwrap().contains("ZeroDivisionError"));
+    assert!(index.jobs[&JobId(1)].error.as_ref().unwrap().contains("ZeroDivisionError"));
 
-    let [first, second] = [2, 3].map(|job| replay.jobs[&JobId(job)].life);
+    let [first, second] = [2, 3].map(|job| index.jobs[&JobId(job)].life);
     assert!(second.start < first.end.unwrap(), "they overlap");
     assert_eq!(
         [2, 3].map(|job| report.jobs[job].seconds),
-        [first, second].map(|it| it.elapsed(replay.latest()).seconds())
+        [first, second].map(|it| it.elapsed(index.latest()).seconds())
     );
     assert_eq!(jobs(&report)[2..4], [(vec![2, 2], 0), (vec![2], 0)], "the shared stage counts once");
 }
 
 #[test]
 fn evictions_checkpoints_and_an_adaptive_query_are_read() {
-    let (replay, report) = read(&events("mixed"));
-    let first = named(&replay, "first");
-    let copies = replay.copies_of(BlockId::Rdd { rdd: first, partition: 1 }).map(|copy| (copy.medium, copy.dropped));
+    let (index, report) = read(&events("mixed"));
+    let first = named(&index, "first");
+    let copies = index.copies_of(BlockId::Rdd { rdd: first, partition: 1 }).map(|copy| (copy.medium, copy.dropped));
     assert_eq!(
         Vec::from_iter(copies),
         [(Medium::Memory, Some(DropReason::Evicted)), (Medium::Disk, Some(DropReason::Unpersisted))]
     );
     assert_eq!((report.evictions, report.cache_hits), (4, 8));
-    assert_eq!(replay.rdds.values().filter(|rdd| rdd.cut.is_some_and(|(_, reliable)| reliable)).count(), 1);
+    assert_eq!(index.rdds.values().filter(|rdd| rdd.cut.is_some_and(|(_, reliable)| reliable)).count(), 1);
     assert_eq!(jobs(&report)[12..], [(vec![2], 0), (vec![3], 1), (vec![1], 2)]);
     let actions: Vec<_> = report.jobs[8..].iter().map(|job| job.action.as_str()).collect();
     assert_eq!(actions, ["saveAsTextFile", "sum", "checkpoint", "runJob", "Exchange", "Exchange", "collect"]);
-    assert!(replay.shuffles.values().all(|shuffle| shuffle.child.is_some()));
+    assert!(index.shuffles.values().all(|shuffle| shuffle.child.is_some()));
 }
 
 #[test]
 fn what_a_log_lacks_is_null_in_the_report_and_unknown_in_every_view() {
-    let (replay, report) = read(&events("words"));
+    let (index, report) = read(&events("words"));
     let json = serde_json::to_value(&report).unwrap();
     for field in ["/answer", "/cache_hits", "/peak_cached", "/bytes/replicated"] {
         assert_eq!(json.pointer(field), Some(&Value::Null), "{field}");
     }
-    assert!(replay.copies.iter().all(|copy| matches!(copy.data, BlockId::MapOutput { .. })));
+    assert!(index.copies.iter().all(|copy| matches!(copy.data, BlockId::MapOutput { .. })));
 
-    let show = Show::of([replay.trace().clone()]);
+    let show = Show::of([index.trace().clone()]);
     assert!(words(&show, View::Storage, 0.6).contains("unknown"));
     for (view, step) in View::ALL.into_iter().flat_map(|view| (0..=8).map(move |step| (view, step))) {
         let words = words(&show, view, f64::from(step) / 8.0);
@@ -172,9 +173,9 @@ fn what_a_log_lacks_is_null_in_the_report_and_unknown_in_every_view() {
 fn without_block_updates_a_lost_cache_is_still_seen_to_be_recomputed() {
     let mut events = without(events("crash"), |event| is(event, "BlockUpdated"));
     set_property(&mut events, "spark.eventLog.logBlockUpdates.enabled", "false");
-    let (replay, report) = read(&events);
-    let numbers = named(&replay, "numbers");
-    let computed = |partition| replay.rdds[&numbers].partitions.state(partition, replay.latest()).computed;
+    let (index, report) = read(&events);
+    let numbers = named(&index, "numbers");
+    let computed = |partition| index.rdds[&numbers].partitions.state(partition, index.latest()).computed;
     assert_eq!([0, 1, 2, 3].map(computed), [2, 1, 2, 2]);
     assert!(report.gaps[0].contains("logBlockUpdates"));
 }
@@ -202,9 +203,9 @@ fn events_that_spark_dropped_are_counted_and_the_rest_is_shown() {
 #[test]
 fn a_speculative_copy_a_resubmitted_task_and_a_cancelled_job_keep_their_outcomes() {
     let events = events("rough");
-    let (replay, report) = read(&events);
+    let (index, report) = read(&events);
     let logged = |reason: &str| events.iter().filter(|event| event["Task End Reason"]["Reason"] == reason).count();
-    let why = |repeat| replay.tasks.values().filter(|task| task.repeats == Some(repeat)).count();
+    let why = |repeat| index.tasks.values().filter(|task| task.repeats == Some(repeat)).count();
     assert_eq!(report.tasks as usize, events.iter().filter(|event| is(event, "TaskStart")).count());
     assert_eq!((report.speculative_tasks, why(Repeat::Speculation)), (1, 1));
     assert!(logged("Resubmitted") > 0);
@@ -212,8 +213,8 @@ fn a_speculative_copy_a_resubmitted_task_and_a_cancelled_job_keep_their_outcomes
     assert_eq!((report.failed_tasks, report.faults.len(), report.status), (1, 1, Status::Ok));
 
     let beaten = Some(Outcome::Killed { reason: "another attempt succeeded".into() });
-    assert_eq!(replay.tasks.values().filter(|task| task.outcome == beaten).count(), 1);
-    assert!(replay.jobs[&JobId(4)].error.as_ref().unwrap().contains("cancelled"));
+    assert_eq!(index.tasks.values().filter(|task| task.outcome == beaten).count(), 1);
+    assert!(index.jobs[&JobId(4)].error.as_ref().unwrap().contains("cancelled"));
 }
 
 #[test]

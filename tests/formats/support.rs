@@ -7,7 +7,8 @@ use std::{
 use rddlab::{
     export::Show,
     formats,
-    replay::{Replay, report::Report},
+    index::TraceIndex,
+    report::Report,
     scene::{Framing, Shape, View},
     trace::{Trace, check::check},
 };
@@ -55,10 +56,10 @@ pub fn sound(trace: Result<Trace, formats::Error>) -> Trace {
 }
 
 #[track_caller]
-pub fn read(events: &[Value]) -> (Replay, Report) {
+pub fn read(events: &[Value]) -> (TraceIndex, Report) {
     let trace = sound(formats::read(text(events).as_bytes()));
     let report = Report::new(&trace);
-    (Replay::new(trace), report)
+    (TraceIndex::new(trace), report)
 }
 
 /// The task counts of each job's stages, and how many it skipped.
@@ -68,7 +69,7 @@ pub fn jobs(report: &Report) -> Vec<(Vec<u32>, u32)> {
 
 /// All the text of a view, at a share of the playback.
 pub fn words(show: &Show, view: View, share: f64) -> String {
-    let scene = show.draw(&Framing { view, ..Framing::default() }, &show.cue(show.story.length() * share));
+    let scene = show.draw(&Framing { view, ..Framing::default() }, &show.cue(show.track.length() * share));
     let texts =
         scene.shapes.iter().filter_map(|shape| if let Shape::Text(text) = shape { Some(&*text.text) } else { None });
     Vec::from_iter(texts).join("\n")

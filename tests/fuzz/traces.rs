@@ -7,15 +7,13 @@ use rand::{
     seq::{IndexedRandom, SliceRandom},
 };
 use rddlab::{
+    advice::advise,
+    captions::explain,
     export::{self, Framing, Show},
     formats::{self, dot, perfetto, spark},
+    index::{Selection, Subject},
     lab::Lab,
-    replay::{
-        Selection,
-        advice::advise,
-        report::{Bill, Report, verdict},
-        story::{Subject, explain},
-    },
+    report::{CostReport, Report, verdict},
     scenario::Scenario,
     scene::View,
     trace::{
@@ -113,9 +111,9 @@ fn view_in_every_way(random: &mut Random, trace: Trace, beside: &Trace) {
     advise(&trace).iter().for_each(|advice| _ = advice.to_string());
     let events = trace.events.len();
     let traces = if random.random_bool(0.3) { vec![trace, beside.clone()] } else { vec![trace] };
-    let bills = Vec::from_iter(traces.iter().map(|trace| Bill::from(Report::new(trace))));
-    verdict(&bills);
-    let show = Show { bills, ..Show::of(traces) };
+    let costs = Vec::from_iter(traces.iter().map(|trace| CostReport::from(Report::new(trace))));
+    verdict(&costs);
+    let show = Show { costs, ..Show::of(traces) };
     let run = &show.runs[0];
     (0..events).for_each(|event| _ = explain(run, Subject::Event(EventId::from_index(event)), run.latest()));
     let mut log = Vec::new();
@@ -125,7 +123,7 @@ fn view_in_every_way(random: &mut Random, trace: Trace, beside: &Trace) {
         .unwrap();
     formats::read(&log).ok();
     for view in View::ALL {
-        let cue = show.cue(show.story.length() * random.random_range(0.0..1.2));
+        let cue = show.cue(show.track.length() * random.random_range(0.0..1.2));
         let subject = Some(subject(random, events)).filter(|subject| subject.is_in(run));
         let selection = subject.map(|subject| Selection { run: 0, subject });
         let framing = Framing { view, selection, unfolded: random.random(), ..Framing::default() };

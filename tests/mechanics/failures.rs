@@ -195,7 +195,7 @@ fn a_fetch_that_a_crash_cuts_short_is_not_counted_as_shuffled() {
         let trace = sc.finish(None);
         let is_fetch = |kind: &EventKind| matches!(kind, EventKind::PhaseStarted { phase: Phase::Fetch, .. });
         let fetch = trace.events.iter().find(|event| is_fetch(&event.kind)).unwrap().time.seconds();
-        (rddlab::replay::report::Report::new(&trace).bytes.shuffled, fetch)
+        (rddlab::report::Report::new(&trace).bytes.shuffled, fetch)
     };
     let (calm, fetch) = shuffled(Lesson::on(4, 1));
     assert_eq!(shuffled(Lesson::on(4, 1).fault(CRASH, 1, at(fetch + 0.1))).0, calm);

@@ -7,8 +7,9 @@ use std::{
 
 use rayon::prelude::*;
 use rddlab::{
+    advice::advise,
     engine::RunConfig,
-    replay::{advice::advise, report::Report},
+    report::Report,
     trace::{Fault, FaultKind, Moment, Strategy},
     units::{NodeId, SimTime},
 };

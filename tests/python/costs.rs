@@ -1,6 +1,6 @@
 //! The simulated clock and what moves it.
 
-use rddlab::{engine::RunConfig, rdd::Growth, replay::report::Report};
+use rddlab::{engine::RunConfig, rdd::Growth, report::Report};
 
 use crate::support::{Folder, Ran, run, run_under, script};
 

@@ -81,7 +81,7 @@ fn the_answer_is_blind_to_order_and_not_to_content() {
     let answer = |body: &str| {
         let ran = script(&format!("pairs = sc.parallelize([(n % 3, n) for n in range(9)])\n{body}.collect()"));
         ran.output();
-        rddlab::replay::report::Report::new(&ran.trace).answer
+        rddlab::report::Report::new(&ran.trace).answer
     };
     let reduced = answer("pairs.reduceByKey(max, 2)");
     assert_eq!(reduced, answer("pairs.groupByKey(5).mapValues(max)"));

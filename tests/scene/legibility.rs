@@ -1,7 +1,7 @@
 //! No text is too small, cut off, covered by other text or too faint, whatever is drawn.
 
 use rddlab::{
-    replay::Selection,
+    index::Selection,
     scene::{Color, Scene, Shape, Size, Theme, View, rect, theme},
 };
 

@@ -1,10 +1,10 @@
 //! Replays and their pictures, checked as numbers.
 
 mod charts;
+mod index;
 mod legibility;
 mod programs;
 mod questions;
-mod replay;
 mod robustness;
 mod shows;
 mod views;

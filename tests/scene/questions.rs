@@ -14,9 +14,9 @@ fn words(svg: &str) -> String {
 
 #[test]
 fn each_picture_answers_its_question() {
-    let desk = tempfile::tempdir().unwrap();
+    let builder = tempfile::tempdir().unwrap();
     let rddlab = || Command::new(env!("CARGO_BIN_EXE_rddlab"));
-    assert!(rddlab().args(["new", "questions"]).current_dir(&desk).output().unwrap().status.success());
+    assert!(rddlab().args(["new", "questions"]).current_dir(&builder).output().unwrap().status.success());
     let rows = TABLE.lines().map(|row| Vec::from_iter(row.trim_matches(['|', ' ']).split(" | ")));
     let rows = Vec::from_iter(rows.filter(|cells| cells[0].parse::<u32>().is_ok()));
     assert_eq!(rows.len(), 29);
@@ -25,9 +25,9 @@ fn each_picture_answers_its_question() {
         let parts = arguments.trim_matches('`').split('"').enumerate();
         let arguments =
             parts.flat_map(|(nth, part)| if nth % 2 == 1 { vec![part] } else { part.split_whitespace().collect() });
-        let picture = desk.path().join(format!("{number}.svg"));
+        let picture = builder.path().join(format!("{number}.svg"));
         let mut command = rddlab();
-        command.arg("render").args(arguments).arg("--out").arg(&picture).current_dir(desk.path().join("questions"));
+        command.arg("render").args(arguments).arg("--out").arg(&picture).current_dir(builder.path().join("questions"));
         let ran = command.output().unwrap();
         assert!(ran.status.success(), "{number}: {}", String::from_utf8_lossy(&ran.stderr));
         let said = words(&std::fs::read_to_string(picture).unwrap());

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use rddlab::{
-    replay::{Replay, Selection, story::Subject},
+    index::{Selection, Subject, TraceIndex},
     scene::{self, Page, Shape, Size, View},
     trace::{Event, Moment, Trace},
     units::{EventId, SimTime},
@@ -29,11 +29,11 @@ fn scrubbing_to_a_moment_gives_the_picture_that_playing_to_it_gives() {
 fn a_replay_that_grew_in_batches_draws_as_one_read_whole() {
     let show = comparison();
     let grown = show.runs.iter().map(|run| {
-        let mut replay = Replay::default();
-        run.trace().events.chunks(37).for_each(|batch| replay.extend(batch.to_vec()));
-        replay
+        let mut index = TraceIndex::default();
+        run.trace().events.chunks(37).for_each(|batch| index.extend(batch.to_vec()));
+        index
     });
-    let grown = Show { runs: grown.collect(), bills: show.bills.clone(), story: show.story.clone() };
+    let grown = Show { runs: grown.collect(), costs: show.costs.clone(), track: show.track.clone() };
     for (view, share) in View::ALL.into_iter().flat_map(|view| [(view, 0.5), (view, 1.0)]) {
         assert!(grown.draw(&show.cue(share), view) == show.draw(&show.cue(share), view), "{view}");
     }
@@ -76,7 +76,7 @@ fn any_size_scroll_and_zoom_draw_with_or_without_runs() {
                 (page.framing.size, page.framing.zoom, page.framing.scroll) = (size, Some(zoom), scroll)
             }));
         }
-        assert_finite(&scene::draw(&Page::new(&[&Replay::default()], &cue, view)));
+        assert_finite(&scene::draw(&Page::new(&[&TraceIndex::default()], &cue, view)));
         assert!(says(&scene::draw(&Page::new(&[], &cue, view)), "no run"));
     }
 }
@@ -120,10 +120,10 @@ proptest! {
         let sound = SOUND.get_or_init(|| Show::of([Setup::on(3).crash(1, Moment::Iteration(2)).run(ranks(3, 2))]));
         let mut events = sound.runs[0].trace().events.clone();
         damages.into_iter().for_each(|change| damage(&mut events, change));
-        let (replay, cue) = (Replay::new(Trace { events }), sound.cue(share));
+        let (index, cue) = (TraceIndex::new(Trace { events }), sound.cue(share));
         let hover = (pointed % 2 == 0).then_some(Selection { run: 0, subject: Subject::Event(EventId(pointed)) });
         for view in View::ALL {
-            let runs = [&replay];
+            let runs = [&index];
             assert_finite(&scene::draw(&Page::new(&runs, &cue, scene::Framing { hover, ..view.into() })));
         }
     }

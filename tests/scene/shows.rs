@@ -3,11 +3,9 @@
 use std::sync::OnceLock;
 
 use rddlab::{
-    replay::{
-        Replay,
-        report::{Bill, Report},
-        story::{Cue, Story, Subject},
-    },
+    captions::{CaptionTrack, Cue},
+    index::{Subject, TraceIndex},
+    report::{CostReport, Report},
     scene::{self, Page, Rect, Scene, View},
     trace::{FaultKind, Moment, Strategy, Trace},
     units::{Bytes, RddId, SimTime},
@@ -16,30 +14,30 @@ use rddlab::{
 use crate::programs::{Setup, branches, chain, ranks, scans, words};
 
 pub struct Show {
-    pub runs: Vec<Replay>,
-    pub bills: Vec<Bill>,
-    pub story: Story,
+    pub runs: Vec<TraceIndex>,
+    pub costs: Vec<CostReport>,
+    pub track: CaptionTrack,
 }
 
 impl Show {
     pub fn of(traces: impl IntoIterator<Item = Trace>) -> Self {
-        let runs: Vec<_> = traces.into_iter().map(Replay::new).collect();
-        let bills = runs.iter().map(|run| Report::new(run.trace()).into()).collect();
-        Self { story: Story::new(&Vec::from_iter(&runs)), bills, runs }
+        let runs: Vec<_> = traces.into_iter().map(TraceIndex::new).collect();
+        let costs = runs.iter().map(|run| Report::new(run.trace()).into()).collect();
+        Self { track: CaptionTrack::new(&Vec::from_iter(&runs)), costs, runs }
     }
 
     /// At this share of playback.
     pub fn cue(&self, share: f64) -> Cue {
-        self.story.cue(&Vec::from_iter(&self.runs), self.story.length() * share)
+        self.track.cue(&Vec::from_iter(&self.runs), self.track.length() * share)
     }
 
     pub fn cue_at(&self, time: SimTime) -> Cue {
-        self.story.cue(&Vec::from_iter(&self.runs), self.story.screen_time(time))
+        self.track.cue(&Vec::from_iter(&self.runs), self.track.screen_time(time))
     }
 
     pub fn draw_with(&self, cue: &Cue, view: View, change: impl FnOnce(&mut Page)) -> Scene {
         let runs = Vec::from_iter(&self.runs);
-        let mut page = Page { bills: &self.bills, ..Page::new(&runs, cue, view) };
+        let mut page = Page { costs: &self.costs, ..Page::new(&runs, cue, view) };
         change(&mut page);
         scene::draw(&page)
     }

@@ -1,7 +1,7 @@
 //! What each view must show, and where.
 
 use rddlab::{
-    replay::{Selection, story::Subject},
+    index::{Selection, Subject},
     scene::{self, Page, Rect, Scene, Shape, View, theme},
     trace::{About, BlockId, Event, EventKind, Moment, Strategy},
     units::{JobId, NodeId, SimSpan, SimTime, StageId},
@@ -133,10 +133,10 @@ fn a_dead_node_is_named_among_six_thirty_or_a_thousand() {
 #[test]
 fn a_card_lists_its_blocks_in_the_order_of_eviction() {
     let show = Show::of([Setup::on(3).run(scans(9, 2))]);
-    let (scene, replay) = (show.draw(&show.cue(1.0), View::Memory), &show.runs[0]);
+    let (scene, index) = (show.draw(&show.cue(1.0), View::Memory), &show.runs[0]);
     let card = place(&scene, Subject::Node(NodeId(0))).unwrap();
     let chip = |data: BlockId| place(&scene, Subject::Copy { node: NodeId(0), data }).unwrap().center();
-    let chips = Vec::from_iter(replay.in_memory(&replay.nodes[0], replay.latest()).iter().map(|copy| chip(copy.data)));
+    let chips = Vec::from_iter(index.in_memory(&index.nodes[0], index.latest()).iter().map(|copy| chip(copy.data)));
     assert!(chips.len() > 1 && chips.iter().all(|chip| card.contains(*chip)));
     assert!(chips.is_sorted_by_key(|chip| (chip.y, chip.x)));
 }
@@ -190,7 +190,7 @@ fn with_reduced_motion_a_picture_is_still_while_the_clock_is() {
     let mut moved = false;
     for step in 0..40 {
         let early = show.cue(f64::from(step) / 40.0);
-        let late = rddlab::replay::story::Cue { elapsed: early.elapsed + 0.37, ..early.clone() };
+        let late = rddlab::captions::Cue { elapsed: early.elapsed + 0.37, ..early.clone() };
         let differ = |reduced| {
             let draw = |cue| show.draw_with(cue, View::Memory, |page| page.framing.reduced_motion = reduced);
             draw(&early) != draw(&late)

@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 use rddlab::{
+    captions::{CAPTION_LENGTH, CaptionKind, CaptionTrack, ERROR_LENGTH},
     export::Show,
-    replay::story::{BeatKind, CAPTION_LENGTH, ERROR_LENGTH, Story, Subject},
+    index::Subject,
     trace::{FaultKind, Strategy},
     units::{NodeId, SimTime},
 };
@@ -9,21 +10,21 @@ use rddlab::{
 use crate::lessons::*;
 
 fn captions(show: &Show) -> Vec<&str> {
-    show.story.beats.iter().map(|beat| beat.caption.as_str()).collect()
+    show.track.captions.iter().map(|caption| caption.text.as_str()).collect()
 }
 
-fn kinds(show: &Show) -> Vec<BeatKind> {
-    show.story.beats.iter().map(|beat| beat.kind).collect()
+fn kinds(show: &Show) -> Vec<CaptionKind> {
+    show.track.captions.iter().map(|caption| caption.kind).collect()
 }
 
 #[test]
 fn rdds_appear_one_by_one_before_anything_runs() {
     let show = show(TOTALS, &[]);
-    let (first, run) = (&show.story.beats[0], &show.runs[0]);
+    let (first, run) = (&show.track.captions[0], &show.runs[0]);
     assert_eq!(first.caption, "textFile, map and reduceByKey only record steps. Nothing runs yet.");
     let drawn = |screen| {
         let cue = show.cue(screen);
-        let at = rddlab::replay::At { time: cue.time, seen: cue.seen[0] };
+        let at = rddlab::index::At { time: cue.time, seen: cue.seen[0] };
         (run.rdds_so_far(at).len(), run.jobs_so_far(at).len())
     };
     assert!(drawn(0.1).0 < run.rdds.len());
@@ -45,8 +46,8 @@ fn a_calm_run_tells_its_action_cache_shuffle_and_skip_in_the_programs_names() {
 #[test]
 fn a_crash_is_told_as_the_blow_then_the_loss_then_the_recovery() {
     let show = show(TOTALS, &["crash:1@job 2"]);
-    let fault = kinds(&show).iter().position(|kind| *kind == BeatKind::Fault).unwrap();
-    let [blow, loss, ..] = &show.story.beats[fault..] else { panic!() };
+    let fault = kinds(&show).iter().position(|kind| *kind == CaptionKind::Fault).unwrap();
+    let [blow, loss, ..] = &show.track.captions[fault..] else { panic!() };
     assert_eq!((blow.caption.as_str(), blow.focus), ("n1 crashed.", Some(Subject::Node(NodeId(1)))));
     assert_eq!(blow.start, blow.end, "the clock stops for the blow");
     assert_eq!(loss.caption, "n1 lost 2 partitions of pairs and 2 shuffle files.");
@@ -58,21 +59,21 @@ fn at_a_beats_peak_the_picture_shows_what_its_caption_says() {
     let show = show(PAGERANK, &["crash:2@iteration 3"]);
     let running_at = |kind| {
         let (run, cue) =
-            (&show.runs[0], show.cue(show.story.beats.iter().find(|beat| beat.kind == kind).unwrap().rests()));
-        let at = rddlab::replay::At { time: cue.time, seen: cue.seen[0] };
+            (&show.runs[0], show.cue(show.track.captions.iter().find(|caption| caption.kind == kind).unwrap().rests()));
+        let at = rddlab::index::At { time: cue.time, seen: cue.seen[0] };
         assert_eq!(cue.kind, kind);
         run.tasks.values().filter_map(move |task| Some((task, task.phase_at(at)?.0.phase)))
     };
-    assert!(running_at(BeatKind::Shuffle).any(|(_, phase)| phase == rddlab::trace::Phase::Fetch));
-    assert!(running_at(BeatKind::Recovery).any(|(task, _)| task.recomputed()));
-    assert!(running_at(BeatKind::Loss).all(|(task, _)| !task.recomputed()));
+    assert!(running_at(CaptionKind::Shuffle).any(|(_, phase)| phase == rddlab::trace::Phase::Fetch));
+    assert!(running_at(CaptionKind::Recovery).any(|(task, _)| task.recomputed()));
+    assert!(running_at(CaptionKind::Loss).all(|(task, _)| !task.recomputed()));
 }
 
 #[test]
 fn a_fault_that_finds_nothing_claims_no_damage() {
     let show = show(TOTALS, &["drop-block:0@0s"]);
     assert_says(&captions(&show), "n0 had no such block to drop.");
-    assert!(!kinds(&show).contains(&BeatKind::Loss));
+    assert!(!kinds(&show).contains(&CaptionKind::Loss));
 }
 
 #[test]
@@ -84,7 +85,7 @@ fn an_eviction_and_a_refusal_are_told_apart() {
 
 #[test]
 fn the_last_caption_of_a_short_run_states_its_point() {
-    let last = |text: &str, changes: &[&str]| show(text, changes).story.beats.last().unwrap().caption.clone();
+    let last = |text: &str, changes: &[&str]| show(text, changes).track.captions.last().unwrap().caption.clone();
     let once = "action=[{ rdd = \"totals\" }]";
     assert_eq!(last(TOTALS, &[once]), "textFile and map ran in one pass. reduceByKey needed a shuffle.");
     assert_eq!(last(TOTALS, &["action=[{ rdd = \"pairs\" }]"]), "textFile and map ran in one pass, with no shuffle.");
@@ -113,7 +114,7 @@ fn compared_runs_share_what_is_common_and_name_themselves_in_the_rest() {
     let [quick, slow] = [0, 1].map(|run| show.runs[run].end());
     assert_says(&captions[captions.len() - 1..], "Spark (lineage) was");
     assert_says(&captions[captions.len() - 1..], &format!("faster than Hadoop: {quick} against {slow}. Same answer."));
-    assert!((45.0..=90.0).contains(&show.story.length()));
+    assert!((45.0..=90.0).contains(&show.track.length()));
 }
 
 #[test]
@@ -125,12 +126,12 @@ fn runs_with_other_answers_are_not_said_to_agree() {
 #[test]
 fn a_failed_run_ends_on_its_reason() {
     let show = show(TOTALS, &["driver-crash@job 1"]);
-    assert_says(&captions(&show)[show.story.beats.len() - 1..], "the driver crashed");
+    assert_says(&captions(&show)[show.track.captions.len() - 1..], "the driver crashed");
 }
 
 #[test]
 fn no_runs_still_make_a_story() {
-    assert_eq!(Story::new(&[]).beats.len(), 1);
+    assert_eq!(CaptionTrack::new(&[]).captions.len(), 1);
 }
 
 fn any_show() -> impl proptest::strategy::Strategy<Value = (&'static str, Vec<String>)> {
@@ -157,27 +158,27 @@ proptest! {
     #[test]
     fn any_story_is_readable_runs_forward_and_shows_every_event((lesson, changes) in any_show()) {
         let show = show(lesson, &changes.iter().map(String::as_str).collect::<Vec<_>>());
-        let story = &show.story;
-        prop_assert!(story.length() <= 90.0);
-        for beat in &story.beats {
-            let most = if beat.caption.to_lowercase().contains("fail") { ERROR_LENGTH } else { CAPTION_LENGTH };
-            prop_assert!(beat.caption.chars().count() <= most, "{}", beat.caption);
-            prop_assert!(beat.lasts >= 0.999 + 0.3 * beat.caption.split_whitespace().count() as f64, "{beat:?}");
+        let track = &show.track;
+        prop_assert!(track.length() <= 90.0);
+        for caption in &track.captions {
+            let most = if caption.text.to_lowercase().contains("fail") { ERROR_LENGTH } else { CAPTION_LENGTH };
+            prop_assert!(caption.text.chars().count() <= most, "{}", caption.text);
+            prop_assert!(caption.lasts >= 0.999 + 0.3 * caption.text.split_whitespace().count() as f64, "{caption:?}");
         }
-        let cues: Vec<_> = (0..=400).map(|step| show.cue(story.length() * f64::from(step) / 400.0)).collect();
+        let cues: Vec<_> = (0..=400).map(|step| show.cue(track.length() * f64::from(step) / 400.0)).collect();
         for pair in cues.windows(2) {
             prop_assert!(pair[0].time <= pair[1].time && pair[0].seen.iter().zip(&pair[1].seen).all(|(a, b)| a <= b));
         }
-        let last = show.cue(story.length());
+        let last = show.cue(track.length());
         prop_assert_eq!(cues[0].time, SimTime::ZERO);
         prop_assert_eq!(last.seen, show.runs.iter().map(|run| run.trace().events.len()).collect::<Vec<_>>());
         for cue in &cues {
-            let back = show.cue(story.screen_time(cue.time)).time;
-            prop_assert!((back.seconds() - cue.time.seconds()).abs() <= 1e-6 * story.end().seconds(), "{back} for {cue:?}");
+            let back = show.cue(track.screen_time(cue.time)).time;
+            prop_assert!((back.seconds() - cue.time.seconds()).abs() <= 1e-6 * track.end().seconds(), "{back} for {cue:?}");
         }
         for (index, run) in show.runs.iter().enumerate() {
             for (event, _) in run.trace().iter().step_by(7) {
-                let cue = story.cue_after(&show.replays(), index, event);
+                let cue = track.cue_after(&show.indexes(), index, event);
                 prop_assert!(!cue.caption.is_empty() && cue.caption.chars().count() <= CAPTION_LENGTH);
             }
             crate::explanations::check_every_chain(run);

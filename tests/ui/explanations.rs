@@ -1,16 +1,14 @@
 use rddlab::{
+    captions::{Explanation, explain},
     export::parse_subject,
-    replay::{
-        Replay,
-        story::{Explanation, Subject, explain},
-    },
+    index::{Subject, TraceIndex},
     trace::{DropReason, EventKind, Repeat},
     units::{SimTime, TaskId},
 };
 
 use crate::lessons::*;
 
-fn ask(run: &Replay, subject: &str) -> Explanation {
+fn ask(run: &TraceIndex, subject: &str) -> Explanation {
     explain(run, parse_subject(subject, run).unwrap(), run.latest())
 }
 
@@ -18,18 +16,18 @@ fn chain(explanation: &Explanation) -> Vec<&str> {
     explanation.chain.iter().map(|reason| reason.text.as_str()).collect()
 }
 
-fn first_task(run: &Replay, repeats: Repeat) -> Explanation {
+fn first_task(run: &TraceIndex, repeats: Repeat) -> Explanation {
     let task = run.tasks.values().find(|task| task.repeats == Some(repeats)).expect("a task repeats for that reason");
     explain(run, Subject::Task(task.info.task), run.latest())
 }
 
-fn first_event(run: &Replay, is_wanted: impl Fn(&EventKind) -> bool) -> Explanation {
+fn first_event(run: &TraceIndex, is_wanted: impl Fn(&EventKind) -> bool) -> Explanation {
     let (event, _) = run.trace().iter().find(|(_, event)| is_wanted(&event.kind)).expect("such an event happens");
     explain(run, Subject::Event(event), run.latest())
 }
 
 /// Every task's chain runs backwards and ends at an action or a fault; at a fault, if the task redoes lost work.
-pub fn check_every_chain(run: &Replay) {
+pub fn check_every_chain(run: &TraceIndex) {
     for task in run.tasks.values() {
         let why = explain(run, Subject::Task(task.info.task), run.latest());
         assert!(why.chain.windows(2).all(|pair| pair[0].event > pair[1].event), "{why:#?}");
@@ -161,7 +159,7 @@ fn a_bug_in_a_map_is_tied_to_its_record_its_line_and_the_action() {
     let facts = ask(&show.runs[0], "task:0").facts;
     assert_says(&facts, "The record that broke it: 'nine'");
     assert_says(&facts, "map on line 3 did not run until collect on line 4 asked for a result.");
-    assert_says(&[&show.story.beats.last().unwrap().caption], "ValueError: invalid literal");
+    assert_says(&[&show.track.captions.last().unwrap().caption], "ValueError: invalid literal");
 }
 
 #[test]

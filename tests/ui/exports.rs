@@ -118,7 +118,7 @@ fn the_cards_in_a_row_are_laid_out_alike_at_any_width() {
     let show = show(TOTALS, &["cluster.nodes=4", "cluster.cores=4"]);
     for width in (1200..1400).step_by(8) {
         let framing = Framing { size: Size::new(width as f32, 672.0), ..Framing::default() };
-        let scene = show.draw(&framing, &show.cue(show.story.length()));
+        let scene = show.draw(&framing, &show.cue(show.track.length()));
         let heights = Vec::from_iter(scene.texts().filter(|text| text.text == "cores").map(|text| text.at.y));
         assert!(heights.len() == 4 && heights[0] == heights[1], "{width}: {heights:?}");
     }

@@ -53,7 +53,7 @@ proptest! {
 fn a_link_can_be_typed_by_hand() {
     let link = Link::read("#open=lessons%2F15-lru&utm_source=mail&view=cluster&at=beat%203").unwrap();
     let contents = Contents::Named("lessons/15-lru".into());
-    assert_eq!(link, Link { contents, view: Some(View::Memory), at: Some(Instant::Beat(3)) });
+    assert_eq!(link, Link { contents, view: Some(View::Memory), at: Some(Instant::Caption(3)) });
     assert_eq!(Link::read("").unwrap().contents, Contents::Named(FIRST.into()));
     for found in built_in() {
         let contents = Contents::Named(found.name);

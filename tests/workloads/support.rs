@@ -1,7 +1,7 @@
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use rddlab::{
     lab::Lab,
-    replay::report::Report,
+    report::Report,
     scenario::{Draft, Override, Scenario},
     trace::{EventKind, Trace},
 };

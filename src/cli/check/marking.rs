@@ -6,8 +6,8 @@ use super::{Check, Reports, indented, window_line};
 use crate::{
     cli::{Ending, Outcome, Terminal, outputs::Taken},
     lab::grade::{Booth, Finding, Grader, Mark, Sheet, Submission},
-    replay::report::counted,
     scenario::{self, Diagnostic, Place, Scenario},
+    units::words::counted,
 };
 
 impl Check {
@@ -50,7 +50,7 @@ impl Check {
                 show(sheet, sheets.len() == 1, terminal);
                 shown += 1;
             }
-            terminal.progress(format!("{shown} of {} marked", counted(sheets.len() as u64, "submission")));
+            terminal.progress(format!("{shown} of {} marked", counted(sheets.len(), "submission")));
             Ok(())
         })?;
         let full = sheets.iter().filter(|sheet| sheet.marks.iter().all(Mark::passed)).count();

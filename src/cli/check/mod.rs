@@ -19,9 +19,9 @@ use crate::{
         grade::{self, Mark, Sheet},
     },
     python::Program,
-    replay::report::counted,
     scenario::{Diagnostic, Override, Place, Scenario, Visibility, When},
     trace::{self, Moment},
+    units::words::counted,
 };
 
 #[derive(clap::Args)]
@@ -144,7 +144,7 @@ impl Check {
         });
         let window = (!unmet.is_empty()).then(|| window_line(file, self.changes.words(), &unmet, &self.args));
         let count = scenario.expect.len() + usize::from(scenario.output.is_some());
-        Ok(Verdict { scope: counted(count as u64, "expectation"), failures: failures.chain(window).collect() })
+        Ok(Verdict { scope: counted(count, "expectation"), failures: failures.chain(window).collect() })
     }
 
     fn trace(&self, path: &Path) -> Result<Verdict, Halt> {
@@ -152,7 +152,7 @@ impl Check {
         let failures = trace::check::check(&trace).iter().map(ToString::to_string).collect();
         let remark =
             if trace.logged().is_some_and(|logged| !logged.finished) { ", of a log that stops early" } else { "" };
-        Ok(Verdict { scope: counted(trace.events.len() as u64, "event") + remark, failures })
+        Ok(Verdict { scope: counted(trace.events.len(), "event") + remark, failures })
     }
 }
 

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{BLOCK_UPDATES, SIMULATED};
 use crate::{
     formats::{call_site, headline},
-    replay::{At, Rdd, Replay, Stage, Task},
+    index::{At, Rdd, Stage, Task, TraceIndex},
     trace::*,
     units::{Bytes, EventId, NodeId, SimSpan, SimTime, StageId, TaskId},
 };
@@ -20,7 +20,7 @@ use crate::{
 const EPOCH: i64 = 1_577_836_800_000;
 
 struct Writer<'a> {
-    replay: &'a Replay,
+    index: &'a TraceIndex,
     out: &'a mut dyn Write,
     now: At,
     /// What the driver believes runs on each node.
@@ -48,19 +48,19 @@ pub fn application_id(trace: &Trace) -> String {
     format!("rddlab-{:012x}", hasher.finish() >> 16)
 }
 
-pub fn write(replay: &Replay, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(index: &TraceIndex, out: &mut dyn Write) -> io::Result<()> {
     let (executors, running, attempts, blocks) = Default::default();
     let mut writer = Writer {
-        replay,
+        index,
         out,
         now: At::default(),
         executors,
-        next_executor: replay.nodes.len(),
+        next_executor: index.nodes.len(),
         running,
         attempts,
         blocks,
     };
-    replay.trace().iter().try_for_each(|(id, event)| writer.follow(id, event))
+    index.trace().iter().try_for_each(|(id, event)| writer.follow(id, event))
 }
 
 fn host(node: NodeId) -> String {
@@ -93,18 +93,18 @@ impl<'a> Writer<'a> {
     }
 
     fn stamp(&self, time: SimTime) -> i64 {
-        let start = self.replay.trace().logged().and_then(|logged| logged.started).unwrap_or(EPOCH);
+        let start = self.index.trace().logged().and_then(|logged| logged.started).unwrap_or(EPOCH);
         start.saturating_add((time.nanos() / 1_000_000) as i64)
     }
 
     fn follow(&mut self, id: EventId, event: &'a Event) -> io::Result<()> {
         self.now = At { time: event.time, seen: id.index() + 1 };
-        let (replay, time) = (self.replay, self.stamp(event.time));
+        let (index, time) = (self.index, self.stamp(event.time));
         match &event.kind {
             EventKind::RunStarted(run) => self.start(run),
             EventKind::RunEnded { error } => {
                 let dead: Vec<_> =
-                    replay.nodes_so_far(self.now).keys().filter(|node| self.executors[node.index()].dead).collect();
+                    index.nodes_so_far(self.now).keys().filter(|node| self.executors[node.index()].dead).collect();
                 dead.into_iter().try_for_each(|&node| self.remove(node))?;
                 self.emit("ApplicationEnd", json!({ "Timestamp": time, "ExitCode": u8::from(error.is_some()) }))
             }
@@ -119,10 +119,10 @@ impl<'a> Writer<'a> {
                 self.executors[node.index()].dead |= *health != Health::Unreachable;
                 Ok(())
             }
-            EventKind::LossDetected { node } if replay.nodes[node].health(self.now) != Health::Up => self.remove(*node),
+            EventKind::LossDetected { node } if index.nodes[node].health(self.now) != Health::Up => self.remove(*node),
             EventKind::JobStarted(job) => {
-                let stages = &replay.jobs[&job.job].stages;
-                let infos: Vec<_> = stages.iter().map(|stage| self.stage(&replay.stages[stage], None)).collect();
+                let stages = &index.jobs[&job.job].stages;
+                let infos: Vec<_> = stages.iter().map(|stage| self.stage(&index.stages[stage], None)).collect();
                 let properties = json!({ "callSite.short": call_site(&job.action, &job.site) });
                 let fields = json!({
                     "Job ID": job.job, "Submission Time": time, "Stage Infos": infos, "Stage IDs": stages, "Properties": properties,
@@ -142,23 +142,23 @@ impl<'a> Writer<'a> {
                 self.attempts.insert((*stage, *attempt), partitions);
                 self.emit(
                     "StageSubmitted",
-                    json!({ "Stage Info": self.stage(&replay.stages[stage], Some(*attempt)), "Properties": {} }),
+                    json!({ "Stage Info": self.stage(&index.stages[stage], Some(*attempt)), "Properties": {} }),
                 )
             }
             EventKind::StageEnded { stage, attempt, error } => {
-                let mut info = self.stage(&replay.stages[stage], Some(*attempt));
+                let mut info = self.stage(&index.stages[stage], Some(*attempt));
                 info["Completion Time"] = time.into();
                 error.iter().for_each(|error| info["Failure Reason"] = error.as_str().into());
                 self.emit("StageCompleted", json!({ "Stage Info": info }))
             }
             EventKind::TaskStarted(task) => {
                 let partitions = self.attempts.get(&(task.stage, task.stage_attempt)).copied().unwrap_or_default();
-                let index = partitions.binary_search(&task.partition).unwrap_or(task.partition as usize);
-                self.running.insert(task.task, (self.executors[task.node.index()].id, index));
-                self.emit("TaskStart", self.task(&replay.tasks[&task.task], None))
+                let position = partitions.binary_search(&task.partition).unwrap_or(task.partition as usize);
+                self.running.insert(task.task, (self.executors[task.node.index()].id, position));
+                self.emit("TaskStart", self.task(&index.tasks[&task.task], None))
             }
             EventKind::TaskEnded { task, outcome } => {
-                let fields = self.task(&replay.tasks[task], Some(outcome));
+                let fields = self.task(&index.tasks[task], Some(outcome));
                 self.running.remove(task);
                 self.emit("TaskEnd", fields)
             }
@@ -170,11 +170,11 @@ impl<'a> Writer<'a> {
     }
 
     fn start(&mut self, run: &RunInfo) -> io::Result<()> {
-        let trace = self.replay.trace();
+        let trace = self.index.trace();
         let version = trace.logged().map_or(concat!("rddlab ", env!("CARGO_PKG_VERSION")), |logged| &logged.spark);
         self.emit("LogStart", json!({ "Spark Version": version }))?;
         let properties = json!({
-            "spark.app.name": headline(self.replay),
+            "spark.app.name": headline(self.index),
             SIMULATED: (!trace.is_measured()).to_string(),
             BLOCK_UPDATES: trace.logged().is_none_or(|logged| logged.blocks).to_string(),
         });
@@ -183,7 +183,7 @@ impl<'a> Writer<'a> {
         let (id, time) = (application_id(trace), self.stamp(SimTime::ZERO));
         self.emit(
             "ApplicationStart",
-            json!({ "App Name": headline(self.replay), "App ID": id, "Timestamp": time, "User": "rddlab" }),
+            json!({ "App Name": headline(self.index), "App ID": id, "Timestamp": time, "User": "rddlab" }),
         )?;
         run.nodes.iter().try_for_each(|node| self.add(node.node))
     }
@@ -199,7 +199,7 @@ impl<'a> Writer<'a> {
             Some(executor) if executor.registered => return Ok(()),
             Some(executor) => (*executor, self.next_executor) = (fresh(self.next_executor), self.next_executor + 1),
         }
-        let (info, time) = (&self.replay.nodes[&node].info, self.stamp(self.now.time));
+        let (info, time) = (&self.index.nodes[&node].info, self.stamp(self.now.time));
         let about = json!({ "Host": host(node), "Total Cores": info.slots, "Log Urls": {} });
         let id = self.executors[node.index()].id.to_string();
         self.emit("ExecutorAdded", json!({ "Timestamp": time, "Executor ID": id, "Executor Info": about }))?;
@@ -234,7 +234,7 @@ impl<'a> Writer<'a> {
             |on_disk| copies.iter().find(|(held, _)| (*held == Medium::Disk) == on_disk).map(|(_, bytes)| *bytes);
         let (in_memory, on_disk, off_heap) =
             (size(false), size(true), copies.iter().any(|(held, _)| *held == Medium::OffHeap));
-        let (executor, asked) = (self.executors[node.index()], self.replay.rdds[&rdd].level.at(self.now));
+        let (executor, asked) = (self.executors[node.index()], self.index.rdds[&rdd].level.at(self.now));
         // Spark logs no update for the blocks of an executor that has gone, or of an RDD that was unpersisted.
         if executor.dead || !executor.registered || asked.is_none() && bytes.is_none() {
             return Ok(());
@@ -255,15 +255,15 @@ impl<'a> Writer<'a> {
 
     /// Without an attempt, as its job lists it.
     fn stage(&self, stage: &Stage, attempt: Option<u32>) -> Value {
-        let (replay, info) = (self.replay, &stage.info);
-        let (job, last) = (&replay.jobs[&info.job].info, &replay.rdds[&info.rdd]);
+        let (index, info) = (self.index, &stage.info);
+        let (job, last) = (&index.jobs[&info.job].info, &index.rdds[&info.rdd]);
         let name = match info.kind {
             StageKind::Result => call_site(&job.action, &job.site),
             StageKind::Setup => "job setup".into(),
             StageKind::Cleanup => "job cleanup".into(),
             StageKind::Map { .. } | StageKind::Save => call_site(&last.info.operator, &last.info.site),
         };
-        let others = info.rdds.iter().rev().filter(|rdd| **rdd != info.rdd).map(|rdd| &replay.rdds[rdd]);
+        let others = info.rdds.iter().rev().filter(|rdd| **rdd != info.rdd).map(|rdd| &index.rdds[rdd]);
         let rdds: Vec<_> = [last].into_iter().chain(others).map(|rdd| self.rdd(rdd)).collect();
         let tasks = attempt
             .and_then(|attempt| self.attempts.get(&(info.stage, attempt)))
@@ -284,7 +284,7 @@ impl<'a> Writer<'a> {
         let parents: Vec<_> = info.parents.iter().filter(|_| !rdd.is_cut(self.now)).map(|parent| parent.rdd).collect();
         // The steps inside an operator come just before its result, and share its scope.
         let whole =
-            self.replay.rdds[info.rdd.index()..].values().take(8).find(|later| !later.info.internal).unwrap_or(rdd);
+            self.index.rdds[info.rdd.index()..].values().take(8).find(|later| !later.info.internal).unwrap_or(rdd);
         json!({
             "RDD ID": info.rdd, "Name": info.name.as_deref().unwrap_or(class(info)), "Parent IDs": parents,
             "Scope": json!({ "id": whole.info.rdd.to_string(), "name": whole.info.operator }).to_string(),
@@ -312,7 +312,7 @@ impl<'a> Writer<'a> {
         });
         let mut fields = json!({ "Stage ID": info.stage, "Stage Attempt ID": info.stage_attempt, "Task Info": about });
         let Some(outcome) = outcome else { return fields };
-        let maps = matches!(self.replay.stages[&info.stage].info.kind, StageKind::Map { .. });
+        let maps = matches!(self.index.stages[&info.stage].info.kind, StageKind::Map { .. });
         fields["Task Type"] = if maps { "ShuffleMapTask" } else { "ResultTask" }.into();
         fields["Task End Reason"] = match outcome {
             Outcome::Succeeded => json!({ "Reason": "Success" }),
@@ -343,10 +343,10 @@ impl<'a> Writer<'a> {
             during(phases)
                 .filter(|life| {
                     life.end
-                        .and_then(|end| self.replay.trace().get(end.event))
+                        .and_then(|end| self.index.trace().get(end.event))
                         .is_some_and(|end| !end.cuts_short(task.life.start.event))
                 })
-                .flat_map(|life| self.replay.flows(life.start))
+                .flat_map(|life| self.index.flows(life.start))
                 .filter(|flow| counts(flow))
                 .map(|flow| flow.bytes)
                 .sum()

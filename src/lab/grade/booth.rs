@@ -115,7 +115,7 @@ impl Booth {
         let fill = |folder: &Path| fs::write(folder.join("nothing.py"), "import pyspark");
         let paper = Paper { scenario: "program = 'nothing.py'".to_owned(), needs: Needs::from([(0, false)]) };
         let problem = match self.hold(fill, &paper, limits, REHEARSAL_TIME)? {
-            Ok(evidence) => evidence.bills.into_values().find_map(|bill| bill.report.error),
+            Ok(evidence) => evidence.costs.into_values().find_map(|cost| cost.report.error),
             Err(problem) => Some(problem),
         };
         let Some(problem) = problem else { return Ok(()) };
@@ -205,7 +205,7 @@ impl Booth {
         };
         let tidy = |message: &mut String| *message = tidied(message, room.path());
         match &mut seen {
-            Ok(evidence) => evidence.bills.values_mut().filter_map(|bill| bill.report.error.as_mut()).for_each(tidy),
+            Ok(evidence) => evidence.costs.values_mut().filter_map(|cost| cost.report.error.as_mut()).for_each(tidy),
             Err(why) => tidy(why),
         }
         Ok(seen)

@@ -20,7 +20,7 @@ use super::{
     pool::side_by_side,
 };
 use crate::{
-    replay::report::Bill,
+    report::CostReport,
     scenario::{Check, Diagnostic, Portable, Scenario, Visibility},
     trace::Trace,
 };
@@ -140,12 +140,12 @@ impl<'l> Grader<'l> {
     fn examine(&self, index: usize, submission: &Submission, sitting: &Sitting) -> Result<Vec<Finding>, Halt> {
         let limits = &self.checks[sitting.checks[0]].run.grading;
         let seen = self.booth.run(submission, &self.folder, &sitting.run, &sitting.needs, limits)?;
-        let seen = seen.map(|evidence| (evidence.bills, Trace { events: evidence.events }));
-        let hogs = |bill: &Bill| bill.report.error.as_ref().is_some_and(|error| error.contains("MemoryError"));
-        let watchable = seen.as_ref().is_ok_and(|(bills, _)| !bills.values().any(hogs));
+        let seen = seen.map(|evidence| (evidence.costs, Trace { events: evidence.events }));
+        let hogs = |cost: &CostReport| cost.report.error.as_ref().is_some_and(|error| error.contains("MemoryError"));
+        let watchable = seen.as_ref().is_ok_and(|(costs, _)| !costs.values().any(hogs));
         let findings = sitting.checks.iter().map(|&check| {
             let unmet = match &seen {
-                Ok((bills, trace)) => check::judge(&self.checks[check].run, bills, trace)?,
+                Ok((costs, trace)) => check::judge(&self.checks[check].run, costs, trace)?,
                 Err(why) => vec![Unmet { message: why.clone(), place: None, at: None }],
             };
             Ok(Finding { submission: index, check, unmet, watchable })

@@ -13,7 +13,7 @@ pub use self::thread::Runner;
 pub use self::worker::Runner;
 use super::{Halt, Lab, Progress, Sweep, Trial, prepare};
 use crate::{
-    replay::report::Bill,
+    report::CostReport,
     scenario::{Diagnostic, Draft},
     trace::{Event, Trace},
 };
@@ -40,7 +40,7 @@ pub enum Update {
     Rejected(Diagnostic),
     Traces(Vec<Run>),
     /// One for each trace. They come later, since they may need runs with fewer faults.
-    Bills(Vec<Bill>),
+    Costs(Vec<CostReport>),
     Swept(Sweep),
     /// What came of each remedy that is a setting.
     Tried(Vec<Option<String>>),
@@ -85,7 +85,7 @@ impl Lab {
                     send(Update::Traces(
                         self.traces(scenario.runs())?.into_iter().map(|trace| Run { trace }).collect(),
                     ));
-                    send(Update::Bills(self.bills(scenario.runs(), None)?));
+                    send(Update::Costs(self.costs(scenario.runs(), None)?));
                 }
                 Request::Sweep(draft) => send(Update::Swept(self.sweep(&prepare(draft)?)?)),
                 Request::Try(draft, trials) => {

@@ -1,7 +1,7 @@
 //! A node's blocks in the order of eviction: the next to go comes first.
 
 use crate::{
-    replay::{Node, PieceState, Replica, Status, story::Subject},
+    index::{Node, PartitionState, Replica, Status, Subject},
     scene::{Rect, canvas::Canvas, marks::Tiling, run::Run, theme::*},
     trace::{BlockId, DropReason, Health},
 };
@@ -12,15 +12,15 @@ const RECENT_COPIES: usize = 256;
 const LARGE: f32 = 34.0;
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect, small: bool) {
-    let (replay, at) = (run.replay, run.at);
+    let (index, at) = (run.index, run.at);
     let destroyed = |copy: &&Replica| {
         let missed = node.health(at) != Health::Up || state_of(run, copy.data).status == Status::Lost;
         copy.dropped == Some(DropReason::Lost) && copy.life.ended(at) && missed
     };
-    let mut blocks: Vec<_> = replay.ever_in_memory(node, at).rev().take(RECENT_COPIES).filter(destroyed).collect();
+    let mut blocks: Vec<_> = index.ever_in_memory(node, at).rev().take(RECENT_COPIES).filter(destroyed).collect();
     blocks.reverse();
     let lost = blocks.len();
-    blocks.extend(replay.in_memory(node, at).into_iter().filter(|copy| !matches!(copy.data, BlockId::Broadcast(_))));
+    blocks.extend(index.in_memory(node, at).into_iter().filter(|copy| !matches!(copy.data, BlockId::Broadcast(_))));
     let names = blocks.iter().take(64).map(|copy| canvas.ink(SMALL).width(&run.data_name(copy.data)));
     let widest = names.fold(0.0, f32::max);
     let named =
@@ -67,15 +67,15 @@ fn partition_of(data: BlockId) -> Option<(crate::units::RddId, u32)> {
     }
 }
 
-fn state_of(run: &Run, data: BlockId) -> PieceState {
-    let state = |(rdd, partition)| Some(run.replay.rdd(rdd)?.partitions.state(partition, run.at));
+fn state_of(run: &Run, data: BlockId) -> PartitionState {
+    let state = |(rdd, partition)| Some(run.index.rdd(rdd)?.partitions.state(partition, run.at));
     partition_of(data).and_then(state).unwrap_or_default()
 }
 
 fn draw_block(canvas: &mut Canvas, run: &Run, copy: &Replica, chip: Rect) {
     let state = match copy.life.ended(run.at) {
-        true => PieceState { status: Status::Lost, ..PieceState::default() },
-        false => PieceState { status: Status::Memory, ..state_of(run, copy.data) },
+        true => PartitionState { status: Status::Lost, ..PartitionState::default() },
+        false => PartitionState { status: Status::Memory, ..state_of(run, copy.data) },
     };
     let (rdd, partition) = partition_of(copy.data).unwrap_or_default();
     let faded = run.fades(|it| it.covers_partition(rdd, partition) || it.subject == Subject::Node(copy.node));

@@ -2,7 +2,7 @@
 
 use super::{blocks, describe, disk, draw_gauge, incident_noun, news};
 use crate::{
-    replay::{IncidentKind, Load, Node, Shelf, Task, story::Subject},
+    index::{IncidentKind, Load, Node, StorageKind, Subject, Task},
     scene::{Rect, Stroke, canvas::Canvas, marks::Grid, run::Run, theme::*},
     trace::Health,
 };
@@ -67,10 +67,10 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, card
     if large || !report(canvas, foot) {
         disk::draw_line(canvas, run, node, foot);
     }
-    if !node.keeps_blocks() && run.replay.strategy().is_hadoop() {
+    if !node.keeps_blocks() && run.index.strategy().is_hadoop() {
         return disk::draw_replicas(canvas, run, node, area.inset(0.0, 1.0));
     }
-    if !run.replay.knows_blocks() {
+    if !run.index.knows_blocks() {
         canvas.label(&["memory use unknown", "unknown"], area, canvas.quiet(SMALL).centered());
         return;
     }
@@ -81,8 +81,8 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, card
             canvas.inline("memory", &mut gauge, canvas.quiet(SMALL), GAP);
         }
         if large {
-            let holdings = node.holdings.at(run.at);
-            let used = holdings.bytes(Shelf::Pool) + holdings.bytes(Shelf::OtherMemory);
+            let storage = node.storage.at(run.at);
+            let used = storage.bytes(StorageKind::Pool) + storage.bytes(StorageKind::OtherMemory);
             let wordings = [format!("{used} of {}", node.capacity(run.at)), used.to_string()];
             let words = canvas.label(
                 &wordings,
@@ -97,7 +97,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, node: &Node, load: Load, card
 }
 
 fn slot_noun(run: &Run) -> &'static str {
-    if run.replay.strategy().is_hadoop() { "slot" } else { "core" }
+    if run.index.strategy().is_hadoop() { "slot" } else { "core" }
 }
 
 fn slots(node: &Node) -> usize {
@@ -107,7 +107,7 @@ fn slots(node: &Node) -> usize {
 fn draw_cores(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
     let slots = slots(node);
     let grid = Grid::fitting(area, slots, if area.h > LINE { 3.0 } else { 0.7 }, if slots > 8 { 1.0 } else { 3.0 });
-    let running: Vec<_> = run.replay.running(node, run.at).collect();
+    let running: Vec<_> = run.index.running(node, run.at).collect();
     for slot in (0..slots).filter(|_| node.health(run.at) != Health::Down) {
         let cell = grid.cell(slot);
         canvas.shape(cell, 0.0, Some(canvas.palette.page), Some(Stroke::new(HAIRLINE, canvas.palette.line)));
@@ -128,7 +128,7 @@ fn draw_core(canvas: &mut Canvas, run: &Run, task: &Task, mut cell: Rect) {
     run.target(canvas, cell, Subject::Task(task.info.task), run.describe_task(task));
     let swatch = if cell.w >= 56.0 && cell.h >= LINE { cell.take_left(LINE + 2.0) } else { cell.take_left(cell.w) };
     canvas.core(swatch, phase.activity, task.recomputed(), run.fades(|it| it.covers_task(task)));
-    let Some(stage) = run.replay.stage(task.info.stage) else { return };
+    let Some(stage) = run.index.stage(task.info.stage) else { return };
     let partition = task.info.partition;
     let wordings = match stage.computes() {
         true => [format!("{} {partition}", run.rdd_name(stage.info.rdd)), partition.to_string()],
@@ -138,9 +138,9 @@ fn draw_core(canvas: &mut Canvas, run: &Run, task: &Task, mut cell: Rect) {
 }
 
 fn draw_counts(canvas: &mut Canvas, run: &Run, node: &Node, area: Rect) {
-    let holdings = node.holdings.at(run.at);
-    let kinds = IncidentKind::ALL.into_iter().filter(|&kind| holdings.incidents(kind) > 0);
-    let counts: Vec<_> = kinds.map(|kind| incident_noun(kind, holdings.incidents(kind))).collect();
+    let storage = node.storage.at(run.at);
+    let kinds = IncidentKind::ALL.into_iter().filter(|&kind| storage.incidents(kind) > 0);
+    let counts: Vec<_> = kinds.map(|kind| incident_noun(kind, storage.incidents(kind))).collect();
     let wordings: Vec<_> = (1..=counts.len())
         .rev()
         .map(|kept| counts[..kept].join(", ") + if kept < counts.len() { ", …" } else { "" })

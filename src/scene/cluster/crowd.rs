@@ -2,7 +2,7 @@
 
 use super::{describe, draw_gauge, transfers::Traffic};
 use crate::{
-    replay::{Activity, Load, Node, story::Subject},
+    index::{Activity, Load, Node, Subject},
     scene::{Curve, Rect, Stroke, canvas::Canvas, marks::Grid, numbers::grouped, rect, run::Run, theme::*},
     trace::Health,
     units::NodeId,
@@ -14,14 +14,14 @@ const MOST_LABELS: usize = 6;
 const MOST_ENLARGED: usize = 16;
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
-    let (replay, count) = (run.replay, run.replay.nodes.len());
+    let (index, count) = (run.index, run.index.nodes.len());
     let mut words = area.take_bottom(if area.w < 640.0 { 2.0 * LINE } else { LINE } + 4.0);
     let tiles = Grid::fitting(area, count, 1.5, 4.0);
     let tiled = tiles.cell(0).w >= 46.0 && tiles.cell(0).h >= 34.0;
     let cells = if tiled { (0..count).map(|nth| tiles.cell(nth)).collect() } else { cells_by_rack(canvas, run, area) };
 
     let (mut busy, mut down, mut labelled, mut rebuilding) = (0u32, 0u32, Vec::new(), Vec::new());
-    for (nth, node) in replay.nodes_so_far(run.at).values().enumerate() {
+    for (nth, node) in index.nodes_so_far(run.at).values().enumerate() {
         let (cell, id) = (cells[nth], node.info.node);
         let (hurt, load, trouble) = (node.health(run.at) != Health::Up, run.loads()[nth], run.trouble(node));
         busy += u32::from(!hurt && load.busy() > 0);
@@ -40,13 +40,13 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     }
 
     let group = |node: NodeId| match () {
-        _ if tiled => replay.node(node).map(|_| node),
-        _ if count <= MOST_ROUTED => replay.node(node).map(|node| NodeId(node.info.rack)),
+        _ if tiled => index.node(node).map(|_| node),
+        _ if count <= MOST_ROUTED => index.node(node).map(|node| NodeId(node.info.rack)),
         _ => None,
     };
     let traffic = Traffic::new(run, group).between_nodes();
     let center = |end: Option<NodeId>| {
-        let members = replay.nodes.keys().enumerate().filter(|(_, id)| group(**id) == end);
+        let members = index.nodes.keys().enumerate().filter(|(_, id)| group(**id) == end);
         members
             .map(|(nth, _)| cells[nth])
             .reduce(Rect::union)
@@ -84,7 +84,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
 
 /// A cell for each node, in a block for each rack where racks are few enough to tell apart.
 fn cells_by_rack(canvas: &mut Canvas, run: &Run, area: Rect) -> Vec<Rect> {
-    let nodes = &run.replay.nodes;
+    let nodes = &run.index.nodes;
     let mut racks = indexmap::IndexMap::<u32, usize>::new();
     let seats: Vec<_> = nodes
         .values()

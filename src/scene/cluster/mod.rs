@@ -11,7 +11,7 @@ use super::{
     Curve, Point, Rect, Stroke, canvas::Canvas, marks::Grid, numbers::counted, point, rect, run::Run, theme::*,
 };
 use crate::{
-    replay::{IncidentKind, Load, Node, Shelf, story::Subject},
+    index::{IncidentKind, Load, Node, StorageKind, Subject},
     trace::{EventKind, FaultKind},
     units::NodeId,
 };
@@ -21,7 +21,7 @@ const LEAST_CARD: f32 = 80.0;
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, area: Rect) {
     // Nodes that join later have their place from the start.
-    let count = run.replay.nodes.len();
+    let count = run.index.nodes.len();
     let rows = if count > 3 && area.w / count as f32 * 1.2 < area.h { 2 } else { 1 };
     if count <= MOST_CARDS && area.w / count.div_ceil(rows).max(1) as f32 >= LEAST_CARD {
         draw_cards(canvas, run, area, rows);
@@ -32,7 +32,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, area: Rect) {
 
 /// Cards face a channel, and everything that travels goes through it.
 fn draw_cards(canvas: &mut Canvas, run: &Run, mut area: Rect, rows: usize) {
-    let count = run.replay.nodes.len().max(1);
+    let count = run.index.nodes.len().max(1);
     let (columns, channel_height) = (count.div_ceil(rows), (area.h / 6.0).clamp(36.0, 88.0));
     let height = ((area.h - channel_height) / rows as f32).min(if area.w < 480.0 { 160.0 } else { 340.0 });
     area = Rect::around(area.center(), area.w, height * rows as f32 + channel_height);
@@ -40,14 +40,14 @@ fn draw_cards(canvas: &mut Canvas, run: &Run, mut area: Rect, rows: usize) {
     let gap = if area.w < 480.0 { GAP } else { 2.0 * GAP };
     let card =
         |nth: usize| Grid { area: if nth < columns { upper } else { area }, columns, rows: 1, gap }.cell(nth % columns);
-    for (nth, node) in run.replay.nodes_so_far(run.at).values().enumerate() {
+    for (nth, node) in run.index.nodes_so_far(run.at).values().enumerate() {
         card::draw(canvas, run, node, run.loads()[nth], card(nth));
     }
 
     let driver = draw_driver(canvas, run, channel, card(0).w * 0.62);
     // Each port, with the point in the channel that a route leaves it by.
     let port = |node: Option<NodeId>| -> [Point; 2] {
-        let Some(nth) = node.and_then(|node| run.replay.nodes.get_index_of(&node)) else {
+        let Some(nth) = node.and_then(|node| run.index.nodes.get_index_of(&node)) else {
             return [driver.at(1.0, 0.5), driver.at(1.0, 0.5).moved(GAP, 0.0)];
         };
         let x = card(nth).at(if nth % columns == 0 { 0.8 } else { 0.5 }, 0.0).x;
@@ -63,11 +63,11 @@ fn draw_cards(canvas: &mut Canvas, run: &Run, mut area: Rect, rows: usize) {
 }
 
 fn draw_driver(canvas: &mut Canvas, run: &Run, room: Rect, most_width: f32) -> Rect {
-    let (replay, at) = (run.replay, run.at);
-    let dead = replay.faults.iter().take_while(|fault| at.has_seen(fault.event)).any(|fault| {
-        matches!(replay.kind(fault.event), Some(EventKind::FaultFired { kind: FaultKind::DriverCrash, .. }))
+    let (index, at) = (run.index, run.at);
+    let dead = index.faults.iter().take_while(|fault| at.has_seen(fault.event)).any(|fault| {
+        matches!(index.kind(fault.event), Some(EventKind::FaultFired { kind: FaultKind::DriverCrash, .. }))
     });
-    let returned = replay.jobs_so_far(at).last().and_then(|(_, job)| job.returned.get(at));
+    let returned = index.jobs_so_far(at).last().and_then(|(_, job)| job.returned.get(at));
     let long = match returned {
         _ if dead => "driver dead".to_owned(),
         Some(bytes) => format!("driver: {bytes} of results"),
@@ -97,13 +97,14 @@ fn incident_noun(kind: IncidentKind, count: u32) -> String {
 
 /// The whole cluster's memory in words.
 pub(super) fn summary(run: &Run) -> String {
-    if !run.replay.knows_blocks() {
+    if !run.index.knows_blocks() {
         return "the log has no block updates".into();
     }
-    let holdings = run.replay.holdings.at(run.at);
-    let mut parts = vec![format!("{} in memory", holdings.bytes(Shelf::Pool) + holdings.bytes(Shelf::OtherMemory))];
-    let kinds = IncidentKind::ALL.into_iter().filter(|&kind| holdings.incidents(kind) > 0);
-    parts.extend(kinds.map(|kind| incident_noun(kind, holdings.incidents(kind))));
+    let storage = run.index.storage.at(run.at);
+    let mut parts =
+        vec![format!("{} in memory", storage.bytes(StorageKind::Pool) + storage.bytes(StorageKind::OtherMemory))];
+    let kinds = IncidentKind::ALL.into_iter().filter(|&kind| storage.incidents(kind) > 0);
+    parts.extend(kinds.map(|kind| incident_noun(kind, storage.incidents(kind))));
     parts.join(", ")
 }
 
@@ -116,14 +117,14 @@ fn describe(node: NodeId, trouble: Option<&str>, load: Load) -> String {
 
 /// Blocks from the left, and the memory of running tasks from the right.
 fn draw_gauge(canvas: &mut Canvas, run: &Run, node: &Node, track: Rect) {
-    let (holdings, palette) = (node.holdings.at(run.at), canvas.palette);
+    let (storage, palette) = (node.storage.at(run.at), canvas.palette);
     let pool = node.sizes.get(run.at).map_or(node.info.pool, |(pool, _)| pool);
-    let blocks = holdings.bytes(Shelf::Pool).as_f64() / node.capacity(run.at).as_f64().max(1.0);
-    let files = holdings.bytes(Shelf::OtherMemory).as_f64() / pool.as_f64().max(1.0);
+    let blocks = storage.bytes(StorageKind::Pool).as_f64() / node.capacity(run.at).as_f64().max(1.0);
+    let files = storage.bytes(StorageKind::OtherMemory).as_f64() / pool.as_f64().max(1.0);
     let width = |share: f64| if share > 0.0 { (track.w * share.min(1.0) as f32).max(2.0) } else { 0.0 };
     let mut rest = track;
     canvas.fill(track, 2.0, palette.page);
     canvas.fill(rest.take_left(width(blocks + files)), 2.0, MEMORY);
-    canvas.fill(rest.take_right(width(holdings.execution.as_f64() / pool.as_f64().max(1.0))), 2.0, COMPUTE);
+    canvas.fill(rest.take_right(width(storage.execution.as_f64() / pool.as_f64().max(1.0))), 2.0, COMPUTE);
     canvas.frame(track, 2.0, Stroke::new(HAIRLINE, palette.line));
 }

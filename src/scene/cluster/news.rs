@@ -1,7 +1,7 @@
 //! What has lately become of a node's blocks: hits, misses, evictions and refusals, each with its sign.
 
 use crate::{
-    replay::{Incident, IncidentKind, Node, PieceState, Status, story::Subject},
+    index::{Incident, IncidentKind, Node, PartitionState, Status, Subject},
     scene::{Rect, Stroke, canvas::Canvas, run::Run, theme::*},
     trace::{EventKind, Health, Refusal},
     units::SimTime,
@@ -13,7 +13,7 @@ const RECENT: usize = 32;
 
 /// The incident that the caption names, or else a recent one. A hit gives way to anything worse.
 fn recent<'a>(run: &Run, node: &'a Node) -> Option<&'a Incident> {
-    let afterglow = (run.replay.end() - SimTime::ZERO) * AFTERGLOW_SHARE;
+    let afterglow = (run.index.end() - SimTime::ZERO) * AFTERGLOW_SHARE;
     let incidents = node.incidents_so_far(run.at).iter().rev().take(RECENT);
     let told = incidents.clone().find(|incident| {
         let subject = Subject::Copy { node: node.info.node, data: incident.data };
@@ -25,20 +25,20 @@ fn recent<'a>(run: &Run, node: &'a Node) -> Option<&'a Incident> {
 
 /// Unless `all`, only evictions and refusals are news. Returns whether there was any.
 pub(super) fn draw_latest(canvas: &mut Canvas, run: &Run, node: &Node, line: Rect, all: bool) -> bool {
-    let live = node.health(run.at) == Health::Up && run.replay.ending(run.at).is_none();
+    let live = node.health(run.at) == Health::Up && run.index.ending(run.at).is_none();
     let news = recent(run, node).filter(|it| all || matches!(it.kind, IncidentKind::Evicted | IncidentKind::Refused));
     news.is_some_and(|incident| live && draw_row(canvas, run, &[incident], line, incident.kind != IncidentKind::Hit))
 }
 
 /// The kinds of incident that a node ever has.
 pub(super) fn kinds(node: &Node) -> Vec<IncidentKind> {
-    let holdings = node.holdings.last().unwrap_or_default();
-    IncidentKind::ALL.into_iter().filter(|&kind| holdings.incidents(kind) > 0).collect()
+    let storage = node.storage.last().unwrap_or_default();
+    IncidentKind::ALL.into_iter().filter(|&kind| storage.incidents(kind) > 0).collect()
 }
 
 /// A row for each of [`kinds`], with its latest blocks. What has only just happened is bold.
 pub(super) fn draw_log(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Rect) {
-    let fresh = recent(run, node).filter(|_| run.replay.ending(run.at).is_none()).map(|incident| incident.kind);
+    let fresh = recent(run, node).filter(|_| run.index.ending(run.at).is_none()).map(|incident| incident.kind);
     for kind in kinds(node) {
         let alike = node.incidents_so_far(run.at).iter().rev().take(RECENT).filter(|incident| incident.kind == kind);
         let most = if matches!(kind, IncidentKind::Evicted | IncidentKind::Spilled) { 1 } else { 2 };
@@ -50,12 +50,12 @@ pub(super) fn draw_log(canvas: &mut Canvas, run: &Run, node: &Node, mut area: Re
 fn draw_row(canvas: &mut Canvas, run: &Run, incidents: &[&Incident], mut line: Rect, bold: bool) -> bool {
     let Some(&&Incident { stamp, kind, data }) = incidents.first() else { return false };
     let verb = ["cache hit", "read from disk", "computed again", "evicted", "no room for", "spilled"][kind as usize];
-    let why = match run.replay.kind(stamp.event) {
+    let why = match run.index.kind(stamp.event) {
         Some(EventKind::NotAdmitted { reason: Refusal::TooLarge, .. }) => ": too large".into(),
         Some(EventKind::NotAdmitted { reason: Refusal::SameRdd, .. }) => ": may not evict its own RDD".into(),
         Some(EventKind::NotAdmitted { reason: Refusal::Busy, .. }) => ": the room is in use".into(),
         _ if kind != IncidentKind::Evicted => String::new(),
-        _ => match run.replay.newcomer(stamp.event) {
+        _ => match run.index.newcomer(stamp.event) {
             Some(newcomer) => format!(", to make room for {}", run.data_name(newcomer)),
             None => ", to make room".into(),
         },
@@ -93,5 +93,5 @@ fn draw_sign(canvas: &mut Canvas, kind: IncidentKind, along: f32, area: Rect) {
         _ => canvas.arrow(vec![area.at(0.5, 0.5), area.at(1.0, 0.5)], stroke),
     }
     let block = Rect { w: area.h, ..area }.moved(shift, 0.0);
-    canvas.piece(block, block, PieceState { status, ..PieceState::default() }, false);
+    canvas.piece(block, block, PartitionState { status, ..PartitionState::default() }, false);
 }

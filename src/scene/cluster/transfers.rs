@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    replay::{Activity, story::BeatKind},
+    captions::CaptionKind,
+    index::Activity,
     scene::{Curve, Rect, Stroke, canvas::Canvas, run::Run, theme::*},
     trace::Place,
     units::{Bytes, NodeId, Rate},
@@ -29,7 +30,7 @@ impl Traffic {
         for (life, alike) in run.movements() {
             let lasts =
                 life.end.filter(|_| life.holds(run.at)).map_or(0.0, |end| (end.time - life.start.time).seconds());
-            for flow in run.replay.flows(life.start).iter().filter(|flow| flow.crosses_network()) {
+            for flow in run.index.flows(life.start).iter().filter(|flow| flow.crosses_network()) {
                 rate += if lasts > 0.0 { flow.bytes.as_f64() * alike as f64 / lasts } else { 0.0 };
                 if let Some((from, to)) =
                     end(flow.from).and_then(|from| Some((from, end(flow.to)?))).filter(|(from, to)| from != to)
@@ -54,7 +55,7 @@ impl Traffic {
         for (curve, _) in &curves {
             canvas.arrow(curve.points(), Stroke::new(HATCH_WIDTH, NETWORK));
         }
-        for (nth, (curve, stored)) in curves.iter().enumerate().filter(|_| run.page.cue.kind != BeatKind::Repeat) {
+        for (nth, (curve, stored)) in curves.iter().enumerate().filter(|_| run.page.cue.kind != CaptionKind::Repeat) {
             let at = curve.at(0.1 + 0.8 * run.travel(nth));
             match stored {
                 true => canvas.cylinder(Rect::around(at, 12.0, 14.0), DISK),

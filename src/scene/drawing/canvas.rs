@@ -1,6 +1,6 @@
 //! What views draw with. It works in the theme's units, and scales to pixels once, at the end.
 
-use crate::replay::Selection;
+use crate::index::Selection;
 use crate::scene::{
     Align, Color, Curve, Face, Font, Hatch, Hint, Palette, Pane, Point, Rect, Scene, Shape, Size, Stroke, Target, Text,
     Theme, TimeAxis, list::scaled, point, rect, theme::*,

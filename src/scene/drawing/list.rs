@@ -1,7 +1,7 @@
 //! The display list. Everything in it is in pixels and already cut to fit, so a painter decides nothing.
 
 use crate::scene::{Color, Font, Pane, Point, Rect, Size, point, rect};
-use crate::{replay::Selection, units::SimTime};
+use crate::{index::Selection, units::SimTime};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {

@@ -1,6 +1,6 @@
 //! The marks that carry meaning, each with its cue besides colour, and the key that explains them.
 
-use crate::replay::{Activity, PieceState, Status};
+use crate::index::{Activity, PartitionState, Status};
 use crate::scene::{Color, Rect, Stroke, canvas::Canvas, point, rect, theme::*};
 
 impl Canvas {
@@ -13,7 +13,7 @@ impl Canvas {
     }
 
     /// A partition or a block. Its cue goes in `cue`, which leaves the rest for a label. Returns its fill.
-    pub fn piece(&mut self, area: Rect, cue: Rect, state: PieceState, faded: bool) -> Color {
+    pub fn piece(&mut self, area: Rect, cue: Rect, state: PartitionState, faded: bool) -> Color {
         let pale = matches!(state.status, Status::Absent | Status::Passed);
         let fade = if faded && !pale { PIECE_FADE } else { 0.0 };
         let (fill, pale) = (self.piece_color(state.status).towards(self.palette.page, fade), pale || faded);
@@ -77,7 +77,7 @@ impl Canvas {
 
     /// Something was destroyed here.
     pub fn lost(&mut self, area: Rect) {
-        self.piece(area, area, PieceState { status: Status::Lost, ..PieceState::default() }, false);
+        self.piece(area, area, PartitionState { status: Status::Lost, ..PartitionState::default() }, false);
     }
 
     /// The end of a task that failed, or that the driver stopped.
@@ -104,7 +104,7 @@ impl Canvas {
     }
 
     /// A shuffle file: a sheet with a corner cut off, so that it never looks like a cached block.
-    pub fn sheet(&mut self, area: Rect, state: PieceState, faded: bool) {
+    pub fn sheet(&mut self, area: Rect, state: PartitionState, faded: bool) {
         let fill = self.tone(self.piece_color(state.status), faded);
         let (cut, corner) = (area.w.min(area.h) * 0.4, area.at(1.0, 0.0));
         let (top, side) = (corner.moved(-cut, 0.0), corner.moved(0.0, cut));
@@ -130,7 +130,7 @@ impl Canvas {
 #[derive(Clone, Copy)]
 pub(in crate::scene) enum Entry {
     Work(Activity),
-    Piece(Status),
+    Partition(Status),
     /// Whether it was kept is unknown.
     Computed,
     Recomputed,
@@ -152,9 +152,9 @@ impl Entry {
     fn name(self, brief: bool) -> &'static str {
         match self {
             Self::Work(activity) => activity.name(),
-            Self::Piece(Status::Computing) => "computing",
-            Self::Piece(Status::Passed) if brief => "not kept",
-            Self::Piece(status) => status.describe(),
+            Self::Partition(Status::Computing) => "computing",
+            Self::Partition(Status::Passed) if brief => "not kept",
+            Self::Partition(status) => status.describe(),
             Self::Computed => "computed",
             Self::Recomputed => "recomputed",
             Self::Ended { killed: false } => "failed or lost",
@@ -183,10 +183,10 @@ pub(in crate::scene) fn draw_key(canvas: &mut Canvas, entries: &[Entry], mut are
         }
         let room = area.take_left(if matches!(entry, Entry::Words(_)) { 0.0 } else { MARGIN - 2.0 });
         let mark = rect(room.x, room.center().y - SMALL / 2.0, SMALL, SMALL);
-        let state = |status| PieceState { status, ..PieceState::default() };
+        let state = |status| PartitionState { status, ..PartitionState::default() };
         match entry {
             Entry::Work(activity) => canvas.core(mark, activity, false, false),
-            Entry::Piece(status) => drop(canvas.piece(mark, mark, state(status), false)),
+            Entry::Partition(status) => drop(canvas.piece(mark, mark, state(status), false)),
             Entry::Computed => drop(canvas.piece(mark, mark, state(Status::Passed), false)),
             Entry::Recomputed => canvas.core(mark, Activity::Compute, true, false),
             Entry::ShuffleFile => canvas.sheet(mark.inset(1.5, 0.0), state(Status::Disk), false),

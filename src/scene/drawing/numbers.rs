@@ -1,6 +1,7 @@
 //! Numbers as the screen writes them, and round values for axes.
 
 use crate::units::three_digits;
+pub(in crate::scene) use crate::units::words::counted;
 
 /// With commas: "1,000".
 pub(in crate::scene) fn grouped(count: impl Into<u64>) -> String {
@@ -16,15 +17,6 @@ pub(in crate::scene) fn brief(count: u64) -> String {
         (value, suffixes) = (value / 1e3, &suffixes[1..]);
     }
     format!("{}{}", three_digits(value), suffixes[0])
-}
-
-/// "1 task", "2 tasks".
-pub(in crate::scene) fn counted(count: impl Into<u64>, noun: &str) -> String {
-    match count.into() {
-        1 => format!("1 {noun}"),
-        count @ ..100_000 => format!("{} {noun}s", grouped(count)),
-        count => format!("{} {noun}s", brief(count)),
-    }
 }
 
 /// The least of 1, 2 and 5 times a power of ten that cuts `span` into at most `most` steps.

@@ -1,6 +1,6 @@
 //! A table that makes only the rows on screen.
 
-use crate::replay::story::Subject;
+use crate::index::Subject;
 use crate::scene::{Rect, Stroke, canvas::Canvas, point, run::Run, theme::*};
 
 const ROW: f32 = 32.0;

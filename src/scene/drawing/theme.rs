@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::replay::Activity;
+use crate::index::Activity;
 use crate::scene::Size;
 
 /// Red, green, blue and opacity, not premultiplied.

@@ -1,6 +1,6 @@
 //! The whole page: title and clock, caption, view, inspector and key.
 
-use crate::replay::{Activity, Status};
+use crate::index::{Activity, Status};
 use crate::scene::{
     Page, Rect, Scene, Stroke, View,
     canvas::Canvas,
@@ -22,7 +22,7 @@ pub fn draw(page: &Page) -> Scene {
         Canvas::new(page.framing.size, if selection.is_some() { INSPECTED_PAGE } else { PAGE }, page.framing.theme);
     let runs: Vec<_> = shown_runs(page).into_iter().map(|index| Run::new(page, index)).collect();
     let mut area = canvas.area.inset(MARGIN, GAP);
-    let titles = page.runs.iter().filter_map(|replay| Some(replay.run()?.title.as_str()));
+    let titles = page.runs.iter().filter_map(|index| Some(index.run()?.title.as_str()));
     let title = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(titles)).join(" and ");
     draw_title(&mut canvas, page, &title, area.take_top(32.0));
     let caption_area = area.take_top(48.0);
@@ -75,8 +75,8 @@ fn shown_runs(page: &Page) -> Vec<usize> {
 fn draw_title(canvas: &mut Canvas, page: &Page, title: &str, mut area: Rect) {
     let cue = page.cue;
     canvas.text(&cue.time.to_string(), area.take_right(144.0), canvas.ink(CAPTION).bold().right());
-    let beat = format!("beat {} of {}", cue.beat + 1, cue.beats);
-    let width = canvas.text(&beat, area.moved(0.0, 3.0), canvas.quiet(SMALL).right());
+    let caption = format!("beat {} of {}", cue.position + 1, cue.count);
+    let width = canvas.text(&caption, area.moved(0.0, 3.0), canvas.quiet(SMALL).right());
     area.take_right(width + MARGIN);
     let bases = indexmap::IndexSet::<_>::from_iter(page.runs.iter().map(|run| run.basis()));
     let width = canvas.text(&Vec::from_iter(bases).join(" and "), area.moved(0.0, 3.0), canvas.quiet(SMALL).right());
@@ -100,10 +100,10 @@ fn draw_caption(canvas: &mut Canvas, caption: &str, mut area: Rect) {
 fn key(page: &Page) -> Vec<Entry> {
     use {Entry::*, Status::*};
     const LRU: &str = "blocks: least recent first";
-    let (work, states) = (Activity::ALL.map(Work), [Absent, Computing, Passed, Memory, Disk, Lost].map(Piece));
+    let (work, states) = (Activity::ALL.map(Work), [Absent, Computing, Passed, Memory, Disk, Lost].map(Partition));
     let (stopped, failed) = (Ended { killed: true }, Ended { killed: false });
     let (first, rest): (&[Entry], &[Entry]) = match page.framing.view {
-        View::Memory => (&work, &[Piece(Lost), Recomputed, ShuffleFile, Replica, Words(LRU)]),
+        View::Memory => (&work, &[Partition(Lost), Recomputed, ShuffleFile, Replica, Words(LRU)]),
         View::Timeline => (&work, &[Recomputed, Fault, failed, stopped]),
         View::Compare => (&work, &[Recomputed, Fault]),
         View::Graph => (&states, &[Recomputed, ShuffleFile, Shuffle, Marked, Words("×2 computed twice")]),
@@ -113,7 +113,7 @@ fn key(page: &Page) -> Vec<Entry> {
     let occurs = |entry: &Entry| {
         page.runs.iter().any(|run| match entry {
             Ended { killed: true } => run.counts.at(run.latest()).stopped > 0,
-            Recomputed | Fault | Piece(Lost) => !run.faults.is_empty(),
+            Recomputed | Fault | Partition(Lost) => !run.faults.is_empty(),
             Words(LRU) => run.nodes.len() <= cluster::MOST_CARDS,
             Marked => run.rdds.values().take(256).any(|rdd| rdd.level.last().is_some()),
             ShuffleFile | Shuffle => !run.shuffles.is_empty(),
@@ -122,7 +122,7 @@ fn key(page: &Page) -> Vec<Entry> {
         })
     };
     let unsure = page.runs.iter().any(|run| !run.knows_blocks());
-    let worded = |entry| if unsure && matches!(entry, Piece(Passed)) { Computed } else { entry };
+    let worded = |entry| if unsure && matches!(entry, Partition(Passed)) { Computed } else { entry };
     first.iter().chain(rest).copied().filter(occurs).map(worded).collect()
 }
 
@@ -161,7 +161,7 @@ fn draw_lineages(canvas: &mut Canvas, runs: &[Run], area: Rect) {
         let mut area = band(canvas, area, nth, runs.len());
         let beside = heading::draw(canvas, run, area.take_top(heading::HEIGHT));
         let tall = area.h > 400.0;
-        let line = if tall && !run.replay.faults.is_empty() { area.take_top(heading::HEIGHT) } else { beside };
+        let line = if tall && !run.index.faults.is_empty() { area.take_top(heading::HEIGHT) } else { beside };
         if !heading::draw_fault(canvas, run, line) && !tall {
             code::draw_current_line(canvas, run, beside);
         }

@@ -1,13 +1,13 @@
 //! What a selected, pointed-at or captioned subject has to do with, so that every view can ring the same thing.
 
 use crate::{
-    replay::{At, Rdd, Replay, Task, story::Subject},
+    index::{At, Rdd, Subject, Task, TraceIndex},
     trace::{BlockId, CallSite, EventKind, StageKind},
     units::{NodeId, RddId, ShuffleId, StageId},
 };
 
 pub(in crate::scene) struct Emphasis<'a> {
-    replay: &'a Replay,
+    index: &'a TraceIndex,
     /// An event is replaced by what it happened to.
     pub subject: Subject,
     pub rdd: Option<RddId>,
@@ -21,13 +21,13 @@ pub(in crate::scene) struct Emphasis<'a> {
 }
 
 impl<'a> Emphasis<'a> {
-    pub fn new(replay: &'a Replay, subject: Subject, at: At) -> Self {
+    pub fn new(index: &'a TraceIndex, subject: Subject, at: At) -> Self {
         let subject = match subject {
-            Subject::Event(event) => replay.kind(event).and_then(subject_of).unwrap_or(subject),
+            Subject::Event(event) => index.kind(event).and_then(subject_of).unwrap_or(subject),
             _ => subject,
         };
         let mut new = Self {
-            replay,
+            index,
             subject,
             rdd: None,
             partition: None,
@@ -38,7 +38,7 @@ impl<'a> Emphasis<'a> {
             lines: Vec::new(),
         };
         new.follow(at);
-        new.add_line(new.rdd.and_then(|rdd| replay.rdd(rdd)).map(|rdd| &rdd.info.site));
+        new.add_line(new.rdd.and_then(|rdd| index.rdd(rdd)).map(|rdd| &rdd.info.site));
         new
     }
 
@@ -49,31 +49,31 @@ impl<'a> Emphasis<'a> {
     }
 
     fn follow(&mut self, at: At) -> Option<()> {
-        let replay = self.replay;
+        let index = self.index;
         match self.subject {
             Subject::Rdd(rdd) => self.rdd = Some(rdd),
             Subject::Partition { rdd, partition } => {
                 (self.rdd, self.partition) = (Some(rdd), Some(partition));
-                let holder = replay.copies_of(BlockId::Rdd { rdd, partition }).find(|copy| copy.life.holds(at));
-                let tasks = &replay.rdd(rdd)?.partitions.get(partition)?.tasks;
-                let task = tasks.iter().rfind(|(event, _)| at.has_seen(*event)).and_then(|(_, id)| replay.task(*id));
+                let holder = index.copies_of(BlockId::Rdd { rdd, partition }).find(|copy| copy.life.holds(at));
+                let tasks = &index.rdd(rdd)?.partitions.get(partition)?.tasks;
+                let task = tasks.iter().rfind(|(event, _)| at.has_seen(*event)).and_then(|(_, id)| index.task(*id));
                 self.node = holder.map(|copy| copy.node).or(task.map(|task| task.info.node));
             }
-            Subject::Job(job) => self.add_line(Some(&replay.job(job)?.info.site)),
+            Subject::Job(job) => self.add_line(Some(&index.job(job)?.info.site)),
             Subject::Stage(stage) => self.stage = Some(stage),
             Subject::Task(task) => {
-                let task = replay.task(task)?;
-                let stage = &replay.stage(task.info.stage)?.info;
+                let task = index.task(task)?;
+                let stage = &index.stage(task.info.stage)?.info;
                 (self.rdd, self.partition) = (Some(stage.rdd), Some(task.info.partition));
                 (self.stage, self.node) = (Some(stage.stage), Some(task.info.node));
-                for step in replay.steps(task).iter().take(64) {
-                    self.add_line(replay.rdd(step.rdd).map(|rdd| &rdd.info.site));
+                for step in index.steps(task).iter().take(64) {
+                    self.add_line(index.rdd(step.rdd).map(|rdd| &rdd.info.site));
                 }
-                self.add_line(Some(&replay.job(stage.job)?.info.site));
+                self.add_line(Some(&index.job(stage.job)?.info.site));
             }
             Subject::Shuffle(shuffle) => {
                 self.shuffle = Some(shuffle);
-                self.add_line(Some(&replay.rdd(replay.shuffle(shuffle)?.child?)?.info.site));
+                self.add_line(Some(&index.rdd(index.shuffle(shuffle)?.child?)?.info.site));
             }
             Subject::Node(node) => self.node = Some(node),
             Subject::Copy { node, data } => {
@@ -88,7 +88,7 @@ impl<'a> Emphasis<'a> {
                     _ => {}
                 }
             }
-            Subject::Line { source, line } => self.lines.push((&replay.run()?.sources.get(source)?.name, line)),
+            Subject::Line { source, line } => self.lines.push((&index.run()?.sources.get(source)?.name, line)),
             Subject::Driver | Subject::Event(_) => {}
         }
         Some(())
@@ -113,13 +113,13 @@ impl<'a> Emphasis<'a> {
 
     pub fn is_partition(&self, rdd: RddId, partition: u32) -> bool {
         match self.subject {
-            Subject::Task(task) => self.replay.task(task).is_some_and(|task| self.touches(task, rdd, Some(partition))),
+            Subject::Task(task) => self.index.task(task).is_some_and(|task| self.touches(task, rdd, Some(partition))),
             _ => (self.rdd, self.partition) == (Some(rdd), Some(partition)),
         }
     }
 
     pub fn covers_partition(&self, rdd: RddId, partition: u32) -> bool {
-        self.is_partition(rdd, partition) || self.replay.rdd(rdd).is_some_and(|rdd| self.is_rdd(rdd))
+        self.is_partition(rdd, partition) || self.index.rdd(rdd).is_some_and(|rdd| self.is_rdd(rdd))
     }
 
     /// Whether it is about so few tasks that each can have a ring.
@@ -128,15 +128,15 @@ impl<'a> Emphasis<'a> {
     }
 
     pub fn covers_task(&self, task: &Task) -> bool {
-        let stage = || self.replay.stage(task.info.stage).map(|stage| &stage.info);
+        let stage = || self.index.stage(task.info.stage).map(|stage| &stage.info);
         match (self.subject, self.rdd, self.shuffle) {
             (Subject::Task(id), ..) => id == task.info.task,
             (Subject::Stage(id), ..) => id == task.info.stage,
             (Subject::Node(id), ..) => id == task.info.node,
             (Subject::Job(id), ..) => stage().is_some_and(|stage| stage.job == id),
             (Subject::Line { .. }, ..) => {
-                let job = stage().and_then(|stage| self.replay.job(stage.job));
-                let mut rdds = self.replay.steps(task).iter().filter_map(|step| self.replay.rdd(step.rdd));
+                let job = stage().and_then(|stage| self.index.job(stage.job));
+                let mut rdds = self.index.steps(task).iter().filter_map(|step| self.index.rdd(step.rdd));
                 job.is_some_and(|job| self.is_at(&job.info.site)) || rdds.any(|rdd| self.is_rdd(rdd))
             }
             (_, Some(rdd), _) => self.touches(task, rdd, self.partition),
@@ -149,7 +149,7 @@ impl<'a> Emphasis<'a> {
     }
 
     fn touches(&self, task: &Task, rdd: RddId, partition: Option<u32>) -> bool {
-        self.replay.steps(task).iter().any(|step| step.rdd == rdd && partition.is_none_or(|p| p == step.partition))
+        self.index.steps(task).iter().any(|step| step.rdd == rdd && partition.is_none_or(|p| p == step.partition))
     }
 }
 
@@ -173,7 +173,7 @@ fn subject_of(event: &EventKind) -> Option<Subject> {
 }
 
 /// The same thing in a compared run, if it has one. Jobs, stages and tasks are each run's own.
-pub(in crate::scene) fn twin(subject: Subject, own: &Replay, other: &Replay) -> Option<Subject> {
+pub(in crate::scene) fn twin(subject: Subject, own: &TraceIndex, other: &TraceIndex) -> Option<Subject> {
     let alike =
         |rdd| Some(&own.rdd(rdd)?.info.site).filter(|&site| other.rdd(rdd).is_some_and(|it| it.info.site == *site));
     match subject {

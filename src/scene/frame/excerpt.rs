@@ -11,10 +11,8 @@ use crate::scene::{
     timeline,
 };
 use crate::{
-    replay::{
-        Activity, Replay, Status,
-        story::{BeatKind, Cue},
-    },
+    captions::{CaptionKind, Cue},
+    index::{Activity, Status, TraceIndex},
     units::{RddId, SimSpan, SimTime},
 };
 
@@ -28,7 +26,7 @@ const CLUSTER: f32 = 260.0;
 
 /// Its parts stand one below another, in this order, each only if it has something to show.
 pub struct Excerpt<'a> {
-    pub replay: &'a Replay,
+    pub index: &'a TraceIndex,
     pub lines: &'a [String],
     /// The lineage of these, ascending.
     pub rdds: &'a [RddId],
@@ -42,7 +40,7 @@ impl Excerpt<'_> {
     pub const PAGE: Size = Size::new(WIDTH * SCALE, PAGE.usual.height * SCALE);
 
     pub fn draw(&self) -> Scene {
-        let (runs, cue) = ([self.replay], self.now());
+        let (runs, cue) = ([self.index], self.now());
         // Just after the tasks of the job before, which end as this one starts.
         let since = self.since.map(|time| time + SimSpan::from_nanos(time.nanos().min(1)));
         let zoom = since.map(|from| (from, from + (cue.time.max(from) - from).max(SimSpan::from_nanos(1000)) * 1.02));
@@ -50,7 +48,7 @@ impl Excerpt<'_> {
         let page = Page { only: Some(self.rdds), ..Page::new(&runs, &cue, framing) };
         let run = Run::new(&page, 0);
 
-        let lanes = self.replay.nodes.values().map(|node| node.lanes.len().max(1)).sum::<usize>() as f32;
+        let lanes = self.index.nodes.values().map(|node| node.lanes.len().max(1)).sum::<usize>() as f32;
         let graph = || {
             let most = LINEAGE[LINEAGE.len() - 1];
             let rows = lineage::rows(&mut canvas(most), &run, rect(0.0, 0.0, WIDTH - 2.0 * MARGIN, most));
@@ -83,13 +81,13 @@ impl Excerpt<'_> {
     }
 
     fn now(&self) -> Cue {
-        let at = self.replay.latest();
+        let at = self.index.latest();
         Cue {
             time: at.time,
             seen: vec![at.seen],
-            beat: 0,
-            beats: 1,
-            kind: BeatKind::Result,
+            position: 0,
+            count: 1,
+            kind: CaptionKind::Result,
             caption: String::new(),
             run: 0,
             focus: None,
@@ -102,11 +100,11 @@ impl Excerpt<'_> {
         use {Entry::*, Status::*};
         match (self.since, self.cluster) {
             (Some(_), _) => {
-                [&Activity::ALL.map(Work)[..], &[Recomputed, Piece(Lost), Piece(Passed), ShuffleFile]].concat()
+                [&Activity::ALL.map(Work)[..], &[Recomputed, Partition(Lost), Partition(Passed), ShuffleFile]].concat()
             }
-            (None, true) => vec![Piece(Memory), Piece(Disk), Piece(Lost), ShuffleFile, Replica],
+            (None, true) => vec![Partition(Memory), Partition(Disk), Partition(Lost), ShuffleFile, Replica],
             (None, false) => {
-                [&[Absent, Passed, Memory, Disk, Lost].map(Piece)[..], &[Recomputed, ShuffleFile]].concat()
+                [&[Absent, Passed, Memory, Disk, Lost].map(Partition)[..], &[Recomputed, ShuffleFile]].concat()
             }
         }
     }

@@ -2,10 +2,8 @@
 
 use crate::scene::{Rect, canvas::Canvas, numbers::counted, run::Run, theme::*};
 use crate::{
-    replay::{
-        Stage, seen,
-        story::{Subject, aftermath},
-    },
+    captions::aftermath,
+    index::{Stage, Subject, seen},
     trace::Health,
     units::three_digits,
 };
@@ -14,17 +12,17 @@ pub(in crate::scene) const HEIGHT: f32 = 32.0;
 
 /// Names a run, and says how far it is or how it ended. Returns the room left on its right.
 pub(in crate::scene) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) -> Rect {
-    let (replay, bold) = (run.replay, canvas.ink(BODY).bold());
-    let name = match replay.label() {
+    let (index, bold) = (run.index, canvas.ink(BODY).bold());
+    let name = match index.label() {
         _ if run.is_ghost => "before the change",
         "lineage" if run.page.runs.len() == 1 => "Spark",
-        _ => replay.name(),
+        _ => index.name(),
     };
     let name = canvas.text(name, Rect { w: area.w.min(360.0), ..area }, bold);
     area.take_left(name + 12.0);
-    if let Some(ending) = replay.ending(run.at) {
+    if let Some(ending) = index.ending(run.at) {
         let (verb, fill) = if ending.is_ok() { ("done in", canvas.palette.ink) } else { ("failed at", LOST) };
-        let chip = canvas.chip(&[format!("{verb} {}", replay.end())], area, bold.colored(fill.ink()), fill);
+        let chip = canvas.chip(&[format!("{verb} {}", index.end())], area, bold.colored(fill.ink()), fill);
         area.take_left(chip.map_or(0.0, |chip| chip.w + 12.0));
     }
     let facts = facts(run);
@@ -36,37 +34,37 @@ pub(in crate::scene) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) -> 
 
 /// The most telling first.
 fn facts(run: &Run) -> Vec<String> {
-    let (replay, at, mut facts) = (run.replay, run.at, Vec::new());
-    let mixed = run.page.runs.iter().any(|other| other.basis() != replay.basis());
-    facts.extend(mixed.then(|| replay.basis().to_owned()));
-    match replay.ending(at) {
-        None if replay.is_cut_short(at) => facts.push(format!("its log stops at {}", replay.end())),
+    let (index, at, mut facts) = (run.index, run.at, Vec::new());
+    let mixed = run.page.runs.iter().any(|other| other.basis() != index.basis());
+    facts.extend(mixed.then(|| index.basis().to_owned()));
+    match index.ending(at) {
+        None if index.is_cut_short(at) => facts.push(format!("its log stops at {}", index.end())),
         Some(Ok(())) if run.page.runs.len() == 2 && !mixed => {
             let finished = run.page.runs.iter().filter(|other| other.ending(other.at(at.time)) == Some(Ok(())));
-            let ratio = finished.map(|other| other.end().seconds() / replay.end().seconds()).fold(1.0, f64::max);
+            let ratio = finished.map(|other| other.end().seconds() / index.end().seconds()).fold(1.0, f64::max);
             facts.extend((ratio.is_finite() && ratio >= 1.05).then(|| format!("{}× faster", three_digits(ratio))));
         }
         Some(_) => {}
-        None if replay.jobs_so_far(at).is_empty() => facts.push("nothing has run: no action yet".into()),
+        None if index.jobs_so_far(at).is_empty() => facts.push("nothing has run: no action yet".into()),
         None => {
-            let last = replay.iterations.last().map_or(0, |(_, iteration)| *iteration);
-            facts.extend(replay.iteration(at).map(|iteration| format!("iteration {iteration} of {last}")));
-            let latest = replay.tasks[..replay.tasks.partition_point(|_, task| task.life.started(at))].last();
-            let computes = latest.and_then(|(_, task)| replay.stage(task.info.stage)).is_some_and(Stage::computes);
-            facts.extend((replay.strategy().is_hadoop() && !computes).then(|| "waiting for a job to start".into()));
+            let last = index.iterations.last().map_or(0, |(_, iteration)| *iteration);
+            facts.extend(index.iteration(at).map(|iteration| format!("iteration {iteration} of {last}")));
+            let latest = index.tasks[..index.tasks.partition_point(|_, task| task.life.started(at))].last();
+            let computes = latest.and_then(|(_, task)| index.stage(task.info.stage)).is_some_and(Stage::computes);
+            facts.extend((index.strategy().is_hadoop() && !computes).then(|| "waiting for a job to start".into()));
         }
     }
-    let mut up = replay.nodes.values().filter(|node| node.health(at) == Health::Up);
+    let mut up = index.nodes.values().filter(|node| node.health(at) == Health::Up);
     facts.extend(up.find_map(|node| Some(format!("n{} is {}", node.info.node, run.trouble(node)?))));
-    let recomputed = replay.counts.at(at).recomputed;
+    let recomputed = index.counts.at(at).recomputed;
     facts.extend((recomputed > 0).then(|| format!("{} recomputed", counted(recomputed, "task"))));
     facts
 }
 
 /// The latest fault and what it destroyed, for a view that has no machines to show it on. Returns whether there is one.
 pub(in crate::scene) fn draw_fault(canvas: &mut Canvas, run: &Run, mut area: Rect) -> bool {
-    let Some(&fault) = seen(&run.replay.faults, run.at, |fault| fault.event).last() else { return false };
-    let (mark, wordings) = (area.take_left(BODY + GAP), aftermath(run.replay, fault, run.at));
+    let Some(&fault) = seen(&run.index.faults, run.at, |fault| fault.event).last() else { return false };
+    let (mark, wordings) = (area.take_left(BODY + GAP), aftermath(run.index, fault, run.at));
     if let Some(words) = wordings.iter().find_map(|words| canvas.sized(&[words], area, canvas.ink(BODY))) {
         canvas.lost(Rect::around(mark.center().moved(-GAP / 2.0, 0.0), LINE, LINE));
         run.target(canvas, mark.union(words), Subject::Event(fault.event), wordings[0].clone());

@@ -4,7 +4,9 @@ use std::{fmt, str::FromStr};
 
 use crate::scene::{Camera, Size, Theme};
 use crate::{
-    replay::{Replay, Selection, report::Bill, story::Cue},
+    captions::Cue,
+    index::{Selection, TraceIndex},
+    report::CostReport,
     units::{RddId, SimTime},
 };
 
@@ -134,11 +136,11 @@ impl From<View> for Framing {
 /// The same page always gives the same scene.
 #[derive(Clone)]
 pub struct Page<'a> {
-    pub runs: &'a [&'a Replay],
+    pub runs: &'a [&'a TraceIndex],
     /// For each run, the run that it was before the last change. It may be shorter than `runs`.
-    pub ghosts: &'a [Option<&'a Replay>],
-    /// For each run, its bill, which the compare view charts. It may be empty.
-    pub bills: &'a [Bill],
+    pub ghosts: &'a [Option<&'a TraceIndex>],
+    /// For each run, its cost report, which the compare view charts. It may be empty.
+    pub costs: &'a [CostReport],
     pub cue: &'a Cue,
     pub framing: Framing,
     /// Keeps the lineage to these RDDs, in ascending order.
@@ -146,7 +148,7 @@ pub struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    pub fn new(runs: &'a [&'a Replay], cue: &'a Cue, framing: impl Into<Framing>) -> Self {
-        Self { runs, ghosts: &[], bills: &[], cue, framing: framing.into(), only: None }
+    pub fn new(runs: &'a [&'a TraceIndex], cue: &'a Cue, framing: impl Into<Framing>) -> Self {
+        Self { runs, ghosts: &[], costs: &[], cue, framing: framing.into(), only: None }
     }
 }

@@ -9,10 +9,8 @@ use crate::scene::{
     theme::*,
 };
 use crate::{
-    replay::{
-        At, Life, Load, Node, Replay, Selection, Task, seen,
-        story::{BeatKind, Subject},
-    },
+    captions::CaptionKind,
+    index::{At, Life, Load, Node, Selection, Subject, Task, TraceIndex, seen},
     trace::{BlockId, CallSite, Health, Phase},
     units::{RddId, TaskId, three_digits},
 };
@@ -24,35 +22,35 @@ const WATCHED_TRANSFERS: usize = 2048;
 
 pub(in crate::scene) struct Run<'a> {
     pub page: &'a Page<'a>,
-    pub index: usize,
-    pub replay: &'a Replay,
+    pub position: usize,
+    pub index: &'a TraceIndex,
     pub at: At,
     pub selected: Option<Emphasis<'a>>,
     pub hovered: Option<Emphasis<'a>>,
     /// What the caption is about, while nothing is selected.
     pub captioned: Option<Emphasis<'a>>,
-    /// It is what the run at `index` was before the last change, so nothing of it can be selected.
+    /// It is what the run at `position` was before the last change, so nothing of it can be selected.
     pub is_ghost: bool,
     loads: OnceCell<Vec<Load>>,
     running: OnceCell<(Vec<TaskId>, usize)>,
 }
 
 impl<'a> Run<'a> {
-    pub fn new(page: &'a Page<'a>, index: usize) -> Self {
-        let (replay, cue) = (page.runs[index], page.cue);
-        let by_time = replay.at(cue.time);
-        let at = At { seen: cue.seen.get(index).map_or(by_time.seen, |&seen| seen.min(by_time.seen)), ..by_time };
+    pub fn new(page: &'a Page<'a>, position: usize) -> Self {
+        let (index, cue) = (page.runs[position], page.cue);
+        let by_time = index.at(cue.time);
+        let at = At { seen: cue.seen.get(position).map_or(by_time.seen, |&seen| seen.min(by_time.seen)), ..by_time };
         let emphasis = |selection: Option<Selection>| {
             let Selection { run, subject } = selection?;
-            let subject = if run == index { subject } else { twin(subject, page.runs.get(run)?, replay)? };
-            Some(Emphasis::new(replay, subject, at))
+            let subject = if run == position { subject } else { twin(subject, page.runs.get(run)?, index)? };
+            Some(Emphasis::new(index, subject, at))
         };
-        let focus = cue.focus.filter(|_| cue.run == index && page.framing.selection.is_none());
-        let captioned = focus.map(|subject| Emphasis::new(replay, subject, at).alone());
+        let focus = cue.focus.filter(|_| cue.run == position && page.framing.selection.is_none());
+        let captioned = focus.map(|subject| Emphasis::new(index, subject, at).alone());
         Self {
             page,
+            position,
             index,
-            replay,
             at,
             selected: emphasis(page.framing.selection),
             hovered: emphasis(page.framing.hover),
@@ -63,21 +61,21 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub fn ghost(&self) -> Option<&'a Replay> {
-        self.page.ghosts.get(self.index).copied().flatten()
+    pub fn ghost(&self) -> Option<&'a TraceIndex> {
+        self.page.ghosts.get(self.position).copied().flatten()
     }
 
     /// Its ghost on the same clock, and at its end once this run has ended.
     pub fn as_it_was(&self) -> Option<Self> {
-        let replay = self.ghost()?;
-        let at = if self.replay.ending(self.at).is_some() { replay.latest() } else { replay.at(self.at.time) };
-        let fresh = Self::new(self.page, self.index);
-        Some(Self { replay, at, selected: None, hovered: None, captioned: None, is_ghost: true, ..fresh })
+        let index = self.ghost()?;
+        let at = if self.index.ending(self.at).is_some() { index.latest() } else { index.at(self.at.time) };
+        let fresh = Self::new(self.page, self.position);
+        Some(Self { index, at, selected: None, hovered: None, captioned: None, is_ghost: true, ..fresh })
     }
 
     /// Whether the caption is of this kind and about this run.
-    pub fn tells(&self, kind: BeatKind) -> bool {
-        self.page.cue.kind == kind && self.page.cue.run == self.index
+    pub fn tells(&self, kind: CaptionKind) -> bool {
+        self.page.cue.kind == kind && self.page.cue.run == self.position
     }
 
     /// The selection, or else what the caption is about.
@@ -103,7 +101,7 @@ impl<'a> Run<'a> {
 
     pub fn target(&self, canvas: &mut Canvas, area: Rect, subject: Subject, label: String) {
         if !self.is_ghost {
-            canvas.target(area, Selection { run: self.index, subject }, label);
+            canvas.target(area, Selection { run: self.position, subject }, label);
         }
     }
 
@@ -115,36 +113,36 @@ impl<'a> Run<'a> {
     /// How many trips of so many screen seconds the `nth` traveller has made, and how far it is on the next.
     pub fn lap(&self, seconds: f64, nth: usize) -> (u32, f32) {
         let cue = self.page.cue;
-        let still = self.page.framing.reduced_motion || cue.kind == BeatKind::Repeat;
+        let still = self.page.framing.reduced_motion || cue.kind == CaptionKind::Repeat;
         let trips = if still { 0.5 } else { cue.elapsed / seconds + nth as f64 * 0.382 };
         (trips as u32, trips.fract() as f32)
     }
 
     /// In the order of the nodes.
     pub fn loads(&self) -> &[Load] {
-        self.loads.get_or_init(|| self.replay.loads(self.at))
+        self.loads.get_or_init(|| self.index.loads(self.at))
     }
 
     /// The running tasks of every so many busy nodes, and how many that is. On a small cluster it is all of them.
     pub fn running(&self) -> (Vec<&'a Task>, usize) {
-        let (replay, at) = (self.replay, self.at);
+        let (index, at) = (self.index, self.at);
         let (tasks, stride) = self.running.get_or_init(|| {
-            let loads = replay.nodes.values().zip(self.loads()).map(|(node, load)| (node, load.busy() as usize));
+            let loads = index.nodes.values().zip(self.loads()).map(|(node, load)| (node, load.busy() as usize));
             let busy: Vec<_> = loads.filter(|(_, tasks)| *tasks > 0).collect();
             let stride =
                 busy.iter().map(|(_, tasks)| tasks).sum::<usize>().div_ceil(WATCHED_TASKS).clamp(1, busy.len().max(1));
-            let watched = busy.iter().step_by(stride).flat_map(|(node, _)| replay.running(node, at));
+            let watched = busy.iter().step_by(stride).flat_map(|(node, _)| index.running(node, at));
             (watched.map(|(_, task)| task.info.task).collect(), stride)
         });
-        (tasks.iter().filter_map(|id| replay.task(*id)).collect(), *stride)
+        (tasks.iter().filter_map(|id| index.task(*id)).collect(), *stride)
     }
 
     /// The phases and the background transfers that move data now, each with how many like it it stands for.
     pub fn movements(&self) -> Vec<(Life, usize)> {
         let (tasks, stride) = self.running();
-        let (replay, at) = (self.replay, self.at);
+        let (index, at) = (self.index, self.at);
         // While the caption tells of a shuffle or of replicas, those flows stay in sight until their task ends.
-        let told = [(BeatKind::Shuffle, Phase::Fetch), (BeatKind::Replication, Phase::Write)]
+        let told = [(CaptionKind::Shuffle, Phase::Fetch), (CaptionKind::Replication, Phase::Write)]
             .into_iter()
             .find(|(kind, _)| self.tells(*kind));
         let lingering = |task: &Task| {
@@ -153,13 +151,13 @@ impl<'a> Run<'a> {
                 .last()
         };
         let phases = tasks.iter().filter_map(|task| lingering(task).or(task.phase_at(at))).map(|(_, life)| life);
-        let begun = seen(&replay.transfers, at, |life| life.start.event);
+        let begun = seen(&index.transfers, at, |life| life.start.event);
         let transfers = begun.iter().rev().take(WATCHED_TRANSFERS).copied().filter(|life| life.holds(at));
         phases.map(|life| (life, stride)).chain(transfers.map(|life| (life, 1))).collect()
     }
 
     pub fn rdd_name(&self, rdd: RddId) -> &'a str {
-        self.replay.rdd(rdd).map_or("an RDD", |rdd| rdd.name())
+        self.index.rdd(rdd).map_or("an RDD", |rdd| rdd.name())
     }
 
     pub fn data_name(&self, data: BlockId) -> String {
@@ -185,7 +183,7 @@ impl<'a> Run<'a> {
 
     /// The text of a line of the program.
     pub fn source_line(&self, site: &CallSite) -> Option<(Subject, &'a str)> {
-        let sources = &self.replay.run()?.sources;
+        let sources = &self.index.run()?.sources;
         let source = sources.iter().position(|source| *source.name == *site.file)?;
         let text = sources[source].text.lines().nth(site.line.checked_sub(1)? as usize)?;
         Some((Subject::Line { source, line: site.line }, text.trim()))
@@ -193,8 +191,8 @@ impl<'a> Run<'a> {
 
     /// Where the program is: at the running action, or else at its last action or transformation.
     pub fn current_site(&self) -> Option<&'a CallSite> {
-        let job = self.replay.jobs_so_far(self.at).last().map(|(_, job)| (job.life.start, &job.info.site));
-        let rdd = self.replay.rdds_so_far(self.at).last().map(|(_, rdd)| (rdd.defined, &rdd.info.site));
+        let job = self.index.jobs_so_far(self.at).last().map(|(_, job)| (job.life.start, &job.info.site));
+        let rdd = self.index.rdds_so_far(self.at).last().map(|(_, rdd)| (rdd.defined, &rdd.info.site));
         job.into_iter().chain(rdd).max_by_key(|(stamp, _)| *stamp).map(|(_, site)| site)
     }
 

@@ -6,7 +6,7 @@ use super::{
     walk::{Ending, Walk},
 };
 use crate::{
-    replay::{PieceState, Pieces, Rdd, Status, story::Subject},
+    index::{PartitionState, Partitions, Rdd, Status, Subject},
     scene::{
         Rect, Stroke,
         canvas::Canvas,
@@ -30,7 +30,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
     let cells: usize = diagram.spots.iter().flatten().filter_map(|spot| spot.cells).map(|grid| grid.rows).sum();
     for (index, item, spot) in diagram.drawn() {
         let (rdd, palette) = (item.rdd, canvas.palette);
-        let marked = rdd.level.at(run.at).is_some() && !run.replay.strategy().is_hadoop();
+        let marked = rdd.level.at(run.at).is_some() && !run.index.strategy().is_hadoop();
         let edge = if marked {
             Stroke::new(RING, MEMORY)
         } else {
@@ -105,7 +105,7 @@ fn records_in_words(records: u64) -> String {
 }
 
 /// Pieces too many for a cell each, in proportion. A state that any is in stays visible.
-pub(in crate::scene) fn draw_strip(canvas: &mut Canvas, run: &Run, pieces: &Pieces, count: u32, mut area: Rect) {
+pub(in crate::scene) fn draw_strip(canvas: &mut Canvas, run: &Run, pieces: &Partitions, count: u32, mut area: Rect) {
     let tally = pieces.tally.at(run.at);
     let states = Status::ALL.into_iter().flat_map(|status| [false, true].map(|rebuilt| (status, rebuilt)));
     let mut parts: Vec<_> = states.map(|(status, rebuilt)| (status, rebuilt, tally.exactly(status, rebuilt))).collect();
@@ -125,7 +125,7 @@ pub(in crate::scene) fn draw_strip(canvas: &mut Canvas, run: &Run, pieces: &Piec
         let roomy = part.h >= LINE && part.w >= style.width(&wordings[1]) + LINE;
         let cued = roomy && (rebuilt || matches!(status, Status::Memory | Status::Lost));
         let cue = if cued { words.take_left(SMALL) } else { part };
-        let fill = canvas.piece(part, cue, PieceState { status, rebuilt, computed: 0 }, false);
+        let fill = canvas.piece(part, cue, PartitionState { status, rebuilt, computed: 0 }, false);
         canvas.label(&wordings[..if roomy { 2 } else { 0 }], words.inset(2.0, 0.0), style.colored(fill.ink()));
     }
 }
@@ -194,9 +194,9 @@ fn notes(run: &Run, item: &Item, ending: Option<Ending>) -> Vec<(Vec<String>, bo
         let full = reliable.then(|| "replicated checkpoint".to_owned());
         notes.push((full.into_iter().chain([kind.into()]).collect(), true));
     }
-    if rdd.level.at(run.at).is_some() && !run.replay.knows_blocks() {
+    if rdd.level.at(run.at).is_some() && !run.index.knows_blocks() {
         notes.push((vec!["cache unknown".into(), "cache?".into()], false));
-    } else if rdd.level.at(run.at).is_some() && !run.replay.strategy().is_hadoop() {
+    } else if rdd.level.at(run.at).is_some() && !run.index.strategy().is_hadoop() {
         let stored = grouped(rdd.cached.at(run.at));
         let local = rdd.level.at(run.at).is_some_and(|level| !level.memory);
         let place = if local { "on local disk" } else { "stored" };
@@ -204,7 +204,7 @@ fn notes(run: &Run, item: &Item, ending: Option<Ending>) -> Vec<(Vec<String>, bo
     }
     let placed = |parent: &ParentInfo| {
         matches!(parent.edge, Edge::Narrow(_))
-            && run.replay.rdd(parent.rdd).is_some_and(|it| it.info.partitioner.is_some())
+            && run.index.rdd(parent.rdd).is_some_and(|it| it.info.partitioner.is_some())
     };
     match &rdd.info.partitioner {
         Some(kind) => notes.push((vec![format!("{kind} partitioner"), format!("by {kind}")], false)),

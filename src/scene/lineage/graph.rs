@@ -1,7 +1,7 @@
 //! The lineage as it is drawn: loops folded, and minor steps merged into the RDDs that they lead to.
 
 use crate::{
-    replay::{Rdd, Shuffle, Status},
+    index::{Rdd, Shuffle, Status},
     scene::{canvas::Canvas, run::Run},
     trace::{Edge, Narrow},
     units::{RddId, StageId},
@@ -83,23 +83,23 @@ struct Builder<'a, 'r> {
 impl<'a> Graph<'a> {
     /// `scroll` moves the current step.
     pub fn new(canvas: &mut Canvas, run: &Run<'a>, detail: Detail, scroll: i32) -> Self {
-        let (replay, at) = (run.replay, run.at);
+        let (index, at) = (run.index, run.at);
         let mut builder = Builder { run, first_step: 0, hidden: Vec::new() };
-        let last = run.page.only.and_then(|only| replay.rdd(*only.last()?));
+        let last = run.page.only.and_then(|only| index.rdd(*only.last()?));
         let current = last.or_else(|| current_rdd(run)).map_or(0, |rdd| builder.step(rdd));
-        let steps = if run.page.framing.unfolded { replay.rdds.len() } else { replay.folds.len() };
+        let steps = if run.page.framing.unfolded { index.rdds.len() } else { index.folds.len() };
         let current = canvas.scrolled(current, scroll, steps, 1);
         builder.first_step = current.saturating_sub(NEIGHBOURS).min(steps.saturating_sub(2 * NEIGHBOURS));
 
         let mut items = Vec::new();
         for step in (builder.first_step..steps).take(2 * NEIGHBOURS) {
             let members = builder.members(step);
-            let first = &replay.rdds[&members[0]];
+            let first = &index.rdds[&members[0]];
             let hidden = (step + 1) % LONGEST_MERGE != 0 && builder.hides(first, detail);
             builder.hidden.push(hidden);
             let wanted = |only: &[RddId]| only.iter().any(|id| members.binary_search(id).is_ok());
             if !hidden && run.page.only.is_none_or(wanted) {
-                let rounds = members.partition_point(|id| at.has_seen(replay.rdds[id].defined.event));
+                let rounds = members.partition_point(|id| at.has_seen(index.rdds[id].defined.event));
                 let (rdd, loops) = (builder.shown(step), members.len() > 1);
                 let merged = builder.merged(rdd);
                 let holds = |step: &&&Rdd| {
@@ -116,11 +116,11 @@ impl<'a> Graph<'a> {
             let cut = items[link.to].rdd.cut.is_some() && !items[link.to].loops;
             items[link.to].cuts = items[link.to].cuts.max(items[link.from].cuts + usize::from(cut));
         }
-        for index in (0..items.len()).rev() {
-            let mut children = links.iter().filter(|link| link.from == index).map(|link| &items[link.to]).peekable();
+        for position in (0..items.len()).rev() {
+            let mut children = links.iter().filter(|link| link.from == position).map(|link| &items[link.to]).peekable();
             let used = children.peek().is_some();
-            items[index].forgotten =
-                used && children.all(|child| child.forgotten || child.rdd.is_cut(at)) && !items[index].loops;
+            items[position].forgotten =
+                used && children.all(|child| child.forgotten || child.rdd.is_cut(at)) && !items[position].loops;
         }
         let current = items.iter().position(|item| item.step >= current).unwrap_or(items.len().saturating_sub(1));
         Self { items, links, current }
@@ -128,49 +128,49 @@ impl<'a> Graph<'a> {
 }
 
 fn current_rdd<'a>(run: &Run<'a>) -> Option<&'a Rdd> {
-    let (replay, at) = (run.replay, run.at);
-    let defined = replay.rdds_so_far(at).last().map(|(_, rdd)| (rdd.defined.event, rdd));
-    let started = replay.active_stage.until(at).last();
-    let working = started.and_then(|(event, stage)| Some((*event, replay.rdd(replay.stage(*stage)?.info.rdd)?)));
+    let (index, at) = (run.index, run.at);
+    let defined = index.rdds_so_far(at).last().map(|(_, rdd)| (rdd.defined.event, rdd));
+    let started = index.active_stage.until(at).last();
+    let working = started.and_then(|(event, stage)| Some((*event, index.rdd(index.stage(*stage)?.info.rdd)?)));
     defined.into_iter().chain(working).max_by_key(|(event, _)| *event).map(|(_, rdd)| rdd)
 }
 
 impl<'a> Builder<'a, '_> {
     fn step(&self, rdd: &Rdd) -> usize {
         if self.run.page.framing.unfolded {
-            self.run.replay.rdds.get_index_of(&rdd.info.rdd).unwrap_or(0)
+            self.run.index.rdds.get_index_of(&rdd.info.rdd).unwrap_or(0)
         } else {
             rdd.fold
         }
     }
 
     fn members(&self, step: usize) -> &'a [RddId] {
-        let replay = self.run.replay;
+        let index = self.run.index;
         if self.run.page.framing.unfolded {
-            std::slice::from_ref(&replay.rdds[step].info.rdd)
+            std::slice::from_ref(&index.rdds[step].info.rdd)
         } else {
-            &replay.folds[step].members
+            &index.folds[step].members
         }
     }
 
     /// The round that was selected, or else the one that ran last.
     fn shown(&self, step: usize) -> &'a Rdd {
-        let (replay, members) = (self.run.replay, self.members(step));
+        let (index, members) = (self.run.index, self.members(step));
         let selected =
             self.run.leading().and_then(|leading| leading.rdd).filter(|id| members.binary_search(id).is_ok());
-        let active = || replay.folds.get(step).filter(|_| members.len() > 1)?.active.get(self.run.at);
-        &replay.rdds[&selected.or_else(active).unwrap_or(members[0])]
+        let active = || index.folds.get(step).filter(|_| members.len() > 1)?.active.get(self.run.at);
+        &index.rdds[&selected.or_else(active).unwrap_or(members[0])]
     }
 
     fn is_hidden(&self, rdd: &Rdd) -> bool {
-        self.step(rdd).checked_sub(self.first_step).and_then(|index| self.hidden.get(index)) == Some(&true)
+        self.step(rdd).checked_sub(self.first_step).and_then(|position| self.hidden.get(position)) == Some(&true)
     }
 
     fn hides(&self, rdd: &'a Rdd, detail: Detail) -> bool {
         let (info, inputs) = (&rdd.info, self.inputs(rdd, 0));
-        let kept = rdd.level.until(self.run.replay.latest()).iter().any(|(_, level)| level.is_some());
+        let kept = rdd.level.until(self.run.index.latest()).iter().any(|(_, level)| level.is_some());
         let alone_in_stage = !rdd.shuffles.is_empty() && inputs.iter().all(|(_, way)| matches!(way, Passage::Wide(..)));
-        let shuffled = rdd.shuffles.iter().any(|id| self.run.replay.shuffles[id].child.is_some());
+        let shuffled = rdd.shuffles.iter().any(|id| self.run.index.shuffles[id].child.is_some());
         let minor = match detail {
             Detail::Written => false,
             Detail::Named => info.name.is_none(),
@@ -182,12 +182,12 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn inputs(&self, rdd: &'a Rdd, depth: usize) -> Vec<Input<'a>> {
-        let replay = self.run.replay;
+        let index = self.run.index;
         let mut inputs = Vec::new();
         for info in rdd.info.parents.iter().rev().take(MOST_INPUTS).rev() {
-            let parent = &replay.rdds[&info.rdd];
+            let parent = &index.rdds[&info.rdd];
             let passage = match &info.edge {
-                Edge::Wide { shuffle, .. } => Passage::Wide(&replay.shuffles[shuffle], Some(0)),
+                Edge::Wide { shuffle, .. } => Passage::Wide(&index.shuffles[shuffle], Some(0)),
                 Edge::Narrow(narrow) => {
                     let forwarded = self.forwarding(parent, rdd).map(|shuffle| Passage::Wide(shuffle, Some(0)));
                     forwarded.unwrap_or(Passage::Narrow(Some(narrow)))
@@ -205,7 +205,7 @@ impl<'a> Builder<'a, '_> {
 
     /// Hadoop shuffles even the narrow inputs of a join.
     fn forwarding(&self, parent: &Rdd, child: &Rdd) -> Option<&'a Shuffle> {
-        let shuffles = parent.shuffles.iter().map(|id| &self.run.replay.shuffles[id]);
+        let shuffles = parent.shuffles.iter().map(|id| &self.run.index.shuffles[id]);
         let mut unnamed = shuffles.filter(|shuffle| shuffle.child.is_none() && child.info.parents.len() > 1);
         let first = unnamed.next()?;
         Some(unnamed.rfind(|shuffle| shuffle.outputs.tally.get(self.run.at).is_some()).unwrap_or(first))
@@ -215,7 +215,7 @@ impl<'a> Builder<'a, '_> {
         let hidden_parent = |rdd: &&'a Rdd| {
             let narrow = rdd.info.parents.iter().filter(|parent| matches!(parent.edge, Edge::Narrow(_)));
             narrow
-                .map(|parent| &self.run.replay.rdds[&parent.rdd])
+                .map(|parent| &self.run.index.rdds[&parent.rdd])
                 .find(|parent| self.is_hidden(parent) && parent.shuffles.is_empty())
         };
         let mut steps: Vec<_> = std::iter::successors(Some(rdd), hidden_parent).collect();
@@ -227,7 +227,7 @@ impl<'a> Builder<'a, '_> {
         let mut links: Vec<Link> = Vec::new();
         for (to, item) in items.iter().enumerate() {
             // The first round shows how the loop is entered, and the second how it closes.
-            let rounds = self.members(item.step).iter().take(2).map(|id| &self.run.replay.rdds[id]);
+            let rounds = self.members(item.step).iter().take(2).map(|id| &self.run.index.rdds[id]);
             for (nth, round) in [item.rdd].into_iter().chain(rounds).enumerate() {
                 for (parent, passage) in self.inputs(round, 0) {
                     let Ok(from) = items.binary_search_by_key(&self.step(parent), |item| item.step) else { continue };
@@ -245,14 +245,14 @@ impl<'a> Builder<'a, '_> {
 
     /// In a loop, the shuffle that is being written, unless the one being read has lost something.
     fn current_round(&self, passage: Passage<'a>) -> Passage<'a> {
-        let (Passage::Wide(read, first), replay) = (passage, self.run.replay) else { return passage };
-        let Some(parent) = replay.rdd(read.parent) else { return passage };
-        let (writer, nth) = (self.shown(self.step(parent)), |id| std::ptr::eq(&replay.shuffles[id], read));
+        let (Passage::Wide(read, first), index) = (passage, self.run.index) else { return passage };
+        let Some(parent) = index.rdd(read.parent) else { return passage };
+        let (writer, nth) = (self.shown(self.step(parent)), |id| std::ptr::eq(&index.shuffles[id], read));
         let written = parent.shuffles.iter().position(nth).and_then(|nth| writer.shuffles.get(nth));
         let intact = read.outputs.tally.at(self.run.at).of(Status::Lost) == 0;
         written
             .filter(|_| intact)
-            .map_or(passage, |id| Passage::Wide(&replay.shuffles[id], first.filter(|&first| first == 0 || nth(id))))
+            .map_or(passage, |id| Passage::Wide(&index.shuffles[id], first.filter(|&first| first == 0 || nth(id))))
     }
 }
 

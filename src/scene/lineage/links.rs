@@ -7,10 +7,8 @@ use super::{
     walk::{Set, Walk},
 };
 use crate::{
-    replay::{
-        Shuffle, Status,
-        story::{BeatKind, Subject},
-    },
+    captions::CaptionKind,
+    index::{Shuffle, Status, Subject},
     scene::{
         Curve, Point, Rect, Stroke,
         canvas::{Canvas, rounded},
@@ -44,7 +42,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
         match link.passage {
             Passage::Narrow(_) => drawing.narrow(canvas),
             Passage::Wide(shuffle, first) => {
-                let fold = run.replay.rdd(shuffle.parent).map(|rdd| rdd.fold);
+                let fold = run.index.rdd(shuffle.parent).map(|rdd| rdd.fold);
                 drawing.wide(
                     canvas,
                     shuffle,
@@ -62,16 +60,16 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram, walk: &Wal
 
 /// The shuffles that are being fetched, or that the caption tells of, each with the fold that writes it.
 fn fetched_folds(run: &Run) -> Vec<(usize, ShuffleId)> {
-    let (replay, (tasks, _)) = (run.replay, run.running());
+    let (index, (tasks, _)) = (run.index, run.running());
     let fetches =
         tasks.iter().filter_map(|task| task.phase_at(run.at)).filter(|(phase, _)| phase.phase == Phase::Fetch);
-    let ends = fetches.map(|(phase, _)| replay.flows(phase.start)).flat_map(|flows| [flows.first(), flows.last()]);
+    let ends = fetches.map(|(phase, _)| index.flows(phase.start)).flat_map(|flows| [flows.first(), flows.last()]);
     let mut shuffles: Vec<_> =
         ends.flatten().filter_map(|flow| if let BlockId::Buckets(id) = flow.data { Some(id) } else { None }).collect();
-    shuffles.extend(run.captioned.as_ref().and_then(|it| it.shuffle).filter(|_| run.tells(BeatKind::Shuffle)));
+    shuffles.extend(run.captioned.as_ref().and_then(|it| it.shuffle).filter(|_| run.tells(CaptionKind::Shuffle)));
     shuffles.sort();
     shuffles.dedup();
-    shuffles.into_iter().filter_map(|id| Some((replay.rdd(replay.shuffle(id)?.parent)?.fold, id))).collect()
+    shuffles.into_iter().filter_map(|id| Some((index.rdd(index.shuffle(id)?.parent)?.fold, id))).collect()
 }
 
 struct Drawing<'d> {
@@ -119,7 +117,7 @@ impl Drawing<'_> {
     }
 
     fn wide(&self, canvas: &mut Canvas, shuffle: &Shuffle, first: Option<u32>, fetched: bool) {
-        let (body, replay, at) = (self.from.body, self.run.replay, self.run.at);
+        let (body, index, at) = (self.from.body, self.run.index, self.run.at);
         let files = rect(body.right() + 5.0, body.y + 2.0, self.diagram.measures.files, body.h - 4.0);
         let [maps, reducers] = self.counts();
         let color = if fetched { NETWORK } else { self.stroke(canvas, false).color };
@@ -150,7 +148,7 @@ impl Drawing<'_> {
             let placed = self.diagram.graph.items[self.link.from].rdd.info.partitioner.is_some();
             let first = first.filter(|_| !placed && few && self.from.stack().is_some() && self.to.stack().is_some());
             for (map, from) in (0..).zip(ends(self.from, maps, left)) {
-                let dealt = first.and_then(|first| replay.bucketing(shuffle.id, first.saturating_add(map), at));
+                let dealt = first.and_then(|first| index.bucketing(shuffle.id, first.saturating_add(map), at));
                 let ends = ends(self.to, reducers, right).into_iter().enumerate();
                 for (reducer, to) in ends.filter(|(nth, _)| !dealt.is_some_and(|it| sends_nothing(it, *nth as u32))) {
                     let walked = few && self.walked.has(reducer as u32);
@@ -179,7 +177,7 @@ impl Drawing<'_> {
 
     fn draw_files(&self, canvas: &mut Canvas, shuffle: &Shuffle, first: Option<u32>, area: Rect) {
         let (run, [drawn, _]) = (self.run, self.counts());
-        let all = run.replay.rdd(shuffle.parent).map_or(0, |rdd| rdd.info.partitions);
+        let all = run.index.rdd(shuffle.parent).map_or(0, |rdd| rdd.info.partitions);
         let (first, maps) = first.map_or((0, all), |first| (first, drawn.min(all.saturating_sub(first))));
         let tally = shuffle.outputs.tally.at(run.at);
         if tally.of(Status::Disk) + tally.of(Status::Lost) == 0 {

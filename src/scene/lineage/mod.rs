@@ -16,7 +16,7 @@ use diagram::Diagram;
 use super::{Rect, canvas::Canvas, code, rect, run::Run, theme::*};
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, area: Rect) {
-    if run.replay.rdds_so_far(run.at).is_empty() {
+    if run.index.rdds_so_far(run.at).is_empty() {
         return canvas.note("The program has made no RDD yet.", area);
     }
     let diagram = Diagram::new(canvas, run, area);

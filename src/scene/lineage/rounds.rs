@@ -1,7 +1,7 @@
 //! What a folded loop hides: how deep its lineage has grown in each iteration, and what a loss would then cost.
 
 use crate::{
-    replay::{Replay, Round},
+    index::{Round, TraceIndex},
     scene::{
         Rect, Size,
         canvas::Canvas,
@@ -17,15 +17,15 @@ const MOST_BARS: usize = 24;
 /// Whether the run has a loop that builds on its own results.
 pub(super) fn grow(run: &Run) -> bool {
     let deeper = |pair: &[Round]| pair[1].depth > pair[0].depth;
-    run.replay.rounds().len() >= 3 && run.replay.rounds().windows(2).take(MOST_BARS).any(deeper)
+    run.index.rounds().len() >= 3 && run.index.rounds().windows(2).take(MOST_BARS).any(deeper)
 }
 
-fn sampled(replay: &Replay) -> impl Iterator<Item = &Round> {
-    replay.rounds().iter().rev().step_by(replay.rounds().len().div_ceil(MOST_BARS).max(1)).rev()
+fn sampled(index: &TraceIndex) -> impl Iterator<Item = &Round> {
+    index.rounds().iter().rev().step_by(index.rounds().len().div_ceil(MOST_BARS).max(1)).rev()
 }
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
-    let rounds = Vec::from_iter(sampled(run.replay));
+    let rounds = Vec::from_iter(sampled(run.index));
     let moral = match rounds.windows(2).all(|pair| pair[1].depth > pair[0].depth) {
         true => {
             "Caching cuts no lineage. Spark packs all of it into each task, so tasks grow every round, and a \
@@ -43,7 +43,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) {
             series: vec![Series { values: rounds.iter().map(value).collect(), ..Series::default() }],
             ..Chart::default()
         };
-        let reach = run.page.runs.iter().flat_map(|replay| sampled(replay)).map(figure).fold(0.0, f64::max);
+        let reach = run.page.runs.iter().flat_map(|index| sampled(index)).map(figure).fold(0.0, f64::max);
         let mut column = area.column(nth, 2, MARGIN);
         canvas.sized(&[title], column.take_top(BODY + 2.0), canvas.ink(PROSE).bold());
         chart::draw_plot(canvas, &chart, column, reach);

@@ -5,10 +5,8 @@ use super::{
     graph::{Item, Passage},
 };
 use crate::{
-    replay::{
-        Stage, StageStatus,
-        story::{BeatKind, Subject},
-    },
+    captions::CaptionKind,
+    index::{Stage, StageStatus, Subject},
     scene::{
         Rect, Stroke,
         canvas::{Canvas, rounded},
@@ -28,9 +26,9 @@ struct Outline<'a> {
 
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, diagram: &Diagram) {
     let mut outlines = outlines(run, diagram);
-    if run.tells(BeatKind::Action) && !run.page.framing.reduced_motion {
+    if run.tells(CaptionKind::Action) && !run.page.framing.reduced_motion {
         // The planner works back from the result.
-        let job = run.replay.jobs_so_far(run.at).last().map(|(id, _)| *id);
+        let job = run.index.jobs_so_far(run.at).last().map(|(id, _)| *id);
         let mut left = (run.page.cue.elapsed / HOP_SECONDS) as isize + 1;
         outlines.reverse();
         outlines.retain(|outline| {
@@ -68,7 +66,7 @@ fn outlines<'a>(run: &Run<'a>, diagram: &Diagram<'a>) -> Vec<Outline<'a>> {
     drawn.sort_by_key(|(.., spot)| spot.place.region);
     let regions = drawn.chunk_by(|a, b| a.2.place.region == b.2.place.region).filter_map(|region| {
         let latest = |item: &Item| item.merged.iter().filter_map(|step| step.stage.until(run.at).last()).max().copied();
-        let stage = run.replay.stage(region.iter().rev().find_map(|(_, item, _)| latest(item))?.1)?;
+        let stage = run.index.stage(region.iter().rev().find_map(|(_, item, _)| latest(item))?.1)?;
         let shuffles = |item| {
             diagram.graph.links.iter().any(|link| link.from == item && matches!(link.passage, Passage::Wide(..)))
         };
@@ -103,8 +101,8 @@ fn outlines<'a>(run: &Run<'a>, diagram: &Diagram<'a>) -> Vec<Outline<'a>> {
 
 fn wordings(run: &Run, stage: &Stage, between_shuffles: bool) -> Vec<String> {
     let (id, at) = (stage.info.stage, run.at);
-    if run.replay.strategy().is_hadoop() {
-        let maps = |id: &StageId| run.replay.stage(*id).is_some_and(|it| matches!(it.info.kind, StageKind::Map { .. }));
+    if run.index.strategy().is_hadoop() {
+        let maps = |id: &StageId| run.index.stage(*id).is_some_and(|it| matches!(it.info.kind, StageKind::Map { .. }));
         let name = match stage.info.kind {
             // Between two shuffles lie the reduce of one job and the map of the next.
             _ if between_shuffles && stage.status(at) != StageStatus::Active => "reduce, map",
@@ -125,7 +123,7 @@ fn wordings(run: &Run, stage: &Stage, between_shuffles: bool) -> Vec<String> {
         (StageStatus::Failed, _) => vec![format!("{plain} failed"), "failed".into()],
         (_, attempts @ 2..) => vec![format!("{plain}, attempt {attempts}"), format!("{plain} again")],
         _ if stage.info.kind == StageKind::Result => {
-            Vec::from_iter(run.replay.job(stage.info.job).map(|job| format!("{plain}: {}", job.info.action)))
+            Vec::from_iter(run.index.job(stage.info.job).map(|job| format!("{plain}: {}", job.info.action)))
         }
         _ => Vec::new(),
     };

@@ -4,10 +4,8 @@ use std::collections::VecDeque;
 
 use super::graph::{Graph, Link, Passage};
 use crate::{
-    replay::{
-        Pieces, Status,
-        story::{BeatKind, Subject},
-    },
+    captions::CaptionKind,
+    index::{Partitions, Status, Subject},
     scene::{run::Run, theme::HOP_SECONDS},
 };
 
@@ -61,13 +59,13 @@ impl Walk {
             endings: vec![None; items.len()],
             recovers: run.selected.as_ref().is_none_or(|selected| selected.rdd.is_none()),
         };
-        let failed = matches!(run.replay.ending(at), Some(Err(_)));
-        let told = run.tells(BeatKind::Recovery) || failed;
-        let hops = match run.tells(BeatKind::Recovery) && walk.recovers && !run.page.framing.reduced_motion {
+        let failed = matches!(run.index.ending(at), Some(Err(_)));
+        let told = run.tells(CaptionKind::Recovery) || failed;
+        let hops = match run.tells(CaptionKind::Recovery) && walk.recovers && !run.page.framing.reduced_motion {
             true => (run.page.cue.elapsed / HOP_SECONDS) as usize,
             false => usize::MAX,
         };
-        let starts = items.iter().enumerate().map(|(index, item)| {
+        let starts = items.iter().enumerate().map(|(position, item)| {
             let (info, pieces) = (&item.rdd.info, &item.holder.partitions);
             let all = 0..info.partitions.min(64);
             let start = match run.selected.as_ref().filter(|_| !walk.recovers) {
@@ -75,24 +73,25 @@ impl Walk {
                 None if told => Set::of(all.filter(|&p| needs_rebuilding(pieces, p, run))),
                 None => Set::default(),
             };
-            (index, start, 0)
+            (position, start, 0)
         });
         let mut queue: VecDeque<_> = starts.collect();
         let from_task = run.selected.as_ref().is_some_and(|selected| matches!(selected.subject, Subject::Task(_)));
-        while let Some((index, reached, hop)) = queue.pop_front() {
-            let new = Set(reached.0 & !walk.items[index].0);
-            walk.items[index].0 |= new.0;
-            let rdd = items[index].rdd;
-            let held = |p| matches!(items[index].holder.partitions.state(p, at).status, Status::Memory | Status::Disk);
-            let rebuilt = |p| walk.recovers && items[index].holder.partitions.state(p, at).rebuilt;
+        while let Some((position, reached, hop)) = queue.pop_front() {
+            let new = Set(reached.0 & !walk.items[position].0);
+            walk.items[position].0 |= new.0;
+            let rdd = items[position].rdd;
+            let held =
+                |p| matches!(items[position].holder.partitions.state(p, at).status, Status::Memory | Status::Disk);
+            let rebuilt = |p| walk.recovers && items[position].holder.partitions.state(p, at).rebuilt;
             let onward = Set::of(new.iter().filter(|&p| !held(p) || rebuilt(p) || (hop == 0 && !from_task)));
             if onward != new {
-                walk.endings[index] = Some(Ending::Survivor);
+                walk.endings[position] = Some(Ending::Survivor);
             }
             if onward.any() && rdd.is_cut(at) {
-                walk.endings[index] = onward.iter().any(|p| !held(p)).then_some(Ending::DeadEnd);
+                walk.endings[position] = onward.iter().any(|p| !held(p)).then_some(Ending::DeadEnd);
             } else if onward.any() && hop < hops {
-                for (nth, link) in graph.links.iter().enumerate().filter(|(_, link)| link.to == index && link.real) {
+                for (nth, link) in graph.links.iter().enumerate().filter(|(_, link)| link.to == position && link.real) {
                     walk.links[nth].0 |= onward.0;
                     queue.push_back((link.from, sources(run, graph, link, onward, walk.recovers), hop + 1));
                 }
@@ -102,8 +101,8 @@ impl Walk {
     }
 }
 
-fn needs_rebuilding(pieces: &Pieces, index: u32, run: &Run) -> bool {
-    let state = pieces.state(index, run.at);
+fn needs_rebuilding(pieces: &Partitions, position: u32, run: &Run) -> bool {
+    let state = pieces.state(position, run.at);
     state.status == Status::Lost || (state.rebuilt && state.status != Status::Passed)
 }
 

@@ -8,7 +8,8 @@ use crate::scene::{
     theme::*,
 };
 use crate::{
-    replay::story::{Explanation, Subject, explain},
+    captions::{Explanation, explain},
+    index::Subject,
     trace::About,
 };
 
@@ -67,14 +68,14 @@ fn lay_out<'a>(
 }
 
 pub(in crate::scene) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, panel: Rect) {
-    let (mut explanation, palette) = (explain(run.replay, subject, run.at), canvas.palette);
+    let (mut explanation, palette) = (explain(run.index, subject, run.at), canvas.palette);
     let about = match subject {
         Subject::Rdd(rdd) => Some(About::Rdd(rdd)),
         Subject::Job(job) => Some(About::Job(job)),
         Subject::Task(task) => Some(About::Task(task)),
         _ => None,
     };
-    let notes = about.into_iter().flat_map(|about| run.replay.notes_on(about, run.at)).take(MOST_NOTES);
+    let notes = about.into_iter().flat_map(|about| run.index.notes_on(about, run.at)).take(MOST_NOTES);
     let after_first = explanation.facts.len().min(1);
     explanation.facts.splice(after_first..after_first, notes.map(str::to_owned));
     canvas.shape(panel, RADIUS, Some(palette.panel), Some(Stroke::new(HAIRLINE, palette.line)));

@@ -7,7 +7,7 @@ use crate::scene::{
     table::{Column, Row, Table, numbers, words},
 };
 use crate::{
-    replay::{Progress, Stage, StageStatus, Status, Task, story::Subject},
+    index::{Progress, Stage, StageStatus, Status, Subject, Task},
     trace::{About, CallSite, Locality, Outcome, Repeat, SkipReason, StageKind},
     units::Bytes,
 };
@@ -41,16 +41,16 @@ pub(in crate::scene) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
         numbers("Stages: Succeeded/Total"),
         numbers("Tasks: Succeeded/Total"),
     ];
-    let (replay, at) = (run.replay, run.at);
-    let jobs = replay.jobs_so_far(at);
+    let (index, at) = (run.index, run.at);
+    let jobs = index.jobs_so_far(at);
     let selected =
         run.selected.as_ref().and_then(|it| if let Subject::Job(id) = it.subject { Some(id.index()) } else { None });
     let empty = "No job yet: transformations are lazy, and only an action starts one.";
     let table =
         Table { columns: &COLUMNS, detailed: true, rows: jobs.len(), current: selected.unwrap_or(jobs.len()), empty };
-    table.draw(canvas, run, area, |index| {
-        let job = &jobs[index];
-        let stages = job.stages.iter().filter_map(|id| replay.stage(*id));
+    table.draw(canvas, run, area, |position| {
+        let job = &jobs[position];
+        let stages = job.stages.iter().filter_map(|id| index.stage(*id));
         let stages: Vec<_> = stages.filter(|stage| stage.computes() && at.has_seen(stage.planned.event)).collect();
         let (skipped, needed): (Vec<&Stage>, Vec<_>) =
             stages.iter().partition(|it| it.status(at) == StageStatus::Skipped);
@@ -64,7 +64,7 @@ pub(in crate::scene) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
                 .max(stage.progress.at(at).succeeded)
         };
         let line = run.source_line(&job.info.site).map(|(_, text)| text);
-        let detail = Vec::from_iter(line.into_iter().chain(replay.notes_on(About::Job(job.info.job), at).take(2)));
+        let detail = Vec::from_iter(line.into_iter().chain(index.notes_on(About::Job(job.info.job), at).take(2)));
         let (running, failed) = (job.life.holds(at), job.life.ended(at) && job.error.is_some());
         let cells = vec![
             job.info.job.to_string(),
@@ -79,7 +79,7 @@ pub(in crate::scene) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
             .into(),
             job.life.start.time.to_string(),
             job.life.elapsed(at).to_string(),
-            replay.rdd(job.info.rdd).map(|rdd| rdd.depth.to_string()).unwrap_or_default(),
+            index.rdd(job.info.rdd).map(|rdd| rdd.depth.to_string()).unwrap_or_default(),
             fraction(completed, needed.len() as u64, [(skipped.len() as u64, "skipped"), (0, "")]),
             fraction(
                 sum(&needed, &|stage| stage.progress.at(at).succeeded),
@@ -108,50 +108,57 @@ pub(in crate::scene) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) 
         numbers("Shuffle Read"),
         numbers("Shuffle Write"),
     ];
-    let (replay, at) = (run.replay, run.at);
-    let stages = replay.stages_so_far(at);
-    let current = run.selected.as_ref().and_then(|it| it.stage).or(replay.active_stage.get(at));
+    let (index, at) = (run.index, run.at);
+    let stages = index.stages_so_far(at);
+    let current = run.selected.as_ref().and_then(|it| it.stage).or(index.active_stage.get(at));
     let empty = "No stage yet: an action cuts the lineage into stages.";
     // As in Spark's UI, each attempt has a row.
     let rows: Vec<_> =
         stages.values().flat_map(|it| (0..it.attempts_so_far(at).len().max(1)).map(move |nth| (it, nth))).collect();
     let current = rows.iter().rposition(|(stage, _)| Some(stage.info.stage) == current).unwrap_or(0);
-    Table { columns: &COLUMNS, detailed: false, rows: rows.len(), current, empty }.draw(canvas, run, area, |index| {
-        let ((stage, nth), info) = (rows[index], &rows[index].0.info);
-        let attempt = stage.attempts_so_far(at).get(nth);
-        let until = stage.attempts_so_far(at).get(nth + 1).map_or(at, |next| next.life.start.before());
-        let earlier = attempt.map(|attempt| stage.progress.at(attempt.life.start.before())).unwrap_or_default();
-        let (status, progress) = (stage.status(until), stage.progress.at(until));
-        let description = match (info.kind, replay.job(info.job), replay.rdd(info.rdd)) {
-            (StageKind::Setup, ..) => "job setup".into(),
-            (StageKind::Cleanup, ..) => "job cleanup".into(),
-            (StageKind::Result, Some(job), _) => described(&job.info.action, &job.info.site),
-            (StageKind::Save, _, Some(rdd)) => described(&format!("save {}", rdd.name()), &rdd.info.site),
-            (.., rdd) => rdd.map(|rdd| described(&rdd.info.operator, &rdd.info.site)).unwrap_or_default(),
-        };
-        let state = match (status, stage.skipped, attempt.and_then(|attempt| attempt.error.as_deref())) {
-            (StageStatus::Skipped, Some((_, SkipReason::OutputExists)), _) => "Skipped: shuffle files on disk".into(),
-            (StageStatus::Skipped, ..) => "Skipped: a later result is kept".into(),
-            (StageStatus::Failed, _, Some(error)) => format!("Failed: {}", last_line(error)),
-            _ => format!("{status:?}"),
-        };
-        let retry = if nth > 0 { format!(" (retry {nth})") } else { String::new() };
-        let duration = attempt.map(|attempt| attempt.life.elapsed(at));
-        let total = attempt.map_or(info.tasks, |attempt| attempt.tasks);
-        let (succeeded, failed) = (progress.succeeded - earlier.succeeded, progress.failed - earlier.failed);
-        let sizes = |it: Progress| [it.input, it.output, it.shuffle_read, it.shuffle_write];
-        let mut cells = vec![
-            format!("{}{retry}", info.stage),
-            info.job.to_string(),
-            description,
-            state,
-            duration.map(|span| span.to_string()).unwrap_or_default(),
-            fraction(succeeded.into(), total.into(), [(failed.into(), "failed"), (0, "")]),
-        ];
-        cells.extend(sizes(progress).into_iter().zip(sizes(earlier)).map(|(now, then)| size(now - then)));
-        let (running, failed) = (status == StageStatus::Active, status == StageStatus::Failed);
-        Row { subject: Subject::Stage(info.stage), cells, running, failed }
-    });
+    Table { columns: &COLUMNS, detailed: false, rows: rows.len(), current, empty }.draw(
+        canvas,
+        run,
+        area,
+        |position| {
+            let ((stage, nth), info) = (rows[position], &rows[position].0.info);
+            let attempt = stage.attempts_so_far(at).get(nth);
+            let until = stage.attempts_so_far(at).get(nth + 1).map_or(at, |next| next.life.start.before());
+            let earlier = attempt.map(|attempt| stage.progress.at(attempt.life.start.before())).unwrap_or_default();
+            let (status, progress) = (stage.status(until), stage.progress.at(until));
+            let description = match (info.kind, index.job(info.job), index.rdd(info.rdd)) {
+                (StageKind::Setup, ..) => "job setup".into(),
+                (StageKind::Cleanup, ..) => "job cleanup".into(),
+                (StageKind::Result, Some(job), _) => described(&job.info.action, &job.info.site),
+                (StageKind::Save, _, Some(rdd)) => described(&format!("save {}", rdd.name()), &rdd.info.site),
+                (.., rdd) => rdd.map(|rdd| described(&rdd.info.operator, &rdd.info.site)).unwrap_or_default(),
+            };
+            let state = match (status, stage.skipped, attempt.and_then(|attempt| attempt.error.as_deref())) {
+                (StageStatus::Skipped, Some((_, SkipReason::OutputExists)), _) => {
+                    "Skipped: shuffle files on disk".into()
+                }
+                (StageStatus::Skipped, ..) => "Skipped: a later result is kept".into(),
+                (StageStatus::Failed, _, Some(error)) => format!("Failed: {}", last_line(error)),
+                _ => format!("{status:?}"),
+            };
+            let retry = if nth > 0 { format!(" (retry {nth})") } else { String::new() };
+            let duration = attempt.map(|attempt| attempt.life.elapsed(at));
+            let total = attempt.map_or(info.tasks, |attempt| attempt.tasks);
+            let (succeeded, failed) = (progress.succeeded - earlier.succeeded, progress.failed - earlier.failed);
+            let sizes = |it: Progress| [it.input, it.output, it.shuffle_read, it.shuffle_write];
+            let mut cells = vec![
+                format!("{}{retry}", info.stage),
+                info.job.to_string(),
+                description,
+                state,
+                duration.map(|span| span.to_string()).unwrap_or_default(),
+                fraction(succeeded.into(), total.into(), [(failed.into(), "failed"), (0, "")]),
+            ];
+            cells.extend(sizes(progress).into_iter().zip(sizes(earlier)).map(|(now, then)| size(now - then)));
+            let (running, failed) = (status == StageStatus::Active, status == StageStatus::Failed);
+            Row { subject: Subject::Stage(info.stage), cells, running, failed }
+        },
+    );
 }
 
 pub(in crate::scene) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
@@ -167,8 +174,8 @@ pub(in crate::scene) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
         numbers("Duration"),
         words("Errors and notes"),
     ];
-    let (replay, at) = (run.replay, run.at);
-    let rows = replay.tasks.partition_point(|_, task| task.life.started(at));
+    let (index, at) = (run.index, run.at);
+    let rows = index.tasks.partition_point(|_, task| task.life.started(at));
     let selected =
         run.leading().and_then(|it| if let Subject::Task(id) = it.subject { Some(id.index()) } else { None });
     let table = Table {
@@ -178,8 +185,8 @@ pub(in crate::scene) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
         current: selected.unwrap_or(rows),
         empty: "No task has started yet.",
     };
-    table.draw(canvas, run, area, |index| {
-        let (task, info) = (&replay.tasks[index], &replay.tasks[index].info);
+    table.draw(canvas, run, area, |position| {
+        let (task, info) = (&index.tasks[position], &index.tasks[position].info);
         let outcome = task.outcome.as_ref().filter(|_| task.life.ended(at));
         let status = match outcome {
             None => "RUNNING",
@@ -199,7 +206,7 @@ pub(in crate::scene) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
         let remarks = [remark.as_str()]
             .into_iter()
             .filter(|remark| !remark.is_empty())
-            .chain(replay.notes_on(About::Task(info.task), at));
+            .chain(index.notes_on(About::Task(info.task), at));
         cells.extend([task.life.elapsed(at).to_string(), Vec::from_iter(remarks.take(4)).join("; ")]);
         Row { subject: Subject::Task(info.task), cells, running: outcome.is_none(), failed: status == "FAILED" }
     });
@@ -236,14 +243,14 @@ pub(in crate::scene) fn draw_storage(canvas: &mut Canvas, run: &Run, area: Rect)
         numbers("Size on Disk"),
     ];
     let at = run.at;
-    let kept: Vec<_> = run.replay.rdds_so_far(at).values().filter_map(|rdd| Some((rdd, rdd.level.at(at)?))).collect();
+    let kept: Vec<_> = run.index.rdds_so_far(at).values().filter_map(|rdd| Some((rdd, rdd.level.at(at)?))).collect();
     let empty = "No RDD is marked to be kept. cache() and persist() mark one.";
     Table { columns: &COLUMNS, detailed: false, rows: kept.len(), current: kept.len(), empty }.draw(
         canvas,
         run,
         area,
-        |index| {
-            let (rdd, level) = kept[index];
+        |position| {
+            let (rdd, level) = kept[position];
             let (tally, count) = (rdd.partitions.tally.at(at), rdd.info.partitions);
             let mut cells = vec![rdd.info.rdd.to_string(), described(rdd.name(), &rdd.info.site), level.to_string()];
             let stored = rdd.cached.at(at);
@@ -252,7 +259,7 @@ pub(in crate::scene) fn draw_storage(canvas: &mut Canvas, run: &Run, area: Rect)
                 format!("{}%", u64::from(stored) * 100 / u64::from(count.max(1))),
             ]);
             cells.extend(rdd.stored.at(at).map(|bytes| bytes.to_string()));
-            if !run.replay.knows_blocks() {
+            if !run.index.knows_blocks() {
                 cells[3..].fill("unknown".into());
             }
             Row { subject: Subject::Rdd(rdd.info.rdd), cells, running: false, failed: tally.of(Status::Lost) > 0 }

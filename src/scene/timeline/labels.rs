@@ -1,7 +1,7 @@
 //! What a task's bar says: what the task computes, and anything that sets it apart.
 
 use crate::{
-    replay::{Task, skew},
+    index::{Task, skew},
     scene::{
         numbers::{brief, counted},
         run::Run,
@@ -17,8 +17,8 @@ const SAMPLED: u32 = 15;
 
 /// For a task that has ended, from the fullest wording to the shortest.
 pub(super) fn of(run: &Run, task: &Task) -> Vec<String> {
-    let replay = run.replay;
-    let rdds = replay.steps(task).iter().rev().take(24).filter_map(|step| replay.rdd(step.rdd));
+    let index = run.index;
+    let rdds = index.steps(task).iter().rev().take(24).filter_map(|step| index.rdd(step.rdd));
     let mut steps: Vec<_> = rdds.filter(|rdd| !rdd.info.internal).collect();
     steps.sort_by_key(|rdd| rdd.info.rdd);
     steps.dedup_by_key(|rdd| rdd.info.rdd);
@@ -51,8 +51,8 @@ fn fate(run: &Run, task: &Task) -> Vec<String> {
 
 /// Why it takes longer than its neighbours: its node, a hot key or a large partition.
 fn burden(run: &Run, task: &Task) -> Option<String> {
-    let (replay, steps) = (run.replay, run.replay.steps(task));
-    let slowdown = replay.node(task.info.node)?.slowdown(task.life.start.before());
+    let (index, steps) = (run.index, run.index.steps(task));
+    let slowdown = index.node(task.info.node)?.slowdown(task.life.start.before());
     if slowdown >= UNUSUAL {
         return Some(format!("node {}× slower", three_digits(slowdown)));
     }
@@ -60,17 +60,17 @@ fn burden(run: &Run, task: &Task) -> Option<String> {
 }
 
 fn hot_key(run: &Run, step: &StepInfo) -> Option<String> {
-    let Edge::Wide { shuffle, .. } = run.replay.rdd(step.rdd)?.info.parents.first()?.edge else { return None };
-    let hot = skew(run.replay.reducer_sizes(shuffle, run.at));
+    let Edge::Wide { shuffle, .. } = run.index.rdd(step.rdd)?.info.parents.first()?.edge else { return None };
+    let hot = skew(run.index.reducer_sizes(shuffle, run.at));
     let (_, share) = hot.filter(|(reducer, _)| *reducer == step.partition as usize)?;
-    let shuffle = run.replay.shuffle(shuffle)?;
+    let shuffle = run.index.shuffle(shuffle)?;
     let of_all = |records: u64| 100.0 * records as f64 / shuffle.dealt.at(run.at).records_in as f64;
     let key = shuffle.heavy_keys(1).into_iter().find(|(_, records)| 2.0 * of_all(*records) > f64::from(share));
     Some(format!("{share}% of the shuffle{}", key.map_or(String::new(), |(key, _)| format!(", for the key {key}"))))
 }
 
 fn large_partition(run: &Run, step: &StepInfo) -> Option<String> {
-    let rdd = run.replay.rdd(step.rdd)?;
+    let rdd = run.index.rdd(step.rdd)?;
     let known = (0..rdd.info.partitions.min(SAMPLED)).filter_map(|index| rdd.partitions.get(index)?.records);
     let mut records = Vec::from_iter(known);
     records.sort_unstable();

@@ -2,7 +2,7 @@
 
 use super::{GUTTER, labels, stack::horizon};
 use crate::{
-    replay::{Activity, At, Node, Stamp, Task, story::Subject},
+    index::{Activity, At, Node, Stamp, Subject, Task},
     scene::{
         Rect, Stroke, TimeAxis,
         canvas::Canvas,
@@ -95,8 +95,8 @@ fn draw_names(canvas: &mut Canvas, run: &Run, nodes: &[&Node], band: impl Fn(usi
 
 fn outages(run: &Run, node: &Node, axis: TimeAxis, band: Rect) -> Vec<(Rect, Health)> {
     let changes = node.healths.until(run.at);
-    let time = |nth: usize| changes.get(nth).and_then(|(event, _)| run.replay.trace().get(*event)).map(|it| it.time);
-    let now = horizon(run).time.min(run.replay.end());
+    let time = |nth: usize| changes.get(nth).and_then(|(event, _)| run.index.trace().get(*event)).map(|it| it.time);
+    let now = horizon(run).time.min(run.index.end());
     let spans = (0..changes.len()).filter(|&nth| changes[nth].1 != Health::Up);
     let spans = spans.filter_map(|nth| Some((time(nth)?, time(nth + 1).unwrap_or(now), changes[nth].1)));
     let shown = spans.filter(|&(from, to, _)| to >= axis.from && from <= axis.to);
@@ -112,7 +112,7 @@ struct Lane<'l> {
 }
 
 impl Lane<'_> {
-    fn span(&self, life: crate::replay::Life) -> Rect {
+    fn span(&self, life: crate::index::Life) -> Rect {
         let left = self.axis.x(life.start.time);
         rect(left, self.row.y, self.axis.x(life.until(self.shown)) - left, self.row.h)
     }
@@ -122,9 +122,9 @@ impl Lane<'_> {
     }
 
     fn draw(&self, canvas: &mut Canvas, mut tasks: &[(Stamp, TaskId)]) {
-        let replay = self.run.replay;
+        let index = self.run.index;
         while let Some(task) =
-            tasks.first().and_then(|(_, id)| replay.task(*id)).filter(|it| it.life.started(self.shown))
+            tasks.first().and_then(|(_, id)| index.task(*id)).filter(|it| it.life.started(self.shown))
         {
             let bar = self.span(task.life);
             let beyond = self.axis.time(bar.x + THINNEST_BAR);
@@ -197,7 +197,7 @@ impl Lane<'_> {
 
     fn draw_bucket(&self, canvas: &mut Canvas, bucket: &[(Stamp, TaskId)], left: f32) {
         let picks = bucket.iter().rev().step_by(bucket.len().div_ceil(SAMPLED_TASKS));
-        let tasks = picks.filter_map(|(_, id)| self.run.replay.task(*id));
+        let tasks = picks.filter_map(|(_, id)| self.run.index.task(*id));
         let Some(last) = tasks.clone().next() else { return };
         let bar = rect(left, self.row.y, (self.span(last.life).right() - left).max(HAIRLINE), self.row.h);
         let recomputed = tasks.clone().any(Task::recomputed);

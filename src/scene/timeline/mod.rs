@@ -15,7 +15,7 @@ use super::{
     theme::*,
 };
 use crate::{
-    replay::{Node, Replay, seen, story::Subject},
+    index::{Node, Subject, TraceIndex, seen},
     trace::{EventKind, JobInfo},
     units::SimTime,
 };
@@ -27,7 +27,7 @@ pub(super) const TICKS: f32 = 24.0;
 
 /// One axis for all runs. It holds the fastest whole, and widens as the clock passes its end.
 pub(super) fn axis(page: &Page, runs: &[Run], area: Rect) -> TimeAxis {
-    let end = |run: &Run| run.replay.end().max(run.ghost().map_or(SimTime::ZERO, Replay::end)).seconds();
+    let end = |run: &Run| run.index.end().max(run.ghost().map_or(SimTime::ZERO, TraceIndex::end)).seconds();
     let ends = || runs.iter().map(end);
     let (shortest, longest) = (ends().reduce(f64::min).unwrap_or(0.0), ends().fold(0.0, f64::max));
 
@@ -77,7 +77,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, axis: TimeAxis, band: Rect) {
         draw_ghost(canvas, ghost, axis, area.take_bottom((area.h / 8.0).clamp(LINE, 40.0)));
         area.take_bottom(2.0);
     }
-    let nodes: Vec<_> = run.replay.nodes.values().collect();
+    let nodes: Vec<_> = run.index.nodes.values().collect();
     if lanes::fit(&nodes, axis, area) {
         lanes::draw(canvas, run, &nodes, axis, area);
     } else {
@@ -102,23 +102,23 @@ pub(super) fn draw_grid(canvas: &mut Canvas, axis: TimeAxis, area: Rect) {
 
 /// The nodes that keep a lane among many: the selected one, those in trouble, and then as many as there is room for.
 fn pinned<'a>(canvas: &mut Canvas, run: &Run<'a>, room: usize, fill: bool) -> Vec<&'a Node> {
-    let replay = run.replay;
-    let faulted = seen(&replay.faults, run.at, |fault| fault.event).iter().rev().take(16).filter_map(|fault| {
-        if let Some(EventKind::FaultFired { node, .. }) = replay.kind(fault.event) { *node } else { None }
+    let index = run.index;
+    let faulted = seen(&index.faults, run.at, |fault| fault.event).iter().rev().take(16).filter_map(|fault| {
+        if let Some(EventKind::FaultFired { node, .. }) = index.kind(fault.event) { *node } else { None }
     });
     let selected = run.selected.as_ref().and_then(|selected| selected.node);
-    let slow = replay.nodes.values().filter(|node| node.info.speed < 0.67).map(|node| node.info.node);
+    let slow = index.nodes.values().filter(|node| node.info.speed < 0.67).map(|node| node.info.node);
     let mut ids = indexmap::IndexSet::<_>::from_iter(selected.into_iter().chain(faulted).chain(slow).take(16));
     ids.truncate(2.min(room));
     if fill {
-        let first = canvas.scrolled(0, run.page.framing.scroll, replay.nodes.len(), room - ids.len());
-        ids.extend(replay.nodes.keys().skip(first).take(room));
+        let first = canvas.scrolled(0, run.page.framing.scroll, index.nodes.len(), room - ids.len());
+        ids.extend(index.nodes.keys().skip(first).take(room));
     }
-    ids.iter().take(room).filter_map(|id| replay.node(*id)).collect()
+    ids.iter().take(room).filter_map(|id| index.node(*id)).collect()
 }
 
 fn draw_jobs(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
-    let jobs = run.replay.jobs_so_far(run.at);
+    let jobs = run.index.jobs_so_far(run.at);
     let span = |nth: usize| (jobs[nth].life.start.time, jobs[nth].life.until(run.at));
     draw_spans(canvas, run, axis, area, ("jobs", jobs.len()), span, |nth| {
         let JobInfo { job, action, site, .. } = &jobs[nth].info;
@@ -131,7 +131,7 @@ fn draw_jobs(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
 
 /// From each job's start to its first task, when no core has anything to do.
 fn draw_planning(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
-    let (tasks, jobs) = (&run.replay.tasks, run.replay.jobs_so_far(run.at));
+    let (tasks, jobs) = (&run.index.tasks, run.index.jobs_so_far(run.at));
     let span = |nth: usize| {
         let life = jobs[nth].life;
         let first = tasks.get_index(tasks.partition_point(|_, task| task.life.start < life.start));
@@ -147,17 +147,17 @@ fn draw_planning(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
 
 /// Each stage lasts from its first task to the first task of another.
 fn draw_stages(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
-    let (replay, turns) = (run.replay, run.replay.active_stage.until(run.at));
-    let start = |nth: usize| turns.get(nth).and_then(|(event, _)| replay.trace().get(*event)).map(|event| event.time);
+    let (index, turns) = (run.index, run.index.active_stage.until(run.at));
+    let start = |nth: usize| turns.get(nth).and_then(|(event, _)| index.trace().get(*event)).map(|event| event.time);
     let span = |nth: usize| {
-        let (from, stage) = (start(nth).unwrap_or_default(), &replay.stages[&turns[nth].1]);
+        let (from, stage) = (start(nth).unwrap_or_default(), &index.stages[&turns[nth].1]);
         let attempt = stage.attempts_so_far(run.at).iter().rfind(|attempt| attempt.life.start.time <= from);
         let end = attempt.map_or(run.at.time, |attempt| attempt.life.until(run.at));
         (from, start(nth + 1).unwrap_or(end).min(end).max(from))
     };
     draw_spans(canvas, run, axis, area, ("stages", turns.len()), span, |nth| {
         let (event, id) = turns[nth];
-        let stage = &replay.stages[&id];
+        let stage = &index.stages[&id];
         let again =
             if stage.attempts.get(1).is_some_and(|second| second.life.start.event < event) { " again" } else { "" };
         let name = run.rdd_name(stage.info.rdd);
@@ -208,13 +208,13 @@ fn draw_spans(
 
 /// In the room that a finished run leaves empty: how much sooner it was done than the clock now reads.
 fn draw_lead(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
-    let (end, page) = (run.replay.end(), run.page);
+    let (end, page) = (run.index.end(), run.page);
     // An estimate saves nothing against a measurement.
-    let rivals = page.runs.iter().filter(|other| other.basis() == run.replay.basis());
+    let rivals = page.runs.iter().filter(|other| other.basis() == run.index.basis());
     let slowest = rivals.filter(|other| !matches!(other.ending(other.latest()), Some(Err(_))));
     let until = slowest.map(|other| other.end()).max().unwrap_or(end).min(run.at.time);
     let gap = rect(axis.x(end), area.y, axis.x(until) - axis.x(end), area.h).inset(GAP, 0.0);
-    if run.replay.ending(run.at) != Some(Ok(())) || gap.w < 160.0 || !axis.shows(end) {
+    if run.index.ending(run.at) != Some(Ok(())) || gap.w < 160.0 || !axis.shows(end) {
         return;
     }
     let (stroke, middle) = (Stroke::new(HATCH_WIDTH, canvas.palette.ink), gap.center());
@@ -229,7 +229,7 @@ fn draw_lead(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
 }
 
 /// The run as it was before the last change: its busy cores in outline, and where it ended.
-fn draw_ghost(canvas: &mut Canvas, ghost: &Replay, axis: TimeAxis, area: Rect) {
+fn draw_ghost(canvas: &mut Canvas, ghost: &TraceIndex, axis: TimeAxis, area: Rect) {
     let palette = canvas.palette;
     canvas.text("was", rect(area.x - GUTTER, area.y, GUTTER - GAP, area.h), canvas.quiet(SMALL).right());
     let peak = f64::from(ghost.usage.peak().max(1));
@@ -254,9 +254,9 @@ fn draw_ghost(canvas: &mut Canvas, ghost: &Replay, axis: TimeAxis, area: Rect) {
 /// Faults cross every lane.
 pub(super) fn draw_faults(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
     let mut last = f32::MIN;
-    for fault in seen(&run.replay.faults, run.at, |fault| fault.event).iter().filter(|fault| axis.shows(fault.time)) {
+    for fault in seen(&run.index.faults, run.at, |fault| fault.event).iter().filter(|fault| axis.shows(fault.time)) {
         let x = axis.x(fault.time);
-        let Some(EventKind::FaultFired { kind, node, .. }) = run.replay.kind(fault.event) else { continue };
+        let Some(EventKind::FaultFired { kind, node, .. }) = run.index.kind(fault.event) else { continue };
         if x - std::mem::replace(&mut last, x) >= 1.0 {
             canvas.line([point(x, area.y - 2.0), point(x, area.bottom())], Stroke::new(HATCH_WIDTH, LOST));
             let place = node.map(|node| format!(" on n{node}")).unwrap_or_default();

@@ -2,41 +2,41 @@
 
 use super::GUTTER;
 use crate::{
-    replay::{Activity, At, Load, Replay},
+    index::{Activity, At, Load, TraceIndex},
     scene::{Rect, Stroke, TimeAxis, canvas::Canvas, numbers::brief, point, rect, run::Run, theme::*},
     units::SimTime,
 };
 
 /// Up to where a run is drawn: the playhead, or its end if the user has just changed its future.
 pub(super) fn horizon(run: &Run) -> At {
-    if run.ghost().is_some() { run.replay.latest() } else { run.at }
+    if run.ghost().is_some() { run.index.latest() } else { run.at }
 }
 
 /// Thin upright slices of `area` up to a time, each with its mean load.
 pub(super) fn slices(
-    replay: &Replay,
+    index: &TraceIndex,
     axis: TimeAxis,
     area: Rect,
     until: SimTime,
 ) -> impl Iterator<Item = (Rect, Load<f64>)> {
-    let end = axis.x(until.min(replay.end()));
+    let end = axis.x(until.min(index.end()));
     let lefts = (0..).map(move |nth| area.x + nth as f32 * THINNEST_BAR).take_while(move |&left| left < end);
     lefts.map(move |left| {
         let right = (left + THINNEST_BAR).min(end);
-        (rect(left, area.y, right - left, area.h), replay.usage.mean(axis.time(left), axis.time(right)))
+        (rect(left, area.y, right - left, area.h), index.usage.mean(axis.time(left), axis.time(right)))
     })
 }
 
 /// The top of the scale, which compared runs share. Hadoop's waiting reducers may pass it, and are cut off.
 fn most_cores(run: &Run) -> u64 {
-    let cores = |replay: &Replay| replay.nodes.values().map(|node| u64::from(node.info.cores)).sum::<u64>();
-    run.page.runs.iter().map(|replay| cores(replay).min(replay.usage.peak().into())).max().unwrap_or(0).max(1)
+    let cores = |index: &TraceIndex| index.nodes.values().map(|node| u64::from(node.info.cores)).sum::<u64>();
+    run.page.runs.iter().map(|index| cores(index).min(index.usage.peak().into())).max().unwrap_or(0).max(1)
 }
 
 pub(in crate::scene) fn draw(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
     let (unit, playhead) = (area.h / most_cores(run) as f32, axis.x(run.at.time));
     let mut edge = vec![area.at(0.0, 1.0)];
-    for (slice, load) in slices(run.replay, axis, area, horizon(run).time) {
+    for (slice, load) in slices(run.index, axis, area, horizon(run).time) {
         let mut top = area.bottom();
         // Recomputed work lies at the foot, and shows however little of it there is.
         for again in [true, false] {

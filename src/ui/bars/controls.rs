@@ -6,8 +6,9 @@ use egui::{
 };
 
 use crate::{
+    captions::CaptionKind,
     export::Show,
-    replay::story::{BeatKind, Subject},
+    index::Subject,
     scene::theme::{self, OUTLINE},
     ui::{
         App,
@@ -39,10 +40,10 @@ impl App {
             ui.horizontal_centered(|ui| {
                 let show = self.show.clone();
                 ui.add_enabled_ui(show.is_some(), |ui| {
-                    self.icon_button(ui, "Previous beat", PREVIOUS, Command::PreviousBeat);
+                    self.icon_button(ui, "Previous beat", PREVIOUS, Command::PreviousCaption);
                     let (name, icon) = if self.player.is_playing() { ("Pause", PAUSE) } else { ("Play", PLAY) };
                     self.icon_button(ui, name, icon, Command::PlayOrPause);
-                    self.icon_button(ui, "Next beat", NEXT, Command::NextBeat);
+                    self.icon_button(ui, "Next beat", NEXT, Command::NextCaption);
                 });
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     if self.presenting {
@@ -118,27 +119,27 @@ impl App {
         });
     }
 
-    /// The whole lesson, with a notch between beats and a cross at each fault.
+    /// The whole lesson, with a notch between captions and a cross at each fault.
     fn scrubber(&mut self, ui: &mut Ui, show: &Show) {
-        let (story, palette) = (&show.story, self.framing.theme.palette());
+        let (track, palette) = (&show.track, self.framing.theme.palette());
         let (area, response) =
             ui.allocate_exact_size(vec2(ui.available_width().max(32.0), 32.0), Sense::click_and_drag());
-        let track = Rect::from_center_size(area.center(), vec2(area.width() - 2.0 * theme::GAP, 6.0));
-        let screen_at = |x: f32| f64::from(((x - track.left()) / track.width()).clamp(0.0, 1.0)) * story.length();
+        let rail = Rect::from_center_size(area.center(), vec2(area.width() - 2.0 * theme::GAP, 6.0));
+        let screen_at = |x: f32| f64::from(((x - rail.left()) / rail.width()).clamp(0.0, 1.0)) * track.length();
         if let Some(pointer) = response.interact_pointer_pos() {
             self.player.seek(screen_at(pointer.x));
             ui.ctx().request_repaint();
         }
-        let x = |screen: f64| track.left() + track.width() * (screen / story.length()) as f32;
+        let x = |screen: f64| rail.left() + rail.width() * (screen / track.length()) as f32;
         let (painter, playhead, ink) = (ui.painter(), x(self.player.screen()), color(palette.ink));
-        for beat in &story.beats {
-            let piece = Rect::from_x_y_ranges(x(beat.begins)..=x(beat.ends()) - 2.0, track.y_range());
+        for caption in &track.captions {
+            let piece = Rect::from_x_y_ranges(x(caption.begins)..=x(caption.ends()) - 2.0, rail.y_range());
             painter.rect_filled(piece, 1, color(palette.line.towards(palette.panel, 0.4)));
             if playhead > piece.left() {
                 painter.rect_filled(piece.with_max_x(playhead.min(piece.right())), 1, ink);
             }
-            if beat.kind == BeatKind::Fault {
-                let center = pos2(piece.left(), track.top() - 12.0);
+            if caption.kind == CaptionKind::Fault {
+                let center = pos2(piece.left(), rail.top() - 12.0);
                 let cross = Stroke::new(OUTLINE, color(theme::LOST.ink()));
                 painter.rect(
                     Rect::from_center_size(center, vec2(12.0, 12.0)),
@@ -153,12 +154,12 @@ impl App {
             }
         }
         let radius = if response.hovered() || response.has_focus() { 9.0 } else { 7.0 };
-        painter.circle(pos2(playhead, track.center().y), radius, ink, Stroke::new(OUTLINE, color(palette.panel)));
+        painter.circle(pos2(playhead, rail.center().y), radius, ink, Stroke::new(OUTLINE, color(palette.panel)));
         let value = (self.player.screen() * 10.0).round() / 10.0;
         response
             .widget_info(|| WidgetInfo { value: Some(value), ..WidgetInfo::labeled(Role::Slider, true, "Playhead") });
         if let Some(pointer) = response.hover_pos() {
-            response.on_hover_text_at_pointer(&story.beats[story.beat_at(screen_at(pointer.x))].caption);
+            response.on_hover_text_at_pointer(&track.captions[track.caption_at(screen_at(pointer.x))].text);
         }
     }
 }

@@ -4,7 +4,6 @@ use egui::{Align2, Area, Button, Frame, Id, Rect, Ui, vec2};
 
 use crate::{
     lab::Progress,
-    replay::report::counted,
     scene::theme::GAP,
     ui::{
         App,
@@ -12,6 +11,7 @@ use crate::{
         command::{Command, Drawer},
         style::{self, bold},
     },
+    units::words::counted,
 };
 
 /// Work that is quicker than this many seconds shows no progress.

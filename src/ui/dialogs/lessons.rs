@@ -63,8 +63,8 @@ impl Lessons {
             match (update, self.show.take()) {
                 (Update::Progress(_), show) => self.show = show,
                 (Update::Traces(runs), _) => self.show = Some(Show::of(runs.into_iter().map(|run| run.trace))),
-                (Update::Bills(bills), Some(show)) => {
-                    let (card, show) = (&mut self.cards[self.drawing], Show { bills, ..show });
+                (Update::Costs(costs), Some(show)) => {
+                    let (card, show) = (&mut self.cards[self.drawing], Show { costs, ..show });
                     let framing = Framing { size: PICTURE, theme: self.theme, ..Framing::default() };
                     let staged = Staged::new(&card.scenario, &show).ok().flatten();
                     card.picture = staged.map(|staged| staged.reveal.draw(&show, &framing));

@@ -125,7 +125,7 @@ impl App {
         let others: &[_] = match self.sweep.shown {
             true => &[(Content::Table, "CSV")],
             false => {
-                &[(Content::Beat, "GIF of this beat"), (Content::Lesson, "GIF of it all"), (Content::Trace, "Trace")]
+                &[(Content::Caption, "GIF of this beat"), (Content::Lesson, "GIF of it all"), (Content::Trace, "Trace")]
             }
         };
         ui.horizontal_wrapped(|ui| {

@@ -4,7 +4,7 @@ use egui::{Button, Panel, RichText, ScrollArea, Ui};
 
 use super::{code::TextBox, notebook::Notebook};
 use crate::{
-    replay::story::blamed_lines,
+    captions::blamed_lines,
     scenario::MAX_TEXT,
     ui::{App, app::Stale, bench::Cause, command::Command, style},
 };

@@ -3,7 +3,7 @@
 use egui::{Button, ComboBox, DragValue, Ui};
 
 use crate::{
-    replay::{Selection, story::Subject},
+    index::{Selection, Subject},
     trace::{BlockId, FaultKind, FaultOption},
     ui::{App, command::Command, style::bold},
     units::{NodeId, SimSpan},

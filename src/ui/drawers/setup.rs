@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use egui::{Checkbox, Sides, Slider, SliderClamping, Ui};
 
 use crate::{
-    replay::Replay,
+    index::TraceIndex,
     scenario::{Override, Program, Scenario, Target},
     trace::Strategy,
     ui::{App, bench::Cause, keys::Claim, style::bold},
@@ -38,7 +38,7 @@ impl Dial {
     }
 }
 
-fn dials(scenario: &Scenario, text: &str, run: &Replay) -> Vec<Dial> {
+fn dials(scenario: &Scenario, text: &str, run: &TraceIndex) -> Vec<Dial> {
     let dial = |name, key: &str, unit, range: RangeInclusive<f64>, value: f64| Dial {
         name,
         keys: vec![key.to_owned()],

@@ -1,7 +1,7 @@
 use egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable;
 use rddlab::{
-    replay::story::BeatKind,
+    captions::CaptionKind,
     scene::View,
     trace::{EventKind, FaultKind, Health, Strategy},
     units::NodeId,
@@ -20,7 +20,7 @@ fn a_kill_changes_only_the_future_leaves_a_ghost_and_can_be_undone() {
     window.until(|window| !window.says("Pause"));
 
     let rough = window.show().runs[0].clone();
-    assert_eq!((rough.faults[0].time, window.cue().time, window.cue().kind), (time, time, BeatKind::Loss));
+    assert_eq!((rough.faults[0].time, window.cue().time, window.cue().kind), (time, time, CaptionKind::Loss));
     assert_eq!(rough.nodes[1].health(rough.latest()), Health::Down);
     let before = rough.faults[0].event.index();
     assert_eq!(rough.trace().events[1..before], calm.trace().events[1..before]);
@@ -93,7 +93,7 @@ fn all_seven_strategies_can_be_compared_with_their_bills() {
         window.settle();
     }
     assert_eq!(window.labels(), Strategy::ALL.map(Strategy::name));
-    assert_eq!(window.show().bills.len(), 7);
+    assert_eq!(window.show().costs.len(), 7);
     assert!(window.draws("HadoopBinMem") && window.draws("Same answer."));
 }
 

@@ -10,8 +10,8 @@ use std::{path::Path, time::Duration};
 use egui::{Key, Modifiers};
 use egui_kittest::{Harness, kittest::Queryable};
 use rddlab::{
+    captions::Cue,
     export::Show,
-    replay::story::Cue,
     scenario::Draft,
     ui::{App, Launch, Opened},
 };

@@ -1,7 +1,7 @@
 use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use rddlab::{
-    replay::story::Subject,
+    index::Subject,
     scenario::Draft,
     scene::{Theme, View},
     ui::{Launch, Opened},
@@ -40,16 +40,16 @@ fn a_clicker_plays_one_beat_at_a_time_and_its_escape_resets_nothing() {
     assert!(!window.says("Set up"), "a presentation hides the toolbar");
     window.press(Key::PageDown);
     window.until(|window| !window.says("Pause"));
-    assert_eq!((window.cue().beat, window.cue().elapsed), (0, window.show().story.beats[0].rise));
+    assert_eq!((window.cue().position, window.cue().elapsed), (0, window.show().track.captions[0].rise));
     window.press(Key::PageDown);
     window.press(Key::PageDown);
     let second = window.cue();
-    assert_eq!((second.beat, window.says("Pause")), (1, false), "a second press skips ahead");
+    assert_eq!((second.caption, window.says("Pause")), (1, false), "a second press skips ahead");
     window.press(Key::Escape);
     window.press(Key::F5);
     assert_eq!((window.cue(), window.says("Set up")), (second, false));
     window.press(Key::PageUp);
-    assert_eq!(window.cue().beat, 0);
+    assert_eq!(window.cue().position, 0);
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn constant_speed_passes_simulated_time_evenly() {
         window.0.run_steps(40);
         times.push(window.cue().time.seconds());
     }
-    let sixth = window.show().story.end().seconds() / 6.0;
+    let sixth = window.show().track.end().seconds() / 6.0;
     assert!(times.windows(2).all(|pair| (pair[1] - pair[0] - sixth).abs() < sixth / 100.0), "{times:?}");
 }
 
@@ -98,7 +98,7 @@ fn dragging_on_the_timeline_scrubs_and_keys_zoom_it() {
     let mut window = Window::typed(TOTALS, "end");
     window.click("Timeline");
     let axis = window.app().scene().unwrap().axis.unwrap();
-    let (toolbar, wanted) = (40.0, SimTime::from_nanos(window.show().story.end().nanos() / 4));
+    let (toolbar, wanted) = (40.0, SimTime::from_nanos(window.show().track.end().nanos() / 4));
     let at = |time| egui::pos2(axis.x(time), toolbar + axis.rect.center().y);
     window.0.drag_at(at(SimTime::from_nanos(3 * wanted.nanos())));
     window.0.hover_at(at(wanted));

@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    replay::{
-        Job, Rdd,
-        story::{Subject, blamed_lines},
-    },
+    captions::blamed_lines,
+    index::{Job, Rdd, Subject},
     scene::{Rect, Size, Stroke, canvas::Canvas, lineage::draw_strip, numbers::counted, run::Run, theme::*},
     trace::{CallSite, SourceFile},
 };
@@ -36,11 +34,11 @@ pub(in crate::scene) struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub fn new(run: &Run<'a>) -> Option<Self> {
-        let sources = &run.replay.run()?.sources;
+        let sources = &run.index.run()?.sources;
         let wanted = run.selected.as_ref().and_then(|it| it.lines.last().copied());
         let (file, line) = wanted.or(run.current_site().map(|site| (&*site.file, site.line))).unwrap_or_default();
         let index = sources.iter().position(|source| source.name == file).unwrap_or(0);
-        let (source, error) = (sources.get(index)?, run.replay.ending(run.at).and_then(Result::err));
+        let (source, error) = (sources.get(index)?, run.index.ending(run.at).and_then(Result::err));
         let blamed = error.map(|error| blamed_lines(error, &source.name)).unwrap_or_default();
         let line = blamed.first().filter(|_| wanted.is_none()).map_or(line, |raised| *raised);
         Some(Self { source, index, line, blamed })
@@ -123,12 +121,12 @@ struct Made<'a> {
 }
 
 fn made_by_lines<'a>(run: &Run<'a>, file: &str) -> BTreeMap<u32, Made<'a>> {
-    let (replay, mut made) = (run.replay, BTreeMap::<u32, Made>::new());
-    for rdd in replay.rdds_so_far(run.at).values().rev().take(RECENT).filter(|rdd| *rdd.info.site.file == *file) {
-        let active = replay.folds[rdd.fold].active.get(run.at).and_then(|id| replay.rdd(id));
+    let (index, mut made) = (run.index, BTreeMap::<u32, Made>::new());
+    for rdd in index.rdds_so_far(run.at).values().rev().take(RECENT).filter(|rdd| *rdd.info.site.file == *file) {
+        let active = index.folds[rdd.fold].active.get(run.at).and_then(|id| index.rdd(id));
         made.entry(rdd.info.site.line).or_default().rdd.get_or_insert(active.unwrap_or(rdd));
     }
-    for job in replay.jobs_so_far(run.at).values().rev().take(RECENT).filter(|job| *job.info.site.file == *file) {
+    for job in index.jobs_so_far(run.at).values().rev().take(RECENT).filter(|job| *job.info.site.file == *file) {
         made.entry(job.info.site.line).or_default().jobs.push(job);
     }
     made
@@ -159,7 +157,7 @@ impl Made<'_> {
             let words = match self.jobs.len() {
                 _ if failed => "failed".to_owned(),
                 1 => format!("job {}", latest.info.job),
-                count => counted(count as u64, "job"),
+                count => counted(count, "job"),
             };
             let fill = if failed { LOST } else { canvas.palette.rule };
             canvas.chip(&[&words], area, canvas.ink(SMALL).right().colored(fill.ink()), fill);

@@ -16,10 +16,10 @@ pub(in crate::scene) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) 
     let ghost = runs.first().filter(|_| runs.len() == 1).and_then(Run::as_it_was);
     let runs = Vec::from_iter(ghost.iter().chain(runs));
     let headed = runs.iter().any(|run| run.is_ghost || run.page.runs.len() > 1);
-    let sources = |nth: usize| runs[nth].replay.run().map(|run| &run.sources);
+    let sources = |nth: usize| runs[nth].index.run().map(|run| &run.sources);
     let shared = ghost.is_some() || (1..runs.len()).all(|nth| sources(nth) == sources(0));
     if let Some(leading) = runs.iter().rev().find(|run| shared && !run.is_ghost) {
-        let selected = runs.iter().find(|run| run.page.framing.selection.is_some_and(|it| it.run == run.index));
+        let selected = runs.iter().find(|run| run.page.framing.selection.is_some_and(|it| it.run == run.position));
         draw_listing(canvas, selected.filter(|run| !run.is_ghost).unwrap_or(leading), &mut area, runs.len());
     }
     for (nth, run) in runs.iter().enumerate() {
@@ -59,8 +59,8 @@ fn draw_listing(canvas: &mut Canvas, run: &Run, area: &mut Rect, runs: usize) {
 
 /// What differs from the `other` run's is marked.
 fn draw_results(canvas: &mut Canvas, run: &Run, other: Option<&Run>, mut area: Rect) {
-    let (replay, failed) = (run.replay, matches!(run.replay.ending(run.at), Some(Err(_))));
-    if !replay.faults.is_empty() || (!replay.notes.is_empty() && !failed) {
+    let (index, failed) = (run.index, matches!(run.index.ending(run.at), Some(Err(_))));
+    if !index.faults.is_empty() || (!index.notes.is_empty() && !failed) {
         let notes = if area.w >= 800.0 {
             let notes = area.take_right(area.w * if failed { 0.4 } else { 0.64 });
             area.take_right(GAP);

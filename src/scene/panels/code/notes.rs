@@ -1,10 +1,8 @@
 //! What the program cannot print: what its functions carried, what each task gave back, and what went wrong.
 
 use crate::{
-    replay::{
-        At, seen,
-        story::{Subject, aftermath},
-    },
+    captions::aftermath,
+    index::{At, Subject, seen},
     scene::{Rect, canvas::Canvas, numbers::counted, run::Run, theme::*},
     trace::{About, EventKind},
     units::{EventId, JobId, StageId},
@@ -109,7 +107,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, other: Option<&Run>, panel: R
 /// In the order of the trace, except that a stage's tasks go by partition, and those that said the same share a row.
 fn ledger(run: &Run, other: Option<&Run>) -> Vec<Note> {
     let mut notes = said(run, run.at);
-    let others = other.map(|other| said(other, other.replay.latest())).unwrap_or_default();
+    let others = other.map(|other| said(other, other.index.latest())).unwrap_or_default();
     let place = |note: &Note| match &note.tag {
         Tag::Tasks { stage, partitions, .. } => Some((*stage, partitions[0])),
         _ => None,
@@ -135,7 +133,7 @@ fn ledger(run: &Run, other: Option<&Run>) -> Vec<Note> {
 
 /// What the front end has said. Notes in a row on one task are joined.
 fn said(run: &Run, at: At) -> Vec<Note> {
-    let (events, mut notes) = (seen(&run.replay.notes, at, |event| *event), Vec::<Note>::new());
+    let (events, mut notes) = (seen(&run.index.notes, at, |event| *event), Vec::<Note>::new());
     for note in events[events.len().saturating_sub(RECENT)..].iter().filter_map(|event| note(run, *event)) {
         match notes.last_mut().filter(|last| last.subject == note.subject) {
             Some(last) => last.text = format!("{} {}", last.text, note.text),
@@ -146,7 +144,7 @@ fn said(run: &Run, at: At) -> Vec<Note> {
 }
 
 fn note(run: &Run, event: EventId) -> Option<Note> {
-    let (about, text) = match run.replay.kind(event)? {
+    let (about, text) = match run.index.kind(event)? {
         EventKind::Noted { about, text } => (*about, text.clone()),
         EventKind::RddDefined(info) => (About::Rdd(info.rdd), info.notes.join(" ")),
         _ => return None,
@@ -156,9 +154,9 @@ fn note(run: &Run, event: EventId) -> Option<Note> {
         About::Rdd(rdd) => (Subject::Rdd(rdd), Tag::Named(run.rdd_name(rdd).chars().take(16).collect())),
         About::Job(job) => (Subject::Job(job), Tag::Named(format!("job {job}"))),
         About::Task(id) => {
-            let task = run.replay.task(id)?;
+            let task = run.index.task(id)?;
             let (stage, partitions) = (task.info.stage, vec![task.info.partition]);
-            let job = run.replay.stage(stage)?.info.job;
+            let job = run.index.stage(stage)?.info.job;
             (Subject::Task(id), Tag::Tasks { job, stage, partitions, redone: task.recomputed() })
         }
     };
@@ -166,17 +164,17 @@ fn note(run: &Run, event: EventId) -> Option<Note> {
 }
 
 fn faults<'a>(run: &'a Run) -> impl Iterator<Item = Note> + 'a {
-    seen(&run.replay.faults, run.at, |fault| fault.event).iter().rev().take(RECENT_FAULTS).filter_map(|&fault| {
-        let (event, text) = (fault.event, aftermath(run.replay, fault, run.at).into_iter().next()?);
+    seen(&run.index.faults, run.at, |fault| fault.event).iter().rev().take(RECENT_FAULTS).filter_map(|&fault| {
+        let (event, text) = (fault.event, aftermath(run.index, fault, run.at).into_iter().next()?);
         Some(Note { event, subject: Subject::Event(event), text, tag: Tag::Fault, differs: false })
     })
 }
 
 /// The stages that have more tasks than the cluster has cores.
 fn waves<'a>(run: &'a Run) -> impl Iterator<Item = Note> + 'a {
-    let cores = run.replay.nodes_so_far(run.at).values().map(|node| u64::from(node.info.cores)).sum::<u64>().max(1);
-    let stages = run.replay.stages_so_far(run.at).values().rev().take(RECENT);
-    stages.filter(|_| !run.replay.strategy().is_hadoop()).filter_map(move |stage| {
+    let cores = run.index.nodes_so_far(run.at).values().map(|node| u64::from(node.info.cores)).sum::<u64>().max(1);
+    let stages = run.index.stages_so_far(run.at).values().rev().take(RECENT);
+    stages.filter(|_| !run.index.strategy().is_hadoop()).filter_map(move |stage| {
         let attempt = stage.attempts_so_far(run.at).first().filter(|attempt| u64::from(attempt.tasks) > cores)?;
         let (id, waves) = (stage.info.stage, counted(u64::from(attempt.tasks).div_ceil(cores), "wave"));
         let text =

@@ -1,7 +1,7 @@
 //! The end of what a program has printed, and its error. A task's lines carry its node.
 
 use crate::{
-    replay::{At, Replay, seen, story::Subject},
+    index::{At, Subject, TraceIndex, seen},
     scene::{Rect, Stroke, canvas::Canvas, run::Run, theme::*},
     trace::EventKind,
     units::TaskId,
@@ -20,28 +20,28 @@ struct Line {
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, other: Option<&Run>, panel: Rect) {
     canvas.fill(panel, RADIUS, canvas.palette.panel);
     let mut area = panel.inset(12.0, 6.0);
-    let (title, printed) = (area.take_top(LINE + 4.0), printed(run.replay, run.at, (area.h / LINE) as usize));
+    let (title, printed) = (area.take_top(LINE + 4.0), printed(run.index, run.at, (area.h / LINE) as usize));
     let heading = match printed.is_empty() {
-        true if run.replay.trace().logged().is_some_and(|logged| !logged.output) => "Output: not in the log",
+        true if run.index.trace().logged().is_some_and(|logged| !logged.output) => "Output: not in the log",
         true => "Output: nothing printed",
         false => "Output",
     };
     canvas.text(heading, title, canvas.quiet(SMALL));
     let spoken = printed.iter().fold("Output:".to_owned(), |all, line| format!("{all} {}", line.text));
     run.target(canvas, title, Subject::Driver, spoken);
-    if let Some(Err(error)) = run.replay.ending(run.at) {
+    if let Some(Err(error)) = run.index.ending(run.at) {
         area = draw_error(canvas, error, area, printed.len());
     }
     let size = if printed.len() as f32 * 26.0 <= area.h && area.w >= 400.0 { PROSE } else { SMALL };
     let height = if size > SMALL { 26.0 } else { LINE };
-    let others = other.map(|other| self::printed(other.replay, other.replay.latest(), COMPARED));
+    let others = other.map(|other| self::printed(other.index, other.index.latest(), COMPARED));
     let others = others.filter(|lines| lines.len() < COMPARED);
     for Line { task, text } in &printed[printed.len().saturating_sub((area.h / height) as usize)..] {
         let mut row = area.take_top(height);
         if others.as_ref().is_some_and(|lines| lines.iter().all(|line| line.text != *text)) {
             super::mark_difference(canvas, &mut row);
         }
-        if let Some(task) = task.and_then(|id| run.replay.task(id)) {
+        if let Some(task) = task.and_then(|id| run.index.task(id)) {
             let node = format!("n{}", task.info.node);
             run.target(canvas, row, Subject::Task(task.info.task), format!("Printed on {node}: {text}"));
             let wordings = [format!("task {} on {node}", task.info.task), node];
@@ -54,15 +54,15 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, other: Option<&Run>, panel: R
 
 /// How many lines the run prints by its end, or at least a panel's worth.
 pub(super) fn lines_in_all(run: &Run) -> usize {
-    printed(run.replay, run.replay.latest(), COMPARED).len()
+    printed(run.index, run.index.latest(), COMPARED).len()
 }
 
 /// About the last `room` lines.
-fn printed(replay: &Replay, at: At, room: usize) -> Vec<Line> {
-    let prints = seen(&replay.prints, at, |event| *event);
+fn printed(index: &TraceIndex, at: At, room: usize) -> Vec<Line> {
+    let prints = seen(&index.prints, at, |event| *event);
     let (mut lines, mut open) = (Vec::<Line>::new(), false);
     for event in &prints[prints.len().saturating_sub(8 * room)..] {
-        let Some(EventKind::Printed { text, task }) = replay.kind(*event) else { continue };
+        let Some(EventKind::Printed { text, task }) = index.kind(*event) else { continue };
         let tail: Vec<_> = text.split_inclusive('\n').rev().take(room).collect();
         for piece in tail.into_iter().rev() {
             let clipped: String = piece.trim_end_matches(['\n', '\r']).chars().take(LONGEST).collect();

@@ -1,0 +1,102 @@
+//! Work that a cache would have saved, and caches that saved none.
+
+use foldhash::HashMap;
+
+use super::{Advice, FEW_RECORDS, FEW_SECONDS, Facts, Kind, NOTABLE_SHARE, Remedy, by_line, facts::Rdd};
+use crate::{
+    trace::{Origin, Repeat},
+    units::{Bytes, SimSpan, words::counted},
+};
+
+/// A partition that a task computed although an earlier one had.
+struct Again<'f> {
+    rdd: &'f Rdd<'f>,
+    records: u64,
+    /// The task's working time, shared among its steps by their records.
+    seconds: f64,
+    lacked_room: bool,
+}
+
+pub(super) fn computed_again(facts: &Facts) -> Vec<Advice> {
+    let working = facts.working();
+    let advice = by_line(repeats(facts).map(|again| (&again.rdd.info.site, again))).filter_map(|(site, all)| {
+        let seconds: f64 = all.iter().map(|again| again.seconds).sum();
+        let records = all.iter().fold(0, |sum, again| again.records.saturating_add(sum));
+        if seconds < NOTABLE_SHARE * working || seconds < FEW_SECONDS && records < 10 * FEW_RECORDS {
+            return None;
+        }
+        let (name, partitions) = (all[0].rdd.called(), counted(all.len(), "time"));
+        let cost = format!("about {} of core time, {:.0}% of all the work", span(seconds), 100.0 * seconds / working);
+        Some(if all.iter().any(|again| again.lacked_room) {
+            let finding =
+                format!("{name} does not fit in the cache. A partition was computed again {partitions}: {cost}.");
+            let fix = "Persist it as MEMORY_AND_DISK, keep less of it, or give the nodes more memory.";
+            Advice::new(Kind::CacheTooSmall, site, finding, fix).or_set(Remedy::MoreMemory)
+        } else {
+            let finding = format!("nothing keeps {name}. A partition of it was computed again {partitions}: {cost}.");
+            Advice::new(Kind::Uncached, site, finding, "Call cache() on it before its first action.")
+        })
+    });
+    advice.collect()
+}
+
+fn span(seconds: f64) -> SimSpan {
+    SimSpan::from_seconds(seconds)
+}
+
+/// For each task, the last of the program's own steps that it repeated, which is the one to keep; or the
+/// last that was to be kept and found no room.
+fn repeats<'f>(facts: &'f Facts) -> impl Iterator<Item = Again<'f>> {
+    // The most records that each partition has given. A `take` computes only the first few.
+    let mut done = HashMap::<_, u64>::default();
+    // A sort's sampling is part of the sort.
+    let tasks = facts.tasks.iter().filter(|task| facts.job_of(task).is_some_and(|job| !job.action.starts_with("sort")));
+    tasks.filter_map(move |task| {
+        let computed = || task.steps.iter().filter(|step| step.origin == Origin::Computed);
+        let repeated = computed().filter_map(|step| {
+            let earlier = done.get(&(step.rdd, step.partition)).copied();
+            done.insert((step.rdd, step.partition), step.records.max(earlier.unwrap_or(0)));
+            Some((step.rdd, step.records.min(earlier?)))
+        });
+        let repeated: Vec<_> = repeated.collect();
+        let lacked_room = match task.repeats? {
+            Repeat::Uncached => false,
+            Repeat::Evicted | Repeat::NotAdmitted => true,
+            _ => return None,
+        };
+        let mut own = repeated.iter().rev().filter_map(|(rdd, records)| Some((facts.rdds.get(rdd)?, *records)));
+        let (rdd, records) = own.find(|(rdd, _)| if lacked_room { rdd.persisted } else { !rdd.info.internal })?;
+        let is_in_the_driver = rdd.info.parents.is_empty() && rdd.info.input.is_none();
+        let size = |records: u64| 1.0 + records as f64;
+        let share = repeated.iter().map(|step| size(step.1)).sum::<f64>()
+            / computed().map(|step| size(step.records)).sum::<f64>();
+        // Two stages that run at once may both compute a block that neither has stored yet.
+        let is_being_cached = !lacked_room && rdd.persisted;
+        (task.is_substantial() && !is_in_the_driver && !is_being_cached).then_some(Again {
+            rdd,
+            records,
+            seconds: task.working * share,
+            lacked_room,
+        })
+    })
+}
+
+pub(super) fn unread(facts: &Facts) -> Vec<Advice> {
+    // A local checkpoint is kept in blocks too, and a run that failed might have read its cache later.
+    let kept = facts.rdds.values().filter(|rdd| facts.finished && !rdd.blocks.is_empty() && !rdd.checkpointed);
+    let unread = by_line(kept.map(|rdd| (&rdd.info.site, rdd))).filter(|(_, rdds)| {
+        rdds.iter().all(|rdd| rdd.cache_hits == 0 && !was_needed_again(rdd))
+            && rdds.iter().any(|rdd| rdd.total_records() >= FEW_RECORDS)
+    });
+    let advice = unread.map(|(site, rdds)| {
+        let bytes: Bytes = rdds.iter().flat_map(|rdd| rdd.blocks.values().copied()).sum();
+        let finding = format!("{} is cached, but no task read the cache. Its blocks took {bytes}.", rdds[0].called());
+        Advice::new(Kind::UnreadCache, site, finding, "A cache pays only from the second use. Remove this one.")
+    });
+    advice.collect()
+}
+
+/// Then its blocks were gone or on their way, and the cache was no mistake.
+fn was_needed_again(rdd: &Rdd) -> bool {
+    rdd.times_computed > rdd.records.len() as u64
+}

@@ -1,0 +1,121 @@
+//! Stages in which cores stood idle: behind one slow task, or for lack of tasks.
+
+use super::{
+    Advice, FEW_SECONDS, Facts, Kind, NOTABLE_SHARE, Remedy, by_line,
+    facts::{Rdd, Task},
+};
+use crate::{
+    index::Table,
+    trace::{Edge, Narrow},
+    units::{Bytes, SimSpan, words::counted},
+};
+
+/// A task that takes this many times what the others do stands out.
+const OUTLIER: f64 = 3.0;
+/// A program that names no number gets this many partitions, however many cores there are.
+const USUAL_PARTITIONS: usize = 4;
+
+/// The tasks of each stage that computed all its partitions, with the RDD that decided how they are cut.
+fn stages<'f>(facts: &'f Facts) -> impl Iterator<Item = (&'f Rdd<'f>, Vec<&'f Task<'f>>)> {
+    let mut stages = Table::<_, Vec<_>>::default();
+    for task in facts.tasks.iter().filter(|task| task.info.stage_attempt == 0) {
+        stages.entry(task.info.stage).or_default().push(task);
+    }
+    stages.into_iter().filter_map(|(stage, tasks)| {
+        let mut rdd = facts.rdds.get(&facts.stages.get(&stage)?.rdd)?;
+        while let [parent] = &rdd.info.parents[..]
+            && parent.edge == Edge::Narrow(Narrow::OneToOne)
+            && parent.rdd < rdd.info.rdd
+        {
+            rdd = facts.rdds.get(&parent.rdd)?;
+        }
+        (tasks.len() == rdd.info.partitions as usize && tasks.iter().any(|task| task.is_substantial()))
+            .then_some((rdd, tasks))
+    })
+}
+
+fn is_notable(facts: &Facts, seconds: f64) -> bool {
+    seconds >= FEW_SECONDS.max(NOTABLE_SHARE * facts.seconds)
+}
+
+/// The last task of a stage, for which all the others waited.
+struct Laggard<'f> {
+    rdd: &'f Rdd<'f>,
+    task: &'f Task<'f>,
+    waited: f64,
+    /// The mean of the others.
+    usual_input: Bytes,
+}
+
+pub(super) fn uneven(facts: &Facts) -> Vec<Advice> {
+    let laggards = stages(facts).filter_map(|(rdd, tasks)| {
+        let (task, others) = tasks.split_last()?;
+        let waited = (task.end - others.last()?.end.max(task.start)).seconds();
+        let mean = 1.0 / others.len() as f64;
+        let usual_input = others.iter().map(|other| other.input).sum::<Bytes>() * mean;
+        let stands_out = task.working >= OUTLIER * mean * others.iter().map(|other| other.working).sum::<f64>();
+        stands_out.then_some((&rdd.info.site, Laggard { rdd, task, waited, usual_input }))
+    });
+    let advice = by_line(laggards).filter_map(|(site, all)| {
+        let waited = Some(all.iter().map(|laggard| laggard.waited).sum()).filter(|sum| is_notable(facts, *sum))?;
+        let Laggard { rdd, task, usual_input, .. } = all.iter().max_by(|a, b| a.waited.total_cmp(&b.waited))?;
+        let cost = format!("The other cores waited for {}.", facts.share_of_run(waited));
+        if task.input.as_f64() >= OUTLIER * usual_input.as_f64().max(1.0) {
+            let keys = rdd.wide_parents().filter_map(|(shuffle, ..)| facts.shuffles.get(&shuffle));
+            let heaviest = keys.flat_map(|shuffle| &shuffle.heavy_keys).max_by_key(|(_, records)| **records);
+            let (key, fix) = match heaviest {
+                Some((key, _)) => (
+                    format!(" The heaviest key is {key}."),
+                    "More nodes will not help. Split the key with a salt, combine first, or broadcast a small side.",
+                ),
+                None => (String::new(), "Repartition before the costly steps, or split the input more evenly."),
+            };
+            let finding = format!(
+                "{} is skewed: partition {} holds {}, and the others {usual_input} on average.{key} {cost}",
+                rdd.called(),
+                task.info.partition,
+                task.input
+            );
+            return Some(Advice::new(Kind::Skew, site, finding, fix));
+        }
+        facts.slow_nodes.contains(&task.info.node).then(|| {
+            let (node, time) = (task.info.node, SimSpan::from_seconds(task.seconds()));
+            let finding = format!("a task of ordinary size took {time} on n{node}, which is a slow node. {cost}");
+            let fix = "With spark.speculation, a second copy of such a task runs on another node.";
+            Advice::new(Kind::Straggler, site, finding, fix).or_set(Remedy::Speculation)
+        })
+    });
+    advice.collect()
+}
+
+pub(super) fn idle_cores(facts: &Facts) -> Vec<Advice> {
+    let cores = facts.run.nodes.iter().fold(0, |sum, node| node.cores.saturating_add(sum));
+    let narrow = stages(facts).filter(|(_, tasks)| {
+        2 * tasks.len() <= cores as usize && tasks.len() < facts.run.nodes.len().max(USUAL_PARTITIONS)
+    });
+    let timed = narrow.map(|(rdd, tasks)| {
+        let longest = tasks.iter().map(|task| task.working).fold(0.0, f64::max);
+        (&rdd.info.site, (rdd, longest))
+    });
+    let advice = by_line(timed).filter_map(|(site, all)| {
+        let seconds = Some(all.iter().map(|stage| stage.1).sum()).filter(|sum| is_notable(facts, *sum))?;
+        let rdd = all[0].0;
+        let finding = format!(
+            "{} has {}, so {} of {cores} cores had nothing of it to do for {}.",
+            rdd.called(),
+            counted(rdd.info.partitions, "partition"),
+            cores - rdd.info.partitions,
+            facts.share_of_run(seconds)
+        );
+        let advice = |fix: &str| Advice::new(Kind::IdleCores, site, finding, fix);
+        Some(match rdd.info.operator.as_str() {
+            "coalesce" => advice("coalesce also narrows the steps before it. Use repartition, which shuffles."),
+            _ if rdd.info.parents.is_empty() => {
+                advice(&format!("Ask for {cores} partitions or more, or repartition a file that cannot be split."))
+                    .or_set(Remedy::InputPartitions(cores))
+            }
+            _ => advice(&format!("Ask for {cores} partitions or more.")),
+        })
+    });
+    advice.collect()
+}

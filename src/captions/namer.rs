@@ -1,0 +1,170 @@
+//! Looks things up in a run, and names them as its program does.
+//!
+//! Ids that come from a trace's own events are trusted, since a trace is checked as it is loaded.
+
+use super::words::{clip, gist};
+use crate::{
+    index::{Task, TraceIndex},
+    trace::*,
+    units::{EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId, words::counted},
+};
+
+/// Leaves room in a caption for two names and a verb.
+const LONGEST_NAME: usize = 24;
+
+#[derive(Clone, Copy)]
+pub(super) struct Namer<'a> {
+    pub index: &'a TraceIndex,
+}
+
+pub(super) fn node(node: NodeId) -> String {
+    format!("n{node}")
+}
+
+impl<'a> Namer<'a> {
+    pub fn new(index: &'a TraceIndex) -> Self {
+        Self { index }
+    }
+
+    pub fn trace(&self) -> &'a Trace {
+        self.index.trace()
+    }
+
+    pub fn label(&self) -> String {
+        clip(self.index.name(), LONGEST_NAME)
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.index.strategy()
+    }
+
+    pub fn event(&self, id: EventId) -> &'a Event {
+        &self.trace().events[id.index()]
+    }
+
+    pub fn rdd(&self, id: RddId) -> &'a RddInfo {
+        &self.index.rdds[&id].info
+    }
+
+    pub fn job(&self, id: JobId) -> &'a JobInfo {
+        &self.index.jobs[&id].info
+    }
+
+    pub fn stage(&self, id: StageId) -> &'a StageInfo {
+        &self.index.stages[&id].info
+    }
+
+    pub fn task(&self, id: TaskId) -> &'a TaskInfo {
+        &self.index.tasks[&id].info
+    }
+
+    pub fn tasks_of(&self, stage: StageId) -> impl DoubleEndedIterator<Item = &'a Task> + use<'a> {
+        let index = self.index;
+        index.stages[&stage].tasks.iter().map(move |task| &index.tasks[task])
+    }
+
+    pub fn name(&self, rdd: RddId) -> String {
+        clip(self.index.rdd(rdd).map_or("an RDD", |rdd| rdd.name()), LONGEST_NAME)
+    }
+
+    /// Its name, with its round if a loop made several of that name.
+    pub fn full_name(&self, rdd: RddId) -> String {
+        match self.rdd(rdd).site.iteration {
+            Some(iteration) => format!("{} (iteration {iteration})", self.name(rdd)),
+            None => self.name(rdd),
+        }
+    }
+
+    pub fn partition(&self, rdd: RddId, partition: u32) -> String {
+        format!("partition {partition} of {}", self.full_name(rdd))
+    }
+
+    /// The operator that the user wrote, for an RDD that may be only a step inside it.
+    pub fn operator(&self, rdd: RddId) -> String {
+        let from = self.index.rdds.get_index_of(&rdd).unwrap_or(0);
+        let whole = self.index.rdds[from..].values().take(8).find(|later| !later.info.internal);
+        clip(&whole.map_or(self.rdd(rdd), |whole| &whole.info).operator, LONGEST_NAME)
+    }
+
+    /// The operator that a shuffle serves.
+    pub fn shuffle(&self, id: ShuffleId) -> String {
+        self.index.shuffle(id).and_then(|shuffle| shuffle.child).map_or("a shuffle".into(), |rdd| self.operator(rdd))
+    }
+
+    pub fn on_line(&self, what: &str, site: &CallSite) -> String {
+        let what = clip(what, LONGEST_NAME);
+        if site.line == 0 { what } else { format!("{what} on line {}", site.line) }
+    }
+
+    pub fn data(&self, data: BlockId) -> String {
+        match data {
+            BlockId::Rdd { rdd, partition } => self.partition(rdd, partition),
+            BlockId::MapOutput { shuffle, map } => match self.index.shuffle(shuffle) {
+                Some(shuffle) => format!("the shuffle file of {}", self.partition(shuffle.parent, map)),
+                None => format!("shuffle file {map}"),
+            },
+            BlockId::Input { rdd, partition } => format!("a replica of split {partition} of {}", self.name(rdd)),
+            BlockId::Saved { rdd, partition } => format!("a saved copy of {}", self.partition(rdd, partition)),
+            BlockId::Output { partition, .. } => format!("a replica of output file {partition}"),
+            BlockId::Broadcast(_) => "a broadcast value".into(),
+            BlockId::Buckets(_) => "map output".into(),
+            BlockId::Message => "a message".into(),
+            BlockId::Spill => "spilled records".into(),
+        }
+    }
+
+    /// The stage that last wrote, before `at`, what `stage` would write.
+    pub fn earlier_writer(&self, stage: StageId, at: EventId) -> Option<&'a StageInfo> {
+        let wanted = self.stage(stage);
+        let ran = self
+            .index
+            .stages
+            .values()
+            .rev()
+            .filter(|other| other.attempts.first().is_some_and(|attempt| attempt.life.start.event < at));
+        ran.map(|other| &other.info).find(|other| other.kind == wanted.kind && other.rdd == wanted.rdd)
+    }
+
+    /// The operators that one task of the stage applies, in order.
+    pub fn pipeline(&self, steps: &[StepInfo]) -> Vec<String> {
+        let computed = steps.iter().filter(|step| step.origin == Origin::Computed).map(|step| step.rdd);
+        let shown = crate::units::words::distinct(computed).into_iter().filter(|rdd| !self.rdd(*rdd).internal);
+        shown.map(|rdd| self.operator(rdd)).collect()
+    }
+
+    /// Why a job runs, if no action of the program asked for it.
+    pub fn hidden_purpose(&self, job: &JobInfo) -> Option<&'static str> {
+        let action = job.action.to_lowercase().replace('_', "");
+        let purposes = [
+            ("sort", "to find the ranges of its keys"),
+            ("zipwithindex", "to count each partition"),
+            ("checkpoint", "to save what was marked"),
+        ];
+        purposes.into_iter().find(|(name, _)| action.contains(name)).map(|(_, purpose)| purpose)
+    }
+
+    /// Why the run failed. Where a task's error ended it, that error says it best.
+    pub fn error(&self) -> Option<&'a str> {
+        let error = self.index.ending(self.index.latest())?.err()?;
+        let thrown = self.index.tasks.values().rev().find_map(|task| match &task.outcome {
+            Some(Outcome::Failed { error }) => Some(gist(error)),
+            _ => None,
+        });
+        Some(thrown.filter(|thrown| error.contains(thrown)).unwrap_or_else(|| gist(error)))
+    }
+
+    /// Whether any task runs after one time and before another.
+    pub fn works_between(&self, from: SimTime, to: SimTime) -> bool {
+        let (index, at) = (self.index, self.index.at(from));
+        let next = index.tasks.get_index(index.tasks.partition_point(|_, task| task.life.started(at)));
+        let running = index.active_stage.get(at).is_some_and(|stage| index.stages[&stage].progress.at(at).running > 0);
+        running || next.is_some_and(|(_, task)| task.life.start.time < to)
+    }
+
+    /// How many MapReduce jobs a job was cut into.
+    pub fn hadoop_jobs(&self, job: JobId) -> String {
+        let stages = self.index.jobs[&job].stages.iter().map(|stage| &self.index.stages[stage]);
+        let setups = stages.filter(|stage| stage.info.kind == StageKind::Setup && !stage.attempts.is_empty());
+        counted(setups.count().max(1), "MapReduce job")
+    }
+}

@@ -1,0 +1,320 @@
+//! One plain sentence for any event.
+
+use super::{
+    namer::{Namer, node},
+    words::gist,
+};
+use crate::{
+    index::Subject,
+    trace::*,
+    units::{
+        Bytes, EventId, NodeId, StageId, TaskId, three_digits,
+        words::{counted, distinct, list, number},
+    },
+};
+
+impl Namer<'_> {
+    pub fn sentence(&self, id: EventId) -> String {
+        use EventKind::*;
+        match &self.event(id).kind {
+            RunStarted(run) => format!("The program started on {}.", counted(run.nodes.len(), "node")),
+            RunEnded { error: None } => "The program finished.".into(),
+            RunEnded { error: Some(error) } => format!("The run failed: {}.", gist(error)),
+            RddDefined(info) => {
+                let step = self.on_line(&info.operator, &info.site);
+                match info.parents.len() {
+                    0 => format!("{step} named a source. Nothing was read yet."),
+                    _ => format!("{step} only recorded a step. Nothing ran yet."),
+                }
+            }
+            RddNamed { rdd, name } => format!("The result of {} was named {name}.", self.rdd(*rdd).operator),
+            Persisted { rdd, level } => format!("{} was marked {level}. Marking stores nothing.", self.name(*rdd)),
+            Unpersisted { rdd } => format!("The program unpersisted {}.", self.name(*rdd)),
+            LineageCut { rdd, reliable: true } => {
+                format!("{} forgot its parents: its checkpoint stands in for them.", self.name(*rdd))
+            }
+            LineageCut { rdd, reliable: false } => {
+                format!("{} forgot its parents, though only executors hold its data.", self.name(*rdd))
+            }
+            BroadcastMade { bytes, site, .. } => {
+                format!("{} set aside {bytes} for each executor to fetch once.", self.on_line("broadcast", site))
+            }
+            ClosureCaptured { bytes, site } => {
+                format!("{} carries {bytes} of the driver's values.", self.on_line("The function", site))
+            }
+            IterationStarted { iteration } => format!("Iteration {iteration} began."),
+            Printed { text, task } => {
+                let who = task.map_or("The driver".into(), |task| format!("A task on {}", node(self.task(task).node)));
+                format!("{who} printed: {}", text.trim())
+            }
+            Answered { .. } => "The action handed its result to the program.".into(),
+            JobStarted(job) => format!("{} started job {}.", self.on_line(&job.action, &job.site), job.job),
+            JobEnded { job, error: None } => format!("Job {job} finished."),
+            JobEnded { job, error: Some(error) } => format!("Job {job} failed: {}.", gist(error)),
+            StagePlanned(stage) => format!("Job {} needs stage {}, {}.", stage.job, stage.stage, self.purpose(stage)),
+            StageSkipped { stage, reason } => self.skipped(*stage, *reason, id),
+            StageSubmitted { stage, attempt, partitions } => self.submitted(*stage, *attempt, partitions.len()),
+            StageEnded { stage, error: None, .. } => format!("Stage {stage} finished."),
+            StageEnded { stage, error: Some(error), .. } => format!("Stage {stage} stopped: {}.", gist(error)),
+            Restarted => "With no way to recover, the run dropped everything and began again.".into(),
+            TaskStarted(task) => {
+                let what = if task.speculative { "a second copy of its task" } else { "its task" };
+                format!("Stage {} started {what} for partition {} on {}.", task.stage, task.partition, node(task.node))
+            }
+            TaskPlanned { task, steps, repeats } => self.planned(*task, steps, *repeats),
+            PhaseStarted { task, phase, flows } => format!("{} {}.", self.who(*task), self.phase(*task, *phase, flows)),
+            TaskEnded { task, outcome } => format!("{} {}.", self.who(*task), self.outcome(*task, outcome)),
+            Sampled { rdd, partition, records } => match records.first() {
+                Some(first) => format!("In {}: {first}", self.partition(*rdd, *partition)),
+                None => format!("No record was in {}.", self.partition(*rdd, *partition)),
+            },
+            Bucketed(dealt) if dealt.records_out < dealt.records_in => {
+                let (before, after) = (counted(dealt.records_in, "record"), number(dealt.records_out));
+                format!("Map task {} combined {before} into {after}.", dealt.map)
+            }
+            Bucketed(dealt) => {
+                format!("Map task {} dealt out {} by key.", dealt.map, counted(dealt.records_out, "record"))
+            }
+            ShuffleSized { reducers, .. } => {
+                let total: Bytes = reducers.iter().copied().sum();
+                format!("The map output was complete: {total} for {}.", counted(reducers.len(), "reducer"))
+            }
+            Stored { node: at, data, medium, bytes, .. } => {
+                format!("{} stored {} {} ({bytes}).", node(*at), self.data(*data), place(*medium))
+            }
+            Dropped { node: at, data, medium, reason } => self.dropped(id, *at, *data, *medium, *reason),
+            NotAdmitted { node: at, data, bytes, reason } => {
+                format!("{} turned away {} ({bytes}): {}.", node(*at), self.data(*data), refusal(*reason))
+            }
+            ExecutionMemory { node: at, bytes } => {
+                format!("Tasks on {} held {bytes} to sort and aggregate in.", node(*at))
+            }
+            MemoryResized { node: at, cache, .. } => format!("The room for blocks on {} became {cache}.", node(*at)),
+            TransferStarted { purpose, flows } => {
+                let what = flows.first().map_or("data".into(), |flow| self.data(flow.data));
+                match purpose {
+                    Purpose::Checkpoint => format!("In the background, {what} began to be written."),
+                    Purpose::Rereplication => format!("To make up for a lost replica, {what} began to be copied."),
+                    Purpose::Eviction => format!("Once evicted, {what} began to move to disk."),
+                }
+            }
+            TransferEnded { completed: true } => "The copy arrived.".into(),
+            TransferEnded { completed: false } => "The copy was cut short.".into(),
+            FaultFired { kind, node, .. } => format!("{}.", self.fault(id, kind, *node)),
+            FaultMissed { .. } => "A fault never fired, as its moment never came.".into(),
+            NodeJoined(info) => format!("{} joined with {}.", node(info.node), counted(info.cores, "core")),
+            NodeChanged { node: at, health } => format!("{} {}.", node(*at), change(*health)),
+            NodeSlowed { node: at, factor } if *factor <= 1.0 => format!("{} got its speed back.", node(*at)),
+            NodeSlowed { node: at, factor } => format!("{} slowed down {}×.", node(*at), three_digits(*factor)),
+            Noted { text, .. } => text.clone(),
+            LossDetected { node: at } => format!("The driver noticed that {} was gone.", node(*at)),
+        }
+    }
+
+    /// What to ring while an event is told.
+    pub fn subject(&self, id: EventId) -> Option<Subject> {
+        use EventKind::*;
+        Some(match &self.event(id).kind {
+            RddDefined(info) => Subject::Rdd(info.rdd),
+            RddNamed { rdd, .. } | Persisted { rdd, .. } | Unpersisted { rdd } | LineageCut { rdd, .. } => {
+                Subject::Rdd(*rdd)
+            }
+            JobStarted(info) => Subject::Job(info.job),
+            JobEnded { job, .. } => Subject::Job(*job),
+            StagePlanned(info) => Subject::Stage(info.stage),
+            StageSkipped { stage, .. } | StageSubmitted { stage, .. } | StageEnded { stage, .. } => {
+                Subject::Stage(*stage)
+            }
+            TaskStarted(TaskInfo { task, .. })
+            | TaskPlanned { task, .. }
+            | PhaseStarted { task, .. }
+            | TaskEnded { task, .. }
+            | Printed { task: Some(task), .. } => Subject::Task(*task),
+            Sampled { rdd, partition, .. } => Subject::Partition { rdd: *rdd, partition: *partition },
+            Bucketed(dealt) => Subject::Shuffle(dealt.shuffle),
+            ShuffleSized { shuffle, .. } => Subject::Shuffle(*shuffle),
+            Stored { node, data, .. } | Dropped { node, data, .. } | NotAdmitted { node, data, .. } => {
+                Subject::Copy { node: *node, data: *data }
+            }
+            Noted { about: About::Run, .. } => Subject::Driver,
+            Noted { about: About::Rdd(rdd), .. } => Subject::Rdd(*rdd),
+            Noted { about: About::Job(job), .. } => Subject::Job(*job),
+            Noted { about: About::Task(task), .. } => Subject::Task(*task),
+            NodeJoined(info) => Subject::Node(info.node),
+            FaultFired { kind: FaultKind::DriverCrash, .. } | Printed { .. } | Answered { .. } => Subject::Driver,
+            FaultFired { node: Some(node), .. }
+            | ExecutionMemory { node, .. }
+            | MemoryResized { node, .. }
+            | NodeChanged { node, .. }
+            | NodeSlowed { node, .. }
+            | LossDetected { node } => Subject::Node(*node),
+            _ => return None,
+        })
+    }
+
+    /// Some faults find nothing to destroy.
+    pub fn fault(&self, id: EventId, kind: &FaultKind, at: Option<NodeId>) -> String {
+        let struck = self.trace().events.get(id.index() + 1).is_some_and(|next| next.cause == Some(id));
+        match (kind, at) {
+            (FaultKind::DropBlock { .. }, Some(at)) if !struck => format!("{} had no such block to drop", node(at)),
+            (FaultKind::DropMapOutput { .. }, Some(at)) if !struck => {
+                format!("{} had no shuffle file to drop", node(at))
+            }
+            _ => kind.headline(&at.map_or("A node".into(), node)),
+        }
+    }
+
+    fn who(&self, task: TaskId) -> String {
+        let task = self.task(task);
+        format!("Task {} of stage {} on {}", task.partition, task.stage, node(task.node))
+    }
+
+    pub fn purpose(&self, stage: &StageInfo) -> String {
+        let name = self.name(stage.rdd);
+        match stage.kind {
+            StageKind::Map { shuffle } => format!("which writes {name} to shuffle files for {}", self.shuffle(shuffle)),
+            StageKind::Save => format!("which writes {name} to the replicated file system"),
+            StageKind::Result => format!("which computes {name} for {}", self.job(stage.job).action),
+            StageKind::Setup => "which only sets up a MapReduce job".into(),
+            StageKind::Cleanup => "which only cleans up after a MapReduce job".into(),
+        }
+    }
+
+    pub fn skipped(&self, stage: StageId, reason: SkipReason, at: EventId) -> String {
+        match (reason, self.earlier_writer(stage, at)) {
+            (SkipReason::OutputExists, Some(StageInfo { job, .. })) => {
+                format!("Stage {stage} was skipped: job {job} left its {} on disk.", self.leavings(stage))
+            }
+            (SkipReason::OutputExists, None) => format!("Stage {stage} was skipped: its output was already there."),
+            (SkipReason::NotNeeded, _) => format!("Stage {stage} was skipped: what follows it is cached or on disk."),
+        }
+    }
+
+    pub fn leavings(&self, stage: StageId) -> &'static str {
+        if matches!(self.stage(stage).kind, StageKind::Map { .. }) { "shuffle files" } else { "output" }
+    }
+
+    fn submitted(&self, stage: StageId, attempt: u32, tasks: usize) -> String {
+        let info = self.stage(stage);
+        let missing = format!("{} of {}", number(tasks as u64), counted(info.tasks, "partition"));
+        match attempt {
+            0 if tasks < info.tasks as usize && info.kind != StageKind::Result => {
+                format!("Stage {stage} ran for just what was missing: {missing}.")
+            }
+            0 => format!("Stage {stage}, {}, began with {}.", self.purpose(info), counted(tasks, "task")),
+            _ => format!("Stage {stage} ran again, for {missing}."),
+        }
+    }
+
+    fn planned(&self, task: TaskId, steps: &[StepInfo], repeats: Option<Repeat>) -> String {
+        let who = self.who(task);
+        let computed = self.computed(steps);
+        let what = match &computed[..] {
+            [] => "its partition".to_owned(),
+            [first, _, _, .., last] => format!("every step from {first} to {last}"),
+            few => list(few, 3),
+        };
+        match repeats {
+            None if computed.is_empty() => format!("{who} had nothing to compute."),
+            None => format!("{who} set out to compute {what}."),
+            Some(Repeat::Lost) => format!("{who} recomputed {what}, to replace lost data."),
+            Some(Repeat::RolledBack) => format!("{who} recomputed {what}, as earlier work was thrown away."),
+            Some(Repeat::Interrupted) => format!("{who} started over, as a fault cut its last attempt short."),
+            Some(Repeat::Evicted) => format!("{who} recomputed {what} after an eviction."),
+            Some(Repeat::NotAdmitted) => format!("{who} recomputed {what}, which had found no room in the cache."),
+            Some(Repeat::Retry) => format!("{who} tried again after a failed attempt."),
+            Some(Repeat::Speculation) => format!("{who} raced a slow attempt at the same partition."),
+            Some(Repeat::Uncached) => format!("{who} computed {what} again, as nothing had kept the result."),
+        }
+    }
+
+    /// The names of the RDDs that a plan computes, parents first.
+    pub fn computed(&self, steps: &[StepInfo]) -> Vec<String> {
+        let shown = steps.iter().filter(|step| step.origin == Origin::Computed && !self.rdd(step.rdd).internal);
+        distinct(shown.map(|step| self.name(step.rdd)))
+    }
+
+    /// What a task did in a phase, without its subject.
+    pub fn phase(&self, task: TaskId, phase: Phase, flows: &[Flow]) -> String {
+        let total: Bytes = flows.iter().map(|flow| flow.bytes).sum();
+        let remote: Bytes = flows.iter().filter(|flow| flow.crosses_network()).map(|flow| flow.bytes).sum();
+        let route = match remote {
+            Bytes::ZERO => String::new(),
+            _ if remote == total => ", all over the network".into(),
+            _ => format!(", {remote} of it over the network"),
+        };
+        let from_memory = !flows.is_empty() && flows.iter().all(|flow| matches!(flow.from, Place::Memory(_)));
+        let hadoop = self.strategy().is_hadoop();
+        match phase {
+            Phase::Launch if hadoop => "started a new JVM".into(),
+            Phase::Launch => "waited for its code from the driver".into(),
+            Phase::Read if from_memory => format!("read {total} from memory{route}"),
+            Phase::Read => format!("read {total}{route}"),
+            Phase::Fetch => format!("fetched {total} of map output{route}"),
+            Phase::Compute => "ran the program's functions".into(),
+            Phase::Spill => "spilled to disk, as its records did not fit in its share of memory".into(),
+            Phase::Write => format!("wrote {total}{route}"),
+            Phase::Report if hadoop => "waited for its node's next heartbeat, to report".into(),
+            Phase::Report => "sent its result to the driver".into(),
+            Phase::Wait if hadoop && !matches!(self.stage(self.task(task).stage).kind, StageKind::Map { .. }) => {
+                "waited for map output that it could not get yet".into()
+            }
+            Phase::Wait => "waited for a node that did not answer".into(),
+            Phase::Lock => "waited for another task on its node to cache a partition that both need".into(),
+        }
+    }
+
+    pub fn outcome(&self, task: TaskId, outcome: &Outcome) -> String {
+        match outcome {
+            Outcome::Succeeded => "finished".into(),
+            Outcome::Failed { error } => format!("failed: {}", gist(error)),
+            Outcome::FetchFailed { from: Some(from), .. } => {
+                format!("could not fetch map output from {} (FetchFailed)", node(*from))
+            }
+            Outcome::FetchFailed { from: None, .. } => "found that map output it needed was gone (FetchFailed)".into(),
+            Outcome::Lost => format!("was lost with {}", node(self.task(task).node)),
+            Outcome::Killed { reason } => format!("was stopped: {}", gist(reason)),
+        }
+    }
+
+    fn dropped(&self, id: EventId, at: NodeId, data: BlockId, medium: Medium, reason: DropReason) -> String {
+        let (who, what) = (node(at), self.data(data));
+        match reason {
+            DropReason::Lost => format!("{who} lost {what}, which was {}.", place(medium)),
+            DropReason::Evicted => match self.index.newcomer(id) {
+                Some(newcomer) => format!("{who} evicted {what} to make room for {}.", self.data(newcomer)),
+                None => format!("{who} evicted {what}, as its memory was full."),
+            },
+            DropReason::EvictedForExecution => format!("{who} evicted {what} so that a task could sort or aggregate."),
+            DropReason::Unpersisted => format!("{who} dropped {what}, as the program asked."),
+            DropReason::RolledBack => format!("{who} threw away {what} after a fault."),
+            DropReason::Discarded => format!("{who} deleted {what}, which nothing needed any more."),
+        }
+    }
+}
+
+pub(super) fn place(medium: Medium) -> &'static str {
+    match medium {
+        Medium::Memory => "in memory",
+        Medium::OffHeap => "in off-heap memory",
+        Medium::Disk => "on disk",
+        Medium::RamDisk => "in the in-memory file system",
+    }
+}
+
+pub(super) fn refusal(reason: Refusal) -> &'static str {
+    match reason {
+        Refusal::TooLarge => "it is larger than the whole cache",
+        Refusal::SameRdd => "a block never evicts one of its own RDD",
+        Refusal::Busy => "what fills the memory is in use or ranks higher",
+    }
+}
+
+fn change(health: Health) -> &'static str {
+    match health {
+        Health::Up => "came back",
+        Health::ExecutorDown => "stopped running tasks, though its disk still served",
+        Health::Unreachable => "could no longer be reached",
+        Health::Down => "went down",
+    }
+}

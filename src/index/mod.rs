@@ -1,0 +1,353 @@
+//! A trace to the state at any moment.
+//!
+//! A [`TraceIndex`] reads each event once and keeps every change, so no question about a moment replays anything.
+//! An event that names something unknown is ignored: a damaged trace shows what it can.
+
+mod build;
+mod history;
+mod load;
+mod machines;
+mod partitions;
+mod program;
+mod rounds;
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+pub use history::{At, History, Life, Stamp, seen};
+pub use load::{Activity, Load, Usage};
+pub use machines::{Incident, IncidentKind, Node, Replica, StorageKind, StorageUse};
+pub use partitions::{Partition, PartitionState, Partitions, Status, Tally};
+pub use program::{
+    Attempt, Fold, Job, MapOutputSize, PhaseStart, Progress, Rdd, Shuffle, Stage, StageStatus, Task, skew,
+};
+pub use rounds::Round;
+use smallvec::SmallVec;
+
+use crate::{
+    trace::{About, BlockId, Bucketing, Event, EventKind, Flow, Medium, RunInfo, StepInfo, Strategy, Trace},
+    units::{Bytes, EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
+};
+
+/// An eviction is followed this closely by the block that it made room for.
+const EVICTION_REACH: usize = 256;
+
+/// Entries in the order that the trace made them.
+pub type Table<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
+
+/// Something in a run that can lead the eye, be selected and be explained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub enum Subject {
+    Rdd(RddId),
+    Partition {
+        rdd: RddId,
+        partition: u32,
+    },
+    Job(JobId),
+    Stage(StageId),
+    Task(TaskId),
+    Shuffle(ShuffleId),
+    Node(NodeId),
+    Driver,
+    /// One node's copy of a block, a map output or a file.
+    Copy {
+        node: NodeId,
+        data: BlockId,
+    },
+    /// A line, from 1, of one of the run's sources.
+    Line {
+        source: usize,
+        line: u32,
+    },
+    /// Any one event, such as an eviction, a refusal, a wait or a fault.
+    Event(EventId),
+}
+
+/// One thing in one of the runs on screen. All views share it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Selection {
+    pub run: usize,
+    pub subject: Subject,
+}
+
+/// Counts for the whole run so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub tasks: u32,
+    pub recomputed: u32,
+    /// The tasks that the driver stopped.
+    pub stopped: u32,
+}
+
+/// An index of a trace, which can grow with it.
+#[derive(Clone, Debug, Default)]
+pub struct TraceIndex {
+    trace: Trace,
+    end: SimTime,
+    pub rdds: Table<RddId, Rdd>,
+    pub folds: Vec<Fold>,
+    pub shuffles: Table<ShuffleId, Shuffle>,
+    pub jobs: Table<JobId, Job>,
+    pub stages: Table<StageId, Stage>,
+    pub tasks: Table<TaskId, Task>,
+    pub nodes: Table<NodeId, Node>,
+    pub copies: Vec<Replica>,
+    /// Transfers that belong to no task.
+    pub transfers: Vec<Life>,
+    /// The `FaultFired` events.
+    pub faults: Vec<Stamp>,
+    /// The `Printed` events.
+    pub prints: Vec<EventId>,
+    /// The `Noted` events, and the `RddDefined` events that carry notes.
+    pub notes: Vec<EventId>,
+    /// The iterations' starts, with their numbers.
+    pub iterations: Vec<(Stamp, u32)>,
+    /// The stage whose task started last.
+    pub active_stage: History<StageId>,
+    /// The shuffle that a task wrote or fetched last.
+    pub active_shuffle: History<ShuffleId>,
+    pub counts: History<Counts>,
+    pub storage: History<StorageUse>,
+    pub usage: Usage,
+    by_data: HashMap<BlockId, SmallVec<[usize; 3]>>,
+    notes_by_subject: HashMap<About, SmallVec<[EventId; 1]>>,
+    loops: build::Loops,
+    loads: load::NodeLoads,
+    rounds: OnceLock<Vec<Round>>,
+}
+
+impl TraceIndex {
+    pub fn new(trace: Trace) -> Self {
+        let mut index = Self { trace, ..Self::default() };
+        index.index_from(0);
+        index
+    }
+
+    /// Adds the next events of a run in progress.
+    pub fn extend(&mut self, events: impl IntoIterator<Item = Event>) {
+        let known = self.trace.events.len();
+        self.trace.events.extend(events);
+        self.index_from(known);
+        self.rounds.take();
+    }
+
+    pub fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
+    pub fn run(&self) -> Option<&RunInfo> {
+        self.trace.run()
+    }
+
+    /// What sets this run apart from those beside it.
+    pub fn label(&self) -> &str {
+        self.run().map_or("", |run| if run.label.is_empty() { run.strategy.name() } else { &run.label })
+    }
+
+    /// Its label as the screen writes it, where a bare "lineage" would read as the view of that name.
+    pub fn name(&self) -> &str {
+        match self.label() {
+            "lineage" => "Spark (lineage)",
+            "hadoop" => "Hadoop",
+            "hadoop-binmem" => "HadoopBinMem",
+            label => label,
+        }
+    }
+
+    /// Whether it was read from an event log, which holds no records.
+    pub fn is_logged(&self) -> bool {
+        self.trace.logged().is_some()
+    }
+
+    /// False for an event log without block updates.
+    pub fn knows_blocks(&self) -> bool {
+        self.trace.logged().is_none_or(|logged| logged.blocks)
+    }
+
+    /// Whether its event log stops before the run's end, and this is where.
+    pub fn is_cut_short(&self, at: At) -> bool {
+        self.trace.logged().is_some_and(|logged| !logged.finished) && at.seen >= self.trace.events.len()
+    }
+
+    /// Where its numbers come from.
+    pub fn basis(&self) -> &'static str {
+        if self.trace.is_measured() { "measured" } else { "simulated" }
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.run().map(|run| run.strategy).unwrap_or_default()
+    }
+
+    /// The time of its latest event.
+    pub fn end(&self) -> SimTime {
+        self.end
+    }
+
+    /// The moment when every event up to `time` has happened.
+    pub fn at(&self, time: SimTime) -> At {
+        At { time, seen: self.trace.events.partition_point(|event| event.time <= time) }
+    }
+
+    /// The moment after every event so far.
+    pub fn latest(&self) -> At {
+        At { time: self.end, seen: self.trace.events.len() }
+    }
+
+    /// How the run ended, if it has by then: well, or with an error.
+    pub fn ending(&self, at: At) -> Option<Result<(), &str>> {
+        match &self.trace.events.last().filter(|_| at.seen >= self.trace.events.len())?.kind {
+            EventKind::RunEnded { error } => Some(error.as_deref().map_or(Ok(()), Err)),
+            _ => None,
+        }
+    }
+
+    pub fn kind(&self, event: EventId) -> Option<&EventKind> {
+        self.trace.get(event).map(|event| &event.kind)
+    }
+
+    pub fn rdd(&self, id: RddId) -> Option<&Rdd> {
+        self.rdds.get(&id)
+    }
+
+    pub fn shuffle(&self, id: ShuffleId) -> Option<&Shuffle> {
+        self.shuffles.get(&id)
+    }
+
+    pub fn job(&self, id: JobId) -> Option<&Job> {
+        self.jobs.get(&id)
+    }
+
+    pub fn stage(&self, id: StageId) -> Option<&Stage> {
+        self.stages.get(&id)
+    }
+
+    pub fn task(&self, id: TaskId) -> Option<&Task> {
+        self.tasks.get(&id)
+    }
+
+    pub fn node(&self, id: NodeId) -> Option<&Node> {
+        self.nodes.get(&id)
+    }
+
+    /// Every copy of `data` that ever existed, oldest first.
+    pub fn copies_of(&self, data: BlockId) -> impl DoubleEndedIterator<Item = &Replica> {
+        self.by_data.get(&data).into_iter().flatten().map(|&index| &self.copies[index])
+    }
+
+    /// What was ever in a node's memory by then, oldest first.
+    pub fn ever_in_memory<'a>(&'a self, node: &'a Node, at: At) -> impl DoubleEndedIterator<Item = &'a Replica> {
+        seen(&node.resident, at, |&index| self.copies[index].life.start.event).iter().map(|&index| &self.copies[index])
+    }
+
+    /// What is in a node's memory, least recently used first.
+    pub fn in_memory<'a>(&'a self, node: &'a Node, at: At) -> Vec<&'a Replica> {
+        let storage = node.storage.at(at);
+        let count = storage.copies(StorageKind::Pool) as usize + storage.copies(StorageKind::OtherMemory) as usize;
+        let mut held: Vec<_> =
+            self.ever_in_memory(node, at).rev().filter(|copy| copy.life.holds(at)).take(count).collect();
+        held.sort_by_cached_key(|copy| (copy.last_use(at), copy.life.start.event));
+        held
+    }
+
+    /// What each node's cores are busy with, in the order of [`Self::nodes`].
+    pub fn loads(&self, at: At) -> Vec<Load> {
+        self.loads.at(at, self.nodes.len())
+    }
+
+    /// The tasks on a node's cores, with their lanes.
+    pub fn running<'a>(&'a self, node: &'a Node, at: At) -> impl Iterator<Item = (usize, &'a Task)> {
+        let latest = (0..node.lanes.len()).filter_map(move |lane| Some((lane, self.task(node.latest_in(lane, at)?)?)));
+        latest.filter(move |(_, task)| task.life.holds(at))
+    }
+
+    /// What a task reads and computes, by its last plan.
+    pub fn steps(&self, task: &Task) -> &[StepInfo] {
+        match task.plan.and_then(|plan| self.kind(plan)) {
+            Some(EventKind::TaskPlanned { steps, .. }) => steps,
+            _ => &[],
+        }
+    }
+
+    /// The flows that a phase or a transfer started.
+    pub fn flows(&self, start: Stamp) -> &[Flow] {
+        match self.kind(start.event) {
+            Some(EventKind::PhaseStarted { flows, .. } | EventKind::TransferStarted { flows, .. }) => flows,
+            _ => &[],
+        }
+    }
+
+    /// The real records that the trace kept of a partition.
+    pub fn sample(&self, rdd: RddId, partition: u32) -> Option<&[String]> {
+        match self.kind(self.rdd(rdd)?.partitions.get(partition)?.sample?)? {
+            EventKind::Sampled { records, .. } => Some(records),
+            _ => None,
+        }
+    }
+
+    /// What the driver printed, piece by piece.
+    pub fn driver_prints(&self) -> impl Iterator<Item = &str> {
+        self.prints.iter().filter_map(|&event| match self.kind(event)? {
+            EventKind::Printed { text, task: None } => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    /// What each reducer fetches, once all maps are done.
+    pub fn reducer_sizes(&self, shuffle: ShuffleId, at: At) -> &[Bytes] {
+        match self.shuffle(shuffle).and_then(|shuffle| self.kind(shuffle.sized.get(at)?)) {
+            Some(EventKind::ShuffleSized { reducers, .. }) => reducers,
+            _ => &[],
+        }
+    }
+
+    /// How a map dealt out its records, once it has.
+    pub fn bucketing(&self, shuffle: ShuffleId, map: u32, at: At) -> Option<&Bucketing> {
+        let event = self.shuffle(shuffle)?.outputs.get(map)?.sample.filter(|event| at.has_seen(*event))?;
+        if let EventKind::Bucketed(bucketing) = self.kind(event)? { Some(bucketing) } else { None }
+    }
+
+    /// The block that an eviction made room for.
+    pub fn newcomer(&self, eviction: EventId) -> Option<BlockId> {
+        let Event { time, cause, kind: EventKind::Dropped { node: full, .. } } = self.trace.get(eviction)? else {
+            return None;
+        };
+        if matches!(self.kind((*cause)?)?, EventKind::FaultFired { .. } | EventKind::MemoryResized { .. }) {
+            return None;
+        }
+        let next = self.trace.events[eviction.index()..].iter().take(EVICTION_REACH);
+        next.take_while(|event| event.time == *time).find_map(|event| match event.kind {
+            EventKind::Stored { node, data, medium: Medium::Memory | Medium::OffHeap, .. }
+            | EventKind::NotAdmitted { node, data, .. } => (node == *full).then_some(data),
+            _ => None,
+        })
+    }
+
+    /// What the front end has said of something by then.
+    pub fn notes_on(&self, about: About, at: At) -> impl Iterator<Item = &str> {
+        let events = self.notes_by_subject.get(&about).map_or(&[][..], |events| seen(events, at, |event| *event));
+        events.iter().filter_map(|event| match self.kind(*event)? {
+            EventKind::Noted { text, .. } => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    pub fn iteration(&self, at: At) -> Option<u32> {
+        seen(&self.iterations, at, |(stamp, _)| stamp.event).last().map(|(_, iteration)| *iteration)
+    }
+
+    pub fn jobs_so_far(&self, at: At) -> &indexmap::map::Slice<JobId, Job> {
+        &self.jobs[..self.jobs.partition_point(|_, job| job.life.started(at))]
+    }
+
+    pub fn stages_so_far(&self, at: At) -> &indexmap::map::Slice<StageId, Stage> {
+        &self.stages[..self.stages.partition_point(|_, stage| at.has_seen(stage.planned.event))]
+    }
+
+    pub fn rdds_so_far(&self, at: At) -> &indexmap::map::Slice<RddId, Rdd> {
+        &self.rdds[..self.rdds.partition_point(|_, rdd| at.has_seen(rdd.defined.event))]
+    }
+
+    pub fn nodes_so_far(&self, at: At) -> &indexmap::map::Slice<NodeId, Node> {
+        &self.nodes[..self.nodes.partition_point(|_, node| node.joined.event.0 == 0 || at.has_seen(node.joined.event))]
+    }
+}
