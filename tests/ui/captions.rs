@@ -21,7 +21,7 @@ fn kinds(show: &Show) -> Vec<CaptionKind> {
 fn rdds_appear_one_by_one_before_anything_runs() {
     let show = show(TOTALS, &[]);
     let (first, run) = (&show.track.captions[0], &show.runs[0]);
-    assert_eq!(first.caption, "textFile, map and reduceByKey only record steps. Nothing runs yet.");
+    assert_eq!(first.text, "textFile, map and reduceByKey only record steps. Nothing runs yet.");
     let drawn = |screen| {
         let cue = show.cue(screen);
         let at = rddlab::index::At { time: cue.time, seen: cue.seen[0] };
@@ -48,9 +48,9 @@ fn a_crash_is_told_as_the_blow_then_the_loss_then_the_recovery() {
     let show = show(TOTALS, &["crash:1@job 2"]);
     let fault = kinds(&show).iter().position(|kind| *kind == CaptionKind::Fault).unwrap();
     let [blow, loss, ..] = &show.track.captions[fault..] else { panic!() };
-    assert_eq!((blow.caption.as_str(), blow.focus), ("n1 crashed.", Some(Subject::Node(NodeId(1)))));
+    assert_eq!((blow.text.as_str(), blow.focus), ("n1 crashed.", Some(Subject::Node(NodeId(1)))));
     assert_eq!(blow.start, blow.end, "the clock stops for the blow");
-    assert_eq!(loss.caption, "n1 lost 2 partitions of pairs and 2 shuffle files.");
+    assert_eq!(loss.text, "n1 lost 2 partitions of pairs and 2 shuffle files.");
     assert_says(&captions(&show)[fault..], "Only the lost partitions of pairs are rebuilt, by 2 tasks.");
 }
 
@@ -85,7 +85,7 @@ fn an_eviction_and_a_refusal_are_told_apart() {
 
 #[test]
 fn the_last_caption_of_a_short_run_states_its_point() {
-    let last = |text: &str, changes: &[&str]| show(text, changes).track.captions.last().unwrap().caption.clone();
+    let last = |text: &str, changes: &[&str]| show(text, changes).track.captions.last().unwrap().text.clone();
     let once = "action=[{ rdd = \"totals\" }]";
     assert_eq!(last(TOTALS, &[once]), "textFile and map ran in one pass. reduceByKey needed a shuffle.");
     assert_eq!(last(TOTALS, &["action=[{ rdd = \"pairs\" }]"]), "textFile and map ran in one pass, with no shuffle.");

@@ -44,7 +44,7 @@ fn a_clicker_plays_one_beat_at_a_time_and_its_escape_resets_nothing() {
     window.press(Key::PageDown);
     window.press(Key::PageDown);
     let second = window.cue();
-    assert_eq!((second.caption, window.says("Pause")), (1, false), "a second press skips ahead");
+    assert_eq!((second.position, window.says("Pause")), (1, false), "a second press skips ahead");
     window.press(Key::Escape);
     window.press(Key::F5);
     assert_eq!((window.cue(), window.says("Set up")), (second, false));
