@@ -7,6 +7,7 @@ mod build;
 mod history;
 mod load;
 mod machines;
+mod memo;
 mod partitions;
 mod program;
 mod rounds;
@@ -109,6 +110,7 @@ pub struct TraceIndex {
     pub counts: History<Counts>,
     pub storage: History<StorageUse>,
     pub usage: Usage,
+    pub memo: memo::Memo,
     by_data: HashMap<BlockId, SmallVec<[usize; 3]>>,
     notes_by_subject: HashMap<About, SmallVec<[EventId; 1]>>,
     loops: build::Loops,
@@ -129,6 +131,7 @@ impl TraceIndex {
         self.trace.events.extend(events);
         self.index_from(known);
         self.rounds.take();
+        self.memo = memo::Memo::default();
     }
 
     pub fn trace(&self) -> &Trace {
