@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    Caption, CaptionKind,
+    CaptionKind, Step,
     namer::Namer,
     news::{self, Candidate},
     summary,
@@ -33,7 +33,7 @@ struct Item {
     runs: Vec<(usize, usize)>,
 }
 
-pub(super) fn captions(runs: &[Namer]) -> Vec<Caption> {
+pub(super) fn captions(runs: &[Namer]) -> Vec<Step> {
     let mut waiting = gather(runs);
     let mut told: Vec<Item> = Vec::new();
     let result = summary::result(runs);
@@ -49,7 +49,7 @@ pub(super) fn captions(runs: &[Namer]) -> Vec<Caption> {
     best
 }
 
-fn length(captions: &[Caption]) -> f64 {
+fn length(captions: &[Step]) -> f64 {
     captions.iter().map(|caption| caption.lasts).sum()
 }
 
@@ -96,7 +96,7 @@ fn clash(old: &Item, item: &Item) -> i32 {
 }
 
 /// The captions that tell just these items, with the lulls between them and the result.
-fn cut(runs: &[Namer], items: &[Item], result: &str) -> Vec<Caption> {
+fn cut(runs: &[Namer], items: &[Item], result: &str) -> Vec<Step> {
     let end = runs.iter().map(|run| run.trace().end()).max().unwrap_or_default();
     let mut items: Vec<&Item> = items.iter().collect();
     items.sort_by_key(|item| (item.news.time, item.news.event, item.runs[0].0));
@@ -117,7 +117,7 @@ fn cut(runs: &[Namer], items: &[Item], result: &str) -> Vec<Caption> {
         let text = text(runs, item);
         let events = reveal(runs, &mut seen, stop, later);
         let run = item.runs[0].0;
-        captions.push(Caption {
+        captions.push(Step {
             run,
             focus: *focus,
             ..caption(*kind, text, [time, item.news.peak, stop], item.news.still, events)
@@ -160,7 +160,7 @@ fn reveal(runs: &[Namer], seen: &mut [usize], time: SimTime, later: &[&Item]) ->
 }
 
 /// `times` are its start, its peak and its end.
-fn caption(kind: CaptionKind, text: String, times: [SimTime; 3], still: f64, events: Vec<Range<usize>>) -> Caption {
+fn caption(kind: CaptionKind, text: String, times: [SimTime; 3], still: f64, events: Vec<Range<usize>>) -> Step {
     let [start, peak, end] = times;
     let (peak, moves) = (peak.clamp(start, end), end > start);
     let reading = 1.0 + 0.3 * text.split_whitespace().count() as f64;
@@ -175,11 +175,46 @@ fn caption(kind: CaptionKind, text: String, times: [SimTime; 3], still: f64, eve
         false => (lasts - motion, 0.0),
     };
     let rise = if peak == end { lasts } else { still + share * (lasts - still) };
-    Caption { kind, text, run: 0, focus: None, start, end, peak, begins: 0.0, lasts, still, rise, events }
+    use CaptionKind::*;
+    let name = match kind {
+        Transformation => "The plan",
+        Action => "Action",
+        Tasks => "Tasks",
+        Shuffle => "Shuffle",
+        Caching => "Cache",
+        CacheHit => "Reuse",
+        Eviction => "Evict",
+        Refusal => "No room",
+        Spill => "Spill",
+        Skip => "Skip",
+        Replication => "Copy",
+        Repeat => "Go on",
+        Fault => "Fault",
+        Loss => "Lost",
+        Recovery => "Made again",
+        TaskFailure => "Error",
+        Speculation => "Second copy",
+        Result => "Result",
+    };
+    Step {
+        name: name.into(),
+        kind,
+        text,
+        run: 0,
+        focus: None,
+        start,
+        end,
+        peak,
+        begins: 0.0,
+        lasts,
+        still,
+        rise,
+        events,
+    }
 }
 
 /// Slows the rising parts of a short lesson, and lays the captions end to end.
-fn stretch(captions: &mut [Caption]) {
+fn stretch(captions: &mut [Step]) {
     let rising: f64 = captions.iter().map(|caption| caption.rise - caption.still).sum();
     let growth =
         if rising > 0.0 { ((SHORTEST - length(captions)) / rising).clamp(0.0, MOST_STRETCH - 1.0) } else { 0.0 };

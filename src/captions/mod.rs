@@ -2,7 +2,6 @@
 //!
 //! Every sentence is generated from a trace, in the program's own names. None is written for a scenario.
 
-mod caption;
 mod chain;
 mod edit;
 mod explain;
@@ -11,11 +10,12 @@ mod namer;
 mod news;
 mod pace;
 mod sentence;
+mod step;
 mod summary;
 mod words;
 
-pub use caption::*;
 pub use explain::explain;
 pub use news::aftermath;
 pub use pace::CaptionTrack;
+pub use step::*;
 pub use words::{blamed_lines, gist};

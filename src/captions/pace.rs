@@ -2,7 +2,7 @@
 //!
 //! Invariant: as screen time grows, neither simulated time nor any run's count of seen events falls.
 
-use super::{Caption, CaptionKind, Cue, edit, namer::Namer, words::fit};
+use super::{CaptionKind, Cue, Step, edit, namer::Namer, words::fit};
 use crate::{
     index::TraceIndex,
     units::{EventId, SimTime},
@@ -11,32 +11,32 @@ use crate::{
 /// The captions of some runs on one clock. There is always at least one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CaptionTrack {
-    pub captions: Vec<Caption>,
+    pub steps: Vec<Step>,
 }
 
 impl CaptionTrack {
     pub fn new(runs: &[&TraceIndex]) -> Self {
-        Self { captions: edit::captions(&runs.iter().map(|run| Namer::new(run)).collect::<Vec<_>>()) }
+        Self { steps: edit::captions(&runs.iter().map(|run| Namer::new(run)).collect::<Vec<_>>()) }
     }
 
     /// Screen seconds from start to finish.
     pub fn length(&self) -> f64 {
-        self.captions.last().map_or(0.0, Caption::ends)
+        self.steps.last().map_or(0.0, Step::ends)
     }
 
     pub fn end(&self) -> SimTime {
-        self.captions.last().map_or(SimTime::ZERO, |caption| caption.end)
+        self.steps.last().map_or(SimTime::ZERO, |caption| caption.end)
     }
 
     /// The caption on screen. The instant between two belongs to the one that has just played, so a pause there
     /// keeps its caption.
-    pub fn caption_at(&self, screen: f64) -> usize {
-        self.captions.partition_point(|caption| caption.ends() < screen).min(self.captions.len() - 1)
+    pub fn step_at(&self, screen: f64) -> usize {
+        self.steps.partition_point(|caption| caption.ends() < screen).min(self.steps.len() - 1)
     }
 
     /// The last screen time that shows `time`, by when all that happens at that instant has been told.
     pub fn screen_time(&self, time: SimTime) -> f64 {
-        let mut legs = self.captions.iter().flat_map(Caption::legs);
+        let mut legs = self.steps.iter().flat_map(Step::legs);
         let Some((screen, times)) = legs.find(|(_, times)| time < times.end) else { return self.length() };
         let share = (time - times.start).seconds() / (times.end - times.start).seconds();
         // Just inside the leg, since a caption's first instant belongs to the one before.
@@ -45,8 +45,8 @@ impl CaptionTrack {
 
     /// What is on screen so many seconds into playback. `runs` are those that the story was made from.
     pub fn cue(&self, runs: &[&TraceIndex], screen: f64) -> Cue {
-        let position = self.caption_at(screen);
-        let caption = &self.captions[position];
+        let position = self.step_at(screen);
+        let caption = &self.steps[position];
         let over = screen >= caption.ends();
         let elapsed = if over { caption.lasts } else { (screen - caption.begins).max(0.0) };
         let (time, speed) = match caption.legs().into_iter().find(|(leg, _)| leg.contains(&screen)) {
@@ -69,8 +69,9 @@ impl CaptionTrack {
         Cue {
             time,
             seen: seen.collect(),
-            position,
-            count: self.captions.len(),
+            step: position,
+            progress: (elapsed / caption.rise.max(1e-9)).min(1.0),
+            count: self.steps.len(),
             kind: caption.kind,
             caption: caption.text.clone(),
             run: caption.run,
@@ -92,7 +93,7 @@ impl CaptionTrack {
 
     /// When an event at `time` comes to light.
     pub fn screen_time_of(&self, run: usize, event: EventId, time: SimTime) -> f64 {
-        match self.captions.iter().find(|caption| caption.events[run].contains(&event.index())) {
+        match self.steps.iter().find(|caption| caption.events[run].contains(&event.index())) {
             Some(caption) => self.screen_time(time).clamp(caption.begins + 1e-9, caption.ends()),
             None => self.screen_time(time),
         }

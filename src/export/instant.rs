@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::{Error, SIDES, Show};
 use crate::{
-    captions::{Caption, CaptionKind},
+    captions::{CaptionKind, Step},
     index::{Subject, TraceIndex},
     scenario::{Place, When},
     scene::Size,
@@ -72,11 +72,11 @@ impl Instant {
             Self::End => Some(track.length()),
             Self::Played(seconds) => Some(seconds.min(track.length())),
             Self::Caption(number) => {
-                number.checked_sub(1).and_then(|position| track.captions.get(position)).map(Caption::rests)
+                number.checked_sub(1).and_then(|position| track.steps.get(position)).map(Step::rests)
             }
             Self::First(kind) => {
-                let alike = || track.captions.iter().filter(move |caption| caption.kind == kind);
-                alike().find(|caption| caption.run == run).or(alike().next()).map(Caption::rests)
+                let alike = || track.steps.iter().filter(move |caption| caption.kind == kind);
+                alike().find(|caption| caption.run == run).or(alike().next()).map(Step::rests)
             }
             Self::When(When::Share(share)) => {
                 Some(track.screen_time(SimTime::ZERO + (track.end() - SimTime::ZERO) * share))
@@ -87,7 +87,7 @@ impl Instant {
         };
         found.ok_or_else(|| {
             let counts =
-                [(index.iterations.len(), "iteration"), (index.jobs.len(), "job"), (track.captions.len(), "beat")];
+                [(index.iterations.len(), "iteration"), (index.jobs.len(), "job"), (track.steps.len(), "beat")];
             let counts = counts.map(|(count, noun)| crate::units::words::counted(count, noun)).join(", ");
             Error::Request(format!("that moment never comes; choose one within {} ({counts})", track.end()))
         })

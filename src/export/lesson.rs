@@ -75,7 +75,7 @@ impl Pose {
 fn on_arrival(show: &Show, screen: f64) -> f64 {
     const JUST: f64 = 1e-6;
     let time = show.cue(screen).time;
-    let leading_up = show.track.captions.iter().find(|caption| caption.start < time && caption.end == time);
+    let leading_up = show.track.steps.iter().find(|caption| caption.start < time && caption.end == time);
     leading_up.map_or(screen, |caption| screen.min(caption.ends() - JUST))
 }
 

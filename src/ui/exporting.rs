@@ -57,7 +57,7 @@ impl Export {
     pub fn write(&self, watcher: Watcher) -> Result<(), export::Error> {
         let Self { path, content, show: Sendable(show), framing, cue, run, sweep } = self;
         let animate = |screen: Range<f64>| export::animate(show, framing, screen, path, watcher);
-        let caption = &show.track.captions[cue.position];
+        let caption = &show.track.steps[cue.step];
         let failed = |source| export::Error::Write { path: path.display().to_string(), source };
         match (content, sweep) {
             (Content::Table, Some(sweep)) => disk::write_whole(path, |out| sweep.write_csv(out)).map_err(failed),

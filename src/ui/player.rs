@@ -1,7 +1,7 @@
 //! The playhead. It knows a story and a length of real time, and nothing of egui.
 
 use crate::{
-    captions::{Caption, CaptionKind, Cue},
+    captions::{CaptionKind, Cue, Step},
     export::Show,
     units::{EventId, SimSpan, SimTime},
 };
@@ -73,7 +73,7 @@ impl Player {
                 track.screen_time(show.cue(self.screen).time + SimSpan::from_seconds(self.cue(show).speed * seconds))
             }
             false => {
-                let caption = &track.captions[track.caption_at(self.screen)];
+                let caption = &track.steps[track.step_at(self.screen)];
                 let hurry =
                     if self.motion == Motion::Until(stop) && stop > caption.ends() && self.screen >= caption.rests() {
                         HURRY
@@ -109,7 +109,7 @@ impl Player {
 
     /// Plays on to the next caption's peak and stops. Asked again meanwhile, it skips there.
     pub fn next_caption(&mut self, show: &Show) {
-        let rest = show.track.captions.iter().map(Caption::rests).find(|rest| *rest > self.screen);
+        let rest = show.track.steps.iter().map(Step::rests).find(|rest| *rest > self.screen);
         match (self.motion, rest) {
             (Motion::Until(stop), _) => self.seek(stop),
             (_, Some(rest)) => self.motion = Motion::Until(rest),
@@ -118,8 +118,8 @@ impl Player {
     }
 
     pub fn previous_caption(&mut self, show: &Show) {
-        let earlier = &show.track.captions[..show.track.caption_at(self.screen)];
-        self.seek(earlier.last().map_or(0.0, Caption::rests));
+        let earlier = &show.track.steps[..show.track.step_at(self.screen)];
+        self.seek(earlier.last().map_or(0.0, Step::rests));
     }
 
     /// Moves one event of a run forward or back.
@@ -146,13 +146,13 @@ impl Player {
     /// damage, and stops again with the clock unmoved, so that a class can predict what comes next.
     pub fn resume_at_fault(&mut self, show: &Show, time: SimTime) {
         self.resume_at(show, time);
-        let blows = show.track.captions.iter().filter(|caption| caption.start == time);
+        let blows = show.track.steps.iter().filter(|caption| caption.start == time);
         let mut blows =
             blows.filter(|caption| matches!(caption.kind, CaptionKind::Fault | CaptionKind::Loss)).peekable();
         if let Some(first) = blows.peek().map(|caption| caption.begins) {
             self.screen = first + 1e-9;
             if self.motion == Motion::Paused {
-                self.motion = Motion::Until(blows.last().map_or(first, Caption::rests));
+                self.motion = Motion::Until(blows.last().map_or(first, Step::rests));
             }
         }
     }

@@ -10,17 +10,17 @@ use rddlab::{
 use crate::lessons::*;
 
 fn captions(show: &Show) -> Vec<&str> {
-    show.track.captions.iter().map(|caption| caption.text.as_str()).collect()
+    show.track.steps.iter().map(|caption| caption.text.as_str()).collect()
 }
 
 fn kinds(show: &Show) -> Vec<CaptionKind> {
-    show.track.captions.iter().map(|caption| caption.kind).collect()
+    show.track.steps.iter().map(|caption| caption.kind).collect()
 }
 
 #[test]
 fn rdds_appear_one_by_one_before_anything_runs() {
     let show = show(TOTALS, &[]);
-    let (first, run) = (&show.track.captions[0], &show.runs[0]);
+    let (first, run) = (&show.track.steps[0], &show.runs[0]);
     assert_eq!(first.text, "textFile, map and reduceByKey only record steps. Nothing runs yet.");
     let drawn = |screen| {
         let cue = show.cue(screen);
@@ -47,7 +47,7 @@ fn a_calm_run_tells_its_action_cache_shuffle_and_skip_in_the_programs_names() {
 fn a_crash_is_told_as_the_blow_then_the_loss_then_the_recovery() {
     let show = show(TOTALS, &["crash:1@job 2"]);
     let fault = kinds(&show).iter().position(|kind| *kind == CaptionKind::Fault).unwrap();
-    let [blow, loss, ..] = &show.track.captions[fault..] else { panic!() };
+    let [blow, loss, ..] = &show.track.steps[fault..] else { panic!() };
     assert_eq!((blow.text.as_str(), blow.focus), ("n1 crashed.", Some(Subject::Node(NodeId(1)))));
     assert_eq!(blow.start, blow.end, "the clock stops for the blow");
     assert_eq!(loss.text, "n1 lost 2 partitions of pairs and 2 shuffle files.");
@@ -59,7 +59,7 @@ fn at_a_beats_peak_the_picture_shows_what_its_caption_says() {
     let show = show(PAGERANK, &["crash:2@iteration 3"]);
     let running_at = |kind| {
         let (run, cue) =
-            (&show.runs[0], show.cue(show.track.captions.iter().find(|caption| caption.kind == kind).unwrap().rests()));
+            (&show.runs[0], show.cue(show.track.steps.iter().find(|caption| caption.kind == kind).unwrap().rests()));
         let at = rddlab::index::At { time: cue.time, seen: cue.seen[0] };
         assert_eq!(cue.kind, kind);
         run.tasks.values().filter_map(move |task| Some((task, task.phase_at(at)?.0.phase)))
@@ -85,7 +85,7 @@ fn an_eviction_and_a_refusal_are_told_apart() {
 
 #[test]
 fn the_last_caption_of_a_short_run_states_its_point() {
-    let last = |text: &str, changes: &[&str]| show(text, changes).track.captions.last().unwrap().text.clone();
+    let last = |text: &str, changes: &[&str]| show(text, changes).track.steps.last().unwrap().text.clone();
     let once = "action=[{ rdd = \"totals\" }]";
     assert_eq!(last(TOTALS, &[once]), "textFile and map ran in one pass. reduceByKey needed a shuffle.");
     assert_eq!(last(TOTALS, &["action=[{ rdd = \"pairs\" }]"]), "textFile and map ran in one pass, with no shuffle.");
@@ -126,12 +126,12 @@ fn runs_with_other_answers_are_not_said_to_agree() {
 #[test]
 fn a_failed_run_ends_on_its_reason() {
     let show = show(TOTALS, &["driver-crash@job 1"]);
-    assert_says(&captions(&show)[show.track.captions.len() - 1..], "the driver crashed");
+    assert_says(&captions(&show)[show.track.steps.len() - 1..], "the driver crashed");
 }
 
 #[test]
 fn no_runs_still_make_a_story() {
-    assert_eq!(CaptionTrack::new(&[]).captions.len(), 1);
+    assert_eq!(CaptionTrack::new(&[]).steps.len(), 1);
 }
 
 fn any_show() -> impl proptest::strategy::Strategy<Value = (&'static str, Vec<String>)> {
@@ -160,7 +160,7 @@ proptest! {
         let show = show(lesson, &changes.iter().map(String::as_str).collect::<Vec<_>>());
         let track = &show.track;
         prop_assert!(track.length() <= 90.0);
-        for caption in &track.captions {
+        for caption in &track.steps {
             let most = if caption.text.to_lowercase().contains("fail") { ERROR_LENGTH } else { CAPTION_LENGTH };
             prop_assert!(caption.text.chars().count() <= most, "{}", caption.text);
             prop_assert!(caption.lasts >= 0.999 + 0.3 * caption.text.split_whitespace().count() as f64, "{caption:?}");

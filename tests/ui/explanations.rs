@@ -159,7 +159,7 @@ fn a_bug_in_a_map_is_tied_to_its_record_its_line_and_the_action() {
     let facts = ask(&show.runs[0], "task:0").facts;
     assert_says(&facts, "The record that broke it: 'nine'");
     assert_says(&facts, "map on line 3 did not run until collect on line 4 asked for a result.");
-    assert_says(&[&show.track.captions.last().unwrap().text], "ValueError: invalid literal");
+    assert_says(&[&show.track.steps.last().unwrap().text], "ValueError: invalid literal");
 }
 
 #[test]

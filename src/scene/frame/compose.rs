@@ -75,7 +75,7 @@ fn shown_runs(page: &Page) -> Vec<usize> {
 fn draw_title(canvas: &mut Canvas, page: &Page, title: &str, mut area: Rect) {
     let cue = page.cue;
     canvas.text(&cue.time.to_string(), area.take_right(144.0), canvas.ink(CAPTION).bold().right());
-    let caption = format!("beat {} of {}", cue.position + 1, cue.count);
+    let caption = format!("beat {} of {}", cue.step + 1, cue.count);
     let width = canvas.text(&caption, area.moved(0.0, 3.0), canvas.quiet(SMALL).right());
     area.take_right(width + MARGIN);
     let bases = indexmap::IndexSet::<_>::from_iter(page.runs.iter().map(|run| run.basis()));

@@ -85,7 +85,8 @@ impl Excerpt<'_> {
         Cue {
             time: at.time,
             seen: vec![at.seen],
-            position: 0,
+            step: 0,
+            progress: 1.0,
             count: 1,
             kind: CaptionKind::Result,
             caption: String::new(),

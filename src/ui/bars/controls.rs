@@ -132,7 +132,7 @@ impl App {
         }
         let x = |screen: f64| rail.left() + rail.width() * (screen / track.length()) as f32;
         let (painter, playhead, ink) = (ui.painter(), x(self.player.screen()), color(palette.ink));
-        for caption in &track.captions {
+        for caption in &track.steps {
             let piece = Rect::from_x_y_ranges(x(caption.begins)..=x(caption.ends()) - 2.0, rail.y_range());
             painter.rect_filled(piece, 1, color(palette.line.towards(palette.panel, 0.4)));
             if playhead > piece.left() {
@@ -159,7 +159,7 @@ impl App {
         response
             .widget_info(|| WidgetInfo { value: Some(value), ..WidgetInfo::labeled(Role::Slider, true, "Playhead") });
         if let Some(pointer) = response.hover_pos() {
-            response.on_hover_text_at_pointer(&track.captions[track.caption_at(screen_at(pointer.x))].text);
+            response.on_hover_text_at_pointer(&track.steps[track.step_at(screen_at(pointer.x))].text);
         }
     }
 }

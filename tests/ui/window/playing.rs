@@ -40,16 +40,16 @@ fn a_clicker_plays_one_beat_at_a_time_and_its_escape_resets_nothing() {
     assert!(!window.says("Set up"), "a presentation hides the toolbar");
     window.press(Key::PageDown);
     window.until(|window| !window.says("Pause"));
-    assert_eq!((window.cue().position, window.cue().elapsed), (0, window.show().track.captions[0].rise));
+    assert_eq!((window.cue().step, window.cue().elapsed), (0, window.show().track.steps[0].rise));
     window.press(Key::PageDown);
     window.press(Key::PageDown);
     let second = window.cue();
-    assert_eq!((second.position, window.says("Pause")), (1, false), "a second press skips ahead");
+    assert_eq!((second.step, window.says("Pause")), (1, false), "a second press skips ahead");
     window.press(Key::Escape);
     window.press(Key::F5);
     assert_eq!((window.cue(), window.says("Set up")), (second, false));
     window.press(Key::PageUp);
-    assert_eq!(window.cue().position, 0);
+    assert_eq!(window.cue().step, 0);
 }
 
 #[test]

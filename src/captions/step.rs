@@ -45,7 +45,9 @@ pub enum CaptionKind {
 
 /// A stretch of playback under one caption.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Caption {
+pub struct Step {
+    /// A word or two for the bar of steps.
+    pub name: String,
     pub kind: CaptionKind,
     pub text: String,
     /// The run that `focus` belongs to.
@@ -67,7 +69,7 @@ pub struct Caption {
     pub events: Vec<Range<usize>>,
 }
 
-impl Caption {
+impl Step {
     /// Screen seconds from the start of the story to the end of this caption.
     pub fn ends(&self) -> f64 {
         self.begins + self.lasts
@@ -94,7 +96,7 @@ pub struct Cue {
     /// For each run, how many of its events have happened. Of those at `time`, some may be still to come.
     pub seen: Vec<usize>,
     /// This caption, from 0, and how many there are.
-    pub position: usize,
+    pub step: usize,
     pub count: usize,
     pub kind: CaptionKind,
     pub caption: String,
@@ -102,6 +104,8 @@ pub struct Cue {
     pub focus: Option<Subject>,
     /// Screen seconds since the caption began. Travel and the walk back are functions of this alone.
     pub elapsed: f64,
+    /// How far the step has come towards its peak, from 0 to 1.
+    pub progress: f64,
     /// Simulated seconds a screen second.
     pub speed: f64,
 }
