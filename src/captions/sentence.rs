@@ -64,6 +64,7 @@ impl Namer<'_> {
             TaskPlanned { task, steps, repeats } => self.planned(*task, steps, *repeats),
             PhaseStarted { task, phase, flows } => format!("{} {}.", self.who(*task), self.phase(*task, *phase, flows)),
             TaskEnded { task, outcome } => format!("{} {}.", self.who(*task), self.outcome(*task, outcome)),
+            Shown(made) => format!("{} began to work on its records.", self.who(made.task)),
             Sampled { rdd, partition, records } => match records.first() {
                 Some(first) => format!("In {}: {first}", self.partition(*rdd, *partition)),
                 None => format!("No record was in {}.", self.partition(*rdd, *partition)),
@@ -130,6 +131,7 @@ impl Namer<'_> {
             | PhaseStarted { task, .. }
             | TaskEnded { task, .. }
             | Printed { task: Some(task), .. } => Subject::Task(*task),
+            Shown(made) => Subject::Task(made.task),
             Sampled { rdd, partition, .. } => Subject::Partition { rdd: *rdd, partition: *partition },
             Bucketed(dealt) => Subject::Shuffle(dealt.shuffle),
             ShuffleSized { shuffle, .. } => Subject::Shuffle(*shuffle),

@@ -10,6 +10,7 @@ mod machines;
 mod memo;
 mod partitions;
 mod program;
+mod records;
 mod rounds;
 
 use std::sync::OnceLock;
@@ -22,6 +23,7 @@ pub use partitions::{Partition, PartitionState, Partitions, Status, Tally};
 pub use program::{
     Attempt, Fold, Job, MapOutputSize, PhaseStart, Progress, Rdd, Shuffle, Stage, StageStatus, Task, skew,
 };
+pub use records::{FileLine, Followed, Records};
 pub use rounds::Round;
 use smallvec::SmallVec;
 
@@ -111,6 +113,7 @@ pub struct TraceIndex {
     pub storage: History<StorageUse>,
     pub usage: Usage,
     pub memo: memo::Memo,
+    pub records: Records,
     by_data: HashMap<BlockId, SmallVec<[usize; 3]>>,
     notes_by_subject: HashMap<About, SmallVec<[EventId; 1]>>,
     loops: build::Loops,

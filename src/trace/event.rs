@@ -115,7 +115,9 @@ pub enum EventKind {
         task: TaskId,
         outcome: Outcome,
     },
-    /// A few real records of a partition, clipped.
+    /// Real records of what a task makes. Its cause is the task's plan.
+    Shown(Box<TaskRecords>),
+    /// Only in format 1: the first records of a partition.
     Sampled {
         rdd: RddId,
         partition: u32,

@@ -10,12 +10,14 @@ mod event;
 mod fault;
 pub mod file;
 mod program;
+mod records;
 mod task;
 
 pub use data::*;
 pub use event::*;
 pub use fault::*;
 pub use program::*;
+pub use records::*;
 pub use task::*;
 
 use crate::units::{EventId, SimTime};

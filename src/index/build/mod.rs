@@ -24,6 +24,7 @@ impl TraceIndex {
 
     fn index(&mut self, now: Stamp, event: &Event, events: &[Event]) -> Option<()> {
         let id = now.event;
+        self.records.add(id, &event.kind);
         match &event.kind {
             EventKind::RunStarted(run) => run.nodes.iter().for_each(|node| self.add_node(now, node)),
             EventKind::NodeJoined(node) => self.add_node(now, node),

@@ -152,6 +152,7 @@ impl Known {
                 self.task(*task).and(self.shuffle(*shuffle).map(drop)).and(self.maybe_node(*from))
             }
             TaskEnded { task, .. } => self.task(*task),
+            Shown(made) => self.task(made.task).and(made.parts.iter().try_for_each(|shown| self.shown(shown))),
             Sampled { rdd, partition, .. } => self.partition(*rdd, *partition),
             Bucketed(dealt) => {
                 self.data(BlockId::MapOutput { shuffle: dealt.shuffle, map: dealt.map })?;
@@ -267,6 +268,22 @@ impl Known {
             Origin::Cached { node, .. } | Origin::Saved { node } => self.node(node),
             Origin::Forwarded { shuffle } => self.shuffle(shuffle).map(drop),
         }
+    }
+
+    fn shown(&self, shown: &ShownPart) -> Fit {
+        if !shown.records.is_sorted_by(|a, b| a.position < b.position) {
+            return Err("shown records are out of order".into());
+        }
+        let links = shown.records.iter().flat_map(|record| record.from.iter().chain(record.members.iter().flatten()));
+        let mut parts = links.map(|link| &link.part).chain(&shown.whole).chain([&shown.part]);
+        parts.try_for_each(|part| match *part {
+            Part::Partition { rdd, partition } => self.partition(rdd, partition),
+            Part::Bucket { shuffle, map, reducer } => {
+                self.data(BlockId::MapOutput { shuffle, map })?;
+                exists("reducer", reducer, self.shuffle(shuffle)?.1 as usize)
+            }
+            Part::Result { job, .. } => exists("job", job.0, self.jobs.len()),
+        })
     }
 
     fn flows(&self, flows: &[Flow]) -> Fit {
