@@ -9,11 +9,11 @@ use super::{
     subject::Subject,
 };
 use crate::{
-    export::{self, Format, Framing, Instant, Request, Show},
+    export::{self, Format, Instant, Request},
     index::Selection,
     lab::Halt,
     scenario::{Diagnostic, Place},
-    scene::{Size, Theme, View},
+    scene::{Framing, Header, Show, Size, Theme, View},
     units::SimTime,
 };
 
@@ -71,6 +71,12 @@ pub(super) struct Render {
     /// Draw each round of a loop apart
     #[arg(long)]
     unfolded: bool,
+    /// Show the program and its output beside the view
+    #[arg(long)]
+    code: bool,
+    /// Only the view, with no title, clock or caption: for a slide
+    #[arg(long)]
+    bare: bool,
     #[command(flatten)]
     changes: Changes,
 }
@@ -96,6 +102,8 @@ impl Render {
         });
         let framing = Framing {
             view,
+            header: if self.bare { Header::Bare } else { Header::Full },
+            code: self.code,
             solo: self.run,
             selection: selected.transpose()?.map(|subject| Selection { run, subject }),
             zoom: self.zoom,

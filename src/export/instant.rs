@@ -2,12 +2,12 @@
 
 use std::str::FromStr;
 
-use super::{Error, SIDES, Show};
+use super::{Error, SIDES};
 use crate::{
     captions::{CaptionKind, Step},
     index::{Subject, TraceIndex},
     scenario::{Place, When},
-    scene::Size,
+    scene::{Show, Size},
     trace::Moment,
     units::{EventId, JobId, NodeId, RddId, ShuffleId, SimSpan, SimTime, StageId, TaskId},
 };
@@ -76,7 +76,7 @@ impl Instant {
             }
             Self::First(kind) => {
                 let alike = || track.steps.iter().filter(move |caption| caption.kind == kind);
-                alike().find(|caption| caption.run == run).or(alike().next()).map(Step::rests)
+                alike().find(|caption| caption.run + show.shown.start == run).or(alike().next()).map(Step::rests)
             }
             Self::When(When::Share(share)) => {
                 Some(track.screen_time(SimTime::ZERO + (track.end() - SimTime::ZERO) * share))

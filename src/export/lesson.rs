@@ -2,11 +2,11 @@
 
 use std::str::FromStr;
 
-use super::{Framing, Instant, Show};
+use super::Instant;
 use crate::{
     lab::{Halt, Lab, Script},
     scenario::{Diagnostic, Passage, Scenario, Shot},
-    scene::{Scene, View},
+    scene::{Framing, Scene, Show, View},
 };
 
 /// A view at a moment of playback.
@@ -67,7 +67,9 @@ impl Pose {
     }
 
     pub fn draw(self, show: &Show, framing: &Framing) -> Scene {
-        show.draw(&Framing { view: self.view, ..framing.clone() }, &show.cue(self.screen))
+        let framing = Framing { view: self.view, ..framing.clone() };
+        let framed = show.framed(&framing);
+        framed.draw(&framing, &framed.cue(framed.screen_time_from(show, self.screen)))
     }
 }
 

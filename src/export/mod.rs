@@ -6,7 +6,6 @@ mod gif;
 mod instant;
 mod lesson;
 mod raster;
-mod show;
 mod svg;
 mod sweep;
 
@@ -15,12 +14,15 @@ use std::{io, ops::Range, path::Path};
 pub use instant::{Instant, parse_size, parse_subject, parse_zoom};
 pub use lesson::{Pose, Staged};
 pub use raster::plain_font;
-pub use show::Show;
 pub use svg::svg;
 pub use sweep::sweep_chart;
 
-pub use crate::scene::Framing;
-use crate::{disk::write_whole, scene::Scene};
+use crate::{
+    disk::write_whole,
+    index::Selection,
+    scene::{Framing, Scene, Show},
+    units::words::counted,
+};
 
 /// The least and the most pixels along either side of a picture.
 pub const SIDES: std::ops::RangeInclusive<u32> = 64..=8192;
@@ -76,7 +78,8 @@ pub struct Request {
 /// Writes a moment of the runs, or for a GIF their playback, in the format that the path's ending names.
 pub fn render(show: &Show, request: &Request, path: &Path, watcher: Watcher) -> Result<(), Error> {
     let Request { framing, at, until } = request;
-    show.check(framing)?;
+    check(show, framing)?;
+    let show = &show.framed(framing);
     let run = framing.solo.unwrap_or(0);
     let find =
         |instant: &Option<Instant>, default| instant.as_ref().map_or(Ok(default), |it| it.screen_time(show, run));
@@ -89,6 +92,29 @@ pub fn render(show: &Show, request: &Request, path: &Path, watcher: Watcher) -> 
         return Err(Error::Request("the GIF would end before it starts; choose a later end".into()));
     }
     animate(show, framing, from..to, path, watcher)
+}
+
+/// Refuses a framing that names a run or a subject that is not there.
+fn check(show: &Show, framing: &Framing) -> Result<(), Error> {
+    let named = framing.solo.into_iter().chain(framing.selection.map(|selection| selection.run));
+    if let Some(run) = named.chain([0]).find(|run| *run >= show.runs.len()) {
+        let labels = Vec::from_iter(show.runs.iter().enumerate().map(|(nth, run)| format!("{nth} ({})", run.label())));
+        return Err(Error::Request(format!("there is no run {run}; choose {}", labels.join(", "))));
+    }
+    match framing.selection {
+        Some(Selection { run, subject }) if !subject.is_in(&show.runs[run]) => {
+            let run = &show.runs[run];
+            let counts = [
+                ("rdd", run.rdds.len()),
+                ("job", run.jobs.len()),
+                ("stage", run.stages.len()),
+                ("task", run.tasks.len()),
+            ];
+            let (label, counts) = (run.label(), counts.map(|(noun, count)| counted(count, noun)).join(", "));
+            Err(Error::Request(format!("{label} has nothing like that to select; it has {counts}, numbered from 0")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Writes a GIF of playback between two screen times.

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::recap::Recap;
 use crate::{
     engine::Engine,
-    export::{self, Framing, Instant, Show},
+    export::{self, Instant},
     index::TraceIndex,
-    scene::{Excerpt, Scene, View},
+    scene::{Excerpt, Framing, Scene, Show, View},
     trace::Trace,
     units::RddId,
 };

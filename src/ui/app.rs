@@ -23,10 +23,10 @@ use super::{
 };
 use crate::{
     captions::Cue,
-    export::{Framing, Instant, Show},
+    export::Instant,
     index::TraceIndex,
     scenario::{Diagnostic, Override, Scenario},
-    scene::{Scene, Theme, TimeAxis},
+    scene::{Framing, Scene, Show, Theme, TimeAxis},
     units::SimTime,
 };
 

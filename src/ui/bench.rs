@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::errand::Errand;
 use crate::{
-    export::Show,
     index::TraceIndex,
     lab::{Progress, Request, Runner, Update},
     report::CostReport,
     scenario::{Diagnostic, Draft, Scenario},
+    scene::Show,
     trace::{EventKind, Trace},
     units::SimTime,
 };
@@ -22,7 +22,7 @@ pub enum Cause {
     Opened,
     /// The old future stays as a ghost.
     Fault(SimTime),
-    /// A slider moved. The runs from before the drag stay as ghosts.
+    /// A slider moved. The runs from before the drag stay as previous.
     Setting,
     /// Undo, redo, or other strategies.
     Revised,
@@ -204,9 +204,9 @@ fn index(mut traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<A
         twin.filter(|before| differ(before.trace(), run.trace())).cloned()
     };
     let haunted = matches!(cause, Cause::Fault(_) | Cause::Setting | Cause::Edited) && runs.len() == own;
-    let ghosts = if haunted { runs.iter().map(ghost).collect() } else { Vec::new() };
+    let previous = if haunted { runs.iter().map(ghost).collect() } else { Vec::new() };
     Ok(Arrival {
-        show: Show { ghosts, ..Show::new(runs) },
+        show: Show { previous, ..Show::new(runs) },
         scenario: Scenario::new(&draft).ok(),
         draft: Some(draft),
         cause,

@@ -10,9 +10,9 @@ use super::{
     host,
 };
 use crate::{
-    export::Show,
     index::{Selection, Subject},
     scenario::{FaultSpec, Override, Target, When},
+    scene::Show,
     scene::View,
     trace::{FaultKind, Health, Moment},
     units::NodeId,

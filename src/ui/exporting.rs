@@ -8,11 +8,11 @@ use super::{App, dialogs::Dialog, host::Exporting};
 use crate::{
     captions::Cue,
     disk,
-    export::{self, Format, Framing, Show, Watcher, sweep_chart},
+    export::{self, Format, Watcher, sweep_chart},
     index::TraceIndex,
     lab::{Run, Sweep},
     report::CostReport,
-    scene::{Size, chart},
+    scene::{Framing, Show, Size, chart},
     trace::file,
 };
 
@@ -75,22 +75,22 @@ impl Export {
 #[serde(from = "Sent", into = "Sent")]
 struct Sendable(Arc<Show>);
 
-/// Runs, ghosts and cost reports.
+/// Runs, previous and cost reports.
 type Sent = (Vec<Run>, Vec<Option<Run>>, Vec<CostReport>);
 
 impl From<Sendable> for Sent {
     fn from(Sendable(show): Sendable) -> Self {
         let run = |index: &Arc<TraceIndex>| Run { trace: index.trace().clone() };
-        let ghosts = show.ghosts.iter().map(|ghost| ghost.as_ref().map(run));
-        (show.runs.iter().map(run).collect(), ghosts.collect(), show.costs.clone())
+        let previous = show.previous.iter().map(|ghost| ghost.as_ref().map(run));
+        (show.runs.iter().map(run).collect(), previous.collect(), show.costs.clone())
     }
 }
 
 impl From<Sent> for Sendable {
-    fn from((runs, ghosts, costs): Sent) -> Self {
+    fn from((runs, previous, costs): Sent) -> Self {
         let index = |run: Run| Arc::new(TraceIndex::new(run.trace));
-        let ghosts = ghosts.into_iter().map(|ghost| ghost.map(index)).collect();
-        Self(Arc::new(Show { ghosts, costs, ..Show::new(runs.into_iter().map(index).collect()) }))
+        let previous = previous.into_iter().map(|ghost| ghost.map(index)).collect();
+        Self(Arc::new(Show { previous, costs, ..Show::new(runs.into_iter().map(index).collect()) }))
     }
 }
 

@@ -15,9 +15,10 @@ use super::{
 };
 use crate::{
     disk,
-    export::{self, Framing},
+    export::{self},
     formats,
     scenario::{Diagnostic, Draft},
+    scene::Framing,
 };
 
 /// A way of leaving the open document.

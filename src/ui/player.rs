@@ -2,7 +2,7 @@
 
 use crate::{
     captions::{CaptionKind, Cue, Step},
-    export::Show,
+    scene::Show,
     units::{EventId, SimSpan, SimTime},
 };
 

@@ -5,8 +5,8 @@ use egui::{CursorIcon, Response, Role, Sense, Ui, Vec2, WidgetInfo};
 use super::{App, command::node_of, paint};
 use crate::{
     captions::{Cue, Explanation, explain},
-    export::Show,
     index::{At, Selection, Subject},
+    scene::Show,
     scene::{Point, Scene, Size, point},
 };
 

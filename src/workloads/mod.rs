@@ -36,6 +36,7 @@ mod small_updates;
 mod sort;
 mod sql;
 mod streaming;
+mod three_lines;
 mod word_count;
 
 const ALL: &[Workload] = &[
@@ -55,6 +56,7 @@ const ALL: &[Workload] = &[
     haloop::WORKLOAD,
     streaming::WORKLOAD,
     small_updates::WORKLOAD,
+    three_lines::WORKLOAD,
 ];
 
 #[derive(Clone, Copy, Debug)]

@@ -94,10 +94,10 @@ fn kill() -> bool {
         let seconds = before[0].end().seconds() * f64::from(nth) / f64::from(KILLS + 1);
         let new_future = || {
             let after = lesson(Some(format!("crash:{}@{seconds}s", nth % 2)));
-            let (runs, ghosts) = (Vec::from_iter(&after), Vec::from_iter(before.iter().map(Some)));
+            let (runs, previous) = (Vec::from_iter(&after), Vec::from_iter(before.iter().map(Some)));
             let track = CaptionTrack::new(&runs);
             let cue = track.cue(&runs, track.screen_time(SimTime::from_seconds(seconds)));
-            scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &cue, View::Data) })
+            scene::draw(&Page { previous: &previous, ..Page::new(&runs, &cue, View::Data) })
         };
         (0..PASSES).map(|_| timed(new_future).1).fold(Duration::MAX, Duration::min)
     });

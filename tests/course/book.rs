@@ -3,7 +3,7 @@
 
 use std::{fs, path::Path};
 
-use rddlab::export::{self, Framing};
+use rddlab::{export, scene::Framing};
 
 use crate::support::{LESSONS, Taught};
 

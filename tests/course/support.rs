@@ -1,9 +1,10 @@
 use std::{fs, process::Command, sync::LazyLock};
 
 use rddlab::{
-    export::{Show, Staged},
+    export::Staged,
     lab::{self, Halt, Lab},
     scenario::{Draft, Scenario, built_in},
+    scene::Show,
 };
 use tempfile::TempDir;
 

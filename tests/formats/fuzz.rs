@@ -4,9 +4,9 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
 use rayon::prelude::*;
 use rddlab::{
     advice::advise,
-    export::Show,
     formats::{self, dot, perfetto, spark},
     report::Report,
+    scene::Show,
     scene::View,
     trace::check::check,
 };

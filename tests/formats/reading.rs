@@ -1,9 +1,9 @@
 //! What real logs become. Each expected number was read from the log itself.
 
 use rddlab::{
-    export::Show,
     index::TraceIndex,
     report::Status,
+    scene::Show,
     scene::View,
     trace::*,
     units::{Bytes, JobId, NodeId, RddId, StageId, TaskId},

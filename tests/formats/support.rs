@@ -5,10 +5,10 @@ use std::{
 };
 
 use rddlab::{
-    export::Show,
     formats,
     index::TraceIndex,
     report::Report,
+    scene::Show,
     scene::{Framing, Shape, View},
     trace::{Trace, check::check},
 };

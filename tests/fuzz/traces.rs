@@ -9,13 +9,13 @@ use rand::{
 use rddlab::{
     advice::advise,
     captions::explain,
-    export::{self, Framing, Show},
+    export::{self},
     formats::{self, dot, perfetto, spark},
     index::{Selection, Subject},
     lab::Lab,
     report::{CostReport, Report, verdict},
     scenario::Scenario,
-    scene::View,
+    scene::{Framing, Show, View},
     trace::{
         BlockId, Event, Strategy, Trace,
         check::{check, well_formed},

@@ -175,11 +175,11 @@ fn what_a_front_end_notes_shows_beside_the_code_and_under_its_job() {
 }
 
 #[test]
-fn a_ghost_shows_where_the_run_used_to_end() {
+fn the_previous_run_shows_where_the_run_used_to_end() {
     let calm = Show::of([Setup::on(4).run(scans(8, 3))]);
     let rough = Show::of([Setup::on(4).crash(2, Moment::Iteration(2)).run(scans(8, 3))]);
-    let (runs, ghosts, cue) = ([&rough.runs[0]], [Some(&calm.runs[0])], rough.cue_at(rough.runs[0].faults[0].time));
-    let scene = scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &cue, View::Timeline) });
+    let (runs, previous, cue) = ([&rough.runs[0]], [Some(&calm.runs[0])], rough.cue_at(rough.runs[0].faults[0].time));
+    let scene = scene::draw(&Page { previous: &previous, ..Page::new(&runs, &cue, View::Timeline) });
     assert!(says(&scene, &format!("ended at {}", calm.runs[0].end())));
     assert!(!hatches(&scene).is_empty(), "the new future shows before it is played");
 }
@@ -233,10 +233,10 @@ fn compared_shuffles_share_the_scale_of_their_bars() {
 }
 
 #[test]
-fn the_output_of_a_ghost_stands_beside_the_new_one() {
+fn the_output_of_the_previous_run_stands_beside_the_new_one() {
     let [old, new] = [&["old"], &["new"]].map(|printed| Show::of([Setup::on(3).run(words(printed))]));
-    let (runs, ghosts, cue) = ([&new.runs[0]], [Some(&old.runs[0])], new.cue(1.0));
-    let scene = scene::draw(&Page { ghosts: &ghosts, ..Page::new(&runs, &cue, View::Code) });
+    let (runs, previous, cue) = ([&new.runs[0]], [Some(&old.runs[0])], new.cue(1.0));
+    let scene = scene::draw(&Page { previous: &previous, ..Page::new(&runs, &cue, View::Code) });
     assert!(says(&scene, "before the change"));
     assert_eq!(scene.texts().filter(|text| ["old", "new", "differs"].contains(&&*text.text)).count(), 4);
 }

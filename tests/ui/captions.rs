@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 use rddlab::{
     captions::{CAPTION_LENGTH, CaptionKind, CaptionTrack, ERROR_LENGTH},
-    export::Show,
     index::Subject,
+    scene::Show,
     trace::{FaultKind, Strategy},
     units::{NodeId, SimTime},
 };

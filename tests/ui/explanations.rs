@@ -146,7 +146,7 @@ fn what_a_run_does_not_have_is_said_not_to_be_there() {
     assert_eq!(explain(run, Subject::Task(TaskId(9_999)), run.latest()).title, "Not in this run");
 }
 
-fn python(lines: &str) -> rddlab::export::Show {
+fn python(lines: &str) -> rddlab::scene::Show {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("job.py");
     std::fs::write(&path, format!("from pyspark import SparkContext\nsc = SparkContext()\n{lines}")).unwrap();

@@ -1,8 +1,8 @@
 use std::{fs, path::Path};
 
 use rddlab::{
-    export::{self, Error, Framing, Instant, Request, Show},
-    scene::{Size, Theme, View},
+    export::{self, Error, Instant, Request},
+    scene::{Framing, Show, Size, Theme, View},
     trace::EventKind,
 };
 use resvg::tiny_skia::Pixmap;

@@ -1,9 +1,9 @@
 //! Small scenarios, and ways to run them.
 
 use rddlab::{
-    export::Show,
     lab::Lab,
     scenario::{Draft, Override, Scenario},
+    scene::Show,
 };
 
 /// Four cached partitions on two one-core nodes, shuffled and counted twice.

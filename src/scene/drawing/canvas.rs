@@ -46,6 +46,7 @@ pub(in crate::scene) struct Canvas {
     pub axis: Option<TimeAxis>,
     pub scroll_range: std::ops::RangeInclusive<i32>,
     pub inspector: Option<(Rect, u32)>,
+    pub code: Option<(Rect, std::ops::RangeInclusive<i32>)>,
     /// Takes the caption's place, as when a view explains what is selected.
     pub caption: Option<String>,
     size: Size,
@@ -69,6 +70,7 @@ impl Canvas {
             axis: None,
             scroll_range: 0..=0,
             inspector: None,
+            code: None,
             caption: None,
             size,
             scale,
@@ -101,6 +103,7 @@ impl Canvas {
             axis,
             scroll_range,
             inspector,
+            code: self.code.map(|(panel, rows)| (scaled(panel, scale), rows)),
             description,
         }
     }
@@ -120,6 +123,23 @@ impl Canvas {
 
     pub fn target(&mut self, rect: Rect, selection: Selection, label: String) {
         self.targets.push(Target { rect, selection, label });
+    }
+
+    /// Where something is drawn, if it is.
+    pub fn place_of(&self, selection: Selection) -> Option<Rect> {
+        self.targets.iter().find(|target| target.selection == selection).map(|target| target.rect)
+    }
+
+    /// The line that was written last.
+    pub fn last_text(&self) -> Option<&Text> {
+        if let Shape::Text(text) = self.front.last()? { Some(text) } else { None }
+    }
+
+    /// Makes way for a panel that lies over all that is drawn so far.
+    pub fn cover(&mut self, panel: Rect) {
+        self.shapes.append(&mut self.front);
+        self.shapes.retain(|shape| !matches!(shape, Shape::Text(text) if text.bounds().overlaps(panel)));
+        self.taken.retain(|bounds| !bounds.overlaps(panel));
     }
 
     pub fn hint(&mut self, rect: Rect, text: impl Into<String>) {

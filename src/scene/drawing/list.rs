@@ -21,6 +21,8 @@ pub struct Scene {
     pub scroll_range: std::ops::RangeInclusive<i32>,
     /// The inspector's place if it is open, and the most that it can scroll.
     pub inspector: Option<(Rect, u32)>,
+    /// The place of the code beside the view, and the values of its scroll that show something new.
+    pub code: Option<(Rect, std::ops::RangeInclusive<i32>)>,
     /// The title and the caption, for a screen reader or an image's description.
     pub description: String,
 }

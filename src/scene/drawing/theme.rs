@@ -130,6 +130,8 @@ impl FromStr for Theme {
 pub struct Room {
     pub usual: Size,
     pub narrowest: f32,
+    /// The scale below which the layout gives way, and not the text.
+    pub least_scale: f32,
 }
 
 impl Room {
@@ -137,16 +139,18 @@ impl Room {
     pub fn scale(self, size: Size) -> f32 {
         let across = (size.width / self.usual.width).max((size.width / self.narrowest).min(1.0));
         let down = (size.height / self.usual.height).max((size.height / (self.usual.height - SQUEEZE)).min(1.0));
-        across.min(down)
+        across.min(down).max(self.least_scale)
     }
 }
 
-/// The height that a layout can do without, as under the window's toolbar.
+/// The height that a layout can do without.
 const SQUEEZE: f32 = 40.0;
-pub const PAGE: Room = Room { usual: Size::new(1280.0, 672.0), narrowest: 880.0 };
-/// A page with the inspector open.
+pub const PAGE: Room = Room { usual: Size::new(1280.0, 672.0), narrowest: 880.0, least_scale: 0.0 };
+/// A page with a panel beside its view.
 pub const INSPECTED_PAGE: Room = Room { narrowest: 1120.0, ..PAGE };
-pub const CHART_PAGE: Room = Room { usual: Size::new(960.0, 540.0), narrowest: 720.0 };
+/// A page between the window's bars. Its smallest text is 14 pixels high.
+pub const WINDOW_PAGE: Room = Room { usual: Size::new(1280.0, 608.0), narrowest: 1000.0, least_scale: 14.0 / SMALL };
+pub const CHART_PAGE: Room = Room { usual: Size::new(960.0, 540.0), narrowest: 720.0, ..PAGE };
 pub const MARGIN: f32 = 24.0;
 pub const GAP: f32 = 8.0;
 

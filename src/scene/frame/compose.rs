@@ -1,8 +1,9 @@
 //! The whole page: title and clock, caption, view, inspector and key.
 
+use super::header;
 use crate::index::{Activity, Status};
 use crate::scene::{
-    Page, Rect, Scene, Stroke, View,
+    Header, Page, Rect, Scene, Stroke, View,
     canvas::Canvas,
     cluster, code, compare, heading, inspector, lineage,
     marks::{Entry, draw_key},
@@ -14,85 +15,80 @@ use crate::scene::{
 };
 
 const BETWEEN_RUNS: f32 = 14.0;
+const CODE_WIDTH: f32 = 440.0;
+/// A view keeps at least this width. Where that leaves none for a panel, the panel goes below it.
+const LEAST_VIEW: f32 = 520.0;
 
 /// The picture of a page.
 pub fn draw(page: &Page) -> Scene {
-    let selection = page.framing.selection.filter(|selection| selection.run < page.runs.len());
-    let mut canvas =
-        Canvas::new(page.framing.size, if selection.is_some() { INSPECTED_PAGE } else { PAGE }, page.framing.theme);
-    let runs: Vec<_> = shown_runs(page).into_iter().map(|index| Run::new(page, index)).collect();
-    let mut area = canvas.area.inset(MARGIN, GAP);
-    let titles = page.runs.iter().filter_map(|index| Some(index.run()?.title.as_str()));
-    let title = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(titles)).join(" and ");
-    draw_title(&mut canvas, page, &title, area.take_top(32.0));
-    let caption_area = area.take_top(48.0);
+    let framing = &page.framing;
+    let inspected = framing.selection.filter(|selection| selection.run < page.runs.len());
+    let has_code = framing.code && framing.view != View::Code;
+    // A drawing that pans must not move when a part of it is clicked, so there the inspector lies on top.
+    let floats = matches!(framing.view, View::Data | View::Graph);
+    let room = match framing.header {
+        Header::Window => WINDOW_PAGE,
+        _ if has_code || inspected.is_some() && !floats => INSPECTED_PAGE,
+        _ => PAGE,
+    };
+    let mut canvas = Canvas::new(framing.size, room, framing.theme);
+    let runs = Vec::from_iter(framing.shown_runs(page.runs.len()).map(|position| Run::new(page, position)));
+    let mut area = canvas.area.inset(if canvas.area.w < 2.0 * LEAST_VIEW { 12.0 } else { MARGIN }, GAP);
+    let top = area.take_top(header::height(framing.header, area.w));
+
+    let mut side = match inspected {
+        _ if has_code => take_side(&mut area, CODE_WIDTH),
+        Some(_) if !floats => take_side(&mut area, inspector::WIDTH),
+        _ => Rect::default(),
+    };
+    draw_view(&mut canvas, page, &runs, area);
+    if let Some(run) = runs.first().filter(|_| has_code) {
+        let panel = side.take_top(if inspected.is_some() { side.h * 0.55 } else { side.h });
+        side.take_top(GAP);
+        code::draw_panel(&mut canvas, run, panel);
+    }
+    if let Some(selection) = inspected {
+        if floats && !has_code {
+            let is_right = canvas.place_of(selection).is_some_and(|it| it.right() > area.right() - inspector::WIDTH);
+            side = take_side(&mut area.clone(), inspector::WIDTH);
+            side.x = if is_right { area.x } else { side.x };
+        }
+        inspector::draw(&mut canvas, &Run::new(page, selection.run), selection.subject, side);
+    }
+    let description = header::draw(&mut canvas, page, top);
+    canvas.finish(description)
+}
+
+fn take_side(area: &mut Rect, width: f32) -> Rect {
+    if area.w - width >= LEAST_VIEW {
+        let side = area.take_right(width);
+        area.take_right(SMALL);
+        side
+    } else {
+        let side = area.take_bottom(area.h / 2.0);
+        area.take_bottom(GAP);
+        side
+    }
+}
+
+fn draw_view(canvas: &mut Canvas, page: &Page, runs: &[Run], mut area: Rect) {
     let key = key(page);
     if !key.is_empty() {
-        draw_key(&mut canvas, &key, area.take_bottom(MARGIN));
+        draw_key(canvas, &key, area.take_bottom(MARGIN));
         area.take_bottom(4.0);
     }
-
-    let panel = area.take_right(selection.map_or(0.0, |_| inspector::WIDTH + SMALL));
-    if page.framing.code && page.framing.view != View::Code && !runs.is_empty() {
-        code::draw(&mut canvas, &runs[..1], area.take_left(area.w * 0.34));
-        area.take_left(MARGIN);
-    }
-    match (page.framing.view, runs.as_slice()) {
+    match (page.framing.view, runs) {
         (_, []) => canvas.note("There is no run to show yet.", area),
-        (View::Data, runs) => draw_shuffles(&mut canvas, runs, area),
-        (View::Graph, runs) => draw_lineages(&mut canvas, runs, area),
-        (View::Memory, runs) => draw_clusters(&mut canvas, runs, area),
-        (View::Timeline, runs) => draw_timelines(&mut canvas, runs, area),
-        (View::Compare, runs) => compare::draw(&mut canvas, runs, area),
-        (View::Code, runs) => code::draw(&mut canvas, runs, area),
-        (View::Jobs, runs) => each_run(&mut canvas, runs, area, tables::draw_jobs),
-        (View::Stages, runs) => each_run(&mut canvas, runs, area, tables::draw_stages),
-        (View::Tasks, runs) => each_run(&mut canvas, runs, area, tables::draw_tasks),
-        (View::Storage, runs) => each_run(&mut canvas, runs, area, tables::draw_storage),
-    }
-    if let Some(selection) = selection {
-        let panel = rect(panel.x + SMALL, panel.y, inspector::WIDTH, panel.h);
-        inspector::draw(&mut canvas, &Run::new(page, selection.run), selection.subject, panel);
-    }
-    let caption = canvas.caption.take().unwrap_or_else(|| page.cue.caption.clone());
-    draw_caption(&mut canvas, &caption, caption_area);
-    let stop = if title.ends_with(['.', '?', '!']) { "" } else { "." };
-    canvas.finish(format!("{title}{stop} {caption}"))
-}
-
-/// With more runs than room: the first, and the one that is selected or that the caption is about.
-fn shown_runs(page: &Page) -> Vec<usize> {
-    let (count, room) = (page.runs.len(), page.framing.view.room_for_runs());
-    let selected = page.framing.selection.map(|selection| selection.run).filter(|&run| run < count);
-    match page.framing.solo.filter(|&run| run < count) {
-        Some(run) => vec![run],
-        None if count <= room || page.framing.view == View::Compare => (0..count.min(room)).collect(),
-        None if room == 1 => vec![selected.unwrap_or(0)],
-        None => vec![0, selected.unwrap_or(page.cue.run).clamp(1, count - 1)],
-    }
-}
-
-fn draw_title(canvas: &mut Canvas, page: &Page, title: &str, mut area: Rect) {
-    let cue = page.cue;
-    canvas.text(&cue.time.to_string(), area.take_right(144.0), canvas.ink(CAPTION).bold().right());
-    let caption = format!("beat {} of {}", cue.step + 1, cue.count);
-    let width = canvas.text(&caption, area.moved(0.0, 3.0), canvas.quiet(SMALL).right());
-    area.take_right(width + MARGIN);
-    let bases = indexmap::IndexSet::<_>::from_iter(page.runs.iter().map(|run| run.basis()));
-    let width = canvas.text(&Vec::from_iter(bases).join(" and "), area.moved(0.0, 3.0), canvas.quiet(SMALL).right());
-    area.take_right(width + MARGIN);
-    canvas.text(title, area, canvas.quiet(BODY));
-}
-
-/// On one line in the largest type that fits, or else on two.
-fn draw_caption(canvas: &mut Canvas, caption: &str, mut area: Rect) {
-    let line = Rect { h: area.h - 4.0, ..area };
-    let styles = [canvas.ink(CAPTION).bold(), canvas.ink(CAPTION), canvas.ink(BODY).bold(), canvas.ink(PROSE).bold()];
-    if let Some(style) = styles.into_iter().find(|style| style.width(caption) <= line.w) {
-        canvas.text(caption, line, style);
-    } else {
-        let roomy = styles[3].font.wrap(caption, area.w, 3).len() <= 2;
-        canvas.paragraph(caption, &mut area, if roomy { styles[3] } else { canvas.ink(SMALL).bold() }, 2);
+        (View::Data, runs) => draw_shuffles(canvas, runs, area),
+        (View::Graph, runs) => draw_lineages(canvas, runs, area),
+        (View::Memory, runs) => draw_clusters(canvas, runs, area),
+        (View::Timeline, runs) => draw_timelines(canvas, runs, area),
+        (View::Compare, runs) => compare::draw(canvas, runs, area),
+        (View::Code, runs) => code::draw(canvas, runs, area),
+        (View::Jobs, runs) => each_run(canvas, runs, area, tables::draw_jobs),
+        (View::Stages, runs) => each_run(canvas, runs, area, tables::draw_stages),
+        (View::Tasks, runs) => each_run(canvas, runs, area, tables::draw_tasks),
+        (View::Storage, runs) => each_run(canvas, runs, area, tables::draw_storage),
     }
 }
 

@@ -112,7 +112,7 @@ impl Excerpt<'_> {
 }
 
 fn canvas(height: f32) -> Canvas {
-    let room = Room { usual: Size::new(WIDTH, height), narrowest: WIDTH };
+    let room = Room { usual: Size::new(WIDTH, height), narrowest: WIDTH, ..PAGE };
     Canvas::new(Size::new(WIDTH * SCALE, height * SCALE), room, Theme::default())
 }
 

@@ -14,7 +14,7 @@ pub(in crate::scene) const HEIGHT: f32 = 32.0;
 pub(in crate::scene) fn draw(canvas: &mut Canvas, run: &Run, mut area: Rect) -> Rect {
     let (index, bold) = (run.index, canvas.ink(BODY).bold());
     let name = match index.label() {
-        _ if run.is_ghost => "before the change",
+        _ if run.is_previous => "before the change",
         "lineage" if run.page.runs.len() == 1 => "Spark",
         _ => index.name(),
     };

@@ -3,6 +3,9 @@
 pub(super) mod compose;
 pub(super) mod emphasis;
 pub(super) mod excerpt;
+mod header;
 pub(super) mod heading;
 pub(super) mod page;
 pub(super) mod run;
+pub(super) mod show;
+pub(super) mod terms;

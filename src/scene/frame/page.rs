@@ -1,6 +1,6 @@
 //! Everything that decides a picture.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, ops::Range, str::FromStr};
 
 use crate::scene::{Camera, Size, Theme};
 use crate::{
@@ -80,10 +80,23 @@ impl FromStr for View {
     }
 }
 
+/// What stands above the view.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Header {
+    /// The title, the step, the clock and the caption: a picture that stands alone, and shrinks as a whole.
+    #[default]
+    Full,
+    /// The caption and the clock, between the window's bars. However small the window, text stays readable.
+    Window,
+    /// Nothing, for a slide that has its own heading.
+    Bare,
+}
+
 /// How runs are looked at.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Framing {
     pub view: View,
+    pub header: Header,
     /// Shows the program and its output beside the view.
     pub code: bool,
     /// Shows this run alone.
@@ -98,6 +111,8 @@ pub struct Framing {
     pub scroll: i32,
     /// The lines of the inspector that have scrolled off its top.
     pub inspector_scroll: u32,
+    /// As `scroll`, for the code beside a view.
+    pub code_scroll: i32,
     /// Draws each round of a loop apart.
     pub unfolded: bool,
     /// In pixels.
@@ -111,6 +126,7 @@ impl Default for Framing {
     fn default() -> Self {
         Self {
             view: View::default(),
+            header: Header::default(),
             code: false,
             solo: None,
             selection: None,
@@ -119,11 +135,19 @@ impl Default for Framing {
             camera: Camera::default(),
             scroll: 0,
             inspector_scroll: 0,
+            code_scroll: 0,
             unfolded: false,
             size: Size::new(1280.0, 720.0),
             theme: Theme::default(),
             reduced_motion: false,
         }
+    }
+}
+
+impl Framing {
+    /// Those of `count` runs that are in sight.
+    pub fn shown_runs(&self, count: usize) -> Range<usize> {
+        self.solo.filter(|run| *run < count).map_or(0..count.min(self.view.room_for_runs()), |run| run..run + 1)
     }
 }
 
@@ -138,7 +162,7 @@ impl From<View> for Framing {
 pub struct Page<'a> {
     pub runs: &'a [&'a TraceIndex],
     /// For each run, the run that it was before the last change. It may be shorter than `runs`.
-    pub ghosts: &'a [Option<&'a TraceIndex>],
+    pub previous: &'a [Option<&'a TraceIndex>],
     /// For each run, its cost report, which the compare view charts. It may be empty.
     pub costs: &'a [CostReport],
     pub cue: &'a Cue,
@@ -149,6 +173,6 @@ pub struct Page<'a> {
 
 impl<'a> Page<'a> {
     pub fn new(runs: &'a [&'a TraceIndex], cue: &'a Cue, framing: impl Into<Framing>) -> Self {
-        Self { runs, ghosts: &[], costs: &[], cue, framing: framing.into(), only: None }
+        Self { runs, previous: &[], costs: &[], cue, framing: framing.into(), only: None }
     }
 }

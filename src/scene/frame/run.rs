@@ -30,7 +30,7 @@ pub(in crate::scene) struct Run<'a> {
     /// What the caption is about, while nothing is selected.
     pub captioned: Option<Emphasis<'a>>,
     /// It is what the run at `position` was before the last change, so nothing of it can be selected.
-    pub is_ghost: bool,
+    pub is_previous: bool,
     loads: OnceCell<Vec<Load>>,
     running: OnceCell<(Vec<TaskId>, usize)>,
 }
@@ -55,22 +55,22 @@ impl<'a> Run<'a> {
             selected: emphasis(page.framing.selection),
             hovered: emphasis(page.framing.hover),
             captioned,
-            is_ghost: false,
+            is_previous: false,
             loads: OnceCell::new(),
             running: OnceCell::new(),
         }
     }
 
-    pub fn ghost(&self) -> Option<&'a TraceIndex> {
-        self.page.ghosts.get(self.position).copied().flatten()
+    pub fn previous(&self) -> Option<&'a TraceIndex> {
+        self.page.previous.get(self.position).copied().flatten()
     }
 
-    /// Its ghost on the same clock, and at its end once this run has ended.
+    /// The previous run on the same clock, and at its end once this run has ended.
     pub fn as_it_was(&self) -> Option<Self> {
-        let index = self.ghost()?;
+        let index = self.previous()?;
         let at = if self.index.ending(self.at).is_some() { index.latest() } else { index.at(self.at.time) };
         let fresh = Self::new(self.page, self.position);
-        Some(Self { index, at, selected: None, hovered: None, captioned: None, is_ghost: true, ..fresh })
+        Some(Self { index, at, selected: None, hovered: None, captioned: None, is_previous: true, ..fresh })
     }
 
     /// Whether the caption is of this kind and about this run.
@@ -100,7 +100,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn target(&self, canvas: &mut Canvas, area: Rect, subject: Subject, label: String) {
-        if !self.is_ghost {
+        if !self.is_previous {
             canvas.target(area, Selection { run: self.position, subject }, label);
         }
     }

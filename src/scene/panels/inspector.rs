@@ -78,17 +78,26 @@ pub(in crate::scene) fn draw(canvas: &mut Canvas, run: &Run, subject: Subject, p
     let notes = about.into_iter().flat_map(|about| run.index.notes_on(about, run.at)).take(MOST_NOTES);
     let after_first = explanation.facts.len().min(1);
     explanation.facts.splice(after_first..after_first, notes.map(str::to_owned));
-    canvas.shape(panel, RADIUS, Some(palette.panel), Some(Stroke::new(HAIRLINE, palette.line)));
-    let spoken = explanation.facts.iter().fold(explanation.title.clone(), |all, fact| format!("{all}. {fact}"));
-    run.target(canvas, panel, subject, spoken);
-    let mut area = panel.inset(SMALL, 12.0);
-    canvas.paragraph(&explanation.title, &mut area, canvas.ink(BODY).bold(), 2);
-    area.take_top(4.0);
+    let (title, mut area) = (canvas.ink(BODY).bold(), panel.inset(SMALL, 12.0));
+    // The window puts its button to close it in the corner.
+    let title_lines = title.font.wrap(&explanation.title, area.w - 32.0, 2);
+    let mut heading = area.take_top(title_lines.len() as f32 * CAPTION + 4.0);
+    heading.take_right(32.0);
 
     let links: Vec<_> = explanation.chain.iter().map(|reason| format!("{}: {}", reason.time, reason.text)).collect();
     let set = |way| lay_out(canvas, &explanation, &links, way, area.w);
-    let fits = |lines: &Vec<Line>| lines.iter().map(Line::height).sum::<f32>() <= area.h;
-    let lines = [(PROSE, 6.0), (SMALL, 6.0)].into_iter().map(set).find(fits).unwrap_or_else(|| set((SMALL, 0.0)));
+    let height = |lines: &Vec<Line>| lines.iter().map(Line::height).sum::<f32>();
+    let lines = [(PROSE, 6.0), (SMALL, 6.0)].into_iter().map(set).find(|lines| height(lines) <= area.h);
+    let panel = Rect { h: panel.h - lines.as_ref().map_or(0.0, |lines| area.h - height(lines)), ..panel };
+    let lines = lines.unwrap_or_else(|| set((SMALL, 0.0)));
+
+    canvas.cover(panel);
+    canvas.shape(panel, RADIUS, Some(palette.panel), Some(Stroke::new(HAIRLINE, palette.line)));
+    let spoken = explanation.facts.iter().fold(explanation.title.clone(), |all, fact| format!("{all}. {fact}"));
+    run.target(canvas, panel, subject, spoken);
+    for line in title_lines {
+        canvas.text(line, heading.take_top(CAPTION), title);
+    }
     let room = ((area.h / LINE) as usize).saturating_sub(1);
     let hidden = lines.len().saturating_sub(room + 1);
     let first = (run.page.framing.inspector_scroll as usize).min(hidden);

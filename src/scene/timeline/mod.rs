@@ -27,7 +27,7 @@ pub(super) const TICKS: f32 = 24.0;
 
 /// One axis for all runs. It holds the fastest whole, and widens as the clock passes its end.
 pub(super) fn axis(page: &Page, runs: &[Run], area: Rect) -> TimeAxis {
-    let end = |run: &Run| run.index.end().max(run.ghost().map_or(SimTime::ZERO, TraceIndex::end)).seconds();
+    let end = |run: &Run| run.index.end().max(run.previous().map_or(SimTime::ZERO, TraceIndex::end)).seconds();
     let ends = || runs.iter().map(end);
     let (shortest, longest) = (ends().reduce(f64::min).unwrap_or(0.0), ends().fold(0.0, f64::max));
 
@@ -73,7 +73,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, axis: TimeAxis, band: Rect) {
     }
     let whole = area;
     draw_grid(canvas, axis, whole);
-    if let Some(ghost) = run.ghost() {
+    if let Some(ghost) = run.previous() {
         draw_ghost(canvas, ghost, axis, area.take_bottom((area.h / 8.0).clamp(LINE, 40.0)));
         area.take_bottom(2.0);
     }

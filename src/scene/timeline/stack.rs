@@ -9,7 +9,7 @@ use crate::{
 
 /// Up to where a run is drawn: the playhead, or its end if the user has just changed its future.
 pub(super) fn horizon(run: &Run) -> At {
-    if run.ghost().is_some() { run.index.latest() } else { run.at }
+    if run.previous().is_some() { run.index.latest() } else { run.at }
 }
 
 /// Thin upright slices of `area` up to a time, each with its mean load.

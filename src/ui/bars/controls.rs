@@ -7,8 +7,8 @@ use egui::{
 
 use crate::{
     captions::CaptionKind,
-    export::Show,
     index::Subject,
+    scene::Show,
     scene::theme::{self, OUTLINE},
     ui::{
         App,

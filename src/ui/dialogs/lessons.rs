@@ -3,11 +3,11 @@
 use egui::{Rect, Role, ScrollArea, Sense, StrokeKind, TextStyle, Ui, WidgetInfo, pos2, vec2};
 
 use crate::{
-    export::{Framing, Show, Staged},
+    export::Staged,
     lab::{Request, Runner, Update},
     scenario::{BuiltIn, Draft, Scenario, built_in},
     scene::{
-        Scene, Size, Theme,
+        Framing, Scene, Show, Size, Theme,
         theme::{GAP, PAGE},
     },
     ui::{App, files::Departure, paint},

@@ -25,7 +25,7 @@ fn a_kill_changes_only_the_future_leaves_a_ghost_and_can_be_undone() {
     let before = rough.faults[0].event.index();
     assert_eq!(rough.trace().events[1..before], calm.trace().events[1..before]);
     assert!(rough.end() > calm.end());
-    assert_eq!(window.show().ghosts[0].as_ref().unwrap().trace(), calm.trace());
+    assert_eq!(window.show().previous[0].as_ref().unwrap().trace(), calm.trace());
 
     window.click("Undo");
     assert_eq!(window.show().runs[0].trace(), calm.trace());
@@ -73,7 +73,7 @@ fn sliders_rerun_as_they_move_and_a_whole_drag_is_one_step_to_undo() {
     window.0.drop_at(along(0.45));
     window.settle();
     assert!(sizes.is_sorted_by(|a, b| a < b), "{sizes:?}");
-    assert_eq!(window.show().ghosts[0].as_ref().unwrap().nodes.len(), 2);
+    assert_eq!(window.show().previous[0].as_ref().unwrap().nodes.len(), 2);
     window.click("Undo");
     assert_eq!(window.show().runs[0].nodes.len(), 2);
 

@@ -11,8 +11,8 @@ use egui::{Key, Modifiers};
 use egui_kittest::{Harness, kittest::Queryable};
 use rddlab::{
     captions::Cue,
-    export::Show,
     scenario::Draft,
+    scene::Show,
     ui::{App, Launch, Opened},
 };
 

@@ -63,30 +63,14 @@ impl<'a> Listing<'a> {
         let usual =
             ((self.line as usize).saturating_sub((half * 3 / 4).max(1)) / half * half).min(lines.saturating_sub(room));
         let first = scroll.map_or(usual, |scroll| canvas.scrolled(usual, scroll, lines, room));
-        let (made, file) = (made_by_lines(run, &source.name), std::sync::Arc::<str>::from(source.name.as_str()));
-        let site = run.current_site().filter(|_| self.blamed.is_empty());
+        let made = made_by_lines(run, &source.name);
         for (number, text) in (1u32..).zip(source.text.lines()).skip(first).take(room) {
             if whole && text.trim().is_empty() {
                 area.take_top(GAP);
                 continue;
             }
-            let here = CallSite { file: file.clone(), line: number, iteration: None };
-            let (mut row, blamed) = (area.take_top(height), self.blamed.contains(&number));
-            if blamed || site.is_some_and(|site| (&site.file, site.line) == (&file, number)) {
-                canvas.fill(row, 4.0, if blamed { canvas.palette.dead } else { canvas.palette.highlight });
-                let tip = row.at(0.0, 0.5).moved(12.0, 0.0);
-                canvas.polygon([tip, tip.moved(-8.0, 5.0), tip.moved(-8.0, -5.0)], canvas.palette.ink);
-            }
-            if run.selected.iter().chain(&run.hovered).any(|it| it.is_at(&here)) {
-                canvas.frame(row.inset(0.0, 1.0), 4.0, Stroke::new(OUTLINE, canvas.palette.ink));
-            }
-            let text = expanded(text);
-            run.target(
-                canvas,
-                row,
-                Subject::Line { source: self.index, line: number },
-                format!("Line {number}: {}", text.trim()),
-            );
+            let (mut row, blamed, text) = (area.take_top(height), self.blamed.contains(&number), expanded(text));
+            self.draw_backing(canvas, run, number, &text, row);
             canvas.text(&number.to_string(), row.take_left(NUMBERS), canvas.quiet(SMALL).mono().right());
             row.take_left(SMALL);
             if let Some(made) = made.get(&number) {
@@ -94,8 +78,7 @@ impl<'a> Listing<'a> {
                 let beside = row.take_right(width);
                 made.draw(canvas, run, Rect::around(beside.center(), width - GAP, ROW));
             }
-            let comment = ["#", "//"].iter().any(|mark| text.trim_start().starts_with(mark));
-            canvas.text(&text, row, if comment { canvas.quiet(size) } else { canvas.ink(size) }.mono());
+            canvas.text(&text, row, if is_comment(&text) { canvas.quiet(size) } else { canvas.ink(size) }.mono());
             let raised = self.blamed.first() == Some(&number);
             if raised || (blamed && made.get(&number).is_none_or(|made| made.jobs.is_empty())) {
                 canvas.label(
@@ -108,6 +91,63 @@ impl<'a> Listing<'a> {
             }
         }
     }
+
+    /// Long lines go on in the next row, so that a narrow panel cuts none.
+    pub fn draw_wrapped(&self, canvas: &mut Canvas, run: &Run, mut area: Rect) {
+        const GUTTER: f32 = 44.0;
+        let name = self.source.name.rsplit(['/', '\\']).next().unwrap_or_default();
+        canvas.text(name, Rect { w: area.w / 2.0, ..area.take_top(36.0).inset(4.0, 0.0) }, canvas.ink(SMALL).bold());
+        area.take_top(4.0);
+        let (style, count) = (canvas.ink(SMALL).mono(), self.source.text.lines().count());
+        let lines_left = |count: usize, side| format!("{} {side}", counted(count, "more line"));
+        // It turns a few lines at a time, so that it keeps still while the program steps on.
+        let turn = ((area.h / ROW) as usize / 4).max(1);
+        let fits = count * 2 <= (area.h / ROW) as usize;
+        let usual = if fits { 0 } else { (self.line as usize).saturating_sub(2) / turn * turn };
+        let first = canvas.scrolled(usual, run.page.framing.code_scroll, count, 1);
+        if first > 0 {
+            canvas.text(&lines_left(first, "above"), area.take_top(LINE), canvas.quiet(SMALL).right());
+        }
+        for (number, text) in (1u32..).zip(self.source.text.lines().map(expanded)).skip(first) {
+            let indent = (style.width(" ") * (text.len() - text.trim_start().len()) as f32 / 2.0).min(area.w / 4.0);
+            let pieces = style.font.wrap(&text, area.w - GUTTER - GAP - indent - SMALL, 8);
+            let (height, below) = (LINE * (pieces.len() as f32).max(0.4) + 4.0, count + 1 - number as usize);
+            if height + if below > 1 { LINE } else { 0.0 } > area.h {
+                canvas.text(&lines_left(below, "below"), area.take_bottom(LINE), canvas.quiet(SMALL).right());
+                return;
+            }
+            let mut row = area.take_top(height);
+            self.draw_backing(canvas, run, number, &text, row);
+            row.take_top(2.0);
+            let gutter = row.take_left(GUTTER).take_top(LINE);
+            canvas.text(&number.to_string(), gutter, canvas.quiet(SMALL).mono().right());
+            row.take_left(GAP + indent);
+            let style = if is_comment(&text) { style.colored(canvas.palette.quiet) } else { style };
+            for (nth, piece) in pieces.into_iter().enumerate() {
+                canvas.text(piece, row.take_top(LINE), style);
+                row.take_left(if nth == 0 { SMALL } else { 0.0 });
+            }
+        }
+    }
+
+    /// Picks out a line that is running, at fault or selected, and lets it be clicked.
+    fn draw_backing(&self, canvas: &mut Canvas, run: &Run, line: u32, text: &str, row: Rect) {
+        let here = CallSite { file: self.source.name.as_str().into(), line, iteration: None };
+        let (blamed, site) = (self.blamed.contains(&line), run.current_site().filter(|_| self.blamed.is_empty()));
+        if blamed || site.is_some_and(|site| (&site.file, site.line) == (&here.file, line)) {
+            canvas.fill(row, 4.0, if blamed { canvas.palette.dead } else { canvas.palette.highlight });
+            let tip = row.at(0.0, 0.5).moved(12.0, 0.0);
+            canvas.polygon([tip, tip.moved(-8.0, 5.0), tip.moved(-8.0, -5.0)], canvas.palette.ink);
+        }
+        if run.selected.iter().chain(&run.hovered).any(|it| it.is_at(&here)) {
+            canvas.frame(row.inset(0.0, 1.0), 4.0, Stroke::new(OUTLINE, canvas.palette.ink));
+        }
+        run.target(canvas, row, Subject::Line { source: self.index, line }, format!("Line {line}: {}", text.trim()));
+    }
+}
+
+fn is_comment(line: &str) -> bool {
+    ["#", "//"].iter().any(|mark| line.trim_start().starts_with(mark))
 }
 
 fn expanded(line: &str) -> String {

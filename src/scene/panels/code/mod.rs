@@ -6,21 +6,21 @@ mod output;
 
 pub(in crate::scene) use listing::{Listing, ROW};
 
-use crate::scene::{Rect, canvas::Canvas, heading, run::Run, theme::*};
+use crate::scene::{Rect, Stroke, canvas::Canvas, heading, run::Run, theme::*};
 
 /// The width of the label of a row that differs.
 const DIFFERS: f32 = 60.0;
 
-/// One program is listed once, above the results of all its runs. A lone run has its ghost's beside its own.
+/// One program is listed once, above the results of all its runs. A lone run has the previous run's beside its own.
 pub(in crate::scene) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
-    let ghost = runs.first().filter(|_| runs.len() == 1).and_then(Run::as_it_was);
-    let runs = Vec::from_iter(ghost.iter().chain(runs));
-    let headed = runs.iter().any(|run| run.is_ghost || run.page.runs.len() > 1);
+    let previous = runs.first().filter(|_| runs.len() == 1).and_then(Run::as_it_was);
+    let runs = Vec::from_iter(previous.iter().chain(runs));
+    let headed = runs.iter().any(|run| run.is_previous || run.page.runs.len() > 1);
     let sources = |nth: usize| runs[nth].index.run().map(|run| &run.sources);
-    let shared = ghost.is_some() || (1..runs.len()).all(|nth| sources(nth) == sources(0));
-    if let Some(leading) = runs.iter().rev().find(|run| shared && !run.is_ghost) {
+    let shared = previous.is_some() || (1..runs.len()).all(|nth| sources(nth) == sources(0));
+    if let Some(leading) = runs.iter().rev().find(|run| shared && !run.is_previous) {
         let selected = runs.iter().find(|run| run.page.framing.selection.is_some_and(|it| it.run == run.position));
-        draw_listing(canvas, selected.filter(|run| !run.is_ghost).unwrap_or(leading), &mut area, runs.len());
+        draw_listing(canvas, selected.filter(|run| !run.is_previous).unwrap_or(leading), &mut area, runs.len());
     }
     for (nth, run) in runs.iter().enumerate() {
         let mut part =
@@ -33,6 +33,24 @@ pub(in crate::scene) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) 
         }
         draw_results(canvas, run, (runs.len() == 2).then(|| runs[1 - nth]), part);
     }
+}
+
+/// The program above its output, in a narrow panel beside a view.
+pub(in crate::scene) fn draw_panel(canvas: &mut Canvas, run: &Run, panel: Rect) {
+    canvas.shape(panel, RADIUS, Some(canvas.palette.page), Some(Stroke::new(HAIRLINE, canvas.palette.line)));
+    let mut area = panel.inset(GAP, GAP);
+    let failed = matches!(run.index.ending(run.at), Some(Err(_)));
+    let printed = if failed { area.h } else { output::lines_in_all(run) as f32 * LINE + 2.0 * LINE };
+    let results = area.take_bottom(printed.min(area.h * if failed { 0.5 } else { 0.35 }));
+    area.take_bottom(GAP);
+    // The panel scrolls apart from the view.
+    let of_view = std::mem::replace(&mut canvas.scroll_range, 0..=0);
+    match Listing::new(run) {
+        Some(listing) => listing.draw_wrapped(canvas, run, area),
+        None => canvas.note("This run has no program text.", area),
+    }
+    canvas.code = Some((panel, std::mem::replace(&mut canvas.scroll_range, of_view)));
+    output::draw(canvas, run, None, results);
 }
 
 /// Takes the room that it uses. A short program gets large type, and leaves the rest to the results of `runs` runs.
