@@ -7,10 +7,8 @@ use crate::{
     engine::{Engine, RunConfig},
     rdd::{CallSite, Chunk, Code, JobSpec, RddSpec},
     trace::{About, Event, FaultKind, Trace},
-    units::{NodeId, RddId, SimSpan, SimTime},
+    units::{Diagnostic, NodeId, RddId, SimSpan, SimTime},
 };
-
-const FINISHED: &str = "this run has finished; make a new Context for another";
 
 /// Where RDDs come from: Spark's `SparkContext`. The default runs on four nodes, with no faults.
 pub struct Context {
@@ -22,7 +20,7 @@ struct Driver {
     /// A copy of the engine's, which outlasts it.
     config: Rc<RunConfig>,
     /// The first thing that the program did wrong in a call that returns no `Result`.
-    mistake: Option<String>,
+    mistake: Option<Diagnostic>,
     iteration: Option<u32>,
     /// Stands in for the caller's place in the Rust source.
     site: Option<CallSite>,
@@ -33,8 +31,9 @@ struct Driver {
 }
 
 impl Driver {
-    fn engine(&mut self) -> Result<&mut Engine, String> {
-        let engine = self.engine.as_mut().ok_or(FINISHED)?;
+    fn engine(&mut self) -> Result<&mut Engine, Diagnostic> {
+        let finished = || Diagnostic::new("this run has finished").help("make a new Context for another");
+        let engine = self.engine.as_mut().ok_or_else(finished)?;
         for spec in self.pending.drain(..) {
             if self.mistake.is_none() {
                 let site = spec.site.clone();
@@ -45,8 +44,9 @@ impl Driver {
     }
 }
 
-fn located(site: &CallSite, problem: impl Display) -> String {
-    format!("{}:{}: {problem}", site.file, site.line)
+fn located(site: &CallSite, problem: impl Into<Diagnostic>) -> Diagnostic {
+    let problem = problem.into();
+    Diagnostic { message: format!("{}:{}: {}", site.file, site.line, problem.message), ..problem }
 }
 
 impl Default for Context {
@@ -70,9 +70,9 @@ impl Context {
     }
 
     /// Ends the run, as `failed` if the program gives an error here or made a mistake earlier.
-    pub fn finish(self, error: Option<String>) -> Trace {
+    pub fn finish(self, error: Option<Error>) -> Trace {
         let mut driver = self.driver.borrow_mut();
-        let error = error.or(driver.mistake.take());
+        let error = error.or(driver.mistake.take().map(Error::Program)).map(Into::into);
         driver.engine.take().map(|engine| engine.finish(error)).unwrap_or_default()
     }
 
@@ -166,7 +166,7 @@ impl Context {
 
     /// Fails every later action, and the run.
     #[track_caller]
-    pub(super) fn refuse(&self, problem: impl Display) {
+    pub(super) fn refuse(&self, problem: impl Into<Diagnostic>) {
         let mistake = located(&self.site(), problem);
         self.driver.borrow_mut().mistake.get_or_insert(mistake);
     }
@@ -175,7 +175,10 @@ impl Context {
     pub(super) fn partition_count(&self, wanted: u64) -> u32 {
         let most = self.config().limits.partitions;
         u32::try_from(wanted).ok().filter(|count| (1..=most).contains(count)).unwrap_or_else(|| {
-            self.refuse(format!("an RDD cannot have {wanted} partitions; choose from 1 to {most}"));
+            self.refuse(
+                Diagnostic::new(format!("an RDD cannot have {wanted} partitions"))
+                    .help(format!("choose from 1 to {most}")),
+            );
             1
         })
     }

@@ -50,27 +50,41 @@ pub use shared::{Accumulator, Broadcast};
 pub use sorting::Order;
 pub use sources::Sources;
 pub use stream::Records;
-pub use task::{charge, fail, print_from_task, task_context};
+pub use task::{charge, fail, fail_with, print_from_task, task_context};
 
 pub use crate::rdd::{Growth, StorageLevel, TaskContext};
-use crate::{disk::splits::InputError, engine::JobError};
+use crate::{
+    disk::splits::InputError,
+    trace::{JobFailure, RunFailure},
+    units::Diagnostic,
+};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Job(#[from] JobError),
+    Job(#[from] JobFailure),
     #[error(transparent)]
     Input(#[from] InputError),
     /// The program asked for something that cannot be done, or gave up by itself.
-    #[error("{0}")]
-    Program(String),
+    #[error(transparent)]
+    Program(#[from] Diagnostic),
 }
 
 impl From<String> for Error {
     fn from(message: String) -> Self {
-        Self::Program(message)
+        Self::Program(message.into())
+    }
+}
+
+impl From<Error> for RunFailure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Job(failure) => failure.into(),
+            Error::Input(error) => Self::bad_input(&error),
+            Error::Program(diagnostic) => Self::bad_input(diagnostic),
+        }
     }
 }
 

@@ -17,8 +17,8 @@ use super::{
     task,
 };
 use crate::{
-    engine::CANCELLED,
-    rdd::{Chunk, Code, FrontEnd, Input, Sink, Step, StepOutput, StepWork, TaskError, TaskOutput, TaskPlan, Work},
+    rdd::{Chunk, Code, FrontEnd, Input, Sink, Step, StepOutput, StepWork, TaskOutput, TaskPlan, Work},
+    trace::{RunFailure, TaskFailure},
 };
 
 /// Reading a stream recurses through those that feed it, so a longer chain is cut by holding a partition whole.
@@ -66,9 +66,9 @@ pub(super) struct Runner {
 }
 
 impl FrontEnd for Runner {
-    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, String> {
+    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, RunFailure> {
         let outputs = plans.par_iter().map(|plan| self.run_one(plan)).collect();
-        if self.cancel.load(Ordering::Relaxed) { Err(CANCELLED.to_owned()) } else { Ok(outputs) }
+        if self.cancel.load(Ordering::Relaxed) { Err(RunFailure::Cancelled) } else { Ok(outputs) }
     }
 }
 
@@ -101,7 +101,7 @@ impl Runner {
             printed: scope.printed,
             broadcasts: scope.broadcasts,
             effects: (!scope.updates.is_empty()).then(|| Chunk::new(scope.updates, 0, 0)),
-            error: error.map(TaskError::new),
+            error: error.map(|error| TaskFailure::User(Box::new(error))),
             ..output
         }
     }

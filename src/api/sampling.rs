@@ -10,7 +10,10 @@ use super::{
     record::unordered_digest,
     stream::{Fill, fill_from},
 };
-use crate::{rdd::RddSpec, units::RddId};
+use crate::{
+    rdd::RddSpec,
+    units::{Diagnostic, RddId},
+};
 
 /// A generator whose numbers are the same on every machine. Its methods are those of [`rand::RngExt`].
 pub type Random = rand::rngs::ChaCha8Rng;
@@ -43,7 +46,10 @@ impl Context {
 
     fn check_fraction(&self, fraction: f64, most: f64) {
         if !(0.0..=most).contains(&fraction) {
-            self.refuse(format!("cannot sample a fraction of {fraction}; choose from 0 to {most}"));
+            self.refuse(
+                Diagnostic::new(format!("cannot sample a fraction of {fraction}"))
+                    .help(format!("choose from 0 to {most}")),
+            );
         }
     }
 }
@@ -94,7 +100,10 @@ impl<T: Record> Rdd<T> {
     pub fn random_split(&self, weights: &[f64]) -> Vec<Self> {
         let (total, seeds) = (weights.iter().sum::<f64>(), self.context.seeds());
         if weights.iter().any(|weight| *weight < 0.0) || !total.is_normal() {
-            self.context.refuse(format!("cannot split by {weights:?}; no weight may be negative, and not all 0"));
+            self.context.refuse(
+                Diagnostic::new(format!("cannot split by {weights:?}"))
+                    .help("no weight may be negative, and not all 0"),
+            );
         }
         let (mut before, mut parts) = (0.0, Vec::new());
         for weight in weights {

@@ -12,6 +12,7 @@ use super::{
 use crate::{
     disk,
     rdd::{Chunk, TaskOutput, TaskPlan},
+    units::Diagnostic,
 };
 
 /// What one task wrote.
@@ -47,9 +48,9 @@ impl<T: Record> Rdd<T> {
     {
         let folder = folder.as_ref();
         if disk::exists(folder) {
-            return Err(
-                format!("output folder {} already exists; remove it or choose another", folder.display()).into()
-            );
+            return Err(Diagnostic::new(format!("output folder {} already exists", folder.display()))
+                .help("remove it or choose another")
+                .into());
         }
         let parts = self.write_parts("saveAsTextFile", |record, text| {
             let line = record.to_string();

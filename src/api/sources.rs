@@ -14,7 +14,7 @@ use super::{
 use crate::{
     disk::{Disk, splits},
     rdd::{Chunk, RddSpec, Source, SourceKind},
-    units::Bytes,
+    units::{Bytes, Diagnostic},
 };
 
 /// Makes sources that may stand for more than they hold. See [`Context::standing_for`].
@@ -165,7 +165,10 @@ impl Sources<'_> {
     ) -> Rdd<T> {
         let weight = self.weight(splits.iter().map(|split| split.0).sum());
         if !(weight.is_finite() && weight > 0.0) {
-            self.context.refuse(format!("a record cannot stand for {weight} records; choose a size or weight above 0"));
+            self.context.refuse(
+                Diagnostic::new(format!("a record cannot stand for {weight} records"))
+                    .help("choose a size or weight above 0"),
+            );
         }
         let spec = self.context.spec(splits.len() as u32, operator(open));
         Rdd::define(self.context, RddSpec { source: Some(Source { kind, splits, weight }), ..spec }, None)

@@ -20,8 +20,8 @@ use super::{
     task::charged,
 };
 use crate::{
-    engine::CANCELLED,
     rdd::{Chunk, SAMPLE_RECORDS},
+    trace::RunFailure,
 };
 
 /// Small enough for a few batches to stay in the nearest cache.
@@ -53,7 +53,7 @@ impl Meter {
     /// Batches start at one record and grow, so that a reader who stops early has caused little extra work.
     fn next_batch(&self) -> usize {
         if self.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
-            fail(CANCELLED);
+            fail(RunFailure::Cancelled);
         }
         (self.records.get() / 2).clamp(1, self.largest_batch as u64) as usize
     }

@@ -9,7 +9,10 @@ use std::{
 };
 
 use super::{TaskContext, shared::Update, unwinding};
-use crate::units::BroadcastId;
+use crate::{
+    trace::{Frame, UserError},
+    units::{BroadcastId, Diagnostic},
+};
 
 /// What a running task has done besides making records.
 pub(super) struct Scope {
@@ -17,7 +20,8 @@ pub(super) struct Scope {
     pub printed: String,
     pub broadcasts: Vec<BroadcastId>,
     pub updates: Vec<Box<dyn Update>>,
-    panicked_at: Option<String>,
+    panicked_at: Option<Frame>,
+    help: Option<String>,
 }
 
 thread_local! {
@@ -50,6 +54,12 @@ pub fn fail(message: impl Display) -> ! {
     unwinding::throw(message.to_string())
 }
 
+/// As [`fail`], with advice on how to mend it.
+pub fn fail_with(diagnostic: Diagnostic) -> ! {
+    with_scope(|scope| scope.help = diagnostic.help);
+    fail(diagnostic.message)
+}
+
 pub(super) fn with_scope<R>(visit: impl FnOnce(&mut Scope) -> R) -> Option<R> {
     SCOPE.with_borrow_mut(|scope| scope.as_mut().map(visit))
 }
@@ -61,17 +71,23 @@ pub(super) fn charged<R>(work: impl FnOnce() -> R) -> (R, f64) {
     (result, OPERATIONS.replace(outer))
 }
 
-/// Runs `work` as a task, and turns a panic into its message.
-pub(super) fn run(context: TaskContext, work: impl FnOnce()) -> (Scope, Option<String>) {
+/// Runs `work` as a task, and turns a panic into its error.
+pub(super) fn run(context: TaskContext, work: impl FnOnce()) -> (Scope, Option<UserError>) {
     silence_panics_in_tasks();
-    let scope = Scope { context, printed: String::new(), broadcasts: vec![], updates: vec![], panicked_at: None };
+    let scope =
+        Scope { context, printed: String::new(), broadcasts: vec![], updates: vec![], panicked_at: None, help: None };
     // A function that uses rayon may run another task on this thread while it waits.
     let outer = SCOPE.replace(Some(scope));
     let (outcome, _) = charged(|| unwinding::catch(work));
     let scope = SCOPE.replace(outer).expect("it was set above");
-    let error = outcome.err().map(|payload| match &scope.panicked_at {
-        Some(place) => format!("{} (at {place})", message(&*payload)),
-        None => message(&*payload).to_owned(),
+    let error = outcome.err().map(|payload| {
+        let place = scope.panicked_at.as_ref().map(|Frame { file, line }| format!(" (at {file}:{line})"));
+        UserError {
+            message: [message(&*payload), &place.unwrap_or_default()].concat(),
+            frames: Vec::from_iter(scope.panicked_at.clone()),
+            help: scope.help.clone(),
+            ..UserError::default()
+        }
     });
     (scope, error)
 }
@@ -88,7 +104,7 @@ fn silence_panics_in_tasks() {
         let report = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             let note = |scope: &RefCell<Option<Scope>>| {
-                let place = info.location().map(|place| format!("{}:{}", place.file(), place.line()));
+                let place = info.location().map(|place| Frame { file: place.file().into(), line: place.line() });
                 scope.try_borrow_mut().ok()?.as_mut().map(|scope| scope.panicked_at = place)
             };
             if !matches!(SCOPE.try_with(note), Ok(Some(()))) {

@@ -134,7 +134,8 @@ impl Namer<'_> {
         use EventKind::*;
         match &self.event(event).kind {
             TaskEnded { outcome, .. } => *outcome != Outcome::Succeeded,
-            StageEnded { error, .. } | JobEnded { error, .. } => error.is_some(),
+            StageEnded { error, .. } => error.is_some(),
+            JobEnded { error, .. } => error.is_some(),
             FaultFired { .. } | NodeChanged { .. } | LossDetected { .. } | Dropped { .. } | Restarted => true,
             _ => false,
         }

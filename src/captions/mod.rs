@@ -18,4 +18,3 @@ pub use explain::explain;
 pub use news::aftermath;
 pub use pace::CaptionTrack;
 pub use step::*;
-pub use words::{blamed_lines, gist};

@@ -2,7 +2,7 @@
 //!
 //! Ids that come from a trace's own events are trusted, since a trace is checked as it is loaded.
 
-use super::words::{clip, gist};
+use super::words::clip;
 use crate::{
     index::{Task, TraceIndex},
     trace::*,
@@ -144,13 +144,8 @@ impl<'a> Namer<'a> {
     }
 
     /// Why the run failed. Where a task's error ended it, that error says it best.
-    pub fn error(&self) -> Option<&'a str> {
-        let error = self.index.ending(self.index.latest())?.err()?;
-        let thrown = self.index.tasks.values().rev().find_map(|task| match &task.outcome {
-            Some(Outcome::Failed { error }) => Some(gist(error)),
-            _ => None,
-        });
-        Some(thrown.filter(|thrown| error.contains(thrown)).unwrap_or_else(|| gist(error)))
+    pub fn error(&self) -> Option<String> {
+        self.index.ending(self.index.latest())?.err().map(RunFailure::summary)
     }
 
     /// Whether any task runs after one time and before another.

@@ -1,9 +1,6 @@
 //! One plain sentence for any event.
 
-use super::{
-    namer::{Namer, node},
-    words::gist,
-};
+use super::namer::{Namer, node};
 use crate::{
     index::Subject,
     trace::*,
@@ -19,7 +16,7 @@ impl Namer<'_> {
         match &self.event(id).kind {
             RunStarted(run) => format!("The program started on {}.", counted(run.nodes.len(), "node")),
             RunEnded { error: None } => "The program finished.".into(),
-            RunEnded { error: Some(error) } => format!("The run failed: {}.", gist(error)),
+            RunEnded { error: Some(error) } => format!("The run failed: {}.", error.summary()),
             RddDefined(info) => {
                 let step = self.on_line(&info.operator, &info.site);
                 match info.parents.len() {
@@ -50,12 +47,12 @@ impl Namer<'_> {
             Answered { .. } => "The action handed its result to the program.".into(),
             JobStarted(job) => format!("{} started job {}.", self.on_line(&job.action, &job.site), job.job),
             JobEnded { job, error: None } => format!("Job {job} finished."),
-            JobEnded { job, error: Some(error) } => format!("Job {job} failed: {}.", gist(error)),
+            JobEnded { job, error: Some(error) } => format!("Job {job} failed: {}.", error.summary()),
             StagePlanned(stage) => format!("Job {} needs stage {}, {}.", stage.job, stage.stage, self.purpose(stage)),
             StageSkipped { stage, reason } => self.skipped(*stage, *reason, id),
             StageSubmitted { stage, attempt, partitions } => self.submitted(*stage, *attempt, partitions.len()),
             StageEnded { stage, error: None, .. } => format!("Stage {stage} finished."),
-            StageEnded { stage, error: Some(error), .. } => format!("Stage {stage} stopped: {}.", gist(error)),
+            StageEnded { stage, error: Some(error), .. } => format!("Stage {stage} stopped: {}.", error.summary()),
             Restarted => "With no way to recover, the run dropped everything and began again.".into(),
             TaskStarted(task) => {
                 let what = if task.speculative { "a second copy of its task" } else { "its task" };
@@ -269,13 +266,13 @@ impl Namer<'_> {
     pub fn outcome(&self, task: TaskId, outcome: &Outcome) -> String {
         match outcome {
             Outcome::Succeeded => "finished".into(),
-            Outcome::Failed { error } => format!("failed: {}", gist(error)),
+            Outcome::Failed { error } => format!("failed: {}", error.summary()),
             Outcome::FetchFailed { from: Some(from), .. } => {
                 format!("could not fetch map output from {} (FetchFailed)", node(*from))
             }
             Outcome::FetchFailed { from: None, .. } => "found that map output it needed was gone (FetchFailed)".into(),
             Outcome::Lost => format!("was lost with {}", node(self.task(task).node)),
-            Outcome::Killed { reason } => format!("was stopped: {}", gist(reason)),
+            Outcome::Killed { reason } => format!("was stopped: {reason}"),
         }
     }
 

@@ -1,7 +1,6 @@
 //! Small pieces of English.
 
 use super::{CAPTION_LENGTH, ERROR_LENGTH};
-use crate::units::words::distinct;
 
 /// The first wording that fits a caption, or else the last, cut short.
 pub(super) fn fit(wordings: impl IntoIterator<Item = String>) -> String {
@@ -41,22 +40,4 @@ pub(super) fn clip(text: &str, most: usize) -> String {
         None => text.to_owned(),
         Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
     }
-}
-
-/// The line of an error that says what went wrong: the exception after a traceback's frames, or else the first.
-pub fn gist(error: &str) -> &str {
-    let after_frames = error.rsplit_once("Traceback (").map(|(_, traceback)| traceback.lines().skip(1));
-    let exception =
-        after_frames.and_then(|mut lines| lines.find(|line| line.starts_with(|c: char| !c.is_whitespace())));
-    let line = exception.or_else(|| error.lines().find(|line| !line.trim().is_empty()));
-    line.unwrap_or("no reason given").trim().trim_end_matches('.')
-}
-
-/// The lines of `file` that a Python error names. The one that raised it comes first.
-pub fn blamed_lines(error: &str, file: &str) -> Vec<u32> {
-    let number = |after: &str| after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
-    // A task's traceback comes before the driver's.
-    let raised = error.split("\n\n").find_map(|traceback| traceback.rsplit_once(&format!("{file}\", line ")));
-    let named = error.split(&format!("{file}:")).skip(1).take(8).filter_map(number).collect::<Vec<u32>>();
-    distinct(raised.and_then(|(_, after)| number(after)).into_iter().chain(named))
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use crate::{
     formats,
-    scenario::{Diagnostic, Draft, Override, Place},
+    scenario::{Diagnostic, Draft, Override, Place, unreadable},
     trace::{Strategy, Trace},
 };
 
@@ -35,7 +35,7 @@ impl Changes {
         if formats::is_log(file) {
             let help = "open it with `rddlab FILE`, `render` or `compare`; to run again, name its program";
             return Err(Place::argument("", &file.to_string_lossy())
-                .mistake("this is a Spark event log, not a scenario")
+                .error("this is a Spark event log, not a scenario")
                 .help(help));
         }
         let overrides = self.overrides(args, conf)?;
@@ -56,9 +56,7 @@ impl Changes {
         overrides.extend((!args.is_empty()).then(|| Override::List { key: "args".to_owned(), values: args.to_vec() }));
         for mapping in &self.map {
             let (from, to) = mapping.split_once('=').ok_or_else(|| {
-                Place::argument("--map", mapping)
-                    .mistake("expected FROM=TO here")
-                    .help("write it like hdfs:///data=data")
+                Place::argument("--map", mapping).error("expected FROM=TO here").help("write it like hdfs:///data=data")
             })?;
             overrides.push(keyed("--map", "paths", from, to));
         }
@@ -83,11 +81,11 @@ impl Changes {
         let place = Place::argument("", &path.to_string_lossy());
         if *self != Self::default() {
             let help = "name the scenario that made it, or leave out --strategy, --set, --fault and --map";
-            return Err(place.mistake("a trace is a finished run, and cannot be changed").help(help));
+            return Err(place.error("a trace is a finished run, and cannot be changed").help(help));
         }
         formats::open(path).map_err(|error| match error {
-            formats::Error::Io(error) => place.unreadable(path, &error),
-            other => place.explained(&other.to_string()),
+            formats::Error::Io(error) => unreadable(&place, path, &error),
+            other => Diagnostic::from(&other).at(&place),
         })
     }
 }

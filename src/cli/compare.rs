@@ -45,7 +45,7 @@ impl Compare {
             && !only.is_compared()
         {
             if let Some(name) = &self.changes.strategy {
-                let mistake = Place::argument("--strategy", name).mistake("one strategy is nothing to compare");
+                let mistake = Place::argument("--strategy", name).error("one strategy is nothing to compare");
                 return Err(mistake.help("list them, as in --strategies lineage,hadoop").into());
             }
             subject = Subject::Runs(Strategy::ALL.map(|strategy| only.under(strategy)).into());

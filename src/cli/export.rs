@@ -65,7 +65,7 @@ impl Export {
             terminal.note(&format!("wrote {}", output.path.display()));
         }
         if let Some(Err(error)) = index.ending(index.latest()) {
-            terminal.note(&format!("warning: this is a run that failed\n{}", error.trim_end()));
+            terminal.note(&format!("warning: this is a run that failed\n{}", error.to_string().trim_end()));
         }
         Ok(Ending::Fine)
     }

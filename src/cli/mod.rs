@@ -137,8 +137,7 @@ fn execute(terminal: &Terminal) -> Outcome {
         word.into_string()
             .map_err(|word| Diagnostic::new(format!("{word:?} is not UTF-8")).help("give it another name"))
     });
-    let submit =
-        Submit::parse(words.collect::<Result<Vec<_>, _>>()?).map_err(|problem| Diagnostic::explained(&problem))?;
+    let submit = Submit::parse(words.collect::<Result<Vec<_>, _>>()?)?;
     let line = CommandLine::try_parse_from(&submit.rest).map_err(|error| {
         // After a misspelt command, its own flags are not the mistake.
         let first = submit.rest.get(1).filter(|_| error.kind() == ErrorKind::UnknownArgument);
@@ -176,7 +175,7 @@ fn execute(terminal: &Terminal) -> Outcome {
 fn key_as_flag(flag: &str) -> Option<Diagnostic> {
     let key = scenario::dotted_key(&flag.strip_prefix("--")?.replace('-', "_"))?;
     let help = format!("to change the scenario, write --set {key}=VALUE; a program's own flags follow `--`");
-    Some(Place::argument("", flag).mistake("there is no such flag").help(help))
+    Some(Place::argument("", flag).error("there is no such flag").help(help))
 }
 
 fn print(text: &str, terminal: &Terminal) -> Outcome {

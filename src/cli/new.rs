@@ -32,9 +32,9 @@ impl New {
         }
         let place = Place::argument("", &path.to_string_lossy());
         if path.symlink_metadata().is_ok() {
-            return Err(place.mistake("this already exists").help("choose another name").into());
+            return Err(place.error("this already exists").help("choose another name").into());
         }
-        write(template, &path).map_err(|error| place.mistake(format!("cannot make this: {error}")))?;
+        write(template, &path).map_err(|error| place.error(format!("cannot make this: {error}")))?;
         let word = |path: &Path| quoted(&path.to_string_lossy());
         terminal.say(&match template.is_folder() {
             true if template.title().is_none() => format!("Made {}. Read its README.md.", word(&path)),

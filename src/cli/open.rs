@@ -49,7 +49,7 @@ impl Open {
         if let Some(stray) = self.strays.first().filter(|_| !side_by_side) {
             let help = "a program's arguments follow `--`; to set files side by side, use `compare` or `render`";
             return Err(Place::argument("", stray)
-                .mistake("the window opens one file, or recorded runs side by side")
+                .error("the window opens one file, or recorded runs side by side")
                 .help(help)
                 .into());
         }
@@ -97,12 +97,12 @@ impl Open {
 /// A word that is no file, and is close to a command.
 pub(super) fn misspelt_command(word: &Path) -> Option<Diagnostic> {
     let (word, line) = (word.to_str().filter(|_| !word.exists())?, CommandLine::command());
-    let command = scenario::nearest(
+    let command = crate::units::diagnostic::nearest(
         word,
         &Vec::from_iter(line.get_subcommands().filter(|it| !it.is_hide_set()).map(clap::Command::get_name)),
     )
     .filter(|command| *command != word && !word.starts_with('-'))?;
-    let mistake = Place::argument("rddlab", word).mistake(format!("there is no command or file `{word}`"));
+    let mistake = Place::argument("rddlab", word).error(format!("there is no command or file `{word}`"));
     Some(mistake.help(format!("did you mean `rddlab {command}`?")))
 }
 

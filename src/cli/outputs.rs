@@ -43,18 +43,18 @@ impl Taken {
         let place = Place::argument(flag, &path.to_string_lossy());
         let file = identity(path);
         if path.is_dir() {
-            return Err(place.mistake("this is a folder").help("name a file in it"));
+            return Err(place.error("this is a folder").help("name a file in it"));
         }
         if !file.parent().is_some_and(Path::is_dir) || path.to_string_lossy().ends_with(std::path::is_separator) {
-            return Err(place.mistake("the folder of this file does not exist").help("make the folder first"));
+            return Err(place.error("the folder of this file does not exist").help("make the folder first"));
         }
         // A device such as the null one can take any number of outputs.
         if (self.inputs.contains(&file) || self.outputs.contains(&file)) && (file.is_file() || !file.exists()) {
-            return Err(place.mistake("this command already reads or writes this file").help("choose another name"));
+            return Err(place.error("this command already reads or writes this file").help("choose another name"));
         }
         if disk::size(&file).is_some_and(|bytes| bytes > 0) && is_of_another_kind(flag, path) {
             let help = "choose another name, or remove that file first";
-            return Err(place.mistake(format!("this would replace a file that {flag} did not write")).help(help));
+            return Err(place.error(format!("this would replace a file that {flag} did not write")).help(help));
         }
         self.outputs.push(file);
         let output = Output { path: path.to_owned(), place };
@@ -77,7 +77,7 @@ impl Output {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some space, or choose another disk",
             _ => "choose another name or folder",
         };
-        self.place.mistake(format!("cannot write this file: {error}")).help(help)
+        self.place.error(format!("cannot write this file: {error}")).help(help)
     }
 
     pub fn write_json(&self, value: &impl Serialize) -> Result<(), Diagnostic> {

@@ -17,7 +17,7 @@ use crate::{
         self,
         grade::{is_clutter, total},
     },
-    scenario::{Diagnostic, Draft, Place},
+    scenario::{Diagnostic, Draft, Place, unreadable},
     units::{Bytes, words::counted},
 };
 
@@ -43,33 +43,35 @@ impl Package {
         let lab = lab::prepare(&Draft::open(&self.lab)?)?;
         let place = Place::argument("", &self.lab.to_string_lossy());
         if lab.checks.is_empty() {
-            return Err(place.mistake("this is not a lab").help("a lab has [[check]] tables").into());
+            return Err(place.error("this is not a lab").help("a lab has [[check]] tables").into());
         }
         if let Some(hidden) = lab.grading.hidden.as_ref().filter(|hidden| !hidden.exists()) {
-            return Err(Place::argument("", "grading.hidden")
-                .unreadable(hidden, &io::ErrorKind::NotFound.into())
-                .into());
+            return Err(
+                unreadable(&Place::argument("", "grading.hidden"), hidden, &io::ErrorKind::NotFound.into()).into()
+            );
         }
         let (folder, binary) = (lab.folder(), self.binary.clone().or(std::env::current_exe().ok()).unwrap_or_default());
-        let mut files = files_in(&folder).map_err(|error| place.unreadable(&folder, &error))?;
+        let mut files = files_in(&folder).map_err(|error| unreadable(&place, &folder, &error))?;
         // Other archives are earlier packages, or what students handed in.
         let read_by_lab: Vec<_> = lab.inputs().iter().map(|input| identity(input)).collect();
         files.retain(|file| file.extension().is_none_or(|it| it != "zip") || read_by_lab.contains(&identity(file)));
         let size: u64 = files.iter().filter_map(|file| file.metadata().ok()).map(|found| found.len()).sum();
         if files.len() > MAX_FILES || size > MAX_SIZE.0 {
             let message = format!("its folder holds over {MAX_FILES} files or {MAX_SIZE}");
-            return Err(place.mistake(message).help("give the lab a folder of its own").into());
+            return Err(place.error(message).help("give the lab a folder of its own").into());
         }
         // Gradescope would mark without it, and for the hidden checks, with no error.
         let packed = BTreeSet::from_iter(files.iter().map(|file| identity(file)));
         if let Some(left) = read_by_lab.iter().find(|input| input.is_file() && !packed.contains(*input)) {
             let help = "move it into the lab's folder, under a name that does not start with a dot";
-            return Err(place.mistake(format!("the package would lack `{}`", left.display())).help(help).into());
+            return Err(place.error(format!("the package would lack `{}`", left.display())).help(help).into());
         }
         let output = Taken::by(files.iter().cloned().chain([binary.clone()])).claim("--out", &self.out)?;
 
-        let binary = for_gradescope(fs::read(&binary).map_err(|error| place.unreadable(&binary, &error))?)?;
-        files.iter().try_for_each(|file| File::open(file).map(drop).map_err(|error| place.unreadable(file, &error)))?;
+        let binary = for_gradescope(fs::read(&binary).map_err(|error| unreadable(&place, &binary, &error))?)?;
+        files
+            .iter()
+            .try_for_each(|file| File::open(file).map(drop).map_err(|error| unreadable(&place, file, &error)))?;
         let name = self.lab.file_name().unwrap_or_default().to_string_lossy().replace('\'', r"'\''");
         let script = |text: &str| text.replace('\r', "").replace("LAB_FILE", &name).into_bytes();
         let own = [("setup.sh", script(SETUP)), ("run_autograder", script(RUN)), ("rddlab", binary)];

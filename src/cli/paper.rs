@@ -11,7 +11,7 @@ use super::{Ending, Outcome, Terminal, outputs::Taken};
 use crate::{
     export,
     lab::paper::{self, Errors, Figure, Reproduced},
-    scenario::{Diagnostic, Override, Place},
+    scenario::{Diagnostic, Override, Place, unreadable},
     scene::{
         Size, Theme,
         chart::{self, Chart, Series, Unit, Value},
@@ -66,7 +66,7 @@ impl Paper {
         let mut figures = paper::figures();
         if let Some(unknown) = self.figures.iter().find(|&&wanted| figures.iter().all(|known| known.figure != wanted)) {
             let known: Vec<_> = figures.iter().map(|known| known.figure.to_string()).collect();
-            let mistake = Place::argument("", &unknown.to_string()).mistake("this figure is not modelled");
+            let mistake = Place::argument("", &unknown.to_string()).error("this figure is not modelled");
             return Err(mistake.help(format!("choose from {}", known.join(", "))));
         }
         figures.retain(|figure| self.figures.is_empty() || self.figures.contains(&figure.figure));
@@ -83,18 +83,18 @@ struct Chapter<'a> {
 impl<'a> Chapter<'a> {
     fn open(path: &'a Path) -> Result<Self, Diagnostic> {
         let place = Place::argument("--chapter", &path.to_string_lossy());
-        let text = fs::read_to_string(path).map_err(|error| place.unreadable(path, &error))?;
+        let text = fs::read_to_string(path).map_err(|error| unreadable(&place, path, &error))?;
         let parts = text.split_once(MARKS[0]).and_then(|(before, rest)| Some((before, rest.split_once(MARKS[1])?.1)));
         let (before, after) = parts.ok_or_else(|| {
             let help = format!("add the two lines {} and {} where they belong", MARKS[0], MARKS[1]);
-            place.mistake("this file has no place for the measurements").help(help)
+            place.error("this file has no place for the measurements").help(help)
         })?;
         Ok(Self { path, before: before.into(), after: after.into() })
     }
 
     fn renew(&self, figures: &[Figure], points: &[Reproduced]) -> Result<(), Diagnostic> {
         let output = Taken::by([]).claim("--chapter", self.path)?;
-        let unwritten = |error: &dyn std::fmt::Display| output.place.mistake(format!("cannot write a chart: {error}"));
+        let unwritten = |error: &dyn std::fmt::Display| output.place.error(format!("cannot write a chart: {error}"));
         let folder = self.path.with_file_name("paper");
         fs::create_dir_all(&folder).map_err(|error| unwritten(&error))?;
         let mut text = markdown(summary(points));

@@ -88,7 +88,7 @@ impl Render {
         let output = picture(&mut taken, "--out", &self.out)?;
         if self.until.is_some() && !matches!(Format::of(&self.out), Ok(Format::Gif)) {
             let help = "choose its moment with --at, or name a .gif";
-            return Err(output.place.mistake("this is a still picture, and --until ends a GIF").help(help).into());
+            return Err(output.place.error("this is a still picture, and --until ends a GIF").help(help).into());
         }
         let lab = taken.lab(terminal);
         let view = self.look.view.unwrap_or_default();
@@ -98,7 +98,7 @@ impl Render {
 
         let run = self.run.unwrap_or(0);
         let selected = self.select.as_ref().zip(show.runs.get(run)).map(|(text, index)| {
-            export::parse_subject(text, index).map_err(|problem| Place::argument("--select", text).explained(&problem))
+            export::parse_subject(text, index).map_err(|error| error.at(&Place::argument("--select", text)))
         });
         let framing = Framing {
             view,
@@ -124,12 +124,13 @@ impl Render {
 /// An output whose ending must name a kind of picture.
 pub(super) fn picture(taken: &mut Taken, flag: &str, path: &Path) -> Result<Output, Diagnostic> {
     let output = taken.claim(flag, path)?;
-    Format::of(path).map_err(|error| output.place.explained(&error.to_string())).map(|_| output)
+    Format::of(path).map_err(|error| error.at(&output.place)).map(|_| output)
 }
 
 pub(super) fn halt(error: export::Error) -> Halt {
     match error {
         export::Error::Cancelled => Halt::Cancelled,
-        other => Diagnostic::explained(&other.to_string()).into(),
+        export::Error::Request(diagnostic) => diagnostic.into(),
+        other => Diagnostic::new(other.to_string()).into(),
     }
 }

@@ -44,7 +44,7 @@ impl Subject {
         if others.is_empty() {
             if let Some(names) = strategies {
                 let place = Place::argument("--strategies", names);
-                return Err(place.mistake("a trace has its one strategy").help("name the scenario that made it"));
+                return Err(place.error("a trace has its one strategy").help("name the scenario that made it"));
             }
             let mut traces = files.iter().map(|file| changes.trace(file)).collect::<Result<Vec<_>, _>>()?;
             formats::tell_apart(&mut traces, files);

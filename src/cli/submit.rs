@@ -59,7 +59,7 @@ impl Submit {
         let twin = self.compare.then(|| Cluster::of_master(master).twin(draft, &self.file)).transpose()?;
         let (trace_file, report_file) =
             (taken.claim_any("--trace", &self.trace)?, taken.claim_any("--report", &self.report)?);
-        let spark = Spark::find().map_err(|error| Diagnostic::explained(&error.to_string()))?;
+        let spark = Spark::find().map_err(|error| Diagnostic::from(&error))?;
 
         // First, so that the files which the real run saves are not in its way.
         let mut lab = taken.lab(terminal);
@@ -71,7 +71,7 @@ impl Submit {
         let (mut out, go_on) = (io::stdout(), || !lab.cancel.load(Relaxed));
         let submitted =
             spark.submit(submission, &mut |bytes| _ = out.write_all(bytes).and_then(|()| out.flush()), &go_on);
-        let submitted = submitted.map_err(|error| Diagnostic::explained(&error.to_string()))?.ok_or(Halt::Cancelled)?;
+        let submitted = submitted.map_err(|error| Diagnostic::from(&error))?.ok_or(Halt::Cancelled)?;
         let trace = match submitted.trace {
             Some(Ok(trace)) => trace,
             unread => {
@@ -104,12 +104,12 @@ impl Submit {
         let place = Place::argument("", &self.file.to_string_lossy());
         if !self.file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("py")) {
             let help = "name a .py file; `jupyter nbconvert --to script` makes one of a notebook";
-            return Err(place.mistake("real Spark runs only a PySpark script").help(help));
+            return Err(place.error("real Spark runs only a PySpark script").help(help));
         }
         if conf.get("spark.submit.deployMode").is_some_and(|mode| mode != "client") {
             let help = "leave out --deploy-mode, or use spark-submit itself and open its event log with `rddlab LOG`";
             return Err(Diagnostic::new("a driver on the cluster would leave its output and its log there").help(help));
         }
-        Program::read(&self.file).map_err(|failure| place.explained(&failure.to_string()))
+        Program::read(&self.file).map_err(|error| error.at(&place))
     }
 }

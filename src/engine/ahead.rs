@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::{Engine, task_set::Status};
 use crate::{
     rdd::{FrontEnd, Input, Sink, Step, StepWork, TaskContext, TaskOutput, TaskPlan},
+    trace::RunFailure,
     units::{NodeId, StageId, TaskId},
 };
 
@@ -28,7 +29,7 @@ impl Engine {
         task: TaskId,
         plan: &TaskPlan,
         front: &mut dyn FrontEnd,
-    ) -> Result<TaskOutput, String> {
+    ) -> Result<TaskOutput, RunFailure> {
         let (stage, index, node) = (self.task(task).stage, self.task(task).index, self.task(task).node);
         if let Some(set) = self.stage_mut(stage).set_mut().filter(|set| set.attempt == plan.context.stage_attempt) {
             set.entries[index].prepared = true;
@@ -41,7 +42,7 @@ impl Engine {
         self.recorder.show();
         let outputs = front.run(&plans)?;
         if outputs.len() != plans.len() || !plans.iter().zip(&outputs).all(|(plan, output)| answers(plan, output)) {
-            return Err("the front end did not return what its tasks were asked for".into());
+            return Err(RunFailure::front_end("the front end did not return what its tasks were asked for"));
         }
         let mut done = plans.into_iter().zip(outputs);
         let own = done.next().map(|own| own.1).unwrap_or_default();

@@ -2,10 +2,10 @@
 //!
 //! The paper's section 5.4 asks for one with a `REPLICATE` flag to `persist`. Today's Spark has `checkpoint`, as here.
 
-use super::{Engine, JobError, planner::Goal};
+use super::{Engine, planner::Goal};
 use crate::{
     rdd::{Chunk, FrontEnd, JobSpec, StorageLevel},
-    trace::{BlockId, EventKind},
+    trace::{BlockId, EventKind, JobFailure},
     units::RddId,
 };
 
@@ -68,7 +68,7 @@ impl Engine {
         job: &JobSpec,
         front: &mut dyn FrontEnd,
         effects: &mut Vec<Chunk>,
-    ) -> Result<(), JobError> {
+    ) -> Result<(), JobFailure> {
         let mut stack = vec![job.rdd];
         while let Some(rdd) = stack.pop() {
             let mark = &mut self.rdd_mut(rdd).checkpoint;
@@ -99,7 +99,7 @@ impl Engine {
         job: &JobSpec,
         front: &mut dyn FrontEnd,
         effects: &mut Vec<Chunk>,
-    ) -> Result<(), JobError> {
+    ) -> Result<(), JobFailure> {
         let wanted = |&partition: &u32| kind == Kind::Reliable || !self.is_available(BlockId::Rdd { rdd, partition });
         let partitions: Vec<_> = (0..self.partitions(rdd)).filter(wanted).collect();
         let (action, goal) = match kind {

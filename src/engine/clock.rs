@@ -2,11 +2,11 @@
 
 use std::{collections::VecDeque, sync::atomic::Ordering};
 
-use super::{CANCELLED, Engine, faults::Aftermath};
+use super::{Engine, faults::Aftermath};
 use crate::{
     rdd::FrontEnd,
     sim::Queue,
-    trace::BlockId,
+    trace::{BlockId, RunFailure},
     units::{EventId, JobId, NodeId, SimSpan, SimTime, TaskId},
 };
 
@@ -81,7 +81,7 @@ impl Engine {
             if let Some(task) = self.clock.to_plan.pop_front() {
                 self.plan_task(task, front);
             } else if !self.step(BEFORE_NEVER) {
-                self.end_run("the cluster can make no more progress".into());
+                self.end_run(RunFailure::Stalled);
             }
         }
     }
@@ -96,7 +96,7 @@ impl Engine {
     /// Deals with what is due at once. Returns false if the run is over.
     pub(super) fn settle(&mut self) -> bool {
         if self.config.cancel.load(Ordering::Relaxed) {
-            self.end_run(CANCELLED.into());
+            self.end_run(RunFailure::Cancelled);
         }
         while self.fatal.is_none() {
             if let Some(cause) = self.clock.shaken.take() {

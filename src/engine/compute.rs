@@ -9,8 +9,7 @@ use super::{
 };
 use crate::{
     cluster::Legs,
-    rdd::TaskError,
-    trace::{BlockId, EventKind, Flow, Medium, Phase, Place, Repeat},
+    trace::{BlockId, EventKind, Flow, Medium, Overflow, Phase, Place, Repeat, TaskFailure},
     units::{Bytes, TaskId},
 };
 
@@ -24,8 +23,7 @@ impl Engine {
         let (mut seconds, buffered) = (self.core_seconds(task, work), self.buffered_bytes(task, work));
         let mut failure = work.output.error.clone().or_else(|| self.oversized_group(id)).map(|error| (error, cause));
         if let Some(fault) = self.take_task_error(node) {
-            let message = format!("a fault made the task throw on node {node}");
-            failure = Some((TaskError::new(message), fault));
+            failure = Some((TaskFailure::Injected { node }, fault));
             seconds /= 2.0;
         }
         let settings = &self.config.settings;
@@ -54,21 +52,15 @@ impl Engine {
     }
 
     /// Spark can spill between keys, but not within one. Hadoop streams a key's values from disk.
-    fn oversized_group(&self, id: TaskId) -> Option<TaskError> {
+    fn oversized_group(&self, id: TaskId) -> Option<TaskFailure> {
         let task = self.task(id);
         let (work, heap) = (task.work(), self.cluster[task.node].memory);
         let steps = work.outline.plan.steps.iter().zip(&work.output.steps).zip(&work.measure.steps);
         steps.filter(|_| !self.is_hadoop()).find_map(|((step, output), measure)| {
             let real = Bytes(output.largest_group) * self.config.settings.costs.object_size;
             let size = Some(real * measure.group_weight).filter(|&size| size > heap)?;
-            let message = format!(
-                "out of memory: the values of one key in {} take {size}, and node {} has {heap}.{} Combine them as \
-                 they come, with reduceByKey or aggregateByKey",
-                self.lineage.describe(step.rdd),
-                task.node,
-                by_weight_alone(real, heap),
-            );
-            Some(TaskError::new(message))
+            let size = Overflow { needed: size, real, limit: heap };
+            Some(TaskFailure::OutOfMemory { rdd: self.lineage.describe(step.rdd), node: task.node, size })
         })
     }
 
@@ -128,13 +120,5 @@ impl Engine {
             }
         }
         writes
-    }
-}
-
-/// Says so if the real records would have fitted.
-pub(super) fn by_weight_alone(real: Bytes, limit: Bytes) -> String {
-    match real > limit {
-        true => String::new(),
-        false => format!(" The real records take {real}: it is the size that the input stands for that overflows."),
     }
 }

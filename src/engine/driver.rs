@@ -7,8 +7,11 @@ use super::{
 use crate::{
     cluster::{Cluster, Machine, Replicas},
     rdd::{CallSite, Growth, Lineage, RddSpec, SourceKind, StorageLevel},
-    trace::{About, BlockId, DropReason, Event, EventKind, Medium, RddInfo, RunInfo, Trace, check::MAX_ALL_PARTITIONS},
-    units::{BroadcastId, Bytes, EventId, RddId, SimSpan, SimTime},
+    trace::{
+        About, BlockId, DropReason, Event, EventKind, Limit, Medium, RddInfo, RunFailure, RunInfo, Trace,
+        check::MAX_ALL_PARTITIONS,
+    },
+    units::{BroadcastId, Bytes, Diagnostic, EventId, RddId, SimSpan, SimTime},
 };
 
 impl Engine {
@@ -91,17 +94,21 @@ impl Engine {
     }
 
     /// Adds an RDD to the lineage. Nothing runs. Ids count from 0, so a front end can predict them.
-    pub fn define(&mut self, spec: RddSpec) -> Result<RddId, String> {
+    pub fn define(&mut self, spec: RddSpec) -> Result<RddId, RunFailure> {
         let limits = self.config.limits;
         if spec.partitions > limits.partitions {
-            let (operator, asked, limit) = (&spec.operator, spec.partitions, limits.partitions);
-            return Err(format!("{operator} asks for {asked} partitions, and the limit is {limit}; use fewer"));
+            return Err(Limit::Partitions {
+                operator: spec.operator,
+                asked: spec.partitions,
+                limit: limits.partitions,
+            }
+            .into());
         }
         if let Some(fatal) = self.fatal.as_ref().filter(|_| self.recorder.events.len() > limits.events) {
             return Err(fatal.clone());
         }
         self.count_partitions(spec.partitions)?;
-        let rdd = self.lineage.add(spec)?;
+        let rdd = self.lineage.add(spec).map_err(RunFailure::bad_input)?;
         let forwards = self.add_forwards(rdd);
         self.rdds.push(RddState { forwards, ..RddState::default() });
         self.shuffles.resize_with(self.lineage.shuffle_count(), Default::default);
@@ -129,15 +136,12 @@ impl Engine {
     }
 
     /// Keeps the trace to what a viewer can open.
-    pub(super) fn count_partitions(&mut self, partitions: u32) -> Result<(), String> {
+    pub(super) fn count_partitions(&mut self, partitions: u32) -> Result<(), Limit> {
         self.counts.partitions += u64::from(partitions);
         if self.counts.partitions <= MAX_ALL_PARTITIONS {
             return Ok(());
         }
-        Err(format!(
-            "the program's RDDs and stages passed the limit of {MAX_ALL_PARTITIONS} partitions in all; use fewer \
-             partitions or iterations"
-        ))
+        Err(Limit::AllPartitions(MAX_ALL_PARTITIONS))
     }
 
     /// The input is taken to have been in the file system all along, spread evenly.
@@ -189,12 +193,13 @@ impl Engine {
     }
 
     /// Marks an RDD to be kept. It fails if another level is set.
-    pub fn persist(&mut self, rdd: RddId, level: StorageLevel) -> Result<(), String> {
+    pub fn persist(&mut self, rdd: RddId, level: StorageLevel) -> Result<(), Diagnostic> {
         let level = self.rdd(rdd).checkpoint.adjust(level);
         match self.rdd(rdd).level {
             Some(old) if old != level && !self.rdd(rdd).checkpoint.is_local() => {
                 let name = self.lineage.describe(rdd);
-                Err(format!("{name} is already persisted as {old}; unpersist it before asking for {level}"))
+                Err(Diagnostic::new(format!("{name} is already persisted as {old}"))
+                    .help(format!("unpersist it before asking for {level}")))
             }
             _ => {
                 self.set_level(rdd, Some(level));
@@ -261,16 +266,16 @@ impl Engine {
     }
 
     /// Why the run can go no further, if so.
-    pub fn fatal(&self) -> Option<&str> {
-        self.fatal.as_deref()
+    pub fn fatal(&self) -> Option<&RunFailure> {
+        self.fatal.as_ref()
     }
 
     /// Ends the run. It is `failed` if the program says so here, or if it met a fatal error.
-    pub fn finish(mut self, error: Option<String>) -> Trace {
+    pub fn finish(mut self, error: Option<RunFailure>) -> Trace {
         self.run_until(self.now);
         self.abandon_background(|_, _| true);
         self.record_missed_faults();
-        let error = self.fatal.take().or(error);
+        let error = self.fatal.take().or(error).map(Box::new);
         self.record(PROGRAM, EventKind::RunEnded { error });
         self.recorder.show();
         Trace { events: self.recorder.events }

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use super::{Engine, PROGRAM, clock::Timer, holdings::Replica, loss::Outage};
 use crate::{
-    trace::{BlockId, DropReason, EventKind, Fault, FaultKind, Health, Moment},
-    units::{EventId, NodeId, SimSpan, SimTime},
+    trace::{BlockId, DropReason, EventKind, Fault, FaultKind, Health, Limit, Moment, RunFailure},
+    units::{Diagnostic, EventId, NodeId, SimSpan, SimTime},
 };
 
 const MAX_RANDOM_CRASHES: u32 = 100_000;
@@ -70,16 +70,18 @@ impl Engine {
     }
 
     /// Fires a fault now.
-    pub fn inject(&mut self, kind: FaultKind, node: NodeId) -> Result<(), String> {
+    pub fn inject(&mut self, kind: FaultKind, node: NodeId) -> Result<(), Diagnostic> {
         let nodes = self.executors.len();
         if kind.targets_a_node() && node.index() >= nodes {
-            return Err(format!("there is no node {node}; choose one from 0 to {}", nodes - 1));
+            return Err(
+                Diagnostic::new(format!("there is no node {node}")).help(format!("choose one from 0 to {}", nodes - 1))
+            );
         }
         self.schedule(Fault { kind, node, at: Moment::Time(self.now) })
     }
 
     /// Adds to the faults that the run was asked for. If its moment is now, it fires before this returns.
-    pub fn schedule(&mut self, fault: Fault) -> Result<(), String> {
+    pub fn schedule(&mut self, fault: Fault) -> Result<(), Diagnostic> {
         let (has_passed, present) = match fault.at {
             Moment::Time(time) => (time < self.now, format!("the clock reads {}", self.now)),
             Moment::Job(job) => (job.0 < self.counts.jobs, format!("the next job is {}", self.counts.jobs)),
@@ -89,10 +91,11 @@ impl Engine {
             Moment::Iteration(round) => (round <= self.counts.iteration, format!("iteration {round} has begun")),
         };
         if has_passed {
-            return Err(format!("that moment has passed, for {present}; name a later one, or none for now"));
+            return Err(Diagnostic::new(format!("that moment has passed, for {present}"))
+                .help("name a later one, or none for now"));
         }
         if let Some(reason) = &self.fatal {
-            return Err(reason.clone());
+            return Err(reason.clone().into());
         }
         if let EventKind::RunStarted(run) = &mut self.recorder.events[0].kind {
             run.faults.push(fault.clone());
@@ -128,7 +131,7 @@ impl Engine {
         let fired = self.record(cause, EventKind::FaultFired { fault, kind: kind.clone(), node: target });
         self.faults.last_fired = Some(fired);
         match kind {
-            FaultKind::DriverCrash => self.end_run("the driver crashed, and the lineage was lost with it".into()),
+            FaultKind::DriverCrash => self.end_run(RunFailure::DriverCrashed),
             FaultKind::Join => {
                 self.cluster.add_machine();
                 let info = self.add_executor();
@@ -235,7 +238,7 @@ impl Engine {
                     self.strike(fault, FaultKind::Crash { lasts }, victim, cause);
                 }
                 if count == MAX_RANDOM_CRASHES {
-                    self.end_run(format!("the run passed the limit of {count} random crashes; raise their mtbf"));
+                    self.end_run(Limit::RandomCrashes(count));
                 }
                 self.plan_random_crash(fault, count + 1, mtbf, cause);
             }

@@ -10,10 +10,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::{Engine, OUT_OF_REAL_MEMORY, table::Table};
+use super::{Engine, table::Table};
 use crate::{
     rdd::Chunk,
-    trace::{BlockId, DropReason, EventKind, Medium, Repeat},
+    trace::{BlockId, DropReason, EventKind, Limit, Medium, Repeat},
     units::{Bytes, EventId, NodeId},
 };
 
@@ -180,7 +180,7 @@ impl Engine {
         self.record(cause, EventKind::Stored { node, data, medium, bytes, records: content.records });
         let limit = self.config.limits.real_bytes;
         if self.holdings.real_bytes > limit {
-            self.end_run(format!("{OUT_OF_REAL_MEMORY} {limit}; use a smaller input, and let it stand for more"));
+            self.end_run(Limit::RealMemory(limit));
         }
     }
 

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::{
-    Engine, JobError, JobOutcome, PROGRAM,
+    Engine, JobOutcome, PROGRAM,
     planner::{Goal, Need},
     stages::Stage,
 };
 use crate::{
     rdd::{Chunk, FrontEnd, JobSpec},
-    trace::{About, EventKind, JobInfo, Moment},
+    trace::{About, EventKind, JobFailure, JobInfo, KillReason, Moment, StageFailure},
     units::{Bytes, EventId, JobId, NodeId, RddId, SimTime, StageId},
 };
 
@@ -44,7 +44,7 @@ pub(super) struct Job {
     pub result_bytes: Bytes,
     pub real_result_bytes: Bytes,
     pub effects: Vec<((StageId, u32), Chunk)>,
-    pub end: Option<(Result<(), JobError>, EventId)>,
+    pub end: Option<(Result<(), JobFailure>, EventId)>,
 }
 
 impl Job {
@@ -101,7 +101,7 @@ impl Engine {
         self.trigger_faults(started, |at| at == Moment::Job(id));
 
         let (result, cause) = self.run_with_restarts(spec, goal, front);
-        self.record(cause, EventKind::JobEnded { job: id, error: result.as_ref().err().map(ToString::to_string) });
+        self.record(cause, EventKind::JobEnded { job: id, error: result.clone().err().map(Box::new) });
         let job = std::mem::replace(&mut self.job, Job { id, started, ..Job::default() });
         let mut effects = job.effects;
         effects.sort_by_key(|effect| effect.0);
@@ -113,17 +113,16 @@ impl Engine {
         JobOutcome { job: id, results, effects: effects.into_iter().map(|effect| effect.1).collect() }
     }
 
-    fn check_job(&mut self, spec: &JobSpec) -> Result<(), JobError> {
+    fn check_job(&mut self, spec: &JobSpec) -> Result<(), JobFailure> {
         self.settle();
         if let Some(reason) = &self.fatal {
-            return Err(JobError::fatal(reason));
+            return Err(reason.clone().into());
         }
         let count = self.partitions(spec.rdd);
         match spec.partitions.iter().find(|&&partition| partition >= count) {
             None => Ok(()),
-            Some(partition) => {
-                let name = self.lineage.describe(spec.rdd);
-                Err(JobError::new(format!("{name} has {count} partitions, so there is no partition {partition}")))
+            Some(&partition) => {
+                Err(JobFailure::NoSuchPartition { rdd: self.lineage.describe(spec.rdd), partitions: count, partition })
             }
         }
     }
@@ -136,7 +135,7 @@ impl Engine {
         replays: Option<JobId>,
         cause: EventId,
         front: &mut dyn FrontEnd,
-    ) -> Option<(Result<(), JobError>, EventId)> {
+    ) -> Option<(Result<(), JobFailure>, EventId)> {
         let planning = if self.is_hadoop() { Default::default() } else { self.config.settings.costs.spark_job };
         self.job = Job {
             id: self.job.id,
@@ -161,27 +160,27 @@ impl Engine {
             }
         }
         let end = match (&self.fatal, self.job.end.take()) {
-            (Some(reason), _) => Some((Err(JobError::fatal(reason)), self.faults.last_fired.unwrap_or(cause))),
+            (Some(reason), _) => Some((Err(reason.clone().into()), self.faults.last_fired.unwrap_or(cause))),
             (None, end) => end,
         };
         let (reason, cause) = match &end {
-            Some((Ok(()), cause)) => ("the job no longer needs it", *cause),
-            Some((Err(_), cause)) => ("the job failed", *cause),
-            None => ("the program starts again", self.history.restart_due.unwrap_or(cause)),
+            Some((Ok(()), cause)) => (KillReason::JobFinished, *cause),
+            Some((Err(_), cause)) => (KillReason::JobFailed, *cause),
+            None => (KillReason::Restart, self.history.restart_due.unwrap_or(cause)),
         };
-        self.stop_all_stages(reason, cause);
+        self.stop_all_stages(&reason, cause);
         end
     }
 
-    pub(super) fn end_job(&mut self, result: Result<(), JobError>, cause: EventId) {
+    pub(super) fn end_job(&mut self, result: Result<(), JobFailure>, cause: EventId) {
         self.job.end.get_or_insert((result, cause));
     }
 
-    fn stop_all_stages(&mut self, reason: &str, cause: EventId) {
+    fn stop_all_stages(&mut self, reason: &KillReason, cause: EventId) {
         self.kill_tasks(reason, cause, |_| true);
         self.clock.to_plan.clear();
         for stage in self.job.running.clone() {
-            self.close_attempt(stage, Some(reason.to_owned()), cause);
+            self.close_attempt(stage, Some(StageFailure::Killed(reason.clone())), cause);
         }
         for stage in &self.job.stages {
             if let Goal::Shuffle(shuffle) = stage.goal {

@@ -1,8 +1,8 @@
 //! What a program can do to the run itself, since in a notebook one run goes on from cell to cell.
 
-use super::{CANCELLED, Engine, PROGRAM, RunConfig, clock::Timer};
+use super::{Engine, PROGRAM, RunConfig, clock::Timer};
 use crate::{
-    trace::{Event, EventKind, Trace},
+    trace::{Event, EventKind, RunFailure, Trace},
     units::EventId,
 };
 
@@ -25,7 +25,7 @@ impl Engine {
 
     /// Goes on after a cancel, which then has cost only the job that it stopped. Clear the flag first.
     pub fn resume(&mut self) {
-        self.fatal.take_if(|reason| reason == CANCELLED);
+        self.fatal.take_if(|reason| *reason == RunFailure::Cancelled);
     }
 
     /// Lets the usual delay pass, if a node has died and the driver has yet to learn of it.
@@ -47,7 +47,7 @@ impl Engine {
             }
         }
         let cut_short = under_way.into_iter().map(|started| (started, EventKind::TransferEnded { completed: false }));
-        let end = (Some(PROGRAM), EventKind::RunEnded { error: self.fatal.clone() });
+        let end = (Some(PROGRAM), EventKind::RunEnded { error: self.fatal.clone().map(Box::new) });
         events.extend(cut_short.chain([end]).map(|(cause, kind)| Event { time: self.now, cause, kind }));
         Trace { events }
     }

@@ -10,7 +10,7 @@ use super::{
     task_set::Status,
 };
 use crate::{
-    trace::{BlockId, DropReason, EventKind, Health, Medium, Phase},
+    trace::{BlockId, DropReason, EventKind, Health, Medium, Phase, RunFailure},
     units::{EventId, NodeId, SimSpan, SimTime, StageId},
 };
 
@@ -223,7 +223,7 @@ impl Engine {
 
     pub(super) fn end_if_no_node_is_left(&mut self) {
         if self.job.spec.is_some() && self.counts.registered == 0 && !self.may_get_a_node() {
-            self.end_run("every node is dead, so no task can run".into());
+            self.end_run(RunFailure::NoExecutors);
         }
     }
 

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     rdd::{Narrow, SourceKind},
-    trace::{DropReason, Edge, ParentInfo},
+    trace::{DropReason, Edge, KillReason, ParentInfo},
     units::{EventId, RddId, ShuffleId, StageId},
 };
 
@@ -107,7 +107,7 @@ impl Engine {
         let (Goal::Shuffle(shuffle), true) = (self.stage(maps).goal, self.is_hadoop()) else { return Vec::new() };
         let running = self.job.running.iter().copied();
         let reducers: Vec<_> = running.filter(|&id| self.stage(id).reduces.contains(&shuffle)).collect();
-        reducers.iter().for_each(|&id| self.withdraw(id, "its maps lost their input", cause));
+        reducers.iter().for_each(|&id| self.withdraw(id, &KillReason::MapInputLost, cause));
         reducers
     }
 
@@ -126,7 +126,7 @@ impl Engine {
     pub(super) fn hadoop_discard_map_output(&mut self, reducers: StageId, cause: EventId) {
         for shuffle in self.stage(reducers).reduces.clone() {
             if let Some(&maps) = self.job.providers.get(&Need::Shuffle(shuffle)) {
-                self.withdraw(maps, "its reducers have finished", cause);
+                self.withdraw(maps, &KillReason::ReducersFinished, cause);
             }
             self.drop_shuffle(shuffle, DropReason::Discarded, cause);
         }

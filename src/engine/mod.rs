@@ -59,6 +59,7 @@ use crate::{
     cluster::Cluster,
     rdd::{Lineage, StorageLevel},
     sim::Key,
+    trace::RunFailure,
     units::{Bytes, EventId, RddId, ShuffleId, SimTime, TaskId},
 };
 
@@ -91,7 +92,7 @@ pub struct Engine {
     background: background::Background,
     policy: checkpoint_policy::Policy,
     history: restart::History,
-    fatal: Option<String>,
+    fatal: Option<RunFailure>,
 }
 
 /// What the program and the strategies have said about an RDD, and what has become of it.
@@ -155,7 +156,7 @@ impl Engine {
         self.rdd(rdd).level.filter(|level| !self.is_hadoop() && (level.memory || level.disk || level.off_heap))
     }
 
-    fn end_run(&mut self, reason: String) {
-        self.fatal.get_or_insert(reason);
+    fn end_run(&mut self, reason: impl Into<RunFailure>) {
+        self.fatal.get_or_insert(reason.into());
     }
 }

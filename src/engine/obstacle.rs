@@ -2,8 +2,7 @@
 
 use super::Engine;
 use crate::{
-    rdd::TaskError,
-    trace::BlockId,
+    trace::{BlockId, Limit, TaskFailure},
     units::{NodeId, ShuffleId, SimTime, TaskId},
 };
 
@@ -31,33 +30,24 @@ impl Engine {
                 }
             }
             Obstacle::Gone(data) => {
-                let (cause, message) = (fate(data).unwrap_or(started), self.explain_gone(data));
-                self.task_mut(id).failure = Some((TaskError::new(message), cause));
+                let cause = fate(data).unwrap_or(started);
+                let rdd = match data {
+                    BlockId::Rdd { rdd, .. } | BlockId::Input { rdd, .. } | BlockId::Saved { rdd, .. } => {
+                        self.lineage.describe(rdd)
+                    }
+                    _ => String::new(),
+                };
+                self.task_mut(id).failure = Some((TaskFailure::InputLost { rdd, block: data }, cause));
                 match data {
                     BlockId::Rdd { .. } => self.fail(id),
                     // The file system's client tries again for a while, and a node may come back meanwhile.
                     _ => self.wait(id, self.now + self.config.settings.spark.fetch_timeout, cause),
                 }
             }
-            Obstacle::TooLong => self.end_run(format!(
-                "a task of {} would compute more than {} partitions; cache an RDD that is used twice, or checkpoint",
-                self.lineage.describe(self.stage(self.task(id).stage).rdd),
-                self.config.limits.steps
-            )),
-        }
-    }
-
-    fn explain_gone(&self, data: BlockId) -> String {
-        match data {
-            BlockId::Rdd { rdd, partition } => format!(
-                "partition {partition} of {} is lost, and its local checkpoint cut the lineage that could rebuild it",
-                self.lineage.describe(rdd)
-            ),
-            BlockId::Input { rdd, partition } | BlockId::Saved { rdd, partition } => format!(
-                "no replica of partition {partition} of {} is left in the file system",
-                self.lineage.describe(rdd)
-            ),
-            _ => "its input is lost".into(),
+            Obstacle::TooLong => self.end_run(Limit::Steps {
+                rdd: self.lineage.describe(self.stage(self.task(id).stage).rdd),
+                limit: self.config.limits.steps,
+            }),
         }
     }
 

@@ -1,9 +1,8 @@
 //! How a task ends, and what the driver does about it.
 
-use super::{Engine, JobError, compute::by_weight_alone, planner::Goal, task::Task, task_set::Status};
+use super::{Engine, planner::Goal, task::Task, task_set::Status};
 use crate::{
-    rdd::TaskError,
-    trace::{About, DropReason, EventKind, Outcome, Repeat},
+    trace::{About, DropReason, EventKind, JobFailure, KillReason, Outcome, Overflow, Repeat, TaskFailure},
     units::{Bytes, EventId, NodeId, ShuffleId, TaskId},
 };
 
@@ -40,7 +39,7 @@ impl Engine {
 
         let (stage, index) = (task.stage, task.index);
         for twin in self.stage(stage).parts[index].running.clone() {
-            self.kill(twin, "another copy finished first", ended);
+            self.kill(twin, &KillReason::AnotherAttemptSucceeded, ended);
         }
         let (duration, records) = (self.now - task.start, task.records());
         let state = self.stage_mut(stage);
@@ -79,30 +78,23 @@ impl Engine {
         let (size, limit) = (self.job.result_bytes, self.config.settings.cluster.driver_memory);
         self.job.results.insert(task.index, result);
         if size > limit {
-            let message = format!(
-                "out of memory: {} has brought {size} to the driver, which can take {limit}.{} Save the RDD or take a \
-                 few records instead, or raise cluster.driver_memory",
-                self.job.spec().action,
-                by_weight_alone(self.job.real_result_bytes, limit),
-            );
-            self.end_job(Err(JobError::new(message)), ended);
+            let size = Overflow { needed: size, real: self.job.real_result_bytes, limit };
+            self.end_job(Err(JobFailure::ResultTooLarge { action: self.job.spec().action.clone(), size }), ended);
         }
     }
 
     pub(super) fn fail(&mut self, id: TaskId) {
         let Some((error, cause)) = self.task_mut(id).failure.take() else { return };
-        let ended = self.stop(id, Outcome::Failed { error: error.message.clone() }, cause);
+        let ended = self.stop(id, Outcome::Failed { error: Box::new(error.clone()) }, cause);
         let task = self.retire(id);
-        let thrown = task.work.as_ref().and_then(|work| work.output.error.as_ref());
-        let is_users = thrown.is_some_and(|thrown| thrown.message == error.message);
-        self.retry(&task, (Repeat::Retry, ended), Some((error, is_users)));
+        self.retry(&task, (Repeat::Retry, ended), Some(error));
     }
 
-    /// Queues the task again. A `failure` counts toward its limit, and says whether the user's function threw it.
-    fn retry(&mut self, task: &Task, setback: (Repeat, EventId), failure: Option<(TaskError, bool)>) {
+    /// Queues the task again. A `failure` counts toward its limit.
+    fn retry(&mut self, task: &Task, setback: (Repeat, EventId), failure: Option<TaskFailure>) {
         let limit = self.config.settings.spark.task_attempts;
         let stage = self.stage_mut(task.stage);
-        let (rdd, part) = (stage.rdd, &mut stage.parts[task.index]);
+        let part = &mut stage.parts[task.index];
         // That a fault cut work short stays the reason, however many tries it takes to do it again.
         if part.setback.is_none_or(|earlier| setback.0 <= earlier.0) {
             part.setback = Some(setback);
@@ -112,11 +104,9 @@ impl Engine {
         let entry = &mut set.entries[task.index];
         entry.failures += u32::from(failure.is_some());
         let failures = entry.failures;
-        if let Some((error, is_users)) = failure.filter(|_| failures >= limit) {
-            let (partition, stage, times) = (task.context.partition, task.stage, plural(failures));
-            let message = format!("task {partition} of stage {stage} failed {times}: {}", error.message);
-            let thrown = is_users.then_some((error, rdd));
-            self.end_job(Err(JobError { message, thrown, fatal: false }), setback.1);
+        if let Some(error) = failure.filter(|_| failures >= limit) {
+            let (stage, partition) = (task.stage, task.context.partition);
+            self.end_job(Err(JobFailure::TaskFailed { stage, partition, attempts: failures, error }), setback.1);
         } else if running.iter().all(|&twin| self.task(twin).context.stage_attempt != task.context.stage_attempt) {
             self.queue_tasks(task.stage, &[task.index]);
         }
@@ -153,21 +143,17 @@ impl Engine {
         let task = self.retire(id);
         let begun = task.planned.is_some() || task.copying.has_begun();
         let setback = (if begun { Repeat::Interrupted } else { Repeat::Retry }, task.lost.unwrap_or(task.started));
-        let error = TaskError::new(format!("node {} was lost", task.node));
-        self.retry(&task, setback, (begun && !self.is_hadoop()).then_some((error, false)));
+        let error = TaskFailure::ExecutorLost { node: task.node };
+        self.retry(&task, setback, (begun && !self.is_hadoop()).then_some(error));
         begun
     }
 
-    fn kill(&mut self, id: TaskId, reason: &str, cause: EventId) {
-        self.stop(id, Outcome::Killed { reason: reason.to_owned() }, cause);
+    fn kill(&mut self, id: TaskId, reason: &KillReason, cause: EventId) {
+        self.stop(id, Outcome::Killed { reason: reason.clone() }, cause);
         self.retire(id);
     }
 
-    pub(super) fn kill_tasks(&mut self, reason: &str, cause: EventId, wanted: impl Fn(&Task) -> bool) {
+    pub(super) fn kill_tasks(&mut self, reason: &KillReason, cause: EventId, wanted: impl Fn(&Task) -> bool) {
         self.sorted_tasks(wanted).into_iter().for_each(|id| self.kill(id, reason, cause));
     }
-}
-
-fn plural(times: u32) -> String {
-    if times == 1 { "once".into() } else { format!("{times} times") }
 }

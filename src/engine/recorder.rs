@@ -2,7 +2,7 @@
 
 use super::{Engine, Observer};
 use crate::{
-    trace::{Event, EventKind},
+    trace::{Event, EventKind, Limit},
     units::EventId,
 };
 
@@ -33,7 +33,7 @@ impl Engine {
             self.recorder.show();
         }
         if id.index() == self.config.limits.events {
-            self.end_run(format!("the run passed the limit of {id} events; use fewer partitions or iterations"));
+            self.end_run(Limit::Events(id.index()));
         }
         id
     }

@@ -3,17 +3,17 @@
 //! The program itself is never re-entered. The driver keeps what it was told, and plays it back.
 
 use super::{
-    Engine, JobError,
+    Engine,
     holdings::{Replica, is_file},
     planner::Goal,
 };
 use crate::{
     rdd::{FrontEnd, JobSpec, StorageLevel},
-    trace::{DropReason, EventKind, Repeat},
+    trace::{DropReason, EventKind, JobFailure, Repeat, RunFailure},
     units::{EventId, JobId, RddId, TaskId},
 };
 
-type End = (Result<(), JobError>, EventId);
+type End = (Result<(), JobFailure>, EventId);
 
 #[derive(Debug, Default)]
 pub(super) struct History {
@@ -71,7 +71,7 @@ impl Engine {
         let limit = self.config.settings.recovery.restarts;
         self.history.restarts += 1;
         if self.history.restarts > limit {
-            self.end_run(format!("the program was restarted {limit} times and never finished"));
+            self.end_run(RunFailure::TooManyRestarts { restarts: limit });
             return loss;
         }
         let restarted = self.record(loss, EventKind::Restarted);

@@ -4,15 +4,10 @@ use std::sync::{Arc, atomic::AtomicBool};
 
 use super::Settings;
 use crate::{
-    rdd::{Chunk, TaskError},
-    trace::{Event, Fault, SourceFile, Strategy},
-    units::{Bytes, JobId, RddId},
+    rdd::Chunk,
+    trace::{Event, Fault, JobFailure, SourceFile, Strategy},
+    units::{Bytes, JobId},
 };
-
-/// The error of a run that was cancelled.
-pub const CANCELLED: &str = "the run was cancelled";
-/// How the error of a run past [`Limits::real_bytes`] starts.
-pub const OUT_OF_REAL_MEMORY: &str = "the real records on the simulated nodes passed the limit of";
 
 /// With the program and its input, this decides the whole trace.
 #[derive(Clone, Debug, Default)]
@@ -54,29 +49,8 @@ pub type Observer = Box<dyn FnMut(&[Event]) + Send>;
 pub struct JobOutcome {
     pub job: JobId,
     /// One for each partition asked for.
-    pub results: Result<Vec<Chunk>, JobError>,
+    pub results: Result<Vec<Chunk>, JobFailure>,
     /// The effects that count, from tasks that succeeded, even if the job failed. They are in the order of
     /// their stages and partitions, so that their sum does not depend on the schedule.
     pub effects: Vec<Chunk>,
-}
-
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct JobError {
-    pub message: String,
-    /// If a user's function threw: what it threw last, and the last RDD of its stage.
-    pub thrown: Option<(TaskError, RddId)>,
-    /// The run is over: the driver died, every node is dead, a limit was passed, or it was cancelled.
-    /// Otherwise the program may catch the error and go on.
-    pub fatal: bool,
-}
-
-impl JobError {
-    pub(super) fn new(message: String) -> Self {
-        Self { message, thrown: None, fatal: false }
-    }
-
-    pub(super) fn fatal(message: &str) -> Self {
-        Self { fatal: true, ..Self::new(message.to_owned()) }
-    }
 }

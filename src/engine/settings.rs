@@ -139,12 +139,16 @@ pub struct SettingError {
     /// The dotted key at fault, where it is known.
     pub key: Option<&'static str>,
     pub message: String,
+    pub help: Option<String>,
 }
 
 impl Settings {
     pub fn from_profile(profile: &Profile) -> Result<Self, SettingError> {
-        let mut settings: Self =
-            profile.read().map_err(|error| SettingError { key: None, message: error.message().to_owned() })?;
+        let mut settings: Self = profile.read().map_err(|error| SettingError {
+            key: None,
+            message: error.message().to_owned(),
+            help: None,
+        })?;
         settings.profile = profile.name().to_owned();
         settings.validate().map(|()| settings)
     }
@@ -195,7 +199,8 @@ impl Settings {
             None => Ok(()),
             Some((key, value, least, most, unit)) => Err(SettingError {
                 key: Some(key),
-                message: format!("{key} is {value}{unit}; choose a value from {least} to {most}{unit}"),
+                message: format!("{key} is {value}{unit}"),
+                help: Some(format!("choose a value from {least} to {most}{unit}")),
             }),
         }
     }

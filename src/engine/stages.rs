@@ -5,14 +5,14 @@
 use smallvec::SmallVec;
 
 use super::{
-    Engine, JobError,
+    Engine,
     clock::Timer,
     executor::SlotKind,
     planner::{Goal, Need},
     task_set::TaskSet,
 };
 use crate::{
-    trace::{BlockId, DropReason, EventKind, Moment, Repeat, SkipReason},
+    trace::{BlockId, DropReason, EventKind, JobFailure, KillReason, Moment, Repeat, SkipReason, StageFailure},
     units::{EventId, RddId, ShuffleId, StageId, TaskId},
 };
 
@@ -154,7 +154,7 @@ impl Engine {
         {
             // New output may be dealt differently, and must not be mixed with old. Spark sees to that only in a job.
             self.drop_shuffle(shuffle, DropReason::RolledBack, cause);
-            self.kill_tasks("its stage is indeterminate and starts again", cause, |task| task.stage == id);
+            self.kill_tasks(&KillReason::IndeterminateStage, cause, |task| task.stage == id);
         }
         self.consider_checkpoint(id);
         let missing: Vec<_> = self.missing_tasks(id).collect();
@@ -297,39 +297,34 @@ impl Engine {
     }
 
     /// Ends a stage's attempt, if one is running. Its tasks run on.
-    pub(super) fn close_attempt(&mut self, id: StageId, error: Option<String>, cause: EventId) -> EventId {
+    pub(super) fn close_attempt(&mut self, id: StageId, error: Option<StageFailure>, cause: EventId) -> EventId {
         let State::Running(set) = std::mem::replace(&mut self.stage_mut(id).state, State::Idle) else { return cause };
         self.job.running.remove(&id);
         self.note_work_at_risk(id, &set);
-        self.record(cause, EventKind::StageEnded { stage: id, attempt: set.attempt, error })
+        self.record(cause, EventKind::StageEnded { stage: id, attempt: set.attempt, error: error.map(Box::new) })
     }
 
-    pub(super) fn withdraw(&mut self, id: StageId, reason: &str, cause: EventId) {
+    pub(super) fn withdraw(&mut self, id: StageId, reason: &KillReason, cause: EventId) {
         if self.stage(id).parts.iter().any(|part| !part.running.is_empty()) {
             self.kill_tasks(reason, cause, |task| task.stage == id);
         }
-        self.close_attempt(id, Some(reason.to_owned()), cause);
+        self.close_attempt(id, Some(StageFailure::Killed(reason.clone())), cause);
     }
 
     /// A task of the stage's current attempt could not fetch from `shuffle`.
     pub(super) fn fail_attempt(&mut self, id: StageId, shuffle: ShuffleId, cause: EventId) {
         let source = self.lineage.shuffle(shuffle).parent;
-        let name = self.lineage.describe(source);
-        let ended = self.close_attempt(id, Some(format!("a task could not fetch the map output of {name}")), cause);
+        let rdd = self.lineage.describe(source);
+        let ended = self.close_attempt(id, Some(StageFailure::FetchFailed { rdd: rdd.clone() }), cause);
         let stage = self.stage_mut(id);
         stage.state = State::Failed;
         stage.failures += 1;
         let failures = stage.failures;
         let spark = &self.config.settings.spark;
         if !self.is_hadoop() && failures >= spark.stage_attempts {
-            let message = format!("stage {id} failed {failures} times in a row to fetch the map output of {name}");
-            self.end_job(Err(JobError::new(message)), ended);
+            self.end_job(Err(JobFailure::FetchFailed { stage: id, attempts: failures, rdd }), ended);
         } else if !self.is_hadoop() && self.lineage.is_indeterminate(source) && self.has_returned_results() {
-            let message = format!(
-                "map output of {name} was lost, and a second run may deal its records differently. Results already \
-                 returned cannot be rolled back; checkpoint before the repartition"
-            );
-            self.end_job(Err(JobError::new(message)), ended);
+            self.end_job(Err(JobFailure::Indeterminate { rdd }), ended);
         } else {
             if self.job.failed.is_empty() {
                 self.after(spark.resubmit_delay, Timer::Resubmit(self.job.id, ended));

@@ -15,9 +15,9 @@ use super::{
 };
 use crate::{
     cluster::Legs,
-    rdd::{FrontEnd, Step, TaskContext, TaskError, TaskOutput},
+    rdd::{FrontEnd, Step, TaskContext, TaskOutput},
     sim::TransferId,
-    trace::{BlockId, EventKind, Flow, Health, Locality, Moment, Phase, Place, Repeat, TaskInfo},
+    trace::{BlockId, EventKind, Flow, Health, Locality, Moment, Phase, Place, Repeat, TaskFailure, TaskInfo},
     units::{Bytes, EventId, NodeId, SimTime, StageId, TaskId},
 };
 
@@ -51,7 +51,7 @@ pub(super) struct Task {
     pub borrowed: Bytes,
     pub spilled: Bytes,
     /// It ends so when its phase does.
-    pub failure: Option<(TaskError, EventId)>,
+    pub failure: Option<(TaskFailure, EventId)>,
     /// Set once it has computed.
     pub writes: Option<Vec<Write>>,
 }

@@ -1,15 +1,15 @@
-//! Moments, sizes and selections as `rddlab render` takes them. Each error gives its fix after a semicolon.
+//! Moments, sizes and selections as `rddlab render` takes them.
 
 use std::str::FromStr;
 
-use super::{Error, SIDES};
+use super::SIDES;
 use crate::{
     captions::{CaptionKind, Step},
     index::{Subject, TraceIndex},
     scenario::{Place, When},
     scene::{Show, Size},
     trace::Moment,
-    units::{EventId, JobId, NodeId, RddId, ShuffleId, SimSpan, SimTime, StageId, TaskId},
+    units::{Diagnostic, EventId, JobId, NodeId, RddId, ShuffleId, SimSpan, SimTime, StageId, TaskId},
 };
 
 /// Names of the captions that people look for.
@@ -40,8 +40,8 @@ pub enum Instant {
 }
 
 impl FromStr for Instant {
-    type Err = String;
-    fn from_str(text: &str) -> Result<Self, String> {
+    type Err = Diagnostic;
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
         let word = text.trim().to_lowercase();
         let caption = word.strip_prefix("beat").and_then(|number| number.trim_matches([' ', ':', '-']).parse().ok());
         let played = word.strip_prefix("played").and_then(|seconds| seconds.trim_matches([' ', '-']).parse().ok());
@@ -56,7 +56,8 @@ impl FromStr for Instant {
             _ => When::parse(text, &Place::whole(None, text)).map(Self::When).map_err(|mistake| {
                 let landmarks = LANDMARKS.map(|(name, _)| name).join(", ");
                 let forms = r#""40s", "50%", "iteration 6", "job 3", "stage 4 at 50%" or "beat 7""#;
-                format!("{}; write it like {forms}, or as one of start, {landmarks}, end", mistake.message)
+                Diagnostic::new(mistake.message)
+                    .help(format!("write it like {forms}, or as one of start, {landmarks}, end"))
             }),
         }
     }
@@ -64,7 +65,7 @@ impl FromStr for Instant {
 
 impl Instant {
     /// Iterations, jobs and stages are those of `run`.
-    pub fn screen_time(self, show: &Show, run: usize) -> Result<f64, Error> {
+    pub fn screen_time(self, show: &Show, run: usize) -> Result<f64, Diagnostic> {
         let (track, index) = (&show.track, &show.runs[run]);
 
         let found = match self {
@@ -89,7 +90,7 @@ impl Instant {
             let counts =
                 [(index.iterations.len(), "iteration"), (index.jobs.len(), "job"), (track.steps.len(), "beat")];
             let counts = counts.map(|(count, noun)| crate::units::words::counted(count, noun)).join(", ");
-            Error::Request(format!("that moment never comes; choose one within {} ({counts})", track.end()))
+            Diagnostic::new("that moment never comes").help(format!("choose one within {} ({counts})", track.end()))
         })
     }
 }
@@ -110,38 +111,40 @@ fn time_of(index: &TraceIndex, moment: Moment) -> Option<SimTime> {
 }
 
 /// Reads "1280x720".
-pub fn parse_size(text: &str) -> Result<Size, String> {
+pub fn parse_size(text: &str) -> Result<Size, Diagnostic> {
     let side = |text: &str| text.trim().parse::<u32>().ok().filter(|side| SIDES.contains(side));
     let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| side(width).zip(side(height)));
     sides.map(|(width, height)| Size::new(width as f32, height as f32)).ok_or_else(|| {
-        format!(
-            "this is not a picture's size; write it like 1280x720, each side from {} to {}",
+        Diagnostic::new("this is not a picture's size").help(format!(
+            "write it like 1280x720, each side from {} to {}",
             SIDES.start(),
             SIDES.end()
-        )
+        ))
     })
 }
 
 /// Reads "10s..40s".
-pub fn parse_zoom(text: &str) -> Result<(SimTime, SimTime), String> {
+pub fn parse_zoom(text: &str) -> Result<(SimTime, SimTime), Diagnostic> {
     let time = |text: &str| text.parse::<SimSpan>().ok().map(|span| SimTime::ZERO + span);
     let ends = text.split_once("..").and_then(|(from, to)| time(from).zip(time(to)));
-    ends.filter(|(from, to)| from < to).ok_or_else(|| "this is not a stretch of time; write it like 10s..40s".into())
+    ends.filter(|(from, to)| from < to)
+        .ok_or_else(|| Diagnostic::new("this is not a stretch of time").help("write it like 10s..40s"))
 }
 
 /// Reads "task:12", "node:2", "partition:links:3" and the like. An RDD is its number, or the first of that name.
-pub fn parse_subject(text: &str, run: &TraceIndex) -> Result<Subject, String> {
+pub fn parse_subject(text: &str, run: &TraceIndex) -> Result<Subject, Diagnostic> {
     let rdd = |name: &str| {
         let named = || run.rdds.values().find(|rdd| rdd.name() == name).map(|rdd| rdd.info.rdd);
         name.parse().ok().map(RddId).or_else(named).ok_or_else(|| {
             let names: indexmap::IndexSet<_> = run.rdds.values().map(|rdd| rdd.name()).collect();
-            format!("no RDD is named `{name}`; choose from {}", Vec::from_iter(names.into_iter().take(30)).join(", "))
+            Diagnostic::new(format!("no RDD is named `{name}`"))
+                .help(format!("choose from {}", Vec::from_iter(names.into_iter().take(30)).join(", ")))
         })
     };
     let wrong = || {
         let forms =
             "driver, rdd:NAME, partition:NAME:N, or one of node, job, stage, task, shuffle, line and event with :N";
-        format!("`{text}` is nothing to select; write {forms}")
+        Diagnostic::new(format!("`{text}` is nothing to select")).help(format!("write {forms}"))
     };
     let number = |text: &str| text.trim_start_matches('n').parse::<u32>().map_err(|_| wrong());
     Ok(match text.split(':').map(str::trim).collect::<Vec<_>>()[..] {

@@ -35,7 +35,7 @@ impl Staged {
         let reveal = Pose::of(&lesson.reveal, Instant::End, stop.view, show)?;
         match &lesson.reveal.moment {
             Some(moment) if reveal.screen < stop.screen => {
-                Err(moment.place.mistake("this comes before the lesson's `stop`").help("choose a later moment"))
+                Err(moment.place.error("this comes before the lesson's `stop`").help("choose a later moment"))
             }
             _ => Ok(Some(Self { script, stop, reveal })),
         }
@@ -59,10 +59,8 @@ impl Pose {
             Instant::When(_) => on_arrival(show, screen),
             _ => screen,
         });
-        let screen = screen.map_err(|error| Diagnostic {
-            place: shot.moment.as_ref().map(|moment| moment.place.clone()),
-            ..Diagnostic::explained(&error.to_string())
-        });
+        let screen = screen
+            .map_err(|error| Diagnostic { place: shot.moment.as_ref().map(|moment| moment.place.clone()), ..error });
         Ok(Self { view: parsed(&shot.view)?.unwrap_or(view), screen: screen? })
     }
 
@@ -81,6 +79,6 @@ fn on_arrival(show: &Show, screen: f64) -> f64 {
     leading_up.map_or(screen, |caption| screen.min(caption.ends() - JUST))
 }
 
-fn parsed<T: FromStr<Err = String>>(passage: &Option<Passage>) -> Result<Option<T>, Diagnostic> {
-    passage.as_ref().map(|it| it.text.parse().map_err(|problem: String| it.place.explained(&problem))).transpose()
+fn parsed<T: FromStr<Err = Diagnostic>>(passage: &Option<Passage>) -> Result<Option<T>, Diagnostic> {
+    passage.as_ref().map(|it| it.text.parse().map_err(|error: Diagnostic| error.at(&it.place))).transpose()
 }

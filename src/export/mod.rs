@@ -21,6 +21,7 @@ use crate::{
     disk::write_whole,
     index::Selection,
     scene::{Framing, Scene, Show},
+    units::Diagnostic,
     units::words::counted,
 };
 
@@ -43,19 +44,20 @@ impl Format {
     }
 
     /// By the file's ending.
-    pub fn of(path: &Path) -> Result<Self, Error> {
+    pub fn of(path: &Path) -> Result<Self, Diagnostic> {
         let ending = path.extension().unwrap_or_default();
         Self::ALL.into_iter().find(|format| ending.eq_ignore_ascii_case(format.extension())).ok_or_else(|| {
-            Error::Request(format!("`{}` names no kind of picture; end it with .png, .svg or .gif", path.display()))
+            Diagnostic::new(format!("`{}` names no kind of picture", path.display()))
+                .help("end it with .png, .svg or .gif")
         })
     }
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// What was asked for cannot be shown. The fix follows a semicolon.
-    #[error("{0}")]
-    Request(String),
+    /// What was asked for cannot be shown.
+    #[error("{}", .0.in_a_line())]
+    Request(#[from] Diagnostic),
     #[error("cannot write `{path}`: {source}")]
     Write { path: String, source: io::Error },
     #[error("cancelled")]
@@ -89,7 +91,7 @@ pub fn render(show: &Show, request: &Request, path: &Path, watcher: Watcher) -> 
     }
     let (from, to) = (find(at, 0.0)?, find(until, length)?);
     if to < from {
-        return Err(Error::Request("the GIF would end before it starts; choose a later end".into()));
+        return Err(Diagnostic::new("the GIF would end before it starts").help("choose a later end").into());
     }
     animate(show, framing, from..to, path, watcher)
 }
@@ -99,7 +101,9 @@ fn check(show: &Show, framing: &Framing) -> Result<(), Error> {
     let named = framing.solo.into_iter().chain(framing.selection.map(|selection| selection.run));
     if let Some(run) = named.chain([0]).find(|run| *run >= show.runs.len()) {
         let labels = Vec::from_iter(show.runs.iter().enumerate().map(|(nth, run)| format!("{nth} ({})", run.label())));
-        return Err(Error::Request(format!("there is no run {run}; choose {}", labels.join(", "))));
+        return Err(Diagnostic::new(format!("there is no run {run}"))
+            .help(format!("choose {}", labels.join(", ")))
+            .into());
     }
     match framing.selection {
         Some(Selection { run, subject }) if !subject.is_in(&show.runs[run]) => {
@@ -111,7 +115,9 @@ fn check(show: &Show, framing: &Framing) -> Result<(), Error> {
                 ("task", run.tasks.len()),
             ];
             let (label, counts) = (run.label(), counts.map(|(noun, count)| counted(count, noun)).join(", "));
-            Err(Error::Request(format!("{label} has nothing like that to select; it has {counts}, numbered from 0")))
+            Err(Diagnostic::new(format!("{label} has nothing like that to select"))
+                .help(format!("it has {counts}, numbered from 0"))
+                .into())
         }
         _ => Ok(()),
     }

@@ -13,36 +13,53 @@ use crate::{
         EventKind, Trace,
         file::{self, ReadError},
     },
+    units::Diagnostic,
 };
 
 /// Enough of a file to tell what it is.
 const START: u64 = 4096;
 
 #[derive(Debug, thiserror::Error)]
+#[error("{}", Diagnostic::from(self).in_a_line())]
 pub enum Error {
-    #[error("{0}")]
     Io(#[from] io::Error),
-    #[error("{0}")]
     Trace(ReadError),
-    #[error(
-        "this is not a Spark event log, in which each line is an event in JSON; \
-         Spark writes one to the folder spark.eventLog.dir when spark.eventLog.enabled is true"
-    )]
     NotALog,
-    #[error("this log holds no event yet; wait for Spark to write more, or copy the file again")]
     Empty,
-    #[error("this log has no executor, so there is nothing to show; if the application is still starting, wait for it")]
     NoExecutor,
-    #[error("this holds {count} logs, or other files; name one log, such as {last}")]
     Several { count: usize, last: String },
-    #[error("this rolling log lacks its part events_{0}; copy the whole folder again")]
     MissingPart(u64),
-    #[error("the log is damaged at line {line}{}{file}: {problem}; copy it again", if file.is_empty() { "" } else { " of " })]
     Damaged { file: String, line: u64, problem: String },
-    #[error("the log cannot be shown: {0}; open it in Spark's History Server")]
     Unfit(String),
-    #[error("the log is too large, with {0}; open it in Spark's History Server")]
     TooLarge(String),
+}
+
+impl From<&Error> for Diagnostic {
+    fn from(error: &Error) -> Self {
+        const ELSEWHERE: &str = "open it in Spark's History Server";
+        match error {
+            Error::Io(error) => Self::new(error.to_string()),
+            Error::Trace(error) => error.into(),
+            Error::NotALog => Self::new("this is not a Spark event log, in which each line is an event in JSON")
+                .help("Spark writes one to the folder spark.eventLog.dir when spark.eventLog.enabled is true"),
+            Error::Empty => {
+                Self::new("this log holds no event yet").help("wait for Spark to write more, or copy the file again")
+            }
+            Error::NoExecutor => Self::new("this log has no executor, so there is nothing to show")
+                .help("if the application is still starting, wait for it"),
+            Error::Several { count, last } => Self::new(format!("this holds {count} logs, or other files"))
+                .help(format!("name one log, such as {last}")),
+            Error::MissingPart(part) => {
+                Self::new(format!("this rolling log lacks its part events_{part}")).help("copy the whole folder again")
+            }
+            Error::Damaged { file, line, problem } => {
+                let of = if file.is_empty() { "" } else { " of " };
+                Self::new(format!("the log is damaged at line {line}{of}{file}: {problem}")).help("copy it again")
+            }
+            Error::Unfit(why) => Self::new(format!("the log cannot be shown: {why}")).help(ELSEWHERE),
+            Error::TooLarge(size) => Self::new(format!("the log is too large, with {size}")).help(ELSEWHERE),
+        }
+    }
 }
 
 impl From<ReadError> for Error {

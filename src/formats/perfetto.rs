@@ -90,13 +90,17 @@ impl Writer<'_> {
         self.name_process(DRIVER, &format!("driver of {}", headline(index)))?;
         let jobs = index.jobs.values().map(|job| {
             let name = format!("job {}: {}", job.info.job, call_site(&job.info.action, &job.info.site));
-            (job.life, name, without_nulls(json!({ "job": job.info.job, "error": job.error })))
+            (
+                job.life,
+                name,
+                without_nulls(json!({ "job": job.info.job, "error": job.error.as_ref().map(ToString::to_string) })),
+            )
         });
         self.lanes("job", jobs.collect())?;
         let stages = index.stages.values().flat_map(|stage| {
             let (id, rdd) = (stage.info.stage, index.rdd(stage.info.rdd).map_or("", |rdd| rdd.name()));
             stage.attempts.iter().enumerate().map(move |(number, attempt)| {
-                let args = json!({ "job": stage.info.job, "stage": id, "attempt": number, "tasks": attempt.tasks, "error": attempt.error });
+                let args = json!({ "job": stage.info.job, "stage": id, "attempt": number, "tasks": attempt.tasks, "error": attempt.error.as_ref().map(ToString::to_string) });
                 (attempt.life, format!("stage {id}: {rdd}"), without_nulls(args))
             })
         });
@@ -129,10 +133,10 @@ impl Writer<'_> {
         let (outcome, error) = match &task.outcome {
             None => ("running", None),
             Some(Outcome::Succeeded) => ("succeeded", None),
-            Some(Outcome::Failed { error }) => ("failed", Some(error)),
+            Some(Outcome::Failed { error }) => ("failed", Some(error.to_string())),
             Some(Outcome::FetchFailed { .. }) => ("fetch failed", None),
             Some(Outcome::Lost) => ("lost", None),
-            Some(Outcome::Killed { reason }) => ("killed", Some(reason)),
+            Some(Outcome::Killed { reason }) => ("killed", Some(reason.to_string())),
         };
         let args = json!({
             "task": info.task, "stage": info.stage, "partition": info.partition, "attempt": info.attempt,

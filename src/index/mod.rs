@@ -28,7 +28,9 @@ pub use rounds::Round;
 use smallvec::SmallVec;
 
 use crate::{
-    trace::{About, BlockId, Bucketing, Event, EventKind, Flow, Medium, RunInfo, StepInfo, Strategy, Trace},
+    trace::{
+        About, BlockId, Bucketing, Event, EventKind, Flow, Medium, RunFailure, RunInfo, StepInfo, Strategy, Trace,
+    },
     units::{Bytes, EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
 };
 
@@ -200,7 +202,7 @@ impl TraceIndex {
     }
 
     /// How the run ended, if it has by then: well, or with an error.
-    pub fn ending(&self, at: At) -> Option<Result<(), &str>> {
+    pub fn ending(&self, at: At) -> Option<Result<(), &RunFailure>> {
         match &self.trace.events.last().filter(|_| at.seen >= self.trace.events.len())?.kind {
             EventKind::RunEnded { error } => Some(error.as_deref().map_or(Ok(()), Err)),
             _ => None,

@@ -4,7 +4,10 @@ use smallvec::SmallVec;
 
 use super::{Activity, At, History, Life, Partitions, Stamp, seen};
 use crate::{
-    trace::{JobInfo, Outcome, Phase, RddInfo, Repeat, SkipReason, StageInfo, StorageLevel, TaskInfo},
+    trace::{
+        JobFailure, JobInfo, Outcome, Phase, RddInfo, Repeat, SkipReason, StageFailure, StageInfo, StorageLevel,
+        TaskInfo,
+    },
     units::{Bytes, EventId, RddId, ShuffleId, StageId, TaskId},
 };
 
@@ -108,7 +111,7 @@ pub struct MapOutputSize {
 pub struct Job {
     pub info: JobInfo,
     pub life: Life,
-    pub error: Option<String>,
+    pub error: Option<Box<JobFailure>>,
     pub stages: Vec<StageId>,
     /// What its tasks sent to the driver.
     pub returned: History<Bytes>,
@@ -128,7 +131,7 @@ pub struct Stage {
 pub struct Attempt {
     pub life: Life,
     pub tasks: u32,
-    pub error: Option<String>,
+    pub error: Option<Box<StageFailure>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

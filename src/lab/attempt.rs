@@ -10,11 +10,11 @@ use siphasher::sip128::{Hasher128, SipHasher13};
 use super::{Halt, Lab, Say, course::Course, locked, memory::Summary};
 use crate::{
     api::{self, Context},
-    engine::{Engine, Limits, OUT_OF_REAL_MEMORY, Observer, RunConfig, Settings},
-    python::{self, Application, Failure, StandardInput},
+    engine::{Engine, Limits, Observer, RunConfig, Settings},
+    python::{self, Application, StandardInput},
     report::Report,
     scenario::{Diagnostic, Program, Scenario},
-    trace::{EventKind, Fault, Strategy, Trace},
+    trace::{EventKind, Fault, Limit, RunFailure, Strategy, TaskFailure, Trace},
     units::TaskId,
 };
 
@@ -85,7 +85,8 @@ impl Lab {
             let share = Limits { real_bytes: self.limits.real_bytes * (1.0 / abreast as f64), ..self.limits };
             let trace = self.launch(attempt, share, printer.clone())?;
             let last = trace.events.last().map(|event| &event.kind);
-            if !matches!(last, Some(EventKind::RunEnded { error: Some(error) }) if error.contains(OUT_OF_REAL_MEMORY)) {
+            if !matches!(last, Some(EventKind::RunEnded { error: Some(error) }) if matches!(**error, RunFailure::Limit(Limit::RealMemory(_))))
+            {
                 return Ok(trace);
             }
         }
@@ -126,14 +127,8 @@ impl Lab {
                 let ending = python::run(&job, &mut engine);
                 misfit.get().cloned().map_or(Ok(()), Err)?;
                 match ending {
-                    Err(Failure::BadInput(problem)) => {
-                        let mut mistake = Diagnostic::explained(&problem);
-                        if mistake.message.contains('\n') {
-                            mistake.message.insert_str(0, "the program cannot start\n");
-                        }
-                        return Err(mistake.into());
-                    }
-                    ended => engine.finish(ended.err().map(|failure| failure.to_string())),
+                    Err(RunFailure::BadInput(diagnostic)) => return Err((*diagnostic).into()),
+                    ended => engine.finish(ended.err()),
                 }
             }
         };
@@ -169,16 +164,15 @@ impl Lab {
 /// A built-in program gives up or throws only over what it was given. Only the cluster can make its run fail.
 fn in_rust(engine: Engine, program: impl FnOnce(&Context) -> api::Result<()>) -> Result<Trace, Halt> {
     let sc = Context::new(engine);
-    let problem = match program(&sc) {
-        Ok(()) => return Ok(sc.finish(None)),
-        Err(_) if sc.config().cancel.load(Relaxed) => return Err(Halt::Cancelled),
-        Err(api::Error::Job(failure)) => match failure.thrown {
-            Some((thrown, _)) => thrown.message,
-            None => return Ok(sc.finish(Some(failure.message))),
+    match program(&sc) {
+        Ok(()) => Ok(sc.finish(None)),
+        Err(_) if sc.config().cancel.load(Relaxed) => Err(Halt::Cancelled),
+        Err(api::Error::Job(failure)) => match failure.task().and_then(TaskFailure::thrown) {
+            Some(thrown) => Err(Diagnostic { help: thrown.help.clone(), ..Diagnostic::new(&thrown.message) }.into()),
+            None => Ok(sc.finish(Some(failure.into()))),
         },
-        Err(refusal) => refusal.to_string(),
-    };
-    Err(Diagnostic::explained(&problem).into())
+        Err(refusal) => Err(Diagnostic::from(RunFailure::from(refusal)).into()),
+    }
 }
 
 fn summarize(attempt: &Attempt<'_>, trace: &Trace) -> Arc<Summary> {

@@ -40,13 +40,7 @@ enum Call {
 /// For [`Application::calls`]. `misfit` is set if the scenario's own faults do not fit the cluster that the program asks for.
 pub fn answer_calls(scenario: &Scenario, say: Say, misfit: Arc<OnceLock<Diagnostic>>) -> Calls {
     let scenario = scenario.clone();
-    Calls::new(move |call, engine, job| {
-        let answered = answer(call, &scenario, say, &misfit, engine, job);
-        answered.map_err(|Diagnostic { message, help, .. }| match help {
-            Some(help) => format!("{message}\nhelp: {help}"),
-            None => message,
-        })
-    })
+    Calls::new(move |call, engine, job| answer(call, &scenario, say, &misfit, engine, job))
 }
 
 /// The run so far, with these texts as its program's if there are any.
@@ -113,7 +107,7 @@ fn strike(keys: &Keys, engine: &mut Engine) -> Result<(), Diagnostic> {
             draw.checked_rem(up.len() as u64).map(|index| up[index as usize])
         }
     };
-    engine.schedule(Fault { kind, node: chosen.unwrap_or_default(), at }).map_err(|why| Diagnostic::explained(&why))
+    engine.schedule(Fault { kind, node: chosen.unwrap_or_default(), at })
 }
 
 fn start_over(

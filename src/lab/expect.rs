@@ -57,7 +57,7 @@ impl<'s> Test<'s> {
         if let Value::Object(fields) = &example {
             let first = fields.keys().next().map_or("", String::as_str);
             let help = format!("name one of its parts, such as `{}.{first}`", line.field);
-            return Err(line.field_place.mistake(format!("`{}` is a table", line.field)).help(help));
+            return Err(line.field_place.error(format!("`{}` is a table", line.field)).help(help));
         }
         let operand = |text: &str| {
             let (factor, name) = text.split_once('*').unwrap_or(("1", text));
@@ -79,7 +79,7 @@ impl<'s> Test<'s> {
                 {
                     reading().map(|reading| Operand::Scaled(factor, reading))
                 }
-                _ => Err(place.mistake(format!("`{text}` is not a value that `{}` can have", line.field)).help(FORMS)),
+                _ => Err(place.error(format!("`{text}` is not a value that `{}` can have", line.field)).help(FORMS)),
             }
         };
         let clauses = match &line.wanted {
@@ -89,10 +89,10 @@ impl<'s> Test<'s> {
                     let (relation, rest) = relation(part.trim());
                     if parts.len() > 1 && rest == part.trim() {
                         let help = r#"write a number without commas, as in "< 1000", and a range like ">= 1, < 9""#;
-                        return Err(place.mistake("a comma starts another comparison here").help(help));
+                        return Err(place.error("a comma starts another comparison here").help(help));
                     }
                     if example.is_string() && !matches!(relation, Relation::Equal(_) | Relation::Unequal) {
-                        return Err(place.mistake("text is only equal or unequal").help("use == or !="));
+                        return Err(place.error("text is only equal or unequal").help("use == or !="));
                     }
                     Ok((relation, operand(rest.trim())?))
                 });
@@ -106,7 +106,7 @@ impl<'s> Test<'s> {
                     _ => wanted.is_number() && (example.is_number() || example.is_array()),
                 };
                 if !fits {
-                    return Err(place.mistake(format!("`{}` never has such a value", line.field)).help(FORMS));
+                    return Err(place.error(format!("`{}` never has such a value", line.field)).help(FORMS));
                 }
                 vec![(Relation::Equal(ROUNDING), Operand::Literal(wanted))]
             }
@@ -183,7 +183,7 @@ impl Reading {
     pub fn parse(name: &str, place: &Place, scenario: &Scenario) -> Result<(Self, Value), Diagnostic> {
         if name.len() > MAX_NAME_BYTES {
             let help = format!("keep the name of a run and its field to {MAX_NAME_BYTES} letters");
-            return Err(place.mistake("this name is too long").help(help));
+            return Err(place.error("this name is too long").help(help));
         }
         let compared = scenario.compared.iter().enumerate();
         let labelled =

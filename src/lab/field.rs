@@ -29,9 +29,9 @@ impl Field {
                 Value::Array(entries) if step.parse::<i64>().is_ok() => &entries[0],
                 Value::Array(_) => {
                     let help = format!("pick an entry, as in `{parent}.0` for the first or `{parent}.-1` for the last");
-                    return Err(place.mistake(format!("`{parent}` is a list")).help(help));
+                    return Err(place.error(format!("`{parent}` is a list")).help(help));
                 }
-                _ => return Err(place.mistake(format!("`{parent}` has no parts")).help(format!("write `{parent}`"))),
+                _ => return Err(place.error(format!("`{parent}` has no parts")).help(format!("write `{parent}`"))),
             };
         }
         Ok((Self(steps), value.clone()))

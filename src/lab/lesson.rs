@@ -91,7 +91,7 @@ fn fill(passage: &Passage, scenario: &Scenario, value: Filler<'_>) -> Result<Str
         let Some(written) = end.map(|end| &rest[..end]).filter(|it| it.starts_with('{') && it.ends_with('}')) else {
             let word = rest.split(' ').next().unwrap_or(rest);
             let help = "a placeholder is like {seconds}; for a brace itself, write {{ or }}";
-            return Err(passage.place_of(word).mistake("this brace has no partner").help(help));
+            return Err(passage.place_of(word).error("this brace has no partner").help(help));
         };
         let placeholder = Placeholder::parse(&written[1..written.len() - 1], passage.place_of(written), scenario)?;
         filled.push_str(&value(&placeholder)?);
@@ -107,10 +107,10 @@ impl Placeholder {
         let reading = |name: &str| match Reading::parse(name.trim(), &place, scenario)? {
             (_, Value::Object(fields)) => {
                 let help = format!("name one of its parts: {}", Vec::from_iter(fields.keys().cloned()).join(", "));
-                Err(place.mistake(format!("`{}` is a table", name.trim())).help(help))
+                Err(place.error(format!("`{}` is a table", name.trim())).help(help))
             }
             (_, Value::String(_)) if sides.is_some() => {
-                Err(place.mistake(format!("`{}` is text", name.trim())).help("only numbers divide and subtract"))
+                Err(place.error(format!("`{}` is text", name.trim())).help("only numbers divide and subtract"))
             }
             (reading, _) => Ok(reading),
         };
@@ -125,10 +125,10 @@ impl Placeholder {
         let read = |reading: &Reading| match (reading.run.clone()?, scenario.compared.first()) {
             (0, Some(run)) => {
                 let help = format!("put a run's name first, as in {{{}.seconds}}", run.name());
-                Err(self.place.mistake("this lesson compares runs, so a placeholder must say which").help(help))
+                Err(self.place.error("this lesson compares runs, so a placeholder must say which").help(help))
             }
             (run, _) => costs.get(run).and_then(|cost| reading.field.of(cost)).ok_or_else(|| {
-                self.place.mistake("the run has no such value").help("`rddlab compare --report` writes those it has")
+                self.place.error("the run has no such value").help("`rddlab compare --report` writes those it has")
             }),
         };
         let first = read(&self.first)?;
@@ -136,7 +136,7 @@ impl Placeholder {
         if let Some((sign, second)) = &self.second {
             match (sign, number(read(second)?).unwrap_or_default()) {
                 (Sign::Over, 0.0) => {
-                    return Err(self.place.mistake("this divides by zero").help("give the two numbers apart"));
+                    return Err(self.place.error("this divides by zero").help("give the two numbers apart"));
                 }
                 (Sign::Over, second) => return Ok(three_digits(amount / second)),
                 (Sign::Minus, second) => amount -= second,

@@ -84,7 +84,7 @@ pub(super) fn plotted(scenario: &Scenario) -> Result<(String, Field), Diagnostic
     let (name, place) = scenario.sweep.y.clone().unwrap_or_else(|| ("seconds".to_owned(), Place::whole(None, "")));
     match Field::parse(&name, &place)? {
         (field, example) if number(&example).is_some() => Ok((name, field)),
-        _ => Err(place.mistake("this field is not a number").help("plot one such as seconds or bytes.shuffled")),
+        _ => Err(place.error("this field is not a number").help("plot one such as seconds or bytes.shuffled")),
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a run of a Python program starts from, and how it can end badly.
+//! What a run of a Python program starts from.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -11,9 +11,9 @@ use serde_json::json;
 
 use super::{Message, Program, StandardInput, conf, driver::Reply, host};
 use crate::{
-    engine::{CANCELLED, Engine, RunConfig, Settings},
+    engine::{Engine, RunConfig, Settings},
     rdd::Growth,
-    units::Bytes,
+    units::{Bytes, Diagnostic},
 };
 
 /// Clone one application for all the runs of a program: clones share its standard input, and know what the others saved.
@@ -46,7 +46,7 @@ pub struct Application {
     pub interpreter: Option<PathBuf>,
     /// Without it, the calls of the `rddlab` module are refused.
     pub calls: Option<Calls>,
-    /// Files that the caller will write over afterwards, by their real paths. To read one is [`Failure::BadInput`].
+    /// Files that the caller will write over afterwards, by their real paths. To read one is bad input.
     pub to_replace: Vec<PathBuf>,
     /// The folders that an asked run saved, which are not in the way of a later sandboxed run's save.
     saved: Arc<Mutex<Vec<PathBuf>>>,
@@ -103,8 +103,8 @@ impl Application {
     }
 
     /// Applies the Spark properties that have a counterpart, such as `spark.executor.memory`.
-    pub fn configure(&self, settings: &mut Settings) -> Result<(), Failure> {
-        conf::apply(&self.conf, &self.pinned, settings).map_err(Failure::BadInput)
+    pub fn configure(&self, settings: &mut Settings) -> Result<(), Diagnostic> {
+        conf::apply(&self.conf, &self.pinned, settings)
     }
 }
 
@@ -134,20 +134,4 @@ impl std::fmt::Debug for Calls {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("Calls")
     }
-}
-
-/// Each text is whole and ready to show. Nothing has been printed of it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Failure {
-    /// The program could not start: no fit Python, no cloudpickle, or source that does not parse.
-    #[error("{0}")]
-    BadInput(String),
-    /// An exception that the program did not catch, with its traceback, or the end of the cluster.
-    #[error("{0}")]
-    Failed(String),
-    /// The program called `sys.exit` with something other than 0 or `None`.
-    #[error("{message}")]
-    Exited { code: i32, message: String },
-    #[error("{CANCELLED}")]
-    Cancelled,
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     engine::Settings,
-    units::{Bytes, SimSpan},
+    units::{Bytes, Diagnostic, SimSpan},
 };
 
 /// A property, the dotted setting that it stands for, and how to set it. The error says what was expected.
@@ -42,12 +42,17 @@ pub(super) fn apply(
     conf: &BTreeMap<String, String>,
     pinned: &BTreeSet<String>,
     settings: &mut Settings,
-) -> Result<(), String> {
+) -> Result<(), Diagnostic> {
     for (property, _, set) in COUNTERPARTS.iter().filter(|(_, setting, _)| !pinned.contains(*setting)) {
         if let Some(value) = conf.get(*property) {
             let plain = value.trim().to_ascii_lowercase();
-            set(settings, &plain).map_err(|wanted| format!("{property} is {value:?}; it should be {wanted}"))?;
-            settings.validate().map_err(|error| format!("{property} is {value:?}, so {error}"))?;
+            set(settings, &plain).map_err(|wanted| {
+                Diagnostic::new(format!("{property} is {value:?}")).help(format!("it should be {wanted}"))
+            })?;
+            settings.validate().map_err(|error| Diagnostic {
+                help: error.help,
+                ..Diagnostic::new(format!("{property} is {value:?}, so {}", error.message))
+            })?;
         }
     }
     Ok(())

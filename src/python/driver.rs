@@ -11,9 +11,9 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{
-    Application, Failure, POLL_INTERVAL, conf,
+    Application, POLL_INTERVAL, conf,
     host::Host,
-    request::{Definition, Ending, JobRequest, Link, Query, Request, SourceDefinition, UNKNOWN},
+    request::{Definition, Ending, JobRequest, Link, Query, Request, SourceDefinition, unknown},
     saving,
     sources::{Listing, Scale},
     status,
@@ -21,9 +21,10 @@ use super::{
     wire::{Blob, Message},
 };
 use crate::{
-    engine::{CANCELLED, Engine, RunConfig, Settings},
+    engine::{Engine, RunConfig, Settings},
     rdd::{self, Code, Dependency, JobSpec, Narrow, RddSpec, ShuffleSpec, Source, SourceKind},
-    units::{BroadcastId, Bytes, RddId, SimSpan, three_digits},
+    trace::{JobFailure, RunFailure, SourceFile, TaskFailure},
+    units::{BroadcastId, Bytes, Diagnostic, RddId, SimSpan, diagnostic::Place, three_digits},
 };
 
 /// The engine's side of one driver's life. It has the workers, and none of them outlives it.
@@ -36,15 +37,15 @@ pub struct DriverSession {
     settings: Settings,
     scale: Scale,
     functions: usize,
-    ending: Option<Failure>,
+    ending: Option<RunFailure>,
 }
 
 /// The fields of a reply and its blobs. A refusal is raised in the program, which may catch it.
-pub(super) type Reply = Result<(Value, Vec<Blob>), String>;
+pub(super) type Reply = Result<(Value, Vec<Blob>), Diagnostic>;
 
 impl DriverSession {
     /// Starts the workers. Starting the driver is the caller's business.
-    pub fn open(app: Application, config: &RunConfig) -> Result<Self, Failure> {
+    pub fn open(app: Application, config: &RunConfig) -> Result<Self, RunFailure> {
         Ok(Self {
             host: Host::prepare(&app, config)?,
             app,
@@ -63,10 +64,9 @@ impl DriverSession {
     }
 
     /// Acts on one of the driver's messages, and gives the reply if it waits for one. An error ends the run.
-    pub fn handle(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, Failure> {
-        let reply =
-            self.handle_live(engine, message).and_then(|reply| engine.fatal().map_or(Ok(reply), |why| Err(why.into())));
-        reply.map_err(|reason| if reason == CANCELLED { Failure::Cancelled } else { Failure::Failed(reason) })
+    pub fn handle(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, RunFailure> {
+        let reply = self.handle_live(engine, message)?;
+        engine.fatal().cloned().map_or(Ok(reply), Err)
     }
 
     /// Ends the workers, so that the next job's tasks import their modules afresh.
@@ -75,11 +75,11 @@ impl DriverSession {
     }
 
     /// How the program ended, given why its interpreter died if that did.
-    pub fn finish(&mut self, engine: &mut Engine, death: Option<String>) -> Result<(), Failure> {
+    pub fn finish(&mut self, engine: &mut Engine, death: Option<String>) -> Result<(), RunFailure> {
         if self.ending.is_none() && death.is_none() {
             self.note_unused(engine);
         }
-        let died = |how| Failure::Failed(format!("the program's Python process ended unexpectedly ({how})"));
+        let died = |how| RunFailure::front_end(format!("the program's Python process ended unexpectedly ({how})"));
         self.ending.take().or(death.map(died)).map_or(Ok(()), Err)
     }
 
@@ -97,7 +97,7 @@ impl DriverSession {
     }
 
     /// As [`Self::handle`], for a driver that outlives its run: the end of the cluster fails only jobs.
-    pub fn handle_live(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, String> {
+    pub fn handle_live(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, RunFailure> {
         let request: Request = message.header()?;
         request.check(engine.lineage().len(), self.host.workers.shared.broadcasts.len())?;
         match request {
@@ -114,7 +114,7 @@ impl DriverSession {
                 }
             }
             Request::Note { about, text } => engine.note(about, text),
-            Request::Persist { rdd, level } => engine.persist(rdd, level)?,
+            Request::Persist { rdd, level } => engine.persist(rdd, level).map_err(RunFailure::front_end)?,
             Request::Unpersist { rdd } => engine.unpersist(rdd),
             Request::Checkpoint { rdd, local, met } => {
                 engine.set_visited(rdd, met);
@@ -124,14 +124,22 @@ impl DriverSession {
             Request::UnpersistBroadcast { broadcast } => engine.unpersist_broadcast(broadcast),
             Request::End(ending) => {
                 self.ending = Some(match ending {
-                    Ending::BadInput(message) => Failure::BadInput(message),
-                    Ending::Failed(message) => Failure::Failed(message),
-                    Ending::Exited(code, message) => Failure::Exited { code, message },
+                    Ending::BadInput(error, at) => {
+                        let SourceFile { name, text } = self.app.program.source();
+                        let place =
+                            at.map(|(line, column)| Place::whole(Some(&name), &text).of_line(line).of_column(column));
+                        RunFailure::bad_input(Diagnostic { place, ..error })
+                    }
+                    Ending::Failed(error, job) => {
+                        RunFailure::Uncaught { error, job: job.and_then(|job| status::failure(engine.events(), job)) }
+                    }
+                    Ending::Exited(code, message) => RunFailure::Exited { code, message },
                 });
             }
             Request::Ask(query) => {
                 let reply = self.answer(engine, query, message)?;
-                let (mut fields, blobs) = reply.unwrap_or_else(|refusal| (json!({"refusal": refusal}), Vec::new()));
+                let (mut fields, blobs) =
+                    reply.unwrap_or_else(|refusal| (json!({"refusal": refusal.to_string()}), Vec::new()));
                 fields["now"] = engine.now().nanos().into();
                 return Ok(Some(Message::new(&fields, blobs)));
             }
@@ -139,7 +147,7 @@ impl DriverSession {
         Ok(None)
     }
 
-    fn answer(&mut self, engine: &mut Engine, query: Query, message: &Message) -> Result<Reply, String> {
+    fn answer(&mut self, engine: &mut Engine, query: Query, message: &Message) -> Result<Reply, RunFailure> {
         let fields = match query {
             Query::Job(job) => return self.run_job(engine, job, message.blob(0)?),
             Query::Stdin { offset, most } => return self.read_stdin(offset, most),
@@ -181,13 +189,13 @@ impl DriverSession {
         })
     }
 
-    fn read_stdin(&self, offset: usize, most: usize) -> Result<Reply, String> {
+    fn read_stdin(&self, offset: usize, most: usize) -> Result<Reply, RunFailure> {
         while !self.cancel.load(Ordering::Relaxed) {
             if let Some(bytes) = self.app.stdin.read(offset, most, POLL_INTERVAL) {
                 return Ok(Ok((json!({}), vec![Arc::new(bytes)])));
             }
         }
-        Err(CANCELLED.to_owned())
+        Err(RunFailure::Cancelled)
     }
 
     fn code(
@@ -202,16 +210,16 @@ impl DriverSession {
         Code::new(Function { id: self.functions, pickled, broadcasts, rdd, input, product })
     }
 
-    fn define(&mut self, engine: &mut Engine, definition: Definition, message: &Message) -> Result<(), String> {
+    fn define(&mut self, engine: &mut Engine, definition: Definition, message: &Message) -> Result<(), RunFailure> {
         let rdd = Some(RddId::from_index(engine.lineage().len()));
         let (source, input) = match definition.source {
             None => (None, None),
             Some(SourceDefinition::Listing(index)) => {
-                let listing = self.listings.get(index).ok_or(UNKNOWN)?.clone();
+                let listing = self.listings.get(index).ok_or_else(unknown)?.clone();
                 (Some(listing.source()), Some(SourceInput::Files(listing)))
             }
             Some(SourceDefinition::Slices(sizes, total)) => {
-                let slices = message.blobs.get(1..).filter(|slices| slices.len() == sizes.len()).ok_or(UNKNOWN)?;
+                let slices = message.blobs.get(1..).filter(|slices| slices.len() == sizes.len()).ok_or_else(unknown)?;
                 let weight = self.scale.weight(&self.app, &[], total as u64);
                 let source =
                     Source { kind: SourceKind::Driver, splits: sizes.into_iter().map(Bytes).collect(), weight };
@@ -223,8 +231,9 @@ impl DriverSession {
         let product = matches!(definition.parents[..], [(_, Link::Narrow(Narrow::Grid { .. })), _]);
         let mut functions = message.blobs.iter().cloned().zip(definition.broadcasts);
         let mut next_code = |input| {
-            let (pickled, broadcasts) = functions.next().ok_or("an RDD came without its code")?;
-            Ok::<_, String>(self.code(pickled, broadcasts, rdd, input, product))
+            let (pickled, broadcasts) =
+                functions.next().ok_or_else(|| RunFailure::front_end("an RDD came without its code"))?;
+            Ok::<_, RunFailure>(self.code(pickled, broadcasts, rdd, input, product))
         };
         let (code, mut dependencies) = (next_code(input)?, Vec::new());
         for (parent, link) in definition.parents {
@@ -259,7 +268,7 @@ impl DriverSession {
         engine.define(spec).map(drop)
     }
 
-    fn run_job(&mut self, engine: &mut Engine, request: JobRequest, pickled: Blob) -> Result<Reply, String> {
+    fn run_job(&mut self, engine: &mut Engine, request: JobRequest, pickled: Blob) -> Result<Reply, RunFailure> {
         let JobRequest { rdd, partitions, action, site, growth, broadcasts, save, checkpoints, notes } = request;
         let partitions = partitions.unwrap_or_else(|| (0..engine.lineage().spec(rdd).partitions).collect());
         engine.captured(Bytes(pickled.len() as u64), &site);
@@ -272,15 +281,15 @@ impl DriverSession {
         let mut fields = json!({"job": outcome.job, "effects": outcome.effects.len()});
         let mut blobs: Vec<_> = outcome.effects.iter().map(blob).collect();
         match (outcome.results.map(|results| results.iter().map(blob).collect::<Vec<_>>()), save) {
-            (Err(error), _) if error.fatal => return Err(error.message),
+            (Err(JobFailure::Run(failure)), _) => return Err(*failure),
             (Err(error), _) => {
-                let detail = error.thrown.as_ref().and_then(|(thrown, _)| thrown.detail.as_ref()?.get::<Value>());
-                fields["failure"] = json!({"message": error.message, "detail": detail});
+                fields["failure"] =
+                    json!({"message": error.to_string(), "thrown": error.task().and_then(TaskFailure::thrown)});
             }
             (Ok(results), None) => blobs.extend(results),
             (Ok(parts), Some(save)) => {
                 if let Err(error) = save.write(&parts, &self.cancel) {
-                    return Ok(Err(format!("cannot write {}: {error}", save.folder.display())));
+                    return Ok(Err(format!("cannot write {}: {error}", save.folder.display()).into()));
                 }
                 engine.answered(save.digest(&parts));
                 self.app.saved().extend((!self.app.sandboxed).then_some(save.folder));

@@ -22,7 +22,7 @@ mod submit;
 mod task;
 mod wire;
 
-pub use application::{Application, Calls, Failure};
+pub use application::{Application, Calls};
 #[cfg(not(target_arch = "wasm32"))]
 use desktop as host;
 #[cfg(not(target_arch = "wasm32"))]

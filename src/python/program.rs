@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Failure;
-use crate::{disk, trace::SourceFile};
+use crate::{disk, trace::SourceFile, units::Diagnostic};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Program {
@@ -33,13 +32,13 @@ impl Program {
         has_extension(path, "py") || has_extension(path, "ipynb")
     }
 
-    pub fn read(path: &Path) -> Result<Self, Failure> {
-        let unreadable = |error| Failure::BadInput(format!("cannot read {}: {error}", path.display()));
+    pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+        let unreadable = |error| Diagnostic::new(format!("cannot read {}: {error}", path.display()));
         Self::from_bytes(path, disk::read(path).map_err(unreadable)?)
     }
 
     /// A program whose file need not exist or be up to date. Its own modules are sought beside `path`.
-    pub fn from_text(path: &Path, text: &str) -> Result<Self, Failure> {
+    pub fn from_text(path: &Path, text: &str) -> Result<Self, Diagnostic> {
         Self::from_bytes(path, text.into())
     }
 
@@ -53,23 +52,21 @@ impl Program {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, Failure> {
+    fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, Diagnostic> {
         if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
             let path = path.display();
-            return Err(Failure::BadInput(format!(
-                "{path} is UTF-16, which Python cannot run\nhelp: save it as UTF-8"
-            )));
+            return Err(Diagnostic::new(format!("{path} is UTF-16, which Python cannot run")).help("save it as UTF-8"));
         }
         if !has_extension(path, "ipynb") {
             return Ok(Self { path: path.into(), bytes, cells: None });
         }
         let (text, cells) = join_cells(&bytes).map_err(|problem| {
             let help = "open it in Jupyter and save it again, or export it as a .py file";
-            Failure::BadInput(format!("{} is not a Jupyter notebook: {problem}\nhelp: {help}", path.display()))
+            Diagnostic::new(format!("{} is not a Jupyter notebook: {problem}", path.display())).help(help)
         })?;
         if cells.is_empty() {
             let help = "put the program in a code cell, not a Markdown or raw one, and save the notebook";
-            return Err(Failure::BadInput(format!("{} has no code cells\nhelp: {help}", path.display())));
+            return Err(Diagnostic::new(format!("{} has no code cells", path.display())).help(help));
         }
         Ok(Self { path: path.into(), bytes: text.into_bytes(), cells: Some(cells) })
     }

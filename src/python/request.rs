@@ -7,8 +7,8 @@ use serde::{Deserialize, Deserializer};
 use super::{saving::Save, sources::Layout, wire::MOST_COUNTED};
 use crate::{
     rdd::{CallSite, Growth, Narrow, StorageLevel},
-    trace::About,
-    units::{BroadcastId, JobId, RddId, StageId},
+    trace::{About, RunFailure, UserError},
+    units::{BroadcastId, Diagnostic, JobId, RddId, StageId},
 };
 
 #[derive(Deserialize)]
@@ -68,11 +68,13 @@ fn site<'de, D: Deserializer<'de>>(from: D) -> Result<CallSite, D::Error> {
         .map(|site| CallSite { iteration: site.iteration.filter(|&n| n <= MOST_ITERATIONS), ..site })
 }
 
-pub(super) const UNKNOWN: &str = "Python spoke of something that rddlab does not have";
+pub(super) fn unknown() -> RunFailure {
+    RunFailure::front_end("Python spoke of something that rddlab does not have")
+}
 
 impl Request {
     /// Refuses ids beyond these counts, and sizes that no memory holds, since the engine takes both on trust.
-    pub fn check(&self, rdds: usize, broadcasts: usize) -> Result<(), String> {
+    pub fn check(&self, rdds: usize, broadcasts: usize) -> Result<(), RunFailure> {
         let all_made = |ids: &[BroadcastId]| ids.iter().all(|id| id.index() < broadcasts);
         let sound = match self {
             Self::Rename { rdd, .. }
@@ -91,7 +93,7 @@ impl Request {
             }
             _ => true,
         };
-        if sound { Ok(()) } else { Err(UNKNOWN.to_owned()) }
+        if sound { Ok(()) } else { Err(unknown()) }
     }
 }
 
@@ -198,8 +200,10 @@ pub(super) struct JobRequest {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Ending {
-    BadInput(String),
-    Failed(String),
+    /// With the line and column, from 1, at which the program does not parse.
+    BadInput(Diagnostic, Option<(u32, usize)>),
+    /// With the job whose failure raised it.
+    Failed(Box<UserError>, Option<JobId>),
     Exited(i32, String),
 }
 

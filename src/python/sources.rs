@@ -20,7 +20,7 @@ use crate::{
     },
     engine::RunConfig,
     rdd::{Source, SourceKind},
-    units::Bytes,
+    units::{Bytes, Diagnostic},
 };
 
 /// `fs.local.block.size`, by which Spark cuts a file on the user's own disk.
@@ -94,7 +94,7 @@ impl Listing {
         app: &Application,
         config: &RunConfig,
         scale: &mut Scale,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Diagnostic> {
         let files = splits::list(&view, paths).map_err(in_sparks_words)?;
         let total = files.iter().map(|file| file.bytes).sum::<u64>();
         let paths_in_full: Vec<_> = files.iter().map(|file| plain(&view.folder.join(&file.path))).collect();
@@ -116,7 +116,9 @@ impl Listing {
             Layout::WholeTable => packed(files.iter().map(whole), share, open_cost),
         };
         if partitions.len() > most {
-            return Err(format!("{paths} would make more than {most} partitions; ask for fewer"));
+            return Err(
+                Diagnostic::new(format!("{paths} would make more than {most} partitions")).help("ask for fewer")
+            );
         }
         Ok(Self { view, layout, files: paths_in_full, partitions, weight })
     }
@@ -128,7 +130,7 @@ impl Listing {
         Source { kind, splits: self.partitions.iter().map(size).collect(), weight: self.weight }
     }
 
-    pub fn read(&self, partition: u32) -> Result<Vec<Piece>, String> {
+    pub fn read(&self, partition: u32) -> Result<Vec<Piece>, Diagnostic> {
         let by_line = matches!(self.layout, Layout::Lines | Layout::Table);
         let read = |split: &Split| {
             let bytes = if by_line { split.text(&self.view)?.into_bytes() } else { self.read_whole(&split.path)? };
@@ -149,10 +151,13 @@ impl Listing {
 }
 
 /// Programs look for these phrases in the errors that they catch.
-fn in_sparks_words(error: InputError) -> String {
+fn in_sparks_words(error: InputError) -> Diagnostic {
     match error {
-        InputError::NoMatch(pattern) => format!("Input Pattern {pattern} matches 0 files"),
-        other => other.to_string().replacen("input path", "Input path", 1),
+        InputError::NoMatch(pattern) => format!("Input Pattern {pattern} matches 0 files").into(),
+        InputError::Missing { path, hint } => {
+            Diagnostic { help: hint, ..format!("Input path does not exist: {path}").into() }
+        }
+        other => Diagnostic::from(&other),
     }
 }
 

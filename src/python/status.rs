@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     engine::Engine,
-    trace::{Edge, Event, EventKind, Outcome},
+    trace::{Edge, Event, EventKind, JobFailure, Outcome},
     units::{Bytes, JobId, RddId, StageId},
 };
 
@@ -50,6 +50,13 @@ pub(super) fn filled(engine: &Engine, rdd: RddId) -> Option<Vec<bool>> {
         EventKind::ShuffleSized { shuffle, reducers } if *shuffle == wanted => {
             Some(reducers.iter().map(|&bytes| bytes > Bytes::ZERO).collect())
         }
+        _ => None,
+    })
+}
+
+pub(super) fn failure(events: &[Event], wanted: JobId) -> Option<Box<JobFailure>> {
+    events.iter().rev().find_map(|event| match &event.kind {
+        EventKind::JobEnded { job, error } if *job == wanted => error.clone(),
         _ => None,
     })
 }

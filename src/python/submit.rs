@@ -1,5 +1,6 @@
 //! The flags of `spark-submit`, each of which is a Spark property by another name.
 
+use crate::units::Diagnostic;
 use std::collections::BTreeMap;
 
 const FLAGS: &[(&str, &str)] = &[
@@ -38,7 +39,7 @@ pub struct Submit {
 
 impl Submit {
     /// Takes out `spark-submit`'s flags, wherever they stand before `--`.
-    pub fn parse(words: impl IntoIterator<Item = String>) -> Result<Self, String> {
+    pub fn parse(words: impl IntoIterator<Item = String>) -> Result<Self, Diagnostic> {
         let (mut words, mut submit) = (words.into_iter(), Self::default());
         // A flag of its own beats `--conf`, which beats the file.
         let (mut from_file, mut from_conf) = (BTreeMap::new(), BTreeMap::new());
@@ -66,12 +67,14 @@ impl Submit {
     }
 }
 
-fn read_properties(path: &str) -> Result<BTreeMap<String, String>, String> {
+fn read_properties(path: &str) -> Result<BTreeMap<String, String>, Diagnostic> {
     let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read {path}: {error}"))?;
     let lines = crate::disk::splits::lines(text.trim_start_matches('\u{feff}')).map(str::trim).zip(1..);
     let entries = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with(['#', '!'])).map(|(line, number)| {
         let apart = line.split_once([' ', '\t', '=', ':']);
-        let (key, value) = apart.ok_or(format!("{path}:{number}: {line:?} has no value; write KEY VALUE"))?;
+        let (key, value) = apart.ok_or_else(|| {
+            Diagnostic::new(format!("{path}:{number}: {line:?} has no value")).help("write KEY VALUE")
+        })?;
         let value = value.trim_start();
         Ok((key.to_owned(), value.strip_prefix(['=', ':']).unwrap_or(value).trim_start().to_owned()))
     });

@@ -13,8 +13,9 @@ use super::{
     wire::{Blob, MOST_COUNTED, Message},
 };
 use crate::{
-    rdd::{Bucket, Chunk, Code, Input, Sink, Step, StepOutput, StepWork, TaskError, TaskOutput, TaskPlan, Work},
-    units::{BroadcastId, RddId, SimTime},
+    rdd::{Bucket, Chunk, Code, Input, Sink, Step, StepOutput, StepWork, TaskOutput, TaskPlan, Work},
+    trace::{RunFailure, TaskFailure, UserError},
+    units::{BroadcastId, Diagnostic, RddId, SimTime},
 };
 
 /// What a [`Code`] holds.
@@ -85,7 +86,7 @@ impl Blobs {
         self.0.len() - 1
     }
 
-    fn step(&mut self, step: &Step) -> Result<Value, String> {
+    fn step(&mut self, step: &Step) -> Result<Value, Diagnostic> {
         let Step { rdd, partition, keep, sample, work } = step;
         let (code, inputs) = match work {
             StepWork::Compute { code, inputs } => (function(code), inputs),
@@ -119,7 +120,7 @@ impl Blobs {
 }
 
 /// It fails if an input file cannot be read.
-pub(super) fn encode(plan: &TaskPlan, shared: &Shared, known: &mut WorkerCache) -> Result<Message, String> {
+pub(super) fn encode(plan: &TaskPlan, shared: &Shared, known: &mut WorkerCache) -> Result<Message, Diagnostic> {
     let mut blobs = Blobs::default();
     let steps = plan.steps.iter().map(|step| blobs.step(step)).collect::<Result<Vec<_>, _>>()?;
     let sink = match &plan.sink {
@@ -165,7 +166,7 @@ struct Report {
     written: Option<u64>,
     printed: String,
     effects: Option<Packed>,
-    error: Option<ErrorReport>,
+    error: Option<Box<UserError>>,
 }
 
 #[derive(Deserialize)]
@@ -185,13 +186,7 @@ struct BucketReport {
     sample: Vec<String>,
 }
 
-#[derive(Deserialize)]
-struct ErrorReport {
-    message: String,
-    detail: Value,
-}
-
-pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, String> {
+pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, RunFailure> {
     let report: Report = message.header()?;
     let count = |count: u64| count.min(MOST_COUNTED);
     let chunk = |(index, records, bytes): Packed| {
@@ -206,12 +201,12 @@ pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, S
     let bucket = |bucket: BucketReport| {
         Ok(Bucket { reducer: bucket.reducer, chunk: chunk(bucket.chunk)?, sample: bucket.sample })
     };
-    let error = |error: ErrorReport| TaskError { message: error.message, detail: Some(Chunk::new(error.detail, 0, 0)) };
+
     Ok(TaskOutput {
         notes: report.notes,
-        steps: report.steps.into_iter().map(step).collect::<Result<_, String>>()?,
+        steps: report.steps.into_iter().map(step).collect::<Result<_, RunFailure>>()?,
         sink_work: work(report.sink_lines),
-        buckets: report.buckets.into_iter().map(bucket).collect::<Result<_, String>>()?,
+        buckets: report.buckets.into_iter().map(bucket).collect::<Result<_, RunFailure>>()?,
         heavy_keys: report.heavy_keys.into_iter().map(|(key, records)| (key, count(records))).collect(),
         result: report.result.map(chunk).transpose()?,
         wanted_more: report.wanted_more,
@@ -219,17 +214,11 @@ pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, S
         broadcasts: broadcasts(plan).into_iter().collect(),
         printed: report.printed,
         effects: report.effects.map(chunk).transpose()?,
-        error: report.error.map(error),
+        error: report.error.map(TaskFailure::User),
     })
 }
 
 /// The output of a task that never got an answer.
-pub(super) fn failed(message: String) -> TaskOutput {
-    TaskOutput { error: Some(TaskError::new(message)), ..TaskOutput::default() }
-}
-
-/// The output of a task whose worker died.
-pub(super) fn crashed(how: &str) -> TaskOutput {
-    let usual = "a crash in compiled code, a call of os._exit, or too little real memory";
-    failed(format!("Python worker exited unexpectedly ({how}); the usual causes are {usual}"))
+pub(super) fn failed(failure: TaskFailure) -> TaskOutput {
+    TaskOutput { error: Some(failure), ..TaskOutput::default() }
 }

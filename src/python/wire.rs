@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use crate::trace::RunFailure;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -56,12 +57,13 @@ impl Message {
         self.header.len() + self.blobs.iter().map(|blob| blob.len()).sum::<usize>()
     }
 
-    pub fn header<T: DeserializeOwned>(&self) -> Result<T, String> {
-        serde_json::from_slice(&self.header).map_err(|error| format!("Python sent what rddlab cannot use: {error}"))
+    pub fn header<T: DeserializeOwned>(&self) -> Result<T, RunFailure> {
+        serde_json::from_slice(&self.header)
+            .map_err(|error| RunFailure::front_end(format!("Python sent what rddlab cannot use: {error}")))
     }
 
-    pub fn blob(&self, index: usize) -> Result<Blob, String> {
-        self.blobs.get(index).cloned().ok_or_else(|| "Python's message lacks some of its data".to_owned())
+    pub fn blob(&self, index: usize) -> Result<Blob, RunFailure> {
+        self.blobs.get(index).cloned().ok_or_else(|| RunFailure::front_end("Python's message lacks some of its data"))
     }
 }
 

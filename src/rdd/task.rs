@@ -5,7 +5,10 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Chunk, Code};
-use crate::units::{BroadcastId, RddId, StageId};
+use crate::{
+    trace::{RunFailure, TaskFailure},
+    units::{BroadcastId, RddId, StageId},
+};
 
 /// Runs the user's functions.
 pub trait FrontEnd {
@@ -13,7 +16,7 @@ pub trait FrontEnd {
     ///
     /// An output must depend on its plan alone, and running one must change nothing: the engine computes ahead,
     /// and may throw an output away. A function that throws is a [`TaskOutput::error`]; `Err` ends the run.
-    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, String>;
+    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, RunFailure>;
 }
 
 #[derive(Clone, Debug)]
@@ -98,7 +101,7 @@ pub struct TaskOutput {
     pub notes: Vec<String>,
     /// Accumulator updates and the like, handed back if the task succeeds and they count.
     pub effects: Option<Chunk>,
-    pub error: Option<TaskError>,
+    pub error: Option<TaskFailure>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -134,17 +137,4 @@ pub struct Bucket {
     pub reducer: u32,
     pub chunk: Chunk,
     pub sample: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct TaskError {
-    pub message: String,
-    /// For the front end itself, such as a traceback.
-    pub detail: Option<Chunk>,
-}
-
-impl TaskError {
-    pub fn new(message: String) -> Self {
-        Self { message, detail: None }
-    }
 }

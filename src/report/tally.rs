@@ -108,7 +108,7 @@ impl<'t> Tally<'t> {
             }
             EventKind::RunEnded { error } => {
                 report.status = if error.is_some() { Status::Failed } else { Status::Ok };
-                report.error.clone_from(error);
+                report.error = error.as_ref().map(ToString::to_string);
             }
             EventKind::Answered { digest } => self.answer.write(&digest.to_le_bytes()),
             EventKind::Noted { about: About::Run, text } => report.notes.push(text.clone()),

@@ -79,7 +79,7 @@ impl Override {
                     let (key, values) = assignment(&Place::argument("--vary", text), "cluster.nodes=2,4,8")?;
                     let axis = Node { key: key.clone(), ..sweep::typed_values(&values)? };
                     if axes.insert(key.text().to_owned(), axis).is_some() {
-                        return Err(key.mistake("this key is varied twice").help("give all its values in one list"));
+                        return Err(key.error("this key is varied twice").help("give all its values in one list"));
                     }
                 }
                 Self::Flag { flag, key, value } => {
@@ -102,7 +102,7 @@ impl Override {
 
 pub(super) fn assignment(place: &Place, example: &str) -> Result<(Place, Place), Diagnostic> {
     let sides = place.split_once('=').filter(|(key, _)| !key.span.is_empty());
-    sides.ok_or_else(|| place.mistake("expected KEY=VALUE here").help(format!("write it like {example}")))
+    sides.ok_or_else(|| place.error("expected KEY=VALUE here").help(format!("write it like {example}")))
 }
 
 impl Change {
@@ -113,7 +113,7 @@ impl Change {
             _ => key.replace('[', ".").replace(']', "").split('.').map(|part| part.trim().to_owned()).collect(),
         };
         if path.len() > MAX_KEY_DEPTH || path.iter().any(String::is_empty) {
-            return Err(value.key.mistake("this is not a dotted key").help("write it like cluster.nodes"));
+            return Err(value.key.error("this is not a dotted key").help("write it like cluster.nodes"));
         }
         Ok(Self { path, value, append: false })
     }
@@ -150,12 +150,12 @@ impl Change {
                 Some(index) if index < entries.len() => self.descend(&mut entries[index], depth + 1),
                 Some(_) => {
                     let help = format!("entries count from 0, and it has {}", entries.len());
-                    Err(key.mistake(format!("`{parent}` has no entry {step}")).help(help))
+                    Err(key.error(format!("`{parent}` has no entry {step}")).help(help))
                 }
                 None => entries.iter_mut().try_for_each(|entry| self.descend(entry, depth)),
             },
             Item::Scalar(_) => Err(key
-                .mistake(format!("`{parent}` holds one value, and no keys"))
+                .error(format!("`{parent}` holds one value, and no keys"))
                 .help(format!("set `{parent}` itself"))),
         }
     }

@@ -17,6 +17,7 @@ use super::{
 use crate::{
     disk::{self, Disk, splits::nearby},
     python::Program,
+    scenario::unreadable,
     trace::file,
     units::Bytes,
     workloads,
@@ -61,13 +62,13 @@ impl Draft {
                 templates().iter().find(|lab| lab.name == name && name.contains('/') && !disk::exists(path))
             {
                 let help = format!("get a copy to work in with `rddlab new {}`", lab.name);
-                return Err(place.mistake("this is a lab").help(help));
+                return Err(place.error("this is a lab").help(help));
             }
             if disk::is_dir(path) {
-                return Err(place.mistake("this is a folder").help("name a scenario or a program in it"));
+                return Err(place.error("this is a folder").help("name a scenario or a program in it"));
             }
             if path.extension().is_some() || nearby(&Disk, path).is_some() {
-                return Err(place.unreadable(path, &io::ErrorKind::NotFound.into()));
+                return Err(unreadable(&place, path, &io::ErrorKind::NotFound.into()));
             }
             let names = scenarios.iter().map(|scenario| scenario.name.as_str());
             let names = names.chain(workloads::all().iter().map(|workload| workload.name));
@@ -78,7 +79,7 @@ impl Draft {
         }
         if is_trace(path) {
             let help = "open it with `rddlab FILE`, `render` or `check`; to run again, name its scenario";
-            return Err(place.mistake("this is the trace of a finished run, not a scenario").help(help));
+            return Err(place.error("this is the trace of a finished run, not a scenario").help(help));
         }
         let dir = path.parent().unwrap_or(Path::new("")).to_owned();
         let text = within_limit(&name, disk::size(path).unwrap_or(0)).and_then(|()| read_text(path, &place));
@@ -89,7 +90,7 @@ impl Draft {
             let help = "name a scenario (.toml), a program (.py, .ipynb), a trace, or a Spark event log: \
                         the file in spark.eventLog.dir, with an event in JSON on each line. \
                         Data is named in a program, or under [input] in a scenario";
-            return Err(place.mistake("by its ending and its text, this is no scenario, program or trace").help(help));
+            return Err(place.error("by its ending and its text, this is no scenario, program or trace").help(help));
         }
         draft
     }
@@ -198,9 +199,9 @@ impl Draft {
 pub(super) fn read_text(path: &Path, place: &Place) -> Result<String, Diagnostic> {
     let mut text = String::new();
     let read = disk::open(path).and_then(|file| file.take(MAX_TEXT.0 + 1).read_to_string(&mut text));
-    read.map_err(|error| place.unreadable(path, &error))?;
+    read.map_err(|error| unreadable(&place, path, &error))?;
     if text.len() as u64 > MAX_TEXT.0 {
-        return Err(place.mistake(format!("`{}` is over {MAX_TEXT}", path.display())).help("use a shorter file"));
+        return Err(place.error(format!("`{}` is over {MAX_TEXT}", path.display())).help("use a shorter file"));
     }
     Ok(text.trim_start_matches(BYTE_ORDER_MARK).to_owned())
 }

@@ -49,7 +49,7 @@ impl When {
     /// Reads "40s", "50%", "iteration 6", "job 3" or "stage 4 at 50%".
     pub fn parse(text: &str, place: &Place) -> Result<Self, Diagnostic> {
         const FORMS: &str = r#"write it like "40s", "50%", "iteration 6", "job 3" or "stage 4 at 50%""#;
-        let wrong = |message: &str| place.mistake(message).help(FORMS);
+        let wrong = |message: &str| place.error(message).help(FORMS);
         let fraction = |text: &str| match share(text) {
             Some(share) if (0.0..=1.0).contains(&share) => Ok(share),
             _ => Err(wrong("a share of a run or a stage lies between 0% and 100%")),
@@ -60,7 +60,7 @@ impl When {
         let gap = [' ', '\t', '-', '_', ':', '='];
         let (count, part) = rest.split_once("at").map_or((rest, None), |(count, part)| (count, Some(part)));
         let quote = if place.file.is_none() { "; on a command line, quote what holds a space" } else { "" };
-        let uncounted = || place.mistake(format!("expected the {word}'s number")).help([FORMS, quote].concat());
+        let uncounted = || place.error(format!("expected the {word}'s number")).help([FORMS, quote].concat());
         let count = || count.trim_matches(gap).parse::<u32>().map_err(|_| uncounted());
         Ok(Self::Exactly(match (word, part) {
             ("", _) if text.ends_with('%') => return fraction(&text).map(Self::Share),
@@ -142,7 +142,7 @@ fn set(option: FaultOption, node: &Node) -> Result<(), Diagnostic> {
         Mtbf(mtbf) => {
             *mtbf = node.quantity()?;
             if mtbf.seconds() < 0.01 {
-                return Err(node.place.mistake("crashes cannot come this often").help("choose 10ms or more"));
+                return Err(node.place.error("crashes cannot come this often").help("choose 10ms or more"));
             }
         }
         Factor(factor) => *factor = node.number(1.0..=1e6)?,
@@ -189,7 +189,7 @@ pub(super) fn shorthand(place: &Place) -> Result<Node, Diagnostic> {
 pub(super) fn read(tables: &[Node], nodes: u32) -> Result<Vec<FaultSpec>, Diagnostic> {
     if let Some(extra) = tables.get(MAX_FAULTS) {
         let help = "for many crashes, use one fault of the kind random-crashes";
-        return Err(extra.place.mistake(format!("a scenario holds at most {MAX_FAULTS} faults")).help(help));
+        return Err(extra.place.error(format!("a scenario holds at most {MAX_FAULTS} faults")).help(help));
     }
     let joins = tables
         .iter()
@@ -240,8 +240,8 @@ fn target(node: &Node, nodes: u32) -> Result<Target, Diagnostic> {
         (_, Ok(number)) => {
             let raise = if number > 0 { format!(", or raise cluster.nodes above {number}") } else { String::new() };
             let message = format!("there is no node {number}: this cluster has only nodes 0 to {last}");
-            Err(node.place.mistake(message).help(choices + &raise))
+            Err(node.place.error(message).help(choices + &raise))
         }
-        (text, Err(_)) => Err(node.place.mistake(format!("there is no node `{text}`")).help(choices)),
+        (text, Err(_)) => Err(node.place.error(format!("there is no node `{text}`")).help(choices)),
     }
 }

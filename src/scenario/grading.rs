@@ -105,7 +105,7 @@ fn tables(root: &Node, dir: &Path) -> Result<Vec<(Node, Visibility)>, Diagnostic
     match tables.get(MAX_CHECKS) {
         Some((extra, _)) => Err(extra
             .place
-            .mistake(format!("a lab has at most {MAX_CHECKS} checks"))
+            .error(format!("a lab has at most {MAX_CHECKS} checks"))
             .help("let one check expect several things")),
         None => Ok(tables),
     }
@@ -142,10 +142,10 @@ impl Scenario {
             let name = name(&table)?;
             if !matches!(self.program, Program::Python { .. }) {
                 let help = "name its starter code with program = \"job.py\", or use [expect] alone";
-                return Err(table.place.mistake("a lab marks PySpark programs").help(help));
+                return Err(table.place.error("a lab marks PySpark programs").help(help));
             }
             if checks.iter().any(|other| other.name == name) {
-                return Err(table.place.mistake(format!("two checks are named `{name}`")).help("rename one"));
+                return Err(table.place.error(format!("two checks are named `{name}`")).help("rename one"));
             }
             let mut changes = settings(&table)?;
             if let Some(expect) = table.get("expect") {

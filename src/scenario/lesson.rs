@@ -54,11 +54,11 @@ impl Passage {
     fn read(node: &Node) -> Result<Self, Diagnostic> {
         let text = node.text()?.split_whitespace().collect::<Vec<_>>().join(" ");
         match text.chars().count() {
-            0 => Err(node.place.mistake("this text is empty").help("write it, or remove the line")),
+            0 => Err(node.place.error("this text is empty").help("write it, or remove the line")),
             1..=MAX_LETTERS => Ok(Self { text, place: node.place.clone() }),
             _ => {
                 let help = format!("keep it to {MAX_LETTERS} characters, so that the picture has room");
-                Err(node.place.mistake("this text is too long for the screen").help(help))
+                Err(node.place.error("this text is too long for the screen").help(help))
             }
         }
     }

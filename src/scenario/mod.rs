@@ -7,7 +7,7 @@ mod blackboard;
 mod built_in;
 mod calls;
 mod change;
-mod diagnostic;
+
 mod draft;
 mod edit;
 mod fault;
@@ -21,6 +21,7 @@ mod schema;
 mod settings;
 mod sweep;
 mod tree;
+mod unreadable;
 
 use std::{
     collections::BTreeSet,
@@ -28,12 +29,12 @@ use std::{
     sync::Arc,
 };
 
+pub use crate::units::diagnostic::{Diagnostic, Place};
 pub use blackboard::Blackboard;
 pub use built_in::{BuiltIn, FIRST, Template, built_in, templates};
 pub use calls::Keys;
 use change::Change;
 pub use change::Override;
-pub use diagnostic::{Diagnostic, Place, nearest};
 pub use draft::{Draft, MAX_TEXT, is_scenario, is_trace};
 pub use edit::keep_line_ends;
 pub use fault::{FaultSpec, Target, When};
@@ -44,6 +45,7 @@ pub use program::Program;
 pub use schema::json_schema;
 pub use sweep::{Axis, Grid};
 use tree::{Item, Node};
+pub use unreadable::unreadable;
 
 use crate::{cluster::Profile, engine::Settings, trace::Strategy, workloads};
 
@@ -107,7 +109,7 @@ impl Scenario {
         let fields = root.read("expect", Node::leaves)?.unwrap_or_default();
         if let Some((_, extra)) = fields.get(MAX_EXPECTATIONS) {
             let message = format!("a scenario holds at most {MAX_EXPECTATIONS} expectations");
-            return Err(extra.key.mistake(message).help("one can hold a whole list, as in iterations = [46, 3.1]"));
+            return Err(extra.key.error(message).help("one can hold a whole list, as in iterations = [46, 3.1]"));
         }
         let expect =
             fields.into_iter().filter(|(field, _)| output.is_none() || !is_output(field)).map(|(field, node)| {
@@ -182,7 +184,7 @@ impl Scenario {
     fn read(draft: Arc<Draft>, root: Node) -> Result<Self, Diagnostic> {
         if let Some(format) = root.get("format").filter(|format| format.whole(FORMAT + 1..=u32::MAX).is_ok()) {
             let message = format!("this rddlab reads scenarios of format {FORMAT}, and this one is newer");
-            return Err(format.place.mistake(message).help("open it with a newer rddlab"));
+            return Err(format.place.error(message).help("open it with a newer rddlab"));
         }
         root.read("format", |format| format.whole(1..=FORMAT))?;
         let known = keys::TOP_KEYS.iter().chain(keys::TOP_TABLES).map(|key| key.name).chain(settings::SECTIONS);
@@ -223,7 +225,7 @@ impl Scenario {
     fn read_compared(&self) -> Result<Vec<Self>, Diagnostic> {
         let mut entries: Vec<_> = self.tree.each("compare").iter().collect();
         if let Some(extra) = entries.get(MAX_COMPARED) {
-            return Err(extra.place.mistake(format!("at most {MAX_COMPARED} runs compare")).help("use a [sweep]"));
+            return Err(extra.place.error(format!("at most {MAX_COMPARED} runs compare")).help("use a [sweep]"));
         }
         // A strategy asked for on the command line joins the strategies that the file compares.
         if let Some(asked) = self.tree.get("strategy").filter(|asked| asked.place.file.is_none()) {
@@ -247,7 +249,7 @@ impl Scenario {
             };
             if compared.iter().any(|other| other.name() == run.name()) {
                 let help = "remove one, or give it another name";
-                return Err(entry.place.mistake(format!("`{}` is compared twice", run.name())).help(help));
+                return Err(entry.place.error(format!("`{}` is compared twice", run.name())).help(help));
             }
             compared.push(run);
         }
@@ -267,7 +269,7 @@ fn strategy(node: &Node) -> Result<Strategy, Diagnostic> {
 /// A key that its table does not have: a slip of the pen, or a right key in the wrong table.
 fn unknown_key(place: &Place, what: &str, key: &str, known: &[impl AsRef<str>]) -> Diagnostic {
     let mistake = place.unknown(what, key, known);
-    if diagnostic::synonym(key, known).is_some() {
+    if crate::units::diagnostic::synonym(key, known).is_some() {
         return mistake;
     }
     match dotted_key(key).as_deref().map(|home| (home, home.split_once('.'))) {

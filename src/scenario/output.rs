@@ -29,7 +29,7 @@ impl ExpectedOutput {
             lines = node.get("lines");
             if lines.is_some() == node.get("file").is_some() {
                 let help = "write it like output = { file = \"expected.txt\", tolerance = 1e-4 }";
-                return Err(node.key.mistake("`output` takes either `lines` or `file`").help(help));
+                return Err(node.key.error("`output` takes either `lines` or `file`").help(help));
             }
         }
         Ok(Self {

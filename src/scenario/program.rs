@@ -17,6 +17,7 @@ use crate::{
     engine::{Limits, Settings},
     python::{self, Application},
     rdd::Growth,
+    scenario::unreadable,
     units::Bytes,
     workloads::{self, Args, Workload},
 };
@@ -48,11 +49,11 @@ impl Program {
         let Some((key, kind, node)) = named.next() else {
             let help =
                 "add a line like workload = \"word-count\" or program = \"job.py\" at the top, or [[rdd]] tables";
-            return Err(root.place.mistake("this scenario has nothing to run").help(help));
+            return Err(root.place.error("this scenario has nothing to run").help(help));
         };
         if let Some((other, _, node)) = named.next() {
             let help = format!("keep either `{key}` or `{other}`");
-            return Err(node.key.mistake(format!("this scenario already runs {kind}")).help(help));
+            return Err(node.key.error(format!("this scenario already runs {kind}")).help(help));
         }
         for (_, owner, keys) in KINDS.iter().filter(|(other, ..)| *other != key) {
             if let Some((stray, node)) = keys.iter().find_map(|stray| Some((stray, root.get(stray)?))) {
@@ -64,14 +65,14 @@ impl Program {
                     "program" => "a Python program takes `args`",
                     _ => "remove it",
                 };
-                return Err(node.key.mistake(format!("`{stray}` is for {owner}, and this is {kind}")).help(help));
+                return Err(node.key.error(format!("`{stray}` is for {owner}, and this is {kind}")).help(help));
             }
         }
         match key {
             "workload" => read_workload(root, node, &draft.dir, settings),
             "program" => read_python(root, node, draft, settings),
             _ => match root.get("input") {
-                Some(input) => Err(input.key.mistake("a DAG reads no file").help("give each source its own `size`")),
+                Some(input) => Err(input.key.error("a DAG reads no file").help("give each source its own `size`")),
                 None => Blackboard::read(root, draft).map(Self::Blackboard),
             },
         }
@@ -132,7 +133,7 @@ fn read_workload(root: &Node, name: &Node, dir: &Path, settings: &Settings) -> R
     let mut args = Args::new(workload);
     (args.path, args.size) = read_input(root, dir)?;
     if let Some(path) = root.get("input").and_then(|input| input.get("path")).filter(|_| workload.input.is_empty()) {
-        return Err(path.key.mistake(format!("{} reads no file", workload.name)).help("remove `input.path`"));
+        return Err(path.key.error(format!("{} reads no file", workload.name)).help("remove `input.path`"));
     }
     if let Some(columns) = columns(root, args.path.is_some() && workloads::input::is_table(workload.input))? {
         let texts = columns.list().iter().map(Node::text).collect::<Result<Vec<_>, _>>()?;
@@ -146,7 +147,7 @@ fn read_workload(root: &Node, name: &Node, dir: &Path, settings: &Settings) -> R
         for (name, node) in params.entries()? {
             let set =
                 args.set(name, &node.value()).or_else(|problem| args.set(name, &node.unquoted()).or(Err(problem)));
-            set.map_err(|problem| node.place.explained(&problem))?;
+            set.map_err(|problem| problem.at(&node.place))?;
         }
     }
     let (tasks, most) = (args.fewest_tasks(settings.dfs.block), Limits::default().events);
@@ -154,17 +155,16 @@ fn read_workload(root: &Node, name: &Node, dir: &Path, settings: &Settings) -> R
         let keys = [("params", "iterations"), ("params", "batches"), ("params", "partitions"), ("input", "size")];
         let blamed = keys.into_iter().find_map(|(table, key)| root.get(table)?.get(key)).unwrap_or(name);
         let message = format!("this makes at least {tasks} tasks, which is past a run's limit of {most} events");
-        return Err(blamed.place.mistake(message).help("choose fewer rounds or partitions, or lower input.size"));
+        return Err(blamed.place.error(message).help("choose fewer rounds or partitions, or lower input.size"));
     }
     Ok(Program::Workload(workload, args))
 }
 
 fn columns(root: &Node, reads_a_table: bool) -> Result<Option<&Node>, Diagnostic> {
     match root.get("input").and_then(|input| input.get("columns")) {
-        Some(columns) if !reads_a_table => Err(columns
-            .key
-            .mistake("only a workload that reads a table from `input.path` has columns")
-            .help("remove it")),
+        Some(columns) if !reads_a_table => {
+            Err(columns.key.error("only a workload that reads a table from `input.path` has columns").help("remove it"))
+        }
         columns => Ok(columns),
     }
 }
@@ -174,7 +174,7 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
     let file = path(name, dir)?;
     if !python::Program::is_program(&file) {
         let help = "name a .py or .ipynb file, or a built-in program with workload = ...";
-        return Err(name.place.mistake("this is not a Python program").help(help));
+        return Err(name.place.error("this is not a Python program").help(help));
     }
     if disk::size(&file).unwrap_or(0) > MAX_PROGRAM.0 {
         let help = "keep data in a file of its own, or clear a notebook's outputs";
@@ -186,7 +186,7 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
             Some(text) => python::Program::from_text(&file, text),
             None => existing(name, dir).map(|file| python::Program::read(&file))?,
         };
-    let mut job = Application::new(program.map_err(|failure| Diagnostic::explained(&failure.to_string()))?);
+    let mut job = Application::new(program?);
     job.args = root.each("args").iter().map(Node::string).collect::<Result<_, _>>()?;
     job.folder = Path::new(".").join(root.read("workdir", |folder| existing(folder, dir))?.as_ref().unwrap_or(dir));
     columns(root, false)?;
@@ -205,7 +205,7 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
     }
     for (property, value) in root.read("conf", Node::leaves)?.unwrap_or_default() {
         job.conf.insert(property, value.string()?);
-        job.configure(settings).map_err(|failure| value.place.explained(&failure.to_string()))?;
+        job.configure(settings).map_err(|error| error.at(&value.place))?;
     }
     if ["cluster.nodes", "cluster.cores"].iter().any(|key| job.pinned.contains(*key)) {
         job.parallelism = settings.cluster.nodes * settings.cluster.cores;
@@ -224,7 +224,7 @@ pub(super) fn files(node: &Node, dir: &Path) -> Result<PathBuf, Diagnostic> {
     let path = path(node, dir)?;
     match splits::list(&Disk, &path.to_string_lossy()) {
         Err(InputError::Missing { .. }) => existing(node, dir),
-        Err(error) if !disk::is_file(&path) => Err(node.place.explained(&error.to_string())),
+        Err(error) if !disk::is_file(&path) => Err(Diagnostic::from(&error).at(&node.place)),
         _ => Ok(path),
     }
 }
@@ -232,7 +232,7 @@ pub(super) fn files(node: &Node, dir: &Path) -> Result<PathBuf, Diagnostic> {
 pub(super) fn size(node: &Node) -> Result<Bytes, Diagnostic> {
     const MOST: Bytes = Bytes(10_000_000_000_000_000);
     let size = Some(node.quantity()?).filter(|size| (Bytes(1)..=MOST).contains(size));
-    size.ok_or_else(|| node.place.mistake("this size is out of range").help(format!("choose from 1 B to {MOST}")))
+    size.ok_or_else(|| node.place.error("this size is out of range").help(format!("choose from 1 B to {MOST}")))
 }
 
 pub(super) fn path(node: &Node, dir: &Path) -> Result<PathBuf, Diagnostic> {
@@ -242,7 +242,7 @@ pub(super) fn path(node: &Node, dir: &Path) -> Result<PathBuf, Diagnostic> {
 fn existing(node: &Node, dir: &Path) -> Result<PathBuf, Diagnostic> {
     let path = path(node, dir)?;
     match disk::entry(&path) {
-        Err(error) if !disk::exists(&path) => Err(node.place.unreadable(&path, &error)),
+        Err(error) if !disk::exists(&path) => Err(unreadable(&node.place, &path, &error)),
         _ => Ok(path),
     }
 }

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     cluster::Profile,
     engine::{MAX_NODES, Settings},
+    units::{Bytes, Rate, SimSpan},
 };
 
 pub(super) const SECTIONS: [&str; 6] = ["cluster", "dfs", "costs", "spark", "hadoop", "recovery"];
@@ -45,7 +46,7 @@ pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Diagnostic> {
             checked(&profile, node).map_err(|mistake| match mistake.help {
                 _ if key == "cluster.cache" => mistake.help(r#"write a size like "8 GB", or a share like "50%""#),
                 Some(_) => mistake,
-                None => mistake.help(format!("the default is {default}")),
+                None => wrong_unit(node, default).unwrap_or_else(|| mistake.help(format!("the default is {default}"))),
             })?;
         }
     }
@@ -56,13 +57,16 @@ pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Diagnostic> {
         let id = table.required("id", "0")?.whole(0..=MAX_NODES)?;
         if !described.insert(id) {
             let help = "give each node one [[cluster.node]] table";
-            return Err(table.place.mistake(format!("a table above already describes node {id}")).help(help));
+            return Err(table.place.error(format!("a table above already describes node {id}")).help(help));
         }
         let mut keys = toml::Table::from_iter([("id".to_owned(), Value::from(id))]);
         for (key, node) in table.entries()? {
             keys.entry(key).or_insert(node.unquoted());
             profile.set("cluster.node", vec![Value::from(keys.clone())].into());
-            checked(&profile, node)?;
+            checked(&profile, node).map_err(|error| match error.help {
+                Some(_) => error,
+                None => error.help("a node takes its cores, memory and rates as [cluster] does"),
+            })?;
         }
         odd_nodes.push(Value::from(keys));
     }
@@ -70,7 +74,17 @@ pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Diagnostic> {
     Ok((checked(&profile, root)?, cache_share))
 }
 
+/// What is wrong with a value, as a quantity of the same kind as its default.
+fn wrong_unit(node: &Node, default: &Value) -> Option<Diagnostic> {
+    match default.as_str()? {
+        size if size.parse::<Bytes>().is_ok() => node.quantity::<Bytes>().err(),
+        rate if rate.parse::<Rate>().is_ok() => node.quantity::<Rate>().err(),
+        time if time.parse::<SimSpan>().is_ok() => node.quantity::<SimSpan>().err(),
+        _ => None,
+    }
+}
+
 /// The settings, whose last change came from `node`.
 fn checked(profile: &Profile, node: &Node) -> Result<Settings, Diagnostic> {
-    Settings::from_profile(profile).map_err(|error| node.place.explained(&error.message))
+    Settings::from_profile(profile).map_err(|error| Diagnostic { help: error.help, ..node.place.error(error.message) })
 }

@@ -42,7 +42,7 @@ impl Grid {
             match values {
                 Some(values) if lists.iter().all(|(varied, _)| varied != key) => lists.push((key.to_owned(), values)),
                 Some(typed) if typed.place.file.is_none() => {
-                    return Err(typed.place.mistake(format!("`{key}` is varied twice")).help("give its values once"));
+                    return Err(typed.place.error(format!("`{key}` is varied twice")).help("give its values once"));
                 }
                 _ => {}
             }
@@ -91,16 +91,14 @@ pub(super) fn typed_values(place: &Place) -> Result<Node, Diagnostic> {
         match piece.text().split_once("..").filter(|(first, last)| is_number(first) && is_number(last)) {
             Some((first, last)) => {
                 let (Ok(first), Ok(last)) = (first.trim().parse::<i32>(), last.trim().parse::<i32>()) else {
-                    return Err(piece
-                        .mistake("a range is of whole numbers, as in 1..20")
-                        .help("list the values: a,b,c"));
+                    return Err(piece.error("a range is of whole numbers, as in 1..20").help("list the values: a,b,c"));
                 };
                 let count = usize::try_from(i64::from(last) - i64::from(first) + 1).ok();
                 let count = count.filter(|count| *count > 0 && values.len() + count <= MAX_SWEEP_RUNS);
                 values.extend(counting(&piece, first.into(), count.ok_or_else(|| wrong_size(&piece))?));
             }
             None if piece.span.is_empty() => {
-                return Err(piece.mistake("a value is missing here").help("write a,b,c without spaces, or in quotes"));
+                return Err(piece.error("a value is missing here").help("write a,b,c without spaces, or in quotes"));
             }
             None => values.push(Node::loose(&piece)),
         }
@@ -115,5 +113,5 @@ fn counting(place: &Place, first: i64, count: usize) -> Vec<Node> {
 }
 
 fn wrong_size(place: &Place) -> Diagnostic {
-    place.mistake(format!("a sweep has from 1 to {MAX_SWEEP_RUNS} runs")).help("change how many values this gives")
+    place.error(format!("a sweep has from 1 to {MAX_SWEEP_RUNS} runs")).help("change how many values this gives")
 }

@@ -49,7 +49,7 @@ impl Node {
 
     fn convert(whole: &Place, value: &Spanned<DeValue<'_>>) -> Result<Self, Diagnostic> {
         let place = whole.part(value.span());
-        let too_large = || place.mistake("this number is too large").help("choose a smaller one");
+        let too_large = || place.error("this number is too large").help("choose a smaller one");
         let item = match value.get_ref() {
             DeValue::String(text) => Item::Scalar(text.as_ref().into()),
             DeValue::Boolean(flag) => Item::Scalar((*flag).into()),
@@ -107,7 +107,7 @@ impl Node {
 
     pub fn required(&self, key: &str, example: &str) -> Result<&Self, Diagnostic> {
         self.get(key).ok_or_else(|| {
-            self.place.mistake(format!("`{key}` is missing here")).help(format!("add a line like {key} = {example}"))
+            self.place.error(format!("`{key}` is missing here")).help(format!("add a line like {key} = {example}"))
         })
     }
 
@@ -158,7 +158,7 @@ impl Node {
         match &self.item {
             Item::Scalar(Value::String(text)) => Ok(text),
             Item::Scalar(_) => Ok(self.place.text()),
-            _ => Err(self.place.mistake("expected one value here").help("give just one, without brackets")),
+            _ => Err(self.place.error("expected one value here").help("give just one, without brackets")),
         }
     }
 
@@ -194,7 +194,7 @@ impl Node {
     /// A size, a time or a rate.
     pub fn quantity<T: FromStr<Err = UnitError>>(&self) -> Result<T, Diagnostic> {
         self.text()?.parse().map_err(|error: UnitError| {
-            self.place.mistake(format!("this {}", error.problem)).help(format!("write it like {:?}", error.example))
+            self.place.error(format!("this {}", error.problem)).help(format!("write it like {:?}", error.example))
         })
     }
 
@@ -215,12 +215,12 @@ impl Node {
     fn within<T: PartialOrd + Display>(&self, number: Option<T>, range: RangeInclusive<T>) -> Result<T, Diagnostic> {
         number.filter(|number| range.contains(number)).ok_or_else(|| {
             let help = format!("choose a value from {} to {}", range.start(), range.end());
-            self.place.mistake("this number is out of range").help(help)
+            self.place.error("this number is out of range").help(help)
         })
     }
 
     fn expected(&self, what: &str, example: &str) -> Diagnostic {
-        self.place.mistake(format!("expected {what} here")).help(format!("write it like {example}"))
+        self.place.error(format!("expected {what} here")).help(format!("write it like {example}"))
     }
 }
 
@@ -249,5 +249,5 @@ fn syntax_mistake(whole: &Place, error: &toml::de::Error) -> Diagnostic {
     } else {
         "a scenario is TOML: each line is a [table] or key = value, with text in quotes, as in memory = \"8 GB\""
     };
-    place.mistake(error.message().trim()).help(help)
+    place.error(error.message().trim()).help(help)
 }

@@ -9,7 +9,7 @@ use crate::{
     index::TraceIndex,
     scene::{Excerpt, Framing, Scene, Show, View},
     trace::Trace,
-    units::RddId,
+    units::{Diagnostic, RddId},
 };
 
 /// With no text, there is nothing to show.
@@ -71,10 +71,10 @@ impl Album {
 }
 
 /// A page of the window, about the whole session.
-pub(super) fn view(trace: Trace, view: &str, at: Option<&str>) -> Result<Picture, String> {
+pub(super) fn view(trace: Trace, view: &str, at: Option<&str>) -> Result<Picture, Diagnostic> {
     let (view, at) = (view.parse::<View>()?, at.map_or(Ok(Instant::End), str::parse)?);
     let show = Show::of([trace]);
-    let screen = at.screen_time(&show, 0).map_err(|error| error.to_string())?;
+    let screen = at.screen_time(&show, 0)?;
     let scene = show
         .draw(&Framing { view, size: Excerpt::PAGE, reduced_motion: true, ..Framing::default() }, &show.cue(screen));
     Ok(Picture { svg: Some(export::svg(&scene)), text: scene.description })

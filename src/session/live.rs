@@ -1,6 +1,9 @@
 //! Answers a session's driver. What would end a program's run is raised in the cell, and the session goes on.
 
-use std::sync::{Arc, atomic::Ordering::Relaxed};
+use std::{
+    fmt::Display,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
 
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
@@ -10,7 +13,7 @@ use crate::{
     engine::Engine,
     lab,
     python::{Blob, DriverSession, Message},
-    trace::{EventKind, SourceFile},
+    trace::{EventKind, RunFailure, SourceFile},
     units::RddId,
 };
 
@@ -53,7 +56,7 @@ pub(super) struct Session {
     engine: Engine,
     album: Album,
     /// Why a request that had no reply failed. The driver is out of step from then on, until it starts over.
-    broken: Option<String>,
+    broken: Option<RunFailure>,
 }
 
 impl Session {
@@ -135,8 +138,8 @@ impl Session {
         Message::new(&fields, reply.blobs)
     }
 
-    fn refusal(&self, why: &str) -> Message {
-        self.reply(json!({"refusal": why}), Vec::new())
+    fn refusal(&self, why: &dyn Display) -> Message {
+        self.reply(json!({"refusal": why.to_string()}), Vec::new())
     }
 
     fn reply(&self, mut fields: Value, blobs: Vec<Blob>) -> Message {

@@ -24,7 +24,7 @@ use serde_json::Value;
 use crate::{
     engine::{Engine, RunConfig},
     lab::{self, Say},
-    python::{self, Application, DriverSession, Failure, Message},
+    python::{self, Application, DriverSession, Message},
     scenario::{Diagnostic, Draft, Program, Scenario},
 };
 
@@ -36,15 +36,15 @@ pub fn draft() -> Draft {
 /// Runs Python's prompt on this terminal, and says whether it ended well. `command` starts [`serve`].
 pub fn prompt(draft: &Draft, command: &[&std::ffi::OsStr]) -> Result<bool, Diagnostic> {
     let (job, config) = prepare(draft)?;
-    python::prompt(&job, &config, command).map_err(explained)
+    python::prompt(&job, &config, command)
 }
 
 /// Answers the driver on standard input and output, until it is gone. Tasks run in `python`, which is the driver's.
 pub fn serve(draft: &Draft, python: PathBuf) -> Result<(), Diagnostic> {
     let (mut job, config) = prepare(draft)?;
     job.interpreter = Some(python);
-    let driver = DriverSession::open(job, &config).map_err(explained)?;
-    let start: Value = driver.start_message().header().map_err(Diagnostic::new)?;
+    let driver = DriverSession::open(job, &config)?;
+    let start: Value = driver.start_message().header()?;
     let inbox = listen(config.cancel.clone());
     let mut session = Session::new(driver, Engine::new(config));
     let mut output = BufWriter::new(io::stdout());
@@ -70,10 +70,6 @@ fn prepare(draft: &Draft) -> Result<(Application, RunConfig), Diagnostic> {
     };
     job.calls = calls;
     Ok((*job, RunConfig { title, strategy, seed, settings, ..RunConfig::default() }))
-}
-
-fn explained(failure: Failure) -> Diagnostic {
-    Diagnostic::explained(&failure.to_string())
 }
 
 /// Reads on while a job runs, so that an interrupt or the driver's end stops the job at once.

@@ -1,9 +1,9 @@
 //! What a cell made the cluster do, in a few lines.
 
 use crate::{
-    engine::CANCELLED,
     index::{Job, StageStatus, TraceIndex},
     report::Report,
+    trace::{JobFailure, RunFailure},
     units::{EventId, words::counted},
 };
 
@@ -45,7 +45,7 @@ impl<'a> Recap<'a> {
         };
         let failed = self.jobs.iter().filter(|job| job.error.is_some()).count();
         let ending = match last.error.as_deref() {
-            Some(CANCELLED) => "stopped after",
+            Some(JobFailure::Run(failure)) if **failure == RunFailure::Cancelled => "stopped after",
             _ if failed == self.jobs.len() => "failed after",
             _ => "took",
         };

@@ -19,7 +19,7 @@ pub enum EventKind {
     RunStarted(Box<RunInfo>),
     /// With an error, the run is `failed`.
     RunEnded {
-        error: Option<String>,
+        error: Option<Box<RunFailure>>,
     },
 
     RddDefined(Box<RddInfo>),
@@ -71,7 +71,7 @@ pub enum EventKind {
     JobStarted(Box<JobInfo>),
     JobEnded {
         job: JobId,
-        error: Option<String>,
+        error: Option<Box<JobFailure>>,
     },
     /// A stage that its job planned and never submitted counts as skipped.
     StagePlanned(Box<StageInfo>),
@@ -88,7 +88,7 @@ pub enum EventKind {
     StageEnded {
         stage: StageId,
         attempt: u32,
-        error: Option<String>,
+        error: Option<Box<StageFailure>>,
     },
     /// The `restart` strategy dropped everything, and runs the jobs so far again inside the current one.
     Restarted,

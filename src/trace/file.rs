@@ -13,12 +13,16 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Event, Trace,
+    Trace,
     check::{Violation, well_formed},
+    format_1,
 };
-use crate::{disk, units::Bytes};
+use crate::{
+    disk,
+    units::{Bytes, Diagnostic},
+};
 
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 pub const EXTENSION: &str = "rddtrace";
 
 pub const MAX_EVENTS: u64 = 12_000_000;
@@ -44,21 +48,42 @@ struct Header {
 }
 
 #[derive(Debug, thiserror::Error)]
+#[error("{}", Diagnostic::from(self).in_a_line())]
 pub enum ReadError {
-    #[error("{0}")]
     Io(#[source] io::Error),
-    #[error("this is not an rddlab trace; write one with `rddlab run FILE --trace NAME.rddtrace`")]
     NotATrace,
-    #[error("this trace has format {0}, and this rddlab reads format {FORMAT}; open it with a newer rddlab")]
     Newer(u64),
-    #[error("the trace is cut off after {events} events; copy the file again, or write it again")]
     CutOff { events: usize },
-    #[error("the trace is damaged at line {line}: {problem}; copy the file again, or write it again")]
     Damaged { line: u64, problem: String },
-    #[error("the trace is too large: {0}; record a run with fewer partitions or iterations")]
     TooLarge(String),
-    #[error("the trace cannot be opened at {0}; write it again")]
     Malformed(Violation),
+}
+
+impl From<&ReadError> for Diagnostic {
+    fn from(error: &ReadError) -> Self {
+        const AGAIN: &str = "copy the file again, or write it again";
+        match error {
+            ReadError::Io(error) => Self::new(error.to_string()),
+            ReadError::NotATrace => {
+                Self::new("this is not an rddlab trace").help("write one with `rddlab run FILE --trace NAME.rddtrace`")
+            }
+            ReadError::Newer(format) => {
+                Self::new(format!("this trace has format {format}, and this rddlab reads format {FORMAT}"))
+                    .help("open it with a newer rddlab")
+            }
+            ReadError::CutOff { events } => {
+                Self::new(format!("the trace is cut off after {events} events")).help(AGAIN)
+            }
+            ReadError::Damaged { line, problem } => {
+                Self::new(format!("the trace is damaged at line {line}: {problem}")).help(AGAIN)
+            }
+            ReadError::TooLarge(size) => Self::new(format!("the trace is too large: {size}"))
+                .help("record a run with fewer partitions or iterations"),
+            ReadError::Malformed(violation) => {
+                Self::new(format!("the trace cannot be opened at {violation}")).help("write it again")
+            }
+        }
+    }
 }
 
 /// Writes the file whole or not at all.
@@ -104,7 +129,8 @@ pub fn read(input: impl Read) -> Result<Trace, ReadError> {
 }
 
 fn read_lines(mut input: impl BufRead) -> Result<Trace, ReadError> {
-    let (expected, mut line) = read_header(&mut input)?;
+    let (format, expected, mut line) = read_header(&mut input)?;
+    let parse = |text: &[u8]| if format == 1 { format_1::parse(text) } else { serde_json::from_slice(text) };
     let mut events = Vec::new();
     let (mut text, mut lines) = (Vec::new(), Vec::new());
     let mut unpacked = 0;
@@ -129,8 +155,7 @@ fn read_lines(mut input: impl BufRead) -> Result<Trace, ReadError> {
             return Err(ReadError::Damaged { line, problem: format!("its header announces only {expected} events") });
         }
         if length == 0 || text.len() >= BATCH_BYTES {
-            let parsed: Vec<_> =
-                lines.par_iter().map(|(_, range)| serde_json::from_slice::<Event>(&text[range.clone()])).collect();
+            let parsed: Vec<_> = lines.par_iter().map(|(_, range)| parse(&text[range.clone()])).collect();
             for ((line, range), event) in lines.drain(..).zip(parsed) {
                 events.push(event.map_err(|error| match error.is_eof() && text[range.end - 1] != b'\n' {
                     true => ReadError::CutOff { events: events.len() },
@@ -140,6 +165,9 @@ fn read_lines(mut input: impl BufRead) -> Result<Trace, ReadError> {
             text.clear();
         }
         if length == 0 {
+            if format == 1 {
+                format_1::complete(&mut events);
+            }
             let whole = events.len() as u64 == expected;
             return if whole { Ok(Trace { events }) } else { Err(ReadError::CutOff { events: events.len() }) };
         }
@@ -158,8 +186,8 @@ pub(crate) fn read_line(mut input: impl BufRead, text: &mut Vec<u8>) -> io::Resu
     Ok((start + input.take(room as u64).read_until(b'\n', text)?) as u64)
 }
 
-/// Returns the number of events that follow, and the header's line.
-fn read_header(input: impl BufRead) -> Result<(u64, u64), ReadError> {
+/// Returns the format, the number of events that follow, and the header's line.
+fn read_header(input: impl BufRead) -> Result<(u64, u64, u64), ReadError> {
     let is_blank = |text: &io::Result<String>| text.as_ref().is_ok_and(|text| text.trim().is_empty());
     let (line, text) =
         (1..).zip(input.take(MAX_HEADER).lines()).find(|(_, text)| !is_blank(text)).ok_or(ReadError::NotATrace)?;
@@ -170,8 +198,8 @@ fn read_header(input: impl BufRead) -> Result<(u64, u64), ReadError> {
     let header = serde_json::from_str::<Header>(text.trim_start_matches('\u{feff}')).ok();
     match header.filter(|header| header.file == MAGIC) {
         Some(Header { format, .. }) if format > FORMAT => Err(ReadError::Newer(format)),
-        Some(Header { format: FORMAT, events: Some(events @ ..=MAX_EVENTS), .. }) => Ok((events, line)),
-        Some(Header { format: FORMAT, events: Some(events), .. }) => {
+        Some(Header { format: format @ 1.., events: Some(events @ ..=MAX_EVENTS), .. }) => Ok((format, events, line)),
+        Some(Header { format: 1.., events: Some(events), .. }) => {
             Err(ReadError::TooLarge(format!("it has {events} events, and the limit is {MAX_EVENTS}")))
         }
         _ => Err(ReadError::NotATrace),

@@ -7,18 +7,25 @@
 pub mod check;
 mod data;
 mod event;
+mod failure;
 mod fault;
 pub mod file;
+mod format_1;
+mod operator;
 mod program;
 mod records;
 mod task;
+mod user_error;
 
 pub use data::*;
 pub use event::*;
+pub use failure::*;
 pub use fault::*;
+pub use operator::*;
 pub use program::*;
 pub use records::*;
 pub use task::*;
+pub use user_error::*;
 
 use crate::units::{EventId, SimTime};
 

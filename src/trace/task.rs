@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Medium;
+use super::{KillReason, Medium, TaskFailure};
 use crate::units::{Bytes, NodeId, RddId, ShuffleId, StageId, TaskId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -114,9 +114,9 @@ pub enum Phase {
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Succeeded,
-    /// The user's function threw, memory ran out, or a fault made it throw.
+
     Failed {
-        error: String,
+        error: Box<TaskFailure>,
     },
     /// `from` is the node that did not serve, if the driver knew of one.
     FetchFailed {
@@ -127,7 +127,7 @@ pub enum Outcome {
     Lost,
     /// The driver stopped it: another copy won, or its job ended.
     Killed {
-        reason: String,
+        reason: KillReason,
     },
 }
 

@@ -197,7 +197,7 @@ fn index(mut traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<A
     if runs[..own].iter().all(|run| run.jobs.is_empty() && run.faults.is_empty())
         && let Some(Err(error)) = runs.first().and_then(|run| run.ending(run.latest()))
     {
-        return Err(Diagnostic::new(error));
+        return Err(error.diagnostic(runs[0].trace().run().map_or(&[], |run| &run.sources)));
     }
     let ghost = |run: &Arc<TraceIndex>| {
         let twin = old.iter().find(|before| before.label() == run.label() || (own, old.len()) == (1, 1));

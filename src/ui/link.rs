@@ -12,7 +12,12 @@ use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD as BASE64};
 use flate2::{Compression, bufread::ZlibDecoder, bufread::ZlibEncoder};
 use serde::{Deserialize, Serialize};
 
-use crate::{export::Instant, scenario::FIRST, scene::View, units::Bytes};
+use crate::{
+    export::Instant,
+    scenario::FIRST,
+    scene::View,
+    units::{Bytes, Diagnostic},
+};
 
 /// In characters. Every current browser takes an address of this length.
 pub const MAX_LINK: usize = 60_000;
@@ -66,8 +71,8 @@ impl Link {
             match &*key {
                 "open" => link.contents = Contents::Named(value.into()),
                 "work" => link.contents = Contents::Work(unpack(value)?),
-                "view" => link.view = Some(value.parse()?),
-                "at" => link.at = Some(value.parse()?),
+                "view" => link.view = Some(value.parse().map_err(|error: Diagnostic| error.in_a_line())?),
+                "at" => link.at = Some(value.parse().map_err(|error: Diagnostic| error.in_a_line())?),
                 _ => {}
             }
         }

@@ -4,7 +4,10 @@
 //! of the input that never changes, and a test for the fixed point.
 
 use super::{Args, Param, Workload, input};
-use crate::api::{Context, Partitioner, Result};
+use crate::{
+    api::{Context, Partitioner, Result},
+    units::Diagnostic,
+};
 
 fn run(sc: &Context, args: &Args) -> Result<()> {
     let input = input::graph(sc, args, input::Graph::DEFAULT)?;
@@ -30,7 +33,9 @@ fn run(sc: &Context, args: &Args) -> Result<()> {
     }
     let wanted = start.clone();
     if total == 0 && links.filter(move |(source, target)| [source, target].contains(&&wanted)).count()? == 0 {
-        return Err(format!("the graph has no page {start:?}; set params.start to one of its pages").into());
+        return Err(Diagnostic::new(format!("the graph has no page {start:?}"))
+            .help("set params.start to one of its pages")
+            .into());
     }
     sc.print(format!("{total} pages found from {start}"));
     Ok(())

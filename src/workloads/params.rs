@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use toml::Value;
 
-use crate::units::Bytes;
+use crate::units::{Bytes, Diagnostic};
 
 /// One key of a scenario's `[params]` table.
 #[derive(Clone, Copy, Debug)]
@@ -104,7 +104,7 @@ impl Param {
     }
 
     /// The value in the parameter's own type, or a message that says what would do.
-    pub fn check(&self, value: &Value) -> Result<Value, String> {
+    pub fn check(&self, value: &Value) -> Result<Value, Diagnostic> {
         let number = value.as_float().or(value.as_integer().map(|whole| whole as f64));
         let checked = match (self.kind, value) {
             (Kind::Count { least, most, .. }, _) => number
@@ -119,7 +119,9 @@ impl Param {
             }
             _ => None,
         };
-        checked.ok_or_else(|| format!("params.{} is {value}; choose {}", self.name, self.allowed()))
+        checked.ok_or_else(|| {
+            Diagnostic::new(format!("params.{} is {value}", self.name)).help(format!("choose {}", self.allowed()))
+        })
     }
 }
 
@@ -144,10 +146,11 @@ impl Args {
         Self { path: None, size: None, columns: Vec::new(), holds: workload.input, values }
     }
 
-    pub fn set(&mut self, name: &str, value: &Value) -> Result<(), String> {
+    pub fn set(&mut self, name: &str, value: &Value) -> Result<(), Diagnostic> {
         let Some((param, slot)) = self.values.iter_mut().find(|(param, _)| param.name == name) else {
             let names: Vec<_> = self.values.iter().map(|(param, _)| param.name).collect();
-            return Err(format!("this workload has no parameter {name:?}; it has {}", names.join(", ")));
+            return Err(Diagnostic::new(format!("this workload has no parameter {name:?}"))
+                .help(format!("it has {}", names.join(", "))));
         };
         *slot = param.check(value)?;
         Ok(())

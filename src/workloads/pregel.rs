@@ -1,7 +1,10 @@
 //! Pregel on RDDs. Each superstep makes a new RDD of vertices: a join delivers the messages, and a `flatMap` sends
 //! the next ones. A vertex sleeps until a message wakes it, and the program ends when none is sent.
 
-use crate::api::{Key, Partitioner, Rdd, Record, Result};
+use crate::{
+    api::{Key, Partitioner, Rdd, Record, Result},
+    units::Diagnostic,
+};
 
 /// What each vertex does.
 pub trait VertexProgram: 'static {
@@ -42,7 +45,9 @@ pub fn run<P: VertexProgram>(
             return Ok(vertices);
         }
     }
-    Err(format!("vertices still send messages after {most_supersteps} supersteps; allow more").into())
+    Err(Diagnostic::new(format!("vertices still send messages after {most_supersteps} supersteps"))
+        .help("allow more")
+        .into())
 }
 
 pub(super) const SOURCE: (&str, &str) = source!("pregel.rs");

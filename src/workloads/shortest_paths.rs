@@ -4,7 +4,10 @@ use super::{
     Args, Param, Workload, input,
     pregel::{self, VertexProgram},
 };
-use crate::api::{Auto, Context, Result, Text};
+use crate::{
+    api::{Auto, Context, Result, Text},
+    units::Diagnostic,
+};
 
 struct ShortestPaths;
 
@@ -40,7 +43,9 @@ fn run(sc: &Context, args: &Args) -> Result<()> {
     let reached = vertices.map_values(|(best, _)| best).filter(|(_, best)| best.is_finite()).named("reached");
     let count = reached.count()?;
     if count == 0 {
-        return Err(format!("the graph has no vertex {start:?}; set params.start to one of its vertices").into());
+        return Err(Diagnostic::new(format!("the graph has no vertex {start:?}"))
+            .help("set params.start to one of its vertices")
+            .into());
     }
     sc.print(format!("{count} vertices can be reached from {start}; the farthest:"));
     for (vertex, distance) in reached.take_ordered(args.count("top") as usize, |(id, far)| (-far, id.clone()))? {

@@ -14,7 +14,7 @@ fn a_panic_fails_the_job_and_the_program_goes_on() {
     let sc = Context::default();
     let numbers = sc.parallelize(0..10, 2);
     let Err(Error::Job(error)) = numbers.inspect(|n| assert!(*n != 7, "unlucky {n}")).count() else { panic!() };
-    assert!(error.message.contains("unlucky 7") && error.message.contains("functions.rs"), "{error}");
+    assert!(error.to_string().contains("unlucky 7") && error.to_string().contains("functions.rs"), "{error}");
     assert_eq!(numbers.count().unwrap(), 10);
 }
 

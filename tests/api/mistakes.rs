@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use rddlab::{
     api::{Context, Partitioner, Rdd, StorageLevel},
-    trace::EventKind,
+    trace::{EventKind, RunFailure},
 };
 
 #[test]
@@ -29,7 +29,8 @@ fn a_senseless_transformation_fails_the_next_action_and_the_run() {
         let sc = Context::default();
         let error = mistake(&sc.parallelize(0..4, 2)).map(|n| n + 1).count().unwrap_err().to_string();
         assert!(error.starts_with(file!()) && error.contains(expected), "{error}");
-        assert_eq!(sc.finish(None).events.last().unwrap().kind, EventKind::RunEnded { error: Some(error) });
+        let end = sc.finish(None).events.pop().unwrap().kind;
+        assert!(matches!(end, EventKind::RunEnded { error: Some(end) } if end.to_string() == error));
     }
 }
 
@@ -59,5 +60,5 @@ fn cancelling_stops_a_task_that_would_never_end() {
     let cancel = sc.config().cancel.clone();
     let endless =
         sc.parallelize([0], 1).flat_map(std::iter::repeat).inspect(move |_| cancel.store(true, Ordering::Relaxed));
-    assert_eq!(endless.count().unwrap_err().to_string(), rddlab::engine::CANCELLED);
+    assert_eq!(endless.count().unwrap_err().to_string(), RunFailure::Cancelled.to_string());
 }

@@ -120,7 +120,7 @@ fn work_that_nobody_asked_for_or_nobody_did_is_caught() {
     spark().without(is!(StageSubmitted { .. })).breaks(Rule::Lifecycle, "which is not running");
     let fewer = edit!(StageSubmitted { partitions, .. } => partitions.pop());
     spark().first(fewer).breaks(Rule::Lifecycle, "never asked for");
-    let fail = edit!(TaskEnded { outcome: it @ Outcome::Succeeded, .. } => *it = Outcome::Failed { error: "".into() });
+    let fail = edit!(TaskEnded { outcome: it @ Outcome::Succeeded, .. } => *it = Outcome::Failed { error: TaskFailure::Other("".into()).into() });
     spark().first(fail).breaks(Rule::Lifecycle, "stage 0 succeeds, but no task finished");
     spark().first(fail).breaks(Rule::Lifecycle, "job 0 succeeds, but no task finished");
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, io};
 
 use flate2::read::MultiGzDecoder;
-use rddlab::trace::file;
+use rddlab::trace::{Event, EventKind, Outcome, TaskFailure, file};
 use serde_json::Value;
 
 use crate::support::Desk;
@@ -30,6 +30,40 @@ fn holds(read: &Value, written: &Value) -> bool {
     }
 }
 
+/// Format 1 held each failure as text: a line, or a whole traceback.
+fn with_failures_as_text(event: &Event, written: &Value) -> Value {
+    let (pointer, text) = match &event.kind {
+        EventKind::RunEnded { error: Some(error) } => ("/kind/run_ended/error", error.to_string()),
+        EventKind::JobEnded { error: Some(error), .. } => ("/kind/job_ended/error", error.to_string()),
+        EventKind::StageEnded { error: Some(error), .. } => ("/kind/stage_ended/error", error.to_string()),
+        EventKind::TaskEnded { outcome: Outcome::Killed { reason }, .. } => {
+            ("/kind/task_ended/outcome/killed/reason", reason.to_string())
+        }
+        EventKind::TaskEnded { outcome: Outcome::Failed { error }, .. } => {
+            let pointer = "/kind/task_ended/outcome/failed/error";
+            let traceback = error.thrown().filter(|thrown| written.pointer(pointer).unwrap() == &thrown.traceback);
+            (pointer, traceback.map_or(error.to_string(), |thrown| thrown.traceback.clone()))
+        }
+        _ => return serde_json::to_value(event).unwrap(),
+    };
+    let mut value = serde_json::to_value(event).unwrap();
+    *value.pointer_mut(pointer).unwrap() = text.into();
+    value
+}
+
+#[test]
+fn the_traceback_of_its_failed_run_becomes_fields() {
+    let trace = file::load(&desk().path("failed.rddtrace")).unwrap();
+    let Some(EventKind::RunEnded { error: Some(error) }) = trace.events.last().map(|end| &end.kind) else { panic!() };
+    assert_eq!(error.summary(), "ValueError: invalid literal for int() with base 10: 'two'");
+    assert_eq!(error.lines_in("failed.py")[0], 5);
+    let last = trace.events.iter().rev().find_map(|event| match &event.kind {
+        EventKind::TaskEnded { outcome: Outcome::Failed { error }, .. } => TaskFailure::thrown(error),
+        _ => None,
+    });
+    assert_eq!(last.map(|thrown| (&*thrown.class, thrown.record.as_deref())), Some(("ValueError", Some("'two'"))));
+}
+
 #[test]
 fn its_scenarios_run_and_meet_their_expectations() {
     let desk = desk();
@@ -47,7 +81,7 @@ fn every_field_of_its_forty_kinds_of_event_is_read() {
         let (trace, text) = (file::load(&desk.path(name)).unwrap(), unpacked(&desk, name));
         for (event, line) in trace.events.iter().zip(text.lines().skip(1)) {
             let written: Value = serde_json::from_str(line).unwrap();
-            assert!(holds(&serde_json::to_value(event).unwrap(), &written), "{name}: {line}");
+            assert!(holds(&with_failures_as_text(event, &written), &written), "{name}: {line}");
             kinds.insert(written["kind"].as_object().and_then(|kind| kind.keys().next().cloned()));
         }
         desk.fine(&format!("check {name}"));
@@ -74,7 +108,7 @@ fn a_newer_cut_off_or_damaged_trace_exits_2_under_every_command() {
     let desk = desk();
     let (text, packed) = (unpacked(&desk, "program.rddtrace"), fs::read(desk.path("program.rddtrace")).unwrap());
     let desk = desk
-        .and("newer.rddtrace", text.replacen(r#""format":1"#, r#""format":2"#, 1))
+        .and("newer.rddtrace", text.replacen(r#""format":1"#, r#""format":3"#, 1))
         .and("cut.rddtrace", &packed[..packed.len() / 2])
         .and("damaged.rddtrace", text.replacen(r#""stage":0"#, r#""stage":"#, 1));
     for command in ["", "check", "compare", "render --out p.png"] {

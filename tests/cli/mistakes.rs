@@ -190,7 +190,7 @@ fn a_scenario_past_a_limit_is_refused_with_the_limit() {
         (format!("{}b = 1", "a.".repeat(81)), "at most 80 deep"),
     ] {
         let mistake = lab::prepare(&Draft::typed(format!("workload = 'pagerank'\n{lines}"))).expect_err(limit);
-        assert!(mistake.to_string().contains(limit), "no {limit:?} in {}: {:?}", mistake.message, mistake.help);
+        assert!(mistake.render(false).contains(limit), "no {limit:?} in {}: {:?}", mistake.message, mistake.help);
     }
     let desk = Desk::new();
     std::fs::File::create(desk.path("huge.py")).unwrap().set_len(100_000_001).unwrap();

@@ -1,7 +1,6 @@
 use std::sync::{Arc, Mutex, atomic::Ordering::Relaxed};
 
 use rddlab::{
-    engine::OUT_OF_REAL_MEMORY,
     lab::{Halt, Lab, Request, Runner, Update},
     report::Report,
     scenario::{Draft, Override},
@@ -78,7 +77,7 @@ fn a_run_that_fits_the_budget_alone_finishes_however_many_share_it() {
         lab
     };
     let alone = |budget| lesson.runs().iter().filter_map(|run| within(budget).run(run, None).unwrap().1.error).next();
-    assert!(alone(1_000).unwrap().contains(OUT_OF_REAL_MEMORY));
+    assert!(alone(1_000).unwrap().contains("real records on the simulated nodes"));
     let enough = (10..30).map(|power| 1 << power).find(|budget| alone(*budget).is_none()).unwrap();
     assert!(within(enough).costs(lesson.runs(), None).unwrap().iter().all(|cost| cost.report.is_ok()));
 }

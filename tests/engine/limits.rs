@@ -13,8 +13,8 @@ fn assert_refused(shuffles: u64) {
     for round in 0..shuffles {
         pairs = pairs.reduce_by_key(|a, b| a + b, MAX_PARTITIONS - round as u32);
     }
-    let error = pairs.count().unwrap_err().to_string();
-    assert!(error.contains("partitions in all"), "{error}");
+    let error = pairs.count().unwrap_err();
+    assert!(error.to_string().contains("partitions in all"), "{error}");
     well_formed(&sc.finish(Some(error))).unwrap();
 }
 

@@ -32,7 +32,7 @@ fn run(strategy: Strategy, faults: Vec<Fault>) -> (Result<Vec<(u32, u64)>, Strin
     let settings = Settings::from_profile(&profile).unwrap();
     let sc = Context::new(Engine::new(RunConfig { strategy, faults, settings, ..RunConfig::default() }));
     let answer = spread_scores(&sc).map_err(|error| error.to_string());
-    let trace = sc.finish(answer.clone().err());
+    let trace = sc.finish(answer.clone().err().map(Into::into));
     (answer, trace)
 }
 

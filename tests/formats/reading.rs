@@ -120,8 +120,8 @@ fn retries_failed_jobs_and_jobs_at_once_keep_their_own_times_and_errors() {
     assert_eq!((report.jobs.len(), report.failed_tasks, report.status), (15, 3, Status::Ok));
     assert_eq!(index.tasks[&TaskId(2)].repeats, Some(Repeat::Retry));
     let Some(Outcome::Failed { error }) = &index.tasks[&TaskId(1)].outcome else { panic!("task 1 failed") };
-    assert!(error.contains(r#"ValueError: <b>"once"</b>"#), "{error}");
-    assert!(index.jobs[&JobId(1)].error.as_ref().unwrap().contains("ZeroDivisionError"));
+    assert!(error.to_string().contains(r#"ValueError: <b>"once"</b>"#), "{error}");
+    assert!(index.jobs[&JobId(1)].error.as_ref().unwrap().to_string().contains("ZeroDivisionError"));
 
     let [first, second] = [2, 3].map(|job| index.jobs[&JobId(job)].life);
     assert!(second.start < first.end.unwrap(), "they overlap");
@@ -212,9 +212,9 @@ fn a_speculative_copy_a_resubmitted_task_and_a_cancelled_job_keep_their_outcomes
     assert_eq!((why(Repeat::Lost), why(Repeat::Interrupted)), (logged("Resubmitted"), logged("ExecutorLostFailure")));
     assert_eq!((report.failed_tasks, report.faults.len(), report.status), (1, 1, Status::Ok));
 
-    let beaten = Some(Outcome::Killed { reason: "another attempt succeeded".into() });
+    let beaten = Some(Outcome::Killed { reason: KillReason::Other("another attempt succeeded".into()) });
     assert_eq!(index.tasks.values().filter(|task| task.outcome == beaten).count(), 1);
-    assert!(index.jobs[&JobId(4)].error.as_ref().unwrap().contains("cancelled"));
+    assert!(index.jobs[&JobId(4)].error.as_ref().unwrap().to_string().contains("cancelled"));
 }
 
 #[test]

@@ -142,7 +142,7 @@ fn a_node_that_joins_takes_work_at_once() {
 
 fn failure_of(sc: Context) -> String {
     assert!(taking(&sc.parallelize(0..4, 4), |_| 10.0).count().is_err());
-    Log::finish(sc).error().expect("the run has failed").to_owned()
+    Log::finish(sc).error().expect("the run has failed")
 }
 
 #[test]

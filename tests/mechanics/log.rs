@@ -95,9 +95,9 @@ impl Log {
         self.events.last().unwrap().time.seconds()
     }
 
-    pub fn error(&self) -> Option<&str> {
+    pub fn error(&self) -> Option<String> {
         let EventKind::RunEnded { error } = &self.events.last()?.kind else { return None };
-        error.as_deref()
+        error.as_ref().map(ToString::to_string)
     }
 
     pub fn tasks_of(&self, job: u32) -> impl Iterator<Item = &Task> {

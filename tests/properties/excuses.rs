@@ -40,7 +40,7 @@ pub fn of_failures(trace: &Trace, settings: &Settings) -> Result<Vec<&'static st
     let spark = !trace.run().unwrap().strategy.is_hadoop();
     for (id, event) in trace.iter() {
         let cause = &trace.events[event.cause.unwrap_or(id).index()].kind;
-        let unfounded = |what: &str| format!("event {id}: the trace does not bear out that {what}");
+        let unfounded = |what: &dyn std::fmt::Display| format!("event {id}: the trace does not bear out that {what}");
         match &event.kind {
             EventKind::TaskEnded { task, outcome: Outcome::Failed { error } } => {
                 facts.bears_out_task(*task, error, spark, settings).then_some(()).ok_or_else(|| unfounded(error))?;
@@ -49,10 +49,13 @@ pub fn of_failures(trace: &Trace, settings: &Settings) -> Result<Vec<&'static st
                 facts
                     .bears_out_fetch(*shuffle, *from, cause)
                     .then_some(())
-                    .ok_or_else(|| unfounded("a fetch failed"))?;
+                    .ok_or_else(|| unfounded(&"a fetch failed"))?;
             }
-            EventKind::JobEnded { error: Some(error), .. } | EventKind::RunEnded { error: Some(error) } => {
-                reasons.push(facts.reason(error, cause, spark, settings).ok_or_else(|| unfounded(error))?);
+            EventKind::JobEnded { error: Some(error), .. } => {
+                reasons.push(facts.job_reason(error, cause, spark, settings).ok_or_else(|| unfounded(error))?);
+            }
+            EventKind::RunEnded { error: Some(error) } => {
+                reasons.push(facts.run_reason(error, settings).ok_or_else(|| unfounded(error))?);
             }
             _ => {}
         }
@@ -151,19 +154,19 @@ impl<'t> Facts<'t> {
         if self.cuts.contains_key(&rdd) { &[] } else { &self.rdds[rdd.index()].parents }
     }
 
-    fn bears_out_task(&mut self, id: TaskId, error: &str, spark: bool, settings: &Settings) -> bool {
+    fn bears_out_task(&mut self, id: TaskId, error: &TaskFailure, spark: bool, settings: &Settings) -> bool {
         let task = &self.tasks[id.index()];
-        if error.contains("a fault made the task throw") {
-            spend(self.task_errors.get_mut(&task.info.node))
-        } else if error.contains("the values of one key") {
-            let odd = settings.cluster.node.iter().find(|odd| odd.id == task.info.node);
-            let heap = odd.and_then(|odd| odd.memory).unwrap_or(settings.cluster.memory);
-            let most = task.steps.iter().map(|step| step.records as f64).fold(0.0, f64::max);
-            spark && (most * LARGEST_RECORD + task.fetched.as_f64()) * settings.costs.object_size > heap.as_f64()
-        } else if error.contains("local checkpoint") {
-            self.lacks(id, false)
-        } else {
-            error.contains("no replica") && task.missed_a_file
+        match error {
+            TaskFailure::Injected { .. } => spend(self.task_errors.get_mut(&task.info.node)),
+            TaskFailure::OutOfMemory { .. } => {
+                let odd = settings.cluster.node.iter().find(|odd| odd.id == task.info.node);
+                let heap = odd.and_then(|odd| odd.memory).unwrap_or(settings.cluster.memory);
+                let most = task.steps.iter().map(|step| step.records as f64).fold(0.0, f64::max);
+                spark && (most * LARGEST_RECORD + task.fetched.as_f64()) * settings.costs.object_size > heap.as_f64()
+            }
+            TaskFailure::InputLost { block: BlockId::Rdd { .. }, .. } => self.lacks(id, false),
+            TaskFailure::InputLost { .. } => task.missed_a_file,
+            _ => false,
         }
     }
 
@@ -176,7 +179,30 @@ impl<'t> Facts<'t> {
         }
     }
 
-    fn reason(&self, error: &str, cause: &EventKind, spark: bool, settings: &Settings) -> Option<&'static str> {
+    fn run_reason(&self, error: &RunFailure, settings: &Settings) -> Option<&'static str> {
+        let (reason, holds) = match error {
+            RunFailure::DriverCrashed => {
+                ("failed: the driver died", self.faults.iter().any(|fault| *fault.0 == FaultKind::DriverCrash))
+            }
+            RunFailure::NoExecutors => (
+                "failed: no node left",
+                self.nodes.iter().all(|(node, health)| *health != Health::Up && self.is_doomed(node)),
+            ),
+            RunFailure::TooManyRestarts { .. } => {
+                ("failed: too many restarts", self.restarts == settings.recovery.restarts)
+            }
+            _ => return None,
+        };
+        holds.then_some(reason)
+    }
+
+    fn job_reason(
+        &self,
+        error: &JobFailure,
+        cause: &EventKind,
+        spark: bool,
+        settings: &Settings,
+    ) -> Option<&'static str> {
         let job = self.stages.last().map(|stage| stage.job);
         let in_job = || self.tasks.iter().filter(|task| Some(self.stages[task.info.stage.index()].job) == job);
         let results = || {
@@ -186,34 +212,38 @@ impl<'t> Facts<'t> {
                 move |task: &&Task| [StageKind::Result, last].contains(&self.stages[task.info.stage.index()].kind);
             in_job().filter(is_result).filter(|task| task.outcome == Some(&Outcome::Succeeded))
         };
-        let (reason, holds) = if error.contains("the driver crashed") {
-            ("failed: the driver died", self.faults.iter().any(|fault| *fault.0 == FaultKind::DriverCrash))
-        } else if error.contains("every node is dead") {
-            (
-                "failed: no node left",
-                self.nodes.iter().all(|(node, health)| *health != Health::Up && self.is_doomed(node)),
-            )
-        } else if error.contains("was restarted") {
-            ("failed: too many restarts", self.restarts == settings.recovery.restarts)
-        } else if error.contains("to the driver") {
-            let records: u64 = results().map(|task| task.steps.last().map_or(0, |last| last.records) + 1).sum();
-            ("failed: too large a result", records as f64 * LARGEST_RECORD > settings.cluster.driver_memory.as_f64())
-        } else if error.contains("times in a row") {
-            let EventKind::StageEnded { stage, .. } = cause else { return None };
-            ("failed: stage attempts", spark && self.failed_attempts.get(stage) == Some(&settings.spark.stage_attempts))
-        } else if error.contains("cannot be rolled back") {
-            let rdd = self.stages.last()?.rdd;
-            ("failed: indeterminate", spark && results().next().is_some() && self.is_indeterminate(rdd))
-        } else {
-            let EventKind::TaskEnded { task, .. } = cause else { return None };
-            let place = |task: &Task| (task.info.stage, task.info.stage_attempt, task.info.partition);
-            let counts = |task: &&Task| match task.outcome {
-                Some(Outcome::Failed { .. }) => true,
-                Some(Outcome::Lost) => spark,
-                _ => false,
-            };
-            let failures = in_job().filter(|other| place(other) == place(&self.tasks[task.index()])).filter(counts);
-            ("failed: task attempts", failures.count() >= settings.spark.task_attempts as usize)
+        let (reason, holds) = match error {
+            JobFailure::Run(failure) => return self.run_reason(failure, settings),
+            JobFailure::ResultTooLarge { .. } => {
+                let records: u64 = results().map(|task| task.steps.last().map_or(0, |last| last.records) + 1).sum();
+                (
+                    "failed: too large a result",
+                    records as f64 * LARGEST_RECORD > settings.cluster.driver_memory.as_f64(),
+                )
+            }
+            JobFailure::FetchFailed { .. } => {
+                let EventKind::StageEnded { stage, .. } = cause else { return None };
+                (
+                    "failed: stage attempts",
+                    spark && self.failed_attempts.get(stage) == Some(&settings.spark.stage_attempts),
+                )
+            }
+            JobFailure::Indeterminate { .. } => {
+                let rdd = self.stages.last()?.rdd;
+                ("failed: indeterminate", spark && results().next().is_some() && self.is_indeterminate(rdd))
+            }
+            JobFailure::TaskFailed { .. } => {
+                let EventKind::TaskEnded { task, .. } = cause else { return None };
+                let place = |task: &Task| (task.info.stage, task.info.stage_attempt, task.info.partition);
+                let counts = |task: &&Task| match task.outcome {
+                    Some(Outcome::Failed { .. }) => true,
+                    Some(Outcome::Lost) => spark,
+                    _ => false,
+                };
+                let failures = in_job().filter(|other| place(other) == place(&self.tasks[task.index()])).filter(counts);
+                ("failed: task attempts", failures.count() >= settings.spark.task_attempts as usize)
+            }
+            _ => return None,
         };
         holds.then_some(reason)
     }

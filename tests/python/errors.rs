@@ -9,14 +9,14 @@ use std::{
     time::Duration,
 };
 
-use rddlab::{engine::RunConfig, python::Failure};
+use rddlab::{engine::RunConfig, trace::RunFailure};
 
 use crate::support::{Folder, assert_in_order, run, run_under, script};
 
 #[track_caller]
 fn refusal(app: &rddlab::python::Application) -> String {
     match run(app).ending {
-        Err(Failure::BadInput(text)) => text,
+        Err(RunFailure::BadInput(diagnostic)) => diagnostic.render(false),
         other => panic!("{other:?}"),
     }
 }
@@ -44,6 +44,21 @@ print(doubled.sum())
     ];
     assert_in_order(&error, &parts);
     assert_eq!(error.matches("File \"").count(), 1, "no frame of the package shows: {error}");
+}
+
+#[test]
+fn a_users_error_arrives_as_fields() {
+    let body =
+        "def parse(text):\n    return int(text)\nnumbers = sc.parallelize(['1', 'two']).map(parse)\nnumbers.sum()";
+    let failure = script(body).ending.unwrap_err();
+    let thrown = failure.thrown().unwrap();
+    assert_eq!((&*thrown.class, thrown.record.as_deref()), ("ValueError", Some("'two'")));
+    assert_eq!(failure.summary(), "ValueError: invalid literal for int() with base 10: 'two'");
+    let lines = failure.lines_in("job.py");
+    assert_eq!(lines, [lines[0], lines[0] + 1, lines[0] + 2], "the function, the transformation, the action");
+
+    let failure = script("xrange(3)").ending.unwrap_err();
+    assert!(failure.job().is_none() && failure.thrown().unwrap().help.as_ref().unwrap().contains("range"));
 }
 
 #[test]
@@ -91,7 +106,7 @@ print(sc.range(5).sum())
 fn exits_are_told_apart_from_failures() {
     assert_eq!(script("print(1, end='')\nraise SystemExit(0)").output(), "1");
     let message = "the program called sys.exit(3) at job.py:4".to_owned();
-    assert_eq!(script("import sys\nsys.exit(3)").ending, Err(Failure::Exited { code: 3, message }));
+    assert_eq!(script("import sys\nsys.exit(3)").ending, Err(RunFailure::Exited { code: 3, message }));
     assert!(script("import os\nos._exit(9)").error().contains("ended unexpectedly"));
 }
 
@@ -102,9 +117,9 @@ fn source_that_does_not_parse_is_bad_input_and_says_why() {
         ("print 'done'", "this is Python 2"),
         ("pairs.map(lambda (key, value): key)", "this is Python 2"),
         ("total = <FILL IN>", "a blank"),
-        ("total = (1 +", "SyntaxError"),
+        ("total = (1 +", "^"),
     ] {
-        assert_in_order(&refusal(&folder.app(source)), &["job.py\", line 3", source, help]);
+        assert_in_order(&refusal(&folder.app(source)), &["SyntaxError", "job.py:3:", source, help]);
     }
 }
 
@@ -168,7 +183,7 @@ fn cancelling_stops_an_endless_driver_or_task() {
             thread::sleep(Duration::from_millis(5));
         }
         cancel.store(true, Ordering::Relaxed);
-        assert_eq!(running.join().unwrap(), Err(Failure::Cancelled));
+        assert_eq!(running.join().unwrap(), Err(RunFailure::Cancelled));
         std::fs::remove_file(folder.path("alive")).unwrap();
         thread::sleep(Duration::from_millis(100));
         assert_eq!(folder.contents().len(), 1, "nothing runs on, and nothing is half written");

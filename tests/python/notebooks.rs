@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use rddlab::python::{Failure, Program};
+use rddlab::python::Program;
 use serde_json::{Value, json};
 
 use crate::support::{Folder, Ran, assert_in_order, run};
@@ -67,5 +67,5 @@ fn a_cell_stops_the_run_unless_its_author_saw_it_fail() {
 #[test]
 fn a_file_that_is_no_notebook_is_bad_input() {
     let read = Program::from_text(Path::new("lab.ipynb"), "<html>");
-    assert!(matches!(read, Err(Failure::BadInput(text)) if text.contains("lab.ipynb is not a Jupyter notebook")));
+    assert!(read.unwrap_err().message.contains("lab.ipynb is not a Jupyter notebook"));
 }

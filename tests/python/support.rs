@@ -6,8 +6,8 @@ use std::{
 
 use rddlab::{
     engine::{Engine, RunConfig},
-    python::{self, Application, Failure, Program},
-    trace::{EventKind, RddInfo, Trace, check::check},
+    python::{self, Application, Program},
+    trace::{EventKind, RddInfo, RunFailure, Trace, check::check},
 };
 use tempfile::TempDir;
 
@@ -18,7 +18,7 @@ const OPENING: &str = "from pyspark import *\nsc = SparkContext()\n";
 pub struct Folder(TempDir);
 
 pub struct Ran {
-    pub ending: Result<(), Failure>,
+    pub ending: Result<(), RunFailure>,
     pub trace: Trace,
 }
 
@@ -69,7 +69,7 @@ fn contents(root: &Path) -> BTreeMap<String, Option<Vec<u8>>> {
 pub fn run_under(app: &Application, config: RunConfig) -> Ran {
     let mut engine = Engine::new(RunConfig { sources: vec![app.program.source()], ..config });
     let ending = python::run(app, &mut engine);
-    let trace = engine.finish(ending.as_ref().err().map(Failure::to_string));
+    let trace = engine.finish(ending.clone().err());
     let violations = check(&trace);
     assert!(violations.is_empty(), "{violations:?}");
     Ran { ending, trace }

@@ -34,7 +34,7 @@ impl Setup {
     pub fn run(self, program: impl FnOnce(&Context) -> Result<()>) -> Trace {
         let sc = Context::new(Engine::new(self.0));
         let error = program(&sc).err();
-        sc.finish(error.map(|error| error.to_string()))
+        sc.finish(error)
     }
 }
 

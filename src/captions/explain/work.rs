@@ -2,7 +2,7 @@
 
 use super::Inquiry;
 use crate::{
-    captions::{namer::node, words::gist},
+    captions::namer::node,
     index::{Stage, StageStatus, Task},
     trace::*,
     units::{
@@ -38,7 +38,7 @@ impl Inquiry<'_> {
         match &job.error {
             _ if !job.life.started(at) => self.fact(format!("It starts at {}.", job.life.start.time)),
             _ if !job.life.ended(at) => self.fact(format!("It has run for {elapsed}.")),
-            Some(error) => self.fact(format!("It failed after {elapsed}: {}.", gist(error))),
+            Some(error) => self.fact(format!("It failed after {elapsed}: {}.", error.summary())),
             None => self.fact(format!("It took {elapsed}, and sent {returned} to the driver.")),
         }
         let failure = job.life.end.filter(|_| job.error.is_some() && job.life.ended(at));
@@ -166,17 +166,8 @@ impl Inquiry<'_> {
         let own = stage.rdds.iter().map(|rdd| namer.rdd(*rdd)).filter(|rdd| !rdd.internal && !rdd.parents.is_empty());
         let own = distinct(own.map(|rdd| namer.on_line(&rdd.operator, &rdd.site)));
         let Outcome::Failed { error } = outcome else { return };
-        // Only the error that ends the run names a record, and it is that of the task that failed last.
-        let last = namer
-            .tasks_of(stage.stage)
-            .filter(|other| matches!(other.outcome, Some(Outcome::Failed { .. })))
-            .max_by_key(|other| other.life.end);
-        let fatal =
-            self.index.ending(self.index.latest()).and_then(Result::err).filter(|fatal| fatal.contains(error.as_str()));
-        if last.is_some_and(|last| last.info.partition == task.info.partition)
-            && let Some(record) = fatal.unwrap_or_default().lines().find_map(|line| line.trim().strip_prefix("record:"))
-        {
-            self.fact(format!("The record that broke it: {}", record.trim()));
+        if let Some(record) = error.thrown().and_then(|thrown| thrown.record.as_ref()) {
+            self.fact(format!("The record that broke it: {record}"));
         }
         let cause = task.life.end.and_then(|end| namer.event(end.event).cause);
         if !own.is_empty() && !cause.is_some_and(|cause| namer.is_trouble(cause)) {

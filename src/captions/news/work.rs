@@ -6,7 +6,6 @@ use crate::{
         CaptionKind,
         namer::{Namer, node},
         sentence::{place, refusal},
-        words::gist,
     },
     index::{Subject, skew},
     trace::*,
@@ -361,7 +360,7 @@ impl CaptionBuilder<'_> {
         let info = namer.task(task);
         let (weight, wordings) = match outcome {
             Outcome::Failed { error } if self.fresh("throw", 0) => {
-                (90, vec![format!("A task on {} fails: {}.", node(info.node), gist(error))])
+                (90, vec![format!("A task on {} fails: {}.", node(info.node), error.summary())])
             }
             Outcome::FetchFailed { from, .. } if self.fresh("fetch", 0) => {
                 let from = from.map_or(String::new(), |from| format!(" from {}", node(from)));

@@ -6,7 +6,7 @@ use super::{Check, Reports, indented, window_line};
 use crate::{
     cli::{Ending, Outcome, Terminal, outputs::Taken},
     lab::grade::{Booth, Finding, Grader, Mark, Sheet, Submission},
-    scenario::{self, Diagnostic, Place, Scenario},
+    scenario::{self, Diagnostic, Place, Scenario, unreadable},
     units::words::counted,
 };
 
@@ -21,7 +21,7 @@ impl Check {
         let inputs = lab.inputs().into_iter().chain(handed_in).chain(handed_out.map(|file| lab.folder().join(file)));
         let reports = Reports::claim(self, &mut Taken::by(inputs))?;
         if let (Some(results), [_, _, ..]) = (&reports.gradescope, &submissions[..]) {
-            return Err(results.place.mistake("this file holds one submission's marks").help("use --csv").into());
+            return Err(results.place.error("this file holds one submission's marks").help("use --csv").into());
         }
         if let Some(hidden) = lab.grading.hidden.as_ref().filter(|hidden| !hidden.exists()) {
             terminal.note(&format!("note: the hidden checks are left out, as there is no `{}`", hidden.display()));
@@ -65,7 +65,7 @@ impl Check {
         let wanted = starter.file_name().unwrap_or_default();
         let one = |path: &PathBuf| match path.metadata() {
             Ok(_) => Ok(Submission::at(path, wanted)),
-            Err(error) => Err(Place::argument("", &path.to_string_lossy()).unreadable(path, &error)),
+            Err(error) => Err(unreadable(&Place::argument("", &path.to_string_lossy()), path, &error)),
         };
         let mut found = Vec::from_iter(self.submission.as_ref().map(one).transpose()?);
         for path in &self.files[1..] {

@@ -80,7 +80,7 @@ impl Check {
             let place = Place::argument("", &self.files[0].to_string_lossy());
             let help = "--csv, --submission, --user and --check are for a lab, which has [[check]] tables";
             let unread = read[0].clone().and_then(Result::err);
-            return Err(unread.unwrap_or_else(|| place.mistake("this is not a lab").help(help)).into());
+            return Err(unread.unwrap_or_else(|| place.error("this is not a lab").help(help)).into());
         }
         let inputs = read
             .iter()
@@ -188,7 +188,7 @@ fn blank(file: &Path) -> Sheet {
 
 fn lab_among_others(file: &Path) -> Diagnostic {
     let place = Place::argument("", &file.to_string_lossy());
-    place.mistake("a lab is checked on its own").help("name one lab first, and only its submissions after it")
+    place.error("a lab is checked on its own").help("name one lab first, and only its submissions after it")
 }
 
 /// The command that opens the window where the run first went wrong.

@@ -14,6 +14,7 @@ pub use reading::{Lines, Passages, lines};
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, Files};
+use crate::units::Diagnostic;
 
 /// The last split of a file may be this much larger than the others.
 const SLOP: f64 = 1.1;
@@ -34,17 +35,30 @@ pub struct Split {
 }
 
 #[derive(Debug, thiserror::Error)]
+#[error("{}", Diagnostic::from(self))]
 pub enum InputError {
-    #[error("input path does not exist: {path}{}", hint.as_ref().map(|hint| format!("\nhelp: {hint}")).unwrap_or_default())]
     Missing { path: String, hint: Option<String> },
-    #[error("input pattern {0} matches no files")]
     NoMatch(String),
-    #[error("input pattern {pattern} is not valid: {problem}")]
     BadPattern { pattern: String, problem: String },
-    #[error("not a file: {}\nhelp: folders inside a folder are not read; add /* to the path for each level", .0.display())]
     NestedFolder(PathBuf),
-    #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
+}
+
+impl From<&InputError> for Diagnostic {
+    fn from(error: &InputError) -> Self {
+        match error {
+            InputError::Missing { path, hint } => {
+                Self { help: hint.clone(), ..Self::new(format!("input path does not exist: {path}")) }
+            }
+            InputError::NoMatch(pattern) => Self::new(format!("input pattern {pattern} matches no files")),
+            InputError::BadPattern { pattern, problem } => {
+                Self::new(format!("input pattern {pattern} is not valid: {problem}"))
+            }
+            InputError::NestedFolder(path) => Self::new(format!("not a file: {}", path.display()))
+                .help("folders inside a folder are not read; add /* to the path for each level"),
+            InputError::Unreadable { path, cause } => Self::new(format!("cannot read {}: {cause}", path.display())),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

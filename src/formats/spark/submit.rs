@@ -16,6 +16,7 @@ use crate::{
     disk::{TempProcess, locate, variable},
     formats::Error,
     trace::{SourceFile, Trace},
+    units::Diagnostic,
 };
 
 /// More output than this is passed on, but not kept in the trace.
@@ -56,20 +57,23 @@ pub struct Submitted {
 }
 
 #[derive(Debug, thiserror::Error)]
+#[error("{}", Diagnostic::from(self).in_a_line())]
 pub enum SubmitError {
-    #[error(
-        "cannot find spark-submit; install Spark with `pip install pyspark`, \
-         or set SPARK_HOME to its folder or SPARK_SUBMIT to the command"
-    )]
     NoSpark,
-    #[error(
-        "{0} is set, but holds no spark-submit; correct it or unset it, and `pip install pyspark` if Spark is missing"
-    )]
     WrongSpark(&'static str),
-    #[error("cannot find Java, which Spark needs; install Java 17 or 21, and put `java` on PATH or set JAVA_HOME")]
     NoJava,
-    #[error("cannot run spark-submit: {0}")]
     Io(#[from] io::Error),
+}
+
+impl From<&SubmitError> for Diagnostic {
+    fn from(error: &SubmitError) -> Self {
+        match error {
+            SubmitError::NoSpark => Self::new("cannot find spark-submit").help("install Spark with `pip install pyspark`, or set SPARK_HOME to its folder or SPARK_SUBMIT to the command"),
+            SubmitError::WrongSpark(variable) => Self::new(format!("{variable} is set, but holds no spark-submit")).help("correct it or unset it, and `pip install pyspark` if Spark is missing"),
+            SubmitError::NoJava => Self::new("cannot find Java, which Spark needs").help("install Java 17 or 21, and put `java` on PATH or set JAVA_HOME"),
+            SubmitError::Io(error) => Self::new(format!("cannot run spark-submit: {error}")),
+        }
+    }
 }
 
 /// The real Spark on this machine.

@@ -11,7 +11,7 @@ use super::{
     wire::{self, Millis},
 };
 use crate::{
-    trace::{Locality, Outcome, Phase, StageKind},
+    trace::{KillReason, Locality, Outcome, Phase, StageKind, TaskFailure},
     units::Bytes,
 };
 
@@ -188,13 +188,14 @@ impl Log {
                 first.time = first.time.min(place.time);
                 Outcome::Lost
             }
-            "TaskKilled" => Outcome::Killed { reason: text(reason.kill) },
-            "TaskCommitDenied" => Outcome::Killed { reason: "another attempt wrote its output first".into() },
-            "TaskResultLost" => Outcome::Failed { error: "its result was lost".into() },
+            "TaskKilled" => Outcome::Killed { reason: KillReason::Other(text(reason.kill).into()) },
+            "TaskCommitDenied" => Outcome::Killed { reason: KillReason::AnotherAttemptSucceeded },
+            "TaskResultLost" => Outcome::Failed { error: TaskFailure::Other("its result was lost".into()).into() },
             _ => {
                 let class = reason.class.filter(|class| !class.is_empty() && !class.ends_with("PythonException"));
                 let parts: Vec<_> = class.into_iter().chain(reason.description).collect();
-                Outcome::Failed { error: text(Some(if parts.is_empty() { reason.name } else { parts.join(": ") })) }
+                let error = text(Some(if parts.is_empty() { reason.name } else { parts.join(": ") }));
+                Outcome::Failed { error: TaskFailure::from_text(error).into() }
             }
         })
     }

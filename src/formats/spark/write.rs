@@ -133,7 +133,7 @@ impl<'a> Writer<'a> {
                 let result = match error {
                     None => json!({ "Result": "JobSucceeded" }),
                     Some(error) => {
-                        json!({ "Result": "JobFailed", "Exception": { "Message": error, "Stack Trace": [] } })
+                        json!({ "Result": "JobFailed", "Exception": { "Message": error.to_string(), "Stack Trace": [] } })
                     }
                 };
                 self.emit("JobEnd", json!({ "Job ID": job, "Completion Time": time, "Job Result": result }))
@@ -148,7 +148,7 @@ impl<'a> Writer<'a> {
             EventKind::StageEnded { stage, attempt, error } => {
                 let mut info = self.stage(&index.stages[stage], Some(*attempt));
                 info["Completion Time"] = time.into();
-                error.iter().for_each(|error| info["Failure Reason"] = error.as_str().into());
+                error.iter().for_each(|error| info["Failure Reason"] = error.to_string().into());
                 self.emit("StageCompleted", json!({ "Stage Info": info }))
             }
             EventKind::TaskStarted(task) => {
@@ -316,12 +316,13 @@ impl<'a> Writer<'a> {
         fields["Task Type"] = if maps { "ShuffleMapTask" } else { "ResultTask" }.into();
         fields["Task End Reason"] = match outcome {
             Outcome::Succeeded => json!({ "Reason": "Success" }),
-            Outcome::Killed { reason } => json!({ "Reason": "TaskKilled", "Kill Reason": reason }),
+            Outcome::Killed { reason } => json!({ "Reason": "TaskKilled", "Kill Reason": reason.to_string() }),
             Outcome::Lost => json!({
                 "Reason": "ExecutorLostFailure", "Executor ID": executor.to_string(), "Exit Caused By App": true, "Loss Reason": "The executor died",
             }),
             Outcome::Failed { error } => json!({
-                "Reason": "ExceptionFailure", "Class Name": "", "Description": error, "Full Stack Trace": error,
+                "Reason": "ExceptionFailure", "Class Name": "", "Description": error.to_string(),
+                "Full Stack Trace": error.thrown().map_or_else(|| error.to_string(), UserError::in_full),
                 "Stack Trace": [], "Accumulator Updates": [],
             }),
             Outcome::FetchFailed { shuffle, from } => json!({

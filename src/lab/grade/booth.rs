@@ -79,11 +79,7 @@ pub fn sit() -> io::Result<()> {
     });
     let scenario = Scenario::new(&Draft::typed(paper.scenario)).map_err(Halt::from);
     let seen: Seen =
-        scenario.and_then(|scenario| lab.gather(&scenario, &paper.needs, true)).map_err(|halt| match halt {
-            Halt::Diagnostic(Diagnostic { message, help: Some(help), .. }) => format!("{message}\nhelp: {help}"),
-            Halt::Diagnostic(mistake) => mistake.message,
-            Halt::Cancelled => halt.to_string(),
-        });
+        scenario.and_then(|scenario| lab.gather(&scenario, &paper.needs, true)).map_err(|halt| halt.to_string());
     io::stdout().write_all(&serde_json::to_vec(&seen)?)?;
     io::stdout().flush()
 }
@@ -119,7 +115,7 @@ impl Booth {
             Err(problem) => Some(problem),
         };
         let Some(problem) = problem else { return Ok(()) };
-        let mut mistake = Diagnostic::explained(&format!("no submission could run\n{problem}"));
+        let mut mistake = Diagnostic::new(format!("no submission could run\n{problem}"));
         if let Some(User { name, .. }) = &self.user {
             mistake.message += &format!("\nthe user `{name}` must be able to start both rddlab and Python");
         }
@@ -268,11 +264,11 @@ impl User {
             String::from_utf8_lossy(&answer.stdout).trim().parse().ok()
         };
         let ids = id("-u").zip(id("-g")).ok_or_else(|| {
-            place.mistake("there is no such Unix user").help(format!("make one with `useradd --system {name}`"))
+            place.error("there is no such Unix user").help(format!("make one with `useradd --system {name}`"))
         })?;
         let made = room().map(|home| Self { name: name.to_owned(), ids, home });
         made.and_then(|user| user.give(user.home.path()).map(|()| user))
-            .map_err(|error| place.mistake(format!("cannot act as this user: {error}")).help("run this as root"))
+            .map_err(|error| place.error(format!("cannot act as this user: {error}")).help("run this as root"))
     }
 
     fn take_over(&self, command: &mut Command) {

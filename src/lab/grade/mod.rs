@@ -104,7 +104,7 @@ impl<'l> Grader<'l> {
                 && output.file.is_some()
             {
                 let help = "write the answer to it, or expect no output with output = \"\"";
-                return Err(output.place.mistake("this file is empty").help(help).into());
+                return Err(output.place.error("this file is empty").help(help).into());
             }
             let run = check.run.portable()?;
             let shared = sittings.iter().position(|sitting| sitting.run == run).unwrap_or_else(|| {

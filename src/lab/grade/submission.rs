@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use crate::{
     python::Program,
-    scenario::{Diagnostic, Place},
+    scenario::{Diagnostic, Place, unreadable},
     units::Bytes,
 };
 
@@ -51,11 +51,11 @@ impl Submission {
     pub fn all_in(folder: &Path, wanted: &OsStr) -> Result<Vec<Self>, Diagnostic> {
         let place = Place::argument("", &folder.to_string_lossy());
         let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        let mut entries = entries.map_err(|error| place.unreadable(folder, &error))?;
+        let mut entries = entries.map_err(|error| unreadable(&place, folder, &error))?;
         entries.retain(|entry| !is_clutter(&entry.file_name()));
         entries.sort_by_key(fs::DirEntry::file_name);
         if entries.is_empty() {
-            return Err(place.mistake("this folder is empty").help("put a file or a folder in it for each student"));
+            return Err(place.error("this folder is empty").help("put a file or a folder in it for each student"));
         }
         let submissions = entries.iter().map(|entry| Self {
             name: entry.file_name().to_string_lossy().into_owned(),

@@ -45,13 +45,12 @@ impl Runner {
         let arrivals = inbox.clone();
         let hear = Hear::new(move |kind: String, text: String| {
             let update = match kind.as_str() {
-                "update" => {
-                    serde_json::from_str(&text).map_err(|error| format!("a bug in rddlab lost the run: {error}"))
-                }
                 "loading" => Ok(Update::Progress(Progress { loading: Some(text), ..Progress::default() })),
-                _ => Err(text),
+                "failure" => serde_json::from_str(&text).map(Update::Rejected),
+                _ => serde_json::from_str(&text),
             };
-            arrivals.borrow_mut().push_back(update.unwrap_or_else(|why| Update::Rejected(Diagnostic::explained(&why))));
+            let lost = |error| Update::Rejected(Diagnostic::new(format!("a bug in rddlab lost the run: {error}")));
+            arrivals.borrow_mut().push_back(update.unwrap_or_else(lost));
             wake();
         });
         Self { remote: Remote::new(&hear), inbox, busy: false, _hear: hear }

@@ -14,7 +14,9 @@ use super::{absolute, private::PrivateFolder};
 use crate::{
     disk::{locate, variable},
     engine::RunConfig,
-    python::{Application, Failure, Message, application::Folders, modules},
+    python::{Application, Message, application::Folders, modules},
+    trace::RunFailure,
+    units::Diagnostic,
 };
 
 pub(super) struct Interpreter {
@@ -27,9 +29,9 @@ pub(super) struct Interpreter {
 }
 
 impl Interpreter {
-    pub fn prepare(app: &Application, config: &RunConfig) -> Result<Self, Failure> {
+    pub fn prepare(app: &Application, config: &RunConfig) -> Result<Self, RunFailure> {
         Self::create(resolve_shim(find(app)?, &app.folder), app, config)
-            .map_err(|error| Failure::BadInput(format!("cannot prepare a folder for Python: {error}")))
+            .map_err(|error| RunFailure::bad_input(format!("cannot prepare a folder for Python: {error}")))
     }
 
     fn create(executable: PathBuf, app: &Application, config: &RunConfig) -> io::Result<Self> {
@@ -56,7 +58,7 @@ impl Interpreter {
     }
 }
 
-fn find(app: &Application) -> Result<PathBuf, Failure> {
+fn find(app: &Application) -> Result<PathBuf, RunFailure> {
     let chosen = app.interpreter.clone().or(variable("PYSPARK_PYTHON")).or_else(installed_with_us);
     let usual = if cfg!(windows) { ["py", "python"] } else { ["python3", "python"] };
     let mut names = chosen.clone().map_or_else(|| usual.map(PathBuf::from).into(), |name| vec![name]);
@@ -65,14 +67,11 @@ fn find(app: &Application) -> Result<PathBuf, Failure> {
         names.reverse();
     }
     names.iter().find_map(|name| locate(name)).ok_or_else(|| {
-        Failure::BadInput(match chosen {
-            Some(name) => format!(
-                "cannot find the Python {}\nhelp: set PYSPARK_PYTHON to Python 3.10 or later, or unset it",
-                name.display()
-            ),
-            None => "cannot find Python, which PySpark programs need\n\
-                     help: install Python 3.10 or later, or set PYSPARK_PYTHON to where it is"
-                .to_owned(),
+        RunFailure::bad_input(match chosen {
+            Some(name) => Diagnostic::new(format!("cannot find the Python {}", name.display()))
+                .help("set PYSPARK_PYTHON to Python 3.10 or later, or unset it"),
+            None => Diagnostic::new("cannot find Python, which PySpark programs need")
+                .help("install Python 3.10 or later, or set PYSPARK_PYTHON to where it is"),
         })
     })
 }

@@ -18,8 +18,12 @@ use process::{Process, ProcessEvent};
 pub(super) use view::View;
 use workers::Workers;
 
-use super::{Application, DriverSession, Failure, Message, POLL_INTERVAL};
-use crate::engine::{Engine, RunConfig};
+use super::{Application, DriverSession, Message, POLL_INTERVAL};
+use crate::{
+    engine::{Engine, RunConfig},
+    trace::RunFailure,
+    units::Diagnostic,
+};
 
 pub(super) struct Host {
     pub workers: Workers,
@@ -27,9 +31,9 @@ pub(super) struct Host {
 }
 
 impl Host {
-    pub fn prepare(app: &Application, config: &RunConfig) -> Result<Self, Failure> {
+    pub fn prepare(app: &Application, config: &RunConfig) -> Result<Self, RunFailure> {
         let interpreter = Arc::new(Interpreter::prepare(app, config)?);
-        let workers = Workers::start(interpreter.clone(), config.cancel.clone()).map_err(Failure::BadInput)?;
+        let workers = Workers::start(interpreter.clone(), config.cancel.clone())?;
         Ok(Self { workers, interpreter })
     }
 
@@ -45,21 +49,21 @@ impl Host {
 /// Runs the program to its end. The caller finishes the engine, with the failure's text if there is one.
 ///
 /// Standard output goes to [`Engine::print`]. No process outlives the call.
-pub fn run(app: &Application, engine: &mut Engine) -> Result<(), Failure> {
+pub fn run(app: &Application, engine: &mut Engine) -> Result<(), RunFailure> {
     let mut session = DriverSession::open(app.clone(), engine.config())?;
     let ending = serve_driver(&mut session, engine);
     match app.to_replace.iter().enumerate().find(|file| session.has_read(*file)) {
-        Some((_, file)) => Err(Failure::BadInput(format!(
-            "the program reads {}, which this command would replace\nhelp: choose another name for the output",
-            file.display()
-        ))),
+        Some((_, file)) => Err(RunFailure::bad_input(
+            Diagnostic::new(format!("the program reads {}, which this command would replace", file.display()))
+                .help("choose another name for the output"),
+        )),
         None => ending,
     }
 }
 
-fn serve_driver(session: &mut DriverSession, engine: &mut Engine) -> Result<(), Failure> {
+fn serve_driver(session: &mut DriverSession, engine: &mut Engine) -> Result<(), RunFailure> {
     let (cancel, (sender, events)) = (engine.config().cancel.clone(), sync_channel(64));
-    let mut driver = Process::start(&session.host.interpreter, "driver", 0, sender).map_err(Failure::BadInput)?;
+    let mut driver = Process::start(&session.host.interpreter, "driver", 0, sender)?;
     while !cancel.load(Ordering::Relaxed) {
         match events.recv_timeout(POLL_INTERVAL).map(|(_, event)| event) {
             Ok(ProcessEvent::Message(message)) => {
@@ -67,15 +71,15 @@ fn serve_driver(session: &mut DriverSession, engine: &mut Engine) -> Result<(), 
                     driver.send(&reply);
                 }
             }
-            Ok(ProcessEvent::Unusable(reason)) => return Err(Failure::BadInput(reason)),
+            Ok(ProcessEvent::Unusable(reason)) => return Err(RunFailure::bad_input(reason)),
             Ok(ProcessEvent::Closed) => {
-                let status = driver.wait(&cancel).ok_or(Failure::Cancelled)?;
+                let status = driver.wait(&cancel).ok_or(RunFailure::Cancelled)?;
                 return session.finish(engine, (!status.success()).then(|| status.to_string()));
             }
             Ok(ProcessEvent::Ready) | Err(_) => {}
         }
     }
-    Err(Failure::Cancelled)
+    Err(RunFailure::Cancelled)
 }
 
 impl DriverSession {
@@ -88,14 +92,14 @@ impl DriverSession {
 }
 
 /// Runs Python's prompt on this terminal, with these arguments, and says whether it ended well.
-pub fn prompt(app: &Application, config: &RunConfig, words: &[&std::ffi::OsStr]) -> Result<bool, Failure> {
+pub fn prompt(app: &Application, config: &RunConfig, words: &[&std::ffi::OsStr]) -> Result<bool, Diagnostic> {
     let interpreter = Interpreter::prepare(app, config)?;
     let mut command = interpreter.command("live");
     // Here a person is waiting for `plt.show()`.
     if std::env::var_os("MPLBACKEND").is_none() {
         command.env_remove("MPLBACKEND");
     }
-    let unstarted = |error| Failure::BadInput(format!("cannot start {}: {error}", interpreter.executable.display()));
+    let unstarted = |error| Diagnostic::new(format!("cannot start {}: {error}", interpreter.executable.display()));
     command.args(words).status().map(|status| status.success()).map_err(unstarted)
 }
 

@@ -12,7 +12,11 @@ use std::{
 };
 
 use super::interpreter::Interpreter;
-use crate::python::{Message, POLL_INTERVAL};
+use crate::{
+    python::{Message, POLL_INTERVAL},
+    trace::RunFailure,
+    units::Diagnostic,
+};
 
 const PIPE_BYTES: usize = 1 << 16;
 
@@ -20,7 +24,7 @@ pub(super) enum ProcessEvent {
     Ready,
     Message(Message),
     /// It cannot run programs, for this reason.
-    Unusable(String),
+    Unusable(Diagnostic),
     Closed,
 }
 
@@ -39,13 +43,14 @@ impl Process {
         role: &str,
         number: usize,
         events: SyncSender<NumberedEvent>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, RunFailure> {
         let name = interpreter.executable.display().to_string();
         let unstarted = |problem: &dyn std::fmt::Display| {
-            format!("cannot start {name}: {problem}\nhelp: set PYSPARK_PYTHON to Python 3.10 or later")
+            Diagnostic::new(format!("cannot start {name}: {problem}"))
+                .help("set PYSPARK_PYTHON to Python 3.10 or later")
         };
         let spawned = interpreter.command(role).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut child = spawned.map_err(|error| unstarted(&error))?;
+        let mut child = spawned.map_err(|error| RunFailure::bad_input(unstarted(&error)))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let silent = unstarted(&"it ended without running rddlab's Python code");
         thread::spawn(move || {
@@ -107,7 +112,7 @@ fn read_greeting(output: &mut impl BufRead) -> io::Result<ProcessEvent> {
         if line.trim_ascii_end().ends_with(b"rddlab-unfit") {
             let mut reason = Vec::new();
             output.take(PIPE_BYTES as u64).read_to_end(&mut reason)?;
-            return Ok(ProcessEvent::Unusable(String::from_utf8_lossy(&reason).into_owned()));
+            return Ok(ProcessEvent::Unusable(serde_json::from_slice(&reason)?));
         }
     }
 }

@@ -20,12 +20,12 @@ use super::{
     process::{NumberedEvent, Process, ProcessEvent},
 };
 use crate::{
-    engine::CANCELLED,
     python::{
         Message, POLL_INTERVAL,
         task::{self, Shared, WorkerCache},
     },
     rdd::{FrontEnd, TaskOutput, TaskPlan},
+    trace::{RunFailure, TaskFailure},
 };
 
 /// About what starting a worker costs.
@@ -77,7 +77,9 @@ impl Worker {
                     messages.push(message);
                     self.plans.push_back(index);
                 }
-                Err(unreadable) => round.outputs[index] = Some(task::failed(unreadable)),
+                Err(unreadable) => {
+                    round.outputs[index] = Some(task::failed(TaskFailure::Unreadable(unreadable.into())))
+                }
             }
         }
         match &messages[..] {
@@ -92,7 +94,7 @@ impl Worker {
 }
 
 impl Workers {
-    pub(super) fn start(interpreter: Arc<Interpreter>, cancel: Arc<AtomicBool>) -> Result<Self, String> {
+    pub(super) fn start(interpreter: Arc<Interpreter>, cancel: Arc<AtomicBool>) -> Result<Self, RunFailure> {
         let mut workers = Self {
             shared: Shared::default(),
             interpreter,
@@ -117,7 +119,7 @@ impl Workers {
         self.workers.clear();
     }
 
-    fn add(&mut self) -> Result<(), String> {
+    fn add(&mut self) -> Result<(), RunFailure> {
         let mut process = Process::start(&self.interpreter, "worker", self.started, self.events.0.clone())?;
         self.preloads.iter().for_each(|message| process.send(message));
         self.workers.insert(
@@ -128,20 +130,26 @@ impl Workers {
         Ok(())
     }
 
-    fn handle(&mut self, (number, event): NumberedEvent, round: &mut Round) -> Result<(), String> {
+    fn handle(&mut self, (number, event): NumberedEvent, round: &mut Round) -> Result<(), RunFailure> {
         let Some(worker) = self.workers.get_mut(&number) else { return Ok(()) };
         match event {
             ProcessEvent::Ready => worker.ready = true,
-            ProcessEvent::Unusable(reason) => return Err(reason),
+            ProcessEvent::Unusable(reason) => return Err(RunFailure::bad_input(reason)),
             ProcessEvent::Message(message) => {
-                let index = worker.plans.pop_front().ok_or("a Python worker spoke out of turn")?;
+                let index = worker
+                    .plans
+                    .pop_front()
+                    .ok_or_else(|| RunFailure::front_end("a Python worker spoke out of turn"))?;
                 round.outputs[index] = Some(task::decode(&round.plans[index], &message)?);
             }
             ProcessEvent::Closed => {
-                let status = worker.process.wait(&self.cancel).ok_or(CANCELLED)?;
+                let status = worker.process.wait(&self.cancel).ok_or(RunFailure::Cancelled)?;
                 match *worker.plans.make_contiguous() {
                     [] => {}
-                    [index] => round.outputs[index] = Some(task::crashed(&status.to_string())),
+                    [index] => {
+                        round.outputs[index] =
+                            Some(task::failed(TaskFailure::WorkerCrashed { status: status.to_string() }))
+                    }
                     ref suspects => {
                         round.waiting.extend(suspects);
                         round.batched = false;
@@ -153,7 +161,7 @@ impl Workers {
         Ok(())
     }
 
-    fn work_through(&mut self, mut round: Round) -> Result<Vec<TaskOutput>, String> {
+    fn work_through(&mut self, mut round: Round) -> Result<Vec<TaskOutput>, RunFailure> {
         let cores = rayon::current_num_threads().min(MOST_WORKERS);
         loop {
             for worker in self.workers.values_mut().filter(|worker| worker.ready && worker.plans.is_empty()) {
@@ -175,14 +183,14 @@ impl Workers {
             }
             self.worked += if busy > 0 { since.elapsed() } else { Duration::ZERO };
             if self.cancel.load(Ordering::Relaxed) {
-                return Err(CANCELLED.to_owned());
+                return Err(RunFailure::Cancelled);
             }
         }
     }
 }
 
 impl FrontEnd for Workers {
-    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, String> {
+    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, RunFailure> {
         let round =
             Round { plans, outputs: vec![None; plans.len()], waiting: (0..plans.len()).collect(), batched: true };
         // What the workers still owe to a broken round must not be taken for answers to the next.

@@ -4,11 +4,13 @@ import os
 import sys
 
 
-def refuse(problem):  # type: (str) -> None
-    problem = problem.replace("PYTHON_PATH", sys.executable)
-    if sys.argv[1] == "live":
-        sys.exit("error: " + problem)
-    sys.stdout.write("rddlab-unfit\n" + problem)
+def refuse(problem, fix):  # type: (str, str) -> None
+    import json
+
+    problem, fix = [text.replace("PYTHON_PATH", sys.executable) for text in (problem, fix)]
+    if sys.argv[1] == "shell":
+        sys.exit("error: " + problem + "\nhelp: " + fix)
+    sys.stdout.write("rddlab-unfit\n" + json.dumps({"message": problem, "help": fix}))
     sys.exit(2)
 
 
@@ -16,8 +18,8 @@ def main():  # type: () -> None
     version = ".".join(map(str, sys.version_info[:3]))
     if tuple(sys.version_info) < (3, 10):
         refuse(
-            "PYTHON_PATH is Python " + version + ", and PySpark programs need 3.10 or later\n"
-            "help: install a newer Python, or set PYSPARK_PYTHON to one"
+            "PYTHON_PATH is Python " + version + ", and PySpark programs need 3.10 or later",
+            " install a newer Python, or set PYSPARK_PYTHON to one",
         )
     home = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [home] + [entry for entry in sys.path if entry != home]
@@ -29,8 +31,8 @@ def main():  # type: () -> None
         __import__("cloudpickle")
     except ImportError:
         refuse(
-            "PYTHON_PATH has no cloudpickle, which carries a program's functions to its tasks\n"
-            "help: run `PYTHON_PATH -m pip install cloudpickle`, or set PYSPARK_PYTHON to a Python that has it"
+            "PYTHON_PATH has no cloudpickle, which carries a program's functions to its tasks",
+            " run `PYTHON_PATH -m pip install cloudpickle`, or set PYSPARK_PYTHON to a Python that has it",
         )
     # Compiling the package on every start would double the time of a short run.
     wanted, sys.dont_write_bytecode = sys.dont_write_bytecode, False

@@ -12,7 +12,7 @@ use files::in_pyodide;
 pub(super) use files::{View, write_folder};
 
 use super::{
-    Application, DriverSession, Failure, Message,
+    Application, DriverSession, Message,
     application::Folders,
     modules,
     task::{self, Shared, WorkerCache},
@@ -22,6 +22,7 @@ use crate::{
     disk::{self, Files},
     engine::{Engine, RunConfig},
     rdd::{FrontEnd, TaskOutput, TaskPlan},
+    trace::{RunFailure, TaskFailure},
 };
 
 const PACKAGE: &str = "/lib/rddlab";
@@ -32,8 +33,8 @@ pub(super) struct Host {
 }
 
 impl Host {
-    pub fn prepare(app: &Application, config: &RunConfig) -> Result<Self, Failure> {
-        Self::create(app, config).map_err(|error| Failure::BadInput(format!("cannot start Python: {error}")))
+    pub fn prepare(app: &Application, config: &RunConfig) -> Result<Self, RunFailure> {
+        Self::create(app, config).map_err(|error| RunFailure::bad_input(format!("cannot start Python: {error}")))
     }
 
     fn create(app: &Application, config: &RunConfig) -> io::Result<Self> {
@@ -66,7 +67,7 @@ impl Host {
 /// Runs the program to its end. The caller finishes the engine, with the failure's text if there is one.
 ///
 /// Standard output goes to [`Engine::print`]. Only the end of this thread stops an endless program.
-pub fn run(app: &Application, engine: &mut Engine) -> Result<(), Failure> {
+pub fn run(app: &Application, engine: &mut Engine) -> Result<(), RunFailure> {
     let mut session = DriverSession::open(app.clone(), engine.config())?;
     let Workers { pyodide, folder, start_message, .. } = &session.host.workers;
     let (pyodide, folder, start_message) = (pyodide.clone(), folder.clone(), start_message.to_bytes());
@@ -99,15 +100,15 @@ impl Workers {
         self.known = None;
     }
 
-    fn run_one(&mut self, plan: &TaskPlan) -> Result<TaskOutput, String> {
+    fn run_one(&mut self, plan: &TaskPlan) -> Result<TaskOutput, RunFailure> {
         if self.known.is_none()
             && let Some(death) = self.pyodide.start_worker(&self.folder, &self.start_message.to_bytes())
         {
-            return Err(format!("cannot start a Python worker: {death}"));
+            return Err(RunFailure::front_end(format!("cannot start a Python worker: {death}")));
         }
         let message = match task::encode(plan, &self.shared, self.known.get_or_insert_default()) {
             Ok(message) => message,
-            Err(unreadable) => return Ok(task::failed(unreadable)),
+            Err(unreadable) => return Ok(task::failed(TaskFailure::Unreadable(unreadable.into()))),
         };
         let mut report = Vec::new();
         let death = self.pyodide.ask_worker(&message.to_bytes(), &mut |bytes| {
@@ -116,14 +117,17 @@ impl Workers {
         });
         if let Some(death) = death {
             self.stop();
-            return Ok(task::crashed(&death));
+            return Ok(task::failed(TaskFailure::WorkerCrashed { status: death }));
         }
-        task::decode(plan, &Message::read(&mut &report[..]).map_err(|_| "a Python worker gave no answer")?)
+        task::decode(
+            plan,
+            &Message::read(&mut &report[..]).map_err(|_| RunFailure::front_end("a Python worker gave no answer"))?,
+        )
     }
 }
 
 impl FrontEnd for Workers {
-    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, String> {
+    fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, RunFailure> {
         plans.iter().map(|plan| self.run_one(plan)).collect()
     }
 }

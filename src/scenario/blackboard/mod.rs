@@ -134,10 +134,7 @@ impl Blackboard {
     pub(super) fn read(root: &Node, draft: &Draft) -> Result<Self, Diagnostic> {
         let (tables, calls) = (root.each("rdd"), root.each("action"));
         if let Some(extra) = tables.get(MAX_TABLES).or(calls.get(MAX_TABLES)) {
-            return Err(extra
-                .place
-                .mistake(format!("a DAG has at most {MAX_TABLES} of these"))
-                .help("write a program"));
+            return Err(extra.place.error(format!("a DAG has at most {MAX_TABLES} of these")).help("write a program"));
         }
         let line_ends: Vec<_> = draft.text.match_indices('\n').map(|(at, _)| at).collect();
         let line = |table: &Node| {
@@ -150,11 +147,11 @@ impl Blackboard {
             rdds.push(read_step(table, line(table), &names, &mut counts)?);
             let name = table.required("name", "\"A\"")?;
             if names.insert(name.text()?, rdds.len() - 1).is_some() {
-                return Err(name.place.mistake("an RDD above has this name").help("give each its own"));
+                return Err(name.place.error("an RDD above has this name").help("give each its own"));
             }
         }
         if rdds.is_empty() {
-            return Err(root.place.mistake("this DAG has no RDDs").help("add an [[rdd]] table with a name"));
+            return Err(root.place.error("this DAG has no RDDs").help("add an [[rdd]] table with a name"));
         }
 
         let mut actions = Vec::new();
@@ -190,7 +187,7 @@ fn read_step(table: &Node, line: u32, names: &Names<'_>, counts: &mut Vec<Option
     if !(fewest..=most).contains(&parents.len()) {
         let place = &table.get("parents").or(table.get("operator")).unwrap_or(table).place;
         let help = "list the RDDs above that it reads, as in parents = [\"A\"], or choose another operator";
-        return Err(place.mistake(format!("{name} takes {wanted}")).help(help));
+        return Err(place.error(format!("{name} takes {wanted}")).help(help));
     }
 
     let partitions = table.read("partitions", |count| count.whole(1..=MAX_PARTITIONS))?;
@@ -209,7 +206,7 @@ fn read_step(table: &Node, line: u32, names: &Names<'_>, counts: &mut Vec<Option
         let whose =
             count.map_or("the partitions that it reads".into(), |count| format!("its parent's {count} partitions"));
         let message = format!("{name} is narrow, so it has {whose}");
-        return Err(node.place.mistake(message).help("remove this line, or add a repartition or a coalesce"));
+        return Err(node.place.error(message).help("remove this line, or add a repartition or a coalesce"));
     }
     counts.push(count);
 

@@ -7,7 +7,7 @@ use crate::{
     captions::Cue,
     index::{Selection, TraceIndex},
     report::CostReport,
-    units::{RddId, SimTime},
+    units::{Diagnostic, RddId, SimTime},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -71,11 +71,12 @@ impl fmt::Display for View {
 }
 
 impl FromStr for View {
-    type Err = String;
-    fn from_str(text: &str) -> Result<Self, String> {
+    type Err = Diagnostic;
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
         let mut names = Self::ALL.map(|view| (view.title(), view)).into_iter().chain(FORMER_NAMES);
         names.find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|(_, view)| view).ok_or_else(|| {
-            format!("there is no view {text:?}; choose one of {}", Self::ALL.map(|view| view.to_string()).join(", "))
+            Diagnostic::new(format!("there is no view {text:?}"))
+                .help(format!("choose one of {}", Self::ALL.map(|view| view.to_string()).join(", ")))
         })
     }
 }

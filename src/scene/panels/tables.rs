@@ -26,10 +26,6 @@ fn fraction(done: u64, total: u64, extras: [(u64, &str); 2]) -> String {
     extras.fold(format!("{done}/{total}"), |text, (count, what)| format!("{text} ({count} {what})"))
 }
 
-fn last_line(text: &str) -> &str {
-    text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default()
-}
-
 pub(in crate::scene) fn draw_jobs(canvas: &mut Canvas, run: &Run, area: Rect) {
     const COLUMNS: [Column; 8] = [
         numbers("Job Id"),
@@ -138,7 +134,7 @@ pub(in crate::scene) fn draw_stages(canvas: &mut Canvas, run: &Run, area: Rect) 
                     "Skipped: shuffle files on disk".into()
                 }
                 (StageStatus::Skipped, ..) => "Skipped: a later result is kept".into(),
-                (StageStatus::Failed, _, Some(error)) => format!("Failed: {}", last_line(error)),
+                (StageStatus::Failed, _, Some(error)) => format!("Failed: {}", error.summary()),
                 _ => format!("{status:?}"),
             };
             let retry = if nth > 0 { format!(" (retry {nth})") } else { String::new() };
@@ -214,11 +210,11 @@ pub(in crate::scene) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
 
 fn remark(task: &Task, outcome: Option<&Outcome>) -> String {
     match (outcome, task.repeats) {
-        (Some(Outcome::Failed { error }), _) => last_line(error),
+        (Some(Outcome::Failed { error }), _) => return error.summary(),
         (Some(Outcome::FetchFailed { from: Some(node), .. }), _) => return format!("FetchFailed from n{node}"),
         (Some(Outcome::FetchFailed { .. }), _) => "FetchFailed",
         (Some(Outcome::Lost), _) => "ExecutorLostFailure",
-        (Some(Outcome::Killed { reason }), _) => reason,
+        (Some(Outcome::Killed { reason }), _) => return reason.to_string(),
         (_, Some(Repeat::Lost)) => "Rebuilds what a fault destroyed",
         (_, Some(Repeat::RolledBack)) => "Its output was thrown away",
         (_, Some(Repeat::Interrupted)) => "A fault cut an earlier attempt short",

@@ -4,8 +4,8 @@ use egui::{Button, Panel, RichText, ScrollArea, Ui};
 
 use super::{code::TextBox, notebook::Notebook};
 use crate::{
-    captions::blamed_lines,
     scenario::MAX_TEXT,
+    trace::RunFailure,
     ui::{App, app::Stale, bench::Cause, command::Command, style},
 };
 
@@ -54,16 +54,14 @@ impl App {
                     mistake.help.iter().fold(place + &mistake.message, |text, help| format!("{text}\nhelp: {help}"))
                 }
             }),
-            _ => {
-                let run = self
-                    .show
-                    .as_ref()?
-                    .runs
-                    .first()
-                    .filter(|_| self.document.as_ref().is_some_and(|it| it.runs_python()))?;
-                run.ending(run.latest())?.err().map(str::to_owned)
-            }
+            _ => self.failure().map(ToString::to_string),
         }
+    }
+
+    fn failure(&self) -> Option<&RunFailure> {
+        let run =
+            self.show.as_ref()?.runs.first().filter(|_| self.document.as_ref().is_some_and(|it| it.runs_python()))?;
+        run.ending(run.latest())?.err()
     }
 
     pub(super) fn editor(&mut self, ui: &mut Ui) {
@@ -91,6 +89,7 @@ impl App {
         }
         #[cfg(target_arch = "wasm32")]
         self.list_files(ui);
+        let failure = self.failure().cloned();
         let (error, scenario_line) = (self.error(), self.line_of_mistake());
         if let Some(error) = &error {
             let frame = egui::Frame::NONE.inner_margin(egui::Margin::symmetric(0, 8));
@@ -112,7 +111,7 @@ impl App {
         match document.program.as_mut().filter(|_| !editor.on_scenario) {
             Some(program) => {
                 let id = id.with(&program.path);
-                let line = error.and_then(|error| blamed_lines(&error, &program.name()).first().copied());
+                let line = marked_line(&self.stale, failure, &program.name());
                 let edited = match program.is_notebook() && editor.notebook.read(&program.path, &program.text) {
                     true => editor.notebook.edit(ui, id, line, theme),
                     false => text_box(id, "Program text", line).fill(ui, &program.text),
@@ -137,5 +136,15 @@ impl App {
             self.cancel();
         }
         self.context.request_repaint();
+    }
+}
+
+/// The line of the program that is at fault.
+fn marked_line(stale: &Option<Stale>, failure: Option<RunFailure>, file: &str) -> Option<u32> {
+    match stale {
+        Some(Stale::Diagnostic(error)) => {
+            error.place.as_ref().filter(|place| place.file.as_deref() == Some(file)).map(|place| place.line())
+        }
+        _ => failure?.lines_in(file).first().copied(),
     }
 }

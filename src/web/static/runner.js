@@ -37,7 +37,7 @@ export class Thread {
     const code = `import ${JSON.stringify(new URL("worker.js", import.meta.url))};`;
     bootstrap ??= URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
     this.#worker = new Worker(bootstrap, { type: "module" });
-    this.#worker.onerror = (event) => this.end(event.message ?? "a worker could not start\nhelp: reload the page");
+    this.#worker.onerror = (event) => this.end({ message: event.message ?? "a worker could not start", help: "reload the page" });
     this.#worker.onmessage = ({ data: [kind, value] }) => {
       if (this.#ended) return;
       if (kind === "done") this.#call.resolve(value);
@@ -48,15 +48,15 @@ export class Thread {
 
   async call(method, values, hear) {
     const module = await compiled(this.#name);
-    if (this.#ended) throw new Error(this.#ended);
+    if (this.#ended) throw this.#ended;
     this.#worker.postMessage({ name: this.#name, module, method, values });
     return new Promise((resolve, reject) => (this.#call = { resolve, reject, hear }));
   }
 
-  end(why = "cancelled") {
-    this.#ended ||= why;
+  end({ message, help } = { message: "cancelled" }) {
+    this.#ended ||= Object.assign(new Error(message), { help });
     this.#worker.terminate();
-    this.#call?.reject(new Error(why));
+    this.#call?.reject(this.#ended);
   }
 }
 
@@ -98,7 +98,7 @@ export class Runner {
       } catch (error) {
         this.#thread?.end();
         this.#thread = this.#files = undefined;
-        hear("failure", error.message);
+        hear("failure", JSON.stringify({ message: error.message, help: error.help }));
       }
       clearInterval(watchdog);
       if (job === this.#wanted) this.#wanted = undefined;

@@ -1,6 +1,6 @@
 // Serves the calls of a `Thread` in `runner.js`. After a failure the page ends this worker, so nothing is tidied.
 
-const ON_A_DESKTOP = "help: make it smaller, or run it in rddlab for the desktop";
+const ON_A_DESKTOP = "make it smaller, or run it in rddlab for the desktop";
 
 let servant;
 let panic;
@@ -18,16 +18,18 @@ async function loadPython(texts) {
   try {
     await (await import("./pyodide.js")).loadPython(new URL("pyodide/", import.meta.url), texts);
   } catch (error) {
-    throw new Error(`Python could not be loaded: ${error.message}\nhelp: check the connection, and run it again`);
+    const failure = new Error(`Python could not be loaded: ${error.message}`);
+    throw Object.assign(failure, { help: "check the connection, and run it again" });
   }
 }
 
 function explain(error) {
-  if (panic) return `the run stopped because of a bug in rddlab: ${panic}`;
-  if (/call stack|too much recursion/.test(error?.message)) return `the run is too deep for a browser's stack\n${ON_A_DESKTOP}`;
+  if (panic) return { message: `the run stopped because of a bug in rddlab: ${panic}` };
+  const help = ON_A_DESKTOP;
+  if (/call stack|too much recursion/.test(error?.message)) return { message: "the run is too deep for a browser's stack", help };
   // Rust traps without a panic when it can get no more memory.
-  if (error instanceof WebAssembly.RuntimeError) return `the run has outgrown a browser's memory (${error.message})\n${ON_A_DESKTOP}`;
-  return `${error?.message ?? error}`;
+  if (error instanceof WebAssembly.RuntimeError) return { message: `the run has outgrown a browser's memory (${error.message})`, help };
+  return { message: `${error?.message ?? error}`, help: error?.help };
 }
 
 onmessage = async ({ data: { name, module, method, values } }) => {

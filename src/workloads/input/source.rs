@@ -7,12 +7,12 @@ use super::{
     table::{Column, Fields, HEAD_ROWS, NOT_UTF_8, Roles, Table, clip, is_garbled, is_row},
 };
 use crate::{
-    api::{Context, Portable, Rdd, Record, Result, Text, fail, serialized_size},
+    api::{Context, Portable, Rdd, Record, Result, Text, fail_with, serialized_size},
     disk::{
         Disk,
         splits::{self, InputError, InputFile, Split},
     },
-    units::Bytes,
+    units::{Bytes, Diagnostic},
     workloads::Args,
 };
 
@@ -172,11 +172,11 @@ pub(super) fn rows<T: Record, P: Fn(&Fields) -> Result<T, String> + Portable>(
         head = file.spread()?;
     }
     // Most mistakes show in the first rows, and are better reported now than after four attempts at a task.
-    let early = |line: &String| read(line).map_err(|problem| file.blame(line, &problem)).transpose();
+    let early = |line: &String| read(line).map_err(|problem: String| file.blame(line, &problem)).transpose();
     let head = head.iter().filter_map(early).collect::<Result<_, _>>()?;
     let real = || Bytes(file.inputs.iter().map(|input| input.bytes).sum());
     let size = if args.path.is_some() { args.size.unwrap_or_else(real) } else { generated.size };
-    let in_task = move |line: Text| read(&line).unwrap_or_else(|problem| fail(file.blame(&line, &problem)));
+    let in_task = move |line: Text| read(&line).unwrap_or_else(|problem| fail_with(file.blame(&line, &problem)));
     Ok(Rows { rdd: unchecked_lines(sc, args, write)?.flat_map(in_task), head, size })
 }
 
@@ -245,14 +245,14 @@ impl UserFile {
     }
 
     /// A task knows a bad line's text but not its number, so this looks for it. Only a failing run pays for that.
-    fn blame(&self, bad: &str, problem: &str) -> String {
+    fn blame(&self, bad: &str, problem: &str) -> Diagnostic {
         let mut place = None;
         let _ = self.scan(|path, number, line| {
             place = (line == bad).then(|| format!("{}:{number}", path.display()));
             place.is_none()
         });
         let (cause, fix) = problem.rsplit_once("; ").unwrap_or((problem, "correct this row, or remove it"));
-        format!("{}: {cause}\n  {}\nhelp: {fix}", place.as_deref().unwrap_or("input"), clip(bad))
+        Diagnostic::new(format!("{}: {cause}\n  {}", place.as_deref().unwrap_or("input"), clip(bad))).help(fix)
     }
 }
 

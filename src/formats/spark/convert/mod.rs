@@ -315,6 +315,7 @@ impl Converter<'_> {
             EventKind::JobEnded { job, error } if job.index() + 1 == self.jobs.len() => Some(error.clone()),
             _ => None,
         });
-        self.record(PROGRAM, EventKind::RunEnded { error: last_job.flatten().filter(|_| !went_well).or(error) });
+        let error = last_job.flatten().filter(|_| !went_well).map(|job| job.to_string()).or(error);
+        self.record(PROGRAM, EventKind::RunEnded { error: error.map(|text| RunFailure::from_text(text).into()) });
     }
 }

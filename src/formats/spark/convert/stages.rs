@@ -71,7 +71,7 @@ impl Converter<'_> {
     pub(super) fn end_job(&mut self, job: JobId, error: Option<String>) {
         if self.open_jobs.remove(&job) {
             let cause = self.setback.filter(|_| error.is_some()).unwrap_or(self.jobs[job.index()]);
-            self.record(cause, EventKind::JobEnded { job, error });
+            self.record(cause, EventKind::JobEnded { job, error: error.map(|text| JobFailure::Other(text).into()) });
         }
     }
 
@@ -111,7 +111,10 @@ impl Converter<'_> {
         }
         let ((stage, attempt), failed) = (self.log.attempts.keys()[index], error.is_some());
         let cause = self.setback.filter(|_| failed).unwrap_or(self.submissions[&index]);
-        let ended = self.record(cause, EventKind::StageEnded { stage, attempt, error });
+        let ended = self.record(
+            cause,
+            EventKind::StageEnded { stage, attempt, error: error.map(|text| StageFailure::Other(text).into()) },
+        );
         if failed {
             self.setback = Some(ended);
         } else if let StageKind::Map { shuffle } = self.log.stages[stage.index()].info.kind

@@ -220,9 +220,11 @@ impl<'l> Converter<'l> {
                 cause = source.and_then(|source| source.lost_output).unwrap_or(cause);
                 Outcome::FetchFailed { shuffle, from: source.map(|source| source.info.node) }
             }
-            (Some(Ending::FetchFailed(_)), None) => Outcome::Failed { error: "it could not fetch map output".into() },
+            (Some(Ending::FetchFailed(_)), None) => {
+                Outcome::Failed { error: TaskFailure::Other("it could not fetch map output".into()).into() }
+            }
             (None, _) if death.is_some() => Outcome::Lost,
-            (None, _) => Outcome::Killed { reason: "the log holds no end for it".into() },
+            (None, _) => Outcome::Killed { reason: KillReason::Other("the log holds no end for it".into()) },
         };
         let next = if outcome == Outcome::Lost { Repeat::Interrupted } else { Repeat::Retry };
         let killed = matches!(outcome, Outcome::Killed { .. });

@@ -12,8 +12,10 @@ class Py4JNetworkError(Py4JError):
 class Py4JJavaError(Py4JError):
     """What Spark's JVM would have thrown: a failed job, a missing file, a refused change."""
 
-    # A failed job's text holds the task's traceback and the program's lines.
-    names_its_lines = False
+    # The job that failed. Then the text holds the task's traceback and the program's lines.
+    job: int | None = None
+    # The file and line of the transformation that threw, unless the action's own function did.
+    transformations: tuple[tuple[str, int], ...] = ()
 
     @property
     def java_exception(self) -> "Py4JJavaError":

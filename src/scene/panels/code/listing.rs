@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    captions::blamed_lines,
     index::{Job, Rdd, Subject},
     scene::{Rect, Size, Stroke, canvas::Canvas, lineage::draw_strip, numbers::counted, run::Run, theme::*},
     trace::{CallSite, SourceFile},
@@ -39,7 +38,7 @@ impl<'a> Listing<'a> {
         let (file, line) = wanted.or(run.current_site().map(|site| (&*site.file, site.line))).unwrap_or_default();
         let index = sources.iter().position(|source| source.name == file).unwrap_or(0);
         let (source, error) = (sources.get(index)?, run.index.ending(run.at).and_then(Result::err));
-        let blamed = error.map(|error| blamed_lines(error, &source.name)).unwrap_or_default();
+        let blamed = error.map(|error| error.lines_in(&source.name)).unwrap_or_default();
         let line = blamed.first().filter(|_| wanted.is_none()).map_or(line, |raised| *raised);
         Some(Self { source, index, line, blamed })
     }

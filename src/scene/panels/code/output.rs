@@ -30,7 +30,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, other: Option<&Run>, panel: R
     let spoken = printed.iter().fold("Output:".to_owned(), |all, line| format!("{all} {}", line.text));
     run.target(canvas, title, Subject::Driver, spoken);
     if let Some(Err(error)) = run.index.ending(run.at) {
-        area = draw_error(canvas, error, area, printed.len());
+        area = draw_error(canvas, &error.to_string(), area, printed.len());
     }
     let size = if printed.len() as f32 * 26.0 <= area.h && area.w >= 400.0 { PROSE } else { SMALL };
     let height = if size > SMALL { 26.0 } else { LINE };

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+import os
 import re
 import sys
 import traceback
@@ -13,7 +14,7 @@ from py4j.protocol import Py4JJavaError
 
 from .channel import Header
 from .origin import OURS, origins
-from .paths import mapping_help
+from .paths import mapping_advice
 from .records import preview
 
 _PYTHON_2_SYNTAX = (
@@ -31,30 +32,50 @@ _PYTHON_2_NAMES = {
 
 
 def explain(error: BaseException) -> str:
-    """The traceback of an exception, without this package's frames."""
+    described = describe(error)
+    return _with_help(described["traceback"], described["help"])
+
+
+def describe(error: BaseException) -> Header:
+    """The fields of the engine's `UserError`, without this package's frames."""
     report = traceback.TracebackException.from_exception(error)
     unvisited = [report]
     while unvisited:
         link = unvisited.pop()
         link.stack[:] = [frame for frame in link.stack if origins[frame.filename] != OURS]
         unvisited += filter(None, (link.__cause__, link.__context__))
-    if isinstance(error, Py4JJavaError) and error.names_its_lines:
+    frames = [(frame.filename, frame.lineno or 0) for frame in report.stack]
+    if isinstance(error, Py4JJavaError) and error.job is not None:
         way = "".join(report.stack.format())
-        return f"{error}\n\nThe program came to the action by:\n{way}".rstrip() if len(report.stack) > 1 else str(error)
-    text = "".join(report.format()).rstrip()
-    return re.sub(r"(?m)^(_rddlab[.\w]+|py4j\.protocol)\.(?=\w+: )", "", text) + _advice(error)
+        text = f"{error}\n\nThe program came to the action by:\n{way}" if len(frames) > 1 else str(error)
+        frames += error.transformations
+    else:
+        text = re.sub(r"(?m)^(_rddlab\.[\w.]+|py4j\.protocol)\.(?=\w+: )", "", "".join(report.format()))
+    kind = type(error)
+    is_plain = kind.__module__.partition(".")[0] in ("builtins", "__main__", "_rddlab", "py4j")
+    return {
+        "class": kind.__qualname__ if is_plain else f"{kind.__module__}.{kind.__qualname__}",
+        "message": re.sub(" at 0x[0-9a-fA-F]+", "", str(report).strip())[:300],
+        "frames": [{"file": os.path.basename(file), "line": line} for file, line in frames],
+        "help": _advice(error),
+        "traceback": text.rstrip(),
+    }
 
 
-def _advice(error: BaseException) -> str:
+def _with_help(text: str, fix: str | None) -> str:
+    return f"{text}\nhelp: {fix}" if fix else text
+
+
+def _advice(error: BaseException) -> str | None:
     if isinstance(error, NameError) and error.name in _PYTHON_2_NAMES:
-        return f"\nhelp: {error.name} is Python 2; in Python 3 write {_PYTHON_2_NAMES[error.name]}"
+        return f"{error.name} is Python 2; in Python 3 write {_PYTHON_2_NAMES[error.name]}"
     if isinstance(error, NameError) and error.name in ("sc", "spark"):
-        return "\nhelp: a script makes its own: spark = SparkSession.builder.getOrCreate(); sc = spark.sparkContext"
+        return "a script makes its own: spark = SparkSession.builder.getOrCreate(); sc = spark.sparkContext"
     if sys.platform == "emscripten" and (lack := _browser_lacks(error)):
-        return f"\nhelp: {lack}; to run this program, install rddlab on a computer"
+        return f"{lack}; to run this program, install rddlab on a computer"
     if isinstance(error, FileNotFoundError) and isinstance(error.filename, str):
-        return mapping_help(error.filename)
-    return ""
+        return mapping_advice(error.filename)
+    return None
 
 
 def _browser_lacks(error: BaseException) -> str | None:
@@ -66,14 +87,17 @@ def _browser_lacks(error: BaseException) -> str | None:
 
 
 def explain_syntax(error: SyntaxError) -> str:
-    text = "".join(traceback.format_exception_only(error)).rstrip()
+    return _with_help("".join(traceback.format_exception_only(error)).rstrip(), syntax_advice(error))
+
+
+def syntax_advice(error: SyntaxError) -> str | None:
     line = error.text or linecache.getline(error.filename or "", error.lineno or 0)
     if re.search(r"(?i)<\s*(fill|todo|your)[^>]*>|\?\?\?|____", line):
-        return f"{text}\nhelp: this line has a blank that is still to be filled in"
+        return "this line has a blank that is still to be filled in"
     if re.search(_PYTHON_2_SYNTAX, line):
         help_text = "write print(x) for print x, and lambda pair: pair[0] for lambda (key, value): key"
-        return f"{text}\nhelp: this is Python 2, and PySpark now needs Python 3: {help_text}"
-    return text
+        return f"this is Python 2, and PySpark now needs Python 3: {help_text}"
+    return None
 
 
 def describe_task_failure(
@@ -85,12 +109,7 @@ def describe_task_failure(
     rdd, step_frame = step_of(frames)
     inside = frames[frames.index(step_frame) :] if step_frame else frames
     holders = [frame for frame in inside if origins[frame.f_code.co_filename] == OURS and "record" in frame.f_locals]
-    summary = traceback.format_exception_only(error)[-1].strip()
-    misshapen = holders[-1:] == frames[-1:] and re.search("unpack|not subscriptable|index out of range", summary)
-    detail = {
-        "traceback": explain(error),
-        "rdd": rdd,
-        "record": preview(holders[-1].f_locals["record"], 300) if holders else None,
-        "help": "this operator needs each record to be a (key, value) pair" if misshapen else None,
-    }
-    return {"message": re.sub(" at 0x[0-9a-fA-F]+", "", summary)[:300], "detail": detail}
+    described = describe(error)
+    if holders[-1:] == frames[-1:] and re.search("unpack|not subscriptable|index out of range", described["message"]):
+        described["help"] = "this operator needs each record to be a (key, value) pair"
+    return {**described, "rdd": rdd, "record": preview(holders[-1].f_locals["record"], 300) if holders else None}

@@ -78,10 +78,15 @@ def is_remote(path: str) -> bool:
 
 
 def mapping_help(path: str) -> str:
+    """The advice as the last line of an exception's text."""
+    return f"\nhelp: {advice}" if (advice := mapping_advice(path)) else ""
+
+
+def mapping_advice(path: str) -> str | None:
     """How to map the folder of a path that seems to be another computer's, or else nothing."""
     folder = re.sub(r"(?<=[^/\\])[/\\]+[^/\\]+[/\\]*$", "", path)
     foreign = is_remote(path) or (re.match(r"/|[A-Za-z]:[/\\]", path) and not os.path.isdir(folder))
-    return f"\nhelp: to let a local folder stand for that place, {remedy.format(folder=folder)}" if foreign else ""
+    return f"to let a local folder stand for that place, {remedy.format(folder=folder)}" if foreign else None
 
 
 def _parts(path: str) -> list[str]:

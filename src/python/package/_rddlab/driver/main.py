@@ -15,6 +15,8 @@ from typing import Any
 
 import pyspark.context  # noqa: F401 (loaded before the program's folder can shadow anything that it needs)
 
+from py4j.protocol import Py4JJavaError
+
 from ..common import process, seeding
 from ..common.channel import Channel, Header
 from ..common.clock import clock
@@ -75,10 +77,13 @@ def _run(start: Header, source: bytes) -> Header | None:
         try:
             run = _compile(start, source)
         except (SyntaxError, ValueError) as error:
-            from ..common.failure import explain_syntax
+            from ..common.failure import syntax_advice
 
-            placed = isinstance(error, SyntaxError) and error.lineno and explain_syntax(error)
-            return {"bad_input": placed or f"{file}: {error}"}
+            if not isinstance(error, SyntaxError) or not error.lineno:
+                return {"bad_input": [{"message": f"{file}: {error}"}, None]}
+            message = f"the program cannot start: {type(error).__name__}: {error.msg}"
+            place = [error.lineno, max(error.offset or 1, 1)]
+            return {"bad_input": [{"message": message, "help": syntax_advice(error)}, place]}
         run(vars(module))
     except SystemExit as stop:
         if stop.code in (None, 0):
@@ -86,9 +91,11 @@ def _run(start: Header, source: bytes) -> Header | None:
         status = int(stop.code) if isinstance(stop.code, int) and abs(stop.code) < 2**31 else 1
         return {"exited": [status, f"the program called sys.exit({stop.code!r}) at {_where(stop)}"]}
     except BaseException as error:
-        from ..common.failure import explain
+        from ..common.failure import describe
 
-        return {"failed": explain(error) + _skipped_commands(start)}
+        described = describe(error)
+        described["traceback"] += _skipped_commands(start)
+        return {"failed": [described, error.job if isinstance(error, Py4JJavaError) else None]}
     return None
 
 

@@ -183,7 +183,7 @@ class Session:
                 self.post("rename", rdd=physical.id, name=logical.name)
 
     def _job_error(self, failure: Header, action: calls.Call) -> Py4JJavaError:
-        detail = failure["detail"] or {}
+        detail = failure["thrown"] or {}
         culprit = None if detail.get("rdd") is None else self._defined[detail["rdd"]].logical.call
         rows = {
             "record": detail.get("record"),
@@ -197,7 +197,8 @@ class Session:
         if detail.get("help"):
             lines.append(f"help: {detail['help']}")
         error = Py4JJavaError("\n".join(lines))
-        error.names_its_lines = True
+        error.job = self._last_job
+        error.transformations = (culprit.exact_place,) if culprit else ()
         return error
 
 

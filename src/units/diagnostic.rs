@@ -1,14 +1,11 @@
 //! Bad input: where it is, what is wrong, and how to fix it.
 
-use std::{fmt, io, ops::Range, path::Path, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    disk::{Disk, splits::nearby},
-    units::clipped,
-};
+use super::clipped;
 
 /// Only so much of a name is quoted, or compared with others.
 const LONGEST_NAME: usize = 80;
@@ -60,6 +57,19 @@ impl Place {
         Self { span: start..end, ..self.clone() }
     }
 
+    /// One of its lines, from 1.
+    pub fn of_line(&self, line: u32) -> Self {
+        let mut lines = self.text().split_inclusive('\n');
+        let start = lines.by_ref().take(line.saturating_sub(1) as usize).map(str::len).sum();
+        self.part(start..start + lines.next().map_or(0, str::len))
+    }
+
+    /// One of its characters, from 1, or else its last.
+    pub fn of_column(&self, column: usize) -> Self {
+        let start = self.text().trim_end().char_indices().take(column).last().map_or(0, |(at, _)| at);
+        self.part(start..start + 1)
+    }
+
     pub fn trim(&self) -> Self {
         let text = self.text();
         let start = text.len() - text.trim_start().len();
@@ -90,13 +100,8 @@ impl Place {
         pieces
     }
 
-    pub fn mistake(&self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { place: Some(self.clone()), ..Diagnostic::new(message) }
-    }
-
-    /// As [`Diagnostic::explained`].
-    pub fn explained(&self, text: &str) -> Diagnostic {
-        Diagnostic { place: Some(self.clone()), ..Diagnostic::explained(text) }
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(message).at(self)
     }
 
     /// `found` is not one of `known`, which are each a `what`.
@@ -104,36 +109,14 @@ impl Place {
         const MOST_LISTED: usize = 30;
         let known: Vec<_> = known.into_iter().collect();
         let names: Vec<_> = known.iter().map(AsRef::as_ref).collect();
-        let mistake = self.mistake(format!("there is no {what} `{}`", clipped(found, LONGEST_NAME)));
+        let error = self.error(format!("there is no {what} `{}`", clipped(found, LONGEST_NAME)));
         match synonym(found, &names).or_else(|| nearest(found, &names)) {
-            Some(name) => mistake.help(format!("did you mean `{name}`?")),
-            None if names.is_empty() => mistake.help("there are none to choose from here; remove it"),
+            Some(name) => error.help(format!("did you mean `{name}`?")),
+            None if names.is_empty() => error.help("there are none to choose from here; remove it"),
             None if names.len() > MOST_LISTED => {
-                mistake.help(format!("choose from {}, ...", names[..MOST_LISTED].join(", ")))
+                error.help(format!("choose from {}, ...", names[..MOST_LISTED].join(", ")))
             }
-            None => mistake.help(format!("choose from {}", names.join(", "))),
-        }
-    }
-
-    /// The file that this place names could not be read.
-    pub fn unreadable(&self, path: &Path, error: &io::Error) -> Diagnostic {
-        let shown = path.display();
-        match error.kind() {
-            io::ErrorKind::NotFound => {
-                let mistake = self.mistake(format!("there is no file `{shown}`"));
-                match nearby(&Disk, path) {
-                    _ if path.iter().any(|part| part == "~") => {
-                        mistake.help("`~` is not expanded here; write the full path")
-                    }
-                    Some(other) => mistake.help(format!("did you mean `{}`?", other.display())),
-                    None if self.file.is_some() => mistake.help("a relative path starts from the scenario's folder"),
-                    None => mistake.help("a relative path starts from the current folder"),
-                }
-            }
-            io::ErrorKind::InvalidData => {
-                self.mistake(format!("`{shown}` is not UTF-8 text")).help("save it with the encoding UTF-8")
-            }
-            _ => self.mistake(format!("cannot read `{shown}`: {error}")).help("name a file that you can open"),
+            None => error.help(format!("choose from {}", names.join(", "))),
         }
     }
 }
@@ -150,17 +133,16 @@ impl Diagnostic {
         Self { message: message.into(), help: None, place: None }
     }
 
-    /// From another module's message, which gives its fix after "help: " or "; ".
-    pub fn explained(text: &str) -> Self {
-        let one_line = || text.split_once("; ").filter(|_| !text.contains('\n'));
-        match text.rsplit_once("\nhelp: ").or_else(one_line) {
-            Some((cause, fix)) => Self::new(cause).help(fix),
-            None => Self::new(text),
-        }
+    pub fn at(self, place: &Place) -> Self {
+        Self { place: Some(place.clone()), ..self }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn in_a_line(&self) -> String {
+        self.help.iter().fold(self.message.clone(), |message, help| format!("{message}; {help}"))
     }
 
     /// Several lines, with the text at fault underlined.
@@ -178,13 +160,27 @@ impl Diagnostic {
     }
 }
 
+/// The message and the help. Only [`Diagnostic::render`] shows the place.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(false))
+        f.write_str(&self.message)?;
+        self.help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
     }
 }
 
 impl std::error::Error for Diagnostic {}
+
+impl From<String> for Diagnostic {
+    fn from(message: String) -> Self {
+        Self::new(message)
+    }
+}
+
+impl From<&str> for Diagnostic {
+    fn from(message: &str) -> Self {
+        Self::new(message)
+    }
+}
 
 /// The name that `found` is most likely a slip for: one a few edits away, or else the only one that it is part of.
 pub fn nearest<'a>(found: &str, names: &[&'a str]) -> Option<&'a str> {
@@ -199,7 +195,7 @@ pub fn nearest<'a>(found: &str, names: &[&'a str]) -> Option<&'a str> {
 }
 
 /// The one of `names` that means what `found` does.
-pub(super) fn synonym(found: &str, names: &[impl AsRef<str>]) -> Option<&'static str> {
+pub fn synonym(found: &str, names: &[impl AsRef<str>]) -> Option<&'static str> {
     let (_, meant) = SYNONYMS.iter().find(|(word, _)| word.eq_ignore_ascii_case(found))?;
     names.iter().any(|name| name.as_ref() == *meant).then_some(meant)
 }
