@@ -20,7 +20,7 @@ struct Driver {
     /// A copy of the engine's, which outlasts it.
     config: Rc<RunConfig>,
     /// The first thing that the program did wrong in a call that returns no `Result`.
-    mistake: Option<Diagnostic>,
+    misuse: Option<Diagnostic>,
     iteration: Option<u32>,
     /// Stands in for the caller's place in the Rust source.
     site: Option<CallSite>,
@@ -35,12 +35,12 @@ impl Driver {
         let finished = || Diagnostic::new("this run has finished").help("make a new Context for another");
         let engine = self.engine.as_mut().ok_or_else(finished)?;
         for spec in self.pending.drain(..) {
-            if self.mistake.is_none() {
+            if self.misuse.is_none() {
                 let site = spec.site.clone();
-                self.mistake = engine.define(spec).err().map(|problem| located(&site, problem));
+                self.misuse = engine.define(spec).err().map(|problem| located(&site, problem));
             }
         }
-        self.mistake.clone().map_or(Ok(engine), Err)
+        self.misuse.clone().map_or(Ok(engine), Err)
     }
 }
 
@@ -60,7 +60,7 @@ impl Context {
         let driver = Driver {
             config: Rc::new(engine.config().clone()),
             engine: Some(engine),
-            mistake: None,
+            misuse: None,
             iteration: None,
             site: None,
             operator: None,
@@ -72,7 +72,7 @@ impl Context {
     /// Ends the run, as `failed` if the program gives an error here or made a mistake earlier.
     pub fn finish(self, error: Option<Error>) -> Trace {
         let mut driver = self.driver.borrow_mut();
-        let error = error.or(driver.mistake.take().map(Error::Program)).map(Into::into);
+        let error = error.or(driver.misuse.take().map(Error::Program)).map(Into::into);
         driver.engine.take().map(|engine| engine.finish(error)).unwrap_or_default()
     }
 
@@ -167,8 +167,8 @@ impl Context {
     /// Fails every later action, and the run.
     #[track_caller]
     pub(super) fn refuse(&self, problem: impl Into<Diagnostic>) {
-        let mistake = located(&self.site(), problem);
-        self.driver.borrow_mut().mistake.get_or_insert(mistake);
+        let misuse = located(&self.site(), problem);
+        self.driver.borrow_mut().misuse.get_or_insert(misuse);
     }
 
     /// The count if it is allowed. Otherwise it is refused, and 1 stands in.

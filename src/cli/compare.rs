@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 
 use super::{
-    Ending, Outcome, Terminal,
+    Exit, Outcome, Terminal,
     changes::{Changes, Conf},
-    outputs::Taken,
+    outputs::ReservedFiles,
     subject::Subject,
     terminal::table,
 };
@@ -45,14 +45,14 @@ impl Compare {
             && !only.is_compared()
         {
             if let Some(name) = &self.changes.strategy {
-                let mistake = Place::argument("--strategy", name).error("one strategy is nothing to compare");
-                return Err(mistake.help("list them, as in --strategies lineage,hadoop").into());
+                let diagnostic = Place::argument("--strategy", name).error("one strategy is nothing to compare");
+                return Err(diagnostic.help("list them, as in --strategies lineage,hadoop").into());
             }
             subject = Subject::Runs(Strategy::ALL.map(|strategy| only.under(strategy)).into());
         }
-        let mut taken = Taken::by(subject.inputs(&self.files));
-        let report = taken.claim_any("--report", &self.report)?;
-        let lab = taken.lab(terminal);
+        let mut reserved = ReservedFiles::new(subject.inputs(&self.files));
+        let report = reserved.claim_any("--report", &self.report)?;
+        let lab = reserved.lab(terminal);
         let subject = subject.settle(&lab)?;
         let costs = subject.costs(&lab, terminal.printer())?;
         let ending = show(&costs, subject, terminal);
@@ -71,14 +71,14 @@ pub(super) fn differences(traces: Vec<Trace>, reports: [&Report; 2]) -> Option<S
 }
 
 /// The table and the verdict.
-pub(super) fn show(costs: &[CostReport], mut subject: Subject, terminal: &Terminal) -> Ending {
+pub(super) fn show(costs: &[CostReport], mut subject: Subject, terminal: &Terminal) -> Exit {
     let reports = || costs.iter().map(|cost| &cost.report);
     terminal.notes(reports().flat_map(|report| report.gaps.iter().chain(&report.notes)));
     if let (Subject::Traces(traces), [first, second]) = (&mut subject, costs)
         && first.report.measured != second.report.measured
     {
         differences(std::mem::take(traces), [&first.report, &second.report]).iter().for_each(|text| terminal.say(text));
-        return Ending::Fine;
+        return Exit::Success;
     }
     let mut titles: Vec<_> = reports().map(|report| report.title.as_str()).collect();
     titles.dedup();
@@ -105,7 +105,7 @@ pub(super) fn show(costs: &[CostReport], mut subject: Subject, terminal: &Termin
         terminal.note(&format!("error: {label} failed{why}"));
         told.push(error);
     }
-    Ending::fine_if(told.is_empty())
+    Exit::success_if(told.is_empty())
 }
 
 fn rows(costs: &[CostReport]) -> Vec<Vec<String>> {

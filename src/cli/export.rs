@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{
-    Ending, Outcome, Terminal,
+    Exit, Outcome, Terminal,
     changes::{Changes, Conf},
-    outputs::Taken,
+    outputs::ReservedFiles,
 };
 use crate::{
     formats::{self, dot, perfetto, spark},
@@ -46,15 +46,16 @@ impl Export {
         let scenario = draft.map(|draft| lab::prepare(&draft?)).transpose()?;
         let inputs =
             scenario.as_ref().map_or_else(|| formats::files(&self.file), |it| it.inputs().into_iter().collect());
-        let mut taken = Taken::by(inputs);
+        let mut reserved = ReservedFiles::new(inputs);
         let into_folder = self.format == Format::SparkEvents && self.out.is_dir();
-        let named = (!into_folder).then(|| taken.claim("--out", &self.out)).transpose()?;
+        let named = (!into_folder).then(|| reserved.claim("--out", &self.out)).transpose()?;
 
         let trace = match &scenario {
-            Some(scenario) => taken.lab(terminal).run(scenario, None)?.0,
+            Some(scenario) => reserved.lab(terminal).run(scenario, None)?.0,
             None => self.changes.trace(&self.file)?,
         };
-        let output = named.map_or_else(|| taken.claim("--out", &self.out.join(spark::application_id(&trace))), Ok)?;
+        let output =
+            named.map_or_else(|| reserved.claim("--out", &self.out.join(spark::application_id(&trace))), Ok)?;
         let index = TraceIndex::new(trace);
         output.write(|out| match self.format {
             Format::SparkEvents => spark::write(&index, out),
@@ -67,6 +68,6 @@ impl Export {
         if let Some(Err(error)) = index.ending(index.latest()) {
             terminal.note(&format!("warning: this is a run that failed\n{}", error.to_string().trim_end()));
         }
-        Ok(Ending::Fine)
+        Ok(Exit::Success)
     }
 }

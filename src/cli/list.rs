@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 
-use super::{Ending, Outcome, Terminal};
+use super::{Exit, Outcome, Terminal};
 use crate::{
     cluster::Profile,
     scenario::{self, BuiltIn, FaultSpec},
@@ -43,7 +43,7 @@ impl List {
                 "\n`rddlab NAME` opens one. `rddlab list` also takes lessons, labs, params, strategies, faults and settings.",
             );
         }
-        Ok(Ending::Fine)
+        Ok(Exit::Success)
     }
 }
 

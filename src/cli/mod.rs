@@ -10,6 +10,7 @@ mod open;
 mod outputs;
 mod package;
 mod paper;
+mod real_cluster;
 mod render;
 mod run;
 mod shell;
@@ -17,7 +18,6 @@ mod subject;
 mod submit;
 mod sweep;
 mod terminal;
-mod twin;
 
 use std::process::ExitCode;
 
@@ -28,7 +28,7 @@ use clap::{
 use terminal::Terminal;
 
 use crate::{
-    lab::{Halt, grade},
+    lab::{RunError, grade},
     python::Submit,
     scenario::{self, Diagnostic, Place},
 };
@@ -64,7 +64,7 @@ enum Command {
     Compare(compare::Compare),
     /// Run a grid of settings, strategies and seeds into a table and a plot
     Sweep(sweep::Sweep),
-    /// Hold scenarios to their [expect], and traces to the checker; mark submissions to a lab
+    /// Check scenarios against their [expect], and traces against the rules; mark submissions to a lab
     Check(check::Check),
     /// Run the RDD paper's experiments beside their published results
     Paper(paper::Paper),
@@ -86,7 +86,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// What `check` starts for each run of a submission
     #[command(hide = true)]
-    Sit,
+    GradeWorker,
     /// What `import rddlab` starts
     #[command(hide = true)]
     Session(shell::Session),
@@ -94,40 +94,40 @@ enum Command {
 
 /// How a command ended, if its input was good.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Ending {
-    Fine,
+enum Exit {
+    Success,
     /// The program failed, or an expectation did not hold.
     Failed,
     /// With the code of another program.
     Exited(u8),
 }
 
-impl Ending {
-    fn fine_if(fine: bool) -> Self {
-        if fine { Self::Fine } else { Self::Failed }
+impl Exit {
+    fn success_if(success: bool) -> Self {
+        if success { Self::Success } else { Self::Failed }
     }
 }
 
-type Outcome = Result<Ending, Halt>;
+type Outcome = Result<Exit, RunError>;
 
 pub fn main() -> ExitCode {
     let terminal = Terminal::new();
     let outcome = execute(&terminal);
     let code = match (outcome, terminal.close()) {
-        (Err(Halt::Cancelled), _) => {
+        (Err(RunError::Cancelled), _) => {
             terminal.note("interrupted");
             terminal::INTERRUPTED
         }
-        (Err(Halt::Diagnostic(mistake)), _) => {
-            terminal.mistake(&mistake);
+        (Err(RunError::Diagnostic(diagnostic)), _) => {
+            terminal.error(&diagnostic);
             2
         }
         (_, Err(error)) => {
             terminal.note(&format!("error: cannot write the output: {error}"));
             1
         }
-        (Ok(Ending::Exited(code)), Ok(())) => code,
-        (Ok(ending), Ok(())) => u8::from(ending == Ending::Failed),
+        (Ok(Exit::Exited(code)), Ok(())) => code,
+        (Ok(ending), Ok(())) => u8::from(ending == Exit::Failed),
     };
     ExitCode::from(code)
 }
@@ -139,7 +139,7 @@ fn execute(terminal: &Terminal) -> Outcome {
     });
     let submit = Submit::parse(words.collect::<Result<Vec<_>, _>>()?)?;
     let line = CommandLine::try_parse_from(&submit.rest).map_err(|error| {
-        // After a misspelt command, its own flags are not the mistake.
+        // After a misspelt command, its own flags are not at fault.
         let first = submit.rest.get(1).filter(|_| error.kind() == ErrorKind::UnknownArgument);
         let misspelt = first.and_then(|word| open::misspelt_command(word.as_ref()));
         let flag = first.and(error.get(ContextKind::InvalidArg));
@@ -163,10 +163,10 @@ fn execute(terminal: &Terminal) -> Outcome {
         Some(Command::Package(package)) => package.execute(terminal),
         Some(Command::Schema) => print(&format!("{:#}\n", scenario::json_schema()), terminal),
         Some(Command::Completions { shell }) => print(&completions(shell), terminal),
-        Some(Command::Sit) => {
-            grade::sit()
+        Some(Command::GradeWorker) => {
+            grade::serve_request()
                 .map_err(|error| Diagnostic::new(format!("only `rddlab check` can use this command: {error}")))?;
-            Ok(Ending::Fine)
+            Ok(Exit::Success)
         }
     }
 }
@@ -180,7 +180,7 @@ fn key_as_flag(flag: &str) -> Option<Diagnostic> {
 
 fn print(text: &str, terminal: &Terminal) -> Outcome {
     terminal.print(text);
-    Ok(Ending::Fine)
+    Ok(Exit::Success)
 }
 
 fn completions(shell: clap_complete::Shell) -> String {

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Ending, Outcome, Terminal, open::quoted};
+use super::{Exit, Outcome, Terminal, open::quoted};
 use crate::{
     disk,
     scenario::{self, Place, Template},
@@ -43,7 +43,7 @@ impl New {
             }
             false => format!("Made {0}. Open it with: rddlab {0}", word(&path)),
         });
-        Ok(Ending::Fine)
+        Ok(Exit::Success)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 
 use super::{
-    CommandLine, Ending, Outcome, Terminal,
+    CommandLine, Exit, Outcome, Terminal,
     changes::{Changes, Conf},
     compare,
     render::Look,
@@ -45,7 +45,7 @@ impl Open {
         let side_by_side = runnable == 0 || (runnable, others.len()) == (1, 1);
         file.extend(others.into_iter().filter(|_| side_by_side));
         let subject = Subject::read(&file, &self.args, None, &self.changes, conf);
-        let subject = subject.map_err(|mistake| misspelt_command(&file[0]).unwrap_or(mistake))?;
+        let subject = subject.map_err(|diagnostic| misspelt_command(&file[0]).unwrap_or(diagnostic))?;
         if let Some(stray) = self.strays.first().filter(|_| !side_by_side) {
             let help = "a program's arguments follow `--`; to set files side by side, use `compare` or `render`";
             return Err(Place::argument("", stray)
@@ -56,7 +56,7 @@ impl Open {
         let subject = if let Subject::Beside(..) = subject { subject.settle(&terminal.lab())? } else { subject };
         // No progress line may linger while the window is open.
         terminal.close().ok();
-        let Some(why) = self.window(&file, &subject, conf)? else { return Ok(Ending::Fine) };
+        let Some(why) = self.window(&file, &subject, conf)? else { return Ok(Exit::Success) };
 
         terminal.note(&format!("No window opens, because {why}.\n"));
         let lab = terminal.lab();
@@ -102,8 +102,8 @@ pub(super) fn misspelt_command(word: &Path) -> Option<Diagnostic> {
         &Vec::from_iter(line.get_subcommands().filter(|it| !it.is_hide_set()).map(clap::Command::get_name)),
     )
     .filter(|command| *command != word && !word.starts_with('-'))?;
-    let mistake = Place::argument("rddlab", word).error(format!("there is no command or file `{word}`"));
-    Some(mistake.help(format!("did you mean `rddlab {command}`?")))
+    let diagnostic = Place::argument("rddlab", word).error(format!("there is no command or file `{word}`"));
+    Some(diagnostic.help(format!("did you mean `rddlab {command}`?")))
 }
 
 /// One word of a command, safe to paste into this system's shell.

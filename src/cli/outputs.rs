@@ -22,17 +22,17 @@ pub(super) struct Output {
 }
 
 /// What a command must not replace: its inputs, and the outputs that it has named so far.
-pub(super) struct Taken {
+pub(super) struct ReservedFiles {
     inputs: Vec<PathBuf>,
     outputs: Vec<PathBuf>,
 }
 
-impl Taken {
-    pub fn by(inputs: impl IntoIterator<Item = PathBuf>) -> Self {
+impl ReservedFiles {
+    pub fn new(inputs: impl IntoIterator<Item = PathBuf>) -> Self {
         Self { inputs: inputs.into_iter().map(|input| identity(&input)).collect(), outputs: Vec::new() }
     }
 
-    /// A lab that halts if a program turns out to read one of the outputs.
+    /// A lab that stops if a program turns out to read one of the outputs.
     pub fn lab(&self, terminal: &Terminal) -> Lab {
         let mut lab = terminal.lab();
         lab.to_replace = self.outputs.iter().filter(|output| output.is_file()).cloned().collect();

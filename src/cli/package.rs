@@ -10,7 +10,7 @@ use std::{
 use walkdir::WalkDir;
 use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
-use super::{Ending, Outcome, Terminal, outputs::Taken};
+use super::{Exit, Outcome, Terminal, outputs::ReservedFiles};
 use crate::{
     disk::identity,
     lab::{
@@ -66,7 +66,7 @@ impl Package {
             let help = "move it into the lab's folder, under a name that does not start with a dot";
             return Err(place.error(format!("the package would lack `{}`", left.display())).help(help).into());
         }
-        let output = Taken::by(files.iter().cloned().chain([binary.clone()])).claim("--out", &self.out)?;
+        let output = ReservedFiles::new(files.iter().cloned().chain([binary.clone()])).claim("--out", &self.out)?;
 
         let binary = for_gradescope(fs::read(&binary).map_err(|error| unreadable(&place, &binary, &error))?)?;
         files
@@ -84,7 +84,7 @@ impl Package {
             "Wrote {}: {checks}. Give the autograder {points} points, over {memory} of memory and over {minutes} min.",
             self.out.display()
         ));
-        Ok(Ending::Fine)
+        Ok(Exit::Success)
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 
 use indexmap::IndexSet;
 
-use super::{Ending, Outcome, Terminal, outputs::Taken};
+use super::{Exit, Outcome, Terminal, outputs::ReservedFiles};
 use crate::{
     export,
     lab::paper::{self, Errors, Figure, Reproduced},
@@ -43,7 +43,7 @@ pub(super) struct Paper {
 impl Paper {
     pub fn execute(&self, terminal: &Terminal) -> Outcome {
         let figures = self.chosen()?;
-        let report = Taken::by(self.chapter.clone()).claim_any("--report", &self.report)?;
+        let report = ReservedFiles::new(self.chapter.clone()).claim_any("--report", &self.report)?;
         let chapter = self.chapter.as_deref().map(Chapter::open).transpose()?;
 
         let mut points = paper::published();
@@ -59,15 +59,15 @@ impl Paper {
         terminal.table(summary(&points), 1);
         report.map(|report| report.write_json(&points)).transpose()?;
         chapter.map(|chapter| chapter.renew(&figures, &points)).transpose()?;
-        Ok(Ending::Fine)
+        Ok(Exit::Success)
     }
 
     fn chosen(&self) -> Result<Vec<Figure>, Diagnostic> {
         let mut figures = paper::figures();
         if let Some(unknown) = self.figures.iter().find(|&&wanted| figures.iter().all(|known| known.figure != wanted)) {
             let known: Vec<_> = figures.iter().map(|known| known.figure.to_string()).collect();
-            let mistake = Place::argument("", &unknown.to_string()).error("this figure is not modelled");
-            return Err(mistake.help(format!("choose from {}", known.join(", "))));
+            let diagnostic = Place::argument("", &unknown.to_string()).error("this figure is not modelled");
+            return Err(diagnostic.help(format!("choose from {}", known.join(", "))));
         }
         figures.retain(|figure| self.figures.is_empty() || self.figures.contains(&figure.figure));
         Ok(figures)
@@ -93,7 +93,7 @@ impl<'a> Chapter<'a> {
     }
 
     fn renew(&self, figures: &[Figure], points: &[Reproduced]) -> Result<(), Diagnostic> {
-        let output = Taken::by([]).claim("--chapter", self.path)?;
+        let output = ReservedFiles::new([]).claim("--chapter", self.path)?;
         let unwritten = |error: &dyn std::fmt::Display| output.place.error(format!("cannot write a chart: {error}"));
         let folder = self.path.with_file_name("paper");
         fs::create_dir_all(&folder).map_err(|error| unwritten(&error))?;

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    Ending, Outcome, Terminal,
+    Exit, Outcome, Terminal,
     changes::{Changes, Conf},
-    outputs::{Output, Taken},
+    outputs::{Output, ReservedFiles},
     subject::Subject,
 };
 use crate::{
     export::{self, Format, Instant, Request},
     index::Selection,
-    lab::Halt,
+    lab::RunError,
     scenario::{Diagnostic, Place},
     scene::{Framing, Header, Show, Size, Theme, View},
     units::SimTime,
@@ -84,13 +84,13 @@ pub(super) struct Render {
 impl Render {
     pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
         let subject = Subject::read(&self.files, &self.args, self.strategies.as_deref(), &self.changes, conf)?;
-        let mut taken = Taken::by(subject.inputs(&self.files));
-        let output = picture(&mut taken, "--out", &self.out)?;
+        let mut reserved = ReservedFiles::new(subject.inputs(&self.files));
+        let output = picture(&mut reserved, "--out", &self.out)?;
         if self.until.is_some() && !matches!(Format::of(&self.out), Ok(Format::Gif)) {
             let help = "choose its moment with --at, or name a .gif";
             return Err(output.place.error("this is a still picture, and --until ends a GIF").help(help).into());
         }
-        let lab = taken.lab(terminal);
+        let lab = reserved.lab(terminal);
         let view = self.look.view.unwrap_or_default();
         let (traces, costs) = subject.traces(&lab, view == View::Compare)?;
         let mut show = Show::of(traces);
@@ -116,20 +116,20 @@ impl Render {
         };
         let request = Request { framing, at: self.look.at, until: self.until };
         let watcher = |done, total| terminal.progress(format!("frame {done} of {total}"));
-        export::render(&show, &request, &output.path, &watcher).map_err(halt)?;
-        Ok(Ending::Fine)
+        export::render(&show, &request, &output.path, &watcher).map_err(run_error)?;
+        Ok(Exit::Success)
     }
 }
 
 /// An output whose ending must name a kind of picture.
-pub(super) fn picture(taken: &mut Taken, flag: &str, path: &Path) -> Result<Output, Diagnostic> {
-    let output = taken.claim(flag, path)?;
+pub(super) fn picture(reserved: &mut ReservedFiles, flag: &str, path: &Path) -> Result<Output, Diagnostic> {
+    let output = reserved.claim(flag, path)?;
     Format::of(path).map_err(|error| error.at(&output.place)).map(|_| output)
 }
 
-pub(super) fn halt(error: export::Error) -> Halt {
+pub(super) fn run_error(error: export::Error) -> RunError {
     match error {
-        export::Error::Cancelled => Halt::Cancelled,
+        export::Error::Cancelled => RunError::Cancelled,
         export::Error::Request(diagnostic) => diagnostic.into(),
         other => Diagnostic::new(other.to_string()).into(),
     }

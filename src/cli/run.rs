@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{
-    Ending, Outcome, Terminal,
+    Exit, Outcome, Terminal,
     changes::{Changes, Conf},
-    outputs::Taken,
+    outputs::ReservedFiles,
 };
 use crate::{
     advice::advise,
@@ -37,11 +37,11 @@ pub(super) struct Run {
 impl Run {
     pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
         let scenario = lab::prepare(&self.changes.draft(&self.file, &self.args, conf)?)?;
-        let mut taken = Taken::by(scenario.inputs());
+        let mut reserved = ReservedFiles::new(scenario.inputs());
         let (report_file, trace_file) =
-            (taken.claim_any("--report", &self.report)?, taken.claim_any("--trace", &self.trace)?);
+            (reserved.claim_any("--report", &self.report)?, reserved.claim_any("--trace", &self.trace)?);
 
-        let lab = taken.lab(terminal);
+        let lab = reserved.lab(terminal);
         let (trace, report) = lab.run(&scenario, terminal.printer())?;
         terminal.notes(&report.notes);
         terminal.note(&summary(&report));
@@ -58,7 +58,7 @@ impl Run {
                 advice.remedy.map(|remedy| lab.try_remedy(&scenario, &lab::Trial::new(&trace, remedy))).transpose()?;
             trial.flatten().iter().for_each(|trial| terminal.note(&format!("  {trial}")));
         }
-        Ok(Ending::fine_if(report.is_ok()))
+        Ok(Exit::success_if(report.is_ok()))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{
-    Ending, Outcome,
+    Exit, Outcome,
     changes::{Changes, Conf},
 };
 use crate::{scenario::Diagnostic, session};
@@ -30,7 +30,7 @@ impl Shell {
         let written = serde_json::to_string(&draft).map_err(|error| Diagnostic::new(error.to_string()))?;
         // Ctrl-C is the prompt's to answer.
         ctrlc::set_handler(|| {}).ok();
-        Ok(Ending::fine_if(session::prompt(&draft, &[binary.as_ref(), written.as_ref()])?))
+        Ok(Exit::success_if(session::prompt(&draft, &[binary.as_ref(), written.as_ref()])?))
     }
 }
 
@@ -38,6 +38,6 @@ impl Session {
     pub fn execute(self) -> Outcome {
         let draft = self.draft.map_or_else(|| Ok(session::draft()), |written| serde_json::from_str(&written));
         session::serve(&draft.map_err(|error| Diagnostic::new(format!("this is no scenario: {error}")))?, self.python)?;
-        Ok(Ending::Fine)
+        Ok(Exit::Success)
     }
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use super::{
     changes::{Changes, Conf},
-    twin::Cluster,
+    real_cluster::RealCluster,
 };
 use crate::{
     formats::{self, is_recording},
-    lab::{self, Halt, Lab, Printer},
+    lab::{self, Lab, Printer, RunError},
     python,
     report::{CostReport, Report},
     scenario::{Diagnostic, Override, Place, Program, Scenario, is_scenario},
@@ -36,7 +36,7 @@ impl Subject {
             let trace = Changes::default().trace(recording)?;
             let draft = changes.draft(file, args, conf)?;
             let run = match trace.is_measured() {
-                true => Cluster::of_trace(&trace).twin(draft, file)?,
+                true => RealCluster::of_trace(&trace).simulation(draft, file)?,
                 false => lab::prepare(&draft)?,
             };
             return Ok(Self::Beside(vec![run], vec![trace]));
@@ -55,13 +55,13 @@ impl Subject {
         for file in files {
             let compared = strategies.map(|names| Override::Strategies(names.to_owned()));
             let scenario = changes.draft(file, args, conf).and_then(|draft| lab::prepare(&draft.with(compared)));
-            let scenario = scenario.map_err(|mistake| match runs.first() {
+            let scenario = scenario.map_err(|diagnostic| match runs.first() {
                 Some(Scenario { program: Program::Python { .. }, .. })
                     if !is_scenario(file) && !python::Program::is_program(file) =>
                 {
-                    mistake.help("if this is an argument of the program, put `--` before it")
+                    diagnostic.help("if this is an argument of the program, put `--` before it")
                 }
-                _ => mistake,
+                _ => diagnostic,
             })?;
             let own = if several && strategies.is_none() { std::slice::from_ref(&scenario) } else { scenario.runs() };
             let shared_name = files.iter().filter(|other| other.file_name() == file.file_name()).count() > 1;
@@ -86,12 +86,12 @@ impl Subject {
     }
 
     /// Runs the simulations that stand beside recorded runs.
-    pub fn settle(self, lab: &Lab) -> Result<Self, Halt> {
+    pub fn settle(self, lab: &Lab) -> Result<Self, RunError> {
         let Self::Beside(runs, recorded) = self else { return Ok(self) };
         Ok(Self::Traces(recorded.into_iter().chain(lab.traces(&runs)?).collect()))
     }
 
-    pub fn costs(&self, lab: &Lab, printer: Option<Printer>) -> Result<Vec<CostReport>, Halt> {
+    pub fn costs(&self, lab: &Lab, printer: Option<Printer>) -> Result<Vec<CostReport>, RunError> {
         match self {
             Self::Runs(runs) | Self::Beside(runs, _) => lab.costs(runs, printer),
             Self::Traces(traces) => Ok(traces.iter().map(|trace| Report::new(trace).into()).collect()),
@@ -99,7 +99,7 @@ impl Subject {
     }
 
     /// The traces, with their cost reports if `costed`.
-    pub fn traces(self, lab: &Lab, costed: bool) -> Result<(Vec<Trace>, Vec<CostReport>), Halt> {
+    pub fn traces(self, lab: &Lab, costed: bool) -> Result<(Vec<Trace>, Vec<CostReport>), RunError> {
         let subject = self.settle(lab)?;
         let fresh = lab.traces(subject.runs())?;
         let costs = if costed { subject.costs(lab, None)? } else { Vec::new() };

@@ -7,16 +7,16 @@ use std::{
 };
 
 use super::{
-    Ending, Outcome, Terminal,
+    Exit, Outcome, Terminal,
     changes::{Changes, Conf},
     compare,
-    outputs::Taken,
+    outputs::ReservedFiles,
+    real_cluster::RealCluster,
     run::summary,
-    twin::Cluster,
 };
 use crate::{
     formats::spark::submit::{Spark, Submission},
-    lab::Halt,
+    lab::RunError,
     python::Program,
     report::Report,
     scenario::{Diagnostic, Place, Scenario},
@@ -55,30 +55,31 @@ impl Submit {
         let program = self.program(conf)?;
         // Real Spark takes properties that a simulation refuses, and needs no scenario.
         let named = Scenario::new(&draft).map(|scenario| scenario.inputs()).unwrap_or_default();
-        let mut taken = Taken::by(self.args.iter().map(PathBuf::from).chain(named));
-        let twin = self.compare.then(|| Cluster::of_master(master).twin(draft, &self.file)).transpose()?;
+        let mut reserved = ReservedFiles::new(self.args.iter().map(PathBuf::from).chain(named));
+        let simulation =
+            self.compare.then(|| RealCluster::of_master(master).simulation(draft, &self.file)).transpose()?;
         let (trace_file, report_file) =
-            (taken.claim_any("--trace", &self.trace)?, taken.claim_any("--report", &self.report)?);
+            (reserved.claim_any("--trace", &self.trace)?, reserved.claim_any("--report", &self.report)?);
         let spark = Spark::find().map_err(|error| Diagnostic::from(&error))?;
 
         // First, so that the files which the real run saves are not in its way.
-        let mut lab = taken.lab(terminal);
+        let mut lab = reserved.lab(terminal);
         lab.pass_stdin = false;
-        let simulated = twin.map(|twin| lab.run(&twin, None)).transpose()?;
+        let simulated = simulation.map(|simulation| lab.run(&simulation, None)).transpose()?;
         terminal.note(&format!("Submitting {} to {master}", self.file.display()));
 
         let submission = Submission { program: &self.file, source: program.source(), args: &self.args, master, conf };
         let (mut out, go_on) = (io::stdout(), || !lab.cancel.load(Relaxed));
         let submitted =
             spark.submit(submission, &mut |bytes| _ = out.write_all(bytes).and_then(|()| out.flush()), &go_on);
-        let submitted = submitted.map_err(|error| Diagnostic::from(&error))?.ok_or(Halt::Cancelled)?;
+        let submitted = submitted.map_err(|error| Diagnostic::from(&error))?.ok_or(RunError::Cancelled)?;
         let trace = match submitted.trace {
             Some(Ok(trace)) => trace,
             unread => {
                 let why = unread.and_then(Result::err).map_or("Spark wrote no event log".into(), |it| it.to_string());
                 terminal.note(&format!("warning: there is no trace, as {why}"));
                 let owed = trace_file.is_some() || report_file.is_some() || self.compare;
-                return Ok(Ending::Exited(submitted.exit_code.max(owed.into())));
+                return Ok(Exit::Exited(submitted.exit_code.max(owed.into())));
             }
         };
         if submitted.applications > 1 {
@@ -97,7 +98,7 @@ impl Submit {
                 .iter()
                 .for_each(|error| terminal.note(&format!("The simulation failed:\n{}", error.trim_end())));
         }
-        Ok(Ending::Exited(submitted.exit_code))
+        Ok(Exit::Exited(submitted.exit_code))
     }
 
     fn program(&self, conf: &Conf) -> Result<Program, Diagnostic> {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{
-    Ending, Outcome, Terminal,
+    Exit, Outcome, Terminal,
     changes::{Changes, Conf},
-    outputs::Taken,
+    outputs::ReservedFiles,
     render,
 };
 use crate::{
@@ -54,11 +54,11 @@ impl Sweep {
         let strategies = self.strategies.clone().or(self.changes.strategy.clone()).map(Override::SweptStrategies);
         let grid = self.vary.iter().cloned().map(Override::Vary).chain(strategies);
         let scenario = lab::prepare(&self.changes.draft(&self.file, &self.args, conf)?.with(grid.chain(keyed)))?;
-        let mut taken = Taken::by(scenario.sweep_inputs()?);
-        let table = taken.claim_any("--out", &self.out)?;
-        let plot = self.plot.as_ref().map(|path| render::picture(&mut taken, "--plot", path)).transpose()?;
+        let mut reserved = ReservedFiles::new(scenario.sweep_inputs()?);
+        let table = reserved.claim_any("--out", &self.out)?;
+        let plot = self.plot.as_ref().map(|path| render::picture(&mut reserved, "--plot", path)).transpose()?;
 
-        let sweep = taken.lab(terminal).sweep(&scenario)?;
+        let sweep = reserved.lab(terminal).sweep(&scenario)?;
         match table {
             Some(output) => {
                 output.write(|out| sweep.write_csv(out))?;
@@ -73,7 +73,7 @@ impl Sweep {
         }
         if let Some(output) = plot {
             let scene = chart::draw(&export::sweep_chart(&sweep), PLOT_SIZE, Theme::default());
-            export::save(&scene, &output.path).map_err(render::halt)?;
+            export::save(&scene, &output.path).map_err(render::run_error)?;
         }
         terminal.notes(&sweep.notes);
         sweep.warnings.iter().for_each(|warning| terminal.note(&format!("warning: {warning}")));
@@ -83,7 +83,7 @@ impl Sweep {
             let runs = counted(sweep.rows.len(), "run");
             terminal.note(&format!("warning: {failed} of {runs} failed; the column `error` says why"));
         }
-        Ok(Ending::fine_if(failed < sweep.rows.len()))
+        Ok(Exit::success_if(failed < sweep.rows.len()))
     }
 }
 

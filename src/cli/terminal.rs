@@ -22,8 +22,8 @@ pub(super) const INTERRUPTED: u8 = 130;
 const GRACE: Duration = Duration::from_secs(3);
 const TICK: Duration = Duration::from_millis(250);
 /// The silence after which progress shows on a terminal, and between its lines in a log.
-const PATIENCE: Duration = Duration::from_secs(1);
-const LOG_PATIENCE: Duration = Duration::from_secs(10);
+const PROGRESS_DELAY: Duration = Duration::from_secs(1);
+const LOG_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub(super) struct Terminal {
@@ -121,9 +121,9 @@ impl Terminal {
         IndexSet::<_>::from_iter(notes).iter().for_each(|note| self.note(&format!("note: {note}")));
     }
 
-    pub fn mistake(&self, mistake: &Diagnostic) {
+    pub fn error(&self, diagnostic: &Diagnostic) {
         let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none() && !cfg!(windows);
-        self.raw_note(&mistake.render(colour));
+        self.raw_note(&diagnostic.render(colour));
     }
 
     pub fn table(&self, rows: impl IntoIterator<Item = Vec<String>>, text_columns: usize) {
@@ -180,7 +180,7 @@ impl Screen {
 
     fn show_progress(&mut self) {
         let live = io::stderr().is_terminal();
-        let quiet = self.last_written.elapsed() >= if live { PATIENCE } else { LOG_PATIENCE };
+        let quiet = self.last_written.elapsed() >= if live { PROGRESS_DELAY } else { LOG_TIMEOUT };
         let prompting = self.mid_line && io::stdout().is_terminal();
         let Some(line) = self.progress.as_ref().filter(|_| quiet && !prompting) else { return };
         let line: String = harmless(line).chars().take(79).collect();

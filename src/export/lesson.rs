@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::Instant;
 use crate::{
-    lab::{Halt, Lab, Script},
+    lab::{Lab, RunError, Script},
     scenario::{Diagnostic, Passage, Scenario, Shot},
     scene::{Framing, Scene, Show, View},
 };
@@ -42,7 +42,7 @@ impl Staged {
     }
 
     /// Runs a lesson, which prints nothing and leaves no files.
-    pub fn rehearse(scenario: &Scenario, lab: &Lab) -> Result<Option<(Self, Show)>, Halt> {
+    pub fn rehearse(scenario: &Scenario, lab: &Lab) -> Result<Option<(Self, Show)>, RunError> {
         if scenario.lesson.is_none() {
             return Ok(None);
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Halt, Lab};
+use super::{Lab, RunError};
 use crate::{
     advice::Remedy,
     report::{Figure, Report},
@@ -16,7 +16,7 @@ const MOST_REAL_RECORDS: f64 = 2e6;
 /// A saving below this share of the run is none.
 const NOISE: f64 = 0.02;
 
-/// A remedy, and the run that it has to caption.
+/// A remedy, and the run that it has to beat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     remedy: Remedy,
@@ -33,7 +33,7 @@ impl Trial {
 
 impl Lab {
     /// A sentence on what the remedy does for `run`, if this kind of program has such a setting.
-    pub fn try_remedy(&self, run: &Scenario, trial: &Trial) -> Result<Option<String>, Halt> {
+    pub fn try_remedy(&self, run: &Scenario, trial: &Trial) -> Result<Option<String>, RunError> {
         let Some(setting) = setting(run, trial.remedy) else { return Ok(None) };
         let Ok(mut changed) = run.with_setting(&setting) else { return Ok(None) };
         if let (Program::Python { job, .. }, Program::Python { job: first, .. }) = (&mut changed.program, &run.program)
@@ -48,7 +48,7 @@ impl Lab {
         let Some(before) = &trial.before else { return untried };
         let after = match self.cost(&changed, run, false) {
             Ok(cost) if cost.report.is_ok() => cost.report,
-            Err(Halt::Cancelled) => return Err(Halt::Cancelled),
+            Err(RunError::Cancelled) => return Err(RunError::Cancelled),
             _ => return untried,
         };
         let (saved, time) = (before.seconds - after.seconds, Figure::Seconds(after.seconds));

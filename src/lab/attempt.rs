@@ -7,7 +7,7 @@ use std::{
 
 use siphasher::sip128::{Hasher128, SipHasher13};
 
-use super::{Halt, Lab, Say, course::Course, locked, memory::Summary};
+use super::{Lab, ProgramControl, RunError, course::Course, locked, memory::Summary};
 use crate::{
     api::{self, Context},
     engine::{Engine, Limits, Observer, RunConfig, Settings},
@@ -31,7 +31,7 @@ pub(super) struct Attempt<'s> {
 }
 
 impl Attempt<'_> {
-    pub fn calm(&self) -> Self {
+    pub fn baseline(&self) -> Self {
         self.with_only(&[])
     }
 
@@ -56,7 +56,7 @@ impl Attempt<'_> {
 
 impl Lab {
     /// The summary of a run, which is run only if it is not remembered.
-    pub(super) fn recall(&self, attempt: &Attempt<'_>) -> Result<Arc<Summary>, Halt> {
+    pub(super) fn recall(&self, attempt: &Attempt<'_>) -> Result<Arc<Summary>, RunError> {
         let slot = self.memory.slot(attempt.key());
         let mut slot = locked(&slot);
         match &*slot {
@@ -70,7 +70,7 @@ impl Lab {
         &self,
         attempt: &Attempt<'_>,
         printer: Option<Printer>,
-    ) -> Result<(Trace, Arc<Summary>), Halt> {
+    ) -> Result<(Trace, Arc<Summary>), RunError> {
         let trace = self.within_budget(attempt, printer)?;
         let summary = summarize(attempt, &trace);
         *locked(&self.memory.slot(attempt.key())) = Some(summary.clone());
@@ -78,11 +78,11 @@ impl Lab {
     }
 
     /// A run that outgrows its share of the budget runs again alone, so no result depends on the number of cores.
-    pub(super) fn within_budget(&self, attempt: &Attempt<'_>, printer: Option<Printer>) -> Result<Trace, Halt> {
-        let abreast = self.abreast.load(Relaxed);
-        if abreast > 1 {
+    pub(super) fn within_budget(&self, attempt: &Attempt<'_>, printer: Option<Printer>) -> Result<Trace, RunError> {
+        let parallel_runs = self.parallel_runs.load(Relaxed);
+        if parallel_runs > 1 {
             let _shared = self.floor.read().unwrap_or_else(PoisonError::into_inner);
-            let share = Limits { real_bytes: self.limits.real_bytes * (1.0 / abreast as f64), ..self.limits };
+            let share = Limits { real_bytes: self.limits.real_bytes * (1.0 / parallel_runs as f64), ..self.limits };
             let trace = self.launch(attempt, share, printer.clone())?;
             let last = trace.events.last().map(|event| &event.kind);
             if !matches!(last, Some(EventKind::RunEnded { error: Some(error) }) if matches!(**error, RunFailure::Limit(Limit::RealMemory(_))))
@@ -94,9 +94,9 @@ impl Lab {
         self.launch(attempt, self.limits, printer)
     }
 
-    fn launch(&self, attempt: &Attempt<'_>, limits: Limits, printer: Option<Printer>) -> Result<Trace, Halt> {
-        let halted = || if self.cancel.load(Relaxed) { Err(Halt::Cancelled) } else { Ok(()) };
-        halted()?;
+    fn launch(&self, attempt: &Attempt<'_>, limits: Limits, printer: Option<Printer>) -> Result<Trace, RunError> {
+        let check_cancelled = || if self.cancel.load(Relaxed) { Err(RunError::Cancelled) } else { Ok(()) };
+        check_cancelled()?;
         let scenario = attempt.scenario;
         let asked = printer.is_some();
         let mut engine = Engine::new(RunConfig {
@@ -122,25 +122,26 @@ impl Lab {
                 let stdin = if self.pass_stdin { StandardInput::inherited() } else { StandardInput::default() };
                 let mut job = Application::clone(job);
                 (job.sandboxed, job.stdin, job.to_replace) = (!asked, stdin, self.to_replace.clone());
-                let (say, misfit) = (if self.marking { Say::None } else { Say::Some }, Arc::default());
-                job.calls = Some(super::answer_calls(scenario, say, Arc::clone(&misfit)));
+                let (control, conflict) =
+                    (if self.marking { ProgramControl::None } else { ProgramControl::Defaults }, Arc::default());
+                job.calls = Some(super::answer_calls(scenario, control, Arc::clone(&conflict)));
                 let ending = python::run(&job, &mut engine);
-                misfit.get().cloned().map_or(Ok(()), Err)?;
+                conflict.get().cloned().map_or(Ok(()), Err)?;
                 match ending {
                     Err(RunFailure::BadInput(diagnostic)) => return Err((*diagnostic).into()),
                     ended => engine.finish(ended.err()),
                 }
             }
         };
-        halted()?;
+        check_cancelled()?;
         scenario.check_rdd_names(&trace)?;
         Ok(trace)
     }
 
     fn observer(&self, attempt: &Attempt<'_>, printer: Option<Printer>) -> Observer {
         let (listener, progress) = (self.listener.clone(), self.progress.clone());
-        let calm = attempt.faults.is_empty() && !attempt.scenario.faults.is_empty();
-        let name = format!("{}{}", attempt.scenario.name(), if calm { ", without faults" } else { "" });
+        let baseline = attempt.faults.is_empty() && !attempt.scenario.faults.is_empty();
+        let name = format!("{}{}", attempt.scenario.name(), if baseline { ", without faults" } else { "" });
         let (mut jobs, mut tasks) = (0, 0);
         Box::new(move |events| {
             for event in events {
@@ -162,11 +163,11 @@ impl Lab {
 }
 
 /// A built-in program gives up or throws only over what it was given. Only the cluster can make its run fail.
-fn in_rust(engine: Engine, program: impl FnOnce(&Context) -> api::Result<()>) -> Result<Trace, Halt> {
+fn in_rust(engine: Engine, program: impl FnOnce(&Context) -> api::Result<()>) -> Result<Trace, RunError> {
     let sc = Context::new(engine);
     match program(&sc) {
         Ok(()) => Ok(sc.finish(None)),
-        Err(_) if sc.config().cancel.load(Relaxed) => Err(Halt::Cancelled),
+        Err(_) if sc.config().cancel.load(Relaxed) => Err(RunError::Cancelled),
         Err(api::Error::Job(failure)) => match failure.task().and_then(TaskFailure::thrown) {
             Some(thrown) => Err(Diagnostic { help: thrown.help.clone(), ..Diagnostic::new(&thrown.message) }.into()),
             None => Ok(sc.finish(Some(failure.into()))),

@@ -17,12 +17,12 @@ use crate::{
 
 /// How far a program may change the run that its scenario describes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Say {
+pub enum ProgramControl {
     /// Not at all, since it is being marked.
     None,
     /// Its settings count where the scenario is silent.
-    Some,
-    Last,
+    Defaults,
+    Full,
 }
 
 #[derive(Deserialize)]
@@ -38,9 +38,9 @@ enum Call {
 }
 
 /// For [`Application::calls`]. `misfit` is set if the scenario's own faults do not fit the cluster that the program asks for.
-pub fn answer_calls(scenario: &Scenario, say: Say, misfit: Arc<OnceLock<Diagnostic>>) -> Calls {
+pub fn answer_calls(scenario: &Scenario, control: ProgramControl, conflict: Arc<OnceLock<Diagnostic>>) -> Calls {
     let scenario = scenario.clone();
-    Calls::new(move |call, engine, job| answer(call, &scenario, say, &misfit, engine, job))
+    Calls::new(move |call, engine, job| answer(call, &scenario, control, &conflict, engine, job))
 }
 
 /// The run so far, with these texts as its program's if there are any.
@@ -57,22 +57,22 @@ pub fn trace_so_far(engine: &Engine, sources: Vec<SourceFile>) -> Trace {
 fn answer(
     call: Value,
     scenario: &Scenario,
-    say: Say,
-    misfit: &OnceLock<Diagnostic>,
+    control: ProgramControl,
+    conflict: &OnceLock<Diagnostic>,
     engine: &mut Engine,
     job: &mut Application,
 ) -> Result<(Value, Vec<Blob>), Diagnostic> {
     let failed = |error: &dyn std::error::Error| Diagnostic::new(error.to_string());
     let fields = match serde_json::from_value(call).map_err(|error| failed(&error))? {
-        Call::Fault(_) | Call::Configure(_) if say == Say::None => json!({}),
-        Call::Fault(keys) => strike(&keys, engine).map(|()| json!({}))?,
+        Call::Fault(_) | Call::Configure(_) if control == ProgramControl::None => json!({}),
+        Call::Fault(keys) => inject_fault(&keys, engine).map(|()| json!({}))?,
         Call::Configure(mut keys) => {
-            keys.retain(|key, _| say == Say::Last || !scenario.gives(key));
-            let configured = scenario.configured(&keys).inspect_err(|mistake| {
-                if scenario.with_setting("fault=[]").is_ok_and(|calm| calm.configured(&keys).is_ok()) {
+            keys.retain(|key, _| control == ProgramControl::Full || !scenario.gives(key));
+            let configured = scenario.configured(&keys).inspect_err(|diagnostic| {
+                if scenario.with_setting("fault=[]").is_ok_and(|baseline| baseline.configured(&keys).is_ok()) {
                     let help =
                         "the program itself asks for this cluster; aim at one of its nodes, or set cluster.nodes";
-                    misfit.get_or_init(|| mistake.clone().help(help));
+                    conflict.get_or_init(|| diagnostic.clone().help(help));
                 }
             });
             start_over(configured?, &keys, engine, job)?
@@ -87,7 +87,7 @@ fn answer(
     Ok((fields, Vec::new()))
 }
 
-fn strike(keys: &Keys, engine: &mut Engine) -> Result<(), Diagnostic> {
+fn inject_fault(keys: &Keys, engine: &mut Engine) -> Result<(), Diagnostic> {
     let nodes = engine.nodes().count() as u32;
     let FaultSpec { kind, node, at } = FaultSpec::from_keys(keys, nodes)?;
     let at = match at {

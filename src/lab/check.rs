@@ -1,4 +1,4 @@
-//! Holds a scenario to its `[expect]`.
+//! Checks a scenario against its `[expect]`.
 //!
 //! Gathering the evidence and judging it are apart, so that a submission can run where the answers are not.
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Halt, Lab, answer,
+    Lab, RunError, answer,
     expect::{self, Test},
     field::json,
 };
@@ -42,9 +42,9 @@ pub(super) struct Evidence {
 impl Lab {
     /// Besides `[expect]`, each run that it mentions must meet all its faults, and finish unless `status` is expected.
     /// No run prints or leaves files.
-    pub fn check(&self, scenario: &Scenario) -> Result<Vec<Unmet>, Halt> {
+    pub fn check(&self, scenario: &Scenario) -> Result<Vec<Unmet>, RunError> {
         let needs = needs(scenario)?;
-        let judged = |traced| -> Result<_, Halt> {
+        let judged = |traced| -> Result<_, RunError> {
             let Evidence { costs, events } = self.gather(scenario, &needs, traced)?;
             Ok(judge(scenario, &costs, &Trace { events })?)
         };
@@ -52,10 +52,10 @@ impl Lab {
         if scenario.output.is_none() && judged(false)?.is_empty() { Ok(Vec::new()) } else { judged(true) }
     }
 
-    pub(super) fn gather(&self, scenario: &Scenario, needs: &Needs, traced: bool) -> Result<Evidence, Halt> {
+    pub(super) fn gather(&self, scenario: &Scenario, needs: &Needs, traced: bool) -> Result<Evidence, RunError> {
         let trace = if traced { self.perform(&self.plan(scenario, scenario)?, None)?.0 } else { Trace::default() };
         let needs = Vec::from_iter(needs);
-        let costs = self.side_by_side(needs.len(), |index| {
+        let costs = self.in_parallel(needs.len(), |index| {
             let (&run, &costed) = needs[index];
             let reference = if run == 0 { scenario } else { super::plan::reference(&scenario.compared) };
             Ok((run, self.cost(run_of(scenario, run), reference, costed)?))

@@ -24,7 +24,7 @@ pub(super) struct Test<'s> {
 
 /// A field of one run. Run 0 is the scenario's own, and its compared runs follow.
 pub(super) struct Reading {
-    /// A run that is not compared is a mistake only to `check`, since other commands may compare other runs.
+    /// A run that is not compared is an error only to `check`, since other commands may compare other runs.
     pub run: Result<usize, Diagnostic>,
     pub field: Field,
     name: String,
@@ -122,7 +122,7 @@ impl<'s> Test<'s> {
         [&self.subject].into_iter().chain(operands)
     }
 
-    /// `cost reports` holds each run's cost report as JSON.
+    /// `costs` holds each run's cost report as JSON.
     pub fn holds(&self, costs: &[Value]) -> bool {
         let Some(actual) = self.subject.of(costs) else { return false };
         let holds = |relation: &Relation, wanted| relation.holds(actual, &wanted);
@@ -194,11 +194,11 @@ impl Reading {
         let (run, dotted) = labelled.min_by_key(|(_, rest)| rest.len()).unwrap_or((0, name));
         let (run, (field, example)) = match Field::parse(dotted, place) {
             Ok(parsed) => (Ok(run), parsed),
-            Err(mistake) => {
+            Err(diagnostic) => {
                 let mut cuts = name.match_indices('.').map(|(at, _)| (&name[..at], &name[at + 1..]));
                 let is_field = |text: &str| Field::parse(text, place).is_ok();
                 let cut = cuts.find(|(label, rest)| run == 0 && !is_field(label) && is_field(rest));
-                let (label, rest) = cut.ok_or(mistake)?;
+                let (label, rest) = cut.ok_or(diagnostic)?;
                 let unknown = place.unknown("compared run", label, scenario.compared.iter().map(Scenario::name));
                 let unknown = if scenario.compared.is_empty() { unknown.help("list it in `compare`") } else { unknown };
                 (Err(unknown), Field::parse(rest, place)?)

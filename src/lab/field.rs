@@ -67,7 +67,7 @@ impl Field {
 }
 
 pub(super) fn json(cost: &CostReport) -> Value {
-    serde_json::to_value(cost).expect("a bill has only text for keys")
+    serde_json::to_value(cost).expect("a report has only text for keys")
 }
 
 /// A list counts as its length.

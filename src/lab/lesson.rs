@@ -72,7 +72,7 @@ impl fmt::Display for Script {
 
 type Filler<'a> = &'a dyn Fn(&Placeholder) -> Result<String, Diagnostic>;
 
-/// Finds the mistakes in placeholders that need no run.
+/// Finds the errors in placeholders that need no run.
 pub(super) fn read(scenario: &Scenario) -> Result<(), Diagnostic> {
     scenario.lesson.iter().try_for_each(|lesson| Script::filled(scenario, lesson, &|_| Ok(String::new())).map(drop))
 }

@@ -31,7 +31,7 @@ use std::{
 
 pub use advice::Trial;
 pub use attempt::Printer;
-pub use calls::{Say, answer_calls, trace_so_far};
+pub use calls::{ProgramControl, answer_calls, trace_so_far};
 pub use check::Unmet;
 pub use lesson::Script;
 pub use runner::{Request, Run, Runner, Update};
@@ -75,7 +75,7 @@ pub fn missed_faults<'a>(run: &'a Scenario, report: &'a Report) -> impl Iterator
 
 /// Why there is no result. A program that fails is a result: its trace says so.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-pub enum Halt {
+pub enum RunError {
     #[error(transparent)]
     Diagnostic(#[from] Diagnostic),
     #[error("cancelled")]
@@ -104,46 +104,46 @@ pub type Listener = Arc<dyn Fn(&Progress) + Send + Sync>;
 pub struct Lab {
     /// Runs that go on side by side share `real_bytes`.
     pub limits: Limits,
-    /// Setting this halts the work in hand.
+    /// Setting this stops the work in hand.
     pub cancel: Arc<AtomicBool>,
     pub listener: Option<Listener>,
     /// Whether Python programs read this process's standard input. Every run reads the same text.
     pub pass_stdin: bool,
     /// Whether the programs are submissions, which may not change their cluster or add faults.
     pub marking: bool,
-    /// Files that the caller will write over afterwards. A program that reads one halts the work.
+    /// Files that the caller will write over afterwards. A program that reads one stops the work.
     pub to_replace: Vec<PathBuf>,
     memory: Memory,
     progress: Arc<Mutex<Progress>>,
     /// How many runs may be going on at once.
-    abreast: AtomicUsize,
+    parallel_runs: AtomicUsize,
     /// Held for writing by a run that needs the whole budget of real memory.
     floor: RwLock<()>,
 }
 
 impl Lab {
     /// One run. With a printer, it is the run that was asked for: it prints there and leaves its files.
-    pub fn run(&self, scenario: &Scenario, printer: Option<Printer>) -> Result<(Trace, Report), Halt> {
+    pub fn run(&self, scenario: &Scenario, printer: Option<Printer>) -> Result<(Trace, Report), RunError> {
         let trace = self.within_budget(&self.plan(scenario, scenario)?, printer)?;
         let report = Report::new(&trace);
         Ok((trace, report))
     }
 
     /// Runs that lose the same nodes. None prints or leaves files.
-    pub fn traces(&self, runs: &[Scenario]) -> Result<Vec<Trace>, Halt> {
-        self.side_by_side(runs.len(), |index| {
+    pub fn traces(&self, runs: &[Scenario]) -> Result<Vec<Trace>, RunError> {
+        self.in_parallel(runs.len(), |index| {
             Ok(self.perform(&self.plan(&runs[index], plan::reference(runs))?, None)?.0)
         })
     }
 
     /// The cost reports of the same runs. With a printer, the first run prints and leaves its files, once all others are over.
-    pub fn costs(&self, runs: &[Scenario], printer: Option<Printer>) -> Result<Vec<CostReport>, Halt> {
-        let plans = self.side_by_side(runs.len(), |index| self.plan(&runs[index], plan::reference(runs)))?;
-        let ladders = self.side_by_side(runs.len(), |index| self.ladder(&plans[index]))?;
+    pub fn costs(&self, runs: &[Scenario], printer: Option<Printer>) -> Result<Vec<CostReport>, RunError> {
+        let plans = self.in_parallel(runs.len(), |index| self.plan(&runs[index], plan::reference(runs)))?;
+        let ladders = self.in_parallel(runs.len(), |index| self.ladder(&plans[index]))?;
         let rungs = ladders.iter().flat_map(|ladder| ladder.iter().map(|rung| &rung.attempt));
         let asked = ladders.first().map_or(0, Vec::len).checked_sub(1).filter(|_| printer.is_some());
         let quiet: Vec<_> = rungs.enumerate().filter(|(index, _)| Some(*index) != asked).collect();
-        let mut reports = self.side_by_side(quiet.len(), |index| Ok(self.recall(quiet[index].1)?.report.clone()))?;
+        let mut reports = self.in_parallel(quiet.len(), |index| Ok(self.recall(quiet[index].1)?.report.clone()))?;
         if let Some(asked) = asked {
             reports.insert(asked, self.perform(&plans[0], printer)?.1.report.clone());
         }
@@ -157,20 +157,20 @@ impl Lab {
     }
 
     /// One run's cost report, on this thread. Unless `costed`, only its report is filled in.
-    fn cost(&self, scenario: &Scenario, reference: &Scenario, costed: bool) -> Result<CostReport, Halt> {
+    fn cost(&self, scenario: &Scenario, reference: &Scenario, costed: bool) -> Result<CostReport, RunError> {
         let attempt = self.plan(scenario, reference)?;
         let ladder = if costed { self.ladder(&attempt)? } else { vec![Rung { attempt, added: Vec::new() }] };
         let reports = ladder.iter().map(|rung| Ok(self.recall(&rung.attempt)?.report.clone()));
-        let cost = cost(&ladder, reports.collect::<Result<_, Halt>>()?);
+        let cost = cost(&ladder, reports.collect::<Result<_, RunError>>()?);
         Ok(if costed { cost } else { cost.report.into() })
     }
 
     /// The run without faults, then with one more each time in the order in which they fire, up to the whole run.
-    fn ladder<'s>(&self, whole: &Attempt<'s>) -> Result<Vec<Rung<'s>>, Halt> {
+    fn ladder<'s>(&self, whole: &Attempt<'s>) -> Result<Vec<Rung<'s>>, RunError> {
         let mut order: Vec<_> = (0..whole.faults.len() as u32).collect();
         if order.len() > 1 {
-            let calm = self.recall(&whole.calm())?;
-            order.sort_by_cached_key(|&fault| calm.course.time_of(whole.faults[fault as usize].at));
+            let baseline = self.recall(&whole.baseline())?;
+            order.sort_by_cached_key(|&fault| baseline.course.time_of(whole.faults[fault as usize].at));
         }
         let steps = (0..order.len().min(MAX_COSTED_FAULTS)).chain([order.len()]);
         let mut before = 0;
@@ -181,16 +181,16 @@ impl Lab {
         Ok(rungs.collect())
     }
 
-    /// [`pool::side_by_side`], for runs that show their progress and share the budget of memory.
-    fn side_by_side<T: Send>(
+    /// [`pool::in_parallel`], for runs that show their progress and share the budget of memory.
+    fn in_parallel<T: Send>(
         &self,
         count: usize,
-        work: impl Fn(usize) -> Result<T, Halt> + Sync,
-    ) -> Result<Vec<T>, Halt> {
+        work: impl Fn(usize) -> Result<T, RunError> + Sync,
+    ) -> Result<Vec<T>, RunError> {
         *locked(&self.progress) = Progress { total: count, ..Progress::default() };
-        self.abreast.store(pool::abreast(count), Relaxed);
-        let results = pool::side_by_side(count, |index| work(index).inspect(|_| locked(&self.progress).done += 1));
-        self.abreast.store(1, Relaxed);
+        self.parallel_runs.store(pool::parallel_runs(count), Relaxed);
+        let results = pool::in_parallel(count, |index| work(index).inspect(|_| locked(&self.progress).done += 1));
+        self.parallel_runs.store(1, Relaxed);
         results
     }
 }

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
-    Halt, Lab,
+    Lab, RunError,
     field::{self, Field},
 };
 use crate::{
@@ -70,9 +70,9 @@ fn rows<T: DeserializeOwned>(text: &str) -> Vec<T> {
 
 impl Lab {
     /// Runs each experiment behind the points once. `changes` are laid over every scenario, before a point's own.
-    pub fn reproduce(&self, points: &[Published], changes: &[Override]) -> Result<Vec<Reproduced>, Halt> {
+    pub fn reproduce(&self, points: &[Published], changes: &[Override]) -> Result<Vec<Reproduced>, RunError> {
         let experiments: IndexSet<_> = points.iter().map(Published::experiment).collect();
-        let costs = self.side_by_side(experiments.len(), |index| {
+        let costs = self.in_parallel(experiments.len(), |index| {
             let scenario = scenario(experiments[index], changes)?;
             self.cost(&scenario, &scenario, false)
         })?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Halt, Lab, attempt::Attempt};
+use super::{Lab, RunError, attempt::Attempt};
 use crate::{
     scenario::{Scenario, Target, When},
     sim::Key,
@@ -20,8 +20,8 @@ pub(super) fn reference(runs: &[Scenario]) -> &Scenario {
 }
 
 impl Lab {
-    pub(super) fn plan<'s>(&self, scenario: &'s Scenario, reference: &Scenario) -> Result<Attempt<'s>, Halt> {
-        let calm = self.calm(scenario, scenario.strategy)?;
+    pub(super) fn plan<'s>(&self, scenario: &'s Scenario, reference: &Scenario) -> Result<Attempt<'s>, RunError> {
+        let baseline = self.baseline(scenario, scenario.strategy)?;
         let mut taken: BTreeSet<_> = (scenario.faults.iter())
             .filter_map(|fault| if let Target::Node(node) = fault.node { Some(node) } else { None })
             .collect();
@@ -33,15 +33,15 @@ impl Lab {
                 open => self.choose(open, fault.at, index, reference, &taken)?,
             };
             taken.extend(fault.kind.targets_a_node().then_some(node));
-            faults.push(Fault { kind: fault.kind.clone(), node, at: self.moment(fault.at, &calm)? });
+            faults.push(Fault { kind: fault.kind.clone(), node, at: self.moment(fault.at, &baseline)? });
         }
-        Ok(Attempt { faults, ..calm })
+        Ok(Attempt { faults, ..baseline })
     }
 
-    fn moment(&self, when: When, calm: &Attempt<'_>) -> Result<Moment, Halt> {
+    fn moment(&self, when: When, baseline: &Attempt<'_>) -> Result<Moment, RunError> {
         Ok(match when {
             When::Exactly(moment) => moment,
-            When::Share(share) => Moment::Time(SimTime::ZERO + self.recall(calm)?.report.duration() * share),
+            When::Share(share) => Moment::Time(SimTime::ZERO + self.recall(baseline)?.report.duration() * share),
         })
     }
 
@@ -53,11 +53,11 @@ impl Lab {
         index: usize,
         reference: &Scenario,
         taken: &BTreeSet<NodeId>,
-    ) -> Result<NodeId, Halt> {
+    ) -> Result<NodeId, RunError> {
         let mut nodes = reference.settings.cluster.nodes;
         if reference.program.file().is_some() {
             // A PySpark program may ask for fewer executors.
-            nodes = nodes.min(self.recall(&self.calm(reference, Strategy::Lineage)?)?.report.nodes);
+            nodes = nodes.min(self.recall(&self.baseline(reference, Strategy::Lineage)?)?.report.nodes);
         }
         let all = (0..nodes).map(NodeId);
         let all_taken = all.clone().all(|node| taken.contains(&node));
@@ -66,22 +66,22 @@ impl Lab {
             let draw = Key::new(reference.seed, "the node of a fault").with(index as u64).number();
             return Ok(free[(draw % free.len() as u64) as usize]);
         }
-        let calm = self.calm(reference, Strategy::Lineage)?;
-        let course = &self.recall(&calm)?.course;
-        Ok(course.busiest(course.time_of(self.moment(when, &calm)?), &free).unwrap_or_default())
+        let baseline = self.baseline(reference, Strategy::Lineage)?;
+        let course = &self.recall(&baseline)?.course;
+        Ok(course.busiest(course.time_of(self.moment(when, &baseline)?), &free).unwrap_or_default())
     }
 
     /// The scenario without faults, with its cache as a size.
-    fn calm<'s>(&self, scenario: &'s Scenario, strategy: Strategy) -> Result<Attempt<'s>, Halt> {
-        let mut calm = Attempt { scenario, strategy, settings: scenario.settings.clone(), faults: Vec::new() };
-        let Some(share) = scenario.cache_share else { return Ok(calm) };
-        let mut roomy = Attempt { strategy: Strategy::Lineage, ..calm.clone() };
+    fn baseline<'s>(&self, scenario: &'s Scenario, strategy: Strategy) -> Result<Attempt<'s>, RunError> {
+        let mut baseline = Attempt { scenario, strategy, settings: scenario.settings.clone(), faults: Vec::new() };
+        let Some(share) = scenario.cache_share else { return Ok(baseline) };
+        let mut roomy = Attempt { strategy: Strategy::Lineage, ..baseline.clone() };
         roomy.settings.cluster.memory = AMPLE_MEMORY;
         roomy.settings.cluster.node.iter_mut().for_each(|node| node.memory = None);
         let kept = self.recall(&roomy)?;
-        let even = kept.report.peak_cached * (1.0 / f64::from(calm.settings.cluster.nodes));
+        let even = kept.report.peak_cached * (1.0 / f64::from(baseline.settings.cluster.nodes));
         // "100%" must hold everything, however unevenly the blocks fall.
-        calm.settings.cluster.cache = Some(if share >= 1.0 { kept.course.fullest_cache } else { even } * share);
-        Ok(calm)
+        baseline.settings.cluster.cache = Some(if share >= 1.0 { kept.course.fullest_cache } else { even } * share);
+        Ok(baseline)
     }
 }

@@ -8,22 +8,22 @@ use std::{
     thread,
 };
 
-use super::{Halt, locked};
+use super::{RunError, locked};
 
 pub(super) const RUN_STACK_BYTES: usize = 16 << 20;
 
 /// How many of so many pieces of work go on at once.
-pub(super) fn abreast(count: usize) -> usize {
+pub(super) fn parallel_runs(count: usize) -> usize {
     rayon::current_num_threads().min(count)
 }
 
-/// Calls `work` with each number below `count`. The first halt, by number, ends it.
-pub(super) fn side_by_side<T: Send>(
+/// Calls `work` with each number below `count`. The first error, by number, ends it.
+pub(super) fn in_parallel<T: Send>(
     count: usize,
-    work: impl Fn(usize) -> Result<T, Halt> + Sync,
-) -> Result<Vec<T>, Halt> {
+    work: impl Fn(usize) -> Result<T, RunError> + Sync,
+) -> Result<Vec<T>, RunError> {
     let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-    let take_turns = || {
+    let worker = || {
         while let index = next.fetch_add(1, Relaxed)
             && index < count
         {
@@ -35,11 +35,11 @@ pub(super) fn side_by_side<T: Send>(
         }
     };
     thread::scope(|scope| {
-        for _ in 1..abreast(count) {
+        for _ in 1..parallel_runs(count) {
             // With fewer threads the work only takes longer.
-            thread::Builder::new().stack_size(RUN_STACK_BYTES).spawn_scoped(scope, take_turns).ok();
+            thread::Builder::new().stack_size(RUN_STACK_BYTES).spawn_scoped(scope, worker).ok();
         }
-        take_turns();
+        worker();
     });
     let mut results = std::mem::take(&mut *locked(&results));
     results.sort_by_key(|(index, _)| *index);

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Halt, Lab,
+    Lab, RunError,
     field::{Field, json, number},
 };
 use crate::{
@@ -90,7 +90,7 @@ pub(super) fn plotted(scenario: &Scenario) -> Result<(String, Field), Diagnostic
 
 impl Lab {
     /// Checks every cell of the grid before it runs any. No run prints or leaves files.
-    pub fn sweep(&self, scenario: &Scenario) -> Result<Sweep, Halt> {
+    pub fn sweep(&self, scenario: &Scenario) -> Result<Sweep, RunError> {
         let grid = &scenario.sweep;
         if grid.axes.is_empty() {
             let help = "add one, as in --vary cluster.nodes=2,4,8, or give the scenario a [sweep] table";
@@ -105,7 +105,7 @@ impl Lab {
         let fields = fields.collect::<Result<Vec<_>, _>>()?;
 
         (0..grid.runs()).try_for_each(|run| scenario.at(&grid.cell(run)).map(drop))?;
-        let rows = self.side_by_side(grid.runs(), |run| {
+        let rows = self.in_parallel(grid.runs(), |run| {
             let cell = grid.cell(run);
             let run = scenario.at(&cell)?;
             let cost = self.cost(&run, &run, plotted.needs_cost())?;

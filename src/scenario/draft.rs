@@ -115,7 +115,7 @@ impl Draft {
         self.edit(Override::Fault(fault.to_string()))
     }
 
-    /// Writes the overrides into the text, and then one more. On a mistake, nothing changes.
+    /// Writes the overrides into the text, and then one more. On an error, nothing changes.
     pub fn edit(&mut self, change: Override) -> Result<(), Diagnostic> {
         let mut edited = self.clone();
         edited.move_to(&self.dir)?;

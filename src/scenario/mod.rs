@@ -12,10 +12,10 @@ mod draft;
 mod edit;
 mod fault;
 mod grading;
-mod hindsight;
 mod keys;
 mod lesson;
 mod output;
+mod post_run;
 mod program;
 mod schema;
 mod settings;
@@ -268,16 +268,18 @@ fn strategy(node: &Node) -> Result<Strategy, Diagnostic> {
 
 /// A key that its table does not have: a slip of the pen, or a right key in the wrong table.
 fn unknown_key(place: &Place, what: &str, key: &str, known: &[impl AsRef<str>]) -> Diagnostic {
-    let mistake = place.unknown(what, key, known);
+    let diagnostic = place.unknown(what, key, known);
     if crate::units::diagnostic::synonym(key, known).is_some() {
-        return mistake;
+        return diagnostic;
     }
     match dotted_key(key).as_deref().map(|home| (home, home.split_once('.'))) {
-        Some((_, None)) => mistake.help(format!("`{key}` is in no table: in a file, it goes above the first [table]")),
-        Some((home, Some((table, _)))) => {
-            mistake.help(format!("did you mean `{home}`? In a file, that is `{key}` under [{table}]"))
+        Some((_, None)) => {
+            diagnostic.help(format!("`{key}` is in no table: in a file, it goes above the first [table]"))
         }
-        None => mistake,
+        Some((home, Some((table, _)))) => {
+            diagnostic.help(format!("did you mean `{home}`? In a file, that is `{key}` under [{table}]"))
+        }
+        None => diagnostic,
     }
 }
 

@@ -43,10 +43,12 @@ pub(super) fn read(root: &Node) -> Result<(Settings, Option<f64>), Diagnostic> {
                 _ => node.text()?.into(),
             };
             profile.set(key, value);
-            checked(&profile, node).map_err(|mistake| match mistake.help {
-                _ if key == "cluster.cache" => mistake.help(r#"write a size like "8 GB", or a share like "50%""#),
-                Some(_) => mistake,
-                None => wrong_unit(node, default).unwrap_or_else(|| mistake.help(format!("the default is {default}"))),
+            checked(&profile, node).map_err(|diagnostic| match diagnostic.help {
+                _ if key == "cluster.cache" => diagnostic.help(r#"write a size like "8 GB", or a share like "50%""#),
+                Some(_) => diagnostic,
+                None => {
+                    wrong_unit(node, default).unwrap_or_else(|| diagnostic.help(format!("the default is {default}")))
+                }
             })?;
         }
     }

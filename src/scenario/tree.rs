@@ -33,7 +33,7 @@ impl Node {
     }
 
     pub fn document(whole: &Place) -> Result<Self, Diagnostic> {
-        let table = DeTable::parse(whole.text()).map_err(|error| syntax_mistake(whole, &error))?;
+        let table = DeTable::parse(whole.text()).map_err(|error| syntax_error(whole, &error))?;
         Self::convert(whole, &Spanned::new(0..0, DeValue::Table(table.into_inner())))
     }
 
@@ -229,7 +229,7 @@ pub(super) fn share(text: &str) -> Option<f64> {
     text.trim().strip_suffix('%')?.trim().parse::<f64>().ok().map(|percent| percent / 100.0)
 }
 
-fn syntax_mistake(whole: &Place, error: &toml::de::Error) -> Diagnostic {
+fn syntax_error(whole: &Place, error: &toml::de::Error) -> Diagnostic {
     let place = whole.part(error.span().unwrap_or(0..0));
     let line = whole.text().lines().nth(place.line() as usize - 1).unwrap_or_default();
     let help = if error.message().contains("recurs") {

@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
 
-use super::album::{self, Album, Picture};
+use super::pictures::{self, Picture, Pictures};
 use crate::{
     engine::Engine,
     lab,
@@ -54,17 +54,17 @@ struct Any {
 pub(super) struct Session {
     driver: DriverSession,
     engine: Engine,
-    album: Album,
+    pictures: Pictures,
     /// Why a request that had no reply failed. The driver is out of step from then on, until it starts over.
     broken: Option<RunFailure>,
 }
 
 impl Session {
     pub fn new(driver: DriverSession, engine: Engine) -> Self {
-        Self { driver, engine, album: Album::default(), broken: None }
+        Self { driver, engine, pictures: Pictures::default(), broken: None }
     }
 
-    pub fn hear(&mut self, message: &Message) -> Option<Message> {
+    pub fn handle(&mut self, message: &Message) -> Option<Message> {
         let question = match message.header() {
             Ok(Request::Ask(question)) => question,
             Ok(Request::Interrupt {}) => {
@@ -82,14 +82,14 @@ impl Session {
                 Ok(Picture::default())
             }
             Question::Recap { drawn } => {
-                let recap = self.album.recap(&self.engine, drawn);
+                let recap = self.pictures.recap(&self.engine, drawn);
                 // A cell has ended, and a person takes longer over the next than the driver takes to miss a node.
                 self.engine.notice_losses();
                 Ok(recap)
             }
-            Question::Lineage { rdd } => Ok(self.album.lineage(&self.engine, rdd)),
+            Question::Lineage { rdd } => Ok(self.pictures.lineage(&self.engine, rdd)),
             Question::View { view, at, sources } => {
-                album::view(lab::trace_so_far(&self.engine, sources), &view, at.as_deref())
+                pictures::view(lab::trace_so_far(&self.engine, sources), &view, at.as_deref())
             }
         };
         Some(match picture {
@@ -104,7 +104,7 @@ impl Session {
         let reply =
             self.driver.handle_live(&mut self.engine, message).unwrap_or_else(|why| Some(self.refusal(&why)))?;
         if starts_over && reply.header::<Value>().is_ok_and(|fields| fields["refusal"].is_null()) {
-            (self.album, self.broken) = (Album::default(), None);
+            (self.pictures, self.broken) = (Pictures::default(), None);
         }
         Some(reply)
     }

@@ -3,8 +3,8 @@
 //! That Python starts this process and is its driver, over standard input and output. Nothing runs twice here: a
 //! fault lands now, and an interrupt costs one job. The session ends when its input closes.
 
-mod album;
 mod live;
+mod pictures;
 mod recap;
 
 use std::{
@@ -23,7 +23,7 @@ use serde_json::Value;
 
 use crate::{
     engine::{Engine, RunConfig},
-    lab::{self, Say},
+    lab::{self, ProgramControl},
     python::{self, Application, DriverSession, Message},
     scenario::{Diagnostic, Draft, Program, Scenario},
 };
@@ -50,7 +50,7 @@ pub fn serve(draft: &Draft, python: PathBuf) -> Result<(), Diagnostic> {
     let mut output = BufWriter::new(io::stdout());
     // A driver that cannot be written to is gone, which is how every session ends.
     let _ = writeln!(output, "{start}").and_then(|()| output.flush()).and_then(|()| {
-        inbox.iter().filter_map(|message| session.hear(&message)).try_for_each(|reply| reply.write(&mut output))
+        inbox.iter().filter_map(|message| session.handle(&message)).try_for_each(|reply| reply.write(&mut output))
     });
     Ok(())
 }
@@ -64,7 +64,7 @@ fn prepare(draft: &Draft) -> Result<(Application, RunConfig), Diagnostic> {
         let message = "a session cannot know a share of all that it will keep";
         return Err(Diagnostic::new(message).help("give cluster.cache as the room on each node, such as 200MB"));
     }
-    let calls = Some(lab::answer_calls(&scenario, Say::Last, Arc::default()));
+    let calls = Some(lab::answer_calls(&scenario, ProgramControl::Full, Arc::default()));
     let Scenario { program: Program::Python { mut job, .. }, title, strategy, seed, settings, .. } = scenario else {
         return Err(Diagnostic::new("a session runs only Python"));
     };

@@ -17,8 +17,8 @@ pub(super) struct Recap<'a> {
 
 impl<'a> Recap<'a> {
     /// Of all but the first `told` events.
-    pub fn since(index: &'a TraceIndex, told: usize) -> Self {
-        let is_old = |event: EventId| event.index() < told;
+    pub fn since(index: &'a TraceIndex, covered: usize) -> Self {
+        let is_old = |event: EventId| event.index() < covered;
         let first = index.jobs.partition_point(|_, job| is_old(job.life.start.event));
         let faults = index.faults.len() - index.faults.partition_point(|fault| is_old(fault.event));
         Self { index, jobs: index.jobs[first..].values().collect(), faults }

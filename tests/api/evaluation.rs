@@ -172,10 +172,10 @@ fn a_recomputed_sample_is_the_same_sample() {
         let numbers = sc.weighted(1e6).generate(8, |_, random| rand::RngExt::random::<[u32; 30]>(random));
         (numbers.sample(0.5).collect().unwrap(), sc.now().seconds())
     };
-    let (calm, seconds) = run(vec![]);
-    let (rough, longer) = run(vec![crash(1, seconds / 3.0)]);
+    let (baseline, seconds) = run(vec![]);
+    let (faulted, longer) = run(vec![crash(1, seconds / 3.0)]);
     assert!(longer > seconds);
-    assert_eq!(rough, calm);
+    assert_eq!(faulted, baseline);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 mod as_spark;
 mod evaluation;
 mod functions;
-mod mistakes;
+mod misuse;
 mod shown;
 mod splits;
 mod support;

@@ -31,7 +31,7 @@ fn run(name: &str, file: Option<&str>, params: toml::Table, strategy: trace::Str
     sc.finish(None)
 }
 
-fn calm(name: &str, file: Option<&str>, params: toml::Table) -> Trace {
+fn baseline(name: &str, file: Option<&str>, params: toml::Table) -> Trace {
     run(name, file, params, trace::Strategy::Lineage, vec![])
 }
 
@@ -62,14 +62,14 @@ fn word_count_equals_a_hash_map_whichever_node_dies_and_whenever() {
     let text = &include_str!("workloads.rs")[..2000];
     for strategy in BOTH {
         let count = |faults| run("word-count", Some(text), toml::toml!(top = 10_000), strategy, faults);
-        let calm = count(vec![]);
+        let baseline = count(vec![]);
         let mut recovered = 0;
         for (node, step) in (0..4).flat_map(|node| (0..20).map(move |step| (node, step))) {
-            let rough = count(vec![crash(node, calm.end().seconds() * f64::from(step) / 20.0)]);
-            assert_eq!(printed(&rough), plain_word_count(text), "{strategy}, node {node}, step {step}");
-            assert_eq!(digests(&rough), digests(&calm));
-            assert_eq!(check(&rough).first().map(ToString::to_string), None, "{strategy}, node {node}, step {step}");
-            recovered += usize::from(rough.end() > calm.end());
+            let faulted = count(vec![crash(node, baseline.end().seconds() * f64::from(step) / 20.0)]);
+            assert_eq!(printed(&faulted), plain_word_count(text), "{strategy}, node {node}, step {step}");
+            assert_eq!(digests(&faulted), digests(&baseline));
+            assert_eq!(check(&faulted).first().map(ToString::to_string), None, "{strategy}, node {node}, step {step}");
+            recovered += usize::from(faulted.end() > baseline.end());
         }
         assert!(recovered > 20, "under {strategy}, only {recovered} crashes cost anything");
     }
@@ -80,7 +80,7 @@ proptest! {
 
     #[test]
     fn word_count_splits_at_any_white_space(text in "[abé \t\r\n\u{b}\u{c}\u{85}\u{a0}\u{3000}]{0,200}") {
-        prop_assert_eq!(printed(&calm("word-count", Some(&text), toml::toml!(top = 1000))), plain_word_count(&text));
+        prop_assert_eq!(printed(&baseline("word-count", Some(&text), toml::toml!(top = 1000))), plain_word_count(&text));
     }
 
     #[test]
@@ -104,7 +104,7 @@ proptest! {
 #[test]
 fn partitioned_links_save_two_shuffles_in_every_iteration() {
     let [with, without] =
-        [true, false].map(|flag| calm("pagerank", None, toml::toml!(iterations = 3 partitioned = flag)));
+        [true, false].map(|flag| baseline("pagerank", None, toml::toml!(iterations = 3 partitioned = flag)));
     assert_eq!(printed(&with), printed(&without));
     assert_eq!((stages(&with).len(), stages(&without).len()), (5, 5 + 3 * 2));
     assert!(with.end() < without.end());
@@ -113,7 +113,7 @@ fn partitioned_links_save_two_shuffles_in_every_iteration() {
 #[test]
 fn log_mining_reads_the_log_once_for_three_queries() {
     let log = "ERROR\tMySQL\tdown\t01:00\nINFO\tHDFS\tfine\t02:00\nERROR\tHDFS\tfull\t03:00\n04:00 ERROR in HDFS\n";
-    let trace = calm("log-mining", Some(log), toml::toml!(partitions = 2));
+    let trace = baseline("log-mining", Some(log), toml::toml!(partitions = 2));
     assert_eq!(printed(&trace), "ERROR: 3\nERROR and MySQL: 1\nERROR and HDFS: 2\n03:00\n04:00 ERROR in HDFS\n");
     let reads = found(&trace, |kind| match kind {
         EventKind::TaskPlanned { steps, .. } => steps.iter().any(|step| step.rdd.0 == 0).then_some(()),
@@ -124,7 +124,7 @@ fn log_mining_reads_the_log_once_for_three_queries() {
 
 #[test]
 fn figure_5_runs_four_tasks_and_then_three() {
-    let trace = calm("figure-5", None, toml::Table::new());
+    let trace = baseline("figure-5", None, toml::Table::new());
     assert_eq!(stages(&trace), [3, 3, 4, 3], "the first two stages put B in memory");
 }
 

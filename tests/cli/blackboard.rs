@@ -105,15 +105,15 @@ fn a_dag_that_cannot_be_is_refused_at_its_line() {
         (r#"{ name = "B", cache = true }"#, "cache", "`storage_level`"),
         (r#"{ name = "B", storage_level = "MEMORY_ONLI" }"#, "\"MEMORY_ONLI\"", "`MEMORY_ONLY`"),
     ] {
-        let mistake = lab::prepare(&Draft::typed(format!("rdd = [{{ name = \"A\" }}, {table}]"))).unwrap_err();
-        assert_eq!(mistake.place.as_ref().unwrap().text(), underlined);
-        assert!(mistake.to_string().contains(message), "{mistake}");
+        let diagnostic = lab::prepare(&Draft::typed(format!("rdd = [{{ name = \"A\" }}, {table}]"))).unwrap_err();
+        assert_eq!(diagnostic.place.as_ref().unwrap().text(), underlined);
+        assert!(diagnostic.to_string().contains(message), "{diagnostic}");
     }
 }
 
 #[test]
 fn a_filter_cannot_outgrow_its_parent() {
     let text = "[[rdd]]\nname = 'A'\n[[rdd]]\nname = 'B'\noperator = 'filter'\nparents = 'A'\nsize = '5 GB'";
-    let halt = Lab::default().run(&scenario(text), None).unwrap_err().to_string();
-    assert!(halt.contains("untitled.toml:4: `B`") && halt.contains("its parent's 1 GB"), "{halt}");
+    let run_error = Lab::default().run(&scenario(text), None).unwrap_err().to_string();
+    assert!(run_error.contains("untitled.toml:4: `B`") && run_error.contains("its parent's 1 GB"), "{run_error}");
 }

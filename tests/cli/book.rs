@@ -5,33 +5,34 @@ use std::{fs, path::Path};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use crate::support::Desk;
+use crate::support::Workdir;
 
 /// The reader's own program, where a chapter does not give one.
 const JOB: &str = "from pyspark import SparkContext
 pairs = SparkContext.getOrCreate().parallelize(range(80), 8).map(lambda n: (n % 3, n))
 print(sorted(pairs.reduceByKey(max).collect()))";
 
-fn readers_desk() -> Desk {
+fn readers_dir() -> Workdir {
     let notebook = serde_json::json!({"cells": [{"cell_type": "code", "source": JOB}]});
-    let desk =
-        Desk::with("job.py", JOB).and("lab.ipynb", notebook.to_string()).and("LICENSE", include_str!("../../LICENSE"));
-    desk.and("data/links.txt", "a b\nb a\n").and("iris.csv", "1,2\n2,3\n5,1\n8,8\n").and("submissions/ada.py", JOB)
+    let dir = Workdir::with("job.py", JOB)
+        .and("lab.ipynb", notebook.to_string())
+        .and("LICENSE", include_str!("../../LICENSE"));
+    dir.and("data/links.txt", "a b\nb a\n").and("iris.csv", "1,2\n2,3\n5,1\n8,8\n").and("submissions/ada.py", JOB)
 }
 
 /// Returns how many commands and scenarios it ran.
 fn follow(chapter: &Path) -> usize {
     let text = fs::read_to_string(chapter).unwrap().replace('\r', "").replace("\\\n", "");
-    let (desk, mut folder, mut ran) = (readers_desk(), String::new(), 0);
+    let (dir, mut folder, mut ran) = (readers_dir(), String::new(), 0);
     for pair in Vec::from_iter(text.split("```")).chunks_exact(2) {
         let (language, code) = pair[1].split_once('\n').unwrap();
         let named = pair[0].trim_end().strip_suffix("`:").and_then(|prose| prose.rsplit_once("this as `"));
         if let Some((_, name)) = named {
-            fs::write(desk.path(name), code).unwrap();
+            fs::write(dir.path(name), code).unwrap();
         }
         let is_whole = code.lines().any(|line| ["workload =", "[[rdd]]"].iter().any(|start| line.starts_with(start)));
         if language == "toml" && is_whole {
-            Desk::with("example.toml", code).fine("check example.toml");
+            Workdir::with("example.toml", code).succeeds("check example.toml");
             ran += 1;
         }
         for line in code.lines().filter(|_| language == "sh") {
@@ -41,12 +42,12 @@ fn follow(chapter: &Path) -> usize {
                 name.trim().clone_into(&mut folder);
             }
             let Some(words) = line.strip_prefix("rddlab").filter(|words| is_quick(words)) else { continue };
-            let output = desk.command(&words.replace('"', "'")).current_dir(desk.path(&folder)).output().unwrap();
+            let output = dir.command(&words.replace('"', "'")).current_dir(dir.path(&folder)).output().unwrap();
             let said = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).concat();
             let code = i32::from(words.starts_with(" check") && comment.contains("fail"));
             assert_eq!(output.status.code(), Some(code), "{}: {line}\n{said}", chapter.display());
             if !file.is_empty() && !file.starts_with(['~', '/']) {
-                fs::write(desk.path(&folder).join(file.trim()), output.stdout).unwrap();
+                fs::write(dir.path(&folder).join(file.trim()), output.stdout).unwrap();
             }
             ran += 1;
         }

@@ -4,12 +4,13 @@ use rddlab::{
     trace::{self, DropReason, EventKind},
 };
 
-use crate::support::Desk;
+use crate::support::Workdir;
 
 #[test]
 fn every_built_in_scenario_reads_and_has_a_title() {
     for found in scenario::built_in() {
-        let scenario = lab::prepare(&Draft::open(&found.name).unwrap()).unwrap_or_else(|mistake| panic!("{mistake}"));
+        let scenario =
+            lab::prepare(&Draft::open(&found.name).unwrap()).unwrap_or_else(|diagnostic| panic!("{diagnostic}"));
         assert_eq!(scenario.title, found.title());
     }
 }
@@ -40,9 +41,9 @@ fn the_first_lesson_shows_a_shuffle_an_eviction_and_a_recovery() {
 #[cfg(target_os = "linux")]
 #[test]
 fn with_no_file_and_no_display_the_first_comparison_is_printed_with_a_render_line_that_works() {
-    let desk = Desk::new();
-    let ran = desk.fine("").prints("PageRank loses a node").prints("lineage wins").prints("hadoop takes");
+    let dir = Workdir::new();
+    let ran = dir.succeeds("").prints("PageRank loses a node").prints("lineage wins").prints("hadoop takes");
     let (_, render) = ran.out.trim_end().rsplit_once("rddlab ").unwrap();
-    desk.fine(render);
-    assert_eq!(desk.files(), ["picture.png"]);
+    dir.succeeds(render);
+    assert_eq!(dir.files(), ["picture.png"]);
 }

@@ -5,7 +5,7 @@ use rddlab::{
     units::Bytes,
 };
 
-use crate::support::{Desk, PAGERANK, scenario, simulate};
+use crate::support::{PAGERANK, Workdir, scenario, simulate};
 
 #[test]
 fn every_form_of_expectation_can_hold_and_can_fail() {
@@ -39,60 +39,60 @@ fn every_form_of_expectation_can_hold_and_can_fail() {
 
 #[test]
 fn an_unmet_expectation_exits_1_with_its_line_and_what_happened() {
-    let desk = Desk::with("s.toml", "workload = \"figure-5\"\n[expect]\nevictions = 0\ntasks = \"<= 3\"\n");
-    let ran = desk.run("check s.toml").exits(1).prints("s.toml:4: expected tasks = \"<= 3\", but tasks is 13");
+    let dir = Workdir::with("s.toml", "workload = \"figure-5\"\n[expect]\nevictions = 0\ntasks = \"<= 3\"\n");
+    let ran = dir.run("check s.toml").exits(1).prints("s.toml:4: expected tasks = \"<= 3\", but tasks is 13");
     assert!(!ran.out.contains("evictions"));
-    desk.fine("check s.toml --set expect.tasks=13");
+    dir.succeeds("check s.toml --set expect.tasks=13");
 }
 
 #[test]
 fn a_run_that_fails_passes_only_if_that_was_expected() {
     let doomed = format!("{PAGERANK}\n[[fault]]\nkind = \"driver-crash\"\n");
-    let desk = Desk::with("a.toml", &doomed).and("b.toml", format!("{doomed}[expect]\nstatus = \"failed\""));
-    desk.run("check a.toml b.toml").exits(1).prints("FAIL a.toml").prints("ok   b.toml").prints("1 passed, 1 failed");
+    let dir = Workdir::with("a.toml", &doomed).and("b.toml", format!("{doomed}[expect]\nstatus = \"failed\""));
+    dir.run("check a.toml b.toml").exits(1).prints("FAIL a.toml").prints("ok   b.toml").prints("1 passed, 1 failed");
 }
 
 #[test]
 fn bad_input_in_one_file_does_not_hide_the_others() {
-    Desk::with("bad.toml", "seed = 1").run("check bad.toml figure-5").exits(2).prints("ok   figure-5");
+    Workdir::with("bad.toml", "seed = 1").run("check bad.toml figure-5").exits(2).prints("ok   figure-5");
 }
 
 #[test]
 fn a_sound_trace_passes_and_an_impossible_one_exits_1() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let (mut trace, _) = simulate(PAGERANK);
-    file::save(&trace, &desk.path("good.rddtrace")).unwrap();
+    file::save(&trace, &dir.path("good.rddtrace")).unwrap();
     let EventKind::RunStarted(run) = &mut trace.events[0].kind else { panic!("a trace starts with its run") };
     run.nodes.iter_mut().for_each(|node| node.cache = Bytes(1));
-    file::save(&trace, &desk.path("bad.rddtrace")).unwrap();
+    file::save(&trace, &dir.path("bad.rddtrace")).unwrap();
 
-    desk.fine("check good.rddtrace");
-    desk.fine("run figure-5 --trace any.name");
-    desk.fine("check any.name");
-    desk.run("check bad.rddtrace").exits(1).prints("FAIL bad.rddtrace").prints("event ");
-    desk.run("check good.rddtrace --fault crash:1@50%").exits(2).says("finished run");
+    dir.succeeds("check good.rddtrace");
+    dir.succeeds("run figure-5 --trace any.name");
+    dir.succeeds("check any.name");
+    dir.run("check bad.rddtrace").exits(1).prints("FAIL bad.rddtrace").prints("event ");
+    dir.run("check good.rddtrace --fault crash:1@50%").exits(2).says("finished run");
 }
 
 #[test]
 fn an_expectation_on_a_run_that_is_not_compared_stops_only_check() {
-    let desk = Desk::with("s.toml", "workload = \"figure-5\"\ncompare = [\"hadoop\"]\nexpect.hadoop.jobs = 2");
-    desk.fine("check s.toml");
-    desk.fine("compare s.toml --strategies restart");
-    desk.run("check s.toml --set compare=restart").exits(2).says("no compared run `hadoop`");
+    let dir = Workdir::with("s.toml", "workload = \"figure-5\"\ncompare = [\"hadoop\"]\nexpect.hadoop.jobs = 2");
+    dir.succeeds("check s.toml");
+    dir.succeeds("compare s.toml --strategies restart");
+    dir.run("check s.toml --set compare=restart").exits(2).says("no compared run `hadoop`");
 }
 
 #[test]
 fn the_reports_lineage_table_is_not_taken_for_a_compared_strategy() {
     let fields = "lineage = { rdds = '> 5', bytes = '> 0', data_bytes = '> 0', seconds = '< hadoop.seconds' }";
     let text = format!("workload = 'figure-5'\ncompare = ['lineage', 'hadoop']\n[expect]\n{fields}");
-    Desk::with("s.toml", text).fine("check s.toml").prints("4 expectations");
+    Workdir::with("s.toml", text).succeeds("check s.toml").prints("4 expectations");
 }
 
 #[test]
 fn a_near_miss_shows_the_digits_that_differ() {
-    let desk = Desk::with("s.toml", PAGERANK);
-    let seconds = desk.report("run s.toml")["seconds"].as_f64().unwrap();
-    let ran = desk.run(&format!("check s.toml --set expect.seconds={seconds:.1}")).exits(1);
+    let dir = Workdir::with("s.toml", PAGERANK);
+    let seconds = dir.report("run s.toml")["seconds"].as_f64().unwrap();
+    let ran = dir.run(&format!("check s.toml --set expect.seconds={seconds:.1}")).exits(1);
     ran.prints(&format!("seconds is {seconds} (")).prints("within 1% of");
 }
 
@@ -107,8 +107,8 @@ fn a_number_keeps_its_tolerance_before_a_full_stop_or_a_unit() {
         ("[3. 4.]", "[3.0000001 4.0]", true),
         ("10.0.0.1.", "10.0.0.10.", false),
     ] {
-        let desk = Desk::with("line.txt", printed).and("s.toml", "workload = 'sort'\ninput.path = 'line.txt'");
-        let draft = Draft::open(desk.path("s.toml")).unwrap();
+        let dir = Workdir::with("line.txt", printed).and("s.toml", "workload = 'sort'\ninput.path = 'line.txt'");
+        let draft = Draft::open(dir.path("s.toml")).unwrap();
         let lines = Override::List { key: "expect.output".into(), values: vec![expected.into()] };
         let unmet = Lab::default().check(&lab::prepare(&draft.with([lines])).unwrap()).unwrap();
         assert_eq!(unmet.is_empty(), holds, "{printed}: {unmet:?}");

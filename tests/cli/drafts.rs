@@ -4,7 +4,7 @@ use rddlab::{
     units::{JobId, NodeId, SimSpan, SimTime, StageId},
 };
 
-use crate::support::{Desk, PAGERANK};
+use crate::support::{PAGERANK, Workdir};
 
 const COMMENTED: &str = r#"# For Tuesday's lecture.
 workload = "pagerank"   # the paper's
@@ -84,24 +84,24 @@ fn an_edit_to_text_that_does_not_parse_changes_nothing() {
 
 #[test]
 fn a_scenario_saved_in_another_folder_still_finds_its_files() {
-    let desk = Desk::with("old/s.toml", "workload = \"word-count\"\ninput.path = \"words.txt\"\n")
+    let dir = Workdir::with("old/s.toml", "workload = \"word-count\"\ninput.path = \"words.txt\"\n")
         .and("old/words.txt", "be be\n")
         .and("new/other.txt", "");
-    let mut draft = Draft::open(desk.path("old/s.toml")).unwrap().with([Override::Strategy("hadoop".to_owned())]);
-    draft.save(&desk.path("new/s.toml")).unwrap();
-    assert_eq!(desk.fine("run new/s.toml").says("under hadoop").out, "be 2\n");
-    assert_eq!(draft, Draft::open(desk.path("new/s.toml")).unwrap());
+    let mut draft = Draft::open(dir.path("old/s.toml")).unwrap().with([Override::Strategy("hadoop".to_owned())]);
+    draft.save(&dir.path("new/s.toml")).unwrap();
+    assert_eq!(dir.succeeds("run new/s.toml").says("under hadoop").out, "be 2\n");
+    assert_eq!(draft, Draft::open(dir.path("new/s.toml")).unwrap());
 }
 
 #[test]
 fn a_saved_program_keeps_its_working_folder_and_is_never_overwritten() {
-    let desk = Desk::with("old/job.py", "pass\n").and("old/s.toml", "program = \"job.py\"\n");
-    let mut draft = Draft::open(desk.path("old/s.toml")).unwrap();
-    assert!(draft.save(&desk.path("old/job.py")).is_err());
-    draft.save(&desk.path("s.toml")).unwrap();
-    let Program::Python { file, job } = Scenario::open(desk.path("s.toml")).unwrap().program else { panic!("Python") };
-    assert_eq!((file, job.folder), (desk.path("old/job.py"), desk.path("old")));
-    assert_eq!(desk.read("old/job.py"), "pass\n");
+    let dir = Workdir::with("old/job.py", "pass\n").and("old/s.toml", "program = \"job.py\"\n");
+    let mut draft = Draft::open(dir.path("old/s.toml")).unwrap();
+    assert!(draft.save(&dir.path("old/job.py")).is_err());
+    draft.save(&dir.path("s.toml")).unwrap();
+    let Program::Python { file, job } = Scenario::open(dir.path("s.toml")).unwrap().program else { panic!("Python") };
+    assert_eq!((file, job.folder), (dir.path("old/job.py"), dir.path("old")));
+    assert_eq!(dir.read("old/job.py"), "pass\n");
 }
 
 #[test]
@@ -111,17 +111,17 @@ fn every_path_moves_with_a_scenario_however_it_is_written() {
         sweep.vary = { input.path = ["a.txt"], "paths.hdfs:///in" = "a.txt" }
         grading.files = "a.txt"
         check = { name = "a.txt", expect.output.file = "a.txt" }"#;
-    let desk = Desk::with("old/s.toml", text).and("old/job.py", "").and("old/a.txt", "");
-    let mut draft = Draft::open(desk.path("old/s.toml")).unwrap();
-    draft.save(&desk.path("s.toml")).unwrap();
+    let dir = Workdir::with("old/s.toml", text).and("old/job.py", "").and("old/a.txt", "");
+    let mut draft = Draft::open(dir.path("old/s.toml")).unwrap();
+    draft.save(&dir.path("s.toml")).unwrap();
     let saved = draft.text.replace('\\', "/");
     assert_eq!((saved.matches("old/a.txt").count(), saved.matches("name = \"a.txt").count()), (5, 2), "{saved}");
 }
 
 #[test]
 fn arguments_keep_their_white_space() {
-    let (desk, args) = (Desk::with("job.py", ""), [" ", "\t", " a ", ""].map(String::from));
+    let (dir, args) = (Workdir::with("job.py", ""), [" ", "\t", " a ", ""].map(String::from));
     let typed = Override::List { key: "args".into(), values: args.to_vec() };
-    let scenario = Scenario::new(&Draft::open(desk.path("job.py")).unwrap().with([typed])).unwrap();
+    let scenario = Scenario::new(&Draft::open(dir.path("job.py")).unwrap().with([typed])).unwrap();
     assert!(matches!(scenario.program, Program::Python { job, .. } if job.args == args));
 }

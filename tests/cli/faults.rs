@@ -6,7 +6,7 @@ use rddlab::{
     units::{Bytes, NodeId, SimSpan, StageId},
 };
 
-use crate::support::{Desk, PAGERANK, number, scenario, simulate};
+use crate::support::{PAGERANK, Workdir, number, scenario, simulate};
 
 fn with_fault(lines: &str) -> String {
     format!("{PAGERANK}\n[[fault]]\n{lines}\n")
@@ -14,13 +14,13 @@ fn with_fault(lines: &str) -> String {
 
 #[test]
 fn every_kind_of_fault_needs_only_its_name_a_node_and_a_moment() {
-    let desk = Desk::with("s.toml", PAGERANK);
-    let answer = desk.report("run s.toml")["answer"].clone();
+    let dir = Workdir::with("s.toml", PAGERANK);
+    let answer = dir.report("run s.toml")["answer"].clone();
     for kind in FaultKind::defaults() {
         let options = if matches!(kind, FaultKind::RandomCrashes { .. }) { ",mtbf=1min,lasts=5s" } else { "" };
         let flags = format!("--set cluster.racks=2 --fault {}:1@30%{options} --report r.json", kind.name());
-        let ran = desk.run(&format!("run s.toml {flags}"));
-        let report = desk.json("r.json");
+        let ran = dir.run(&format!("run s.toml {flags}"));
+        let report = dir.json("r.json");
         assert_eq!(report["faults"][0]["kind"], if options.is_empty() { kind.name() } else { "crash" });
         if kind == FaultKind::DriverCrash {
             ran.exits(1);
@@ -42,11 +42,11 @@ fn options_and_moments_reach_the_engine() {
 
 #[test]
 fn half_way_is_half_of_the_same_strategys_run_without_faults() {
-    let desk = Desk::with("s.toml", PAGERANK);
+    let dir = Workdir::with("s.toml", PAGERANK);
     for strategy in ["lineage", "hadoop"] {
-        let calm = number(&desk.report(&format!("run s.toml --strategy {strategy}"))["seconds"]);
-        let rough = desk.report(&format!("run s.toml --strategy {strategy} --fault crash:1@50%"));
-        assert!((number(&rough["faults"][0]["seconds"]) - calm / 2.0).abs() < 1e-6);
+        let baseline = number(&dir.report(&format!("run s.toml --strategy {strategy}"))["seconds"]);
+        let faulted = dir.report(&format!("run s.toml --strategy {strategy} --fault crash:1@50%"));
+        assert!((number(&faulted["faults"][0]["seconds"]) - baseline / 2.0).abs() < 1e-6);
     }
 }
 
@@ -98,17 +98,17 @@ fn compared_runs_lose_the_same_nodes_and_two_faults_take_two() {
 
 #[test]
 fn a_node_that_joins_can_be_named_by_a_later_fault() {
-    let report = Desk::with("s.toml", PAGERANK).report("run s.toml --fault join@10% --fault crash:4@50%");
+    let report = Workdir::with("s.toml", PAGERANK).report("run s.toml --fault join@10% --fault crash:4@50%");
     assert_eq!(report["faults"][1]["node"], 4);
 }
 
 #[test]
 fn a_fault_whose_moment_never_comes_is_a_warning_that_fails_check() {
-    let desk = Desk::with("s.toml", with_fault("node = 1\nat = \"iteration 9\""));
-    desk.fine("run s.toml").says("warning: the fault crash:1@iteration 9 never fired");
-    desk.run("check s.toml").exits(1).prints("never fired");
-    desk.fine("check s.toml --set fault=[]");
-    desk.fine("check s.toml --set fault.at=50%");
+    let dir = Workdir::with("s.toml", with_fault("node = 1\nat = \"iteration 9\""));
+    dir.succeeds("run s.toml").says("warning: the fault crash:1@iteration 9 never fired");
+    dir.run("check s.toml").exits(1).prints("never fired");
+    dir.succeeds("check s.toml --set fault=[]");
+    dir.succeeds("check s.toml --set fault.at=50%");
 }
 
 #[test]
@@ -126,12 +126,12 @@ fn a_share_of_the_cache_holds_that_share_of_what_the_program_keeps() {
 
 #[test]
 fn random_crashes_without_end_stop_at_their_own_limit() {
-    let desk = Desk::with("job.py", "import time\ntime.sleep(1e9)");
-    desk.run("run job.py --fault random-crashes@0s,mtbf=1s").exits(1).says("raise their mtbf");
+    let dir = Workdir::with("job.py", "import time\ntime.sleep(1e9)");
+    dir.run("run job.py --fault random-crashes@0s,mtbf=1s").exits(1).says("raise their mtbf");
 }
 
 #[test]
 fn a_task_sent_to_a_dead_node_was_not_destroyed_while_it_ran() {
-    let report = Desk::new().report("run word-count --fault crash:1@0s");
+    let report = Workdir::new().report("run word-count --fault crash:1@0s");
     assert!(number(&report["failed_tasks"]) > 0.0 && report["faults"][0]["lost_tasks"] == 0, "{report}");
 }

@@ -6,15 +6,15 @@ use flate2::read::MultiGzDecoder;
 use rddlab::trace::{Event, EventKind, Outcome, TaskFailure, file};
 use serde_json::Value;
 
-use crate::support::Desk;
+use crate::support::Workdir;
 
-fn desk() -> Desk {
+fn dir() -> Workdir {
     let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/format-1")).unwrap().map(Result::unwrap);
-    files.fold(Desk::new(), |desk, file| desk.and(file.file_name().to_str().unwrap(), fs::read(file.path()).unwrap()))
+    files.fold(Workdir::new(), |dir, file| dir.and(file.file_name().to_str().unwrap(), fs::read(file.path()).unwrap()))
 }
 
-fn unpacked(desk: &Desk, name: &str) -> String {
-    io::read_to_string(MultiGzDecoder::new(fs::File::open(desk.path(name)).unwrap())).unwrap()
+fn unpacked(dir: &Workdir, name: &str) -> String {
+    io::read_to_string(MultiGzDecoder::new(fs::File::open(dir.path(name)).unwrap())).unwrap()
 }
 
 /// A later version may add fields.
@@ -53,7 +53,7 @@ fn with_failures_as_text(event: &Event, written: &Value) -> Value {
 
 #[test]
 fn the_traceback_of_its_failed_run_becomes_fields() {
-    let trace = file::load(&desk().path("failed.rddtrace")).unwrap();
+    let trace = file::load(&dir().path("failed.rddtrace")).unwrap();
     let Some(EventKind::RunEnded { error: Some(error) }) = trace.events.last().map(|end| &end.kind) else { panic!() };
     assert_eq!(error.summary(), "ValueError: invalid literal for int() with base 10: 'two'");
     assert_eq!(error.lines_in("failed.py")[0], 5);
@@ -66,54 +66,54 @@ fn the_traceback_of_its_failed_run_becomes_fields() {
 
 #[test]
 fn its_scenarios_run_and_meet_their_expectations() {
-    let desk = desk();
-    desk.fine("check workload.toml blackboard.toml").prints("2 passed");
-    desk.fine("run faults.toml");
-    desk.fine("check program.toml").prints("job.py: 2.5/2.5");
-    assert_eq!(desk.fine("sweep workload.toml").out.lines().count(), 3);
+    let dir = dir();
+    dir.succeeds("check workload.toml blackboard.toml").prints("2 passed");
+    dir.succeeds("run faults.toml");
+    dir.succeeds("check program.toml").prints("job.py: 2.5/2.5");
+    assert_eq!(dir.succeeds("sweep workload.toml").out.lines().count(), 3);
 }
 
 #[test]
 fn every_field_of_its_forty_kinds_of_event_is_read() {
-    let desk = desk();
+    let dir = dir();
     let mut kinds = BTreeSet::new();
     for name in ["program.rddtrace", "faults.rddtrace", "measured.rddtrace"] {
-        let (trace, text) = (file::load(&desk.path(name)).unwrap(), unpacked(&desk, name));
+        let (trace, text) = (file::load(&dir.path(name)).unwrap(), unpacked(&dir, name));
         for (event, line) in trace.events.iter().zip(text.lines().skip(1)) {
             let written: Value = serde_json::from_str(line).unwrap();
             assert!(holds(&with_failures_as_text(event, &written), &written), "{name}: {line}");
             kinds.insert(written["kind"].as_object().and_then(|kind| kind.keys().next().cloned()));
         }
-        desk.fine(&format!("check {name}"));
+        dir.succeeds(&format!("check {name}"));
     }
     assert_eq!(kinds.len(), 40);
 }
 
 #[test]
 fn its_trace_is_checked_reported_and_drawn_without_running_its_program() {
-    let desk = desk();
-    let planted = unpacked(&desk, "program.rddtrace").replacen("import sys", "open('ran', 'w')", 1);
-    let desk = desk.and("planted.rddtrace", planted).and("job.py", "open('ran', 'w')");
-    desk.fine("check planted.rddtrace");
-    desk.fine("planted.rddtrace").prints("Every kind of event");
-    desk.fine("render planted.rddtrace --view code --at start --out code.svg");
-    assert!(desk.read("code.svg").contains("ran"));
-    let report = &desk.report("compare planted.rddtrace")[0];
+    let dir = dir();
+    let planted = unpacked(&dir, "program.rddtrace").replacen("import sys", "open('ran', 'w')", 1);
+    let dir = dir.and("planted.rddtrace", planted).and("job.py", "open('ran', 'w')");
+    dir.succeeds("check planted.rddtrace");
+    dir.succeeds("planted.rddtrace").prints("Every kind of event");
+    dir.succeeds("render planted.rddtrace --view code --at start --out code.svg");
+    assert!(dir.read("code.svg").contains("ran"));
+    let report = &dir.report("compare planted.rddtrace")[0];
     assert_eq!([&report["tasks"], &report["recomputed_tasks"], &report["restarts"]], [26, 6, 1]);
-    assert!(!desk.path("ran").exists());
+    assert!(!dir.path("ran").exists());
 }
 
 #[test]
 fn a_newer_cut_off_or_damaged_trace_exits_2_under_every_command() {
-    let desk = desk();
-    let (text, packed) = (unpacked(&desk, "program.rddtrace"), fs::read(desk.path("program.rddtrace")).unwrap());
-    let desk = desk
+    let dir = dir();
+    let (text, packed) = (unpacked(&dir, "program.rddtrace"), fs::read(dir.path("program.rddtrace")).unwrap());
+    let dir = dir
         .and("newer.rddtrace", text.replacen(r#""format":1"#, r#""format":3"#, 1))
         .and("cut.rddtrace", &packed[..packed.len() / 2])
         .and("damaged.rddtrace", text.replacen(r#""stage":0"#, r#""stage":"#, 1));
     for command in ["", "check", "compare", "render --out p.png"] {
         for (name, cause) in [("newer", "newer rddlab"), ("cut", "is cut off"), ("damaged", "damaged at line")] {
-            assert_eq!(desk.run(&format!("{command} {name}.rddtrace")).exits(2).says(cause).says("help:").out, "");
+            assert_eq!(dir.run(&format!("{command} {name}.rddtrace")).exits(2).says(cause).says("help:").out, "");
         }
     }
 }

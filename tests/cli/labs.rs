@@ -6,22 +6,22 @@ use memchr::memmem;
 use rddlab::scenario;
 use serde_json::Value;
 
-use crate::support::Desk;
+use crate::support::Workdir;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn only_the_solution_gets_full_marks(name: &str) {
     let lab = Path::new(ROOT).join("scenarios/labs").join(name);
     let read = |path: &Path| fs::read_to_string(path).unwrap();
-    let desk = Desk::with("class/solution.py", read(&lab.join("staff/solution.py")))
+    let dir = Workdir::with("class/solution.py", read(&lab.join("staff/solution.py")))
         .and("class/starter.py", read(&lab.join("job.py")))
         .and("class/collect.py", read(&Path::new(ROOT).join(format!("tests/cli/collecting/{name}.py"))))
         .and("class/constant.py", format!("print({:?})", read(&lab.join("expected.txt"))));
-    let mut command = desk.command("check --csv marks.csv --set grading.timeout=5min");
+    let mut command = dir.command("check --csv marks.csv --set grading.timeout=5min");
     let output = command.arg(lab.join("lab.toml")).arg("class").output().unwrap();
     assert_eq!(output.status.code(), Some(1), "{}", String::from_utf8_lossy(&output.stderr));
 
-    let table = desk.read("marks.csv");
+    let table = dir.read("marks.csv");
     let rows = table.lines().skip(1).map(|row| Vec::from_iter(row.split(',')));
     let scores: BTreeMap<_, f64> = rows.map(|row| (row[0], row[1].parse().unwrap())).collect();
     assert_eq!((scores["solution.py"], scores["constant.py"]), (10.0, 0.0), "{table}");
@@ -31,7 +31,7 @@ fn only_the_solution_gets_full_marks(name: &str) {
     );
 
     // It loses its marks for its method alone.
-    let mut collect = desk.command("check --check 1 --set input.size=10kB --set grading.timeout=5min");
+    let mut collect = dir.command("check --check 1 --set input.size=10kB --set grading.timeout=5min");
     assert!(collect.arg(lab.join("lab.toml")).arg("class/collect.py").output().unwrap().status.success());
 }
 
@@ -62,27 +62,27 @@ fn survival() {
 
 #[test]
 fn the_program_holds_each_labs_hand_out_but_no_solution_or_hidden_answer() {
-    let (desk, binary) = (Desk::new(), fs::read(env!("CARGO_BIN_EXE_rddlab")).unwrap());
+    let (dir, binary) = (Workdir::new(), fs::read(env!("CARGO_BIN_EXE_rddlab")).unwrap());
     for lab in fs::read_dir(Path::new(ROOT).join("scenarios/labs")).unwrap().map(Result::unwrap) {
         let name = lab.file_name().into_string().unwrap();
         let holds = |file: &str| memmem::find(&binary, &fs::read(lab.path().join(file)).unwrap()).is_some();
         assert!(holds("job.py"));
         assert!(!["staff/solution.py", "staff/checks.toml", "staff/expected.txt"].into_iter().any(holds), "{name}");
-        desk.fine("list labs").prints(&name);
-        desk.fine(&format!("new labs/{name}"));
-        assert!(desk.path(&name).join("README.md").exists() && !desk.path(&name).join("staff").exists());
+        dir.succeeds("list labs").prints(&name);
+        dir.succeeds(&format!("new labs/{name}"));
+        assert!(dir.path(&name).join("README.md").exists() && !dir.path(&name).join("staff").exists());
     }
 }
 
 #[test]
 fn what_new_makes_passes_check_and_replaces_nothing() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     for line in ["new scenario", "new lesson mine.toml", "check scenario.toml mine.toml", "new lab"] {
-        desk.fine(line);
+        dir.succeeds(line);
     }
-    desk.fine("check lab/lab.toml lab/staff/solution.py").prints("10/10");
-    desk.run("new scenario mine.toml").exits(2).says("already exists");
-    desk.run("new leson").exits(2).says("did you mean `lesson`");
+    dir.succeeds("check lab/lab.toml lab/staff/solution.py").prints("10/10");
+    dir.run("new scenario mine.toml").exits(2).says("already exists");
+    dir.run("new leson").exits(2).says("did you mean `lesson`");
 }
 
 /// As much of JSON Schema as ours uses.
@@ -108,7 +108,7 @@ fn fits(value: &Value, schema: &Value) -> bool {
 
 #[test]
 fn the_schema_takes_all_that_ships_and_refuses_a_slip() {
-    let schema: Value = serde_json::from_str(&Desk::new().fine("schema").out).unwrap();
+    let schema: Value = serde_json::from_str(&Workdir::new().succeeds("schema").out).unwrap();
     let valid = |text: &str| fits(&serde_json::to_value(text.parse::<toml::Table>().unwrap()).unwrap(), &schema);
     let files = scenario::templates().into_iter().flat_map(|template| template.files);
     let scenarios = files.filter(|(path, _)| path.extension().is_none_or(|ending| ending == "toml"));
@@ -125,6 +125,6 @@ fn the_schema_takes_all_that_ships_and_refuses_a_slip() {
 #[test]
 fn completions_know_the_commands_and_their_flags() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        Desk::new().fine(&format!("completions {shell}")).prints("compare").prints("gradescope");
+        Workdir::new().succeeds(&format!("completions {shell}")).prints("compare").prints("gradescope");
     }
 }

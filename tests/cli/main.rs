@@ -2,6 +2,7 @@
 
 mod blackboard;
 // Elsewhere there is always a display, on which its examples would open windows.
+mod bad_input;
 #[cfg(target_os = "linux")]
 mod book;
 mod built_in;
@@ -12,7 +13,6 @@ mod faults;
 mod format_1;
 mod grading;
 mod labs;
-mod mistakes;
 mod outputs;
 mod pictures;
 mod programs;

@@ -1,13 +1,13 @@
 use std::sync::{Arc, Mutex, atomic::Ordering::Relaxed};
 
 use rddlab::{
-    lab::{Halt, Lab, Request, Runner, Update},
+    lab::{Lab, Request, RunError, Runner, Update},
     report::Report,
     scenario::{Draft, Override},
     units::Bytes,
 };
 
-use crate::support::{Desk, PAGERANK, scenario};
+use crate::support::{PAGERANK, Workdir, scenario};
 
 fn answers(runner: &mut Runner, request: Request) -> Vec<Update> {
     runner.send(request);
@@ -35,17 +35,17 @@ fn a_new_request_cancels_the_one_before_and_a_wrong_one_is_rejected() {
     let mut runner = Runner::start(|| {});
     runner.send(Request::Run(Draft::typed(PAGERANK.replace("iterations = 3", "iterations = 10000"))));
     let updates = answers(&mut runner, Request::Run(Draft::typed("workload = \"pagernak\"")));
-    assert!(matches!(&updates[..], [Update::Rejected(mistake)] if mistake.message.contains("pagernak")));
+    assert!(matches!(&updates[..], [Update::Rejected(diagnostic)] if diagnostic.message.contains("pagernak")));
     assert!(!runner.is_busy());
 }
 
 #[test]
 fn a_changed_input_shows_in_the_bill_after_forget() {
-    let desk = Desk::with("s.toml", "workload = \"word-count\"\ninput.path = \"w.txt\"\n[[fault]]\nnode = 1")
+    let dir = Workdir::with("s.toml", "workload = \"word-count\"\ninput.path = \"w.txt\"\n[[fault]]\nnode = 1")
         .and("w.txt", "a");
-    let (mut runner, request) = (Runner::start(|| {}), Request::Run(Draft::open(desk.path("s.toml")).unwrap()));
+    let (mut runner, request) = (Runner::start(|| {}), Request::Run(Draft::open(dir.path("s.toml")).unwrap()));
     answers(&mut runner, request.clone());
-    let _desk = desk.and("w.txt", "b");
+    let _desk = dir.and("w.txt", "b");
     runner.send(Request::Forget);
     let Some(Update::Costs(costs)) = answers(&mut runner, request).pop() else { panic!("bills come last") };
     assert_eq!(costs[0].baseline().unwrap().answer, costs[0].report.answer);
@@ -87,7 +87,7 @@ fn a_cancelled_run_is_not_remembered() {
     let (lesson, mut lab) = (scenario(PAGERANK), Lab::default());
     let cancel = lab.cancel.clone();
     lab.listener = Some(Arc::new(move |_| cancel.store(true, Relaxed)));
-    assert_eq!(lab.costs(lesson.runs(), None), Err(Halt::Cancelled));
+    assert_eq!(lab.costs(lesson.runs(), None), Err(RunError::Cancelled));
     lab.listener = None;
     lab.cancel.store(false, Relaxed);
     assert!(lab.costs(lesson.runs(), None).unwrap()[0].report.is_ok());

@@ -28,16 +28,16 @@ cores = 1
 "#;
 
 /// An empty folder in which to run the program, with no display.
-pub struct Desk(TempDir);
+pub struct Workdir(TempDir);
 
 #[derive(Debug)]
-pub struct Ran {
+pub struct Finished {
     pub code: i32,
     pub out: String,
     pub err: String,
 }
 
-impl Desk {
+impl Workdir {
     pub fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
@@ -81,19 +81,19 @@ impl Desk {
         command
     }
 
-    pub fn run(&self, line: &str) -> Ran {
+    pub fn run(&self, line: &str) -> Finished {
         self.feed(line, "")
     }
 
-    pub fn feed(&self, line: &str, stdin: &str) -> Ran {
+    pub fn feed(&self, line: &str, stdin: &str) -> Finished {
         let mut command = assert_cmd::Command::from_std(self.command(line));
         let output = command.write_stdin(stdin).timeout(Duration::from_secs(300)).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+        Finished { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
     }
 
     #[track_caller]
-    pub fn fine(&self, line: &str) -> Ran {
+    pub fn succeeds(&self, line: &str) -> Finished {
         self.run(line).exits(0)
     }
 
@@ -110,14 +110,14 @@ impl Desk {
         thread::spawn(move || {
             std::io::BufReader::new(fs::File::open(alive).unwrap()).lines().try_for_each(|line| sender.send(line))
         });
-        let patience = Duration::from_secs(60);
-        lines.recv_timeout(patience).unwrap().unwrap();
+        let timeout = Duration::from_secs(60);
+        lines.recv_timeout(timeout).unwrap().unwrap();
         signal.inspect(|signal| shell(format!("kill -s {signal} {}", child.id())));
         child.wait().unwrap();
-        let closed = std::iter::repeat_with(|| lines.recv_timeout(patience)).find_map(Result::err);
+        let closed = std::iter::repeat_with(|| lines.recv_timeout(timeout)).find_map(Result::err);
         assert_eq!(closed, Some(mpsc::RecvTimeoutError::Disconnected), "a process outlived {signal:?}");
         let is_empty = || fs::read_dir(temporary.path()).unwrap().next().is_none();
-        let mut looks = (0..600).map(|look| thread::sleep(patience / 600 * look.min(1)));
+        let mut looks = (0..600).map(|look| thread::sleep(timeout / 600 * look.min(1)));
         assert!(looks.any(|()| is_empty()), "a folder outlived {signal:?}");
         fs::remove_file(self.path("alive")).unwrap();
     }
@@ -125,12 +125,12 @@ impl Desk {
     /// The report of a command that succeeds.
     #[track_caller]
     pub fn report(&self, line: &str) -> Value {
-        self.fine(&format!("{line} --report report.json"));
+        self.succeeds(&format!("{line} --report report.json"));
         self.json("report.json")
     }
 }
 
-impl Ran {
+impl Finished {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.out, self.err);
@@ -152,7 +152,7 @@ impl Ran {
 
 #[track_caller]
 pub fn scenario(text: &str) -> Scenario {
-    lab::prepare(&Draft::typed(text)).unwrap_or_else(|mistake| panic!("{mistake}"))
+    lab::prepare(&Draft::typed(text)).unwrap_or_else(|diagnostic| panic!("{diagnostic}"))
 }
 
 #[track_caller]

@@ -19,7 +19,7 @@ const OPENING: &str = "from pyspark import SparkContext\nsc = SparkContext()\n";
 /// The advice on a run, each with what came of trying its setting.
 fn advised(draft: Draft, settings: &[&str]) -> Vec<(Advice, String)> {
     let draft = draft.with(settings.iter().map(|setting| Override::Set(setting.to_string())));
-    let (lab, scenario) = (Lab::default(), lab::prepare(&draft).unwrap_or_else(|mistake| panic!("{mistake}")));
+    let (lab, scenario) = (Lab::default(), lab::prepare(&draft).unwrap_or_else(|diagnostic| panic!("{diagnostic}")));
     let (trace, report) = lab.run(&scenario, None).unwrap();
     assert_eq!(report.error, None, "{}", draft.name);
     let trial = |advice: &Advice| lab.try_remedy(&scenario, &lab::Trial::new(&trace, advice.remedy?)).unwrap();

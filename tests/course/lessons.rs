@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use rddlab::{
-    lab::{self, Halt, Lab},
+    lab::{self, Lab, RunError},
     scenario::{Diagnostic, Draft, Override},
     trace::check::check,
 };
@@ -15,12 +15,12 @@ fn with(key: &str, text: &str) -> Draft {
 }
 
 fn answer(text: &str) -> String {
-    teach(&with("answer", text)).unwrap_or_else(|halt| panic!("{halt}")).staged.script.answer
+    teach(&with("answer", text)).unwrap_or_else(|run_error| panic!("{run_error}")).staged.script.answer
 }
 
-fn mistake(draft: &Draft) -> Diagnostic {
+fn diagnostic(draft: &Draft) -> Diagnostic {
     match teach(draft) {
-        Err(Halt::Diagnostic(mistake)) => mistake,
+        Err(RunError::Diagnostic(diagnostic)) => diagnostic,
         _ => panic!("this was taken for a sound lesson:\n{}", draft.text),
     }
 }
@@ -89,9 +89,9 @@ fn a_mistake_in_a_lesson_points_at_its_text() {
         ("anser", "No.", "anser", "did you mean `answer`?"),
     ];
     for (key, text, marked, words) in cases {
-        let mistake = mistake(&with(key, text));
-        assert_eq!(mistake.place.as_ref().unwrap().text(), marked, "{mistake}");
-        assert!(mistake.to_string().contains(words), "{mistake}");
+        let diagnostic = diagnostic(&with(key, text));
+        assert_eq!(diagnostic.place.as_ref().unwrap().text(), marked, "{diagnostic}");
+        assert!(diagnostic.to_string().contains(words), "{diagnostic}");
     }
 }
 
@@ -123,8 +123,8 @@ proptest! {
 
     #[test]
     fn any_text_is_a_lesson_or_a_mistake_with_a_place(text in r#"(\{|\}|é| / | - |plain|\.|tasks|jobs|-1|"|\n){1,12}"#) {
-        if let Err(mistake) = lab::prepare(&with("answer", &text)) {
-            prop_assert!(mistake.place.is_some_and(|place| !place.text().is_empty()));
+        if let Err(diagnostic) = lab::prepare(&with("answer", &text)) {
+            prop_assert!(diagnostic.place.is_some_and(|place| !place.text().is_empty()));
         }
     }
 }

@@ -2,7 +2,7 @@ use std::{fs, process::Command, sync::LazyLock};
 
 use rddlab::{
     export::Staged,
-    lab::{self, Halt, Lab},
+    lab::{self, Lab, RunError},
     scenario::{Draft, Scenario, built_in},
     scene::Show,
 };
@@ -20,10 +20,12 @@ pub struct Taught {
 /// Each built-in lesson, run once for all the tests.
 pub static LESSONS: LazyLock<Vec<Taught>> = LazyLock::new(|| {
     let lessons = built_in().into_iter().filter(|found| found.is_lesson());
-    lessons.map(|found| teach(&Draft::open(&found.name).unwrap()).unwrap_or_else(|halt| panic!("{halt}"))).collect()
+    lessons
+        .map(|found| teach(&Draft::open(&found.name).unwrap()).unwrap_or_else(|run_error| panic!("{run_error}")))
+        .collect()
 });
 
-pub fn teach(draft: &Draft) -> Result<Taught, Halt> {
+pub fn teach(draft: &Draft) -> Result<Taught, RunError> {
     let scenario = lab::prepare(draft)?;
     let (staged, show) = Staged::rehearse(&scenario, &Lab::default())?.expect("it has a [lesson]");
     Ok(Taught { name: draft.name.clone(), scenario, staged, show })

@@ -8,7 +8,7 @@ use rddlab::{
     trace::{Trace, file},
 };
 
-use crate::{desk::Desk, support::*};
+use crate::{dir::Workdir, support::*};
 
 const CODECS: [&str; 4] = ["lz4", "lzf", "snappy", "zstd"];
 
@@ -16,8 +16,8 @@ fn plain(name: &str) -> Trace {
     sound(formats::read(text(&events(name)).as_bytes()))
 }
 
-fn rolling() -> Desk {
-    CRASH_PARTS.iter().fold(Desk::new(), |desk, part| desk.and(part, bytes(part)))
+fn rolling() -> Workdir {
+    CRASH_PARTS.iter().fold(Workdir::new(), |dir, part| dir.and(part, bytes(part)))
 }
 
 #[test]
@@ -25,9 +25,9 @@ fn each_of_sparks_codecs_and_gzip_give_the_same_trace_whatever_the_name() {
     let (wanted, mut gzip) = (plain("words"), flate2::write::GzEncoder::new(Vec::new(), Default::default()));
     gzip.write_all(text(&events("words")).as_bytes()).unwrap();
     for packed in CODECS.map(|codec| bytes(&format!("words.{codec}"))).into_iter().chain([gzip.finish().unwrap()]) {
-        let desk = Desk::with("renamed", &packed);
-        assert!(formats::is_recording(&desk.path("renamed")));
-        assert!(sound(formats::open(&desk.path("renamed"))) == wanted && sound(formats::read(&packed)) == wanted);
+        let dir = Workdir::with("renamed", &packed);
+        assert!(formats::is_recording(&dir.path("renamed")));
+        assert!(sound(formats::open(&dir.path("renamed"))) == wanted && sound(formats::read(&packed)) == wanted);
     }
 }
 
@@ -62,8 +62,8 @@ fn a_zstd_frame_that_was_never_closed_still_gives_its_whole_blocks() {
 
 #[test]
 fn a_rolling_log_opens_by_its_folder_by_a_part_by_the_folder_above_and_as_a_download() {
-    let (desk, wanted) = (rolling(), plain("crash"));
-    for path in ["eventlog_v2_crash", CRASH_PARTS[1], ""].map(|name| desk.path(name)) {
+    let (dir, wanted) = (rolling(), plain("crash"));
+    for path in ["eventlog_v2_crash", CRASH_PARTS[1], ""].map(|name| dir.path(name)) {
         assert!(formats::is_recording(&path) && sound(formats::open(&path)) == wanted, "{path:?}");
     }
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
@@ -78,10 +78,10 @@ fn a_rolling_log_opens_by_its_folder_by_a_part_by_the_folder_above_and_as_a_down
 fn parts_go_by_their_numbers_and_none_may_be_missing() {
     let events = events("crash");
     let parts = events.chunks(events.len() / 11).zip(1..);
-    let desk = parts.fold(Desk::new(), |desk, (part, number)| desk.and(&format!("events_{number}_app"), text(part)));
-    assert!(sound(formats::open(&desk.path(""))) == plain("crash"));
-    std::fs::remove_file(desk.path("events_10_app")).unwrap();
-    assert!(matches!(formats::open(&desk.path("")), Err(Error::MissingPart(10))));
+    let dir = parts.fold(Workdir::new(), |dir, (part, number)| dir.and(&format!("events_{number}_app"), text(part)));
+    assert!(sound(formats::open(&dir.path(""))) == plain("crash"));
+    std::fs::remove_file(dir.path("events_10_app")).unwrap();
+    assert!(matches!(formats::open(&dir.path("")), Err(Error::MissingPart(10))));
 }
 
 #[test]
@@ -96,10 +96,10 @@ fn only_the_last_part_may_be_cut_short() {
 
 #[test]
 fn no_output_replaces_a_part_of_the_log_however_the_log_is_named() {
-    let desk = rolling();
+    let dir = rolling();
     for log in [".", "eventlog_v2_crash", CRASH_PARTS[1]] {
         for command in ["export --format dot --out", "check --junit"] {
-            desk.run(&format!("{command} {} {log}", CRASH_PARTS[0])).exits(2).says("already reads");
+            dir.run(&format!("{command} {} {log}", CRASH_PARTS[0])).exits(2).says("already reads");
         }
     }
 }
@@ -109,18 +109,18 @@ fn a_log_past_a_limit_is_refused() {
     let mut events = events("words");
     let stages = events.iter_mut().find_map(|event| event.get_mut("Stage Infos")).unwrap();
     stages[0]["RDD Info"][0]["Number of Partitions"] = u32::MAX.into();
-    Desk::with("wide", text(&events)).run("check wide").exits(2).says("too large, with over");
+    Workdir::with("wide", text(&events)).run("check wide").exits(2).says("too large, with over");
 
     // The file is sparse, so it takes no room.
-    let desk = Desk::with("long", r#"{"Event":"SparkListenerJobStart","#);
-    std::fs::File::options().write(true).open(desk.path("long")).unwrap().set_len(file::MAX_LINE.0 + 999).unwrap();
-    desk.run("check long").exits(2).says("an event of over 200 MB on line 1");
+    let dir = Workdir::with("long", r#"{"Event":"SparkListenerJobStart","#);
+    std::fs::File::options().write(true).open(dir.path("long")).unwrap().set_len(file::MAX_LINE.0 + 999).unwrap();
+    dir.run("check long").exits(2).says("an event of over 200 MB on line 1");
 }
 
 #[test]
 fn a_compacted_part_replaces_those_before_it_and_keeps_their_blocks() {
-    let desk = rolling().and(&format!("{}.compact", CRASH_PARTS[0]), bytes("crash-part-1.compact"));
-    let report = Report::new(&sound(formats::open(&desk.path("eventlog_v2_crash"))));
+    let dir = rolling().and(&format!("{}.compact", CRASH_PARTS[0]), bytes("crash-part-1.compact"));
+    let report = Report::new(&sound(formats::open(&dir.path("eventlog_v2_crash"))));
     assert_eq!((report.jobs.len(), report.tasks, report.faults[0].lost_blocks, report.cache_hits), (2, 14, 3, 4));
     assert!(report.gaps[0].contains("the numbers here are not Spark's"));
 }
@@ -152,8 +152,8 @@ fn what_is_not_a_log_is_refused_with_the_cause_and_the_fix() {
         (&bomb, "a block claims to hold"),
     ];
     for (content, message) in cases {
-        Desk::with("app.inprogress", content).run("check app.inprogress").exits(2).says(message).says("help:");
+        Workdir::with("app.inprogress", content).run("check app.inprogress").exits(2).says(message).says("help:");
     }
-    let two = Desk::with("logs/local-1700000000001", &lines).and("logs/local-1700000000002", &lines);
+    let two = Workdir::with("logs/local-1700000000001", &lines).and("logs/local-1700000000002", &lines);
     two.run("render logs --out p.svg").exits(2).says("2 logs").says("local-1700000000002");
 }

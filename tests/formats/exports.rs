@@ -9,7 +9,7 @@ use rddlab::{
 use serde_json::Value;
 
 use crate::{
-    desk::{PAGERANK, simulate},
+    dir::{PAGERANK, simulate},
     support::*,
 };
 

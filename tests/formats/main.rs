@@ -4,7 +4,7 @@ mod commands;
 mod containers;
 #[path = "../cli/support.rs"]
 #[allow(dead_code)]
-mod desk;
+mod dir;
 mod exports;
 mod fuzz;
 mod reading;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rand::{RngExt, seq::IndexedRandom};
 use rddlab::{
     cluster::Profile,
-    lab::{self, Halt, Lab},
+    lab::{self, Lab, RunError},
     scenario::{self, Draft, FaultSpec, Override, Scenario},
     trace::{FaultKind, Strategy, check::check},
     workloads,
@@ -18,9 +18,9 @@ const WORDS: &str = "fault|cluster|node|rdd|compare|set|expect|sweep|vary|lesson
 
 /// The scenario, unless it is refused as every mistake must be.
 fn prepared(draft: &Draft) -> Option<Scenario> {
-    let refused = |mistake: &scenario::Diagnostic| {
-        let shown = mistake.to_string();
-        assert!(mistake.place.is_some() && mistake.help.is_some(), "{shown}\n{:?}", draft.overrides);
+    let refused = |diagnostic: &scenario::Diagnostic| {
+        let shown = diagnostic.to_string();
+        assert!(diagnostic.place.is_some() && diagnostic.help.is_some(), "{shown}\n{:?}", draft.overrides);
     };
     lab::prepare(draft).inspect_err(refused).ok()
 }
@@ -132,8 +132,8 @@ fn a_scenario_that_is_accepted_runs_to_a_sound_trace() {
                 assert_eq!(check(&trace), [], "{} {:?}", workload.name, draft.overrides);
                 report.is_ok()
             }
-            Err(Halt::Diagnostic(mistake)) => mistake.help.map(|_| false).expect(&mistake.message),
-            Err(Halt::Cancelled) => unreachable!(),
+            Err(RunError::Diagnostic(diagnostic)) => diagnostic.help.map(|_| false).expect(&diagnostic.message),
+            Err(RunError::Cancelled) => unreachable!(),
         }
     });
     assert!(accepted > 0.4, "{accepted}");

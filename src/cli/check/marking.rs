@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Check, Reports, indented, window_line};
 use crate::{
-    cli::{Ending, Outcome, Terminal, outputs::Taken},
-    lab::grade::{Booth, Finding, Grader, Mark, Sheet, Submission},
+    cli::{Exit, Outcome, Terminal, outputs::ReservedFiles},
+    lab::grade::{Finding, Grader, Mark, Sheet, Submission, SubmissionRunner},
     scenario::{self, Diagnostic, Place, Scenario, unreadable},
     units::words::counted,
 };
@@ -19,7 +19,7 @@ impl Check {
         let handed_in = submissions.iter().flat_map(|it| it.files.iter().flatten().chain([&it.path]).cloned());
         let handed_out = lab.checks.iter().flat_map(|check| check.run.portable()).flat_map(|run| run.files);
         let inputs = lab.inputs().into_iter().chain(handed_in).chain(handed_out.map(|file| lab.folder().join(file)));
-        let reports = Reports::claim(self, &mut Taken::by(inputs))?;
+        let reports = Reports::claim(self, &mut ReservedFiles::new(inputs))?;
         if let (Some(results), [_, _, ..]) = (&reports.gradescope, &submissions[..]) {
             return Err(results.place.error("this file holds one submission's marks").help("use --csv").into());
         }
@@ -28,8 +28,11 @@ impl Check {
         }
         let program =
             std::env::current_exe().map_err(|error| Diagnostic::new(format!("cannot find rddlab: {error}")))?;
-        let grader =
-            Grader::new(lab, checks, Booth::new((program, "sit"), self.user.as_deref(), terminal.lab().cancel)?)?;
+        let grader = Grader::new(
+            lab,
+            checks,
+            SubmissionRunner::new((program, "grade-worker"), self.user.as_deref(), terminal.lab().cancel)?,
+        )?;
 
         let blank = |check: &scenario::Check| Mark {
             name: check.name.clone(),
@@ -57,7 +60,7 @@ impl Check {
         if sheets.len() > 1 {
             terminal.say(&format!("{} marked, {full} with full marks", sheets.len()));
         }
-        Ok(Ending::fine_if(full == sheets.len()))
+        Ok(Exit::success_if(full == sheets.len()))
     }
 
     fn submissions(&self, lab: &Scenario) -> Result<Vec<Submission>, Diagnostic> {

@@ -5,17 +5,17 @@ mod marking;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Ending, Outcome, Terminal,
+    Exit, Outcome, Terminal,
     changes::{Changes, Conf},
     open::quoted,
-    outputs::{Output, Taken},
+    outputs::{Output, ReservedFiles},
 };
 use crate::{
     disk::identity,
     export::Staged,
     formats::{self, is_recording},
     lab::{
-        self, Halt, Lab, Unmet,
+        self, Lab, RunError, Unmet,
         grade::{self, Mark, Sheet},
     },
     python::Program,
@@ -71,8 +71,8 @@ impl Check {
         match &read[0] {
             Some(Ok(lab)) if !lab.checks.is_empty() => return self.mark(lab, terminal),
             // What follows a broken lab may be submissions, which must not run as scenarios of their own.
-            Some(Err(mistake)) if self.files[1..].iter().all(|file| file.is_dir() || Program::is_program(file)) => {
-                return Err(mistake.clone().into());
+            Some(Err(diagnostic)) if self.files[1..].iter().all(|file| file.is_dir() || Program::is_program(file)) => {
+                return Err(diagnostic.clone().into());
             }
             _ => {}
         }
@@ -88,15 +88,15 @@ impl Check {
             .flatten()
             .flat_map(Scenario::inputs)
             .chain(self.files.iter().flat_map(|file| formats::files(file)));
-        let mut taken = Taken::by(inputs);
-        let (reports, lab) = (Reports::claim(self, &mut taken)?, taken.lab(terminal));
+        let mut reserved = ReservedFiles::new(inputs);
+        let (reports, lab) = (Reports::claim(self, &mut reserved)?, reserved.lab(terminal));
         let mut sheets: Vec<_> = self.files.iter().map(|file| blank(file)).collect();
         let (mut failed, mut unreadable) = (0, 0);
         for (index, (file, scenario)) in self.files.iter().zip(read).enumerate() {
             // Until every program has run, a file that was there before may turn out to be an input.
             reports.write(&sheets, &lab.to_replace)?;
             let verdict = match scenario {
-                Some(scenario) => scenario.map_err(Halt::from).and_then(|it| self.scenario(file, &it, &lab)),
+                Some(scenario) => scenario.map_err(RunError::from).and_then(|it| self.scenario(file, &it, &lab)),
                 None => self.trace(file),
             };
             sheets[index].marks[0].feedback = Some(match verdict {
@@ -107,12 +107,12 @@ impl Check {
                     failed += u64::from(!failures.is_empty());
                     failures
                 }
-                Err(Halt::Diagnostic(mistake)) if self.files.len() > 1 => {
-                    terminal.mistake(&mistake);
+                Err(RunError::Diagnostic(diagnostic)) if self.files.len() > 1 => {
+                    terminal.error(&diagnostic);
                     unreadable += 1;
-                    vec![mistake.to_string()]
+                    vec![diagnostic.to_string()]
                 }
-                Err(halt) => return Err(halt),
+                Err(run_error) => return Err(run_error),
             });
         }
         reports.write(&sheets, if unreadable == 0 { &[] } else { &lab.to_replace })?;
@@ -120,7 +120,7 @@ impl Check {
             terminal.say(&format!("{} passed, {failed} failed", self.files.len() as u64 - failed - unreadable));
         }
         match unreadable {
-            0 => Ok(Ending::fine_if(failed == 0)),
+            0 => Ok(Exit::success_if(failed == 0)),
             count => Err(Diagnostic::new(format!("{} could not be checked", counted(count, "file"))).into()),
         }
     }
@@ -132,7 +132,7 @@ impl Check {
         lab::prepare(&draft)
     }
 
-    fn scenario(&self, file: &Path, scenario: &Scenario, lab: &Lab) -> Result<Verdict, Halt> {
+    fn scenario(&self, file: &Path, scenario: &Scenario, lab: &Lab) -> Result<Verdict, RunError> {
         if !scenario.checks.is_empty() {
             return Err(lab_among_others(file).into());
         }
@@ -147,7 +147,7 @@ impl Check {
         Ok(Verdict { scope: counted(count, "expectation"), failures: failures.chain(window).collect() })
     }
 
-    fn trace(&self, path: &Path) -> Result<Verdict, Halt> {
+    fn trace(&self, path: &Path) -> Result<Verdict, RunError> {
         let trace = self.changes.trace(path)?;
         let failures = trace::check::check(&trace).iter().map(ToString::to_string).collect();
         let remark =
@@ -157,11 +157,11 @@ impl Check {
 }
 
 impl Reports {
-    fn claim(check: &Check, taken: &mut Taken) -> Result<Self, Diagnostic> {
+    fn claim(check: &Check, reserved: &mut ReservedFiles) -> Result<Self, Diagnostic> {
         Ok(Self {
-            junit: taken.claim_any("--junit", &check.junit)?,
-            gradescope: taken.claim_any("--gradescope", &check.gradescope)?,
-            csv: taken.claim_any("--csv", &check.csv)?,
+            junit: reserved.claim_any("--junit", &check.junit)?,
+            gradescope: reserved.claim_any("--gradescope", &check.gradescope)?,
+            csv: reserved.claim_any("--csv", &check.csv)?,
         })
     }
 

@@ -3,21 +3,21 @@
 //! Each run takes place in a process and a folder of its own, which hold its input but no check and no answer.
 //! Checks that set the same keys share one run.
 
-mod booth;
 mod formats;
+mod runner;
 mod submission;
 
 use std::{path::PathBuf, sync::Mutex};
 
-pub use booth::{Booth, sit};
 pub use formats::{write_csv, write_gradescope, write_junit};
+pub use runner::{SubmissionRunner, serve_request};
 pub use submission::{Submission, is_clutter};
 
 use super::{
-    Halt, Unmet,
+    RunError, Unmet,
     check::{self, Needs},
     locked,
-    pool::side_by_side,
+    pool::in_parallel,
 };
 use crate::{
     report::CostReport,
@@ -71,7 +71,7 @@ pub fn total(points: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// One run of each submission, and the checks that it decides.
-struct Sitting {
+struct SharedRun {
     run: Portable,
     needs: Needs,
     checks: Vec<usize>,
@@ -89,14 +89,14 @@ pub struct Finding {
 pub struct Grader<'l> {
     checks: &'l [Check],
     folder: PathBuf,
-    sittings: Vec<Sitting>,
-    booth: Booth,
+    shared_runs: Vec<SharedRun>,
+    runner: SubmissionRunner,
 }
 
 impl<'l> Grader<'l> {
     /// Refuses a lab or a machine on which even a right program would fail, so that no student pays for it.
-    pub fn new(lab: &Scenario, checks: &'l [Check], booth: Booth) -> Result<Self, Halt> {
-        let mut sittings: Vec<Sitting> = Vec::new();
+    pub fn new(lab: &Scenario, checks: &'l [Check], runner: SubmissionRunner) -> Result<Self, RunError> {
+        let mut shared_runs: Vec<SharedRun> = Vec::new();
         for (index, check) in checks.iter().enumerate() {
             // As `rddlab run … > expected.txt` leaves it when the run fails.
             if let Some(output) = &check.run.output
@@ -107,20 +107,20 @@ impl<'l> Grader<'l> {
                 return Err(output.place.error("this file is empty").help(help).into());
             }
             let run = check.run.portable()?;
-            let shared = sittings.iter().position(|sitting| sitting.run == run).unwrap_or_else(|| {
-                sittings.push(Sitting { run, needs: Needs::new(), checks: Vec::new() });
-                sittings.len() - 1
+            let shared = shared_runs.iter().position(|shared_run| shared_run.run == run).unwrap_or_else(|| {
+                shared_runs.push(SharedRun { run, needs: Needs::new(), checks: Vec::new() });
+                shared_runs.len() - 1
             });
-            sittings[shared].checks.push(index);
+            shared_runs[shared].checks.push(index);
             for (run, costed) in check::needs(&check.run)? {
-                *sittings[shared].needs.entry(run).or_default() |= costed;
+                *shared_runs[shared].needs.entry(run).or_default() |= costed;
             }
         }
         let hidden = lab.checks.iter().filter(|check| check.visibility != Visibility::Visible);
         let answers = hidden.filter_map(|check| check.run.output.as_ref()?.file.as_ref());
-        lab.grading.hidden.iter().chain(answers).try_for_each(|secret| booth.keep_out(secret))?;
-        booth.rehearse(&lab.grading)?;
-        Ok(Self { checks, folder: lab.folder(), sittings, booth })
+        lab.grading.hidden.iter().chain(answers).try_for_each(|secret| runner.check_unreadable(secret))?;
+        runner.self_test(&lab.grading)?;
+        Ok(Self { checks, folder: lab.folder(), shared_runs, runner })
     }
 
     /// Marks on all cores. `record` gets the findings of each run as soon as it ends, in no promised order.
@@ -128,23 +128,28 @@ impl<'l> Grader<'l> {
         &self,
         submissions: &[Submission],
         record: impl FnMut(Vec<Finding>) -> Result<(), Diagnostic> + Send,
-    ) -> Result<(), Halt> {
-        let (each, record) = (self.sittings.len(), Mutex::new(record));
-        let marked = side_by_side(submissions.len() * each, |turn| {
-            let findings = self.examine(turn / each, &submissions[turn / each], &self.sittings[turn % each])?;
+    ) -> Result<(), RunError> {
+        let (each, record) = (self.shared_runs.len(), Mutex::new(record));
+        let marked = in_parallel(submissions.len() * each, |turn| {
+            let findings = self.mark_run(turn / each, &submissions[turn / each], &self.shared_runs[turn % each])?;
             Ok(locked(&record)(findings)?)
         });
         marked.map(drop)
     }
 
-    fn examine(&self, index: usize, submission: &Submission, sitting: &Sitting) -> Result<Vec<Finding>, Halt> {
-        let limits = &self.checks[sitting.checks[0]].run.grading;
-        let seen = self.booth.run(submission, &self.folder, &sitting.run, &sitting.needs, limits)?;
-        let seen = seen.map(|evidence| (evidence.costs, Trace { events: evidence.events }));
+    fn mark_run(
+        &self,
+        index: usize,
+        submission: &Submission,
+        shared_run: &SharedRun,
+    ) -> Result<Vec<Finding>, RunError> {
+        let limits = &self.checks[shared_run.checks[0]].run.grading;
+        let result = self.runner.run(submission, &self.folder, &shared_run.run, &shared_run.needs, limits)?;
+        let result = result.map(|evidence| (evidence.costs, Trace { events: evidence.events }));
         let hogs = |cost: &CostReport| cost.report.error.as_ref().is_some_and(|error| error.contains("MemoryError"));
-        let watchable = seen.as_ref().is_ok_and(|(costs, _)| !costs.values().any(hogs));
-        let findings = sitting.checks.iter().map(|&check| {
-            let unmet = match &seen {
+        let watchable = result.as_ref().is_ok_and(|(costs, _)| !costs.values().any(hogs));
+        let findings = shared_run.checks.iter().map(|&check| {
+            let unmet = match &result {
                 Ok((costs, trace)) => check::judge(&self.checks[check].run, costs, trace)?,
                 Err(why) => vec![Unmet { message: why.clone(), place: None, at: None }],
             };

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use self::thread::Runner;
 #[cfg(target_arch = "wasm32")]
 pub use self::worker::Runner;
-use super::{Halt, Lab, Progress, Sweep, Trial, prepare};
+use super::{Lab, Progress, RunError, Sweep, Trial, prepare};
 use crate::{
     report::CostReport,
     scenario::{Diagnostic, Draft},
@@ -21,7 +21,7 @@ use crate::{
 /// Nothing that a request runs prints or leaves files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
-    /// The scenario's compared runs, or its one run. Gives `Traces`, and then `Bills`.
+    /// The scenario's compared runs, or its one run. Gives `Traces`, and then `Costs`.
     Run(Draft),
     /// The scenario's `[sweep]`. Gives `Swept`.
     Sweep(Draft),
@@ -78,7 +78,7 @@ struct Events {
 impl Lab {
     /// Serves one request on this thread. A cancelled one just stops.
     pub fn answer(&self, request: &Request, send: &mut dyn FnMut(Update)) {
-        let mut serve = || -> Result<(), Halt> {
+        let mut serve = || -> Result<(), RunError> {
             match request {
                 Request::Run(draft) => {
                     let scenario = prepare(draft)?;
@@ -102,8 +102,10 @@ impl Lab {
             Ok(())
         };
         // A bug in one run must not cost the window its runner, nor its user their unsaved work.
-        if let Ok(Err(Halt::Diagnostic(mistake))) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut serve)) {
-            send(Update::Rejected(mistake));
+        if let Ok(Err(RunError::Diagnostic(diagnostic))) =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut serve))
+        {
+            send(Update::Rejected(diagnostic));
         }
     }
 }

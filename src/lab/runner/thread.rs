@@ -17,12 +17,12 @@ use crate::{
 
 /// Does one request at a time. A new one cancels the one before, of which nothing more is heard.
 pub struct Runner {
-    orders: Option<Sender<Order>>,
+    requests: Option<Sender<QueuedRequest>>,
     thread: Option<JoinHandle<()>>,
     latest: Option<Pending>,
 }
 
-struct Order {
+struct QueuedRequest {
     request: Request,
     cancel: Arc<AtomicBool>,
     updates: Sender<Update>,
@@ -39,11 +39,11 @@ struct Pending {
 impl Runner {
     /// `wake` is called, from another thread, whenever [`Runner::poll`] has something new.
     pub fn start(wake: impl Fn() + Send + Sync + 'static) -> Self {
-        let (orders, queue) = mpsc::channel::<Order>();
+        let (requests, queue) = mpsc::channel::<QueuedRequest>();
         let wake = Arc::new(wake);
         let serve = move || {
             let mut lab = Lab::default();
-            for Order { request, cancel, updates, progress } in queue {
+            for QueuedRequest { request, cancel, updates, progress } in queue {
                 let on_progress = wake.clone();
                 lab.cancel = cancel;
                 lab.listener = Some(Arc::new(move |latest| {
@@ -59,7 +59,7 @@ impl Runner {
             }
         };
         let thread = thread::Builder::new().name("lab".to_owned()).stack_size(RUN_STACK_BYTES).spawn(serve);
-        Self { orders: Some(orders), thread: thread.ok(), latest: None }
+        Self { requests: Some(requests), thread: thread.ok(), latest: None }
     }
 
     pub fn send(&mut self, request: Request) {
@@ -67,10 +67,11 @@ impl Runner {
         let (updates, inbox) = mpsc::channel();
         let pending = Pending { cancel: Arc::default(), updates: inbox, progress: Arc::default() };
         let answered = request.draft().is_some();
-        let order = Order { request, cancel: pending.cancel.clone(), updates, progress: pending.progress.clone() };
-        if let Some(orders) = &self.orders {
+        let queued =
+            QueuedRequest { request, cancel: pending.cancel.clone(), updates, progress: pending.progress.clone() };
+        if let Some(requests) = &self.requests {
             // If the thread is gone, `poll` says so.
-            orders.send(order).ok();
+            requests.send(queued).ok();
         }
         self.latest = answered.then_some(pending);
     }
@@ -113,7 +114,7 @@ impl Runner {
 impl Drop for Runner {
     fn drop(&mut self) {
         self.abandon();
-        self.orders = None;
+        self.requests = None;
         self.thread.take().map(JoinHandle::join);
     }
 }

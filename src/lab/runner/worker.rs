@@ -18,7 +18,7 @@ extern "C" {
     #[wasm_bindgen(js_name = Runner)]
     type Remote;
     #[wasm_bindgen(constructor, js_class = "Runner")]
-    fn new(hear: &Hear) -> Remote;
+    fn new(on_message: &OnMessage) -> Remote;
     #[wasm_bindgen(method, js_class = "Runner")]
     fn send(this: &Remote, request: &str, files: &Map, python: Option<Vec<String>>);
     #[wasm_bindgen(method, js_class = "Runner")]
@@ -28,14 +28,14 @@ extern "C" {
 }
 
 /// Takes a kind of news and its text.
-type Hear = Closure<dyn Fn(String, String)>;
+type OnMessage = Closure<dyn Fn(String, String)>;
 
 /// Does one request at a time. A new one cancels the one before, of which nothing more is heard.
 pub struct Runner {
     remote: Remote,
     inbox: Rc<RefCell<VecDeque<Update>>>,
     busy: bool,
-    _hear: Hear,
+    _on_message: OnMessage,
 }
 
 impl Runner {
@@ -43,7 +43,7 @@ impl Runner {
     pub fn start(wake: impl Fn() + 'static) -> Self {
         let inbox = Rc::<RefCell<VecDeque<Update>>>::default();
         let arrivals = inbox.clone();
-        let hear = Hear::new(move |kind: String, text: String| {
+        let on_message = OnMessage::new(move |kind: String, text: String| {
             let update = match kind.as_str() {
                 "loading" => Ok(Update::Progress(Progress { loading: Some(text), ..Progress::default() })),
                 "failure" => serde_json::from_str(&text).map(Update::Rejected),
@@ -53,7 +53,7 @@ impl Runner {
             arrivals.borrow_mut().push_back(update.unwrap_or_else(lost));
             wake();
         });
-        Self { remote: Remote::new(&hear), inbox, busy: false, _hear: hear }
+        Self { remote: Remote::new(&on_message), inbox, busy: false, _on_message: on_message }
     }
 
     /// A worker forgets its runs whenever the files differ, so `Forget` has only to cancel.

@@ -10,7 +10,7 @@ use rddlab::{
 #[test]
 fn a_senseless_transformation_fails_the_next_action_and_the_run() {
     type Mistake = fn(&Rdd<i32>) -> Rdd<i32>;
-    let mistakes: [(Mistake, &str); 13] = [
+    let misuses: [(Mistake, &str); 13] = [
         (|rdd| (0..60).fold(rdd.clone(), |all, _| all.union(&all)), "1048576 partitions"),
         (|rdd| (0..60).fold(rdd.clone(), |all, _| all.cartesian(&all).keys()), "4294967296 partitions"),
         (|rdd| rdd.distinct(u32::MAX), "4294967295 partitions"),
@@ -25,9 +25,9 @@ fn a_senseless_transformation_fails_the_next_action_and_the_run() {
         (|rdd| rdd.context().weighted(0.0).parallelize([1], 1), "above 0"),
         (|rdd| rdd.union(&Context::default().parallelize([1], 1)), "different contexts"),
     ];
-    for (mistake, expected) in mistakes {
+    for (misuse, expected) in misuses {
         let sc = Context::default();
-        let error = mistake(&sc.parallelize(0..4, 2)).map(|n| n + 1).count().unwrap_err().to_string();
+        let error = misuse(&sc.parallelize(0..4, 2)).map(|n| n + 1).count().unwrap_err().to_string();
         assert!(error.starts_with(file!()) && error.contains(expected), "{error}");
         let end = sc.finish(None).events.pop().unwrap().kind;
         assert!(matches!(end, EventKind::RunEnded { error: Some(end) } if end.to_string() == error));

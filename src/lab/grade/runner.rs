@@ -22,7 +22,7 @@ use super::Submission;
 use crate::{
     disk::TempProcess,
     lab::{
-        Halt, Lab,
+        Lab, RunError,
         check::{Evidence, Needs},
     },
     scenario::{Diagnostic, Draft, Grading, Place, Portable, Scenario},
@@ -35,23 +35,23 @@ const MAX_MESSAGE_BYTES: usize = 3_000;
 const TICK: Duration = Duration::from_millis(50);
 /// How long a cancelled run has to end its Python processes.
 const GRACE: Duration = Duration::from_secs(2);
-const REHEARSAL_TIME: Duration = Duration::from_secs(60);
+const SELF_TEST_TIME: Duration = Duration::from_secs(60);
 /// Libraries that would otherwise start a thread, with its memory, for each core.
 const THREAD_COUNTS: [&str; 3] = ["RAYON_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"];
 /// All that another user gets of the grader's environment.
 const PASSED_ON: [&str; 5] = ["PATH", "PYSPARK_PYTHON", "PYTHONPATH", "LANG", "LD_LIBRARY_PATH"];
 
 #[derive(Serialize, Deserialize)]
-struct Paper {
+struct GradeRequest {
     scenario: String,
     needs: Needs,
 }
 
 /// What a run showed, or why the submission could not finish one.
-type Seen = Result<Evidence, String>;
+type RunResult = Result<Evidence, String>;
 
-pub struct Booth {
-    /// A program and its argument, which together call [`sit`].
+pub struct SubmissionRunner {
+    /// A program and its argument, which together call [`serve_request`].
     command: (PathBuf, &'static str),
     user: Option<User>,
     cancel: Arc<AtomicBool>,
@@ -65,11 +65,11 @@ struct User {
     home: TempProcess,
 }
 
-/// The other side: runs the paper on standard input in the current folder, and answers on standard output.
-pub fn sit() -> io::Result<()> {
+/// The other side: runs the request on standard input in the current folder, and answers on standard output.
+pub fn serve_request() -> io::Result<()> {
     let mut line = String::new();
     io::stdin().lock().read_line(&mut line)?;
-    let paper: Paper = serde_json::from_str(&line)?;
+    let request: GradeRequest = serde_json::from_str(&line)?;
     let mut lab = Lab::default();
     (lab.limits.events, lab.marking) = (MAX_EVENTS, true);
     let cancel = lab.cancel.clone();
@@ -77,14 +77,15 @@ pub fn sit() -> io::Result<()> {
         io::copy(&mut io::stdin(), &mut io::sink()).ok();
         cancel.store(true, Relaxed);
     });
-    let scenario = Scenario::new(&Draft::typed(paper.scenario)).map_err(Halt::from);
-    let seen: Seen =
-        scenario.and_then(|scenario| lab.gather(&scenario, &paper.needs, true)).map_err(|halt| halt.to_string());
-    io::stdout().write_all(&serde_json::to_vec(&seen)?)?;
+    let scenario = Scenario::new(&Draft::typed(request.scenario)).map_err(RunError::from);
+    let result: RunResult = scenario
+        .and_then(|scenario| lab.gather(&scenario, &request.needs, true))
+        .map_err(|run_error| run_error.to_string());
+    io::stdout().write_all(&serde_json::to_vec(&result)?)?;
     io::stdout().flush()
 }
 
-impl Booth {
+impl SubmissionRunner {
     /// With a `user`, which takes root, submissions run as that user.
     pub fn new(
         command: (PathBuf, &'static str),
@@ -95,10 +96,10 @@ impl Booth {
     }
 
     /// Refuses to go on if submissions have a user of their own, who can read this file.
-    pub(super) fn keep_out(&self, secret: &Path) -> Result<(), Diagnostic> {
+    pub(super) fn check_unreadable(&self, secret: &Path) -> Result<(), Diagnostic> {
         let Some(user) = &self.user else { return Ok(()) };
         let mut test = Command::new("test");
-        user.take_over(test.arg("-r").arg(fs::canonicalize(secret).unwrap_or_else(|_| secret.to_owned())));
+        user.run_as(test.arg("-r").arg(fs::canonicalize(secret).unwrap_or_else(|_| secret.to_owned())));
         if test.status().is_ok_and(|status| status.success()) {
             let message = format!("the user `{}` can read `{}`", user.name, secret.display());
             return Err(Diagnostic::new(message).help("close the lab's folder to other users, with `chmod go-rwx`"));
@@ -107,19 +108,19 @@ impl Booth {
     }
 
     /// Runs a program that cannot be wrong.
-    pub(super) fn rehearse(&self, limits: &Grading) -> Result<(), Halt> {
+    pub(super) fn self_test(&self, limits: &Grading) -> Result<(), RunError> {
         let fill = |folder: &Path| fs::write(folder.join("nothing.py"), "import pyspark");
-        let paper = Paper { scenario: "program = 'nothing.py'".to_owned(), needs: Needs::from([(0, false)]) };
-        let problem = match self.hold(fill, &paper, limits, REHEARSAL_TIME)? {
+        let request = GradeRequest { scenario: "program = 'nothing.py'".to_owned(), needs: Needs::from([(0, false)]) };
+        let problem = match self.run_isolated(fill, &request, limits, SELF_TEST_TIME)? {
             Ok(evidence) => evidence.costs.into_values().find_map(|cost| cost.report.error),
             Err(problem) => Some(problem),
         };
         let Some(problem) = problem else { return Ok(()) };
-        let mut mistake = Diagnostic::new(format!("no submission could run\n{problem}"));
+        let mut diagnostic = Diagnostic::new(format!("no submission could run\n{problem}"));
         if let Some(User { name, .. }) = &self.user {
-            mistake.message += &format!("\nthe user `{name}` must be able to start both rddlab and Python");
+            diagnostic.message += &format!("\nthe user `{name}` must be able to start both rddlab and Python");
         }
-        Err(mistake.into())
+        Err(diagnostic.into())
     }
 
     pub(super) fn run(
@@ -129,7 +130,7 @@ impl Booth {
         run: &Portable,
         needs: &Needs,
         limits: &Grading,
-    ) -> Result<Seen, Halt> {
+    ) -> Result<RunResult, RunError> {
         let code = submission.files.iter().flatten().map(|file| Ok((file, fs::read(file)?)));
         let code = match (&submission.files, code.collect::<io::Result<Vec<_>>>()) {
             (Err(why), _) => return Ok(Err(why.clone())),
@@ -152,59 +153,59 @@ impl Booth {
         };
         let mut keys = run.keys.clone();
         keys.insert("program".to_owned(), program.file_name().unwrap_or_default().to_string_lossy().as_ref().into());
-        let paper = Paper { scenario: keys.to_string(), needs: needs.clone() };
-        self.hold(fill, &paper, limits, Duration::from_secs_f64(limits.timeout.seconds()))
+        let request = GradeRequest { scenario: keys.to_string(), needs: needs.clone() };
+        self.run_isolated(fill, &request, limits, Duration::from_secs_f64(limits.timeout.seconds()))
     }
 
     /// An error is the machine's, and never the submission's.
-    fn hold(
+    fn run_isolated(
         &self,
         fill: impl FnOnce(&Path) -> io::Result<()>,
-        paper: &Paper,
+        request: &GradeRequest,
         limits: &Grading,
         time: Duration,
-    ) -> Result<Seen, Halt> {
+    ) -> Result<RunResult, RunError> {
         let broken = |error: io::Error| Diagnostic::new(format!("cannot prepare a run of a submission: {error}"));
-        let mut room = room().map_err(broken)?;
-        let (work, temporary) = (room.path().join("work"), room.path().join("tmp"));
+        let mut temp = temp_process().map_err(broken)?;
+        let (work, temporary) = (temp.path().join("work"), temp.path().join("tmp"));
         [&work, &temporary].into_iter().try_for_each(fs::create_dir).and_then(|()| fill(&work)).map_err(broken)?;
 
         let mut command = self.limited(limits);
         if let Some(user) = &self.user {
-            user.give(room.path()).map_err(broken)?;
-            user.take_over(&mut command);
+            user.chown(temp.path()).map_err(broken)?;
+            user.run_as(&mut command);
         }
         command
             .current_dir(&work)
             .envs(["TMPDIR", "TMP"].map(|name| (name, &temporary)))
             .envs(THREAD_COUNTS.map(|name| (name, "1")));
-        let mut complaints = tempfile::tempfile().map_err(broken)?;
-        command.stderr(complaints.try_clone().map_err(broken)?);
-        let reply = room.start(&mut command).and_then(|child| self.converse(child, paper, time)).map_err(broken)?;
+        let mut stderr = tempfile::tempfile().map_err(broken)?;
+        command.stderr(stderr.try_clone().map_err(broken)?);
+        let reply = temp.start(&mut command).and_then(|child| self.exchange(child, request, time)).map_err(broken)?;
         if self.cancel.load(Relaxed) {
-            return Err(Halt::Cancelled);
+            return Err(RunError::Cancelled);
         }
-        let mut seen: Seen = match reply.map(|reply| serde_json::from_slice(&reply)) {
-            Some(Ok(seen)) => seen,
+        let mut result: RunResult = match reply.map(|reply| serde_json::from_slice(&reply)) {
+            Some(Ok(result)) => result,
             None => Err(format!("it was stopped after {} of real time; look for an endless loop", limits.timeout)),
             Some(Err(_)) => {
-                let mut said = String::new();
-                complaints.rewind().and_then(|()| complaints.take(200).read_to_string(&mut said)).ok();
-                Err(match said.trim() {
+                let mut text = String::new();
+                stderr.rewind().and_then(|()| stderr.take(200).read_to_string(&mut text)).ok();
+                Err(match text.trim() {
                     "" => "the run broke off, as its process was killed".to_owned(),
-                    said if said.contains("memory allocation") => {
+                    text if text.contains("memory allocation") => {
                         format!("it needed more than {} of real memory", limits.memory)
                     }
-                    said => format!("the run broke off: {said}"),
+                    text => format!("the run broke off: {text}"),
                 })
             }
         };
-        let tidy = |message: &mut String| *message = tidied(message, room.path());
-        match &mut seen {
-            Ok(evidence) => evidence.costs.values_mut().filter_map(|cost| cost.report.error.as_mut()).for_each(tidy),
-            Err(why) => tidy(why),
+        let shorten = |message: &mut String| *message = shortened(message, temp.path());
+        match &mut result {
+            Ok(evidence) => evidence.costs.values_mut().filter_map(|cost| cost.report.error.as_mut()).for_each(shorten),
+            Err(why) => shorten(why),
         }
-        Ok(seen)
+        Ok(result)
     }
 
     /// Linux holds each process to the limit on its data. Other systems ignore it, or have none.
@@ -220,7 +221,7 @@ impl Booth {
     }
 
     /// All that the process answered, or `None` if its time ran out.
-    fn converse(&self, child: &mut Child, paper: &Paper, time: Duration) -> io::Result<Option<Vec<u8>>> {
+    fn exchange(&self, child: &mut Child, request: &GradeRequest, time: Duration) -> io::Result<Option<Vec<u8>>> {
         let started = Instant::now();
         let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let (sender, replies) = mpsc::channel();
@@ -230,7 +231,7 @@ impl Booth {
             sender.send(reply).ok();
         });
         // A process that cannot be written to has died, and its reply is empty.
-        writeln!(input, "{}", serde_json::to_string(paper)?).ok();
+        writeln!(input, "{}", serde_json::to_string(request)?).ok();
         let mut reply = None;
         while reply.is_none() && started.elapsed() < time && !self.cancel.load(Relaxed) {
             reply = replies.recv_timeout(TICK).ok();
@@ -242,8 +243,8 @@ impl Booth {
 }
 
 /// The same on every run, and of a length that a page can show. The cause of a traceback is at its end.
-fn tidied(message: &str, room: &Path) -> String {
-    let message = message.replace(&*room.join("work").join("").to_string_lossy(), "");
+fn shortened(message: &str, temp: &Path) -> String {
+    let message = message.replace(&*temp.join("work").join("").to_string_lossy(), "");
     if message.len() <= MAX_MESSAGE_BYTES {
         return message;
     }
@@ -252,7 +253,7 @@ fn tidied(message: &str, room: &Path) -> String {
     format!("{}\n…\n{}", &message[..start], &message[end..])
 }
 
-fn room() -> io::Result<TempProcess> {
+fn temp_process() -> io::Result<TempProcess> {
     TempProcess::new("rddlab-marking-", Duration::ZERO)
 }
 
@@ -266,12 +267,12 @@ impl User {
         let ids = id("-u").zip(id("-g")).ok_or_else(|| {
             place.error("there is no such Unix user").help(format!("make one with `useradd --system {name}`"))
         })?;
-        let made = room().map(|home| Self { name: name.to_owned(), ids, home });
-        made.and_then(|user| user.give(user.home.path()).map(|()| user))
+        let made = temp_process().map(|home| Self { name: name.to_owned(), ids, home });
+        made.and_then(|user| user.chown(user.home.path()).map(|()| user))
             .map_err(|error| place.error(format!("cannot act as this user: {error}")).help("run this as root"))
     }
 
-    fn take_over(&self, command: &mut Command) {
+    fn run_as(&self, command: &mut Command) {
         let kept = PASSED_ON.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
         command.env_clear().envs(kept).env("HOME", self.home.path());
         #[cfg(unix)]
@@ -283,7 +284,7 @@ impl User {
 
     /// The folder itself goes last, so that the user cannot change it meanwhile.
     #[cfg_attr(not(unix), expect(unused_variables))]
-    fn give(&self, folder: &Path) -> io::Result<()> {
+    fn chown(&self, folder: &Path) -> io::Result<()> {
         #[cfg(unix)]
         for entry in walkdir::WalkDir::new(folder).contents_first(true) {
             std::os::unix::fs::lchown(entry?.path(), Some(self.ids.0), Some(self.ids.1))?;

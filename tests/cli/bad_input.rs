@@ -1,6 +1,6 @@
 use rddlab::{lab, scenario::Draft};
 
-use crate::support::{Desk, PAGERANK};
+use crate::support::{PAGERANK, Workdir};
 
 /// Lines that follow `workload = "pagerank"`, the text to be underlined, and part of the fix.
 const IN_A_FILE: &[(&str, &str, &str)] = &[
@@ -64,43 +64,47 @@ const IN_A_FILE: &[(&str, &str, &str)] = &[
 #[test]
 fn each_mistake_in_a_file_is_underlined_with_its_fix() {
     for (lines, underlined, fix) in IN_A_FILE {
-        let mistake = lab::prepare(&Draft::typed(format!("workload = \"pagerank\"\n{lines}\n"))).expect_err(lines);
-        assert_eq!(mistake.place.as_ref().map(|place| place.text()), Some(*underlined), "{mistake}");
-        assert!(mistake.help.as_ref().is_some_and(|help| help.contains(fix)), "no {fix:?} in the help of\n{mistake}");
+        let diagnostic = lab::prepare(&Draft::typed(format!("workload = \"pagerank\"\n{lines}\n"))).expect_err(lines);
+        assert_eq!(diagnostic.place.as_ref().map(|place| place.text()), Some(*underlined), "{diagnostic}");
+        assert!(
+            diagnostic.help.as_ref().is_some_and(|help| help.contains(fix)),
+            "no {fix:?} in the help of\n{diagnostic}"
+        );
     }
 }
 
 #[test]
 fn a_misspelt_key_exits_2_with_its_line_and_a_suggestion() {
-    let desk = Desk::with("s.toml", "workload = \"pagerank\"\n\n[cluster]\nnodse = 6\n");
+    let dir = Workdir::with("s.toml", "workload = \"pagerank\"\n\n[cluster]\nnodse = 6\n");
     for command in ["", "run", "compare", "check", "sweep --vary seed=1", "render --out p.png"] {
-        let ran = desk.run(&format!("{command} s.toml")).exits(2).says("s.toml:4:1").says("nodse = 6");
+        let ran = dir.run(&format!("{command} s.toml")).exits(2).says("s.toml:4:1").says("nodse = 6");
         assert_eq!(ran.says("did you mean `nodes`?").out, "");
     }
 }
 
 #[test]
 fn a_missing_file_exits_2_and_names_its_neighbour() {
-    let desk = Desk::with("s.toml", "workload = \"pagerank\"\n[input]\npath = \"link.txt\"\n").and("links.txt", "a b");
-    desk.run("run s.toml").exits(2).says("s.toml:3:8").says("did you mean `links.txt`?");
-    desk.run("run t.toml").exits(2).says("no file `t.toml`").says("did you mean `s.toml`?");
-    desk.run("run job.py").exits(2).says("no file `job.py`");
-    desk.run("check gone.rddtrace").exits(2).says("no file `gone.rddtrace`");
-    desk.run("run wordcount").exits(2).says("did you mean `word-count`?");
-    desk.run("run .").exits(2).says("folder");
+    let dir =
+        Workdir::with("s.toml", "workload = \"pagerank\"\n[input]\npath = \"link.txt\"\n").and("links.txt", "a b");
+    dir.run("run s.toml").exits(2).says("s.toml:3:8").says("did you mean `links.txt`?");
+    dir.run("run t.toml").exits(2).says("no file `t.toml`").says("did you mean `s.toml`?");
+    dir.run("run job.py").exits(2).says("no file `job.py`");
+    dir.run("check gone.rddtrace").exits(2).says("no file `gone.rddtrace`");
+    dir.run("run wordcount").exits(2).says("did you mean `word-count`?");
+    dir.run("run .").exits(2).says("folder");
 }
 
 #[test]
 fn a_node_that_does_not_exist_exits_2_wherever_it_is_named() {
-    let desk = Desk::with("s.toml", format!("{PAGERANK}\n[[fault]]\nnode = 3\n"));
-    desk.run("run s.toml --fault crash:9@50%").exits(2).says("crash:9@50%").says("only nodes 0 to 3");
-    desk.run("run s.toml --set cluster.nodes=2").exits(2).says("node = 3").says("only nodes 0 to 1");
-    desk.run("sweep s.toml --vary cluster.nodes=8,2").exits(2).says("only nodes 0 to 1");
+    let dir = Workdir::with("s.toml", format!("{PAGERANK}\n[[fault]]\nnode = 3\n"));
+    dir.run("run s.toml --fault crash:9@50%").exits(2).says("crash:9@50%").says("only nodes 0 to 3");
+    dir.run("run s.toml --set cluster.nodes=2").exits(2).says("node = 3").says("only nodes 0 to 1");
+    dir.run("sweep s.toml --vary cluster.nodes=8,2").exits(2).says("only nodes 0 to 1");
 }
 
 #[test]
 fn each_mistake_on_the_command_line_exits_2_with_its_fix() {
-    let desk = Desk::with("s.toml", PAGERANK);
+    let dir = Workdir::with("s.toml", PAGERANK);
     for (line, fix) in [
         ("run s.toml --set cluster.nodez=3", "`nodes`"),
         ("run s.toml --set cluster.nodes", "cluster.nodes=8"),
@@ -140,40 +144,40 @@ fn each_mistake_on_the_command_line_exits_2_with_its_fix() {
         ("render s.toml --out picture.bmp", ".png"),
         ("render s.toml --out p.png --view dag", "graph"),
     ] {
-        assert_eq!(desk.run(line).exits(2).says(fix).out, "", "{line}");
+        assert_eq!(dir.run(line).exits(2).says(fix).out, "", "{line}");
     }
-    assert_eq!(desk.files(), ["s.toml"]);
+    assert_eq!(dir.files(), ["s.toml"]);
 }
 
 #[test]
 fn a_file_that_is_no_scenario_exits_2_and_says_what_it_is() {
-    let desk = Desk::with("empty.toml", "")
+    let dir = Workdir::with("empty.toml", "")
         .and("wide.toml", b"\xFF\xFEw\0o\0")
         .and("words.txt", "to be or not to be\n")
         .and("words.TOML", "to be or not to be\n")
         .and("huge.toml", "# é\n".repeat(1_000_000))
         .and("deep.toml", format!("a = {}", "[".repeat(100_000)))
         .and("t.rddtrace", "not a trace");
-    desk.run("run empty.toml").exits(2).says("nothing to run");
-    desk.run("run wide.toml").exits(2).says("UTF-8");
-    desk.run("run words.txt").exits(2).says("by its ending");
-    desk.run("run words.TOML").exits(2).says("a scenario is TOML");
-    desk.run("run huge.toml").exits(2).says("too long");
-    desk.run("run deep.toml").exits(2).says("deep.toml:1");
-    desk.run("run t.rddtrace").exits(2).says("finished run");
-    desk.run("check t.rddtrace").exits(2).says("not an rddlab trace");
+    dir.run("run empty.toml").exits(2).says("nothing to run");
+    dir.run("run wide.toml").exits(2).says("UTF-8");
+    dir.run("run words.txt").exits(2).says("by its ending");
+    dir.run("run words.TOML").exits(2).says("a scenario is TOML");
+    dir.run("run huge.toml").exits(2).says("too long");
+    dir.run("run deep.toml").exits(2).says("deep.toml:1");
+    dir.run("run t.rddtrace").exits(2).says("finished run");
+    dir.run("check t.rddtrace").exits(2).says("not an rddlab trace");
 }
 
 #[test]
 fn a_workloads_bad_input_exits_2_under_every_command() {
-    let desk = Desk::with("early.txt", "1 2\n3 4kg\n5 6\n").and("late.txt", "1 2\n".repeat(1_500) + "3\n");
+    let dir = Workdir::with("early.txt", "1 2\n3 4kg\n5 6\n").and("late.txt", "1 2\n".repeat(1_500) + "3\n");
     for command in ["", "run", "compare", "check", "sweep --vary seed=1", "render --out p.png"] {
-        let ran = desk.run(&format!("{command} k-means --set input.path=early.txt")).exits(2);
+        let ran = dir.run(&format!("{command} k-means --set input.path=early.txt")).exits(2);
         assert_eq!(ran.says("early.txt:2").says("\"4kg\" is not a number").says("help: write it like").out, "");
     }
-    desk.run("run pagerank --set input.path=late.txt").exits(2).says("late.txt:1501").says("help: write a link a row");
-    desk.run("run shortest-paths --set params.start=nowhere").exits(2).says("help: set params.start");
-    assert_eq!(desk.files(), ["early.txt", "late.txt"]);
+    dir.run("run pagerank --set input.path=late.txt").exits(2).says("late.txt:1501").says("help: write a link a row");
+    dir.run("run shortest-paths --set params.start=nowhere").exits(2).says("help: set params.start");
+    assert_eq!(dir.files(), ["early.txt", "late.txt"]);
 }
 
 #[test]
@@ -189,21 +193,26 @@ fn a_scenario_past_a_limit_is_refused_with_the_limit() {
         (format!("args = {}{}", "[".repeat(81), "]".repeat(81)), "at most 80 deep"),
         (format!("{}b = 1", "a.".repeat(81)), "at most 80 deep"),
     ] {
-        let mistake = lab::prepare(&Draft::typed(format!("workload = 'pagerank'\n{lines}"))).expect_err(limit);
-        assert!(mistake.render(false).contains(limit), "no {limit:?} in {}: {:?}", mistake.message, mistake.help);
+        let diagnostic = lab::prepare(&Draft::typed(format!("workload = 'pagerank'\n{lines}"))).expect_err(limit);
+        assert!(
+            diagnostic.render(false).contains(limit),
+            "no {limit:?} in {}: {:?}",
+            diagnostic.message,
+            diagnostic.help
+        );
     }
-    let desk = Desk::new();
-    std::fs::File::create(desk.path("huge.py")).unwrap().set_len(100_000_001).unwrap();
-    desk.run("run huge.py").exits(2).says("`huge.py` is over 100 MB");
+    let dir = Workdir::new();
+    std::fs::File::create(dir.path("huge.py")).unwrap().set_len(100_000_001).unwrap();
+    dir.run("run huge.py").exits(2).says("`huge.py` is over 100 MB");
 }
 
 #[test]
 fn a_run_tells_of_keys_that_did_nothing_and_of_how_it_read_a_table() {
-    let desk = Desk::with("job.py", "").and("links.txt", "a a 7\n");
-    desk.fine("run job.py --map hdfs:///in=gone").says("gone`, which does not exist");
-    desk.fine("run figure-5 --fault join:1@1s").says("join@1s ignores its `node`");
+    let dir = Workdir::with("job.py", "").and("links.txt", "a a 7\n");
+    dir.succeeds("run job.py --map hdfs:///in=gone").says("gone`, which does not exist");
+    dir.succeeds("run figure-5 --fault join:1@1s").says("join@1s ignores its `node`");
     for command in ["run", "compare --strategies lineage,restart", "sweep --seeds 2"] {
-        let ran = desk.fine(&format!("{command} map-reduce --set input.path=links.txt"));
+        let ran = dir.succeeds(&format!("{command} map-reduce --set input.path=links.txt"));
         assert_eq!(ran.err.matches("left out column 3").count(), 1, "{ran:?}");
     }
 }

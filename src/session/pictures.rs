@@ -20,17 +20,17 @@ pub(super) struct Picture {
 }
 
 #[derive(Default)]
-pub(super) struct Album {
+pub(super) struct Pictures {
     index: TraceIndex,
     /// How many events the recaps so far have covered.
-    told: usize,
+    covered: usize,
 }
 
-impl Album {
+impl Pictures {
     /// The jobs and faults since the last recap.
     pub fn recap(&mut self, engine: &Engine, drawn: bool) -> Picture {
         self.catch_up(engine);
-        let recap = Recap::since(&self.index, std::mem::replace(&mut self.told, engine.events().len()));
+        let recap = Recap::since(&self.index, std::mem::replace(&mut self.covered, engine.events().len()));
         let lines = recap.lines();
         let draw = || {
             let excerpt = Excerpt {

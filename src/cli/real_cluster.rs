@@ -9,13 +9,13 @@ use crate::{
     trace::{EventKind, Trace},
 };
 
-pub(super) struct Cluster {
+pub(super) struct RealCluster {
     master: String,
     /// Its executors, and the cores of each.
     size: Option<(u32, u32)>,
 }
 
-impl Cluster {
+impl RealCluster {
     /// Only a local master gives its size.
     pub fn of_master(master: &str) -> Self {
         let (kind, counts) = master.trim_end_matches(']').split_once('[').unwrap_or((master, "1"));
@@ -46,14 +46,14 @@ impl Cluster {
     }
 
     /// A bare program gets this cluster, unless the flags say otherwise. A scenario keeps its own.
-    pub fn twin(self, mut draft: Draft, file: &Path) -> Result<Scenario, Diagnostic> {
+    pub fn simulation(self, mut draft: Draft, file: &Path) -> Result<Scenario, Diagnostic> {
         if Program::is_program(file) {
             let size = self.size.into_iter().flat_map(|(nodes, cores)| [("nodes", nodes), ("cores", cores)]);
             let size = size.map(|(key, count)| Override::Set(format!("cluster.{key}={count}")));
             // A local master tries a task once, unless it is written as `local[CORES,TRIES]`.
             let once = self.master.split('[').next() == Some("local") && !self.master.contains(',');
             let size = size.chain(once.then(|| Override::Set("spark.task_attempts=1".into())));
-            // As under `submit`, it captions a master that the program names.
+            // As under `submit`, it overrides a master that the program names.
             let key = "conf.spark.rddlab.master".to_owned();
             draft
                 .overrides

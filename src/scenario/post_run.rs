@@ -11,7 +11,7 @@ impl Scenario {
         let faults = self.faults.iter().zip(self.tree.each("fault"));
         let nodeless = faults.filter(|(fault, table)| !fault.kind.targets_a_node() && table.get("node").is_some());
         let mappings = if let Program::Python { job, .. } = &self.program { &job.mappings[..] } else { &[] };
-        // The program might have saved there, so it was no mistake beforehand.
+        // The program might have saved there, so it was no error beforehand.
         let absent = mappings.iter().filter(|(_, folder)| !crate::disk::exists(folder));
         (nodeless.map(|(fault, _)| format!("the fault {fault} ignores its `node`")))
             .chain(
