@@ -62,6 +62,9 @@ pub(super) struct Render {
     /// Select and explain one thing, as in task:12, node:2, rdd:links or partition:links:3
     #[arg(long, value_name = "WHAT")]
     select: Option<String>,
+    /// Follow the last record that prints as this, back to its input and on to the result
+    #[arg(long, value_name = "TEXT", conflicts_with = "select", allow_hyphen_values = true)]
+    record: Option<String>,
     /// The stretch of time on the axis, as in 10s..40s
     #[arg(long, value_name = "FROM..TO", value_parser = export::parse_zoom)]
     zoom: Option<(SimTime, SimTime)>,
@@ -100,12 +103,15 @@ impl Render {
         let selected = self.select.as_ref().zip(show.runs.get(run)).map(|(text, index)| {
             export::parse_subject(text, index).map_err(|error| error.at(&Place::argument("--select", text)))
         });
+        let record = self.record.as_ref().zip(show.runs.get(run)).map(|(text, index)| {
+            export::parse_record(text, index).map_err(|error| error.at(&Place::argument("--record", text)))
+        });
         let framing = Framing {
             view,
             header: if self.bare { Header::Bare } else { Header::Full },
             code: self.code,
             solo: self.run,
-            selection: selected.transpose()?.map(|subject| Selection { run, subject }),
+            selection: selected.or(record).transpose()?.map(|subject| Selection { run, subject }),
             zoom: self.zoom,
             scroll: self.scroll,
             unfolded: self.unfolded,

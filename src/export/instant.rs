@@ -161,3 +161,14 @@ pub fn parse_subject(text: &str, run: &TraceIndex) -> Result<Subject, Diagnostic
         _ => return Err(wrong()),
     })
 }
+
+/// Finds the last record that prints as `text`, among those that the trace shows.
+pub fn parse_record(text: &str, run: &TraceIndex) -> Result<Subject, Diagnostic> {
+    run.records.find(text, run.latest()).map(Subject::Record).ok_or_else(|| {
+        let example = run.records.parts(run.latest()).rev().find_map(|part| part.records.last());
+        let help = example.map_or("run its program, or save the trace with --records".into(), |example| {
+            format!("write it as the picture does, like {}; `rddlab follow` searches all records", example.text)
+        });
+        Diagnostic::new("the trace shows no such record").help(help)
+    })
+}

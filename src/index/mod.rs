@@ -29,7 +29,8 @@ use smallvec::SmallVec;
 
 use crate::{
     trace::{
-        About, BlockId, Bucketing, Event, EventKind, Flow, Medium, RunFailure, RunInfo, StepInfo, Strategy, Trace,
+        About, BlockId, Bucketing, Event, EventKind, Flow, Medium, RecordId, RunFailure, RunInfo, StepInfo, Strategy,
+        Trace,
     },
     units::{Bytes, EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
 };
@@ -48,6 +49,7 @@ pub enum Subject {
         rdd: RddId,
         partition: u32,
     },
+    Record(RecordId),
     Job(JobId),
     Stage(StageId),
     Task(TaskId),

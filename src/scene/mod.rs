@@ -6,11 +6,11 @@
 pub mod chart;
 mod cluster;
 mod compare;
+mod data;
 mod drawing;
 mod frame;
 mod lineage;
 mod panels;
-mod shuffle;
 mod timeline;
 
 pub use compose::draw;

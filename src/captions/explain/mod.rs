@@ -36,6 +36,7 @@ fn inquire(index: &TraceIndex, subject: Subject, at: At) -> Option<Explanation> 
     let found = match subject {
         Subject::Rdd(rdd) => inquiry.rdd(rdd),
         Subject::Partition { rdd, partition } => inquiry.partition(rdd, partition),
+        Subject::Record(record) => inquiry.record(record),
         Subject::Job(job) => inquiry.job(job),
         Subject::Stage(stage) => inquiry.stage(stage),
         Subject::Task(task) => inquiry.task(task),
@@ -60,6 +61,14 @@ impl Inquiry<'_> {
 
     fn because(&mut self, event: EventId) {
         self.answer.chain = self.namer.chain(event);
+    }
+
+    fn record(&mut self, id: crate::trace::RecordId) -> Option<()> {
+        let records = &self.index.records;
+        self.answer.records = vec![records.get(id, self.at)?.text.clone()];
+        self.title("A record".into());
+        self.fact("The Data view shows where it came from, and where it went.");
+        Some(())
     }
 
     fn event(&mut self, id: EventId) -> Option<()> {

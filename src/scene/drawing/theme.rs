@@ -55,6 +55,8 @@ pub const DISK: Color = Color::hex(0xE69F00);
 pub const NETWORK: Color = Color::hex(0x56B4E9);
 pub const LOST: Color = Color::hex(0xB2182B);
 pub const OVERHEAD: Color = Color::hex(0xD9D9D9);
+/// A selected record, and those that it came from and reached.
+pub const SELECTED: Color = Color::hex(0xFFE28A);
 
 pub fn color_of(activity: Activity) -> Color {
     [COMPUTE, MEMORY, DISK, NETWORK, OVERHEAD][activity as usize]
@@ -86,6 +88,11 @@ pub struct Palette {
     pub passed: Color,
     /// Behind a dead node.
     pub dead: Color,
+    /// Words and outlines for what is lost, and for what is made again.
+    pub alarm: Color,
+    pub again: Color,
+    /// The partitions that shuffled records are bound for, in turn.
+    pub reducers: [Color; 8],
     /// The series of a chart, which borrow no meaning colour.
     pub series: [Color; 7],
 }
@@ -113,7 +120,17 @@ impl Theme {
             ),
         };
         let [page, ink, quiet, edge, line, rule, panel, highlight, passed, dead] = roles.map(Color::hex);
-        Palette { page, ink, quiet, edge, line, rule, panel, highlight, passed, dead, series: series.map(Color::hex) }
+        let ([alarm, again], reducers) = match self {
+            Self::Light => {
+                ([0xB2182B, 0x004488], [0x7048C8, 0x0E8F74, 0xC9601A, 0x2274D0, 0xC2358A, 0x6F8A12, 0x0A8CA8, 0x5A6580])
+            }
+            Self::Dark => {
+                ([0xFF8F9A, 0x8DBDFF], [0xAE92F5, 0x3CCBA8, 0xF59E58, 0x62A8F5, 0xF07FC0, 0xB0CC4E, 0x4FCDE6, 0xA3AEC8])
+            }
+        };
+        let ([alarm, again], reducers) = ([alarm, again].map(Color::hex), reducers.map(Color::hex));
+        let series = series.map(Color::hex);
+        Palette { page, ink, quiet, edge, line, rule, panel, highlight, passed, dead, alarm, again, reducers, series }
     }
 }
 

@@ -1,15 +1,15 @@
 //! The whole page: title and clock, caption, view, inspector and key.
 
 use super::header;
-use crate::index::{Activity, Status};
+use crate::index::{Activity, Status, Subject};
 use crate::scene::{
     Header, Page, Rect, Scene, Stroke, View,
     canvas::Canvas,
-    cluster, code, compare, heading, inspector, lineage,
+    cluster, code, compare, data, heading, inspector, lineage,
     marks::{Entry, draw_key},
     rect,
     run::Run,
-    shuffle, tables,
+    tables,
     theme::*,
     timeline,
 };
@@ -22,7 +22,9 @@ const LEAST_VIEW: f32 = 520.0;
 /// The picture of a page.
 pub fn draw(page: &Page) -> Scene {
     let framing = &page.framing;
-    let inspected = framing.selection.filter(|selection| selection.run < page.runs.len());
+    // The Data view explains a record itself, in the caption.
+    let explained = |subject| framing.view == View::Data && matches!(subject, Subject::Record(_));
+    let inspected = framing.selection.filter(|it| it.run < page.runs.len() && !explained(it.subject));
     let has_code = framing.code && framing.view != View::Code;
     // A drawing that pans must not move when a part of it is clicked, so there the inspector lies on top.
     let floats = matches!(framing.view, View::Data | View::Graph);
@@ -79,7 +81,7 @@ fn draw_view(canvas: &mut Canvas, page: &Page, runs: &[Run], mut area: Rect) {
     }
     match (page.framing.view, runs) {
         (_, []) => canvas.note("There is no run to show yet.", area),
-        (View::Data, runs) => draw_shuffles(canvas, runs, area),
+        (View::Data, runs) => data::draw(canvas, runs, area),
         (View::Graph, runs) => draw_lineages(canvas, runs, area),
         (View::Memory, runs) => draw_clusters(canvas, runs, area),
         (View::Timeline, runs) => draw_timelines(canvas, runs, area),
@@ -103,8 +105,8 @@ fn key(page: &Page) -> Vec<Entry> {
         View::Timeline => (&work, &[Recomputed, Fault, failed, stopped]),
         View::Compare => (&work, &[Recomputed, Fault]),
         View::Graph => (&states, &[Recomputed, ShuffleFile, Shuffle, Marked, Words("×2 computed twice")]),
-        View::Data | View::Code => (&states, &[Recomputed, ShuffleFile]),
-        View::Jobs | View::Stages | View::Tasks | View::Storage => (&[], &[]),
+        View::Code => (&states, &[Recomputed, ShuffleFile]),
+        View::Data | View::Jobs | View::Stages | View::Tasks | View::Storage => (&[], &[]),
     };
     let occurs = |entry: &Entry| {
         page.runs.iter().any(|run| match entry {
@@ -146,10 +148,6 @@ pub(in crate::scene) fn each_run(
         }
         draw(canvas, run, band);
     }
-}
-
-fn draw_shuffles(canvas: &mut Canvas, runs: &[Run], area: Rect) {
-    each_run(canvas, runs, area, |canvas, run, area| shuffle::draw(canvas, run, runs, area));
 }
 
 fn draw_lineages(canvas: &mut Canvas, runs: &[Run], area: Rect) {

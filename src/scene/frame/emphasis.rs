@@ -2,7 +2,7 @@
 
 use crate::{
     index::{At, Rdd, Subject, Task, TraceIndex},
-    trace::{BlockId, CallSite, EventKind, StageKind},
+    trace::{BlockId, CallSite, EventKind, Part, StageKind},
     units::{NodeId, RddId, ShuffleId, StageId},
 };
 
@@ -89,6 +89,11 @@ impl<'a> Emphasis<'a> {
                 }
             }
             Subject::Line { source, line } => self.lines.push((&index.run()?.sources.get(source)?.name, line)),
+            Subject::Record(record) => match record.part {
+                Part::Partition { rdd, partition } => (self.rdd, self.partition) = (Some(rdd), Some(partition)),
+                Part::Bucket { shuffle, map, .. } => (self.shuffle, self.partition) = (Some(shuffle), Some(map)),
+                Part::Result { job, .. } => self.add_line(Some(&index.job(job)?.info.site)),
+            },
             Subject::Driver | Subject::Event(_) => {}
         }
         Some(())
@@ -180,6 +185,10 @@ pub(in crate::scene) fn twin(subject: Subject, own: &TraceIndex, other: &TraceIn
         Subject::Rdd(rdd) | Subject::Partition { rdd, .. } => alike(rdd).map(|_| subject),
         Subject::Copy { data: BlockId::Rdd { rdd, partition }, .. } => {
             alike(rdd).map(|_| Subject::Partition { rdd, partition })
+        }
+        Subject::Record(record) => {
+            let [own, other] = [own, other].map(|index| index.records.get(record, index.latest()).map(|it| &it.text));
+            (own == other).then_some(subject)
         }
         Subject::Node(_) | Subject::Driver | Subject::Line { .. } => Some(subject),
         _ => None,

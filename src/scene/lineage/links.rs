@@ -16,7 +16,6 @@ use crate::{
         numbers::counted,
         point, rect,
         run::Run,
-        shuffle::sends_nothing,
         theme::*,
     },
     trace::{BlockId, Phase},
@@ -249,4 +248,11 @@ fn draw_loop_counter(canvas: &mut Canvas, diagram: &Diagram) {
     let (middle, room) = (area.center().x, diagram.area);
     let line = Rect::around(point(middle, y), 2.0 * ((middle - room.x).min(room.right() - middle) + SMALL), LINE);
     canvas.chip(&wordings, line, canvas.ink(SMALL).centered(), canvas.palette.page);
+}
+
+/// A trace lists only a map's first buckets, so a later one may hold records unseen.
+fn sends_nothing(map: &crate::trace::Bucketing, reducer: u32) -> bool {
+    let listed = map.buckets.iter().fold(0u64, |sum, bucket| sum.saturating_add(bucket.records));
+    let known = listed >= map.records_out || map.buckets.last().is_some_and(|last| last.reducer > reducer);
+    known && map.buckets.iter().all(|bucket| bucket.reducer != reducer)
 }

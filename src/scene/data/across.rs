@@ -1,0 +1,127 @@
+//! The widths of a diagram's columns, and which of them are in sight together.
+
+use std::ops::Range;
+
+use super::{
+    diagram::Diagram,
+    words::{self, Label},
+};
+use crate::{
+    index::TraceIndex,
+    scene::{Face, Font, theme::*},
+};
+
+/// Between a record's text and its edge.
+pub(super) const PADDING: f32 = 6.0;
+/// Between a stage's outline and its columns.
+pub(super) const STAGE_MARGIN: f32 = 11.0;
+/// Longer records are cut to this, and to the second if that lets the whole job be seen.
+const WIDEST: [f32; 2] = [340.0, 150.0];
+/// The widest column of a job that has to scroll.
+const WIDEST_SCROLLED: f32 = 210.0;
+
+#[derive(Clone, Debug)]
+pub(super) struct Across {
+    pub is_mono: bool,
+    /// All columns are in sight, with no record cut and room between them.
+    pub is_roomy: bool,
+    room: f32,
+    widths: Vec<f32>,
+    /// The least and the most space in front of each column.
+    gaps: Vec<[f32; 2]>,
+}
+
+/// The columns in sight, with the left edge and the width of each.
+pub(super) struct Window {
+    pub columns: Range<usize>,
+    places: Vec<(f32, f32)>,
+}
+
+impl Window {
+    pub fn get(&self, column: usize) -> Option<(f32, f32)> {
+        self.places.get(column.checked_sub(self.columns.start)?).copied()
+    }
+}
+
+impl Across {
+    pub fn new(index: &TraceIndex, diagram: &Diagram, size: f32, room: f32) -> Self {
+        let (columns, room) = (&diagram.columns, room - 2.0 * STAGE_MARGIN);
+        let gaps = columns.columns.iter().enumerate().map(|(position, column)| match &columns.levels[column.level] {
+            level if level.columns.start < position => [24.0, 72.0],
+            level if level.reads.is_empty() => [46.0, 110.0],
+            _ => [112.0, 300.0],
+        });
+        let small = |face| Font { face, size: SMALL };
+        let mut least = Vec::from_iter(columns.columns.iter().map(|column| {
+            let heading = words::heading(index, diagram, column);
+            let subtitle = small(if heading.is_code { Face::Mono } else { Face::Regular }).width(&heading.subtitle);
+            // A heading may reach a little into the gaps beside it.
+            (small(Face::Bold).width(&heading.title).max(subtitle.min(140.0)) - 12.0).clamp(60.0, 170.0)
+        }));
+        let mut texts = [least.clone(), least.clone()];
+        for cell in &diagram.cells {
+            let labels = Label::all(index, diagram, cell).flat_map(|it| [it.name.filter(|_| it.needs_name), it.note]);
+            let mut words = Vec::from_iter(labels.flatten().map(|label| small(Face::Bold).width(&label)));
+            if cell.records.is_empty() || cell.total != Some(cell.records.len() as u64) {
+                words.push(small(Face::Regular).width(&words::summary(cell)) + 2.0 * PADDING);
+            }
+            least[cell.column] = words.into_iter().fold(least[cell.column], f32::max).min(170.0);
+            for (widths, face) in texts.iter_mut().zip([Face::Mono, Face::Regular]) {
+                let records = cell.records.iter().map(|record| Font { face, size }.width(&record.text) + 2.0 * PADDING);
+                widths[cell.column] = records.fold(widths[cell.column], f32::max);
+            }
+        }
+        let mut new = Self { is_mono: true, is_roomy: false, room, widths: Vec::new(), gaps: gaps.collect() };
+        let cut = |texts: &[f32], most: f32| {
+            Vec::from_iter(texts.iter().zip(&least).map(|(text, least)| text.min(most).max(*least).min(room).ceil()))
+        };
+        let all = 0..least.len();
+        new.widths = cut(&texts[0], f32::MAX);
+        new.is_roomy = new.width(all.clone()) + 12.0 * least.len() as f32 <= room;
+        if !new.is_roomy {
+            let mut limits = (0..).map(|step| WIDEST[0] - 10.0 * step as f32).take_while(|&most| most >= WIDEST[1]);
+            let fitting = limits.find(|&most| {
+                new.widths = cut(&texts[1], most);
+                new.width(all.clone()) <= room
+            });
+            (new.is_mono, new.widths) = (false, cut(&texts[1], fitting.unwrap_or(WIDEST_SCROLLED)));
+        }
+        new
+    }
+
+    fn width(&self, columns: Range<usize>) -> f32 {
+        let gaps = self.gaps[columns.clone()].iter().skip(1).map(|gap| gap[0]);
+        self.widths[columns].iter().copied().chain(gaps).sum()
+    }
+
+    /// The end of the columns that fit from `first` on.
+    pub fn end(&self, first: usize) -> usize {
+        let ends = (first + 2..=self.widths.len()).take_while(|&end| self.width(first..end) <= self.room);
+        ends.last().unwrap_or(first + 1).min(self.widths.len())
+    }
+
+    /// The start of the columns that fit up to `end`.
+    pub fn start(&self, end: usize) -> usize {
+        let starts = (0..end.saturating_sub(1)).rev().take_while(|&first| self.width(first..end) <= self.room);
+        starts.last().unwrap_or(end.saturating_sub(1))
+    }
+
+    pub fn last_start(&self) -> usize {
+        self.start(self.widths.len())
+    }
+
+    /// Spare room goes to the gaps, and what they do not want to the margins.
+    pub fn window(&self, first: usize, left: f32) -> Window {
+        let columns = first..self.end(first);
+        let wanted: f32 = self.gaps[columns.clone()].iter().skip(1).map(|[least, most]| most - least).sum();
+        let spare = (self.room - self.width(columns.clone())).max(0.0);
+        let share = (spare / wanted.max(1.0)).min(1.0);
+        let mut x = left + STAGE_MARGIN + (spare - share * wanted) / 2.0;
+        let places = columns.clone().map(|column| {
+            let [least, most] = self.gaps[column];
+            x += self.widths[column] + if column > first { least + (most - least) * share } else { 0.0 };
+            ((x - self.widths[column]).round(), self.widths[column])
+        });
+        Window { places: places.collect(), columns }
+    }
+}

@@ -1,0 +1,231 @@
+//! What lies behind and around the records: the nodes' rows, the stages' outlines, and the headings.
+
+use super::{
+    Picture,
+    across::STAGE_MARGIN,
+    columns::{Column, Content, Level},
+    layout::{NOTE, Span},
+    words,
+};
+use crate::{
+    index::{Node, Subject},
+    scene::{
+        Color, Rect, Stroke,
+        canvas::{Canvas, rounded},
+        numbers::grouped,
+        point, rect,
+        theme::*,
+    },
+    trace::{EventKind, FaultKind, Health},
+    units::words::counted,
+};
+
+impl Picture<'_> {
+    /// The colour of a row, or of the driver's box.
+    pub(super) fn ground(&self, canvas: &Canvas, node: Option<&Node>) -> Color {
+        let (index, at) = (self.run.index, self.run.at);
+        let driver_crash =
+            |event| matches!(index.kind(event), Some(EventKind::FaultFired { kind: FaultKind::DriverCrash, .. }));
+        let dead = match node {
+            Some(node) => node.health(at) != Health::Up,
+            None => index.faults.iter().any(|fault| at.has_seen(fault.event) && driver_crash(fault.event)),
+        };
+        if dead { canvas.palette.dead } else { canvas.palette.panel }
+    }
+}
+
+pub(super) fn draw(canvas: &mut Canvas, picture: &Picture) {
+    let (diagram, layout, body) = (picture.diagram, picture.layout, picture.body);
+    let driver = diagram.columns.columns.len().checked_sub(1).and_then(|column| picture.window.get(column));
+    let right = driver.map_or(body.right(), |(left, _)| left - 28.0);
+    for (row, span) in layout.rows.iter().enumerate() {
+        let band = rect(body.x, body.y + span.top, right - body.x, span.height);
+        match diagram.nodes.get(row).and_then(|node| picture.run.index.node(*node)) {
+            Some(node) => draw_node(canvas, picture, node, band),
+            None => draw_others(canvas, picture, band),
+        }
+    }
+    if let Some((left, width)) = driver {
+        draw_driver(canvas, picture, left, width);
+    }
+    for column in picture.window.columns.clone() {
+        draw_heading(canvas, picture, column);
+    }
+    let levels =
+        crate::units::words::distinct(picture.window.columns.clone().map(|it| diagram.columns.columns[it].level));
+    for level in levels {
+        draw_level(canvas, picture, level);
+    }
+}
+
+fn draw_node(canvas: &mut Canvas, picture: &Picture, node: &Node, band: Rect) {
+    let (run, id) = (picture.run, node.info.node);
+    if node.joined.event.index() > 0 && !run.at.has_seen(node.joined.event) {
+        return;
+    }
+    canvas.fill(band, RADIUS, picture.ground(canvas, Some(node)));
+    let trouble = run.trouble(node);
+    let color = if node.health(run.at) == Health::Up { canvas.palette.ink } else { canvas.palette.alarm };
+    let gutter = Rect { w: picture.gutter, ..band };
+    let small = canvas.ink(SMALL).bold().centered().colored(color);
+    let room = ((band.h - 26.0) / NOTE) as usize;
+    let lines = trouble.as_ref().map_or(Vec::new(), |trouble| small.font.wrap(trouble, gutter.w - 4.0, room.min(2)));
+    let mut words = Rect::around(gutter.center(), gutter.w - 4.0, 26.0 + NOTE * lines.len() as f32);
+    canvas.sized(&[format!("Node {id}")], words.take_top(26.0), canvas.ink(BODY).bold().centered().colored(color));
+    for line in &lines {
+        canvas.text(line, words.take_top(NOTE), small);
+    }
+    if let Some(trouble) = trouble.as_ref().filter(|_| lines.is_empty()) {
+        let beside = Rect { x: gutter.right(), w: 160.0, ..band };
+        canvas.label(&[trouble], beside, canvas.ink(SMALL).bold().colored(color));
+    }
+    if run.selected.iter().chain(&run.hovered).any(|it| it.subject == Subject::Node(id)) {
+        canvas.frame(band, RADIUS, Stroke::new(OUTLINE, canvas.palette.ink));
+    }
+    let label = trouble.map_or(format!("Node {id}"), |trouble| format!("Node {id}: {trouble}"));
+    run.target(canvas, band, Subject::Node(id), label);
+}
+
+fn draw_others(canvas: &mut Canvas, picture: &Picture, band: Rect) {
+    let (run, diagram) = (picture.run, picture.diagram);
+    let others = || run.index.nodes_so_far(run.at).values().filter(|node| !diagram.nodes.contains(&node.info.node));
+    let (count, down) = (others().count(), others().filter(|node| node.health(run.at) != Health::Up).count());
+    canvas.frame(band, RADIUS, Stroke::new(HAIRLINE, canvas.palette.rule));
+    let down = if down > 0 { format!(", {} down", grouped(down as u64)) } else { String::new() };
+    let words = format!("{}{down}", counted(count, "more node"));
+    let color = if down.is_empty() { canvas.palette.ink } else { canvas.palette.alarm };
+    canvas.label(&[&words], band.inset(GAP, 0.0), canvas.ink(SMALL).bold().colored(color));
+    canvas.hint(band, format!("{words}. Select one in another view to give it a row."));
+}
+
+fn draw_driver(canvas: &mut Canvas, picture: &Picture, left: f32, width: f32) {
+    let (layout, level) = (picture.layout, picture.diagram.stacks.len() - 1);
+    let lanes = picture.diagram.stacks[level][0].lanes.iter().filter_map(|&lane| layout.lanes[lane]);
+    let rest = layout.rests.get(&(level, 0)).map(|rest| Span { top: rest.middle - NOTE / 2.0, height: NOTE });
+    let boxes = lanes.chain(rest).map(|span| rect(left, picture.body.y + span.top, width, span.height));
+    let empty = rect(left, picture.body.y + layout.height / 2.0 - 16.0, width, 32.0);
+    let frame = boxes.reduce(Rect::union).unwrap_or(empty).inset(-GAP, -GAP);
+    let edge = Stroke::new(HAIRLINE, canvas.palette.line.towards(canvas.palette.page, 0.4));
+    canvas.shape(frame, RADIUS, Some(picture.ground(canvas, None)), Some(edge));
+    picture.run.target(
+        canvas,
+        frame,
+        Subject::Driver,
+        "The driver, which runs the program and gets its results".into(),
+    );
+}
+
+fn subject(picture: &Picture, column: &Column) -> Option<Subject> {
+    Some(match *column.contents.first()? {
+        Content::Rdd(rdd) | Content::Saved(rdd) => Subject::Rdd(rdd),
+        Content::Files(shuffle) => Subject::Shuffle(shuffle),
+        Content::Output(_) | Content::Driver => Subject::Job(picture.diagram.plan.job),
+    })
+}
+
+fn draw_heading(canvas: &mut Canvas, picture: &Picture, position: usize) {
+    let (run, column) = (picture.run, &picture.diagram.columns.columns[position]);
+    let Some((left, width)) = picture.window.get(position) else { return };
+    let defined = |content: &Content| {
+        let rdd = match *content {
+            Content::Rdd(rdd) => Some(rdd),
+            _ => None,
+        };
+        rdd.and_then(|rdd| run.index.rdd(rdd)).map_or(picture.is_planned, |rdd| run.at.has_seen(rdd.defined.event))
+    };
+    if !column.contents.iter().any(defined) && !picture.is_first_moment() {
+        return;
+    }
+    let heading = words::heading(run.index, picture.diagram, column);
+    let room = |area: Rect| Rect { x: left - 9.0, w: width + 18.0, ..area };
+    let subtitle = if heading.is_code { canvas.quiet(SMALL).mono() } else { canvas.quiet(SMALL) };
+    write_heading(canvas, picture, room(picture.head), &heading.title, (&heading.subtitle, subtitle));
+    if let Some(subject) = subject(picture, column) {
+        let label = [heading.title, heading.subtitle].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>();
+        run.target(canvas, room(picture.head), subject, label.join(": "));
+    }
+    let footing = words::footing(run.index, column, run.at);
+    let style = if footing == "not kept" { canvas.quiet(SMALL) } else { canvas.ink(SMALL) };
+    canvas.label(&[footing], room(picture.foot), style.centered());
+}
+
+fn write_heading(
+    canvas: &mut Canvas,
+    picture: &Picture,
+    mut area: Rect,
+    title: &str,
+    (subtitle, style): (&str, crate::scene::canvas::Style),
+) {
+    let below = area.take_bottom(if area.h > 40.0 { LINE } else { 0.0 });
+    canvas.text(title, area, canvas.ink(picture.title_size).bold().centered());
+    let plain = canvas.quiet(SMALL);
+    canvas.text(subtitle, below, if style.width(subtitle) <= below.w { style } else { plain }.centered());
+}
+
+fn draw_level(canvas: &mut Canvas, picture: &Picture, position: usize) {
+    let (run, window, columns) = (picture.run, &picture.window, &picture.diagram.columns);
+    let level = &columns.levels[position];
+    let seen = level.columns.start.max(window.columns.start)..level.columns.end.min(window.columns.end);
+    let (Some((left, _)), Some((last, width))) = (window.get(seen.start), window.get(seen.end - 1)) else { return };
+    draw_rests(canvas, picture, position, left, last + width);
+    if !picture.is_planned && !picture.is_first_moment() {
+        return;
+    }
+    if let Some((before, width)) = level.columns.start.checked_sub(1).and_then(|column| window.get(column)) {
+        let gap = Rect { x: before + width, w: left - before - width, ..picture.head };
+        draw_shuffle(canvas, picture, level, gap.inset(STAGE_MARGIN + 2.0, 0.0));
+    }
+    if level.stages.is_empty() && !columns.columns[seen.start].has_files() {
+        return;
+    }
+    let (left, right) = (left - STAGE_MARGIN, last + width + STAGE_MARGIN);
+    let (top, bottom) = (picture.head.y - 5.0, picture.foot.bottom().max(picture.body.bottom() + 3.0));
+    let tab = rect(left + 12.0, top - NOTE / 2.0 - 1.0, right - left - 20.0, if picture.has_tabs { NOTE } else { 0.0 });
+    let wordings = words::stages(run.index, level, run.at);
+    let named = canvas.label(&wordings, tab, canvas.quiet(SMALL));
+    let (start, end) = named.map_or((left + 12.0, left + 12.0), |name| (name.right() + 5.0, name.x - 5.0));
+    // A side beyond which the stage goes on is left open.
+    let stroke = Stroke { dash: Some(5.0), ..Stroke::new(1.25, canvas.palette.line) };
+    let middle = point((left + right) / 2.0, bottom);
+    for (x, from, closed) in
+        [(right, start, seen.end == level.columns.end), (left, end, seen.start == level.columns.start)]
+    {
+        let corners = [point(from, top), point(x, top), point(x, bottom), middle];
+        if closed {
+            canvas.line(rounded(&corners), stroke);
+        } else {
+            corners.chunks(2).for_each(|ends| canvas.line(ends, stroke));
+        }
+    }
+    if let Some((name, stage)) = named.zip(level.stages.first()) {
+        run.target(canvas, name, Subject::Stage(*stage), wordings[0].clone());
+    }
+}
+
+fn draw_shuffle(canvas: &mut Canvas, picture: &Picture, level: &Level, area: Rect) {
+    let (run, Some(&shuffle)) = (picture.run, level.reads.first()) else { return };
+    let title = if run.index.strategy().is_hadoop() { "copy" } else { "shuffle" };
+    let size = words::shuffled(run.index, level, run.at).unwrap_or_default();
+    write_heading(canvas, picture, area, title, (&size, canvas.quiet(SMALL)));
+    run.target(
+        canvas,
+        area,
+        Subject::Shuffle(shuffle),
+        format!("The {title}, which takes each record to its partition"),
+    );
+}
+
+/// Counts the lanes that a row has no room for.
+fn draw_rests(canvas: &mut Canvas, picture: &Picture, level: usize, left: f32, right: f32) {
+    for row in (0..picture.layout.rows.len()).filter(|_| picture.is_planned) {
+        let Some(rest) = picture.layout.rests.get(&(level, row)) else { continue };
+        let area = rect(left - 8.0, picture.body.y + rest.middle - NOTE / 2.0, right - left + 8.0, NOTE);
+        let count = grouped(rest.count as u64);
+        let wordings = match rest.all_empty {
+            true => [format!("+{}", counted(rest.count, "empty partition")), format!("+{count} empty")],
+            false => [format!("+{}", counted(rest.count, "more partition")), format!("+{count} more")],
+        };
+        canvas.label(&[&wordings[0], &wordings[1], &format!("+{count}")], area, canvas.quiet(SMALL).right());
+        canvas.hint(area, format!("{}. Unfold to see them.", wordings[0]));
+    }
+}
