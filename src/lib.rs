@@ -8,6 +8,8 @@ pub mod disk;
 
 pub mod trace;
 
+pub mod index;
+
 pub mod sim;
 
 pub mod cluster;
@@ -23,8 +25,6 @@ pub mod workloads;
 pub mod python;
 
 pub mod scenario;
-
-pub mod index;
 
 pub mod report;
 

@@ -1,4 +1,5 @@
-//! What a run shows about how its program could be better. It is found from the trace alone.
+//! What a run shows about how its program could be better. It is found from the trace alone, and never from the
+//! text of the program or of its records. What a trace cannot show is put as a question.
 //!
 //! A habit is named only where the run paid for it, so a program that works on a handful of records hears nothing.
 
@@ -10,9 +11,12 @@ mod weights;
 
 use std::fmt;
 
-use facts::Facts;
+use facts::{Facts, called, wide_parents};
 
-use crate::trace::{CallSite, Trace};
+use crate::{
+    index::RunIndex,
+    trace::{CallSite, Trace},
+};
 
 /// Fewer records than this are not worth a word.
 const FEW_RECORDS: u64 = 1_000;
@@ -85,11 +89,11 @@ impl fmt::Display for Advice {
 
 /// In the order of the program's lines, and once for each line of a loop. Hadoop's runs get none, as it ignores
 /// caches and partitioners.
-pub fn advise(trace: &Trace) -> Vec<Advice> {
+pub fn advise(trace: &Trace, index: &RunIndex) -> Vec<Advice> {
     let Some(run) = trace.run().filter(|run| !run.strategy.is_hadoop() && run.logged.is_none()) else {
         return Vec::new();
     };
-    let facts = Facts::of(trace, run);
+    let facts = Facts::of(trace, index, run);
     let rules = [
         shuffles::no_combiner,
         shuffles::lost_partitioner,

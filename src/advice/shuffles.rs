@@ -2,157 +2,115 @@
 
 use foldhash::HashMap;
 
-use super::{Advice, FEW_RECORDS, Facts, Kind, Remedy, by_line, facts::Rdd};
+use super::{Advice, FEW_RECORDS, Facts, Kind, Remedy, by_line, wide_parents};
 use crate::{
-    trace::{Edge, Narrow},
+    index::Rdd,
+    trace::{Edge, Narrow, OperatorKind},
     units::{Bytes, RddId, three_digits, words::counted},
 };
 
-/// Functions that can be applied to part of a group at a time, and those that need all of it.
-const FOLDS: [&str; 9] = ["sum", "fsum", "len", "count", "max", "min", "mean", "reduce", "fold"];
-const NEEDS_ALL: [&str; 7] = ["sorted", "sort", "sort_unstable", "median", "percentile", "combinations", "join"];
-/// How much of a program is read to see what one call does.
-const LONGEST_CALL: usize = 40;
+/// Groups count as shrunk if what leaves their stage is less than this share of what it fetched.
+const SHRUNK: f64 = 0.1;
 /// The rounds of growth that make a trend.
 const TREND: usize = 4;
 
 pub(super) fn no_combiner(facts: &Facts) -> Vec<Advice> {
-    let groups = facts.rdds.values().filter(|rdd| matches!(rdd.info.operator.as_str(), "groupByKey" | "groupBy"));
+    let groups = facts.index.rdds.values().filter(|rdd| rdd.info.kind() == OperatorKind::Group && !rdd.acted_on);
     let wasteful = groups.filter_map(|group| {
-        let (shuffle, parent, _) = group.wide_parents().find(|(.., combines)| !combines)?;
-        let (records, keys) = (facts.rdds.get(&parent)?.total_records(), group.total_records());
-        let worth_it = records >= FEW_RECORDS && (1..=records / 2).contains(&keys) && is_only_folded(facts, group);
+        let (shuffle, parent, _) = wide_parents(group).find(|(.., combines)| !combines)?;
+        let (records, keys) = (facts.records(facts.rdd(parent)?), facts.records(group));
+        let worth_it = records >= FEW_RECORDS && (1..=records / 2).contains(&keys) && is_only_shrunk(facts, group);
         worth_it.then_some((&group.info.site, (group, facts.shuffled(shuffle), records, keys)))
     });
     let advice = by_line(wasteful).map(|(site, all)| {
         let (group, _, records, keys) = all[0];
         let finding = format!(
-            "{} shuffled {}, {} values for each key, and each group is then only folded into one value.",
+            "{} shuffled {}, {} values for each key, and each group then became one small record.",
             group.info.operator,
             all.iter().map(|shuffle| shuffle.1).sum::<Bytes>(),
             three_digits((records / keys) as f64)
         );
-        let fix = "Use reduceByKey or aggregateByKey, which send one value for each key of a partition.";
+        let fix = "Can that record be built a value at a time, as a sum, a count or a maximum can? Then use reduceByKey \
+                   or aggregateByKey, which send one value for each key of a partition.";
         Advice::new(Kind::NoCombiner, site, finding, fix)
     });
     advice.collect()
 }
 
-/// The trace cannot say what a function does, so this goes by its words, and by whether its results hold collections.
-fn is_only_folded(facts: &Facts, group: &Rdd) -> bool {
-    let folds = |child: &Rdd| {
-        let text = function_text(facts, child).unwrap_or_default();
-        let uses = |names: &[&str]| words(&text).any(|word| names.contains(&word));
-        let mut results = child.samples.values().copied().flatten();
-        matches!(child.info.operator.as_str(), "map" | "mapValues")
-            && uses(&FOLDS)
-            && !uses(&NEEDS_ALL)
-            && !results.any(|record| record.contains(['[', '{', '<']))
-    };
-    let mut children = group.children.iter().filter_map(|child| facts.rdds.get(child));
-    !group.acted_on && !group.children.is_empty() && children.all(folds)
+/// Whether only maps read the groups, and little of them leaves their stage or is cached there.
+fn is_only_shrunk(facts: &Facts, group: &Rdd) -> bool {
+    let id = group.info.rdd;
+    let later = facts.index.rdds[facts.index.rdds.get_index_of(&id).unwrap_or(0)..].values();
+    let children = later.filter(|rdd| rdd.info.parents.iter().any(|parent| parent.rdd == id));
+    let is_map = |rdd: &Rdd| matches!(rdd.info.kind(), OperatorKind::Map | OperatorKind::MapValues);
+    let is_plain = |rdd: &Rdd| is_map(rdd) && rdd.level.last().is_none();
+    let tasks = group.stage.last().into_iter().flat_map(|stage| &facts.index.stages[&stage].tasks);
+    let tasks = tasks.map(|task| &facts.index.tasks[task]);
+    let (input, output): (Bytes, Bytes) = (tasks.clone().map(|it| it.input).sum(), tasks.map(|it| it.output).sum());
+    group.children > 0 && children.take(group.children as usize).all(is_plain) && output < input * SHRUNK
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-}
-
-/// The argument of the call that made an RDD, with the bodies of the Python functions that it names.
-fn function_text(facts: &Facts, rdd: &Rdd) -> Option<String> {
-    let site = &rdd.info.site;
-    let source = &facts.run.sources.iter().find(|source| *source.name == *site.file)?.text;
-    let lines: Vec<_> = source.lines().skip(site.line.checked_sub(1)? as usize).take(LONGEST_CALL).collect();
-    let text = lines.join("\n");
-    let start = lines.first()?.find(".group").filter(|at| lines[0][*at..].contains(".map")).unwrap_or(0);
-    let call = text[start..].split_once(".map")?.1.split_once('(')?.1;
-    let mut depth = 1;
-    let end = call.find(|letter| {
-        depth += i32::from(letter == '(') - i32::from(letter == ')');
-        depth == 0
-    })?;
-    let bodies = words(&call[..end]).filter_map(|name| {
-        let (before, after) = source.split_once(&format!("def {name}("))?;
-        let indent = before.len() - before.trim_end_matches([' ', '\t']).len();
-        let is_inside = move |line: &&str| line.trim().is_empty() || line.len() - line.trim_start().len() > indent;
-        Some(after.lines().take(1).chain(after.lines().skip(1).take(LONGEST_CALL).take_while(is_inside)))
-    });
-    Some([&call[..end]].into_iter().chain(bodies.flatten()).collect::<Vec<_>>().join("\n"))
-}
-
-/// How an RDD's records lie, if they lie by key.
+/// An RDD whose records were once hash-partitioned, and have not moved since.
 #[derive(Clone, Copy)]
 struct Layout<'f> {
     partitions: u32,
     /// The step that made Spark forget.
-    forgotten_at: Option<&'f Rdd<'f>>,
+    forgotten_at: Option<&'f Rdd>,
 }
 
 pub(super) fn lost_partitioner(facts: &Facts) -> Vec<Advice> {
     let mut layouts = HashMap::default();
     let mut needless = Vec::new();
-    for (id, rdd) in &facts.rdds {
-        layouts.extend(layout(facts, rdd, &layouts).map(|layout| (*id, layout)));
-        let operator = rdd.info.operator.to_lowercase();
-        let by_key = operator.ends_with("join") || operator == "cogroup" || operator.ends_with("bykey");
-        for (shuffle, parent, _) in rdd.wide_parents().filter(|_| by_key && !operator.starts_with("sort")) {
-            let (Some(layout), Some(parent)) = (layouts.get(&parent), facts.rdds.get(&parent)) else { continue };
+    for (id, rdd) in &facts.index.rdds {
+        layouts.extend(layout(rdd, &layouts).map(|layout| (*id, layout)));
+        let by_key = matches!(rdd.info.kind(), OperatorKind::Join | OperatorKind::Group | OperatorKind::Aggregate);
+        for (shuffle, parent, _) in wide_parents(rdd).filter(|_| by_key) {
+            let (Some(layout), Some(parent)) = (layouts.get(&parent), facts.rdd(parent)) else { continue };
             // PySpark's join is of a union, whose partitions it takes over.
             let would_stay = [layout.partitions, parent.info.partitions].contains(&rdd.info.partitions);
-            let map = layout.forgotten_at.filter(|_| would_stay && parent.total_records() >= FEW_RECORDS);
-            needless.extend(map.map(|map| (&map.info.site, (map, rdd, facts.shuffled(shuffle)))));
+            let place = |partition: u32| partition.checked_rem(layout.partitions);
+            let mut moves = facts
+                .bucketings(shuffle)
+                .flat_map(|map| map.buckets.iter().map(move |bucket| place(bucket.reducer) != place(map.map)));
+            let stayed = layout.partitions > 1 && moves.next() == Some(false) && !moves.any(|moved| moved);
+            let map = layout.forgotten_at.filter(|_| would_stay && stayed && facts.records(parent) >= FEW_RECORDS);
+            needless.extend(map.map(|map| (&map.info.site, (&map.info, &rdd.info, facts.shuffled(shuffle)))));
         }
     }
     let advice = by_line(needless).map(|(site, all)| {
-        let (map, user, bytes) = (all[0].0.info, all[0].1.info, all.iter().map(|shuffle| shuffle.2).sum::<Bytes>());
+        let ((map, user, _), bytes) = (all[0], all.iter().map(|shuffle| shuffle.2).sum::<Bytes>());
         let finding = format!(
-            "{} kept the keys but dropped the partitioner, so {} on line {} shuffled {bytes} that already lay by key.",
+            "{} dropped the partitioner, so {} on line {} shuffled {bytes} that was already partitioned by key.",
             map.operator, user.operator, user.site.line
         );
-        Advice::new(Kind::LostPartitioner, site, finding, "Use mapValues, which keeps the partitioner.")
+        let fix = "Does it leave every key as it is? Then use mapValues, which keeps the partitioner.";
+        Advice::new(Kind::LostPartitioner, site, finding, fix)
     });
     advice.collect()
 }
 
-fn layout<'f>(facts: &Facts, rdd: &'f Rdd, known: &HashMap<RddId, Layout<'f>>) -> Option<Layout<'f>> {
-    let info = rdd.info;
+fn layout<'f>(rdd: &'f Rdd, known: &HashMap<RddId, Layout<'f>>) -> Option<Layout<'f>> {
+    let info = &rdd.info;
     if let Some(partitioner) = &info.partitioner {
         return (partitioner == "hash").then_some(Layout { partitions: info.partitions, forgotten_at: None });
     }
     let parents: Vec<_> = info.parents.iter().map(|parent| known.get(&parent.rdd).copied()).collect::<Option<_>>()?;
     let first = *parents.first()?;
     let forgotten_at = parents.iter().find_map(|parent| parent.forgotten_at);
-    let same_keys = || facts.rdds.get(&info.parents[0].rdd).is_some_and(|parent| has_the_same_keys(rdd, parent));
     match info.parents[0].edge {
         Edge::Narrow(Narrow::Range { .. }) if parents.iter().all(|parent| parent.partitions == first.partitions) => {
             Some(Layout { forgotten_at, ..first })
         }
-        Edge::Narrow(Narrow::OneToOne) if info.operator == "filter" => Some(first),
-        Edge::Narrow(Narrow::OneToOne) if same_keys() => {
-            let is_to_blame = !info.internal && info.operator == "map";
+        Edge::Narrow(Narrow::OneToOne) => {
+            let is_to_blame = !info.internal && info.kind() == OperatorKind::Map;
             Some(Layout { forgotten_at: forgotten_at.or(is_to_blame.then_some(rdd)), ..first })
         }
         _ => None,
     }
 }
 
-fn has_the_same_keys(rdd: &Rdd, parent: &Rdd) -> bool {
-    let both = rdd.samples.iter().filter_map(|(partition, own)| Some(own.iter().zip(*parent.samples.get(partition)?)));
-    let mut pairs = both.flatten().peekable();
-    pairs.peek().is_some() && pairs.all(|(own, earlier)| key(own).is_some() && key(own) == key(earlier))
-}
-
-/// The first member of a pair, as it is printed.
-fn key(record: &str) -> Option<&str> {
-    let (inside, mut depth) = (record.strip_prefix('(')?, 0);
-    let end = inside.find(|letter| {
-        depth += i32::from(letter == '(') - i32::from(letter == ')');
-        letter == ',' && depth == 0
-    });
-    Some(&inside[..end?])
-}
-
 pub(super) fn growing_partitions(facts: &Facts) -> Vec<Advice> {
-    let looped = facts.rdds.values().filter(|rdd| rdd.info.site.iteration.is_some() && !rdd.records.is_empty());
+    let looped = facts.index.rdds.values().filter(|rdd| rdd.info.site.iteration.is_some() && facts.used(rdd).is_some());
     let mut lines = by_line(looped.filter(|rdd| !rdd.info.internal).map(|rdd| (&rdd.info.site, rdd)));
     // The lines after the first only inherit its partitions.
     let first = lines.find_map(|(site, mut rounds)| {

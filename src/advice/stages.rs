@@ -1,13 +1,10 @@
 //! Stages in which cores stood idle: behind one slow task, or for lack of tasks.
 
-use super::{
-    Advice, FEW_SECONDS, Facts, Kind, NOTABLE_SHARE, Remedy, by_line,
-    facts::{Rdd, Task},
-};
+use super::{Advice, FEW_SECONDS, Facts, Kind, NOTABLE_SHARE, Remedy, by_line, called, wide_parents};
 use crate::{
-    index::Table,
-    trace::{Edge, Narrow},
-    units::{Bytes, SimSpan, words::counted},
+    index::{Rdd, Table, Task},
+    trace::{Edge, Narrow, OperatorKind},
+    units::{Bytes, words::counted},
 };
 
 /// A task that takes this many times what the others do stands out.
@@ -16,32 +13,32 @@ const OUTLIER: f64 = 3.0;
 const USUAL_PARTITIONS: usize = 4;
 
 /// The tasks of each stage that computed all its partitions, with the RDD that decided how they are cut.
-fn stages<'f>(facts: &'f Facts) -> impl Iterator<Item = (&'f Rdd<'f>, Vec<&'f Task<'f>>)> {
+fn stages<'f>(facts: &'f Facts) -> impl Iterator<Item = (&'f Rdd, Vec<&'f Task>)> {
     let mut stages = Table::<_, Vec<_>>::default();
     for task in facts.tasks.iter().filter(|task| task.info.stage_attempt == 0) {
-        stages.entry(task.info.stage).or_default().push(task);
+        stages.entry(task.info.stage).or_default().push(*task);
     }
     stages.into_iter().filter_map(|(stage, tasks)| {
-        let mut rdd = facts.rdds.get(&facts.stages.get(&stage)?.rdd)?;
+        let mut rdd = facts.rdd(facts.index.stages.get(&stage)?.info.rdd)?;
         while let [parent] = &rdd.info.parents[..]
             && parent.edge == Edge::Narrow(Narrow::OneToOne)
             && parent.rdd < rdd.info.rdd
         {
-            rdd = facts.rdds.get(&parent.rdd)?;
+            rdd = facts.rdd(parent.rdd)?;
         }
-        (tasks.len() == rdd.info.partitions as usize && tasks.iter().any(|task| task.is_substantial()))
+        (tasks.len() == rdd.info.partitions as usize && tasks.iter().any(|task| facts.is_substantial(task)))
             .then_some((rdd, tasks))
     })
 }
 
 fn is_notable(facts: &Facts, seconds: f64) -> bool {
-    seconds >= FEW_SECONDS.max(NOTABLE_SHARE * facts.seconds)
+    seconds >= FEW_SECONDS.max(NOTABLE_SHARE * facts.index.end().seconds())
 }
 
 /// The last task of a stage, for which all the others waited.
 struct Laggard<'f> {
-    rdd: &'f Rdd<'f>,
-    task: &'f Task<'f>,
+    rdd: &'f Rdd,
+    task: &'f Task,
     waited: f64,
     /// The mean of the others.
     usual_input: Bytes,
@@ -50,10 +47,11 @@ struct Laggard<'f> {
 pub(super) fn uneven(facts: &Facts) -> Vec<Advice> {
     let laggards = stages(facts).filter_map(|(rdd, tasks)| {
         let (task, others) = tasks.split_last()?;
-        let waited = (task.end - others.last()?.end.max(task.start)).seconds();
+        let waited = (task.life.end?.time - others.last()?.life.end?.time.max(task.life.start.time)).seconds();
         let mean = 1.0 / others.len() as f64;
         let usual_input = others.iter().map(|other| other.input).sum::<Bytes>() * mean;
-        let stands_out = task.working >= OUTLIER * mean * others.iter().map(|other| other.working).sum::<f64>();
+        let stands_out =
+            task.working.seconds() >= OUTLIER * mean * others.iter().map(|other| other.working.seconds()).sum::<f64>();
         stands_out.then_some((&rdd.info.site, Laggard { rdd, task, waited, usual_input }))
     });
     let advice = by_line(laggards).filter_map(|(site, all)| {
@@ -61,8 +59,8 @@ pub(super) fn uneven(facts: &Facts) -> Vec<Advice> {
         let Laggard { rdd, task, usual_input, .. } = all.iter().max_by(|a, b| a.waited.total_cmp(&b.waited))?;
         let cost = format!("The other cores waited for {}.", facts.share_of_run(waited));
         if task.input.as_f64() >= OUTLIER * usual_input.as_f64().max(1.0) {
-            let keys = rdd.wide_parents().filter_map(|(shuffle, ..)| facts.shuffles.get(&shuffle));
-            let heaviest = keys.flat_map(|shuffle| &shuffle.heavy_keys).max_by_key(|(_, records)| **records);
+            let keys = wide_parents(rdd).filter_map(|(shuffle, ..)| facts.index.shuffles.get(&shuffle));
+            let heaviest = keys.flat_map(|shuffle| shuffle.heavy_keys(1)).max_by_key(|(_, records)| *records);
             let (key, fix) = match heaviest {
                 Some((key, _)) => (
                     format!(" The heaviest key is {key}."),
@@ -72,15 +70,17 @@ pub(super) fn uneven(facts: &Facts) -> Vec<Advice> {
             };
             let finding = format!(
                 "{} is skewed: partition {} holds {}, and the others {usual_input} on average.{key} {cost}",
-                rdd.called(),
+                called(rdd),
                 task.info.partition,
                 task.input
             );
             return Some(Advice::new(Kind::Skew, site, finding, fix));
         }
-        facts.slow_nodes.contains(&task.info.node).then(|| {
-            let (node, time) = (task.info.node, SimSpan::from_seconds(task.seconds()));
-            let finding = format!("a task of ordinary size took {time} on n{node}, which is a slow node. {cost}");
+        let (node, fastest) =
+            (&facts.index.nodes[&task.info.node], facts.run.nodes.iter().map(|it| it.speed).fold(0.0, f64::max));
+        (node.slowdowns.last().is_some() || node.info.speed < fastest).then(|| {
+            let (node, time) = (task.info.node, facts.length(task));
+            let finding = format!("a task of ordinary size took {time} on node {node}, which is a slow node. {cost}");
             let fix = "With spark.speculation, a second copy of such a task runs on another node.";
             Advice::new(Kind::Straggler, site, finding, fix).or_set(Remedy::Speculation)
         })
@@ -94,7 +94,7 @@ pub(super) fn idle_cores(facts: &Facts) -> Vec<Advice> {
         2 * tasks.len() <= cores as usize && tasks.len() < facts.run.nodes.len().max(USUAL_PARTITIONS)
     });
     let timed = narrow.map(|(rdd, tasks)| {
-        let longest = tasks.iter().map(|task| task.working).fold(0.0, f64::max);
+        let longest = tasks.iter().map(|task| task.working.seconds()).fold(0.0, f64::max);
         (&rdd.info.site, (rdd, longest))
     });
     let advice = by_line(timed).filter_map(|(site, all)| {
@@ -102,14 +102,16 @@ pub(super) fn idle_cores(facts: &Facts) -> Vec<Advice> {
         let rdd = all[0].0;
         let finding = format!(
             "{} has {}, so {} of {cores} cores had nothing of it to do for {}.",
-            rdd.called(),
+            called(rdd),
             counted(rdd.info.partitions, "partition"),
             cores - rdd.info.partitions,
             facts.share_of_run(seconds)
         );
         let advice = |fix: &str| Advice::new(Kind::IdleCores, site, finding, fix);
-        Some(match rdd.info.operator.as_str() {
-            "coalesce" => advice("coalesce also narrows the steps before it. Use repartition, which shuffles."),
+        Some(match rdd.info.kind() {
+            OperatorKind::Coalesce => {
+                advice("coalesce also narrows the steps before it. Use repartition, which shuffles.")
+            }
             _ if rdd.info.parents.is_empty() => {
                 advice(&format!("Ask for {cores} partitions or more, or repartition a file that cannot be split."))
                     .or_set(Remedy::InputPartitions(cores))

@@ -1,8 +1,10 @@
-//! What weighs on the driver: large functions, large results and long lineage.
+//! What burdens the driver: large functions, large results and long lineage.
 
-use super::{Advice, Facts, Kind, Remedy, by_line};
+use foldhash::HashMap;
+
+use super::{Advice, Facts, Kind, Remedy, by_line, called};
 use crate::{
-    trace::{Repeat, Strategy},
+    trace::{EventKind, JobPurpose, Strategy},
     units::{Bytes, SimSpan},
 };
 
@@ -11,7 +13,11 @@ const LARGE_RESULT: Bytes = Bytes(50_000_000);
 const LONG_LINEAGE: u32 = 100;
 
 pub(super) fn large_closure(facts: &Facts) -> Vec<Advice> {
-    let advice = by_line(facts.closures.iter().copied()).map(|(site, sizes)| {
+    let closures = facts.index.closures.iter().filter_map(|event| match &facts.trace.get(*event)?.kind {
+        EventKind::ClosureCaptured { site, bytes } => Some((site, *bytes)),
+        _ => None,
+    });
+    let advice = by_line(closures).map(|(site, sizes)| {
         let largest = sizes.iter().copied().max().unwrap_or_default();
         let total = match sizes.len() {
             1 => String::new(),
@@ -25,12 +31,11 @@ pub(super) fn large_closure(facts: &Facts) -> Vec<Advice> {
 }
 
 pub(super) fn large_collect(facts: &Facts) -> Vec<Advice> {
-    let results = facts.tasks.iter().filter_map(|task| Some((facts.job_of(task)?, task)));
-    let collected = results.filter(|(job, _)| job.action.starts_with("collect"));
-    let advice = by_line(collected.map(|(job, task)| (&job.site, (job, task)))).filter_map(|(site, all)| {
-        let bytes = Some(all.iter().map(|(_, task)| task.result).sum::<Bytes>()).filter(|sum| *sum >= LARGE_RESULT)?;
-        let sending = SimSpan::from_seconds(all.iter().map(|(_, task)| task.reporting).sum());
-        let action = &all[0].0.action;
+    let collected = facts.index.jobs.values().filter(|job| job.info.purpose() == JobPurpose::Collect);
+    let advice = by_line(collected.map(|job| (&job.info.site, job))).filter_map(|(site, jobs)| {
+        let bytes = Some(jobs.iter().filter_map(|job| job.returned.last()).sum::<Bytes>())
+            .filter(|sum| *sum >= LARGE_RESULT)?;
+        let (action, sending) = (&jobs[0].info.action, jobs.iter().map(|job| job.returning).sum::<SimSpan>());
         let finding = format!("{action} brought {bytes} into the driver's memory, which took {sending} of core time.");
         let fix = "Reduce or filter it on the cluster, look at it with take, or save it to files.";
         Some(Advice::new(Kind::LargeCollect, site, finding, fix))
@@ -39,19 +44,28 @@ pub(super) fn large_collect(facts: &Facts) -> Vec<Advice> {
 }
 
 pub(super) fn long_lineage(facts: &Facts) -> Vec<Advice> {
+    let mut depths = HashMap::default();
+    for (id, rdd) in &facts.index.rdds {
+        let parents = rdd.info.parents.iter().filter_map(|parent| facts.rdd(parent.rdd));
+        let uncut = parents.filter(|parent| !parent.is_cut(rdd.defined.before()));
+        let behind: u32 = uncut.map(|parent| depths[&parent.info.rdd]).max().unwrap_or(0);
+        depths.insert(*id, behind + u32::from(!rdd.info.internal));
+    }
     // The other strategies bound a loss in their own ways.
-    let acted_on = facts.rdds.values().filter(|rdd| rdd.acted_on && facts.run.strategy == Strategy::Lineage);
-    let deepest = acted_on.max_by_key(|rdd| rdd.depth).filter(|rdd| rdd.depth >= LONG_LINEAGE);
+    let acted_on = facts.index.rdds.values().filter(|rdd| rdd.acted_on && facts.run.strategy == Strategy::Lineage);
+    let deepest = acted_on.max_by_key(|rdd| depths[&rdd.info.rdd]).filter(|rdd| depths[&rdd.info.rdd] >= LONG_LINEAGE);
     let advice = deepest.map(|rdd| {
-        let redone = facts.tasks.iter().filter(|task| task.repeats.is_some_and(Repeat::after_fault));
-        let redone: f64 = redone.map(|task| task.seconds()).sum();
-        let spent = SimSpan::from_seconds(facts.tasks.iter().map(|task| task.seconds()).sum());
+        let redone: f64 = facts.tasks.iter().filter(|it| it.recomputed()).map(|it| facts.length(it).seconds()).sum();
+        let spent: SimSpan = facts.tasks.iter().map(|task| facts.length(task)).sum();
         let cost = match redone > 0.0 {
             true => format!("Faults made the run repeat {} of core time.", SimSpan::from_seconds(redone)),
             false => format!("A loss can reach back through all of it, into the run's {spent} of core time."),
         };
-        let finding =
-            format!("the lineage of {} is {} steps long, with no checkpoint. {cost}", rdd.called(), rdd.depth);
+        let finding = format!(
+            "the lineage of {} is {} steps long, with no checkpoint. {cost}",
+            called(rdd),
+            depths[&rdd.info.rdd]
+        );
         let fix = "Cache and checkpoint it every ten rounds or so. A cache alone does not shorten the lineage.";
         Advice {
             remedy: (redone > 0.0).then_some(Remedy::Checkpoints),

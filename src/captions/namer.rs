@@ -134,13 +134,12 @@ impl<'a> Namer<'a> {
 
     /// Why a job runs, if no action of the program asked for it.
     pub fn hidden_purpose(&self, job: &JobInfo) -> Option<&'static str> {
-        let action = job.action.to_lowercase().replace('_', "");
-        let purposes = [
-            ("sort", "to find the ranges of its keys"),
-            ("zipwithindex", "to count each partition"),
-            ("checkpoint", "to save what was marked"),
-        ];
-        purposes.into_iter().find(|(name, _)| action.contains(name)).map(|(_, purpose)| purpose)
+        match job.purpose() {
+            JobPurpose::SampleKeys => Some("to find the ranges of its keys"),
+            JobPurpose::CountPartitions => Some("to count each partition"),
+            JobPurpose::Checkpoint => Some("to save its data"),
+            JobPurpose::Collect | JobPurpose::Action => None,
+        }
     }
 
     /// Why the run failed. Where a task's error ended it, that error says it best.

@@ -15,7 +15,7 @@ use crate::{
     formats::Differences,
     index::TraceIndex,
     lab,
-    report::{COST_LINES, CostReport, Figure, FiredFault, Report, verdict},
+    report::{Agreement, COST_LINES, Comparison, CostReport, Figure, FiredFault, Report, verdict},
     scenario::Place,
     trace::{Strategy, Trace},
 };
@@ -90,10 +90,12 @@ pub(super) fn show(costs: &[CostReport], mut subject: Subject, terminal: &Termin
 
     terminal.paragraph();
     terminal.say(&verdict(costs));
-    let mut answers = reports().filter(|report| report.is_ok()).map(|report| &report.answer);
-    if let Some(first) = answers.next().filter(|_| costs.len() > 1 && reports().all(|it| it.knows("answer"))) {
-        let same = answers.all(|answer| answer == first);
-        terminal.say(if same { "Every run that finished gave the same answer." } else { "The answers differ." });
+    if let Some(agreement) = Comparison::of(&Vec::from_iter(reports())).agreement {
+        terminal.say(match agreement {
+            Agreement::Same => "Every run that finished gave the same answer.",
+            Agreement::OutputDiffers => "The actions gave the same results, but the printed output differs.",
+            Agreement::AnswersDiffer => "The answers differ.",
+        });
     }
 
     for (run, report) in subject.runs().iter().zip(reports()) {

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     advice::advise,
+    index::RunIndex,
     lab,
     report::{Report, Status},
     trace::file,
@@ -42,7 +43,9 @@ impl Run {
             (reserved.claim_any("--report", &self.report)?, reserved.claim_any("--trace", &self.trace)?);
 
         let lab = reserved.lab(terminal);
-        let (trace, report) = lab.run(&scenario, terminal.printer())?;
+        let trace = lab.trace(&scenario, terminal.printer())?;
+        let index = RunIndex::of(&trace.events);
+        let report = Report::of(&trace, &index);
         terminal.notes(&report.notes);
         terminal.note(&summary(&report));
         let warnings = lab::missed_faults(&scenario, &report).chain(scenario.unused());
@@ -52,10 +55,12 @@ impl Run {
         }
         report_file.map(|output| output.write_json(&report)).transpose()?;
         trace_file.map(|output| output.write(|out| file::write(&trace, out))).transpose()?;
-        for advice in if self.no_advice { Vec::new() } else { advise(&trace) } {
+        for advice in if self.no_advice { Vec::new() } else { advise(&trace, &index) } {
             terminal.note(&advice.to_string());
-            let trial =
-                advice.remedy.map(|remedy| lab.try_remedy(&scenario, &lab::Trial::new(&trace, remedy))).transpose()?;
+            let trial = advice
+                .remedy
+                .map(|remedy| lab.try_remedy(&scenario, &lab::Trial::new(&trace, &index, remedy)))
+                .transpose()?;
             trial.flatten().iter().for_each(|trial| terminal.note(&format!("  {trial}")));
         }
         Ok(Exit::success_if(report.is_ok()))

@@ -17,11 +17,14 @@ pub struct Node {
     /// The pool, and the most of it that blocks may take.
     pub sizes: History<(Bytes, Bytes)>,
     pub storage: History<StorageUse>,
+    /// What its tasks and its cached blocks hold by the latest event.
+    pub(super) execution: Bytes,
+    pub(super) cached: Bytes,
 
     /// Its tasks with their starts, each in the first lane that was free. Hadoop's two kinds of slot share lanes.
     pub lanes: Vec<Vec<(Stamp, TaskId)>>,
     pub(super) free_lanes: std::collections::BTreeSet<usize>,
-    /// Every copy that was ever in its memory, as an index into [`super::TraceIndex::copies`].
+    /// Every copy that was ever in its memory, as an index into [`super::RunIndex::copies`].
     pub(super) resident: Vec<usize>,
     /// Its cache hits, evictions, refusals and spills, in order.
     pub incidents: Vec<Incident>,
@@ -145,6 +148,11 @@ pub struct Replica {
 }
 
 impl Replica {
+    /// Whether it is a persisted partition in memory, on the heap or off it.
+    pub fn is_cached(&self) -> bool {
+        matches!(self.data, BlockId::Rdd { .. }) && self.medium != Medium::Disk
+    }
+
     /// The event that last stored or read it, which orders blocks for eviction.
     pub fn last_use(&self, at: At) -> EventId {
         seen(&self.reads, at, |event| *event).last().copied().unwrap_or(self.life.start.event)

@@ -12,6 +12,7 @@ mod partitions;
 mod program;
 mod records;
 mod rounds;
+mod run;
 
 use std::sync::OnceLock;
 
@@ -25,6 +26,7 @@ pub use program::{
 };
 pub use records::{FileLine, Followed, Records};
 pub use rounds::Round;
+pub use run::{Counts, Damage, Peaks, RunIndex, SecondsSpent, Traffic};
 use smallvec::SmallVec;
 
 use crate::{
@@ -77,38 +79,11 @@ pub struct Selection {
     pub subject: Subject,
 }
 
-/// Counts for the whole run so far.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
-    pub tasks: u32,
-    pub recomputed: u32,
-    /// The tasks that the driver stopped.
-    pub stopped: u32,
-}
-
-/// An index of a trace, which can grow with it.
+/// A trace with its [`RunIndex`] and its state at every moment. It can grow with the trace.
 #[derive(Clone, Debug, Default)]
 pub struct TraceIndex {
     trace: Trace,
-    end: SimTime,
-    pub rdds: Table<RddId, Rdd>,
-    pub folds: Vec<Fold>,
-    pub shuffles: Table<ShuffleId, Shuffle>,
-    pub jobs: Table<JobId, Job>,
-    pub stages: Table<StageId, Stage>,
-    pub tasks: Table<TaskId, Task>,
-    pub nodes: Table<NodeId, Node>,
-    pub copies: Vec<Replica>,
-    /// Transfers that belong to no task.
-    pub transfers: Vec<Life>,
-    /// The `FaultFired` events.
-    pub faults: Vec<Stamp>,
-    /// The `Printed` events.
-    pub prints: Vec<EventId>,
-    /// The `Noted` events, and the `RddDefined` events that carry notes.
-    pub notes: Vec<EventId>,
-    /// The iterations' starts, with their numbers.
-    pub iterations: Vec<(Stamp, u32)>,
+    base: RunIndex,
     /// The stage whose task started last.
     pub active_stage: History<StageId>,
     /// The shuffle that a task wrote or fetched last.
@@ -120,23 +95,28 @@ pub struct TraceIndex {
     pub records: Records,
     by_data: HashMap<BlockId, SmallVec<[usize; 3]>>,
     notes_by_subject: HashMap<About, SmallVec<[EventId; 1]>>,
-    loops: build::Loops,
     loads: load::NodeLoads,
     rounds: OnceLock<Vec<Round>>,
+}
+
+impl std::ops::Deref for TraceIndex {
+    type Target = RunIndex;
+    fn deref(&self) -> &RunIndex {
+        &self.base
+    }
 }
 
 impl TraceIndex {
     pub fn new(trace: Trace) -> Self {
         let mut index = Self { trace, ..Self::default() };
-        index.index_from(0);
+        index.index_new_events();
         index
     }
 
     /// Adds the next events of a run in progress.
     pub fn extend(&mut self, events: impl IntoIterator<Item = Event>) {
-        let known = self.trace.events.len();
         self.trace.events.extend(events);
-        self.index_from(known);
+        self.index_new_events();
         self.rounds.take();
         self.memo = memo::Memo::default();
     }
@@ -188,19 +168,9 @@ impl TraceIndex {
         self.run().map(|run| run.strategy).unwrap_or_default()
     }
 
-    /// The time of its latest event.
-    pub fn end(&self) -> SimTime {
-        self.end
-    }
-
     /// The moment when every event up to `time` has happened.
     pub fn at(&self, time: SimTime) -> At {
         At { time, seen: self.trace.events.partition_point(|event| event.time <= time) }
-    }
-
-    /// The moment after every event so far.
-    pub fn latest(&self) -> At {
-        At { time: self.end, seen: self.trace.events.len() }
     }
 
     /// How the run ended, if it has by then: well, or with an error.
@@ -272,10 +242,7 @@ impl TraceIndex {
 
     /// What a task reads and computes, by its last plan.
     pub fn steps(&self, task: &Task) -> &[StepInfo] {
-        match task.plan.and_then(|plan| self.kind(plan)) {
-            Some(EventKind::TaskPlanned { steps, .. }) => steps,
-            _ => &[],
-        }
+        task.steps_in(&self.trace)
     }
 
     /// The flows that a phase or a transfer started.
@@ -296,10 +263,7 @@ impl TraceIndex {
 
     /// What the driver printed, piece by piece.
     pub fn driver_prints(&self) -> impl Iterator<Item = &str> {
-        self.prints.iter().filter_map(|&event| match self.kind(event)? {
-            EventKind::Printed { text, task: None } => Some(text.as_str()),
-            _ => None,
-        })
+        self.driver_prints_in(&self.trace)
     }
 
     /// What each reducer fetches, once all maps are done.
@@ -343,10 +307,6 @@ impl TraceIndex {
 
     pub fn iteration(&self, at: At) -> Option<u32> {
         seen(&self.iterations, at, |(stamp, _)| stamp.event).last().map(|(_, iteration)| *iteration)
-    }
-
-    pub fn jobs_so_far(&self, at: At) -> &indexmap::map::Slice<JobId, Job> {
-        &self.jobs[..self.jobs.partition_point(|_, job| job.life.started(at))]
     }
 
     pub fn stages_so_far(&self, at: At) -> &indexmap::map::Slice<StageId, Stage> {

@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 use super::{Activity, At, History, Life, Partitions, Stamp, seen};
 use crate::{
     trace::{
-        JobFailure, JobInfo, Outcome, Phase, RddInfo, Repeat, SkipReason, StageFailure, StageInfo, StorageLevel,
-        TaskInfo,
+        EventKind, JobFailure, JobInfo, Outcome, Phase, RddInfo, Repeat, SkipReason, StageFailure, StageInfo, StepInfo,
+        StorageLevel, TaskInfo, Trace,
     },
-    units::{Bytes, EventId, RddId, ShuffleId, StageId, TaskId},
+    units::{Bytes, EventId, RddId, ShuffleId, SimSpan, StageId, TaskId},
 };
 
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ pub struct Rdd {
     pub cut: Option<(Stamp, bool)>,
     /// The longest chain of RDDs that ended in it when it was defined.
     pub depth: u32,
-    /// Its place in [`super::TraceIndex::folds`].
+    /// Its place in [`super::RunIndex::folds`].
     pub fold: usize,
     pub partitions: Partitions,
     /// The size of its blocks in memory and on disk.
@@ -33,6 +33,8 @@ pub struct Rdd {
     /// The first stage that held it.
     pub home: Option<StageId>,
     pub children: u32,
+    /// How often a task found one of its partitions in a cache.
+    pub cache_hits: u64,
     /// Whether the next round of its loop starts from it.
     pub feeds_next_round: bool,
     /// Whether an action was called on it.
@@ -115,6 +117,8 @@ pub struct Job {
     pub stages: Vec<StageId>,
     /// What its tasks sent to the driver.
     pub returned: History<Bytes>,
+    /// The core time that sending it took.
+    pub returning: SimSpan,
 }
 
 #[derive(Clone, Debug)]
@@ -179,6 +183,15 @@ pub struct Task {
     /// Its last `TaskPlanned`.
     pub plan: Option<EventId>,
     pub repeats: Option<Repeat>,
+    /// The time that it spent reading, fetching and computing.
+    pub working: SimSpan,
+    /// What it read and fetched, without broadcasts.
+    pub input: Bytes,
+    /// What it wrote, and sent to the driver.
+    pub output: Bytes,
+    pub(super) computes: bool,
+    /// The event that began its latest phase.
+    pub(super) phase_start: EventId,
     /// From `Launch` on. Each ends as the next starts.
     pub phases: Vec<PhaseStart>,
     /// Its place among the lanes of its node.
@@ -195,7 +208,15 @@ pub struct PhaseStart {
 impl Task {
     /// Whether it repeats work that a fault destroyed.
     pub fn recomputed(&self) -> bool {
-        self.repeats.is_some_and(Repeat::after_fault)
+        self.computes && self.repeats.is_some_and(Repeat::after_fault)
+    }
+
+    /// What it reads and computes, by its last plan.
+    pub fn steps_in<'t>(&self, trace: &'t Trace) -> &'t [StepInfo] {
+        match self.plan.and_then(|plan| trace.get(plan)).map(|event| &event.kind) {
+            Some(EventKind::TaskPlanned { steps, .. }) => steps,
+            _ => &[],
+        }
     }
 
     pub fn succeeded(&self) -> bool {

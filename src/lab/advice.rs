@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::{Lab, RunError};
 use crate::{
     advice::Remedy,
+    index::RunIndex,
     report::{Figure, Report},
     scenario::{Program, Scenario},
-    trace::{EventKind, Trace},
+    trace::Trace,
     units::SimSpan,
 };
 
@@ -25,8 +26,10 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub fn new(trace: &Trace, remedy: Remedy) -> Self {
-        let before = (real_records(trace) <= MOST_REAL_RECORDS).then(|| Report::new(trace));
+    pub fn new(trace: &Trace, index: &RunIndex, remedy: Remedy) -> Self {
+        let steps = index.tasks.values().flat_map(|task| task.steps_in(trace));
+        let real_records: f64 = steps.map(|step| step.records as f64 / step.weight.max(1.0)).sum();
+        let before = (real_records <= MOST_REAL_RECORDS).then(|| Report::of(trace, index));
         Self { remedy, before: before.filter(Report::is_ok) }
     }
 }
@@ -73,12 +76,4 @@ fn setting(run: &Scenario, remedy: Remedy) -> Option<String> {
         (Remedy::ShufflePartitions(count), Program::Python { .. }) => format!("conf.spark.default.parallelism={count}"),
         _ => return None,
     })
-}
-
-fn real_records(trace: &Trace) -> f64 {
-    let plans = trace.events.iter().filter_map(|event| match &event.kind {
-        EventKind::TaskPlanned { steps, .. } => Some(steps),
-        _ => None,
-    });
-    plans.flatten().map(|step| step.records as f64 / step.weight.max(1.0)).sum()
 }

@@ -7,10 +7,11 @@ use std::{
 
 use siphasher::sip128::{Hasher128, SipHasher13};
 
-use super::{Lab, ProgramControl, RunError, course::Course, locked, memory::Summary};
+use super::{Lab, ProgramControl, RunError, locked, memory::Summary};
 use crate::{
     api::{self, Context},
     engine::{Engine, Limits, Observer, RunConfig, Settings},
+    index::RunIndex,
     python::{self, Application, StandardInput},
     report::Report,
     scenario::{Diagnostic, Program, Scenario},
@@ -177,6 +178,7 @@ fn in_rust(engine: Engine, program: impl FnOnce(&Context) -> api::Result<()>) ->
 }
 
 fn summarize(attempt: &Attempt<'_>, trace: &Trace) -> Arc<Summary> {
-    let course = if attempt.faults.is_empty() { Course::new(&trace.events) } else { Course::default() };
-    Arc::new(Summary { report: Report::new(trace), course })
+    let index = RunIndex::of(&trace.events);
+    let report = Report::of(trace, &index);
+    Arc::new(Summary { report, index: if attempt.faults.is_empty() { index } else { RunIndex::default() } })
 }

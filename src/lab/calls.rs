@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::course::Course;
 use crate::{
     engine::{Engine, RunConfig},
+    index::RunIndex,
     python::{Application, Blob, Calls},
     report::Report,
     scenario::{Diagnostic, FaultSpec, Keys, Program, Scenario, Target, When},
@@ -101,7 +101,7 @@ fn inject_fault(keys: &Keys, engine: &mut Engine) -> Result<(), Diagnostic> {
     let up: Vec<_> = engine.nodes().filter(|&node| engine.is_up(node)).collect();
     let chosen = match node {
         Target::Node(node) => Some(node),
-        Target::Busiest => Course::new(engine.events()).busiest(engine.now(), &up),
+        Target::Busiest => RunIndex::of(engine.events()).busiest(engine.now(), &up),
         Target::Random => {
             let draw = Key::new(engine.config().seed, "the node of a call").with(engine.now().nanos()).number();
             draw.checked_rem(up.len() as u64).map(|index| up[index as usize])

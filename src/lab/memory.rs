@@ -4,22 +4,22 @@ use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
 
-use super::{course::Course, locked};
-use crate::report::Report;
+use super::locked;
+use crate::{index::RunIndex, report::Report};
 
 const MAX_RUNS: usize = 256;
-/// Of all summaries together, each entry of which is a few dozen bytes.
-const MAX_ENTRIES: usize = 10_000_000;
+/// Of all summaries together, each entry of which is about 200 bytes.
+const MAX_ENTRIES: usize = 2_500_000;
 
 pub(super) struct Summary {
     pub report: Report,
     /// Empty unless the run had no faults.
-    pub course: Course,
+    pub index: RunIndex,
 }
 
 impl Summary {
     fn entries(&self) -> usize {
-        self.course.entries() + self.report.jobs.len() + self.report.faults.len()
+        self.index.tasks.len() + self.index.copies.len() + self.report.jobs.len() + self.report.faults.len()
     }
 }
 

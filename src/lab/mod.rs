@@ -8,7 +8,6 @@ mod answer;
 mod attempt;
 mod calls;
 mod check;
-mod course;
 mod expect;
 mod field;
 #[cfg(not(target_arch = "wasm32"))]
@@ -124,9 +123,14 @@ pub struct Lab {
 impl Lab {
     /// One run. With a printer, it is the run that was asked for: it prints there and leaves its files.
     pub fn run(&self, scenario: &Scenario, printer: Option<Printer>) -> Result<(Trace, Report), RunError> {
-        let trace = self.within_budget(&self.plan(scenario, scenario)?, printer)?;
+        let trace = self.trace(scenario, printer)?;
         let report = Report::new(&trace);
         Ok((trace, report))
+    }
+
+    /// The same, for a caller that will index it.
+    pub fn trace(&self, scenario: &Scenario, printer: Option<Printer>) -> Result<Trace, RunError> {
+        self.within_budget(&self.plan(scenario, scenario)?, printer)
     }
 
     /// Runs that lose the same nodes. None prints or leaves files.
@@ -170,7 +174,9 @@ impl Lab {
         let mut order: Vec<_> = (0..whole.faults.len() as u32).collect();
         if order.len() > 1 {
             let baseline = self.recall(&whole.baseline())?;
-            order.sort_by_cached_key(|&fault| baseline.course.time_of(whole.faults[fault as usize].at));
+            order.sort_by_cached_key(|&fault| {
+                baseline.index.time_of(whole.faults[fault as usize].at).unwrap_or(SimTime::MAX)
+            });
         }
         let steps = (0..order.len().min(MAX_COSTED_FAULTS)).chain([order.len()]);
         let mut before = 0;

@@ -67,8 +67,9 @@ impl Lab {
             return Ok(free[(draw % free.len() as u64) as usize]);
         }
         let baseline = self.baseline(reference, Strategy::Lineage)?;
-        let course = &self.recall(&baseline)?.course;
-        Ok(course.busiest(course.time_of(self.moment(when, &baseline)?), &free).unwrap_or_default())
+        let index = &self.recall(&baseline)?.index;
+        let time = index.time_of(self.moment(when, &baseline)?).unwrap_or(SimTime::MAX);
+        Ok(index.busiest(time, &free).unwrap_or_default())
     }
 
     /// The scenario without faults, with its cache as a size.
@@ -81,7 +82,8 @@ impl Lab {
         let kept = self.recall(&roomy)?;
         let even = kept.report.peak_cached * (1.0 / f64::from(baseline.settings.cluster.nodes));
         // "100%" must hold everything, however unevenly the blocks fall.
-        baseline.settings.cluster.cache = Some(if share >= 1.0 { kept.course.fullest_cache } else { even } * share);
+        baseline.settings.cluster.cache =
+            Some(if share >= 1.0 { kept.index.peaks.cached_on_a_node } else { even } * share);
         Ok(baseline)
     }
 }

@@ -4,43 +4,34 @@ use serde_json::{Value, json};
 
 use crate::{
     engine::Engine,
-    trace::{Edge, Event, EventKind, JobFailure, Outcome},
+    index::RunIndex,
+    trace::{Edge, Event, EventKind, JobFailure},
     units::{Bytes, JobId, RddId, StageId},
 };
 
 /// Its stages and how it ended.
-pub(super) fn of_job(events: &[Event], wanted: JobId) -> Option<Value> {
-    let (mut stages, mut status) = (Vec::new(), None);
-    for event in events {
-        match &event.kind {
-            EventKind::StagePlanned(stage) if stage.job == wanted => stages.push(stage.stage),
-            EventKind::JobEnded { job, error } if *job == wanted => {
-                status = Some(if error.is_some() { "FAILED" } else { "SUCCEEDED" });
-            }
-            _ => {}
-        }
-    }
-    Some(json!([stages, status?]))
+pub(super) fn of_job(events: &[Event], id: JobId) -> Option<Value> {
+    let index = RunIndex::of(events);
+    let job = index.jobs.get(&id).filter(|job| job.life.end.is_some())?;
+    Some(json!([job.stages, if job.error.is_some() { "FAILED" } else { "SUCCEEDED" }]))
 }
 
 /// Its attempt, its name, and its tasks: all, running, succeeded and failed.
-pub(super) fn of_stage(events: &[Event], wanted: StageId) -> Option<Value> {
-    let (mut action, mut planned, mut last_attempt) = (None, None, 0);
-    let (mut tasks, mut succeeded, mut failed) = (Vec::new(), 0, 0);
-    for event in events {
-        match &event.kind {
-            EventKind::JobStarted(job) if planned.is_none() => action = Some(job),
-            EventKind::StagePlanned(stage) if stage.stage == wanted => planned = Some(stage.tasks),
-            EventKind::StageSubmitted { stage, attempt, .. } if *stage == wanted => last_attempt = *attempt,
-            EventKind::TaskStarted(task) if task.stage == wanted => tasks.push(task.task),
-            EventKind::TaskEnded { task, outcome } if tasks.binary_search(task).is_ok() => {
-                *if *outcome == Outcome::Succeeded { &mut succeeded } else { &mut failed } += 1;
-            }
-            _ => {}
-        }
-    }
-    let name = action.map(|job| format!("{} at {}:{}", job.action, job.site.file, job.site.line));
-    Some(json!([last_attempt, name, planned?, 0, succeeded, failed]))
+pub(super) fn of_stage(events: &[Event], id: StageId) -> Option<Value> {
+    let index = RunIndex::of(events);
+    let stage = index.stages.get(&id)?;
+    let job = &index.jobs.get(&stage.info.job)?.info;
+    let ended = stage.tasks.iter().map(|task| &index.tasks[task]).filter(|task| task.life.end.is_some());
+    let succeeded = ended.clone().filter(|task| task.succeeded()).count();
+    let name = format!("{} at {}:{}", job.action, job.site.file, job.site.line);
+    Some(json!([
+        stage.attempts.len().saturating_sub(1),
+        name,
+        stage.info.tasks,
+        0,
+        succeeded,
+        ended.count() - succeeded
+    ]))
 }
 
 /// For each partition of a shuffled RDD, whether the maps wrote anything for it.

@@ -1,28 +1,34 @@
 //! What a run cost, in numbers. A [`Report`] is made from a trace alone.
 
-mod clock;
+mod comparison;
 mod cost;
-mod holdings;
-mod tally;
+mod fill;
 mod verdict;
 
+pub use comparison::{Agreement, Comparison};
 pub use cost::{COST_LINES, CostLine, CostReport, Figure, Loss};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use verdict::verdict;
 
+pub use crate::index::{SecondsSpent, Traffic};
 use crate::{
+    index::RunIndex,
     trace::{Strategy, Trace},
-    units::{Bytes, NodeId, SimSpan, words::counted},
+    units::{
+        Bytes, NodeId, SimSpan,
+        words::{counted, list},
+    },
 };
 
 /// The version of the report's JSON.
 pub const FORMAT: u32 = 1;
 
 /// The fields that no event log holds, and those that only one with block updates does.
-const NEVER_LOGGED: [&str; 10] = [
+const NEVER_LOGGED: [&str; 11] = [
     "seed",
     "answer",
+    "printed",
     "iterations",
     "checkpointed_blocks",
     "not_admitted",
@@ -63,6 +69,9 @@ pub struct Report {
     pub seconds: f64,
     /// A digest of what the actions returned and saved, blind to order that Spark does not promise.
     pub answer: String,
+    /// A digest of what the driver printed.
+    #[serde(default)]
+    pub printed: String,
     /// In the order in which they fired.
     pub faults: Vec<FiredFault>,
     /// The positions, among the faults asked for, of those whose moment never came.
@@ -151,21 +160,6 @@ pub struct JobReport {
     pub skipped: u32,
 }
 
-/// Bytes moved. One byte can count under several heads.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Traffic {
-    /// Fetched by reducers.
-    pub shuffled: Bytes,
-    pub network: Bytes,
-    pub disk_read: Bytes,
-    pub disk_written: Bytes,
-    /// Sent to another node to make a second or third copy.
-    pub replicated: Bytes,
-    pub spilled: Bytes,
-    /// Sent to the driver as the results of tasks.
-    pub collected: Bytes,
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineageSize {
     pub rdds: u64,
@@ -175,24 +169,15 @@ pub struct LineageSize {
     pub data_bytes: Bytes,
 }
 
-/// Where the run's time went. Each instant is shared equally among the tasks then running, so these sum to `seconds`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct SecondsSpent {
-    /// Starting jobs and tasks, reporting back, and any time with no task running.
-    pub overhead: f64,
-    pub read: f64,
-    pub fetch: f64,
-    pub compute: f64,
-    /// Spills too.
-    pub write: f64,
-    /// With every running task waiting.
-    pub wait: f64,
-}
-
 impl Report {
     /// Takes time in proportion to the trace, and never panics on a damaged one.
     pub fn new(trace: &Trace) -> Self {
-        let mut report = tally::Tally::of(trace);
+        Self::of(trace, &RunIndex::of(&trace.events))
+    }
+
+    /// For a trace that has been indexed already.
+    pub fn of(trace: &Trace, index: &RunIndex) -> Self {
+        let mut report = fill::report(trace, index);
         if let Some(logged) = trace.logged() {
             let unknown = NEVER_LOGGED.iter().chain(FROM_BLOCKS.iter().filter(|_| !logged.blocks));
             report.unknown = unknown.map(|field| field.to_string()).collect();
@@ -246,13 +231,13 @@ impl FiredFault {
     pub fn losses(&self) -> [(u64, &'static str); 4] {
         [
             (self.lost_blocks, "cached block"),
-            (self.lost_map_outputs, "map output"),
+            (self.lost_map_outputs, "shuffle file"),
             (self.lost_replicas, "file replica"),
             (self.lost_tasks, "running task"),
         ]
     }
 
-    /// Such as "crash on node 2 at 130 s destroyed 4 cached blocks and 20 map outputs".
+    /// Such as "crash on node 2 at 130 s destroyed 4 cached blocks and 20 shuffle files".
     pub fn describe(&self) -> String {
         let node = self.node.map(|node| format!(" on node {node}")).unwrap_or_default();
         let time = SimSpan::from_seconds(self.seconds);
@@ -261,8 +246,7 @@ impl FiredFault {
         let effect = match lost.as_slice() {
             [] if self.evicted_blocks > 0 => format!("evicted {}", counted(self.evicted_blocks, "block")),
             [] => return format!("{}{node} at {time}", self.kind),
-            [only] => format!("destroyed {only}"),
-            [most @ .., last] => format!("destroyed {} and {last}", most.join(", ")),
+            lost => format!("destroyed {}", list(lost, lost.len())),
         };
         format!("{}{node} at {time} {effect}", self.kind)
     }

@@ -1,53 +1,33 @@
 //! Who won a comparison, and why, in one sentence.
 
-use super::{CostReport, Figure, Report};
-use crate::units::{Bytes, three_digits, words::counted};
+use super::{Comparison, CostReport, Figure, Report};
+use crate::units::{
+    Bytes,
+    words::{counted, list},
+};
 
-/// Runs whose times are this close, as a ratio, are called even.
-const TIE: f64 = 1.005;
 /// A count this many times another is a difference worth naming.
-const MARKED: f64 = 1.1;
-
-/// The runs that finished, fastest first.
-fn ranked(costs: &[CostReport]) -> Vec<&CostReport> {
-    let mut finished: Vec<_> = costs.iter().filter(|cost| cost.report.is_ok()).collect();
-    finished.sort_by(|a, b| a.report.seconds.total_cmp(&b.report.seconds));
-    finished
-}
+const NOTABLE: f64 = 1.1;
 
 /// Names the winner, and the largest cause of its lead over the nearest run that is really slower.
 pub fn verdict(costs: &[CostReport]) -> String {
-    let ranked = ranked(costs);
-    let Some(best) = ranked.first() else { return "No run finished.".to_owned() };
-    let (leaders, slower) =
-        ranked.split_at(ranked.partition_point(|cost| cost.report.seconds <= best.report.seconds * TIE));
-    let time = best.report.duration();
-    let lead = match leaders {
-        [_] if costs.len() == 1 => return format!("{} takes {time}.", best.report.label),
-        [_] => format!("{} wins in {time}", best.report.label),
-        _ => format!("{} tie at {time}", labels(leaders)),
+    let comparison = Comparison::of(&Vec::from_iter(costs.iter().map(|cost| &cost.report)));
+    let labels = |runs: &[usize]| list(&Vec::from_iter(runs.iter().map(|&run| &costs[run].report.label)), runs.len());
+    let Some(best) = comparison.winners.first().map(|&run| &costs[run]) else { return "No run finished.".to_owned() };
+    let (winners, time) = (labels(&comparison.winners), best.report.duration());
+    let lead = match comparison.winners.len() {
+        1 if costs.len() == 1 => return format!("{winners} takes {time}."),
+        1 => format!("{winners} wins in {time}"),
+        _ => format!("{winners} tie at {time}"),
     };
-    let failed: Vec<_> = costs.iter().filter(|cost| !cost.report.is_ok()).collect();
-    match slower.first() {
+    match comparison.slower.first().map(|&run| &costs[run]) {
         Some(rival) => {
             let (name, theirs) = (&rival.report.label, rival.report.duration());
-            let margin = match rival.report.seconds / best.report.seconds {
-                ratio if !ratio.is_finite() => String::new(),
-                ratio if ratio < 1.5 => format!(" ({:.0}% longer)", ((ratio - 1.0) * 100.0).max(1.0)),
-                ratio => format!(" ({} times as long)", three_digits((ratio * 10.0).round() / 10.0)),
-            };
+            let margin = comparison.margin().map_or(String::new(), |margin| format!(" ({margin})"));
             format!("{lead}: {name} takes {theirs}{margin}, mainly because it {}.", reason(best, rival))
         }
-        None if failed.is_empty() => format!("{lead}."),
-        None => format!("{lead}, because {} did not finish.", labels(&failed)),
-    }
-}
-
-fn labels(costs: &[&CostReport]) -> String {
-    let labels: Vec<_> = costs.iter().map(|cost| cost.report.label.as_str()).collect();
-    match labels.split_last() {
-        Some((last, most)) if !most.is_empty() => format!("{} and {last}", most.join(", ")),
-        _ => labels.concat(),
+        None if comparison.unfinished.is_empty() => format!("{lead}."),
+        None => format!("{lead}, because {} did not finish.", labels(&comparison.unfinished)),
     }
 }
 
@@ -73,10 +53,10 @@ fn standing_cost(fast: &Report, slow: &Report) -> String {
     }
     let (ours, theirs) = (&fast.bytes, &slow.bytes);
     let more = |verb: &str, slow: Bytes, rest: &str, fast: Bytes| {
-        (slow > fast * MARKED).then(|| format!("{verb} {slow}{rest} against {fast}"))
+        (slow > fast * NOTABLE).then(|| format!("{verb} {slow}{rest} against {fast}"))
     };
     let more_of = |noun: &str, slow: u64, fast: u64| {
-        (slow as f64 > fast as f64 * MARKED).then(|| format!("starts {} against {fast}", counted(slow, noun)))
+        (slow as f64 > fast as f64 * NOTABLE).then(|| format!("starts {} against {fast}", counted(slow, noun)))
     };
     let jobs = more_of("MapReduce job", slow.hadoop_jobs, fast.hadoop_jobs);
     let tasks = more_of("task", slow.tasks, fast.tasks);
@@ -88,7 +68,7 @@ fn standing_cost(fast: &Report, slow: &Report) -> String {
     let misses = (slow.cache_hits < fast.cache_hits)
         .then(|| format!("finds {} in its cache against {}", counted(slow.cache_hits, "partition"), fast.cache_hits));
     let busy = |run: &Report| 100.0 * run.core_seconds / (run.seconds * run.cores as f64);
-    let idles = (slow.core_seconds < fast.core_seconds * MARKED && busy(slow) * MARKED < busy(fast))
+    let idles = (slow.core_seconds < fast.core_seconds * NOTABLE && busy(slow) * NOTABLE < busy(fast))
         .then(|| format!("keeps {:.0}% of its cores busy against {:.0}%", busy(slow), busy(fast)));
 
     let (a, b) = (&fast.seconds_spent, &slow.seconds_spent);

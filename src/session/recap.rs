@@ -28,7 +28,7 @@ impl<'a> Recap<'a> {
     pub fn lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if self.faults > 0 {
-            let fired = Report::new(self.index.trace()).faults;
+            let fired = Report::of(self.index.trace(), self.index).faults;
             lines.extend(fired[fired.len() - self.faults..].iter().take(MOST_FAULTS).map(|fault| fault.describe()));
             let rest = self.faults.saturating_sub(MOST_FAULTS) as u64;
             lines.extend((rest > 0).then(|| format!("and {}", counted(rest, "more fault"))));

@@ -66,8 +66,8 @@ impl App {
         let runs: Vec<_> = self.show.iter().flat_map(|show| &show.runs[..self.own_runs]).cloned().collect();
         let find = move || {
             let each = runs.iter().enumerate().flat_map(|(run, index)| {
-                advise(index.trace()).into_iter().map(move |advice| {
-                    let trial = advice.remedy.map(|remedy| Trial::new(index.trace(), remedy));
+                advise(index.trace(), index).into_iter().map(move |advice| {
+                    let trial = advice.remedy.map(|remedy| Trial::new(index.trace(), index, remedy));
                     Item { run, advice, trial, verdict: None }
                 })
             });

@@ -6,6 +6,7 @@ use std::fs;
 
 use rddlab::{
     advice::{Advice, Kind, advise},
+    index::RunIndex,
     lab::{self, Lab},
     scenario::{Draft, Override},
     trace::Trace,
@@ -22,8 +23,9 @@ fn advised(draft: Draft, settings: &[&str]) -> Vec<(Advice, String)> {
     let (lab, scenario) = (Lab::default(), lab::prepare(&draft).unwrap_or_else(|diagnostic| panic!("{diagnostic}")));
     let (trace, report) = lab.run(&scenario, None).unwrap();
     assert_eq!(report.error, None, "{}", draft.name);
-    let trial = |advice: &Advice| lab.try_remedy(&scenario, &lab::Trial::new(&trace, advice.remedy?)).unwrap();
-    advise(&trace).into_iter().map(|advice| (advice.clone(), trial(&advice).unwrap_or_default())).collect()
+    let index = RunIndex::of(&trace.events);
+    let trial = |advice: &Advice| lab.try_remedy(&scenario, &lab::Trial::new(&trace, &index, advice.remedy?)).unwrap();
+    advise(&trace, &index).into_iter().map(|advice| (advice.clone(), trial(&advice).unwrap_or_default())).collect()
 }
 
 fn python(body: &str) -> Vec<(Advice, String)> {
@@ -87,11 +89,13 @@ fn groups_that_are_only_summed_need_a_combiner() {
 
 #[test]
 fn groups_that_are_needed_whole_are_left_alone() {
-    for function in ["middle", "list", "lambda values: (len(values), list(values))"] {
+    for function in ["list", "lambda values: (len(values), list(values))"] {
         assert_eq!(python(&GROUPS.replace("mapValues(total)", &format!("mapValues({function})"))), []);
     }
+    // The trace cannot tell a median from a sum, so the advice asks.
+    says(Kind::NoCombiner, &python(&GROUPS.replace("(total)", "(middle)")), &["a value at a time", "? Then"]);
     says(Kind::NoCombiner, &built_in("distinct-names", &["params.rows=500"]), &["distinct_names.rs:"]);
-    omits(Kind::NoCombiner, &built_in("map-reduce", &["params.rows=500"]));
+    says(Kind::NoCombiner, &built_in("map-reduce", &["params.rows=500"]), &["? Then"]);
 }
 
 #[test]
@@ -134,6 +138,8 @@ print(doubled.join(right).count())
     let fix = ("map(lambda pair: (pair[0], 2 * pair[1]))", "mapValues(lambda n: 2 * n)");
     mends(Kind::LostPartitioner, body, fix, &["job.py:5:", "join on line 6", "kB"]);
     assert_eq!(python(&body.replace("(pair[0], 2", "(pair[0] + 1, 2")), [], "new keys do have to move");
+    let capped = body.replace("(pair[0], 2", "(min(pair[0], 1000), 2");
+    assert_eq!(python(&capped), [], "also where the first keys of each partition stay");
     let pagerank = |partitioned| built_in("pagerank", &["params.rows=200", "params.iterations=2", partitioned]);
     assert!(pagerank("params.partitioned=false").iter().any(|(advice, _)| advice.kind == Kind::LostPartitioner));
     omits(Kind::LostPartitioner, &pagerank("params.partitioned=true"));
@@ -166,7 +172,7 @@ fn skew_names_its_key_and_a_slow_node_is_no_skew() {
     omits(Kind::Skew, &built_in("lessons/12-skew", &["params.skew=0"]));
 
     let slowed = built_in("lessons/17-stragglers", &[]);
-    says(Kind::Straggler, &slowed, &["on n2", "Tried `--set spark.speculation=true`", "saves 24"]);
+    says(Kind::Straggler, &slowed, &["on node 2", "Tried `--set spark.speculation=true`", "saves 24"]);
     omits(Kind::Skew, &slowed);
     assert_eq!(built_in("lessons/17-stragglers", &["fault=[]"]), []);
 }
@@ -217,7 +223,8 @@ fn a_trace_with_events_missing_causes_no_panic() {
     for run in LESSONS.iter().map(|lesson| &lesson.show.runs[0]) {
         for gap in 2..9 {
             let kept = run.trace().events.iter().enumerate().filter(|(index, _)| index % gap != 1);
-            let found = advise(&Trace { events: kept.map(|(_, event)| event.clone()).collect() });
+            let trace = Trace { events: kept.map(|(_, event)| event.clone()).collect() };
+            let found = advise(&trace, &RunIndex::of(&trace.events));
             assert!(found.iter().all(|advice| !advice.finding.contains("NaN")), "{found:#?}");
         }
     }

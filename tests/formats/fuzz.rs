@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use rddlab::{
     advice::advise,
     formats::{self, dot, perfetto, spark},
+    index::RunIndex,
     report::Report,
     scene::Show,
     scene::View,
@@ -21,7 +22,7 @@ fn fuzz(cases: u64, damaged: impl Fn(&mut ChaCha8Rng) -> Vec<u8> + Sync) -> usiz
         let case = std::panic::AssertUnwindSafe(|| {
             let random = &mut ChaCha8Rng::seed_from_u64(seed);
             let Ok(trace) = formats::read(&damaged(random)) else { return false };
-            let _ = (check(&trace), Report::new(&trace), advise(&trace));
+            let _ = (check(&trace), Report::new(&trace), advise(&trace, &RunIndex::of(&trace.events)));
             let show = Show::of([trace]);
             [spark::write, perfetto::write, dot::write].choose(random).unwrap()(&show.runs[0], &mut Vec::new())
                 .unwrap();

@@ -11,6 +11,7 @@ use rddlab::{
     captions::explain,
     export::{self},
     formats::{self, dot, perfetto, spark},
+    index::RunIndex,
     index::{Selection, Subject},
     lab::Lab,
     report::{CostReport, Report, verdict},
@@ -108,7 +109,7 @@ fn subject(random: &mut Random, events: usize) -> Subject {
 
 fn view_in_every_way(random: &mut Random, trace: Trace, beside: &Trace) {
     check(&trace);
-    advise(&trace).iter().for_each(|advice| _ = advice.to_string());
+    advise(&trace, &RunIndex::of(&trace.events)).iter().for_each(|advice| _ = advice.to_string());
     let events = trace.events.len();
     let traces = if random.random_bool(0.3) { vec![trace, beside.clone()] } else { vec![trace] };
     let costs = Vec::from_iter(traces.iter().map(|trace| CostReport::from(Report::new(trace))));

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use rddlab::{
     advice::advise,
     engine::RunConfig,
+    index::RunIndex,
     report::Report,
     trace::{Fault, FaultKind, Moment, Strategy},
     units::{NodeId, SimTime},
@@ -43,7 +44,7 @@ fn group_matches_pyspark(prefix: &str) {
         let ran = run_case(name, RunConfig::default());
         assert_eq!(ran.ending, Ok(()), "{name}");
         assert_eq!(ran.printed(), recorded(name, "out"), "{name}");
-        assert_eq!(advise(&ran.trace), [], "{name}");
+        assert_eq!(advise(&ran.trace, &RunIndex::of(&ran.trace.events)), [], "{name}");
         let shape = |job: &Value| json!({"stages": job["stages"], "skipped": job["skipped"]});
         let jobs: Value = report(&ran)["jobs"].as_array().unwrap().iter().map(shape).collect();
         assert_eq!(jobs, serde_json::from_str::<Value>(&recorded(name, "jobs.json")).unwrap(), "{name}");

@@ -1,20 +1,14 @@
 //! Indexes tasks: their lanes, their phases, and the partitions that they touch.
 
 use crate::{
-    index::{
-        Activity, IncidentKind, Life, Partition, PhaseStart, Stamp, Task, TraceIndex, history::step, load::Change,
-    },
-    trace::{BlockId, Event, EventKind, Flow, Origin, Outcome, Phase, Place, Repeat, StageKind, StepInfo, TaskInfo},
-    units::{EventId, TaskId},
+    index::{Activity, IncidentKind, Partition, PhaseStart, Stamp, TraceIndex, history::step, load::Change},
+    trace::{BlockId, Event, EventKind, Flow, Origin, Phase, Place, Repeat, StageKind, StepInfo, TaskInfo},
+    units::{EventId, RddId, TaskId},
 };
 
 impl TraceIndex {
     pub(super) fn start_task(&mut self, now: Stamp, info: &TaskInfo) -> Option<()> {
-        if self.tasks.contains_key(&info.task) {
-            return None;
-        }
-        let (stage, node) = (self.stages.get_mut(&info.stage)?, self.nodes.get_mut(&info.node)?);
-        stage.tasks.push(info.task);
+        let (stage, node) = (self.base.stages.get_mut(&info.stage)?, self.base.nodes.get_mut(&info.node)?);
         stage.progress.update(now.event, |progress| step(&mut progress.running, true));
         if stage.computes() && self.active_stage.last() != Some(info.stage) {
             self.active_stage.set(now.event, info.stage);
@@ -24,11 +18,9 @@ impl TraceIndex {
             node.lanes.push(Vec::new());
         }
         node.lanes[lane].push((now, info.task));
-        let phases = vec![PhaseStart { phase: Phase::Launch, activity: Activity::Overhead, start: now }];
-        let task =
-            Task { info: info.clone(), life: Life::from(now), outcome: None, plan: None, repeats: None, phases, lane };
-        self.tasks.insert(info.task, task);
-        self.counts.update(now.event, |counts| step(&mut counts.tasks, true));
+        let task = self.base.tasks.get_mut(&info.task)?;
+        task.lane = lane;
+        task.phases.push(PhaseStart { phase: Phase::Launch, activity: Activity::Overhead, start: now });
         self.count_core(now, info.task, true)
     }
 
@@ -40,22 +32,12 @@ impl TraceIndex {
         repeats: Option<Repeat>,
         events: &[Event],
     ) -> Option<()> {
-        self.count_core(now, id, false)?;
-        self.change_outputs(now.event, id, events, |piece| piece.end(false));
-        let task = self.tasks.get_mut(&id)?;
-        let counted = task.recomputed();
-        task.plan = Some(now.event);
-        if !counted {
-            task.repeats = repeats;
-        }
+        let task = self.base.tasks.get(&id)?;
         let (recomputed, runner) = (task.recomputed(), task.info.node);
-        if recomputed && !counted {
-            self.counts.update(now.event, |counts| step(&mut counts.recomputed, true));
-        }
         self.change_outputs(now.event, id, events, |piece| piece.begin(recomputed));
         let counts_records = !matches!(&events[0].kind, EventKind::RunStarted(run) if run.logged.is_some());
         for &StepInfo { rdd, partition, origin, records, .. } in steps {
-            let Some(pieces) = self.rdds.get_mut(&rdd).map(|rdd| &mut rdd.partitions) else { continue };
+            let Some(pieces) = self.base.rdds.get_mut(&rdd).map(|rdd| &mut rdd.partitions) else { continue };
             let known = pieces.get(partition).is_some_and(|piece| !piece.tasks.is_empty());
             pieces.change(partition, now.event, |piece| {
                 piece.tasks.push((now.event, id));
@@ -76,15 +58,14 @@ impl TraceIndex {
     }
 
     pub(super) fn start_phase(&mut self, now: Stamp, id: TaskId, phase: Phase, flows: &[Flow]) -> Option<()> {
-        self.count_core(now, id, false)?;
-        let task = self.tasks.get_mut(&id)?;
+        let task = self.base.tasks.get_mut(&id)?;
         task.phases.push(PhaseStart { phase, activity: Activity::of_phase(phase, flows), start: now });
         let (stage, node) = (task.info.stage, task.info.node);
         self.count_core(now, id, true);
         if phase == Phase::Spill {
             self.incident(now, node, IncidentKind::Spilled, BlockId::Spill);
         }
-        let stage = self.stages.get_mut(&stage)?;
+        let stage = self.base.stages.get_mut(&stage)?;
         for flow in flows {
             if let BlockId::Buckets(shuffle) | BlockId::MapOutput { shuffle, .. } = flow.data
                 && self.active_shuffle.last() != Some(shuffle)
@@ -109,53 +90,44 @@ impl TraceIndex {
         Some(())
     }
 
-    pub(super) fn end_task(&mut self, now: Stamp, id: TaskId, outcome: &Outcome, events: &[Event]) -> Option<()> {
-        self.count_core(now, id, false)?;
-        let succeeded = *outcome == Outcome::Succeeded;
-        if matches!(outcome, Outcome::Killed { .. }) {
-            self.counts.update(now.event, |counts| step(&mut counts.stopped, true));
-        }
-        self.change_outputs(now.event, id, events, |piece| piece.end(succeeded));
-        let task = self.tasks.get_mut(&id)?;
-        (task.life.end, task.outcome) = (Some(now), Some(outcome.clone()));
-        self.nodes.get_mut(&task.info.node)?.free_lanes.insert(task.lane);
-        let stage = self.stages.get_mut(&task.info.stage)?;
-        stage.progress.update(now.event, |progress| {
+    pub(super) fn end_task(&mut self, event: EventId, id: TaskId) -> Option<()> {
+        let task = self.base.tasks.get(&id)?;
+        self.base.nodes.get_mut(&task.info.node)?.free_lanes.insert(task.lane);
+        self.base.stages.get_mut(&task.info.stage)?.progress.update(event, |progress| {
             step(&mut progress.running, false);
-            step(if succeeded { &mut progress.succeeded } else { &mut progress.failed }, true);
+            step(if task.succeeded() { &mut progress.succeeded } else { &mut progress.failed }, true);
         });
-        // The driver has a result only once its task has succeeded.
-        for phase in task.phases.iter().filter(|_| succeeded) {
-            let EventKind::PhaseStarted { flows, .. } = &events.get(phase.start.event.index())?.kind else { continue };
-            for flow in flows.iter().filter(|flow| flow.to == Place::Driver) {
-                self.jobs.get_mut(&stage.info.job)?.returned.update(now.event, |bytes| *bytes += flow.bytes);
-            }
-        }
         Some(())
     }
 
+    /// Makes an RDD the one that its fold shows.
+    fn activate(&mut self, event: EventId, rdd: RddId) -> Option<()> {
+        let active = &mut self.base.folds[self.base.rdds.get(&rdd)?.fold].active;
+        (active.last() != Some(rdd)).then(|| active.set(event, rdd))
+    }
+
     /// Adds a running task to the load of its node and of the cluster, or takes it off.
-    fn count_core(&mut self, now: Stamp, id: TaskId, up: bool) -> Option<()> {
-        let task = self.tasks.get(&id).filter(|task| task.life.end.is_none())?;
+    pub(super) fn count_core(&mut self, now: Stamp, id: TaskId, up: bool) -> Option<()> {
+        let task = self.base.tasks.get(&id).filter(|task| task.life.end.is_none())?;
         let (activity, recomputed) = (task.phases.last()?.activity, task.recomputed());
         self.usage.count(now.time, activity, recomputed, up);
-        let node = self.nodes.get_index_of(&task.info.node)? as u32;
+        let node = self.base.nodes.get_index_of(&task.info.node)? as u32;
         self.loads.record(Change { event: now.event, node, activity, recomputed, up });
         Some(())
     }
 
     /// Changes every partition, and the map output, that a task's plan computes.
-    fn change_outputs(
+    pub(super) fn change_outputs(
         &mut self,
         event: EventId,
         id: TaskId,
         events: &[Event],
         change: impl Fn(&mut Partition),
     ) -> Option<()> {
-        let task = self.tasks.get(&id)?;
+        let task = self.base.tasks.get(&id)?;
         let EventKind::TaskPlanned { steps, .. } = &events.get(task.plan?.index())?.kind else { return None };
         for step in steps.iter().filter(|step| step.origin == Origin::Computed) {
-            if let Some(rdd) = self.rdds.get_mut(&step.rdd) {
+            if let Some(rdd) = self.base.rdds.get_mut(&step.rdd) {
                 let source = rdd.info.input.is_some();
                 rdd.partitions.change(step.partition, event, |piece| {
                     change(piece);
@@ -163,8 +135,8 @@ impl TraceIndex {
                 });
             }
         }
-        let StageKind::Map { shuffle } = self.stages.get(&task.info.stage)?.info.kind else { return None };
-        self.shuffles.get_mut(&shuffle)?.outputs.change(task.info.partition, event, change);
+        let StageKind::Map { shuffle } = self.base.stages.get(&task.info.stage)?.info.kind else { return None };
+        self.base.shuffles.get_mut(&shuffle)?.outputs.change(task.info.partition, event, change);
         Some(())
     }
 }

@@ -27,7 +27,7 @@ pub(super) const TICKS: f32 = 24.0;
 
 /// One axis for all runs. It holds the fastest whole, and widens as the clock passes its end.
 pub(super) fn axis(page: &Page, runs: &[Run], area: Rect) -> TimeAxis {
-    let end = |run: &Run| run.index.end().max(run.previous().map_or(SimTime::ZERO, TraceIndex::end)).seconds();
+    let end = |run: &Run| run.index.end().max(run.previous().map_or(SimTime::ZERO, |it| it.end())).seconds();
     let ends = || runs.iter().map(end);
     let (shortest, longest) = (ends().reduce(f64::min).unwrap_or(0.0), ends().fold(0.0, f64::max));
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::{
-    index::{Fold, History, Partitions, Rdd, Shuffle, Stamp, TraceIndex},
+    index::{Fold, History, Partitions, Rdd, RunIndex, Shuffle, Stamp},
     trace::{Bucketing, Edge, RddInfo},
     units::{EventId, RddId, ShuffleId},
 };
@@ -42,7 +42,7 @@ impl Loops {
     }
 }
 
-impl TraceIndex {
+impl RunIndex {
     pub(super) fn add_rdd(&mut self, defined: Stamp, info: &RddInfo) {
         if self.rdds.contains_key(&info.rdd) {
             return;
@@ -60,7 +60,7 @@ impl TraceIndex {
                 self.add_shuffle(shuffle, parent.rdd, Some(info.rdd), combines);
             }
         }
-        let parents = info.parents.iter().filter_map(|parent| self.rdd(parent.rdd));
+        let parents = info.parents.iter().filter_map(|parent| self.rdds.get(&parent.rdd));
         let depth = 1 + parents.map(|parent| if parent.cut.is_some() { 1 } else { parent.depth }).max().unwrap_or(0);
         let fold = self.loops.fold_of(&info, self.folds.len());
         if fold == self.folds.len() {
@@ -82,6 +82,7 @@ impl TraceIndex {
                 stage: History::default(),
                 home: None,
                 children: 0,
+                cache_hits: 0,
                 feeds_next_round: false,
                 acted_on: false,
                 shuffles: Default::default(),
@@ -130,11 +131,5 @@ impl TraceIndex {
             }
         }
         Some(())
-    }
-
-    /// Makes an RDD the one that its fold shows.
-    pub(super) fn activate(&mut self, event: EventId, rdd: RddId) -> Option<()> {
-        let active = &mut self.folds[self.rdds.get(&rdd)?.fold].active;
-        (active.last() != Some(rdd)).then(|| active.set(event, rdd))
     }
 }

@@ -1,11 +1,26 @@
 //! Shares out a run's time among what its tasks were doing.
 
-use super::SecondsSpent;
+use serde::{Deserialize, Serialize};
+
 use crate::{trace::Phase, units::SimTime};
 
 const WAIT: usize = 5;
 
-#[derive(Default)]
+/// Where the run's time went. Each instant is shared equally among the tasks then running, so these sum to `seconds`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SecondsSpent {
+    /// Starting jobs and tasks, reporting back, and any time with no task running.
+    pub overhead: f64,
+    pub read: f64,
+    pub fetch: f64,
+    pub compute: f64,
+    /// Spills too.
+    pub write: f64,
+    /// With every running task waiting.
+    pub wait: f64,
+}
+
+#[derive(Clone, Debug, Default)]
 pub(super) struct Clock {
     now: SimTime,
     /// In the order of the fields of [`SecondsSpent`].
