@@ -13,6 +13,8 @@ TESTS = [["cargo", "test", "--locked", "--no-fail-fast"]]
 def lints(python):
     return [
         ["cargo", "fmt", "--check"],
+        # A macro declares these modules, so `cargo fmt` does not find them.
+        ["rustfmt", "--check", "--edition", "2024", *map(str, sorted(ROOT.glob("src/engine/policy/*/*.rs")))],
         ["cargo", "clippy", "--locked", "--all-targets", "--", "-D", "warnings"],
         [python, "src/web/build.py", "--lint"],
         [python, "-m", "ruff", "check", "."],

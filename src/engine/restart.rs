@@ -1,109 +1,113 @@
-//! The `restart` strategy: after any loss, drop everything and run the jobs so far again.
+//! Starting again, for a recovery policy that asks for it: drop everything, and run the jobs so far once more.
 //!
 //! The program itself is never re-entered. The driver keeps what it was told, and plays it back.
 
+use std::sync::Arc;
+
 use super::{
-    Engine,
-    holdings::{Replica, is_file},
-    planner::Goal,
+    PROGRAM, Simulation,
+    policy::recovery::AfterLoss,
+    scheduler::{JobEnd, JobKind, JobRequest},
+    storage::is_file,
 };
 use crate::{
-    rdd::{FrontEnd, JobSpec, StorageLevel},
-    trace::{DropReason, EventKind, JobFailure, Repeat, RunFailure},
-    units::{EventId, JobId, RddId, TaskId},
+    rdd::{JobSpec, StorageLevel},
+    trace::{BlockId, DropReason, EventKind, RunFailure},
+    units::{EventId, JobId, NodeId, RddId},
 };
 
-type End = (Result<(), JobFailure>, EventId);
-
-#[derive(Debug, Default)]
-pub(super) struct History {
+#[derive(Default)]
+pub struct RestartLog {
+    /// The event that began the latest restart.
+    pub latest: EventId,
     commands: Vec<Command>,
-    /// The loss that calls for a restart.
-    pub restart_due: Option<EventId>,
-    pub restarted: Option<EventId>,
+    /// The next command to play back, while a restart is under way.
+    position: Option<usize>,
+    /// The end of a job that failed this time.
+    failed: Option<JobEnd>,
     restarts: u32,
 }
 
-#[derive(Debug)]
 enum Command {
     Level(RddId, Option<StorageLevel>),
-    Job(JobId, JobSpec),
+    Job(JobId, Arc<JobSpec>),
 }
 
-impl Engine {
-    pub(super) fn remember_level(&mut self, rdd: RddId, level: Option<StorageLevel>) {
-        if self.config.strategy.restarts() {
-            self.history.commands.push(Command::Level(rdd, level));
+impl RestartLog {
+    /// Persists or unpersists an RDD, as a restart will again.
+    pub fn set_level(&mut self, sim: &mut Simulation, rdd: RddId, level: Option<StorageLevel>) {
+        if sim.dag.recovery.after_loss() == AfterLoss::Restart {
+            self.commands.push(Command::Level(rdd, level));
+        }
+        set_level(sim, rdd, level);
+    }
+
+    pub fn log_job(&mut self, sim: &Simulation, job: &JobRequest) {
+        if sim.dag.recovery.after_loss() == AfterLoss::Restart && job.kind == JobKind::Action {
+            self.commands.push(Command::Job(job.id, job.spec.clone()));
         }
     }
 
-    pub(super) fn demand_restart(&mut self, loss: EventId) {
-        if self.config.strategy.restarts() {
-            self.history.restart_due.get_or_insert(loss);
-        }
+    pub fn is_under_way(&self) -> bool {
+        self.position.is_some()
     }
 
-    /// A task that sets out to rebuild a lost partition is how the driver may first hear of the loss.
-    pub(super) fn restart_if_rebuilding(&mut self, id: TaskId, planned: EventId) {
-        if matches!(self.task(id).repeats, Some((Repeat::Lost, loss)) if Some(loss) > self.history.restarted) {
-            self.demand_restart(planned);
-        }
-    }
-
-    pub(super) fn run_with_restarts(&mut self, spec: &JobSpec, goal: Goal, front: &mut dyn FrontEnd) -> End {
-        let mut cause = self.job.started;
-        loop {
-            if let Some(loss) = self.history.restart_due.take() {
-                cause = self.drop_everything(loss);
-                if let Some(failed) = self.play_back(cause, front) {
-                    return failed;
-                }
-            } else if let Some(end) = self.run_stages(spec, goal, None, cause, front) {
-                if self.config.strategy.restarts() && goal == Goal::Result && end.0.is_ok() {
-                    self.history.commands.push(Command::Job(self.job.id, spec.clone()));
-                }
-                return end;
-            }
-        }
-    }
-
-    fn drop_everything(&mut self, loss: EventId) -> EventId {
-        let limit = self.config.settings.recovery.restarts;
-        self.history.restarts += 1;
-        if self.history.restarts > limit {
-            self.end_run(RunFailure::TooManyRestarts { restarts: limit });
-            return loss;
-        }
-        let restarted = self.record(loss, EventKind::Restarted);
-        self.history.restarted = Some(restarted);
-        for node in self.nodes() {
-            self.holdings.clear_ghosts(node);
-            for (data, medium) in self.holdings.on_node(node).into_iter().filter(|held| !is_file(held.0)) {
-                self.drop_copy(data, Replica { node, medium }, DropReason::RolledBack, restarted);
-            }
-        }
-        restarted
-    }
-
-    /// Returns the end of a job that failed this time.
-    fn play_back(&mut self, cause: EventId, front: &mut dyn FrontEnd) -> Option<End> {
-        let commands = std::mem::take(&mut self.history.commands);
-        for command in &commands {
-            if let Command::Level(rdd, _) = command {
-                self.set_level(*rdd, None);
-            }
-        }
-        let mut failed = None;
-        for command in &commands {
+    /// Plays back up to the next job, and returns that. `None` once all are done, and `Err` if one failed.
+    pub fn next(&mut self, sim: &mut Simulation) -> Result<Option<(JobId, Arc<JobSpec>)>, JobEnd> {
+        let start = self.position.take().unwrap_or_else(|| self.drop_everything(sim));
+        for (position, command) in self.commands.iter().enumerate().skip(start) {
             match command {
-                Command::Level(rdd, level) => self.set_level(*rdd, *level),
-                Command::Job(job, spec) if failed.is_none() && self.history.restart_due.is_none() => {
-                    failed = self.run_stages(spec, Goal::Result, Some(*job), cause, front).filter(|end| end.0.is_err());
+                Command::Level(rdd, level) => set_level(sim, *rdd, *level),
+                Command::Job(job, spec) if self.failed.is_none() && sim.dag.restart_cause.is_none() => {
+                    self.position = Some(position + 1);
+                    return Ok(Some((*job, spec.clone())));
                 }
                 Command::Job(..) => {}
             }
         }
-        self.history.commands = commands;
-        failed
+        self.failed.take().map_or(Ok(None), Err)
+    }
+
+    /// A job that was played back has ended.
+    pub fn repeated(&mut self, end: JobEnd) {
+        self.failed = Some(end).filter(|end| end.0.is_err());
+    }
+
+    /// Returns the position to play back from.
+    fn drop_everything(&mut self, sim: &mut Simulation) -> usize {
+        let (env, nodes) = (&mut sim.env, &mut sim.executors.nodes);
+        self.latest = sim.dag.restart_cause.take().unwrap_or(PROGRAM);
+        self.restarts += 1;
+        if self.restarts > env.settings.recovery.restarts {
+            env.end_run(RunFailure::TooManyRestarts { restarts: env.settings.recovery.restarts });
+        } else {
+            self.latest = env.record(self.latest, EventKind::Restarted);
+            nodes.history.restarted = Some(self.latest);
+            for node in (0..nodes.faults.len()).map(NodeId::from_index) {
+                nodes.blocks.store.report_losses(node);
+                for (block, at) in nodes.blocks.store.on_node(node).into_iter().filter(|held| !is_file(held.0)) {
+                    nodes.blocks.store.remove(env, block, at, DropReason::RolledBack, self.latest);
+                }
+            }
+        }
+        for command in &self.commands {
+            if let Command::Level(rdd, _) = command {
+                set_level(sim, *rdd, None);
+            }
+        }
+        0
+    }
+}
+
+fn set_level(sim: &mut Simulation, rdd: RddId, level: Option<StorageLevel>) {
+    let env = &mut sim.env;
+    match (std::mem::replace(&mut env.rdds[rdd].level, level) == level, level) {
+        (true, _) => {}
+        (_, Some(level)) => _ = env.record(PROGRAM, EventKind::Persisted { rdd, level }),
+        (_, None) => {
+            let cause = env.record(PROGRAM, EventKind::Unpersisted { rdd });
+            let blocks = (0..env.rdds.partitions(rdd)).map(|partition| BlockId::Rdd { rdd, partition });
+            sim.executors.nodes.blocks.store.remove_all(env, blocks, DropReason::Unpersisted, cause);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, atomic::AtomicBool};
 
-use super::Settings;
+use super::{Settings, policy::Policies};
 use crate::{
     rdd::Chunk,
     trace::{Event, Fault, JobFailure, SourceFile, Strategy},
@@ -18,6 +18,7 @@ pub struct RunConfig {
     pub strategy: Strategy,
     pub seed: u64,
     pub settings: Settings,
+    pub policies: Policies,
     pub faults: Vec<Fault>,
     pub sources: Vec<SourceFile>,
     pub limits: Limits,

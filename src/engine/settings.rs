@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 
+use super::policy::{Eviction, Placement, Speculation};
 use crate::{
     cluster::{ClusterSpec, DfsSpec, Profile},
     units::{Bytes, Rate, SimSpan, text::parsed},
@@ -68,6 +69,8 @@ pub struct SparkSettings {
     pub memory_fraction: f64,
     pub storage_fraction: f64,
     pub eviction: Eviction,
+    pub scheduling: SchedulingMode,
+    pub placement: Placement,
     #[serde(deserialize_with = "parsed")]
     pub locality_wait: SimSpan,
     #[serde(deserialize_with = "parsed")]
@@ -77,6 +80,7 @@ pub struct SparkSettings {
     #[serde(deserialize_with = "parsed")]
     pub resubmit_delay: SimSpan,
     pub speculation: bool,
+    pub speculation_rule: Speculation,
     pub speculation_quantile: f64,
     pub speculation_multiplier: f64,
     pub shuffle_service: bool,
@@ -91,10 +95,9 @@ pub struct SparkSettings {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Eviction {
-    Lru,
+pub enum SchedulingMode {
     Fifo,
-    FewestUses,
+    Fair,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -126,6 +129,8 @@ pub struct RecoverySettings {
     pub checkpoint_interval: SimSpan,
     #[serde(deserialize_with = "parsed")]
     pub expected_mtbf: SimSpan,
+    pub checkpoint_interference: f64,
+    pub checkpoint_premium: f64,
     pub restarts: u32,
 }
 
@@ -185,6 +190,8 @@ impl Settings {
             ("hadoop.speculation_gap", hadoop.speculation_gap, 0.0, 1.0, ""),
             ("hadoop.tracker_timeout", hadoop.tracker_timeout.seconds(), 0.1, 1e6, " s"),
             ("recovery.expected_mtbf", recovery.expected_mtbf.seconds(), 0.001, 1e9, " s"),
+            ("recovery.checkpoint_interference", recovery.checkpoint_interference, 0.0, 100.0, ""),
+            ("recovery.checkpoint_premium", recovery.checkpoint_premium, 0.0, 1.0, ""),
             ("recovery.restarts", recovery.restarts.into(), 0.0, 1e4, ""),
         ];
         for node in &cluster.node {

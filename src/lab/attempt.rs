@@ -101,6 +101,7 @@ impl Lab {
         let scenario = attempt.scenario;
         let asked = printer.is_some();
         let mut engine = Engine::new(RunConfig {
+            policies: Default::default(),
             title: scenario.title.clone(),
             label: scenario.label.clone(),
             strategy: attempt.strategy,

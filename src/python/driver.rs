@@ -276,7 +276,7 @@ impl DriverSession {
         let spec = JobSpec { rdd, partitions, action, site, code, growth };
         notes.into_iter().for_each(|note| engine.note_next_job(note));
         self.host.workers.shared.now = engine.now();
-        let run = if checkpoints { Engine::run_job } else { Engine::submit_job };
+        let run = if checkpoints { Engine::run_job } else { Engine::run_job_alone };
         let outcome = run(engine, spec, &mut self.host.workers);
         let mut fields = json!({"job": outcome.job, "effects": outcome.effects.len()});
         let mut blobs: Vec<_> = outcome.effects.iter().map(blob).collect();

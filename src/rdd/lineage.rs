@@ -1,7 +1,5 @@
 //! The lineage graph. An RDD's parents always have smaller ids, so it has no cycles.
 
-use petgraph::graph::{DiGraph, NodeIndex};
-
 use super::{Link, Narrow, RddSpec, ShuffleSpec};
 use crate::{
     trace::{Edge, ParentInfo},
@@ -21,6 +19,8 @@ pub struct Shuffle {
 struct Node {
     spec: RddSpec,
     parents: Vec<ParentInfo>,
+    /// Those that were made from it, even if a checkpoint has since cut them off.
+    children: Vec<RddId>,
     order: Order,
 }
 
@@ -32,16 +32,15 @@ struct Order {
     indeterminate: bool,
 }
 
-/// Edges run from parent to child.
 #[derive(Debug, Default)]
 pub struct Lineage {
-    graph: DiGraph<Node, ()>,
+    nodes: Vec<Node>,
     shuffles: Vec<Shuffle>,
 }
 
 impl Lineage {
     pub fn len(&self) -> usize {
-        self.graph.node_count()
+        self.nodes.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -62,27 +61,30 @@ impl Lineage {
             };
             parents.push(ParentInfo { rdd: dependency.parent, edge });
         }
-        let sources: Vec<_> = parents.iter().map(|parent| NodeIndex::new(parent.rdd.index())).collect();
+        parents.iter().for_each(|parent| self.nodes[parent.rdd.index()].children.push(rdd));
         let order = self.order_after(&parents, &spec);
-        let index = self.graph.add_node(Node { spec, parents, order });
-        for source in sources {
-            self.graph.add_edge(source, index, ());
-        }
+        self.nodes.push(Node { spec, parents, children: Vec::new(), order });
         Ok(rdd)
     }
 
-    pub fn add_shuffle(&mut self, parent: RddId, child: RddId, spec: Option<ShuffleSpec>) -> ShuffleId {
+    /// Sends the RDD's parent of that number through a shuffle, although the dependency is narrow.
+    pub fn forward(&mut self, rdd: RddId, parent: usize) {
+        let shuffle = self.add_shuffle(self.parents(rdd)[parent].rdd, rdd, None);
+        self.nodes[rdd.index()].parents[parent].edge = Edge::Wide { shuffle, combines: false };
+    }
+
+    fn add_shuffle(&mut self, parent: RddId, child: RddId, spec: Option<ShuffleSpec>) -> ShuffleId {
         self.shuffles.push(Shuffle { parent, child, spec });
         ShuffleId::from_index(self.shuffles.len() - 1)
     }
 
     /// Forgets an RDD's parents. What a checkpoint holds is fixed, whatever made it.
     pub fn cut(&mut self, rdd: RddId) {
-        self.graph[NodeIndex::new(rdd.index())].parents.clear();
+        self.nodes[rdd.index()].parents.clear();
         let mut stale = std::collections::BTreeSet::from([rdd]);
         while let Some(next) = stale.pop_first() {
             let order = self.order_after(self.parents(next), self.spec(next));
-            if std::mem::replace(&mut self.graph[NodeIndex::new(next.index())].order, order) != order {
+            if std::mem::replace(&mut self.nodes[next.index()].order, order) != order {
                 stale.extend(self.children(next));
             }
         }
@@ -103,15 +105,39 @@ impl Lineage {
     }
 
     pub fn spec_mut(&mut self, rdd: RddId) -> &mut RddSpec {
-        &mut self.graph[NodeIndex::new(rdd.index())].spec
+        &mut self.nodes[rdd.index()].spec
     }
 
     pub fn parents(&self, rdd: RddId) -> &[ParentInfo] {
         &self.node(rdd).parents
     }
 
-    pub fn children(&self, rdd: RddId) -> impl Iterator<Item = RddId> + '_ {
-        self.graph.neighbors(NodeIndex::new(rdd.index())).map(|child| RddId::from_index(child.index()))
+    pub fn children(&self, rdd: RddId) -> &[RddId] {
+        &self.node(rdd).children
+    }
+
+    pub fn partitions(&self, rdd: RddId) -> u32 {
+        self.spec(rdd).partitions
+    }
+
+    pub fn shuffles_into(&self, rdd: RddId) -> impl Iterator<Item = ShuffleId> + '_ {
+        self.parents(rdd).iter().filter_map(|parent| match parent.edge {
+            Edge::Wide { shuffle, .. } => Some(shuffle),
+            Edge::Narrow(_) => None,
+        })
+    }
+
+    /// Whether its shuffle has a map-side combiner.
+    pub fn combines(&self, rdd: RddId) -> bool {
+        self.parents(rdd).iter().any(|parent| matches!(parent.edge, Edge::Wide { combines: true, .. }))
+    }
+
+    pub fn maps(&self, shuffle: ShuffleId) -> u32 {
+        self.partitions(self.shuffle(shuffle).parent)
+    }
+
+    pub fn reducers(&self, shuffle: ShuffleId) -> u32 {
+        self.partitions(self.shuffle(shuffle).child)
     }
 
     pub fn is_indeterminate(&self, rdd: RddId) -> bool {
@@ -133,7 +159,7 @@ impl Lineage {
     }
 
     fn node(&self, rdd: RddId) -> &Node {
-        &self.graph[NodeIndex::new(rdd.index())]
+        &self.nodes[rdd.index()]
     }
 
     fn validate(&self, spec: &RddSpec) -> Result<(), String> {

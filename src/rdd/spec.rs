@@ -12,7 +12,7 @@ use crate::units::{Bytes, RddId};
 /// | `dependencies()` | `dependencies` |
 /// | `iterator(p, parentIters)` | `code` |
 /// | `partitioner()` | `partitioner`, which `api/partitioner.rs` compares and chooses |
-/// | `preferredLocations(p)` | Worked out from where the data is now, in `engine/locality.rs` |
+/// | `preferredLocations(p)` | Worked out from where the data is now, in `engine/scheduler/locality.rs` |
 #[derive(Clone, Debug)]
 pub struct RddSpec {
     pub partitions: u32,

@@ -35,11 +35,6 @@ impl<T> Queue<T> {
     pub fn pop(&mut self) -> Option<T> {
         self.heap.pop().map(|entry| entry.item)
     }
-
-    /// In no particular order.
-    pub fn unsorted(&self) -> impl Iterator<Item = &T> {
-        self.heap.iter().map(|entry| &entry.item)
-    }
 }
 
 impl<T> Ord for Entry<T> {

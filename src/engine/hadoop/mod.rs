@@ -1,0 +1,48 @@
+//! The same lineage as Hadoop would run it: the baseline of the paper's section 6.
+//!
+//! Nothing outside this folder asks whether a run is Hadoop's. It differs only by the [`Framework`] made here.
+
+mod copier;
+mod job_tracker;
+mod planner;
+mod slots;
+
+use super::{
+    Framework, Settings,
+    policy::{Placement, Speculation},
+};
+use crate::units::SimSpan;
+
+pub fn framework(Settings { cluster, costs, hadoop, .. }: &Settings) -> Framework {
+    // A large cluster calls less often, to spare the JobTracker.
+    let heartbeat = hadoop.heartbeat + SimSpan::from_seconds(cluster.nodes.div_ceil(100).saturating_sub(3).into());
+    Framework {
+        planner: &planner::MapReducePlanner { converts_input: false },
+        listener: &job_tracker::JobTracker,
+        offers: || Box::new(slots::HeartbeatOffers),
+        early_fetcher: Some(|shuffles| Box::new(copier::ReduceCopier::new(shuffles))),
+        placement: Placement::NoWait,
+        speculation: hadoop.speculation.then_some(Speculation::Progress),
+        slots: [hadoop.map_slots, hadoop.reduce_slots].map(|slots| Some(slots).filter(|&slots| slots > 0)),
+        heartbeat: Some(heartbeat),
+        job_planning: SimSpan::ZERO,
+        task_dispatch: SimSpan::ZERO,
+        task_start: costs.hadoop_task,
+        bucket_seek: SimSpan::ZERO,
+        caches: false,
+        page_cache: hadoop.page_cache,
+        sort_buffer: Some(hadoop.sort_buffer),
+        shuffle_service: false,
+        stage_attempts: None,
+        counts_lost_tasks: false,
+        counts_effects_once: true,
+        notices_lost_map_output: true,
+        notices_dead_executor: false,
+        node_timeout: (hadoop.tracker_timeout, hadoop.tracker_timeout * (1.0 / 3.0)),
+    }
+}
+
+/// The paper's HadoopBinMem, which first converts its input to binary in an in-memory file system.
+pub fn binmem_framework(settings: &Settings) -> Framework {
+    Framework { planner: &planner::MapReducePlanner { converts_input: true }, ..framework(settings) }
+}

@@ -1,0 +1,12 @@
+//! Keep every cached block and map output on two nodes, so that one crash loses nothing.
+
+use super::RecoveryPolicy;
+
+#[derive(Default)]
+pub struct Replicate;
+
+impl RecoveryPolicy for Replicate {
+    fn copies(&self) -> usize {
+        2
+    }
+}

@@ -1,0 +1,81 @@
+//! The lineage graph, with what the program and the scheduler have since decided about each RDD.
+
+use std::ops::{Deref, Index, IndexMut};
+
+use super::checkpoint::CheckpointState;
+use crate::{
+    rdd::{Lineage, SourceKind, StorageLevel},
+    trace::BlockId,
+    units::{RddId, ShuffleId},
+};
+
+#[derive(Debug, Default)]
+pub struct RddState {
+    /// As the program asked. [`Rdds::level`] is what tasks obey.
+    pub level: Option<StorageLevel>,
+    pub priority: i32,
+    /// The unfinished stages that read or make it, if it is persisted.
+    pub pending_uses: u32,
+    pub checkpoint: CheckpointState,
+    /// The recovery policy chose it: a task that has one of its partitions saves it in the background.
+    pub to_save: bool,
+    /// The planner gave it a stage of its own, which writes it to the file system for later stages.
+    pub materialized: bool,
+    /// Those files go to the in-memory file system.
+    pub in_ram_disk: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Rdds {
+    pub lineage: Lineage,
+    pub states: Vec<RddState>,
+    caches: bool,
+}
+
+impl Rdds {
+    pub fn new(caches: bool) -> Self {
+        Self { caches, ..Self::default() }
+    }
+
+    pub fn level(&self, rdd: RddId) -> Option<StorageLevel> {
+        self[rdd].level.filter(|level| self.caches && (level.memory || level.disk || level.off_heap))
+    }
+
+    /// Whether tasks write its partitions to the file system.
+    pub fn is_saved(&self, rdd: RddId) -> bool {
+        self[rdd].materialized || self[rdd].to_save || self[rdd].checkpoint.cut
+    }
+
+    pub fn input_split(&self, rdd: RddId, partition: u32) -> Option<BlockId> {
+        let file = self.spec(rdd).source.as_ref().filter(|source| source.kind != SourceKind::Driver);
+        file.map(|_| BlockId::Input { rdd, partition })
+    }
+
+    pub fn files(&self, rdd: RddId) -> impl Iterator<Item = BlockId> + use<> {
+        (0..self.partitions(rdd)).map(move |partition| BlockId::Saved { rdd, partition })
+    }
+
+    pub fn map_outputs(&self, shuffle: ShuffleId) -> impl Iterator<Item = BlockId> + use<> {
+        (0..self.maps(shuffle)).map(move |map| BlockId::MapOutput { shuffle, map })
+    }
+}
+
+impl Deref for Rdds {
+    type Target = Lineage;
+    fn deref(&self) -> &Lineage {
+        &self.lineage
+    }
+}
+
+impl Index<RddId> for Rdds {
+    type Output = RddState;
+    fn index(&self, rdd: RddId) -> &RddState {
+        &self.states[rdd.index()]
+    }
+}
+
+impl IndexMut<RddId> for Rdds {
+    fn index_mut(&mut self, rdd: RddId) -> &mut RddState {
+        &mut self.states[rdd.index()]
+    }
+}
