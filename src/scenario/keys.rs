@@ -84,6 +84,7 @@ pub(super) const INPUT: &[Key] = &[
     key("path", Text, "A file, a folder or a glob"),
     key("size", Amount, "What the input stands for"),
     key("columns", List(&Amount), "The columns that a workload reads, by their names or their numbers from 1"),
+    key("header", Flag, "Whether a workload's table starts with the names of its columns"),
 ];
 
 pub(super) const NAMED_SETTING: &[Key] =

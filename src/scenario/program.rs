@@ -135,7 +135,9 @@ fn read_workload(root: &Node, name: &Node, dir: &Path, settings: &Settings) -> R
     if let Some(path) = root.get("input").and_then(|input| input.get("path")).filter(|_| workload.input.is_empty()) {
         return Err(path.key.error(format!("{} reads no file", workload.name)).help("remove `input.path`"));
     }
-    if let Some(columns) = columns(root, args.path.is_some() && workloads::input::is_table(workload.input))? {
+    let reads_a_table = args.path.is_some() && workloads::input::is_table(workload.input);
+    args.header = table_key(root, "header", reads_a_table)?.map(Node::flag).transpose()?;
+    if let Some(columns) = table_key(root, "columns", reads_a_table)? {
         let texts = columns.list().iter().map(Node::text).collect::<Result<Vec<_>, _>>()?;
         let is_list = matches!(columns.item, Item::List(_));
         let names = texts.into_iter().flat_map(|text| text.split(move |letter| letter == ',' && !is_list));
@@ -160,12 +162,13 @@ fn read_workload(root: &Node, name: &Node, dir: &Path, settings: &Settings) -> R
     Ok(Program::Workload(workload, args))
 }
 
-fn columns(root: &Node, reads_a_table: bool) -> Result<Option<&Node>, Diagnostic> {
-    match root.get("input").and_then(|input| input.get("columns")) {
-        Some(columns) if !reads_a_table => {
-            Err(columns.key.error("only a workload that reads a table from `input.path` has columns").help("remove it"))
+/// A key of `[input]` that only a table has.
+fn table_key<'a>(root: &'a Node, key: &str, reads_a_table: bool) -> Result<Option<&'a Node>, Diagnostic> {
+    match root.get("input").and_then(|input| input.get(key)) {
+        Some(node) if !reads_a_table => {
+            Err(node.key.error("this is only for a workload that reads a table from `input.path`").help("remove it"))
         }
-        columns => Ok(columns),
+        node => Ok(node),
     }
 }
 
@@ -189,7 +192,7 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
     let mut job = Application::new(program?);
     job.args = root.each("args").iter().map(Node::string).collect::<Result<_, _>>()?;
     job.folder = Path::new(".").join(root.read("workdir", |folder| existing(folder, dir))?.as_ref().unwrap_or(dir));
-    columns(root, false)?;
+    table_key(root, "columns", false).and(table_key(root, "header", false))?;
     let (input_path, input_size) = read_input(root, dir)?;
     (job.input_path, job.input_size) = (input_path.map(absolute), input_size);
     for (prefix, folder) in root.read("paths", Node::entries)?.into_iter().flatten() {

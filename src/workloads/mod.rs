@@ -1,4 +1,4 @@
-//! The built-in programs, one a file, written against [`api`](crate::api) alone.
+//! The built-in programs, one a file, written against [`api`](crate::api).
 //!
 //! Each file holds its program first, as the code view shows it, and its entry in the list last.
 

@@ -134,6 +134,8 @@ pub struct Args {
     pub size: Option<Bytes>,
     /// The scenario's `input.columns`: those of a table to read, by their names or their numbers from 1.
     pub columns: Vec<String>,
+    /// The scenario's `input.header`: whether a table has one. If it does not say, the first rows must show it.
+    pub header: Option<bool>,
     /// What the workload's input should hold.
     pub(super) holds: &'static str,
     values: Vec<(Param, Value)>,
@@ -143,7 +145,7 @@ impl Args {
     /// The defaults, on generated input.
     pub fn new(workload: &super::Workload) -> Self {
         let values = workload.params.iter().map(|param| (*param, param.default())).collect();
-        Self { path: None, size: None, columns: Vec::new(), holds: workload.input, values }
+        Self { path: None, size: None, columns: Vec::new(), header: None, holds: workload.input, values }
     }
 
     pub fn set(&mut self, name: &str, value: &Value) -> Result<(), Diagnostic> {

@@ -51,6 +51,7 @@ const IN_A_FILE: &[(&str, &str, &str)] = &[
     ("[[fault]]\nnodes = 1", "nodes", "did you mean `node`"),
     ("[input]\npath = \"~/links.txt\"", "\"~/links.txt\"", "`~` is not expanded"),
     ("[input]\ncolumns = [1, 2]", "columns", "remove it"),
+    ("[input]\nheader = true", "header", "remove it"),
     ("[params]\npartitions = 1000\niterations = 9000", "9000", "fewer rounds"),
     ("[expect]\nseconds = \"within -1% of 4s\"", "\"within -1% of 4s\"", "within 10% of"),
     ("compare = ['hadoop']\n[expect]\nanswer = \"!= hadoop.answr\"", "\"!= hadoop.answr\"", "`answer`"),

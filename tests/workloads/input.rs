@@ -29,6 +29,9 @@ fn saved_in_every_way(clean: &str, header: &str) -> Vec<String> {
         lines(clean.lines(), |line| format!("({})", line.replace(' ', ", "))),
         lines(clean.lines(), |line| format!("['{}']", line.replace(' ', "', '"))),
         lines(clean.lines(), |line| format!("[ {line}]")),
+        format!("```csv\n{}```\n", headed.replace(' ', ",")),
+        lines(headed.replacen('\n', "\n:-- --- --:\n", 1).lines(), |line| format!("| {} |", line.replace(' ', " | "))),
+        format!("#edited\n{clean}#9 9 9\n"),
     ];
     for separator in ["\t", ",", ", ", ";", "   "] {
         files.extend([clean, &headed].map(|text| text.replace(' ', separator)));
@@ -49,7 +52,7 @@ fn points_are_read_however_they_were_saved() {
 #[test]
 fn a_header_says_which_column_is_which() {
     let shuffled = "Weight,Target,Source\n5,2,1\n1.5,3,2\n9,3,1\n2,4,3\n";
-    let numbered = ",a,b,c\n0,1,2,5\n1,2,3,1.5\n2,1,3,9\n3,3,4,2\n";
+    let numbered = ",a,b,km\n0,1,2,5\n1,2,3,1.5\n2,1,3,9\n3,3,4,2\n";
     assert_reads_as("shortest-paths", ROADS, &[shuffled.into(), numbered.into()]);
     assert_reads_as("map-reduce", "a b\nc b\n", &["source,target\na,b\nc,b\n".into(), "To From\nb a\nb c\n".into()]);
 }
@@ -96,7 +99,7 @@ fn a_label_that_could_be_in_two_columns_must_be_named() {
 fn input_columns_picks_a_header_and_its_columns() {
     let file = "cited,citing,year\nb,a,x\nb,c,y\n";
     assert_eq!(on_file("map-reduce", file, &["input.columns=citing,cited"]).unwrap(), "b 2: a c\n");
-    assert!(on_file("map-reduce", file, &["input.columns=1,2,3"]).unwrap_err().contains("too many"));
+    assert!(on_file("map-reduce", file, &["input.columns=citing,cited,year"]).unwrap_err().contains("too many"));
     assert!(on_file("shortest-paths", "a b 1999\n", &["input.columns=1,2"]).unwrap().contains("b 1\n"));
 }
 
@@ -104,7 +107,7 @@ fn input_columns_picks_a_header_and_its_columns() {
 fn a_run_says_which_columns_it_read_and_why_it_printed_nothing() {
     for (workload, file, note) in [
         ("k-means", "id,x,town,y\n1,2,Ely,3\n", "coordinates from columns `x`, `y`, and left out columns `id`, `town`"),
-        ("pagerank", "page,link\na,a\n", "target from column 2. The first row of data is `page,link`"),
+        ("pagerank", "page,link\nlink,page\n", "target from column 2. The first row of data is `page,link`"),
         ("pagerank", "1 2\n2 3\n", "no cycle"),
         ("skewed-join", "1 2\n", "no path of two links"),
         ("sql", "en Ely 1\n", "lower params.least_views"),
@@ -146,7 +149,7 @@ fn a_bad_row_is_reported_with_its_file_line_and_cause() {
         ("shortest-paths", "1 2 -4", "cannot be negative"),
         ("k-means", "1 2 3kg", "\"3kg\" is not a number"),
         ("k-means", "1 NaN 3", "\"NaN\" is not a number"),
-        ("k-means", "#DIV/0! 2 3", "\"#DIV/0!\" is not a number"),
+        ("k-means", "#DIV/0! 2 3", "\"#DIV/0!\" could be data"),
         ("k-means", "1 2 1e300", "too large"),
         ("logistic-regression", "7 2 3", "\"7\" is no label"),
         ("log-queries", "en Title 1.5", "no count of views"),
@@ -249,4 +252,99 @@ fn a_matrixs_size_is_no_link_and_names_in_angle_brackets_are_no_xml() {
         on_file("pagerank", "<http://a> <http://b>\n<http://b> <http://a>\n", &[]).unwrap().contains("<http://a> 1")
     );
     assert!(on_file("pagerank", "1 2\n2 3\n3 1\n1 3 7\n", &[]).unwrap_err().contains(":4: this row has 3"));
+}
+
+/// Asserts that a file is refused at this line with this advice.
+fn assert_refused(workload: &str, file: &str, line: usize, advice: &str) {
+    let error = on_file(workload, file, &[]).unwrap_err();
+    assert!(error.contains(&format!("data.txt:{line}: ")) && error.contains(advice), "{file:?}: {error}");
+}
+
+#[test]
+fn a_first_row_that_could_be_a_header_or_data_is_refused_until_the_user_says() {
+    for (workload, first, rest) in [
+        ("k-means", "0,1\n", "1.5,2.5\n1.6,2.4\n100.1,100.2\n"),
+        ("k-means", "1990,2000\n", "1.5,2.5\n3,4\n100,120\n"),
+        ("map-reduce", "page,link\n", "a,b\nc,b\n"),
+        ("map-reduce", "page link\n", "a b\nc b\n"),
+        ("map-reduce", "Survey 2024\n", "1 2\n3 2\n"),
+    ] {
+        let file = format!("{first}{rest}");
+        assert_refused(workload, &file, 1, "input.header");
+        let (with, without) = (on_file(workload, &file, &["input.header=false"]), on_file(workload, rest, &[]));
+        assert_ne!(with.unwrap(), without.clone().unwrap());
+        assert_eq!(on_file(workload, &file, &["input.header=true"]), without);
+    }
+    let people = "first,last\nAnn,Lee\nBob,Ray\n";
+    assert_refused("distinct-names", people, 1, "input.header");
+    assert_eq!(on_file("distinct-names", people, &["input.columns=first"]).unwrap(), "A 1\nB 1\n");
+    assert_eq!(on_file("distinct-names", "Pupil\nAnn\n", &["input.header=true"]).unwrap(), "A 1\n");
+}
+
+#[test]
+fn a_first_row_whose_vertices_come_again_is_a_link() {
+    assert_eq!(on_file("map-reduce", "0,1\n2,1\n", &[]).unwrap(), "1 2: 0 2\n");
+    assert_eq!(on_file("map-reduce", "a b\n1 2\n3 2\n4 2\n5 b\n", &[]).unwrap(), "2 3: 1 3 4\nb 2: 5 a\n");
+}
+
+#[test]
+fn the_header_that_pandas_writes_by_default_is_read() {
+    assert_reads_as("k-means", "1.5 2.5\n1 0\n", &[",0,1\n0,1.5,2.5\n1,1,0\n".into()]);
+    let repeated = on_file("k-means", "0,1\n5,6\n0,1\n", &["input.header=true"]);
+    assert!(repeated.unwrap_err().contains("a row of data is the same"));
+}
+
+#[test]
+fn a_column_that_the_header_does_not_explain_is_not_guessed() {
+    let timed = "source,target,timestamp\n1,2,1600000000\n2,3,1600000050\n";
+    assert_refused("shortest-paths", timed, 2, "input.columns=1,2,3 if it is");
+    assert_eq!(on_file("shortest-paths", timed, &["input.columns=1,2"]), on_file("shortest-paths", "1 2\n2 3\n", &[]));
+    assert_refused("pagerank", "time,user,friend\n5,1,2\n6,2,1\n", 2, "set input.columns to 2 of");
+    assert_reads_as("pagerank", "1 2\n2 1\n", &["weight,user,friend\n5,1,2\n6,2,1\n".into()]);
+    assert_refused("k-means", "\"x\" \"y\"\n\"1\" 1.5 2\n\"2\" 3 4\n", 1, "give every column a name");
+    assert_refused("pagerank", "target source\n1 2 5\n2 3 5\n", 1, "give every column a name");
+}
+
+#[test]
+fn a_hashtag_is_not_dropped_as_a_comment() {
+    let tags = "ann,#python\n#python,#rust\n#rust,#go\nbob,ann\nann,bob\n";
+    assert_eq!(on_file("map-reduce", tags, &[]).unwrap().lines().count(), 5);
+    assert_refused("map-reduce", "ann,bob\n#python,ann\n", 2, "put a space after the #");
+    assert_eq!(on_file("map-reduce", "ann,bob\n\"#python\",bob\n", &[]).unwrap(), "bob 2: #python ann\n");
+}
+
+#[test]
+fn a_row_of_totals_is_refused() {
+    assert_refused("k-means", "town,x,y\nEly,1,2\nRye,3,4\nTotal,4,6\n", 4, "row of totals");
+    assert_refused("k-means", "x,y\n1.5,2\n3,4\n5,7\n9.5,13\n", 5, "row of totals");
+    assert_refused("pagerank", "1,2\n2,1\nTOTAL:,3\n", 3, "name it in input.columns");
+    assert!(on_file("shortest-paths", "sum mean 2\nmean mode 1\n", &["input.columns=1,2,3"]).is_ok());
+}
+
+#[test]
+fn a_fence_is_no_name_and_a_field_of_two_lines_is_no_two_rows() {
+    assert_reads_as("distinct-names", "Ann\nBob\n", &["```\nAnn\nBob\n```\n".into()]);
+    assert_refused("map-reduce", "a,b\na,\"c\nd\",b\n", 2, "quote is not closed");
+    assert_refused("map-reduce", "a,b\nc,b\nSource: census\n", 3, "has 1 field");
+}
+
+#[test]
+fn whatever_the_csv_crate_writes_is_read_back() {
+    use rand::seq::IndexedRandom;
+    let names = ["a", "b c", "d, e", "f;g", "say \"h\"", "\"i\" said", "j|k", "é"];
+    for seed in 0..24 {
+        let mut random = crate::support::random(seed);
+        let links = Vec::from_iter((0..12).map(|_| [(); 2].map(|()| *names.choose(&mut random).unwrap())));
+        let written = |separator: u8| {
+            let mut csv = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
+            [["source", "target"]].iter().chain(&links).for_each(|link| csv.write_record(link).unwrap());
+            csv.into_inner().unwrap()
+        };
+        let printed = on_file("map-reduce", written(b",;\t"[seed as usize % 3]), &["input.columns=1,2"]).unwrap();
+        for target in names {
+            let sources = std::collections::BTreeSet::from_iter(links.iter().filter(|it| it[1] == target));
+            let line = format!("{target} {}: ", sources.len());
+            assert_eq!(printed.lines().any(|it| it.starts_with(&line)), !sources.is_empty(), "seed {seed}: {printed}");
+        }
+    }
 }

@@ -2,23 +2,28 @@
 //!
 //! Both go through the same parser. A row that cannot be read ends the run, with its file and line.
 
+mod dialect;
 mod generate;
+mod header;
 mod ruler;
 mod source;
 mod table;
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use dialect::Fields;
 pub use generate::Graph;
+use header::Column;
 pub use ruler::Ruler;
 pub use source::{Batches, Rows, generated_blocks};
 use source::{Head, lines, rows};
-use table::{Column, Fields, Roles, Table, number};
+use table::{Roles, Table, clip};
 
 use super::{Args, Param};
 use crate::{
     api::{Context, Rdd, Result, Text},
     record,
+    units::Diagnostic,
 };
 
 pub const TEXT: &str = "any text";
@@ -47,9 +52,9 @@ pub const fn skew(default: f64) -> Param {
 
 const SOURCE: Column = &["source", "src", "from", "node1", "origin"];
 const TARGET: Column = &["target", "dst", "to", "node2", "destination", "dest"];
-const LENGTH: Column = &["length", "weight", "distance", "cost"];
+const LENGTH: Column = &["length", "weight", "distance", "cost", "miles", "km"];
 const LABEL: Column = &["label", "class", "target", "outcome"];
-const NAME: Column = &["name", "names", "firstname"];
+const NAME: Column = &["name", "names", "firstname", "givenname", "fullname", "lastname", "surname"];
 const PROJECT: Column = &["project", "domain", "domaincode", "language"];
 const TITLE: Column = &["title", "page", "pagetitle"];
 const VIEWS: Column = &["views", "countviews", "count", "requests"];
@@ -85,7 +90,7 @@ pub fn log(sc: &Context, args: &Args) -> Result<Rdd<Text>> {
 #[track_caller]
 pub fn names(sc: &Context, args: &Args) -> Result<Rdd<Text>> {
     let names = rows(sc, args, &|row| row.name(), &[NAME], Head::First, |table| {
-        let [name] = table.places([NAME])?;
+        let [name] = table.places([NAME], None)?;
         Ok((roles(&[NAME], &[name]), move |row: &Fields| filled(row, name, NAME)))
     });
     Ok(names?.rdd)
@@ -117,12 +122,11 @@ pub fn graph(sc: &Context, args: &Args, shape: Graph) -> Result<Rows<(Text, Text
 pub fn roads(sc: &Context, args: &Args) -> Result<Rows<(Text, (Text, f64))>> {
     rows(sc, args, &|row| row.road(), &[SOURCE, TARGET], Head::First, |table| {
         let places = link_places(table)?;
-        let all = table.places([SOURCE, TARGET, LENGTH]).ok().filter(|_| table.chosen().len() != 2);
-        let length = all.map(|[.., length]| length);
+        let length = length_place(table, places)?;
         Ok((roles(&[SOURCE, TARGET, LENGTH], &[&places, length.as_slice()].concat()), move |row: &Fields| {
             let (source, target) = ends(row, places)?;
             match length.map_or(Ok(1.0), |at| number(&row[at]))? {
-                ..0.0 => Err("a length cannot be negative; write 0 or more".into()),
+                ..0.0 => Err(Diagnostic::new("a length cannot be negative").help("write 0 or more")),
                 length => Ok((source, (target, length))),
             }
         }))
@@ -136,7 +140,7 @@ pub fn roads(sc: &Context, args: &Args) -> Result<Rows<(Text, (Text, f64))>> {
 pub fn points(sc: &Context, args: &Args, clusters: u32) -> Result<Rows<Point>> {
     let dimensions = args.count("dimensions");
     rows(sc, args, &|row| row.point(dimensions, clusters), &[], Head::Spread, |table| {
-        let places = coordinates(table, &table.chosen(), table.named(LABEL))?;
+        let places = coordinates(table, &table.chosen, table.named(LABEL))?;
         Ok((vec![("coordinates", places.clone())], move |row: &Fields| point(row, &places)))
     })
 }
@@ -150,7 +154,7 @@ pub fn labelled_points(sc: &Context, args: &Args) -> Result<Rows<(f64, Point)>> 
     }
     rows(sc, args, &|row| row.labelled_point(dimensions), &[], Head::Spread, |table| {
         let at = label_place(table)?;
-        let places = coordinates(table, table.chosen().get(1..).unwrap_or_default(), Some(at))?;
+        let places = coordinates(table, table.chosen.get(1..).unwrap_or_default(), Some(at))?;
         let roles = vec![("label", vec![at]), ("coordinates", places.clone())];
         Ok((roles, move |row: &Fields| Ok((label(&row[at])?, point(row, &places)?))))
     })
@@ -159,14 +163,14 @@ pub fn labelled_points(sc: &Context, args: &Args) -> Result<Rows<(f64, Point)>> 
 #[track_caller]
 pub fn page_views(sc: &Context, args: &Args) -> Result<Rows<PageViews>> {
     rows(sc, args, &|row| row.page_views(), &[PROJECT, TITLE, VIEWS], Head::First, |table| {
-        let places @ [project, title, views] = table.places([PROJECT, TITLE, VIEWS])?;
+        let places @ [project, title, views] = table.places([PROJECT, TITLE, VIEWS], None)?;
         Ok((roles(&[PROJECT, TITLE, VIEWS], &places), move |row: &Fields| match number(&row[views])? {
             count @ 0.0..=4e9 if count.fract() == 0.0 => Ok(PageViews {
                 project: filled(row, project, PROJECT)?,
                 title: filled(row, title, TITLE)?,
                 views: count as u64,
             }),
-            count => Err(format!("{count} is no count of views; write a whole number from 0 to 4000000000")),
+            count => Err(Diagnostic::new(format!("{count} is no count of views")).help("write a whole number from 0 to 4000000000")),
         }))
     })
 }
@@ -180,8 +184,8 @@ fn roles(columns: &[Column], places: &[usize]) -> Roles {
 }
 
 /// Refuses rows that each list a page's neighbours, as `A<tab>B,C` and `1: 2 3` do.
-fn link_places(table: &Table) -> Result<[usize; 2], String> {
-    let places = table.places([SOURCE, TARGET])?;
+fn link_places(table: &Table) -> Result<[usize; 2], Diagnostic> {
+    let places = table.places([SOURCE, TARGET], table.named(LENGTH))?;
     let [sources, targets] =
         places.map(|at| BTreeSet::from_iter(table.head.iter().filter_map(|row| Some(row.get(at)?.as_str()))));
     let is_page = |word: &str| {
@@ -194,66 +198,87 @@ fn link_places(table: &Table) -> Result<[usize; 2], String> {
     };
     let lists =
         sources.iter().all(|source| source.ends_with(':')) || [',', ';', '|', ' '].into_iter().any(joins_targets);
-    if lists && table.chosen().is_empty() {
-        return Err(format!(
-            "these rows look like lists of neighbours; write {LINKS}. To read them as they are, set input.columns"
-        ));
+    if lists && table.chosen.is_empty() {
+        let fix = format!("write {LINKS}. To read them as they are, set input.columns");
+        return Err(Diagnostic::new("these rows look like lists of neighbours").help(fix));
     }
     Ok(places)
 }
 
-fn label_place(table: &Table) -> Result<usize, String> {
-    let [first] = table.places([LABEL])?;
-    let holds_labels = |at: &usize| table.head.iter().all(|row| row.get(*at).is_none_or(|field| label(field).is_ok()));
-    if table.named(LABEL).is_some() || !table.chosen().is_empty() {
-        return Ok(first);
+/// A header that does not name a length may have a time or a label in its place.
+fn length_place(table: &Table, ends: [usize; 2]) -> Result<Option<usize>, Diagnostic> {
+    if table.chosen.len() >= 2 {
+        return Ok(table.chosen.get(2).copied());
     }
+    let other = (0..table.width).find(|&at| !ends.contains(&at) && !table.is_row_number(at));
+    match (table.named(LENGTH), other) {
+        (None, Some(at)) if table.has_header() => {
+            let [source, target, length] = [ends[0] + 1, ends[1] + 1, at + 1];
+            Err(Diagnostic::new(format!("{} may not be a length", table.list(&[at]))).help(format!(
+                "add --set input.columns={source},{target},{length} if it is, or input.columns={source},{target} for lengths of 1"
+            )))
+        }
+        (named, other) => Ok(named.or(other)),
+    }
+}
+
+fn label_place(table: &Table) -> Result<usize, Diagnostic> {
+    if let Some(at) = table.chosen.first().copied().or_else(|| table.named(LABEL)) {
+        return Ok(at);
+    }
+    let holds_labels = |at: &usize| table.head.iter().all(|row| row.get(*at).is_none_or(|field| label(field).is_ok()));
     let unnamed = Vec::from_iter((0..table.width).filter(|&at| !table.is_id(at)).filter(holds_labels));
     match (table.named(&["y"]).filter(holds_labels), &unnamed[..]) {
         (Some(at), _) | (None, &[at]) => Ok(at),
-        (None, []) => Ok((0..table.width).find(|&at| !table.is_id(at)).unwrap_or(first)),
-        (None, several) => Err(format!(
-            "{} could each be the label; name it, as in --set input.columns={}",
-            table.list(several),
-            several[0] + 1
-        )),
+        (None, []) => Ok((0..table.width).find(|&at| !table.is_id(at)).unwrap_or(0)),
+        (None, several) => Err(Diagnostic::new(format!("{} could each be the label", table.list(several)))
+            .help(format!("name it, as in --set input.columns={}", several[0] + 1))),
     }
 }
 
-fn point(row: &Fields, places: &[usize]) -> Result<Point, String> {
+fn number(field: &str) -> Result<f64, Diagnostic> {
+    let (problem, fix) = match field.parse::<f64>() {
+        // Squares and their sums must stay finite.
+        Ok(value) if value.abs() <= 1e100 => return Ok(value),
+        Ok(value) if value.is_finite() => (format!("{} is too large", clip(field)), "keep it under 1e100"),
+        _ if field.is_empty() => ("a number is missing".into(), "fill it in, remove the row"),
+        _ => (format!("{:?} is not a number", clip(field)), "write it like -1234.5, with no unit or comma"),
+    };
+    Err(Diagnostic::new(problem).help(format!("{fix}, or leave its column out with input.columns")))
+}
+
+fn point(row: &Fields, places: &[usize]) -> Result<Point, Diagnostic> {
     places.iter().map(|&at| number(&row[at])).collect()
 }
 
-fn ends(row: &Fields, [source, target]: [usize; 2]) -> Result<(Text, Text), String> {
+fn ends(row: &Fields, [source, target]: [usize; 2]) -> Result<(Text, Text), Diagnostic> {
     Ok((filled(row, source, SOURCE)?, filled(row, target, TARGET)?))
 }
 
-fn filled(row: &Fields, at: usize, column: Column) -> Result<Text, String> {
+fn filled(row: &Fields, at: usize, column: Column) -> Result<Text, Diagnostic> {
     match &*row[at] {
-        "" => Err(format!("the {} is missing; fill it in, or remove the row", column[0])),
+        "" => Err(Diagnostic::new(format!("the {} is missing", column[0])).help("fill it in, or remove the row")),
         field => Ok(Text::new(field)),
     }
 }
 
-fn label(field: &str) -> Result<f64, String> {
+fn label(field: &str) -> Result<f64, Diagnostic> {
     match (number(field), field.to_lowercase().as_str()) {
         (Ok(1.0), _) | (_, "true" | "yes") => Ok(1.0),
         (Ok(0.0 | -1.0), _) | (_, "false" | "no") => Ok(-1.0),
-        _ => Err(format!(
-            "{:?} is no label; write 1 and 0, or 1 and -1, and if they are in another column, name it in input.columns",
-            table::clip(field)
-        )),
+        _ => Err(Diagnostic::new(format!("{:?} is no label", clip(field)))
+            .help("write 1 and 0, or 1 and -1, and if they are in another column, name it in input.columns")),
     }
 }
 
-fn coordinates(table: &Table, chosen: &[usize], label: Option<usize>) -> Result<Vec<usize>, String> {
+fn coordinates(table: &Table, chosen: &[usize], label: Option<usize>) -> Result<Vec<usize>, Diagnostic> {
     if !chosen.is_empty() {
         return Ok(chosen.to_vec());
     }
     let wanted = |&at: &usize| Some(at) != label && !table.is_id(at) && table.holds_numbers(at);
     match Vec::from_iter((0..table.width).filter(wanted)) {
         places if places.is_empty() => {
-            Err("no column holds coordinates; write each point as numbers, like 1.5 -2".into())
+            Err(Diagnostic::new("no column holds coordinates").help("write each point as numbers, like 1.5 -2"))
         }
         places => Ok(places),
     }

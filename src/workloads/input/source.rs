@@ -3,8 +3,10 @@
 use std::{ops::Range, path::Path};
 
 use super::{
+    dialect::{Fields, is_row},
     generate::Row,
-    table::{Column, Fields, HEAD_ROWS, NOT_UTF_8, Roles, Table, clip, is_garbled, is_row},
+    header::Column,
+    table::{HEAD_ROWS, Roles, Table, check_utf_8, clip, not_utf_8},
 };
 use crate::{
     api::{Context, Portable, Rdd, Record, Result, Text, fail_with, serialized_size},
@@ -62,20 +64,15 @@ impl Generated {
     fn check_bytes(self, row_bytes: u64) -> Result<Self> {
         if self.partitions > self.most_partitions {
             let (size, most) = (self.size, self.most_partitions);
-            let fix = "lower input.size, or raise dfs.block";
-            return Err(format!("{size} of input has more blocks than the limit of {most} partitions; {fix}").into());
+            let problem = format!("{size} of input has more blocks than the limit of {most} partitions");
+            return Err(Diagnostic::new(problem).help("lower input.size, or raise dfs.block").into());
         }
-        let bytes = Bytes(row_bytes * self.rows);
-        if bytes.0 <= MOST_GENERATED {
-            return Ok(self);
+        let (rows, bytes, most) = (self.rows, Bytes(row_bytes * self.rows), Bytes(MOST_GENERATED));
+        if bytes > most {
+            let problem = format!("{rows} rows make {bytes} of real data, over the limit of {most}");
+            return Err(Diagnostic::new(problem).help("lower params.rows, and let input.size say what they stand for").into());
         }
-        let most = Bytes(MOST_GENERATED);
-        Err(format!(
-            "{} rows make {bytes} of real data, over the limit of {most}; lower params.rows, and let \
-                     input.size say what they stand for",
-            self.rows
-        )
-        .into())
+        Ok(self)
     }
 }
 
@@ -139,13 +136,13 @@ pub(super) fn binary<T: Record>(sc: &Context, args: &Args, draw: impl Fn(&mut Ro
 /// Reads each row with the parser that `plan` makes for the input's layout, and tells the user which columns
 /// the plan reads as what.
 #[track_caller]
-pub(super) fn rows<T: Record, P: Fn(&Fields) -> Result<T, String> + Portable>(
+pub(super) fn rows<T: Record, P: Fn(&Fields) -> Result<T, Diagnostic> + Portable>(
     sc: &Context,
     args: &Args,
     write: Write,
     columns: &[Column],
     wanted: Head,
-    plan: impl FnOnce(&Table) -> Result<(Roles, P), String>,
+    plan: impl FnOnce(&Table) -> Result<(Roles, P), Diagnostic>,
 ) -> Result<Rows<T>> {
     let (generated, file) = (Generated::new(sc, args), UserFile::open(args)?);
     let mut head = match &args.path {
@@ -155,28 +152,32 @@ pub(super) fn rows<T: Record, P: Fn(&Fields) -> Result<T, String> + Portable>(
     // The first row of a Matrix Market file is the matrix's size.
     let is_matrix = file.starts_with("%%MatrixMarket")?;
     let size_row = (is_matrix && !head.is_empty()).then(|| head.remove(0));
-    let mut table = Table::new(&head, columns, args);
-    size_row.into_iter().for_each(|row| table.pass_over(row));
-    let Some(first) = head.get(head.len() - table.head.len()) else {
-        let path = args.path.clone().unwrap_or_default();
-        return Err(format!("`{}` holds no rows of data; name a file that does", path.display()).into());
+    let mut layout = args.clone();
+    if is_matrix || args.path.is_none() {
+        layout.header = Some(false);
+    }
+    let mut table = Table::new(&head, columns, &layout).map_err(|(line, problem)| file.locate(line, problem))?;
+    table.headings.extend(size_row);
+    file.check_headings(&table.headings)?;
+    let Some(first) = &table.first_line else {
+        let problem = format!("`{}` holds no rows of data", args.path.clone().unwrap_or_default().display());
+        return Err(Diagnostic::new(problem).help("name a file that does").into());
     };
-    let planned =
-        table.check().and_then(|()| plan(&table)).and_then(|(roles, parse)| Ok((table.account(&roles)?, parse)));
-    let (account, parse) = planned.map_err(|problem| file.blame(first, &problem))?;
+    let planned = plan(&table).and_then(|(roles, parse)| Ok((table.describe(&roles)?, parse)));
+    let (description, parse) = planned.map_err(|problem| file.locate(first, problem))?;
     if args.path.is_some() {
-        sc.note(format!("{account}. The first row of data is `{}`", clip(first.trim())));
+        sc.note(format!("{description}. The first row of data is `{}`", clip(first.trim())));
     }
     let read = move |line: &str| table.row(line)?.map(|row| parse(&row)).transpose();
     if wanted == Head::Spread && args.path.is_some() && head.len() == HEAD_ROWS {
         head = file.spread()?;
     }
     // Most mistakes show in the first rows, and are better reported now than after four attempts at a task.
-    let early = |line: &String| read(line).map_err(|problem: String| file.blame(line, &problem)).transpose();
+    let early = |line: &String| read(line).map_err(|problem| file.locate(line, problem)).transpose();
     let head = head.iter().filter_map(early).collect::<Result<_, _>>()?;
     let real = || Bytes(file.inputs.iter().map(|input| input.bytes).sum());
     let size = if args.path.is_some() { args.size.unwrap_or_else(real) } else { generated.size };
-    let in_task = move |line: Text| read(&line).unwrap_or_else(|problem| fail_with(file.blame(&line, &problem)));
+    let in_task = move |line: Text| read(&line).unwrap_or_else(|problem| fail_with(file.locate(&line, problem)));
     Ok(Rows { rdd: unchecked_lines(sc, args, write)?.flat_map(in_task), head, size })
 }
 
@@ -222,10 +223,26 @@ impl UserFile {
             head.len() < HEAD_ROWS
         })?;
         let binary = head.first().filter(|line| line.contains('\0'));
-        match binary.or_else(|| head.iter().find(|line| is_garbled(line))) {
-            Some(line) => Err(self.blame(line, NOT_UTF_8).into()),
+        match binary.or_else(|| head.iter().find(|line| check_utf_8(line).is_err())) {
+            Some(line) => Err(self.locate(line, not_utf_8()).into()),
             None => Ok(head),
         }
+    }
+
+    /// Tasks know a heading by its text alone, so one without words must not come again as data.
+    fn check_headings(&self, headings: &[String]) -> Result<()> {
+        for heading in headings.iter().filter(|heading| !heading.contains(char::is_alphabetic)) {
+            let (mut seen_in, mut is_repeated) = (None, false);
+            self.scan(|path, _, line| {
+                is_repeated = line == heading && seen_in.replace(path.to_owned()).is_some_and(|seen| seen == path);
+                !is_repeated
+            })?;
+            if is_repeated {
+                let problem = Diagnostic::new("a row of data is the same as this line").help("remove this line, and any above it");
+                return Err(self.locate(heading, problem).into());
+            }
+        }
+        Ok(())
     }
 
     /// Every nth row, in a number between one and two heads.
@@ -245,14 +262,14 @@ impl UserFile {
     }
 
     /// A task knows a bad line's text but not its number, so this looks for it. Only a failing run pays for that.
-    fn blame(&self, bad: &str, problem: &str) -> Diagnostic {
+    fn locate(&self, bad: &str, problem: Diagnostic) -> Diagnostic {
         let mut place = None;
         let _ = self.scan(|path, number, line| {
             place = (line == bad).then(|| format!("{}:{number}", path.display()));
             place.is_none()
         });
-        let (cause, fix) = problem.rsplit_once("; ").unwrap_or((problem, "correct this row, or remove it"));
-        Diagnostic::new(format!("{}: {cause}\n  {}", place.as_deref().unwrap_or("input"), clip(bad))).help(fix)
+        let message = format!("{}: {}\n  {}", place.as_deref().unwrap_or("input"), problem.message, clip(bad));
+        Diagnostic { message, ..problem }
     }
 }
 
