@@ -227,7 +227,7 @@ fn a_parameter_takes_its_default_and_refuses_what_is_out_of_range() {
         assert_eq!(param.check(&param.default()), Ok(param.default()));
     }
     let mut args = Args::new(workloads::named("k-means").unwrap());
-    assert_eq!(args.set("k", &0.into()).unwrap_err(), "params.k is 0; choose a whole number from 1 to 900");
+    assert_eq!(args.set("k", &0.into()).unwrap_err().in_a_line(), "params.k is 0; choose a whole number from 1 to 900");
     assert!(args.set("k", &2.5.into()).is_err() && args.set("kk", &2.into()).is_err());
     assert_eq!(args.count("k"), 4);
 }
@@ -325,6 +325,7 @@ fn a_row_of_totals_is_refused() {
 fn a_fence_is_no_name_and_a_field_of_two_lines_is_no_two_rows() {
     assert_reads_as("distinct-names", "Ann\nBob\n", &["```\nAnn\nBob\n```\n".into()]);
     assert_refused("map-reduce", "a,b\na,\"c\nd\",b\n", 2, "quote is not closed");
+    assert_refused("distinct-names", "name\n\"Mary\nAnn\"\n", 2, "quote is not closed");
     assert_refused("map-reduce", "a,b\nc,b\nSource: census\n", 3, "has 1 field");
 }
 

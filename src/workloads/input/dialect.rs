@@ -33,19 +33,23 @@ pub(super) struct Dialect {
 }
 
 impl Dialect {
-    /// The dialect of most of these lines, from which a workload wants so many fields.
-    pub fn detect(lines: &[String], wanted: usize) -> Self {
+    /// The dialect of most of the `later` lines, which lie below any titles. A workload wants so many fields.
+    pub fn detect(all: &[String], later: &[String], wanted: usize) -> Self {
         let has_arrow =
             |line: &str, arrow| line.split_once(arrow).is_some_and(|(source, _)| !source.trim().contains(SEPARATORS));
-        let arrow = ARROWS.into_iter().find(|arrow| wanted == 2 && most(lines, |line| has_arrow(line, *arrow)));
-        let separator = match (arrow, SEPARATORS.into_iter().find(|&mark| most(lines, |line| line.contains(mark)))) {
+        let arrow = ARROWS.into_iter().find(|arrow| wanted == 2 && most(later, |line| has_arrow(line, *arrow)));
+        // In a short file, a footnote may be half of the later lines.
+        let is_usual = |&mark: &char| {
+            most(later, |line| line.contains(mark)) || mark != '\t' && most(all, |line| line.contains(mark))
+        };
+        let separator = match (arrow, SEPARATORS.into_iter().find(is_usual)) {
             (Some(arrow), _) => Separator::Arrow(arrow),
             (_, Some(mark)) => Separator::Char(mark),
             _ if wanted == 1 => Separator::None,
             _ => Separator::WhiteSpace,
         };
         let in_brackets = |line: &str| line.starts_with(BRACKETS) && line.trim_end_matches(',').ends_with(BRACKETS);
-        Self { separator, is_bracketed: most(lines, |line| in_brackets(line.trim())) }
+        Self { separator, is_bracketed: most(later, |line| in_brackets(line.trim())) }
     }
 
     /// Empty cells beyond `width` are dropped.
@@ -82,7 +86,11 @@ impl Dialect {
 
     /// Whether a quoted field goes on in the next line. Between spaces, a lone quote is part of a word.
     pub fn leaves_quote_open(self, line: &str) -> bool {
-        let Separator::Char(mark) = self.separator else { return false };
+        let mark = match self.separator {
+            Separator::Char(mark) => mark,
+            Separator::None => '\t',
+            Separator::WhiteSpace | Separator::Arrow(_) => return false,
+        };
         line.contains('"')
             && line.matches('"').count() % 2 == 1
             && line.split(mark).any(|field| field.starts_with('"'))

@@ -51,7 +51,7 @@ impl Table {
     pub fn new<'a>(lines: &'a [String], columns: &[Column], args: &Args) -> Result<Self, (&'a str, Diagnostic)> {
         // Titles need not look like the table, so the later rows decide.
         let later = &lines[(lines.len() / 2).min(MOST_HEADINGS)..];
-        let dialect = Dialect::detect(later, columns.len());
+        let dialect = Dialect::detect(lines, later, columns.len());
         let width = usual_width(dialect, later, lines);
         let split = |line| Vec::from_iter(dialect.split(line, width).into_iter().map(Cow::into_owned));
         let (lines, mut head): (Vec<&str>, Vec<_>) = (lines.iter().map(|line| (line.as_str(), split(line))))
