@@ -13,6 +13,7 @@ use super::{
 use crate::{
     report::CostReport,
     scenario::{Diagnostic, Draft, Override, Place, Scenario, built_in},
+    units::three_digits,
 };
 
 #[derive(Clone, Debug, Deserialize)]
@@ -35,6 +36,8 @@ pub struct Published {
     pub drawn: bool,
     /// Whether the profile's constants were fitted to it.
     pub fitted: bool,
+    /// False if the model only repeats its value for an earlier point, as in a run's identical iterations.
+    pub independent: bool,
     pub scenario: String,
     /// `KEY=VALUE` pairs, with `;` between them.
     pub set: String,
@@ -120,11 +123,50 @@ impl Reproduced {
 }
 
 impl Errors {
-    /// `None` if there are no points.
+    /// Of the independent points. `None` if there are none.
     pub fn of<'a>(points: impl IntoIterator<Item = &'a Reproduced>) -> Option<Self> {
-        let mut sizes: Vec<f64> = points.into_iter().map(|point| point.error().abs()).collect();
+        let mut sizes: Vec<f64> = points.into_iter().filter(|point| point.published.independent).map(|point| point.error().abs()).collect();
         sizes.sort_by(f64::total_cmp);
         let (points, worst) = (sizes.len(), *sizes.last()?);
         Some(Self { points, median: (sizes[(points - 1) / 2] + sizes[points / 2]) / 2.0, worst })
     }
+}
+
+impl Figure {
+    pub fn heading(&self) -> String {
+        format!("Figure {}: {}", self.figure, self.title)
+    }
+
+    /// Its own among these points, below a row of column names.
+    pub fn table(&self, points: &[Reproduced]) -> Vec<Vec<String>> {
+        let row = |point: &Reproduced| {
+            let paper = &point.published;
+            let used = match (paper.independent, paper.fitted) {
+                (false, _) => "repeat",
+                (_, true) => "fitted",
+                (_, false) => "held out",
+            };
+            vec![
+                format!("{}, {}", paper.group, paper.series).trim_end_matches(", ").to_owned(),
+                format!("{} s", three_digits(paper.seconds)),
+                format!("{} s", three_digits(point.seconds)),
+                format!("{:+.0}%", (point.error() * 100.0).round() + 0.0),
+                used.to_owned(),
+            ]
+        };
+        let header = [&self.groups, "Published", "rddlab", "Error", "Use"].map(String::from).to_vec();
+        let own = points.iter().filter(|point| point.published.figure == self.figure);
+        [header].into_iter().chain(own.map(row)).collect()
+    }
+}
+
+/// The errors of all points, the fitted and the held out, below a row of column names.
+pub fn summary(points: &[Reproduced]) -> Vec<Vec<String>> {
+    let kinds = [("all", None), ("fitted", Some(true)), ("held out", Some(false))];
+    let rows = kinds.into_iter().filter_map(|(name, fitted)| {
+        let errors = Errors::of(points.iter().filter(|point| fitted.is_none_or(|it| it == point.published.fitted)))?;
+        let percent = |share: f64| format!("{:.1}%", share * 100.0);
+        Some(vec![name.to_owned(), errors.points.to_string(), percent(errors.median), percent(errors.worst)])
+    });
+    [["Points", "Count", "Median error", "Worst error"].map(String::from).to_vec()].into_iter().chain(rows).collect()
 }

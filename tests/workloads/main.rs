@@ -1,6 +1,7 @@
 //! The built-in programs: their answers, their input, and the measurements that are made with them.
 
 mod answers;
+mod book;
 mod input;
 mod lessons;
 mod paper;

@@ -1,24 +1,42 @@
+use std::sync::LazyLock;
+
+use indexmap::IndexSet;
 use rddlab::{
+    export,
     lab::{
         Lab,
-        paper::{self, Errors},
+        paper::{self, Errors, Figure, Reproduced},
     },
     scenario::Override,
+    scene::{
+        Size, Theme,
+        chart::{self, Chart, Series, Unit, Value},
+    },
 };
 
-use crate::support::{run, scenario};
+use crate::{
+    book,
+    support::{run, scenario},
+};
+
+/// The chapter's measurements lie between these two lines.
+const MARKS: [&str; 2] = ["<!-- Measurements, written by tests/workloads/paper.rs. -->\n", "<!-- End of the measurements. -->"];
+
+static POINTS: LazyLock<Vec<Reproduced>> = LazyLock::new(|| {
+    // Later iterations are alike, so for a quick test two of them do where no figure asks for more.
+    let (later, others): (Vec<_>, Vec<_>) =
+        paper::published().into_iter().partition(|point| !book::is_writing() && [7, 8, 12].contains(&point.figure));
+    let lab = Lab::default();
+    let shortened = lab.reproduce(&later, &[Override::Set("params.iterations=3".into())]).unwrap();
+    [shortened, lab.reproduce(&others, &[]).unwrap()].concat()
+});
 
 #[test]
 fn one_set_of_constants_reproduces_the_published_points() {
-    // Later iterations are alike, so two of them do where no figure asks for more.
-    let (later, others): (Vec<_>, Vec<_>) =
-        paper::published().into_iter().partition(|point| [7, 8, 10, 12].contains(&point.figure));
-    let lab = Lab::default();
-    let shortened = lab.reproduce(&later, &[Override::Set("params.iterations=3".into())]).unwrap();
-    let points = [shortened, lab.reproduce(&others, &[]).unwrap()].concat();
+    let points = &*POINTS;
     for fitted in [true, false] {
         let errors = Errors::of(points.iter().filter(|point| point.published.fitted == fitted)).unwrap();
-        assert!(errors.points >= 10 && errors.median <= 0.10 && errors.worst <= 0.30, "fitted = {fitted}: {errors:?}");
+        assert!(errors.points >= 9 && errors.median <= 0.10 && errors.worst <= 0.30, "fitted = {fitted}: {errors:?}");
     }
 
     let figure_11: Vec<_> = points.iter().filter(|point| point.published.figure == 11).map(|p| p.seconds).collect();
@@ -29,6 +47,74 @@ fn one_set_of_constants_reproduces_the_published_points() {
             _ => 0.95..1.05,
         };
         assert!(wanted.contains(&(seconds / figure_11[1])), "iteration {iteration} of {figure_11:?}");
+    }
+}
+
+#[test]
+fn no_held_out_point_repeats_a_value_that_the_same_run_gave_for_a_fitted_one() {
+    let (fitted, held_out): (Vec<_>, Vec<_>) = POINTS.iter().partition(|point| point.published.fitted);
+    let experiment = |point: &Reproduced| (point.published.scenario.clone(), point.published.set.clone());
+    for point in held_out {
+        let is_same = |other: &&Reproduced| {
+            experiment(other) == experiment(point) && (other.seconds / point.seconds - 1.0).abs() < 0.01
+        };
+        assert!(!fitted.iter().any(is_same), "{:?}", point.published);
+    }
+}
+
+#[test]
+fn the_chapters_tables_are_what_the_experiments_give() {
+    let mut tables = markdown(paper::summary(&POINTS));
+    for figure in paper::figures() {
+        let (picture, heading) = (format!("paper/figure-{}.svg", figure.figure), figure.heading());
+        tables += &format!("\n### {heading}\n\n![{heading}]({picture})\n\n{}", markdown(figure.table(&POINTS)));
+        if book::is_writing() {
+            let scene = chart::draw(&chart(&figure, &POINTS), Size::new(960.0, 540.0), Theme::default());
+            export::save(&scene, &book::path(&picture)).unwrap();
+        }
+        assert!(book::path(&picture).is_file());
+    }
+    let page = book::read("paper.md");
+    let written = page.split_once(MARKS[0]).unwrap().1.split_once(MARKS[1]).unwrap().0.trim();
+    // The quick runs are shorter than the chapter's, so times may differ by 2%, and errors by 2 points.
+    let is_near = |(written, fresh): (&str, &str)| {
+        let both = |unit| [written, fresh].map(|cell| cell.trim().strip_suffix(unit)?.parse::<f64>().ok());
+        written == fresh
+            || matches!(both(" s"), [Some(a), Some(b)] if (a / b - 1.0).abs() <= 0.02)
+            || matches!(both("%"), [Some(a), Some(b)] if (a - b).abs() <= 2.0)
+    };
+    if book::is_writing() {
+        return book::replace("paper.md", written, tables.trim());
+    }
+    assert_eq!(written.lines().count(), tables.trim().lines().count(), "{}", book::OUT_OF_DATE);
+    for (written, fresh) in written.lines().zip(tables.lines()) {
+        assert!(written.split('|').zip(fresh.split('|')).all(is_near), "{written} is now {fresh}: {}", book::OUT_OF_DATE);
+    }
+}
+
+fn markdown(table: Vec<Vec<String>>) -> String {
+    let mut lines: Vec<_> = table.iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
+    lines.insert(1, format!("|---|{}\n", "--:|".repeat(table[0].len() - 1)));
+    lines.concat()
+}
+
+fn chart(figure: &Figure, points: &[Reproduced]) -> Chart {
+    let points = points.iter().filter(|point| point.published.figure == figure.figure && point.published.drawn);
+    let groups: IndexSet<_> = points.clone().map(|point| point.published.group.clone()).collect();
+    let names: IndexSet<_> = points.clone().map(|point| point.published.series.clone()).collect();
+    let value = |name: &str, group: &str| {
+        let point = points.clone().find(|point| point.published.group == group && point.published.series == name);
+        Value { value: point.map(|it| it.seconds), spread: None, published: point.map(|it| it.published.seconds) }
+    };
+    let series = |name: String| Series { values: groups.iter().map(|group| value(&name, group)).collect(), name };
+    Chart {
+        title: figure.heading(),
+        note: "Bars are rddlab's simulated seconds.".into(),
+        x_label: figure.groups.clone(),
+        unit: Unit::Seconds,
+        series: names.into_iter().map(series).collect(),
+        categories: groups.into_iter().collect(),
+        ..Chart::default()
     }
 }
 
