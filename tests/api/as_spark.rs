@@ -113,3 +113,33 @@ fn take_computes_no_record_that_it_does_not_need() {
     assert_eq!(numbers.filter(|n| *n >= 700).flat_map(|n| n..).take(2).unwrap(), [700, 701]);
     assert_eq!(calls.value(), 701);
 }
+
+#[test]
+fn group_by_gathers_whole_records_under_a_computed_key() {
+    let groups = Context::default().parallelize(1..=7, 3).group_by(|n| n % 3, 2).glom().collect().unwrap();
+    let groups = Vec::from_iter(groups.into_iter().map(crate::support::sorted));
+    assert_eq!(groups, [vec![(0, vec![3, 6]), (2, vec![2, 5])], vec![(1, vec![1, 4, 7])]]);
+}
+
+#[test]
+fn only_a_map_partitions_that_preserves_the_partitioner_saves_the_next_shuffle() {
+    for (preserving, expected) in [(true, vec![4, 3]), (false, vec![4, 3, 3])] {
+        let sc = Context::default();
+        let placed = pairs(&sc, 4).partition_by(3);
+        let ones = match preserving {
+            true => placed.map_partitions_preserving(|pairs| pairs.map(|(key, _)| (key, 1))),
+            false => placed.map_partitions(|pairs| pairs.map(|(key, _)| (key, 1))),
+        };
+        let counts = crate::support::sorted(ones.reduce_by_key(|a, b| a + b, 3).collect().unwrap());
+        assert_eq!(counts, Vec::from_iter((0..10).map(|key| (key, 10))));
+        assert_eq!(stages(&sc.finish(None)), expected);
+    }
+}
+
+#[test]
+fn repartition_and_sort_within_partitions_sorts_each_partition_in_one_shuffle() {
+    let sc = Context::default();
+    let keys = sc.parallelize([5, 2, 8, 1, 4, 7], 3).map(|key| (key, ()));
+    assert_eq!(keys.repartition_and_sort_within_partitions(rddlab::api::Partitioner::hash(2)).keys().glom().collect().unwrap(), [[2, 4, 8], [1, 5, 7]]);
+    assert_eq!(stages(&sc.finish(None)), [3, 2]);
+}

@@ -15,9 +15,9 @@ fn every_built_in_scenario_reads_and_has_a_title() {
     }
 }
 
-/// Those in folders are larger, and are held to their numbers with the workloads.
+/// Those in folders have tests of their own: lessons in `tests/course`, and the paper's and the sweeps in `tests/workloads`.
 #[test]
-fn the_lessons_do_what_they_say_in_traces_that_the_checker_accepts() {
+fn the_top_level_scenarios_meet_their_expectations_in_traces_that_the_checker_accepts() {
     let lab = Lab::default();
     for found in scenario::built_in().iter().filter(|found| !found.name.contains('/')) {
         let scenario = Scenario::open(&found.name).unwrap();

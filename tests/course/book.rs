@@ -1,5 +1,5 @@
-//! The concept chapters hold each lesson's words between two marks. With `RDDLAB_WRITE_BOOK=1`, this test writes
-//! them there, and draws their pictures.
+//! The concept chapters hold each lesson's words between two marks. With `RDDLAB_WRITE_BOOK=1`, these tests write
+//! them there, and draw their pictures.
 
 use std::{fs, path::Path};
 
@@ -44,12 +44,23 @@ fn the_chapters_say_what_the_lessons_say() {
         let (written, after) = rest.split_once(END).unwrap();
         if writing {
             fs::write(path, format!("{before}{mark}{}{END}{after}", section(lesson))).unwrap();
-            let framing =
-                Framing { size: rddlab::scene::theme::PAGE.usual, reduced_motion: true, ..Framing::default() };
-            export::save(&lesson.staged.reveal.draw(&lesson.show, &framing), &book.join(picture(lesson))).unwrap();
         } else {
             assert_eq!(written, section(lesson), "{} is out of date; run {REWRITE}", path.display());
-            assert!(book.join(picture(lesson)).is_file(), "{} is missing; run {REWRITE}", picture(lesson));
+        }
+    }
+}
+
+#[test]
+fn the_books_pictures_are_what_the_lessons_draw() {
+    let book = Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src");
+    let framing = Framing { size: rddlab::scene::theme::PAGE.usual, reduced_motion: true, ..Framing::default() };
+    for lesson in LESSONS.iter() {
+        let (path, drawn) = (book.join(picture(lesson)), export::svg(&lesson.staged.reveal.draw(&lesson.show, &framing)));
+        if std::env::var_os("RDDLAB_WRITE_BOOK").is_some() {
+            fs::write(path, drawn).unwrap();
+        } else {
+            let is_current = fs::read_to_string(&path).is_ok_and(|stored| stored == drawn);
+            assert!(is_current, "{} is out of date; run {REWRITE}", path.display());
         }
     }
 }

@@ -6,6 +6,7 @@ mod checkpoints;
 mod depth;
 mod failures;
 mod faults;
+mod files;
 mod hadoop;
 mod lesson;
 mod log;
