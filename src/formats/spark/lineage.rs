@@ -33,7 +33,7 @@ pub struct Lineage {
     /// The RDD that each shuffle deals out.
     pub shuffles: Vec<RddId>,
     /// Shuffles that a job wrote before any RDD read them, as adaptive queries do.
-    standing: HashMap<RddId, ShuffleId>,
+    unread_shuffles: HashMap<RddId, ShuffleId>,
     has_python: bool,
 }
 
@@ -68,13 +68,13 @@ impl Lineage {
         self.rdds[rdd.index()].level = None;
     }
 
-    pub fn standing(&self, rdd: RddId) -> Option<ShuffleId> {
-        self.standing.get(&rdd).copied()
+    pub fn unread_shuffle(&self, rdd: RddId) -> Option<ShuffleId> {
+        self.unread_shuffles.get(&rdd).copied()
     }
 
-    pub fn add_standing(&mut self, rdd: RddId) -> ShuffleId {
+    pub fn add_unread_shuffle(&mut self, rdd: RddId) -> ShuffleId {
         let shuffle = self.add_shuffle(rdd);
-        self.standing.insert(rdd, shuffle);
+        self.unread_shuffles.insert(rdd, shuffle);
         shuffle
     }
 
@@ -103,7 +103,7 @@ impl Lineage {
     }
 
     /// What is new in the RDDs of a job's stages, parents first.
-    pub fn learn(&mut self, stages: &[wire::Stage]) -> Vec<EventKind> {
+    pub fn add_stages(&mut self, stages: &[wire::Stage]) -> Vec<EventKind> {
         let last: HashMap<_, _> = stages.iter().filter_map(|stage| Some((stage.id, stage.rdds.first()?.id))).collect();
         let members = |stage: &wire::Stage| HashSet::from_iter(stage.rdds.iter().map(|rdd| rdd.id));
         let members: Vec<_> = stages.iter().map(members).collect();
@@ -121,7 +121,7 @@ impl Lineage {
             rdd.parents.iter().copied().filter(shares_scope).collect()
         };
         let inner: HashSet<_> = seen.values().flat_map(inner).collect();
-        let mut news = Vec::new();
+        let mut events = Vec::new();
         for &(rdd, position) in seen.values().filter(|(rdd, _)| !checkpoints.contains(&rdd.id)) {
             let id = self.id(rdd.id).unwrap_or_else(|| {
                 let mapped =
@@ -134,25 +134,25 @@ impl Lineage {
                 });
                 let info = &mut self.rdds[id.index()].info;
                 info.internal |= inner.contains(&rdd.id) && !info.parents.is_empty();
-                news.push(EventKind::RddDefined(Box::new(info.clone())));
+                events.push(EventKind::RddDefined(Box::new(info.clone())));
                 id
             });
             let known = &mut self.rdds[id.index()];
             if let Some(name) = own_name(rdd).filter(|name| known.info.name.as_ref() != Some(name)) {
                 known.info.name = Some(name.clone());
-                news.push(EventKind::RddNamed { rdd: id, name });
+                events.push(EventKind::RddNamed { rdd: id, name });
             }
             if let Some(level) = rdd.level.kept().filter(|level| known.level != Some(*level)) {
                 known.level = Some(level);
-                news.push(EventKind::Persisted { rdd: id, level });
+                events.push(EventKind::Persisted { rdd: id, level });
             }
             if let Some(checkpoint) = checkpoint(rdd).filter(|_| !known.cut) {
                 known.cut = true;
                 let reliable = seen.get(&checkpoint).is_none_or(|(it, _)| !it.name.starts_with("Local"));
-                news.push(EventKind::LineageCut { rdd: id, reliable });
+                events.push(EventKind::LineageCut { rdd: id, reliable });
             }
         }
-        news
+        events
     }
 
     /// `map_stages` counts the stages that shuffle a parent for this RDD's stage.
@@ -204,9 +204,9 @@ impl Lineage {
 
     /// Each exchange of a query is one shuffle, however many RDDs read it.
     fn shuffle_of(&mut self, parent: RddId, reader: &wire::Rdd) -> ShuffleId {
-        match self.standing(parent) {
+        match self.unread_shuffle(parent) {
             Some(shuffle) => shuffle,
-            None if reader.name == "ShuffledRowRDD" => self.add_standing(parent),
+            None if reader.name == "ShuffledRowRDD" => self.add_unread_shuffle(parent),
             None => self.add_shuffle(parent),
         }
     }

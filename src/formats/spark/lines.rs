@@ -53,7 +53,7 @@ impl Log {
                 continue;
             }
             let name = name.map_or_else(|| serde_json::from_slice(event).map(|Named { event }| event), Ok);
-            match name.and_then(|name| self.hear(&name, event)) {
+            match name.and_then(|name| self.on_event(&name, event)) {
                 Ok(()) => self.events += 1,
                 Err(error) if error.is_eof() && !text.ends_with(b"\n") => self.cut = cut(),
                 Err(_) if self.events == 0 && event_name(event).is_none() => return Err(Error::NotALog),

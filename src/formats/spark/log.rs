@@ -96,11 +96,11 @@ pub const UNTIMED: Millis = Millis::MAX;
 
 pub struct Entry {
     pub place: Place,
-    pub what: What,
+    pub what: EntryKind,
 }
 
 /// Executors, attempts and tasks go by their positions in the [`Log`].
-pub enum What {
+pub enum EntryKind {
     Plain(Box<EventKind>),
     JobStarted(JobId),
     JobEnded(JobId, Option<Box<str>>),
@@ -157,7 +157,7 @@ impl Log {
         listener(event).is_some()
     }
 
-    pub(super) fn hear(&mut self, event: &str, text: &[u8]) -> serde_json::Result<()> {
+    pub(super) fn on_event(&mut self, event: &str, text: &[u8]) -> serde_json::Result<()> {
         listener(event).map_or(Ok(()), |listener| listener(self, text))
     }
 
@@ -184,7 +184,7 @@ impl Log {
         Place { time, position: 2 * (self.events + 1) }
     }
 
-    fn enter(&mut self, time: Millis, what: What) {
+    fn enter(&mut self, time: Millis, what: EntryKind) {
         self.entries.push(Entry { place: self.here(time), what });
     }
 
@@ -237,7 +237,7 @@ impl Log {
         let in_memory = block.level.memory.then_some((memory, bytes(block.in_memory)));
         let copies = in_memory.into_iter().chain(block.level.disk.then_some((Medium::Disk, bytes(block.on_disk))));
         let block = Block { executor: self.executor(&block.store.executor), rdd, partition, copies: copies.collect() };
-        self.enter(UNTIMED, What::Block(Box::new(block)));
+        self.enter(UNTIMED, EntryKind::Block(Box::new(block)));
         Some(())
     }
 
@@ -245,7 +245,7 @@ impl Log {
         self.early_blocks.remove(&event.rdd);
         if let Some(rdd) = self.lineage.id(event.rdd) {
             self.lineage.unpersist(rdd);
-            self.enter(UNTIMED, What::Unpersisted(rdd));
+            self.enter(UNTIMED, EntryKind::Unpersisted(rdd));
         }
     }
 
@@ -255,8 +255,8 @@ impl Log {
         let earliest = self.jobs.last().map(|job| job.started).or(self.start.as_ref().map(|start| start.time));
         let started = event.time.max(earliest).unwrap_or(0);
         event.stages.sort_by_key(|stage| stage.id);
-        for news in self.lineage.learn(&event.stages) {
-            self.enter(started, What::Plain(Box::new(news)));
+        for defined in self.lineage.add_stages(&event.stages) {
+            self.enter(started, EntryKind::Plain(Box::new(defined)));
         }
         for rdd in event.stages.iter().flat_map(|stage| &stage.rdds) {
             let blocks = self.early_blocks.remove(&rdd.id).unwrap_or_default();
@@ -289,13 +289,13 @@ impl Log {
         let rdd = last.and_then(|stage| self.stage_id(stage.id)).map(|stage| self.stages[stage.index()].info.rdd);
         let rdd = rdd.unwrap_or_else(|| {
             let (rdd, definition) = self.lineage.add_empty(site.clone());
-            self.enter(started, What::Plain(Box::new(definition)));
+            self.enter(started, EntryKind::Plain(Box::new(definition)));
             rdd
         });
         let info = JobInfo { job, rdd, action: clipped(action, 80), site, partitions: Vec::new() };
         self.job_ids.insert(event.id, job);
         self.jobs.push(Job { info, started, stages: first..self.stages.len(), notes, succeeded: false });
-        self.enter(started, What::JobStarted(job));
+        self.enter(started, EntryKind::JobStarted(job));
     }
 
     fn plan(&mut self, job: JobId, stage: &wire::Stage) -> Option<()> {
@@ -316,7 +316,7 @@ impl Log {
                 parent.kind = StageKind::Map { shuffle };
             }
         }
-        let kind = self.lineage.standing(rdd).map_or(StageKind::Result, |shuffle| StageKind::Map { shuffle });
+        let kind = self.lineage.unread_shuffle(rdd).map_or(StageKind::Result, |shuffle| StageKind::Map { shuffle });
         let tasks = stage.tasks.min(self.lineage.info(rdd).partitions);
         self.partitions += u64::from(self.lineage.info(rdd).partitions);
         self.renumbered |= stage.id != i64::from(id.0);
@@ -336,7 +336,7 @@ impl Log {
         let message = event.result.exception.and_then(|exception| exception.message);
         let error = (!job.succeeded).then(|| error_text(message.as_deref().unwrap_or("the job failed")).into());
         let time = event.time.unwrap_or(0).max(job.started);
-        self.enter(time, What::JobEnded(id, error));
+        self.enter(time, EntryKind::JobEnded(id, error));
     }
 
     fn submitted(&mut self, wire::StageEvent { stage }: wire::StageEvent) {
@@ -350,13 +350,13 @@ impl Log {
         let size = stage.tasks.min(self.lineage.info(known.info.rdd).partitions);
         self.partitions += u64::from(size);
         self.attempts.insert(key, Attempt { submitted, size, tasks: Vec::new() });
-        self.enter(submitted, What::Submitted(self.attempts.len() - 1));
+        self.enter(submitted, EntryKind::Submitted(self.attempts.len() - 1));
     }
 
     fn completed(&mut self, wire::StageEvent { stage }: wire::StageEvent) {
         let Some(id) = self.stage_id(stage.id) else { return self.strays += 1 };
         let Some(attempt) = self.attempts.get_index_of(&(id, stage.attempt.unwrap_or(0))) else { return };
         let time = stage.completed.unwrap_or(0).max(self.attempts[attempt].submitted);
-        self.enter(time, What::Completed(attempt, stage.failure.map(|failure| error_text(&failure).into())));
+        self.enter(time, EntryKind::Completed(attempt, stage.failure.map(|failure| error_text(&failure).into())));
     }
 }

@@ -11,7 +11,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use super::{BLOCK_UPDATES, Log, convert::Witnessed, wire::Millis};
+use super::{BLOCK_UPDATES, Log, convert::SubmitInfo, wire::Millis};
 use crate::{
     disk::{TempProcess, locate, variable},
     formats::Error,
@@ -124,8 +124,8 @@ impl Spark {
             visible.map(|entry| (entry.metadata().and_then(|it| it.modified()).ok(), entry.path())).collect();
         logs.sort();
         let error = (exit_code != 0).then(|| format!("spark-submit exited with code {exit_code}"));
-        let witnessed = Witnessed { sources: vec![submission.source], output: printed, error };
-        let trace = logs.last().map(|(_, log)| Log::at(log)?.into_trace(Some(witnessed)));
+        let submitted = SubmitInfo { sources: vec![submission.source], output: printed, error };
+        let trace = logs.last().map(|(_, log)| Log::at(log)?.into_trace(Some(submitted)));
         Ok(Some(Submitted { exit_code, applications: logs.len(), trace }))
     }
 

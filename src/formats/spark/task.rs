@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     error_text,
-    log::{Entry, Log, Place, What, bytes},
+    log::{Entry, Log, Place, EntryKind, bytes},
     wire::{self, Millis},
 };
 use crate::{
@@ -133,7 +133,7 @@ impl Log {
 
         let stage = &mut self.stages[self.attempts.keys()[task.attempt].0.index()].info;
         if stage.kind == StageKind::Result && event.kind.as_deref() == Some("ShuffleMapTask") {
-            stage.kind = StageKind::Map { shuffle: self.lineage.add_standing(stage.rdd) };
+            stage.kind = StageKind::Map { shuffle: self.lineage.add_unread_shuffle(stage.rdd) };
         }
     }
 
@@ -225,13 +225,13 @@ impl Log {
             {
                 end.time = removed;
             }
-            self.entries.push(Entry { place: task.start, what: What::TaskStarted(index) });
+            self.entries.push(Entry { place: task.start, what: EntryKind::TaskStarted(index) });
             for (phase, time) in task.phases() {
                 let place = Place { time, position: 0 }.max(task.start);
-                self.entries.push(Entry { place, what: What::PhaseStarted(index, phase) });
+                self.entries.push(Entry { place, what: EntryKind::PhaseStarted(index, phase) });
             }
             let end = task.end.as_ref().map(|(place, _)| *place).filter(|end| Some(end.time) != removed);
-            self.entries.extend(end.map(|place| Entry { place, what: What::TaskEnded(index) }));
+            self.entries.extend(end.map(|place| Entry { place, what: EntryKind::TaskEnded(index) }));
         }
         slots
     }

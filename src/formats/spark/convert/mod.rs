@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::{
     MAX_STEPS, SIMULATED, clipped,
-    log::{Entry, Log, Place, UNTIMED, What},
+    log::{Entry, Log, Place, UNTIMED, EntryKind},
     wire::Millis,
 };
 use crate::{
@@ -21,7 +21,7 @@ use crate::{
 
 /// What only the one who started an application knows of it.
 #[derive(Default)]
-pub struct Witnessed {
+pub struct SubmitInfo {
     pub sources: Vec<SourceFile>,
     /// The program's standard output, if all of it was kept, with the times at which it came.
     pub output: Option<Vec<(Millis, String)>>,
@@ -69,7 +69,7 @@ struct RddState {
 }
 
 impl Log {
-    pub fn into_trace(mut self, witnessed: Option<Witnessed>) -> Result<Trace, Error> {
+    pub fn into_trace(mut self, submitted: Option<SubmitInfo>) -> Result<Trace, Error> {
         if self.events == 0 {
             return Err(Error::Empty);
         }
@@ -77,9 +77,9 @@ impl Log {
             return Err(Error::NotALog);
         }
         let slots = self.enter_tasks();
-        let (nodes, run) = self.open(&slots, witnessed.as_ref())?;
-        let went_well = witnessed.as_ref().is_some_and(|witnessed| witnessed.error.is_none());
-        let Witnessed { output, error, .. } = witnessed.unwrap_or_default();
+        let (nodes, run) = self.open(&slots, submitted.as_ref())?;
+        let succeeded = submitted.as_ref().is_some_and(|submitted| submitted.error.is_none());
+        let SubmitInfo { output, error, .. } = submitted.unwrap_or_default();
         let (entries, origin, end) = self.in_order(output.unwrap_or_default());
 
         let mut converter = Converter {
@@ -103,7 +103,7 @@ impl Log {
             |time: Millis| SimTime::from_nanos((time.saturating_sub(origin).max(0) as u64).saturating_mul(1_000_000));
         for Entry { place, what } in entries {
             converter.now = since_start(place.time);
-            converter.tell(what);
+            converter.convert(what);
             if converter.events.len() as u64 > MAX_EVENTS || converter.tasks.steps > MAX_STEPS {
                 return Err(Error::TooLarge(format!(
                     "over {MAX_EVENTS} events, or {MAX_STEPS} steps in all its tasks"
@@ -114,7 +114,7 @@ impl Log {
             converter.now = since_start(end);
             let exit =
                 application.exit_code.filter(|&code| code != 0).map(|code| format!("it exited with code {code}"));
-            converter.close(error.or(exit), went_well);
+            converter.close(error.or(exit), succeeded);
         }
         let trace = Trace { events: converter.events };
         well_formed(&trace).map_err(|violation| Error::Unfit(violation.message))?;
@@ -122,7 +122,7 @@ impl Log {
     }
 
     /// The nodes, and the run. Executors that came before the first task are there from the start, in Spark's order.
-    fn open(&mut self, slots: &[u32], witnessed: Option<&Witnessed>) -> Result<(Vec<Option<Node>>, RunInfo), Error> {
+    fn open(&mut self, slots: &[u32], submitted: Option<&SubmitInfo>) -> Result<(Vec<Option<Node>>, RunInfo), Error> {
         let added =
             self.executors.iter().enumerate().filter_map(|(index, (id, it))| Some((it.added?, id.len(), id, index)));
         let earliest = added.clone().min().ok_or(Error::NoExecutor)?.0;
@@ -152,10 +152,10 @@ impl Log {
             first.extend(joined.then(|| info.clone()));
             names.push(clipped(&format!("executor {id} on {}", executor.host), 200));
             // Joining comes first in its instant, and in the order of the numbers.
-            self.entries.push(Entry { place: Place { time, position: 0 }, what: What::Added(index) });
+            self.entries.push(Entry { place: Place { time, position: 0 }, what: EntryKind::Added(index) });
             let removed = executor.removed.as_ref().map(|(place, _)| Place { time: place.time.max(time), ..*place });
             let removed = removed.filter(|place| self.end.as_ref().is_none_or(|end| place.time < end.time));
-            self.entries.extend(removed.map(|place| Entry { place, what: What::Removed(index) }));
+            self.entries.extend(removed.map(|place| Entry { place, what: EntryKind::Removed(index) }));
             nodes[index] = Some(Node { info, joined, gone: None, lost_output: None, running: BTreeMap::new() });
         }
 
@@ -167,7 +167,7 @@ impl Log {
             started: self.start.as_ref().map(|start| start.time),
             executors: names,
             blocks: self.holds_blocks,
-            output: witnessed.is_some_and(|witnessed| witnessed.output.is_some()),
+            output: submitted.is_some_and(|submitted| submitted.output.is_some()),
             finished: self.end.is_some(),
             gaps: self.gaps(),
         };
@@ -178,7 +178,7 @@ impl Log {
             seed: 0,
             profile: String::new(),
             nodes: first,
-            sources: witnessed.map(|witnessed| witnessed.sources.clone()).unwrap_or_default(),
+            sources: submitted.map(|submitted| submitted.sources.clone()).unwrap_or_default(),
             faults: Vec::new(),
             logged: Some(Box::new(logged)),
         };
@@ -187,7 +187,7 @@ impl Log {
 
     fn gaps(&self) -> Vec<String> {
         let persists =
-            |entry: &Entry| matches!(&entry.what, What::Plain(kind) if matches!(**kind, EventKind::Persisted { .. }));
+            |entry: &Entry| matches!(&entry.what, EntryKind::Plain(kind) if matches!(**kind, EventKind::Persisted { .. }));
         let gaps = [
             (self.end.is_none(), "The log stops before the application's end.".to_owned()),
             (
@@ -227,7 +227,7 @@ impl Log {
         }
         entries.extend(output.into_iter().map(|(time, text)| Entry {
             place: Place { time: time.min(end), position: u64::MAX },
-            what: What::Plain(Box::new(EventKind::Printed { text, task: None })),
+            what: EntryKind::Plain(Box::new(EventKind::Printed { text, task: None })),
         }));
         entries.sort_by_key(|entry| entry.place);
         (entries, origin, end)
@@ -240,9 +240,9 @@ impl Converter<'_> {
         EventId::from_index(self.events.len() - 1)
     }
 
-    fn tell(&mut self, what: What) -> Option<()> {
+    fn convert(&mut self, what: EntryKind) -> Option<()> {
         match what {
-            What::Plain(kind) => {
+            EntryKind::Plain(kind) => {
                 match *kind {
                     EventKind::RddDefined(_) => self.rdds.push(RddState::default()),
                     EventKind::Persisted { rdd, .. } => self.rdds.get_mut(rdd.index())?.persisted = true,
@@ -251,22 +251,22 @@ impl Converter<'_> {
                 }
                 self.record(PROGRAM, *kind);
             }
-            What::JobStarted(job) => self.start_job(job),
-            What::JobEnded(job, error) => self.end_job(job, error.map(String::from)),
-            What::Submitted(attempt) => self.submit(attempt)?,
-            What::Completed(attempt, error) => self.complete(attempt, error.map(String::from)),
-            What::TaskStarted(task) => self.start_task(task)?,
-            What::PhaseStarted(task, phase) => self.start_phase(task, phase)?,
-            What::TaskEnded(task) => self.end_task(task, None)?,
-            What::Block(block) => self.update_block(&block)?,
-            What::Unpersisted(rdd) => self.unpersist(rdd)?,
-            What::Added(executor) => {
+            EntryKind::JobStarted(job) => self.start_job(job),
+            EntryKind::JobEnded(job, error) => self.end_job(job, error.map(String::from)),
+            EntryKind::Submitted(attempt) => self.submit(attempt)?,
+            EntryKind::Completed(attempt, error) => self.complete(attempt, error.map(String::from)),
+            EntryKind::TaskStarted(task) => self.start_task(task)?,
+            EntryKind::PhaseStarted(task, phase) => self.start_phase(task, phase)?,
+            EntryKind::TaskEnded(task) => self.end_task(task, None)?,
+            EntryKind::Block(block) => self.update_block(&block)?,
+            EntryKind::Unpersisted(rdd) => self.unpersist(rdd)?,
+            EntryKind::Added(executor) => {
                 let node = self.nodes[executor].as_mut().filter(|node| !node.joined)?;
                 node.joined = true;
                 let joined = EventKind::NodeJoined(Box::new(node.info.clone()));
                 self.record(PROGRAM, joined);
             }
-            What::Removed(executor) => self.remove(executor)?,
+            EntryKind::Removed(executor) => self.remove(executor)?,
         }
         Some(())
     }
@@ -305,7 +305,7 @@ impl Converter<'_> {
     }
 
     /// Ends whatever the application's end cut off. Unless it is known to have gone well, it fails with its last job.
-    fn close(&mut self, error: Option<String>, went_well: bool) {
+    fn close(&mut self, error: Option<String>, succeeded: bool) {
         let running: Vec<_> = self.nodes.iter().flatten().flat_map(|node| node.running.keys().copied()).collect();
         running.into_iter().for_each(|task| _ = self.end_task(task, None));
         let cut_off = || Some("the application ended first".to_owned());
@@ -315,7 +315,7 @@ impl Converter<'_> {
             EventKind::JobEnded { job, error } if job.index() + 1 == self.jobs.len() => Some(error.clone()),
             _ => None,
         });
-        let error = last_job.flatten().filter(|_| !went_well).map(|job| job.to_string()).or(error);
+        let error = last_job.flatten().filter(|_| !succeeded).map(|job| job.to_string()).or(error);
         self.record(PROGRAM, EventKind::RunEnded { error: error.map(|text| RunFailure::from_text(text).into()) });
     }
 }

@@ -97,7 +97,7 @@ impl Converter<'_> {
         let partitions = self.partitions(info, submitted);
         let cause = self.setback.filter(|_| attempt > 0).or(self.jobs.get(info.job.index()).copied())?;
         if let StageKind::Map { shuffle } = info.kind {
-            partitions.iter().for_each(|&map| self.write_off(BlockId::MapOutput { shuffle, map }, cause));
+            partitions.iter().for_each(|&map| self.drop_map_output(BlockId::MapOutput { shuffle, map }, cause));
         }
         let event = self.record(cause, EventKind::StageSubmitted { stage, attempt, partitions });
         self.submissions.insert(index, event);

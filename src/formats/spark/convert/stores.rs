@@ -14,9 +14,9 @@ use crate::{
 
 #[derive(Default)]
 pub(super) struct Stores {
-    copies: HashMap<BlockId, SmallVec<[Held; 1]>>,
+    copies: HashMap<BlockId, SmallVec<[BlockCopy; 1]>>,
     /// What each executor holds.
-    shelves: HashMap<usize, BTreeSet<(BlockId, Medium)>>,
+    by_executor: HashMap<usize, BTreeSet<(BlockId, Medium)>>,
     /// The event that took the last copy.
     gone: HashMap<BlockId, (EventId, DropReason)>,
     /// How many outputs there are of each shuffle that ever had any.
@@ -24,14 +24,14 @@ pub(super) struct Stores {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Held {
+pub(super) struct BlockCopy {
     pub executor: usize,
     pub medium: Medium,
     pub bytes: Bytes,
 }
 
 impl Stores {
-    pub fn copies(&self, data: BlockId) -> &[Held] {
+    pub fn copies(&self, data: BlockId) -> &[BlockCopy] {
         self.copies.get(&data).map_or(&[], |copies| copies)
     }
 
@@ -47,8 +47,8 @@ impl Stores {
         self.outputs.get(&shuffle).copied()
     }
 
-    fn shelf(&self, executor: usize, from: BlockId) -> impl Iterator<Item = (BlockId, Medium)> {
-        self.shelves.get(&executor).into_iter().flat_map(move |shelf| shelf.range((from, Medium::Memory)..).copied())
+    fn blocks_from(&self, executor: usize, from: BlockId) -> impl Iterator<Item = (BlockId, Medium)> {
+        self.by_executor.get(&executor).into_iter().flat_map(move |blocks| blocks.range((from, Medium::Memory)..).copied())
     }
 }
 
@@ -57,9 +57,9 @@ fn first_block(rdd: RddId) -> BlockId {
 }
 
 impl Converter<'_> {
-    pub(super) fn store(&mut self, data: BlockId, held: Held, cause: EventId) -> Option<()> {
+    pub(super) fn store(&mut self, data: BlockId, held: BlockCopy, cause: EventId) -> Option<()> {
         let node = self.node(held.executor).filter(|node| node.gone.is_none())?.info.node;
-        self.stores.shelves.entry(held.executor).or_default().insert((data, held.medium)).then_some(())?;
+        self.stores.by_executor.entry(held.executor).or_default().insert((data, held.medium)).then_some(())?;
         if let (BlockId::MapOutput { shuffle, .. }, false) = (data, self.stores.holds(data)) {
             *self.stores.outputs.entry(shuffle).or_default() += 1;
         }
@@ -76,7 +76,7 @@ impl Converter<'_> {
         reason: DropReason,
         cause: EventId,
     ) -> Option<()> {
-        self.stores.shelves.get_mut(&executor)?.remove(&(data, medium)).then_some(())?;
+        self.stores.by_executor.get_mut(&executor)?.remove(&(data, medium)).then_some(())?;
         self.stores.copies.get_mut(&data)?.retain(|held| (held.executor, held.medium) != (executor, medium));
         let node = self.node(executor)?.info.node;
         let dropped = self.record(cause, EventKind::Dropped { node, data, medium, reason });
@@ -107,7 +107,7 @@ impl Converter<'_> {
             self.drop_copy(executor, (data, medium), reason, cause);
         }
         for &(medium, bytes) in copies {
-            self.store(data, Held { executor, medium, bytes }, cause);
+            self.store(data, BlockCopy { executor, medium, bytes }, cause);
         }
         Some(())
     }
@@ -117,7 +117,7 @@ impl Converter<'_> {
         let cause = self.record(PROGRAM, EventKind::Unpersisted { rdd });
         for executor in 0..self.nodes.len() {
             let is_own = |(data, _): &(BlockId, _)| matches!(data, BlockId::Rdd { rdd: own, .. } if *own == rdd);
-            for copy in Vec::from_iter(self.stores.shelf(executor, first_block(rdd)).take_while(is_own)) {
+            for copy in Vec::from_iter(self.stores.blocks_from(executor, first_block(rdd)).take_while(is_own)) {
                 self.drop_copy(executor, copy, DropReason::Unpersisted, cause);
             }
         }
@@ -125,15 +125,15 @@ impl Converter<'_> {
     }
 
     pub(super) fn lose(&mut self, executor: usize, with_outputs: bool, cause: EventId) {
-        let held = self.stores.shelf(executor, first_block(RddId(0)));
+        let held = self.stores.blocks_from(executor, first_block(RddId(0)));
         for copy in Vec::from_iter(held.filter(|(data, _)| with_outputs || matches!(data, BlockId::Rdd { .. }))) {
             self.drop_copy(executor, copy, DropReason::Lost, cause);
         }
     }
 
     /// A stage runs only for map output that the driver no longer has.
-    pub(super) fn write_off(&mut self, data: BlockId, cause: EventId) {
-        for Held { executor, medium, .. } in self.stores.copies(data).to_vec() {
+    pub(super) fn drop_map_output(&mut self, data: BlockId, cause: EventId) {
+        for BlockCopy { executor, medium, .. } in self.stores.copies(data).to_vec() {
             let (reason, cause) = match self.node(executor).and_then(|node| node.gone) {
                 Some(death) => (DropReason::Lost, death),
                 None => (DropReason::RolledBack, cause),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::{Converter, stores::Held};
+use super::{Converter, stores::BlockCopy};
 use crate::{
     formats::spark::task::{Ending, Task},
     trace::*,
@@ -130,7 +130,7 @@ impl<'l> Converter<'l> {
             let step = |origin| StepInfo { rdd, partition, origin, records: 0, weight: 1.0 };
             let copies = self.stores.copies(block).iter().filter(|held| !read_nothing || held.bytes == Bytes::ZERO);
             let copy = copies.min_by_key(|held| (held.executor != task.executor, held.medium));
-            if let Some((&Held { medium, bytes, .. }, holder)) =
+            if let Some((&BlockCopy { medium, bytes, .. }, holder)) =
                 copy.and_then(|held| Some((held, self.node(held.executor)?)))
             {
                 let holder = holder.info.node;
@@ -245,7 +245,7 @@ impl<'l> Converter<'l> {
         match stage.kind {
             StageKind::Map { shuffle } => {
                 let bytes = task.work.map_or(Bytes::ZERO, |work| work.shuffled);
-                let held = Held { executor: task.executor, medium: Medium::Disk, bytes };
+                let held = BlockCopy { executor: task.executor, medium: Medium::Disk, bytes };
                 self.store(BlockId::MapOutput { shuffle, map: partition }, held, ended)
             }
             _ => self.finished.entry(stage.stage).or_default().insert(partition).then_some(()),
