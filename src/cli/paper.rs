@@ -51,4 +51,3 @@ impl Paper {
         Ok(figures)
     }
 }
-

@@ -125,7 +125,8 @@ impl Reproduced {
 impl Errors {
     /// Of the independent points. `None` if there are none.
     pub fn of<'a>(points: impl IntoIterator<Item = &'a Reproduced>) -> Option<Self> {
-        let mut sizes: Vec<f64> = points.into_iter().filter(|point| point.published.independent).map(|point| point.error().abs()).collect();
+        let mut sizes: Vec<f64> =
+            points.into_iter().filter(|point| point.published.independent).map(|point| point.error().abs()).collect();
         sizes.sort_by(f64::total_cmp);
         let (points, worst) = (sizes.len(), *sizes.last()?);
         Some(Self { points, median: (sizes[(points - 1) / 2] + sizes[points / 2]) / 2.0, worst })

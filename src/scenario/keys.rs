@@ -61,7 +61,11 @@ pub(super) const TOP_KEYS: &[Key] = &[
     key("workdir", Text, "The program's working folder"),
     key("strategy", STRATEGY, "How the run survives faults"),
     key("compare", List(&Either(&[STRATEGY, Table(NAMED_SETTING)])), "The runs to set side by side"),
-    key("seed", Whole, "Decides generated input, replica placement and random faults"),
+    key(
+        "seed",
+        Whole,
+        "Decides generated input, samples, the order in which nodes are offered tasks, and random faults",
+    ),
 ];
 
 pub(super) const TOP_TABLES: &[Key] = &[

@@ -1,6 +1,7 @@
 //! What happened in a run, and why. Viewers read nothing else.
 //!
-//! A trace is append-only and ordered by time. Its first event is `RunStarted` and its last `RunEnded`.
+//! A trace is ordered by time. No event changes, except that the first lists faults that are injected later.
+//! Its first event is `RunStarted` and its last `RunEnded`.
 //! Every other event cites an earlier one as its cause. Record counts and sizes are those that the data
 //! stands for, that is, the real ones times their weight.
 

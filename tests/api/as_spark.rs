@@ -140,6 +140,9 @@ fn only_a_map_partitions_that_preserves_the_partitioner_saves_the_next_shuffle()
 fn repartition_and_sort_within_partitions_sorts_each_partition_in_one_shuffle() {
     let sc = Context::default();
     let keys = sc.parallelize([5, 2, 8, 1, 4, 7], 3).map(|key| (key, ()));
-    assert_eq!(keys.repartition_and_sort_within_partitions(rddlab::api::Partitioner::hash(2)).keys().glom().collect().unwrap(), [[2, 4, 8], [1, 5, 7]]);
+    assert_eq!(
+        keys.repartition_and_sort_within_partitions(rddlab::api::Partitioner::hash(2)).keys().glom().collect().unwrap(),
+        [[2, 4, 8], [1, 5, 7]]
+    );
     assert_eq!(stages(&sc.finish(None)), [3, 2]);
 }

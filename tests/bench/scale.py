@@ -34,7 +34,7 @@ def measure(bench):
             measured, report = run(bench, workload, settings)
             row(workload, f"{report['tasks']:,}", f"{report['recomputed_tasks']:,}", *measured.cells())
 
-    table("Workload", "Ten times", "From", "Seconds after", "Memory after", "Times the time", "Times the memory")
+    table("Workload", "Key raised 10x", "From", "Seconds at 10x", "Memory at 10x", "Growth of time", "Growth of memory")
     for workload, settings, key in GROWTH:
         name = f"{workload} under {settings['strategy']}" if "strategy" in settings else workload
         if bench.wants(f"{name}, {key}"):

@@ -55,7 +55,8 @@ fn the_books_pictures_are_what_the_lessons_draw() {
     let book = Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src");
     let framing = Framing { size: rddlab::scene::theme::PAGE.usual, reduced_motion: true, ..Framing::default() };
     for lesson in LESSONS.iter() {
-        let (path, drawn) = (book.join(picture(lesson)), export::svg(&lesson.staged.reveal.draw(&lesson.show, &framing)));
+        let (path, drawn) =
+            (book.join(picture(lesson)), export::svg(&lesson.staged.reveal.draw(&lesson.show, &framing)));
         if std::env::var_os("RDDLAB_WRITE_BOOK").is_some() {
             fs::write(path, drawn).unwrap();
         } else {

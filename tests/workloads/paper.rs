@@ -20,7 +20,8 @@ use crate::{
 };
 
 /// The chapter's measurements lie between these two lines.
-const MARKS: [&str; 2] = ["<!-- Measurements, written by tests/workloads/paper.rs. -->\n", "<!-- End of the measurements. -->"];
+const MARKS: [&str; 2] =
+    ["<!-- Measurements, written by tests/workloads/paper.rs. -->\n", "<!-- End of the measurements. -->"];
 
 static POINTS: LazyLock<Vec<Reproduced>> = LazyLock::new(|| {
     // Later iterations are alike, so for a quick test two of them do where no figure asks for more.
@@ -88,7 +89,11 @@ fn the_chapters_tables_are_what_the_experiments_give() {
     }
     assert_eq!(written.lines().count(), tables.trim().lines().count(), "{}", book::OUT_OF_DATE);
     for (written, fresh) in written.lines().zip(tables.lines()) {
-        assert!(written.split('|').zip(fresh.split('|')).all(is_near), "{written} is now {fresh}: {}", book::OUT_OF_DATE);
+        assert!(
+            written.split('|').zip(fresh.split('|')).all(is_near),
+            "{written} is now {fresh}: {}",
+            book::OUT_OF_DATE
+        );
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     error_text,
-    log::{Entry, Log, Place, EntryKind, bytes},
+    log::{Entry, EntryKind, Log, Place, bytes},
     wire::{self, Millis},
 };
 use crate::{

@@ -91,9 +91,7 @@ impl Dialect {
             Separator::None => '\t',
             Separator::WhiteSpace | Separator::Arrow(_) => return false,
         };
-        line.contains('"')
-            && line.matches('"').count() % 2 == 1
-            && line.split(mark).any(|field| field.starts_with('"'))
+        line.contains('"') && line.matches('"').count() % 2 == 1 && line.split(mark).any(|field| field.starts_with('"'))
     }
 }
 

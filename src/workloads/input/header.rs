@@ -21,7 +21,13 @@ pub(super) enum Headings {
 }
 
 /// `columns` is empty for a workload that reads points.
-pub(super) fn find(rows: &[Vec<String>], width: usize, separator: Separator, columns: &[Column], args: &Args) -> Headings {
+pub(super) fn find(
+    rows: &[Vec<String>],
+    width: usize,
+    separator: Separator,
+    columns: &[Column],
+    args: &Args,
+) -> Headings {
     let (Some(first), None | Some(true)) = (rows.first(), args.header) else { return Headings::Unnamed(0) };
     let top = || rows.iter().take(MOST_HEADINGS);
     if let Some(at) = top().position(|row| has_known_names(row, columns, args)) {

@@ -170,7 +170,8 @@ pub fn page_views(sc: &Context, args: &Args) -> Result<Rows<PageViews>> {
                 title: filled(row, title, TITLE)?,
                 views: count as u64,
             }),
-            count => Err(Diagnostic::new(format!("{count} is no count of views")).help("write a whole number from 0 to 4000000000")),
+            count => Err(Diagnostic::new(format!("{count} is no count of views"))
+                .help("write a whole number from 0 to 4000000000")),
         }))
     })
 }

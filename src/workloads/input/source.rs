@@ -70,7 +70,9 @@ impl Generated {
         let (rows, bytes, most) = (self.rows, Bytes(row_bytes * self.rows), Bytes(MOST_GENERATED));
         if bytes > most {
             let problem = format!("{rows} rows make {bytes} of real data, over the limit of {most}");
-            return Err(Diagnostic::new(problem).help("lower params.rows, and let input.size say what they stand for").into());
+            return Err(Diagnostic::new(problem)
+                .help("lower params.rows, and let input.size say what they stand for")
+                .into());
         }
         Ok(self)
     }
@@ -238,7 +240,8 @@ impl UserFile {
                 !is_repeated
             })?;
             if is_repeated {
-                let problem = Diagnostic::new("a row of data is the same as this line").help("remove this line, and any above it");
+                let problem = Diagnostic::new("a row of data is the same as this line")
+                    .help("remove this line, and any above it");
                 return Err(self.locate(heading, problem).into());
             }
         }

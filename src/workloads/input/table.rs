@@ -149,7 +149,9 @@ impl Table {
         let mut is_read = vec![false; self.width];
         roles.iter().flat_map(|(_, places)| places).for_each(|&at| is_read[at] = true);
         if self.chosen.iter().any(|&at| !is_read[at]) {
-            return Err(Diagnostic::new("input.columns names too many").help(format!("this workload reads {}", self.holds)));
+            return Err(
+                Diagnostic::new("input.columns names too many").help(format!("this workload reads {}", self.holds))
+            );
         }
         let read = roles.iter().map(|(role, places)| format!("the {role} from {}", self.list(places)));
         let read = Vec::from_iter(read).join(" and ");
@@ -232,10 +234,12 @@ impl Table {
         }
         if fields.len() != self.width {
             let count = format!("{} field{}", fields.len(), if fields.len() == 1 { "" } else { "s" });
-            return Err(Diagnostic::new(format!("this row has {count} where the others have {}", self.width)).help(format!(
-                "write {}. Quote a field that holds a separator, and start a line with `# ` if it is no data",
-                self.holds
-            )));
+            return Err(Diagnostic::new(format!("this row has {count} where the others have {}", self.width)).help(
+                format!(
+                    "write {}. Quote a field that holds a separator, and start a line with `# ` if it is no data",
+                    self.holds
+                ),
+            ));
         }
         if let Some(at) = label_of_totals(&fields).filter(|at| !self.chosen.contains(at)) {
             let fix = format!("remove it, or if column {} is data, name it in input.columns", at + 1);

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::{
     MAX_STEPS, SIMULATED, clipped,
-    log::{Entry, Log, Place, UNTIMED, EntryKind},
+    log::{Entry, EntryKind, Log, Place, UNTIMED},
     wire::Millis,
 };
 use crate::{
@@ -186,8 +186,7 @@ impl Log {
     }
 
     fn gaps(&self) -> Vec<String> {
-        let persists =
-            |entry: &Entry| matches!(&entry.what, EntryKind::Plain(kind) if matches!(**kind, EventKind::Persisted { .. }));
+        let persists = |entry: &Entry| matches!(&entry.what, EntryKind::Plain(kind) if matches!(**kind, EventKind::Persisted { .. }));
         let gaps = [
             (self.end.is_none(), "The log stops before the application's end.".to_owned()),
             (

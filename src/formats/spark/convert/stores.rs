@@ -48,7 +48,10 @@ impl Stores {
     }
 
     fn blocks_from(&self, executor: usize, from: BlockId) -> impl Iterator<Item = (BlockId, Medium)> {
-        self.by_executor.get(&executor).into_iter().flat_map(move |blocks| blocks.range((from, Medium::Memory)..).copied())
+        self.by_executor
+            .get(&executor)
+            .into_iter()
+            .flat_map(move |blocks| blocks.range((from, Medium::Memory)..).copied())
     }
 }
 
