@@ -14,7 +14,10 @@ use crate::rdd::{Chunk, Code, JobSpec, TaskOutput, TaskPlan};
 /// Spark's `spark.rdd.limit.scaleUpFactor`.
 const TAKE_SCALE_UP: u64 = 4;
 
-fn returning<T: Record, R: Record>(stops_early: bool, f: impl Fn(u32, Records<T>) -> Vec<R> + Portable) -> Drain {
+pub(super) fn returning<T: Record, R: Record>(
+    stops_early: bool,
+    f: impl Fn(u32, Records<T>) -> Vec<R> + Portable,
+) -> Drain {
     let run = move |feed: Feed, plan: &TaskPlan, output: &mut TaskOutput| {
         output.result = Some(chunk(f(plan.context.partition, feed.records())));
     };
@@ -27,8 +30,12 @@ pub(super) fn unpack<R: Clone + Portable>(result: Chunk) -> R {
 
 impl<T: Record> Rdd<T> {
     pub(super) fn job(&self, partitions: Vec<u32>, growth: Growth, drain: Drain) -> Result<Vec<Chunk>> {
+        self.context.run_job(self.job_spec(partitions, growth, drain))
+    }
+
+    pub(super) fn job_spec(&self, partitions: Vec<u32>, growth: Growth, drain: Drain) -> JobSpec {
         let (action, site) = self.context.current_operator();
-        self.context.run_job(JobSpec { rdd: self.id(), partitions, action, site, code: Code::new(drain), growth })
+        JobSpec { rdd: self.id(), partitions, action, site, code: Code::new(drain), growth }
     }
 
     /// What `f` makes of each of the partitions.

@@ -4,10 +4,10 @@ use std::{cell::RefCell, fmt::Display, panic::Location, rc::Rc};
 
 use super::{Error, Result, runner::Runner, shared::Update};
 use crate::{
-    engine::{Engine, RunConfig},
+    engine::{Engine, JobOutcome, RunConfig},
     rdd::{CallSite, Chunk, Code, JobSpec, RddSpec},
     trace::{About, Event, FaultKind, Trace},
-    units::{Diagnostic, NodeId, RddId, SimSpan, SimTime},
+    units::{Diagnostic, JobId, NodeId, RddId, SimSpan, SimTime},
 };
 
 /// Where RDDs come from: Spark's `SparkContext`. The default runs on four nodes, with no faults.
@@ -28,6 +28,8 @@ struct Driver {
     operator: Option<(&'static str, CallSite)>,
     /// Its RDDs so far. They wait, since only its end shows which of them the program will hold.
     pending: Vec<RddSpec>,
+    /// The RDDs that the program has let go of, until the engine is told.
+    dropped: Rc<RefCell<Vec<RddId>>>,
 }
 
 impl Driver {
@@ -39,6 +41,10 @@ impl Driver {
                 let site = spec.site.clone();
                 self.misuse = engine.define(spec).err().map(|problem| located(&site, problem));
             }
+        }
+        // An operator may still be about to name one of them as a parent.
+        if self.operator.is_none() && self.misuse.is_none() {
+            self.dropped.take().into_iter().for_each(|rdd| engine.release(rdd));
         }
         self.misuse.clone().map_or(Ok(engine), Err)
     }
@@ -65,6 +71,7 @@ impl Context {
             site: None,
             operator: None,
             pending: Vec::new(),
+            dropped: Rc::default(),
         };
         Self { driver: Rc::new(RefCell::new(driver)) }
     }
@@ -123,9 +130,16 @@ impl Context {
         self.inspect(Engine::now).unwrap_or(SimTime::ZERO)
     }
 
-    /// Lets simulated time pass, in which faults fire and the driver notices them.
+    /// Lets simulated time pass, in which active jobs run, and faults fire and are noticed.
     pub fn sleep(&self, span: SimSpan) {
-        self.with_engine(|engine| engine.advance(span));
+        let mut runner = self.runner();
+        self.with_engine(|engine| engine.run_for(span, &mut runner));
+    }
+
+    /// The pool of the jobs that are submitted from now on: Spark's local property `spark.scheduler.pool`.
+    /// With `spark.scheduling = "fair"`, pools share the cores equally. Within one, the earliest job comes first.
+    pub fn set_pool(&self, pool: &str) {
+        self.with_engine(|engine| engine.set_pool(pool));
     }
 
     /// Fires a fault now.
@@ -224,12 +238,29 @@ impl Context {
         id
     }
 
+    fn runner(&self) -> Runner {
+        Runner { cancel: self.config().cancel.clone() }
+    }
+
     pub(super) fn run_job(&self, job: JobSpec) -> Result<Vec<Chunk>> {
-        let mut runner = Runner { cancel: self.config().cancel.clone() };
+        let mut runner = self.runner();
         let outcome = self.driver.borrow_mut().engine()?.run_job(job, &mut runner);
-        let updates = outcome.effects.iter().filter_map(Chunk::get::<Vec<Box<dyn Update>>>).flatten();
-        updates.for_each(|update| update.commit());
-        outcome.results.map_err(Error::Job)
+        results_of(outcome)
+    }
+
+    pub(super) fn submit_job(&self, job: JobSpec) -> Result<JobId> {
+        Ok(self.driver.borrow_mut().engine()?.submit_job(job)?)
+    }
+
+    pub(super) fn wait_for_job(&self, job: JobId) -> Result<Vec<Chunk>> {
+        let mut runner = self.runner();
+        let outcome = self.driver.borrow_mut().engine()?.wait_for_job(job, &mut runner);
+        results_of(outcome.expect("a FutureAction waits once"))
+    }
+
+    /// The program's hold on an RDD, which lets go when the last copy is dropped.
+    pub(super) fn hold(&self, rdd: RddId) -> Rc<Hold> {
+        Rc::new(Hold(rdd, self.driver.borrow().dropped.clone()))
     }
 
     /// Records the digest of an action's result, unless the action is a step inside another operator.
@@ -239,6 +270,21 @@ impl Context {
             self.driver.borrow_mut().engine()?.answered(digest);
         }
         Ok(())
+    }
+}
+
+/// Accumulators are updated here, even if the job failed.
+fn results_of(outcome: JobOutcome) -> Result<Vec<Chunk>> {
+    let updates = outcome.effects.iter().filter_map(Chunk::get::<Vec<Box<dyn Update>>>).flatten();
+    updates.for_each(|update| update.commit());
+    outcome.results.map_err(Error::Job)
+}
+
+pub(super) struct Hold(RddId, Rc<RefCell<Vec<RddId>>>);
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.1.borrow_mut().push(self.0);
     }
 }
 

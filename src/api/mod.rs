@@ -20,6 +20,7 @@
 mod actions;
 mod by_key;
 mod context;
+mod futures;
 mod grouping;
 mod joins;
 mod key;
@@ -40,6 +41,7 @@ mod task;
 mod unwinding;
 
 pub use context::{Context, Iterations};
+pub use futures::FutureAction;
 pub use key::Key;
 pub use narrow::Output;
 pub use partitioner::{Auto, Partitioner, Partitioning};

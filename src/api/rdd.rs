@@ -2,7 +2,7 @@
 
 use std::{fmt, marker::PhantomData, rc::Rc};
 
-use super::{Context, Growth, Record, StorageLevel, partitioner::Placement};
+use super::{Context, Growth, Record, StorageLevel, context::Hold, partitioner::Placement};
 use crate::{
     rdd::{Dependency, Link, RddSpec},
     units::RddId,
@@ -12,6 +12,7 @@ use crate::{
 pub struct Rdd<T> {
     pub(super) context: Context,
     id: RddId,
+    hold: Rc<Hold>,
     partitions: u32,
     pub(super) placement: Option<Rc<dyn Placement>>,
     /// The step of its operator that [`Self::with_growth`] speaks of.
@@ -21,7 +22,7 @@ pub struct Rdd<T> {
 
 impl<T> Clone for Rdd<T> {
     fn clone(&self) -> Self {
-        Self { context: self.context.share(), placement: self.placement.clone(), ..*self }
+        Self { context: self.context.share(), hold: self.hold.clone(), placement: self.placement.clone(), ..*self }
     }
 }
 
@@ -38,7 +39,15 @@ impl<T: Record> Rdd<T> {
         }
         spec.partitioner = placement.as_ref().map(|placement| placement.kind().to_owned());
         let (partitions, id) = (spec.partitions, context.define(spec));
-        Self { context: context.share(), id, partitions, placement, aggregation: id, records: PhantomData }
+        Self {
+            context: context.share(),
+            id,
+            hold: context.hold(id),
+            partitions,
+            placement,
+            aggregation: id,
+            records: PhantomData,
+        }
     }
 
     /// Marks this as the last step of an operator that aggregates in an earlier one.

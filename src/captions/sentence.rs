@@ -59,7 +59,9 @@ impl Namer<'_> {
                 format!("Stage {} started {what} for partition {} on {}.", task.stage, task.partition, node(task.node))
             }
             TaskPlanned { task, steps, repeats } => self.planned(*task, steps, *repeats),
-            PhaseStarted { task, phase, flows } => format!("{} {}.", self.who(*task), self.phase(*task, *phase, flows)),
+            PhaseStarted { task, phase, flows, .. } => {
+                format!("{} {}.", self.who(*task), self.phase(*task, *phase, flows))
+            }
             TaskEnded { task, outcome } => format!("{} {}.", self.who(*task), self.outcome(*task, outcome)),
             Shown(made) => format!("{} began to work on its records.", self.who(made.task)),
             Sampled { rdd, partition, records } => match records.first() {

@@ -63,7 +63,9 @@ pub fn take_checkpoints(
                     outcome.results?;
                 }
             }
+            let parents: Vec<_> = sim.env.rdds.parents(rdd).iter().map(|parent| parent.rdd).collect();
             sim.env.rdds.lineage.cut(rdd);
+            jobs.release(sim, parents);
             sim.env.record(jobs.latest, EventKind::LineageCut { rdd, reliable });
         }
         let state = &mut sim.env.rdds[rdd].checkpoint;

@@ -97,7 +97,10 @@ impl Engine {
         let env = &mut self.sim.env;
         env.count_partitions(spec.partitions)?;
         let rdd = env.rdds.lineage.add(spec).map_err(RunFailure::bad_input)?;
-        env.rdds.states.push(RddState::default());
+        env.rdds.states.push(RddState { holders: 1, ..RddState::default() });
+        for parent in env.rdds.lineage.parents(rdd) {
+            env.rdds.states[parent.rdd.index()].holders += 1;
+        }
         let spec = env.rdds.spec(rdd);
         let file = spec.source.as_ref().filter(|source| source.kind != SourceKind::Driver);
         let splits: Option<Vec<_>> = file.map(|file| file.splits.iter().map(|&split| split * file.weight).collect());
@@ -198,6 +201,13 @@ impl Engine {
 
     pub fn is_checkpointed(&self, rdd: RddId) -> bool {
         self.sim.env.rdds[rdd].checkpoint.done
+    }
+
+    /// The program will make no RDD or job from this one again. That leaves no mark in the trace.
+    pub fn release(&mut self, rdd: RddId) {
+        if !std::mem::replace(&mut self.sim.env.rdds[rdd].released, true) {
+            self.jobs.release(&mut self.sim, [rdd]);
+        }
     }
 
     /// Deletes the map output of every shuffle behind an RDD.

@@ -6,14 +6,14 @@ use std::{
 };
 
 use super::{
-    JobOutcome, PROGRAM, Simulation, faults,
+    JobOutcome, PROGRAM, Simulation, cleaner, faults,
     restart::RestartLog,
     scheduler::{JobEnd, JobKind, JobRequest},
 };
 use crate::{
     rdd::{FrontEnd, JobSpec},
     trace::{About, EventKind, JobFailure, JobInfo, KillReason, Moment, RunFailure},
-    units::{EventId, JobId, SimTime},
+    units::{EventId, JobId, RddId, SimTime},
 };
 
 /// Times saturate, so what is due at the last instant is never due.
@@ -31,6 +31,8 @@ pub struct Jobs {
     pub restarts: RestartLog,
     /// Not yet with the scheduler, or back from it for a restart.
     queued: VecDeque<JobRequest>,
+    /// RDDs that have lost a holder while a job might still need them.
+    released: Vec<RddId>,
     outcomes: BTreeMap<JobId, (EventId, JobOutcome)>,
 }
 
@@ -89,6 +91,14 @@ impl Jobs {
         }
         let goes_on = sim.settle();
         self.end_jobs(sim) || (goes_on && (sim.plan_task(front) || sim.step(end)))
+    }
+
+    /// Each of `rdds` has one holder fewer, once no job is active.
+    pub fn release(&mut self, sim: &mut Simulation, rdds: impl IntoIterator<Item = RddId>) {
+        self.released.extend(rdds);
+        if !self.is_active(sim) {
+            cleaner::release(sim, std::mem::take(&mut self.released));
+        }
     }
 
     /// The program has ended, and so do the jobs that it did not wait for.
@@ -184,6 +194,7 @@ impl Jobs {
     fn record_end(&mut self, sim: &mut Simulation, job: &JobRequest, cause: EventId, outcome: JobOutcome) {
         let error = outcome.results.as_ref().err().cloned().map(Box::new);
         sim.env.record(cause, EventKind::JobEnded { job: job.id, error });
+        self.release(sim, []);
         self.outcomes.insert(job.id, (job.started, outcome));
     }
 }

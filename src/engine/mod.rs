@@ -13,6 +13,7 @@
 //! The book's architecture page gives an order in which to read them beside the paper.
 
 mod checkpoint;
+mod cleaner;
 mod context;
 mod cost;
 mod executor;

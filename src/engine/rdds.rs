@@ -14,6 +14,10 @@ pub struct RddState {
     /// As the program asked. [`Rdds::level`] is what tasks obey.
     pub level: Option<StorageLevel>,
     pub priority: i32,
+    /// Who may yet need it: the program, jobs that a restart would run again, and the RDDs that are made from it.
+    pub holders: u32,
+    /// The program has let go of it.
+    pub released: bool,
     /// The unfinished stages that read or make it, if it is persisted.
     pub pending_uses: u32,
     pub checkpoint: CheckpointState,

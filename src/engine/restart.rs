@@ -42,8 +42,9 @@ impl RestartLog {
         set_level(sim, rdd, level);
     }
 
-    pub fn log_job(&mut self, sim: &Simulation, job: &JobRequest) {
+    pub fn log_job(&mut self, sim: &mut Simulation, job: &JobRequest) {
         if sim.dag.recovery.after_loss() == AfterLoss::Restart && job.kind == JobKind::Action {
+            sim.env.rdds[job.spec.rdd].holders += 1;
             self.commands.push(Command::Job(job.id, job.spec.clone()));
         }
     }

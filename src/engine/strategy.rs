@@ -1,26 +1,58 @@
-//! A strategy is a framework and a recovery policy.
+//! A strategy is a framework and a recovery policy, under one name.
+
+use std::str::FromStr;
 
 use super::{
-    Framework, RunConfig, hadoop,
-    policy::{RecoveryPolicy, recovery::*},
+    Framework, RunConfig, Settings, hadoop,
+    policy::{RecoveryPolicy, recovery},
 };
 use crate::trace::Strategy;
 
-pub fn framework(config: &RunConfig) -> Framework {
-    match config.strategy {
-        Strategy::Hadoop => hadoop::framework(&config.settings),
-        Strategy::HadoopBinmem => hadoop::binmem_framework(&config.settings),
-        _ => Framework::spark(&config.settings),
+pub struct BuiltIn {
+    pub strategy: Strategy,
+    pub summary: &'static str,
+    pub framework: fn(&Settings) -> Framework,
+    pub recovery: fn() -> Box<dyn RecoveryPolicy>,
+}
+
+const SPARK: &[BuiltIn] = recovery::STRATEGIES;
+
+impl Strategy {
+    pub const ALL: [Self; SPARK.len() + hadoop::STRATEGIES.len()] = {
+        let (mut all, mut index) = ([Self::Lineage; _], 0);
+        while index < all.len() {
+            all[index] =
+                if index < SPARK.len() { &SPARK[index] } else { &hadoop::STRATEGIES[index - SPARK.len()] }.strategy;
+            index += 1;
+        }
+        all
+    };
+
+    pub fn summary(self) -> &'static str {
+        self.built_in().map_or("a recovery policy of the program's own", |found| found.summary)
+    }
+
+    fn built_in(self) -> Option<&'static BuiltIn> {
+        SPARK.iter().chain(hadoop::STRATEGIES).find(|found| found.strategy == self)
     }
 }
 
-pub fn recovery(config: &RunConfig) -> Box<dyn RecoveryPolicy> {
-    match (&config.policies.recovery, config.strategy) {
-        (Some(make), _) => make(),
-        (_, Strategy::Checkpoint) => Box::new(checkpoint::Checkpoint::default()),
-        (_, Strategy::AutoCheckpoint) => Box::new(auto_checkpoint::AutoCheckpoint::default()),
-        (_, Strategy::Replicate) => Box::new(replicate::Replicate),
-        (_, Strategy::Restart) => Box::new(restart::Restart),
-        _ => Box::new(lineage::Lineage),
+impl FromStr for Strategy {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::ALL.into_iter().find(|strategy| strategy.name() == text).ok_or_else(|| format!("no strategy {text:?}"))
     }
+}
+
+/// A name that is not built in labels a policy in `config.policies`, which runs on Spark.
+pub fn framework(config: &RunConfig) -> Framework {
+    (config.strategy.built_in().unwrap_or(&SPARK[0]).framework)(&config.settings)
+}
+
+pub fn recovery(config: &RunConfig) -> Box<dyn RecoveryPolicy> {
+    config
+        .policies
+        .recovery
+        .as_ref()
+        .map_or_else(config.strategy.built_in().unwrap_or(&SPARK[0]).recovery, |make| make())
 }

@@ -1,6 +1,6 @@
 //! The lineage graph. An RDD's parents always have smaller ids, so it has no cycles.
 
-use super::{Link, Narrow, RddSpec, ShuffleSpec};
+use super::{Code, Link, Narrow, RddSpec, ShuffleSpec};
 use crate::{
     trace::{Edge, ParentInfo},
     units::{RddId, ShuffleId},
@@ -47,11 +47,11 @@ impl Lineage {
         self.len() == 0
     }
 
-    pub fn add(&mut self, spec: RddSpec) -> Result<RddId, String> {
+    pub fn add(&mut self, mut spec: RddSpec) -> Result<RddId, String> {
         self.validate(&spec)?;
         let rdd = RddId::from_index(self.len());
         let mut parents = Vec::new();
-        for dependency in &spec.dependencies {
+        for dependency in std::mem::take(&mut spec.dependencies) {
             let edge = match &dependency.link {
                 Link::Narrow(narrow) => Edge::Narrow(narrow.clone()),
                 Link::Shuffle(shuffle) => Edge::Wide {
@@ -88,6 +88,14 @@ impl Lineage {
                 stale.extend(self.children(next));
             }
         }
+    }
+
+    /// No task will compute the RDD again.
+    pub fn free_code(&mut self, rdd: RddId) {
+        for shuffle in self.shuffles_into(rdd).collect::<Vec<_>>() {
+            self.shuffles[shuffle.index()].spec.iter_mut().for_each(|spec| spec.code = Code::new(()));
+        }
+        self.spec_mut(rdd).code = Code::new(());
     }
 
     fn order_after(&self, parents: &[ParentInfo], spec: &RddSpec) -> Order {

@@ -12,7 +12,8 @@ use crate::{
 
 /// Runs the user's functions.
 pub trait FrontEnd {
-    /// Runs the plans, in parallel if it can, and returns their outputs in the same order.
+    /// Runs the plans, in parallel if it can, and returns their outputs in the same order. It may stop after the
+    /// first, which is the task that is really running. The others are then asked for when their turn comes.
     ///
     /// An output must depend on its plan alone, and running one must change nothing: the engine computes ahead,
     /// and may throw an output away. A function that throws is a [`TaskOutput::error`]; `Err` ends the run.

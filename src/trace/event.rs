@@ -102,13 +102,15 @@ pub enum EventKind {
         steps: Vec<StepInfo>,
         repeats: Option<Repeat>,
     },
-    /// The task's previous phase ends and this one starts. A phase ends once all its flows have arrived,
-    /// unless the task ends other than in success, or a loss sends it to `Wait`. A Hadoop reducer's `Wait` for
-    /// more maps has the task's own start as its cause.
+    /// The task's previous phase ends and this one starts. A phase ends once all its flows have arrived, unless the
+    /// task ends other than in success, or the phase is `interrupted`.
     PhaseStarted {
         task: TaskId,
         phase: Phase,
         flows: Vec<Flow>,
+        /// A loss cut the previous phase short, and sent the task to `Wait`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        interrupted: bool,
     },
     /// The core is free. On a node that dies this comes at once, before the driver knows.
     TaskEnded {
@@ -203,10 +205,10 @@ pub enum EventKind {
 }
 
 impl Event {
-    /// Whether it ends a phase of the task that began with `task_start` before that phase's flows have arrived.
-    pub fn cuts_short(&self, task_start: EventId) -> bool {
+    /// Whether it ends a task's phase before that phase's flows have arrived.
+    pub fn cuts_short(&self) -> bool {
         match &self.kind {
-            EventKind::PhaseStarted { phase, .. } => *phase == Phase::Wait && self.cause != Some(task_start),
+            EventKind::PhaseStarted { interrupted, .. } => *interrupted,
             EventKind::TaskEnded { outcome, .. } => *outcome != Outcome::Succeeded,
             _ => false,
         }

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Event, EventKind, JobFailure, KillReason, Outcome, RunFailure, StageFailure, TaskFailure, UserError};
+use super::{
+    Event, EventKind, JobFailure, KillReason, Outcome, Phase, RunFailure, StageFailure, TaskFailure, UserError,
+};
 
 pub(super) fn parse(line: &[u8]) -> serde_json::Result<Event> {
     // Most events have not changed.
@@ -24,8 +26,25 @@ pub(super) fn parse(line: &[u8]) -> serde_json::Result<Event> {
     })
 }
 
-/// Only the run's error held the traceback and the record of the task that failed last.
 pub(super) fn complete(events: &mut [Event]) {
+    mark_interruptions(events);
+    restore_last_error(events);
+}
+
+/// A wait had cut a phase short unless its cause was the start of its own task.
+fn mark_interruptions(events: &mut [Event]) {
+    for index in 0..events.len() {
+        let cause = events[index].cause.and_then(|cause| events.get(cause.index()));
+        let started =
+            cause.and_then(|cause| if let EventKind::TaskStarted(info) = &cause.kind { Some(info.task) } else { None });
+        if let EventKind::PhaseStarted { task, phase: Phase::Wait, interrupted, .. } = &mut events[index].kind {
+            *interrupted = started != Some(*task);
+        }
+    }
+}
+
+/// Only the run's error held the traceback and the record of the task that failed last.
+fn restore_last_error(events: &mut [Event]) {
     let Some((Event { kind: EventKind::RunEnded { error: Some(failure) }, .. }, earlier)) = events.split_last_mut()
     else {
         return;

@@ -1,6 +1,6 @@
 //! The run, its program and its lineage, as a trace describes them.
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -77,79 +77,56 @@ pub struct NodeInfo {
     pub speed: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Strategy {
-    #[default]
-    Lineage,
-    Checkpoint,
-    AutoCheckpoint,
-    Replicate,
-    Restart,
-    Hadoop,
-    HadoopBinmem,
-}
+/// The name of a way to survive faults. The engine lists those that it has, as `Strategy::ALL`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Strategy(&'static str);
 
+#[expect(non_upper_case_globals, reason = "they are used as an enum's variants are")]
 impl Strategy {
-    pub const ALL: [Self; 7] = [
-        Self::Lineage,
-        Self::Checkpoint,
-        Self::AutoCheckpoint,
-        Self::Replicate,
-        Self::Restart,
-        Self::Hadoop,
-        Self::HadoopBinmem,
-    ];
+    pub const Lineage: Self = Self("lineage");
+    pub const Checkpoint: Self = Self("checkpoint");
+    pub const AutoCheckpoint: Self = Self("auto-checkpoint");
+    pub const Replicate: Self = Self("replicate");
+    pub const Restart: Self = Self("restart");
+    pub const Hadoop: Self = Self("hadoop");
+    pub const HadoopBinmem: Self = Self("hadoop-binmem");
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Lineage => "lineage",
-            Self::Checkpoint => "checkpoint",
-            Self::AutoCheckpoint => "auto-checkpoint",
-            Self::Replicate => "replicate",
-            Self::Restart => "restart",
-            Self::Hadoop => "hadoop",
-            Self::HadoopBinmem => "hadoop-binmem",
-        }
+    pub const fn named(name: &'static str) -> Self {
+        Self(name)
     }
 
-    pub fn summary(self) -> &'static str {
-        match self {
-            Self::Lineage => "Spark: recompute just the lost partitions",
-            Self::Checkpoint => "lineage, with a checkpoint in the background at a fixed interval",
-            Self::AutoCheckpoint => "lineage, with checkpoints timed by the cost of a loss and the failure rate",
-            Self::Replicate => "copy every kept partition and map output to a second node",
-            Self::Restart => "start the program again after any loss",
-            Self::Hadoop => "MapReduce jobs that pass data through three replicas on disk",
-            Self::HadoopBinmem => "Hadoop, with the input converted to binary in an in-memory file system",
-        }
+    pub fn name(self) -> &'static str {
+        self.0
     }
 
     pub fn is_hadoop(self) -> bool {
         matches!(self, Self::Hadoop | Self::HadoopBinmem)
     }
+}
 
-    /// Whether it keeps a second copy of every block and map output, and makes up for one that is lost.
-    pub fn replicates(self) -> bool {
-        self == Self::Replicate
-    }
-
-    /// Whether a loss starts the program again.
-    pub fn restarts(self) -> bool {
-        self == Self::Restart
+impl Default for Strategy {
+    fn default() -> Self {
+        Self::Lineage
     }
 }
 
 impl fmt::Display for Strategy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
+        f.pad(self.0)
     }
 }
 
-impl FromStr for Strategy {
-    type Err = String;
-    fn from_str(text: &str) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|strategy| strategy.name() == text).ok_or_else(|| format!("no strategy {text:?}"))
+/// A trace may come from a build that has more strategies.
+impl<'de> Deserialize<'de> for Strategy {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        match (1..=40).contains(&name.len())
+            && name.bytes().all(|letter| letter.is_ascii_alphanumeric() || letter == b'-')
+        {
+            // A trace names one, so this is a few bytes a file.
+            true => Ok(Self(name.leak())),
+            false => Err(serde::de::Error::custom("a strategy's name is up to 40 letters, digits and hyphens")),
+        }
     }
 }
 

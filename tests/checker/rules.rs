@@ -111,7 +111,7 @@ fn starting_or_ending_twice_or_never_is_caught() {
     spark().twice(is!(TransferEnded { .. })).breaks(Rule::Lifecycle, "transfer ends a second time");
     spark().without(is!(TransferEnded { .. })).breaks(Rule::Lifecycle, "still under way");
     spark().twice(is!(Stored { .. })).breaks(Rule::Lifecycle, "already holds");
-    let late = PhaseStarted { task: TaskId(0), phase: Phase::Compute, flows: Vec::new() };
+    let late = PhaseStarted { task: TaskId(0), phase: Phase::Compute, flows: Vec::new(), interrupted: false };
     spark().after(ends_first_job, late).breaks(Rule::Lifecycle, "goes on after it has ended");
 }
 

@@ -5,30 +5,33 @@ use std::collections::BTreeSet;
 use rand::{RngExt, SeedableRng};
 use rddlab::{
     api::Context,
-    engine::{Engine, Limits, RunConfig},
+    engine::{Engine, Limits, RunConfig, SchedulingMode},
     trace::{check::check, *},
 };
 
 use crate::{Random, excuses, hashes::TraceHash, program::Program, setting};
 
 /// What a few hundred cases must meet between them, or they prove little.
-pub const USUAL_SIGHTS: [&str; 10] = [
+pub const USUAL_SIGHTS: [&str; 12] = [
     "a fault during recovery",
     "a fetch failure",
     "a recomputed loss",
     "a refused block",
     "a repair",
     "a restart",
+    "a shared stage",
     "a speculative task",
     "a spill",
     "a wait for a neighbour's block",
     "an eviction",
+    "overlapping jobs",
 ];
 
 /// Gives what the case met and the hash of its traces, or what is wrong.
 pub fn run(seed: u64, show: bool) -> Result<(BTreeSet<&'static str>, TraceHash), String> {
     let mut random = Random::seed_from_u64(seed);
-    let program = Program::draw(&mut random);
+    let overlap = seed % 3 == 0;
+    let program = Program::draw(&mut random, overlap);
     let mut config = RunConfig {
         strategy: Strategy::ALL[seed as usize % Strategy::ALL.len()],
         seed,
@@ -37,6 +40,9 @@ pub fn run(seed: u64, show: bool) -> Result<(BTreeSet<&'static str>, TraceHash),
         limits: Limits { events: 200_000, ..Limits::default() },
         ..RunConfig::default()
     };
+    if overlap && random.random() {
+        config.settings.spark.scheduling = SchedulingMode::Fair;
+    }
     let (mut sights, mut hash, mut earlier) = (BTreeSet::new(), TraceHash::default(), None);
     for _ in 0..random.random_range(2..=5) {
         config.faults.extend(earlier.as_ref().map(|earlier| setting::fault(&mut random, earlier)));
@@ -86,7 +92,7 @@ fn same_until_the_new_fault(earlier: &Trace, later: &Trace, new: u32) -> Result<
 }
 
 fn sights_in(trace: &Trace) -> Vec<&'static str> {
-    let mut recovering = BTreeSet::new();
+    let (mut recovering, mut jobs, mut stages) = (BTreeSet::new(), 0, Vec::new());
     let sight = |event: &Event| match &event.kind {
         EventKind::TaskPlanned { task, repeats: Some(repeat), .. } if repeat.after_fault() => {
             recovering.insert(*task);
@@ -97,6 +103,18 @@ fn sights_in(trace: &Trace) -> Vec<&'static str> {
             matches!(outcome, Outcome::FetchFailed { .. }).then_some("a fetch failure")
         }
         EventKind::FaultFired { .. } if !recovering.is_empty() => Some("a fault during recovery"),
+        EventKind::JobStarted(_) => {
+            jobs += 1;
+            (jobs > 1).then_some("overlapping jobs")
+        }
+        EventKind::JobEnded { .. } => {
+            jobs -= 1;
+            None
+        }
+        EventKind::StagePlanned(stage) => {
+            stages.push(stage.job);
+            stage.parents.iter().any(|parent| stages[parent.index()] != stage.job).then_some("a shared stage")
+        }
         EventKind::NotAdmitted { .. } => Some("a refused block"),
         EventKind::TransferStarted { purpose: Purpose::Rereplication, .. } => Some("a repair"),
         EventKind::Restarted => Some("a restart"),

@@ -51,8 +51,8 @@ pub fn of_failures(trace: &Trace, settings: &Settings) -> Result<Vec<&'static st
                     .then_some(())
                     .ok_or_else(|| unfounded(&"a fetch failed"))?;
             }
-            EventKind::JobEnded { error: Some(error), .. } => {
-                reasons.push(facts.job_reason(error, cause, spark, settings).ok_or_else(|| unfounded(error))?);
+            EventKind::JobEnded { job, error: Some(error) } => {
+                reasons.push(facts.job_reason(*job, error, cause, spark, settings).ok_or_else(|| unfounded(error))?);
             }
             EventKind::RunEnded { error: Some(error) } => {
                 reasons.push(facts.run_reason(error, settings).ok_or_else(|| unfounded(error))?);
@@ -91,7 +91,7 @@ impl<'t> Facts<'t> {
             PhaseStarted { task, phase: Phase::Wait, .. } => {
                 self.tasks[task.index()].missed_a_file |= self.lacks(*task, true)
             }
-            PhaseStarted { task, phase: Phase::Fetch, flows } => {
+            PhaseStarted { task, phase: Phase::Fetch, flows, .. } => {
                 self.tasks[task.index()].fetched += flows.iter().map(|flow| flow.bytes).sum();
             }
             TaskEnded { task, outcome } => self.tasks[task.index()].outcome = Some(outcome),
@@ -198,13 +198,20 @@ impl<'t> Facts<'t> {
 
     fn job_reason(
         &self,
+        job: JobId,
         error: &JobFailure,
         cause: &EventKind,
         spark: bool,
         settings: &Settings,
     ) -> Option<&'static str> {
-        let job = self.stages.last().map(|stage| stage.job);
-        let in_job = || self.tasks.iter().filter(|task| Some(self.stages[task.info.stage.index()].job) == job);
+        // A job that a restart runs again does so inside the first job that waits, and its failure ends them all.
+        let job = match cause {
+            EventKind::TaskEnded { task, .. } if self.restarts > 0 => {
+                self.stages[self.tasks[task.index()].info.stage.index()].job
+            }
+            _ => job,
+        };
+        let in_job = || self.tasks.iter().filter(|task| self.stages[task.info.stage.index()].job == job);
         let results = || {
             // In Spark, the stage that writes a checkpoint is a result stage too.
             let last = if spark { StageKind::Save } else { StageKind::Result };
@@ -229,7 +236,11 @@ impl<'t> Facts<'t> {
                 )
             }
             JobFailure::Indeterminate { .. } => {
-                let rdd = self.stages.last()?.rdd;
+                let rdd = self
+                    .stages
+                    .iter()
+                    .rfind(|stage| stage.job == job && matches!(stage.kind, StageKind::Result | StageKind::Save))?
+                    .rdd;
                 ("failed: indeterminate", spark && results().next().is_some() && self.is_indeterminate(rdd))
             }
             JobFailure::TaskFailed { .. } => {
@@ -240,7 +251,8 @@ impl<'t> Facts<'t> {
                     Some(Outcome::Lost) => spark,
                     _ => false,
                 };
-                let failures = in_job().filter(|other| place(other) == place(&self.tasks[task.index()])).filter(counts);
+                let failures =
+                    self.tasks.iter().filter(|other| place(other) == place(&self.tasks[task.index()])).filter(counts);
                 ("failed: task attempts", failures.count() >= settings.spark.task_attempts as usize)
             }
             _ => return None,

@@ -1,5 +1,7 @@
 //! Random programs over pairs of integers, and how they run on the engine.
 
+use std::collections::VecDeque;
+
 use rand::{RngExt, seq::IndexedRandom};
 use rddlab::{
     api::{Auto, Context, Error, Growth, Order, Partitioner, Rdd, StorageLevel, charge},
@@ -23,6 +25,10 @@ pub enum Statement {
     /// An operator, its dataset, a second one that it may use, and a partition count that it may use.
     Derive(Operator, usize, usize, u32),
     Act(Action, usize),
+    /// Starts a `collect` or a `count` in one of a few pools, and goes on.
+    Submit(Action, usize, u8),
+    /// Waits for the oldest job that was submitted.
+    Wait,
     Persist(usize, StorageLevel, i32),
     Unpersist(usize),
     Checkpoint(usize),
@@ -63,7 +69,8 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn draw(random: &mut Random) -> Self {
+    /// With `overlap`, jobs are also submitted without waiting.
+    pub fn draw(random: &mut Random, overlap: bool) -> Self {
         let weight = *[1.0, 1e4, 3e5, 3e6].choose(random).unwrap();
         let mut program = Self { statements: Vec::new(), weight, datasets: Vec::new() };
         program.add(source(random));
@@ -87,6 +94,16 @@ impl Program {
                 95..97 => Statement::LocalCheckpoint(recent),
                 _ => Statement::Sleep(random.random_range(0.0..20.0)),
             });
+            while overlap && random.random_bool(0.4) {
+                let (action, pool) =
+                    (*[Action::Collect, Action::Count].choose(random).unwrap(), random.random_range(0..3));
+                let dataset = if random.random_bool(0.7) { program.datasets.len() - 1 } else { any };
+                program.add(match random.random_range(0..6) {
+                    0 => Statement::Wait,
+                    1 => Statement::Sleep(random.random_range(0.0..2.0)),
+                    _ => Statement::Submit(action, dataset, pool),
+                });
+            }
             if random.random_bool(fondness_for_caching) {
                 program.add(Statement::Persist(program.datasets.len() - 1, StorageLevel::MEMORY_ONLY, 0));
             }
@@ -114,40 +131,75 @@ impl Program {
 
     /// Fails on a wrong answer. After a failed action it goes on, as a program that catches the error would.
     pub fn run(&self, sc: &Context) -> Result<(), String> {
-        let mut rdds: Vec<Rdd<Pair>> = Vec::new();
+        let mut rdds: Vec<Option<Rdd<Pair>>> = Vec::new();
         let mut iterations = sc.iterations(u32::MAX);
+        let mut futures = VecDeque::<(usize, Action, usize, Future)>::new();
+        let judge = |line, action, dataset: usize, answer: Result<Vec<Pair>, Error>| match answer {
+            Ok(answer) if plain::accepts(action, &self.datasets[dataset], &answer) => Ok(()),
+            Ok(answer) => Err(format!("statement {line}, {action:?}, wrongly gives {answer:?}")),
+            Err(Error::Job(_)) => Ok(()),
+            Err(error) => Err(format!("statement {line} is refused: {error}")),
+        };
         for (line, statement) in self.statements.iter().enumerate() {
+            // What no later statement uses is let go of, so that freeing too much gives a wrong answer.
+            for (dataset, rdd) in rdds.iter_mut().enumerate() {
+                rdd.take_if(|_| !self.statements[line..].iter().any(|later| later.uses(dataset)));
+            }
+            let rdd = |dataset: usize| rdds[dataset].clone().unwrap();
             match *statement {
                 Statement::Source { ref records, partitions, home } => {
-                    rdds.push(load(sc, records, partitions, home, self.weight));
+                    rdds.push(Some(load(sc, records, partitions, home, self.weight)));
                 }
-                Statement::Derive(operator, a, b, partitions) => match derive(operator, &rdds[a], &rdds[b], partitions)
-                {
-                    Ok(rdd) => rdds.push(rdd),
+                Statement::Derive(operator, a, b, partitions) => match derive(operator, &rdd(a), &rdd(b), partitions) {
+                    Ok(rdd) => rdds.push(Some(rdd)),
                     Err(Error::Job(_)) => break,
                     Err(error) => return Err(format!("statement {line} is refused: {error}")),
                 },
                 Statement::Act(action, a) => {
-                    match act(action, &rdds[a]) {
-                        Ok(answer) if plain::accepts(action, &self.datasets[a], &answer) => {}
-                        Ok(answer) => return Err(format!("statement {line}, {action:?}, wrongly gives {answer:?}")),
-                        Err(Error::Job(_)) => {}
-                        Err(error) => return Err(format!("statement {line} is refused: {error}")),
-                    }
+                    judge(line, action, a, act(action, &rdd(a)))?;
                     iterations.next();
                 }
-                Statement::Persist(a, level, priority) if rdds[a].storage_level().is_none() => {
-                    rdds[a].persist(level).with_priority(priority);
+                Statement::Submit(action, a, pool) => {
+                    sc.set_pool(&pool.to_string());
+                    futures.push_back((line, action, a, submit(action, &rdd(a))));
+                }
+                Statement::Wait => {
+                    futures.pop_front().map_or(Ok(()), |(line, action, a, future)| judge(line, action, a, future()))?
+                }
+                Statement::Persist(a, level, priority) if rdd(a).storage_level().is_none() => {
+                    rdd(a).persist(level).with_priority(priority);
                 }
                 Statement::Persist(..) => {}
-                Statement::Unpersist(a) => drop(rdds[a].unpersist()),
-                Statement::Checkpoint(a) => drop(rdds[a].checkpoint()),
-                Statement::LocalCheckpoint(a) => drop(rdds[a].local_checkpoint()),
+                Statement::Unpersist(a) => drop(rdd(a).unpersist()),
+                Statement::Checkpoint(a) => drop(rdd(a).checkpoint()),
+                Statement::LocalCheckpoint(a) => drop(rdd(a).local_checkpoint()),
                 Statement::Sleep(seconds) => sc.sleep(SimSpan::from_seconds(seconds)),
             }
         }
-        Ok(())
+        futures.into_iter().try_for_each(|(line, action, a, future)| judge(line, action, a, future()))
     }
+}
+
+impl Statement {
+    fn uses(&self, dataset: usize) -> bool {
+        match *self {
+            Self::Derive(_, a, b, _) => dataset == a || dataset == b,
+            Self::Act(_, a) | Self::Submit(_, a, _) | Self::Persist(a, ..) => dataset == a,
+            Self::Unpersist(a) | Self::Checkpoint(a) | Self::LocalCheckpoint(a) => dataset == a,
+            Self::Source { .. } | Self::Wait | Self::Sleep(_) => false,
+        }
+    }
+}
+
+type Future = Box<dyn FnOnce() -> Result<Vec<Pair>, Error>>;
+
+fn submit(action: Action, rdd: &Rdd<Pair>) -> Future {
+    if action == Action::Collect {
+        let future = rdd.collect_async();
+        return Box::new(|| future?.get());
+    }
+    let future = rdd.count_async();
+    Box::new(|| Ok(vec![(0, future?.get()? as i64)]))
 }
 
 fn source(random: &mut Random) -> Statement {

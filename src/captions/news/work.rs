@@ -45,7 +45,7 @@ impl CaptionBuilder<'_> {
                 (news.still, news.until) = (2.0, end_of(&namer, namer.stage(*stage).job));
             }
             TaskPlanned { task, steps, repeats } => self.plan(id, *task, steps, *repeats),
-            PhaseStarted { task, phase, flows } => self.phase(id, *task, *phase, flows),
+            PhaseStarted { task, phase, flows, .. } => self.phase(id, *task, *phase, flows),
             TaskStarted(task) if task.speculative => {
                 self.races.insert((task.stage, task.partition));
                 if !self.fresh("speculation", 0) {

@@ -220,13 +220,4 @@ impl SchedulerBackend for Executors {
             (state.index, state.finished, state.finished_for) = Default::default();
         }
     }
-    fn shim_complete(&mut self, env: &Env, shuffle: ShuffleId) -> bool {
-        self.nodes.blocks.store.shuffle_index(env, shuffle).is_ok()
-    } // Truth that the old scheduler saw.
-    fn shim_order(&self, block: BlockId) -> Vec<NodeId> {
-        self.nodes.blocks.store.replicas(block).iter().map(|at| at.node).collect()
-    } // Truth that the old scheduler saw.
-    fn shim_size(&self, block: BlockId) -> crate::units::Bytes {
-        self.nodes.blocks.store.data(block).map(|data| data.bytes).unwrap_or_default()
-    } // Truth that the old scheduler saw.
 }

@@ -52,9 +52,6 @@ impl Nodes {
 
     /// Where the driver sends a task for a block.
     pub fn believed_holder(&self, block: BlockId) -> Option<NodeId> {
-        if let Some(at) = self.blocks.store.replicas(block).first() {
-            return Some(at.node);
-        } // Truth that the old scheduler saw.
         self.blocks.store.locations.replicas(block).first().map(|at| at.node)
     }
 

@@ -25,9 +25,10 @@ impl PhaseClock {
     pub fn enter(&mut self, env: &mut Env, cluster: &mut Cluster, phase: Phase, mut flows: Vec<Flow>, cause: EventId) {
         // The trace keeps them.
         flows.shrink_to_fit();
+        let (task, interrupted) = (self.task, self.transfer.is_some());
         self.halt(env, cluster);
         self.phase = phase;
-        env.record(cause, EventKind::PhaseStarted { task: self.task, phase, flows });
+        env.record(cause, EventKind::PhaseStarted { task, phase, flows, interrupted });
     }
 
     /// The phase ends when these have.

@@ -93,7 +93,9 @@ impl Prefetcher {
         }
         env.notify_observer();
         let outputs = front.run(&plans)?;
-        if outputs.len() != plans.len() || !plans.iter().zip(&outputs).all(|(plan, output)| answers(plan, output)) {
+        if !(1..=plans.len()).contains(&outputs.len())
+            || !plans.iter().zip(&outputs).all(|(plan, output)| answers(plan, output))
+        {
             return Err(RunFailure::front_end("the front end did not return what its tasks were asked for"));
         }
         let mut done = plans.into_iter().zip(outputs);

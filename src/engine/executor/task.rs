@@ -464,10 +464,6 @@ impl Task {
     }
 
     fn wait(&mut self, env: &mut Env, nodes: &mut Nodes, state: State, until: SimTime, cause: EventId) {
-        if self.clock.phase == Phase::Fetch && self.clock.transfer.is_none() && cause != self.info.started {
-            // Without this, the trace would say that the fetch was cut short.
-            self.clock.enter(env, &mut nodes.cluster, Phase::Wait, Vec::new(), self.info.started);
-        }
         self.state = state;
         self.clock.enter(env, &mut nodes.cluster, Phase::Wait, Vec::new(), cause);
         self.clock.end_at(env, until);

@@ -130,8 +130,8 @@ fn drop_newest(sim: &mut Simulation, node: NodeId, cause: EventId, fits: impl Fn
     let mut held = store.on_node(node);
     held.retain(|held| fits(env, held.0));
     let last_used = |(block, at): &&(BlockId, Replica)| {
-        store.nodes[node.index()].memory.get(*block, at.medium).map(|block| env.eviction.rank(&block).1)
-    }; // Truth that the old scheduler saw.
+        store.nodes[node.index()].memory.get(*block, at.medium).map(|block| block.last_used)
+    };
     let Some(&(block, _)) = held.iter().max_by_key(last_used) else { return };
     for (_, at) in held.into_iter().filter(|held| held.0 == block) {
         store.remove(env, block, at, DropReason::Lost, cause);

@@ -9,11 +9,30 @@ mod slots;
 
 use super::{
     Framework, Settings,
-    policy::{Placement, Speculation},
+    policy::{Placement, Speculation, recovery::lineage::Lineage},
+    strategy::BuiltIn,
 };
-use crate::units::SimSpan;
+use crate::{trace::Strategy, units::SimSpan};
 
-pub fn framework(Settings { cluster, costs, hadoop, .. }: &Settings) -> Framework {
+pub const STRATEGIES: &[BuiltIn] = &[
+    BuiltIn {
+        strategy: Strategy::Hadoop,
+        summary: "MapReduce jobs that pass data through three replicas on disk",
+        framework,
+        recovery: || Box::new(Lineage),
+    },
+    BuiltIn {
+        strategy: Strategy::HadoopBinmem,
+        summary: "Hadoop, with the input converted to binary in an in-memory file system",
+        framework: |settings| Framework {
+            planner: &planner::MapReducePlanner { converts_input: true },
+            ..framework(settings)
+        },
+        recovery: || Box::new(Lineage),
+    },
+];
+
+fn framework(Settings { cluster, costs, hadoop, .. }: &Settings) -> Framework {
     // A large cluster calls less often, to spare the JobTracker.
     let heartbeat = hadoop.heartbeat + SimSpan::from_seconds(cluster.nodes.div_ceil(100).saturating_sub(3).into());
     Framework {
@@ -40,9 +59,4 @@ pub fn framework(Settings { cluster, costs, hadoop, .. }: &Settings) -> Framewor
         notices_dead_executor: false,
         node_timeout: (hadoop.tracker_timeout, hadoop.tracker_timeout * (1.0 / 3.0)),
     }
-}
-
-/// The paper's HadoopBinMem, which first converts its input to binary in an in-memory file system.
-pub fn binmem_framework(settings: &Settings) -> Framework {
-    Framework { planner: &planner::MapReducePlanner { converts_input: true }, ..framework(settings) }
 }

@@ -10,7 +10,7 @@ use crate::{
         rdds::Rdds,
         scheduler::{
             DagScheduler, Driver, JobRequest, Pipeline, Planner, StageDraft, StageGraph, StageInput, StageState,
-            missing_inputs,
+            visible_inputs,
         },
     },
     trace::{Edge, Narrow, StageKind},
@@ -84,8 +84,11 @@ impl Planner for MapReducePlanner {
         let (stage, is_unfinished) = (&dag.stages[id], |dag: &DagScheduler, driver: &Driver, stage: StageId| {
             !dag.stages[stage].is_complete(driver.backend.locations())
         });
-        let inputs =
-            if stage.spec.kind.computes() { missing_inputs(driver, &stage.spec) } else { stage.spec.inputs.clone() };
+        let inputs = if stage.spec.kind.computes() {
+            visible_inputs(driver, stage.spec.rdd, stage.spec.saves)
+        } else {
+            stage.spec.inputs.clone()
+        };
         let mut missing = Vec::from_iter(stage.after.filter(|&after| is_unfinished(dag, driver, after)));
         for input in inputs {
             // A MapReduce job's output may be read only after its cleanup.

@@ -37,15 +37,6 @@ pub trait SchedulerBackend {
     fn tasks_queued(&mut self, _stage: &StageSpec, _stage_attempt: u32, _tasks: Vec<(usize, u32)>) {}
     fn attempt_ended(&mut self, _stage: &StageSpec) {}
     fn stage_removed(&mut self, _stage: &StageSpec) {}
-    fn shim_complete(&mut self, _env: &Env, _shuffle: ShuffleId) -> bool {
-        true
-    } // Truth that the old scheduler saw.
-    fn shim_order(&self, _block: BlockId) -> Vec<NodeId> {
-        Vec::new()
-    } // Truth that the old scheduler saw.
-    fn shim_size(&self, _block: BlockId) -> Bytes {
-        Bytes::ZERO
-    } // Truth that the old scheduler saw.
 }
 
 #[derive(Debug)]

@@ -171,7 +171,6 @@ impl DagScheduler {
         let ended = self.end_attempt(driver, id, None, cause);
         self.stages[id].failures = 0;
         if let Some(shuffle) = spec.shuffle()
-            && driver.backend.shim_complete(driver.env, shuffle) // Truth that the old scheduler saw.
             && self.stages[id].is_complete(driver.backend.locations())
         {
             let reducers =

@@ -22,7 +22,7 @@ pub struct Preference {
 
 /// The paper's `preferredLocations`. Only executors that the driver believes are `alive` count.
 pub fn preferred_locations(
-    driver: &mut Driver,
+    driver: &Driver,
     stage: &StageSpec,
     index: usize,
     alive: impl Fn(NodeId) -> bool,
@@ -33,12 +33,8 @@ pub fn preferred_locations(
     let (mut seen, mut stack) = (HashSet::default(), vec![(stage.rdd, stage.partition(index))]);
     while let Some((rdd, partition)) = stack.pop() {
         let (rdds, locations) = (&driver.env.rdds, driver.backend.locations());
-        let holders = |block| -> Replicas {
-            let mut nodes: Replicas =
-                locations.replicas(block).iter().map(|at| at.node).filter(|&node| alive(node)).collect();
-            nodes.sort_by_key(|node| !driver.backend.shim_order(block).contains(node)); // Truth that the old scheduler saw.
-            nodes
-        };
+        let holders =
+            |block| Replicas::from_iter(locations.replicas(block).iter().map(|at| at.node).filter(|&node| alive(node)));
         let nodes = rdds.level(rdd).map(|_| holders(BlockId::Rdd { rdd, partition })).unwrap_or_default();
         if !nodes.is_empty() {
             return Preference { nodes, cached: true };
@@ -64,13 +60,12 @@ pub fn preferred_locations(
     Preference::default()
 }
 
-fn holders_of_most_input<'a>(driver: &'a mut Driver, rdd: RddId, reducer: u32) -> &'a [NodeId] {
+fn holders_of_most_input<'a>(driver: &'a Driver, rdd: RddId, reducer: u32) -> &'a [NodeId] {
     let (env, rdds) = (&*driver.env, &driver.env.rdds);
     let Some(&Edge::Wide { shuffle, .. }) = rdds.parents(rdd).first().map(|parent| &parent.edge) else { return &[] };
     let looks = !rdds[rdd].materialized
         && !rdds.spec(rdd).cogroup
         && rdds.partitions(rdd).max(rdds.maps(shuffle)) < REDUCER_LIMIT;
-    let looks = looks && driver.backend.shim_complete(env, shuffle); // Truth that the old scheduler saw.
     let locations = driver.backend.locations();
     match looks && StageInput::Shuffle(shuffle).is_available(env, locations) {
         true => locations.map_outputs.preferred_locations(shuffle, reducer),

@@ -24,7 +24,7 @@ pub use job::{ActiveJob, JobEnd, JobKind, JobRequest};
 pub use locality::Preference;
 pub use offers::{Offers, ResourceOffers};
 pub use pending::{Candidate, ExecutorInfo, LEVELS, PendingTasks};
-pub use planner::{Pipeline, Planner, SparkPlanner, StageDraft, StageListener, missing_inputs};
+pub use planner::{Pipeline, Planner, SparkPlanner, StageDraft, StageListener, visible_inputs};
 pub use pool::Pool;
 pub use stage::{Action, Stage, StageInput, StageSpec, StageState};
 pub use stage_graph::StageGraph;

@@ -4,7 +4,7 @@
 
 use foldhash::HashSet;
 
-use super::{DagScheduler, Driver, JobRequest, StageGraph, StageInput, StageSpec};
+use super::{DagScheduler, Driver, JobRequest, StageGraph, StageInput};
 use crate::{
     engine::{Env, rdds::Rdds},
     trace::{Edge, StageKind},
@@ -53,9 +53,9 @@ pub fn planning_order(rdds: &Rdds, input: StageInput) -> (RddId, u32) {
 }
 
 /// What a stage reads, leaving out what lies behind an RDD that is wholly cached or saved.
-pub fn missing_inputs(driver: &Driver, stage: &StageSpec) -> Vec<StageInput> {
+pub fn visible_inputs(driver: &Driver, last: RddId, saves: Option<RddId>) -> Vec<StageInput> {
     let (rdds, locations) = (&driver.env.rdds, driver.backend.locations());
-    Pipeline::new(rdds, stage.rdd, stage.saves, |rdd| locations.has_all(rdds, rdd)).inputs
+    Pipeline::new(rdds, last, saves, |rdd| locations.has_all(rdds, rdd)).inputs
 }
 
 /// A stage that has no number yet.
@@ -86,7 +86,7 @@ pub trait Planner: Sync {
 
     /// The stages that must finish before this one can run. Spark's `getMissingParentStages`.
     fn missing_parents(&self, dag: &mut DagScheduler, driver: &mut Driver, stage: StageId) -> Vec<StageId> {
-        let mut inputs = missing_inputs(driver, &dag.stages[stage].spec);
+        let mut inputs = visible_inputs(driver, dag.stages[stage].spec.rdd, dag.stages[stage].spec.saves);
         inputs.retain(|input| !input.is_available(driver.env, driver.backend.locations()));
         inputs.into_iter().map(|input| dag.stage_for(driver, input, stage)).collect()
     }

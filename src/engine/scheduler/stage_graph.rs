@@ -10,13 +10,17 @@ use smallvec::smallvec;
 
 use super::{
     Action, Driver, JobKind, JobRequest, Pipeline, Stage, StageDraft, StageInput, StageSpec, StageState,
-    planner::planning_order,
+    planner::{planning_order, visible_inputs},
 };
 use crate::{
     engine::Env,
     trace::{EventKind, StageInfo, StageKind},
     units::{JobId, RddId, StageId},
 };
+
+/// Spark plans every stage behind a job, so a loop of jobs would plan the square of its rounds. Past this many that a
+/// job does not need, a stage is planned only if a loss calls for it.
+const MAX_SKIPPED: usize = 50;
 
 #[derive(Debug, Default)]
 pub struct StageGraph {
@@ -61,21 +65,48 @@ impl StageGraph {
         self.makers[&input]
     }
 
-    /// Adds a stage, after all those behind it that do not exist yet. Nothing is planned behind a file that exists.
+    /// Adds a stage, after those behind it that do not exist yet. Nothing is planned behind a file that exists.
     fn plan(&mut self, driver: &mut Driver, job: &JobRequest, last: StageDraft) {
+        let (needed, mut spare) = (self.needed_by(driver, &last), MAX_SKIPPED);
         let (mut drafts, mut seen, env) = (vec![last], HashSet::default(), &mut *driver.env);
         for next in 0.. {
             let Some(inputs) = drafts.get(next).map(|draft| draft.pipeline.inputs.clone()) else { break };
             for input in inputs {
                 let on_file =
                     matches!(input, StageInput::Files(_)) && input.is_available(env, driver.backend.locations());
-                if !on_file && !self.makers.contains_key(&input) && seen.insert(input) {
-                    drafts.push(making(env, job, input));
+                if on_file || self.makers.contains_key(&input) || !seen.insert(input) {
+                    continue;
                 }
+                if !needed.contains(&input) && spare == 0 {
+                    env.note_once(format!(
+                        "a job would skip over {MAX_SKIPPED} stages; only the nearest are numbered and counted"
+                    ));
+                    continue;
+                }
+                spare -= usize::from(!needed.contains(&input));
+                drafts.push(making(env, job, input));
             }
         }
         drafts.sort_by_key(|draft| draft.makes.map_or((RddId(u32::MAX), 0), |input| planning_order(&env.rdds, input)));
         env.framework.planner.add_stages(self, env, job, drafts);
+    }
+
+    /// The inputs that must be made before a stage can run, as things stand.
+    fn needed_by(&self, driver: &Driver, last: &StageDraft) -> HashSet<StageInput> {
+        let (mut needed, mut stack) = (HashSet::default(), vec![(last.rdd, last.saves)]);
+        while let Some((rdd, saves)) = stack.pop() {
+            for input in visible_inputs(driver, rdd, saves) {
+                let exists =
+                    || self.makers.contains_key(&input) || input.is_available(driver.env, driver.backend.locations());
+                if !exists() && needed.insert(input) {
+                    stack.push(match input {
+                        StageInput::Shuffle(shuffle) => (driver.env.rdds.shuffle(shuffle).parent, None),
+                        StageInput::Files(rdd) => (rdd, Some(rdd)),
+                    });
+                }
+            }
+        }
+        needed
     }
 
     pub fn add(&mut self, env: &mut Env, job: &JobRequest, draft: StageDraft, after: Option<StageId>) -> StageId {

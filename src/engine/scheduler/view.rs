@@ -40,22 +40,12 @@ impl<'a> DriverView<'a> {
     pub fn size(&self, rdd: RddId) -> Option<Bytes> {
         let (locations, partitions) = (self.backend.locations(), self.rdds.partitions(rdd));
         let blocks = (0..partitions).filter_map(|partition| locations.blocks.size(BlockId::Rdd { rdd, partition }));
-        let _ = blocks;
-        let blocks = (0..partitions)
-            .map(|partition| BlockId::Rdd { rdd, partition })
-            .filter(|&b| !self.backend.shim_order(b).is_empty())
-            .filter_map(|b| locations.blocks.size(b)); // Truth that the old scheduler saw.
         let (count, cached) = blocks.fold((0, Bytes::ZERO), |sum, bytes| (sum.0 + 1, sum.1 + bytes));
         if count > 0 {
             return Some(cached * (f64::from(partitions) / f64::from(count)));
         }
         let complete =
             self.rdds.shuffles_into(rdd).filter(|&id| StageInput::Shuffle(id).is_available(self.env, locations));
-        if true {
-            return complete
-                .map(|id| self.rdds.map_outputs(id).map(|b| self.backend.shim_size(b)).sum())
-                .reduce(|a: Bytes, b| a + b);
-        } // Truth that the old scheduler saw.
         complete
             .map(|id| locations.map_outputs.reducer_sizes(id, partitions).into_iter().sum())
             .reduce(|a: Bytes, b| a + b)

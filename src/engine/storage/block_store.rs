@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{BlockData, Locations, MemoryStore, Replica, ShuffleIndex, ShuffleState, table::Table};
+use super::{BlockData, Locations, MemoryStore, Payload, Replica, ShuffleIndex, ShuffleState, table::Table};
 use crate::{
     engine::Env,
     trace::{BlockId, DropReason, EventKind, Limit, Medium, Repeat},
@@ -212,6 +212,14 @@ impl BlockStore {
             self.needs_recheck.get_or_insert(cause);
         }
         Some((dropped, data))
+    }
+
+    /// The block keeps its place and its size, but no task will read it.
+    pub fn free_records(&mut self, block: BlockId) {
+        if let Some(data) = self.blocks.get_mut(block).and_then(|block| block.data.as_mut()) {
+            self.real_bytes -= data.real_bytes();
+            data.payload = Payload::External;
+        }
     }
 
     pub fn set_unreachable(&mut self, node: NodeId, unreachable: bool) {

@@ -343,9 +343,7 @@ impl<'a> Writer<'a> {
         let bytes = |phases, counts: &dyn Fn(&Flow) -> bool| -> Bytes {
             during(phases)
                 .filter(|life| {
-                    life.end
-                        .and_then(|end| self.index.trace().get(end.event))
-                        .is_some_and(|end| !end.cuts_short(task.life.start.event))
+                    life.end.and_then(|end| self.index.trace().get(end.event)).is_some_and(|end| !end.cuts_short())
                 })
                 .flat_map(|life| self.index.flows(life.start))
                 .filter(|flow| counts(flow))

@@ -50,7 +50,7 @@ impl TraceIndex {
             }
             EventKind::TaskStarted(info) => self.start_task(now, info)?,
             EventKind::TaskPlanned { task, steps, repeats } => self.plan_task(now, *task, steps, *repeats, events)?,
-            EventKind::PhaseStarted { task, phase, flows } => self.start_phase(now, *task, *phase, flows)?,
+            EventKind::PhaseStarted { task, phase, flows, .. } => self.start_phase(now, *task, *phase, flows)?,
             EventKind::TaskEnded { task, .. } => self.end_task(id, *task)?,
             EventKind::Stored { .. } => self.store(id)?,
             EventKind::Dropped { reason, .. } => self.drop_copy(now, dropped?, *reason)?,

@@ -65,7 +65,7 @@ impl RunIndex {
             _ => (Phase::Launch, &[][..]),
         };
         self.clock.leave(phase);
-        if !events[now.event.index()].cuts_short(task.life.start.event) {
+        if !events[now.event.index()].cuts_short() {
             self.traffic.add(flows, phase == Phase::Write);
         }
         let bytes = |counts: fn(BlockId) -> bool| flows.iter().filter(|it| counts(it.data)).map(|it| it.bytes).sum();

@@ -82,7 +82,7 @@ impl<'t> Inputs<'t> {
             ShuffleSized { shuffle, ref reducers } => self.shuffles.entry(shuffle).or_default().sizes = reducers,
             TransferStarted { purpose, ref flows } => self.start_transfer(world, id, purpose, flows)?,
             TaskPlanned { task, ref steps, .. } => follows_lineage(world, task, steps)?,
-            PhaseStarted { task, phase, ref flows } => {
+            PhaseStarted { task, phase, ref flows, .. } => {
                 if phase != Phase::Write {
                     self.set_out(world, id, flows);
                 }
@@ -209,6 +209,22 @@ impl<'t> Inputs<'t> {
     }
 }
 
+/// The parent's partitions that one reads. The engine has its own account of this, which is what is being checked.
+fn read_by(narrow: &Narrow, partition: u32) -> Vec<u32> {
+    match *narrow {
+        Narrow::OneToOne => vec![partition],
+        Narrow::Range { start, count } if (start..start.saturating_add(count)).contains(&partition) => {
+            vec![partition - start]
+        }
+        Narrow::Grid { stride: stride @ 1.., count: count @ 1.. } => {
+            let row = u64::from(stride) * u64::from(count);
+            vec![(u64::from(partition) % row / u64::from(stride)) as u32]
+        }
+        Narrow::Groups(ref groups) => groups.get(partition as usize).cloned().unwrap_or_default(),
+        Narrow::Range { .. } | Narrow::Grid { .. } => Vec::new(),
+    }
+}
+
 /// The plan ends in the task's own partition, and each computed step comes after those that it reads.
 fn follows_lineage(world: &World, task: TaskId, steps: &[StepInfo]) -> Verdict {
     let mut ready = HashSet::default();
@@ -218,7 +234,7 @@ fn follows_lineage(world: &World, task: TaskId, steps: &[StepInfo]) -> Verdict {
             require!(!world.cut.contains(&rdd), Inputs, "task {task} computes {}, whose lineage has been cut", name());
             for parent in world.parents(rdd, partition) {
                 let Edge::Narrow(narrow) = &parent.edge else { continue };
-                for source in narrow.parents_of(partition) {
+                for source in read_by(narrow, partition) {
                     require!(
                         ready.contains(&(parent.rdd, source)),
                         Inputs,

@@ -199,9 +199,7 @@ impl<'t> World<'t> {
     /// If this event says that some flows have arrived: the event that began them, and the flows.
     pub fn arrivals(&self, id: EventId) -> Option<(EventId, &'t [Flow])> {
         match self.kind(id) {
-            EventKind::PhaseStarted { task, phase: Phase::Wait, .. } if self.cause(id) != self.task(*task).started => {
-                None
-            }
+            EventKind::PhaseStarted { interrupted: true, .. } => None,
             EventKind::PhaseStarted { task, .. }
             | EventKind::TaskPlanned { task, .. }
             | EventKind::TaskEnded { task, outcome: Outcome::Succeeded } => self.task(*task).phase,

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use super::{DriverView, FinishedStage, RecoveryPolicy};
 use crate::units::{Bytes, RddId, SimSpan, SimTime};
 
+pub const SUMMARY: &str = "lineage, with checkpoints timed by the cost of a loss and the failure rate";
+
 #[derive(Default)]
 pub struct AutoCheckpoint {
     /// What has been computed since the last checkpoint.

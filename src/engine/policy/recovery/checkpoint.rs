@@ -3,6 +3,8 @@
 use super::{DriverView, RecoveryPolicy};
 use crate::units::{RddId, SimTime};
 
+pub const SUMMARY: &str = "lineage, with a checkpoint in the background at a fixed interval";
+
 #[derive(Default)]
 pub struct Checkpoint {
     last: SimTime,

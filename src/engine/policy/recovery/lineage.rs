@@ -3,6 +3,8 @@
 
 use super::RecoveryPolicy;
 
+pub const SUMMARY: &str = "Spark: recompute just the lost partitions";
+
 #[derive(Default)]
 pub struct Lineage;
 

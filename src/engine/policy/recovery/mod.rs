@@ -1,13 +1,33 @@
 //! What to pay in advance against a failure, and what to do after one.
 
-pub mod auto_checkpoint;
-pub mod checkpoint;
-pub mod lineage;
-pub mod replicate;
-pub mod restart;
-
 pub use crate::engine::scheduler::DriverView;
-use crate::units::{RddId, SimSpan};
+use crate::{
+    engine::{Framework, strategy::BuiltIn},
+    trace::Strategy,
+    units::{RddId, SimSpan},
+};
+
+/// Declares each policy's module, and makes it a strategy of that name on Spark.
+macro_rules! strategies {
+    ($($name:literal => $module:ident::$policy:ident,)*) => {
+        $(pub mod $module;)*
+
+        pub(in crate::engine) const STRATEGIES: &[BuiltIn] = &[$(BuiltIn {
+            strategy: Strategy::named($name),
+            summary: $module::SUMMARY,
+            framework: Framework::spark,
+            recovery: || Box::<$module::$policy>::default(),
+        }),*];
+    };
+}
+
+strategies! {
+    "lineage" => lineage::Lineage,
+    "checkpoint" => checkpoint::Checkpoint,
+    "auto-checkpoint" => auto_checkpoint::AutoCheckpoint,
+    "replicate" => replicate::Replicate,
+    "restart" => restart::Restart,
+}
 
 /// Whatever a policy leaves out is done as `lineage` does it.
 pub trait RecoveryPolicy: Send {

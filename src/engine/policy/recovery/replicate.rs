@@ -2,6 +2,8 @@
 
 use super::RecoveryPolicy;
 
+pub const SUMMARY: &str = "copy every kept partition and map output to a second node";
+
 #[derive(Default)]
 pub struct Replicate;
 

@@ -2,6 +2,8 @@
 
 use super::{AfterLoss, RecoveryPolicy};
 
+pub const SUMMARY: &str = "start the program again after any loss";
+
 #[derive(Default)]
 pub struct Restart;
 

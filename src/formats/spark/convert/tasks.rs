@@ -203,7 +203,7 @@ impl<'l> Converter<'l> {
         };
         flows.retain(|flow| flow.bytes > Bytes::ZERO);
         let (task, cause) = (running.id, running.plan);
-        self.record(cause, EventKind::PhaseStarted { task, phase, flows });
+        self.record(cause, EventKind::PhaseStarted { task, phase, flows, interrupted: false });
         Some(())
     }
 
