@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(super) struct Open {
-    /// Open this in the window [default: PageRank losing a node, lineage above Hadoop]
+    /// Open this in the window [default: a word count of three lines]
     file: Option<PathBuf>,
     /// More runs to set beside it. A misspelt command, or arguments without their `--`, get a message of ours.
     #[arg(hide = true)]
@@ -59,6 +59,11 @@ impl Open {
         let Some(why) = self.window(&file, &subject, conf)? else { return Ok(Exit::Success) };
 
         terminal.note(&format!("No window opens, because {why}.\n"));
+        // The first screen is one run, which makes no comparison to print.
+        let named = self.file.is_none().then(|| scenario::FIRST_COMPARISON.to_owned());
+        let file = named.as_ref().map_or(file, |name| vec![name.into()]);
+        let subject =
+            if named.is_some() { Subject::read(&file, &self.args, None, &self.changes, conf)? } else { subject };
         let lab = terminal.lab();
         if matches!(subject, Subject::Runs(_))
             && let scenario = lab::prepare(&self.changes.draft(&file[0], &self.args, conf)?)?
@@ -67,7 +72,6 @@ impl Open {
             terminal.say(&lesson.script.to_string());
         }
         let ending = compare::show(&subject.costs(&lab, None)?, subject, terminal);
-        let named = self.file.is_none().then(|| scenario::FIRST.to_owned());
         let typed = std::env::args().skip(1).filter(|word| word != "--present");
         let words: Vec<_> = named.into_iter().chain(typed).map(|word| quoted(&word)).collect();
         terminal.say(&format!("\nFor its picture: rddlab render --out picture.png {}", words.join(" ")));
@@ -84,7 +88,7 @@ impl Open {
         };
         let Look { view, at, theme, reduced_motion } = self.look;
         let files = files.to_vec();
-        let launch = Launch { opened, files, view, at, theme, reduced_motion, present: self.present };
+        let launch = Launch { opened, files, view, run: None, at, theme, reduced_motion, present: self.present };
         Ok(ui::open(launch).err().map(|why| why.to_string()))
     }
 

@@ -42,7 +42,7 @@ pub(super) struct Render {
     /// The programs' own arguments
     #[arg(last = true)]
     args: Vec<String>,
-    /// The picture to write: .png or .svg for one moment (by default the end), .gif for the playback
+    /// The picture to write: .png, .svg or .pdf for one moment (by default the end), .gif for the playback
     #[arg(long, value_name = "P.png")]
     out: PathBuf,
     /// The strategies to set side by side

@@ -29,8 +29,8 @@ const LANDMARKS: [(&str, CaptionKind); 8] = [
 pub enum Instant {
     Start,
     End,
-    /// The peak of a caption, from 1.
-    Caption(usize),
+    /// Where a step rests, counting from 1.
+    Step(usize),
     /// The peak of the first caption of a kind.
     First(CaptionKind),
     /// As a fault's moment, except that a share is of the longest run.
@@ -43,7 +43,11 @@ impl FromStr for Instant {
     type Err = Diagnostic;
     fn from_str(text: &str) -> Result<Self, Diagnostic> {
         let word = text.trim().to_lowercase();
-        let caption = word.strip_prefix("beat").and_then(|number| number.trim_matches([' ', ':', '-']).parse().ok());
+        // Scenario files and links may hold "beat 7", the former name of a step.
+        let caption = word
+            .strip_prefix("step")
+            .or(word.strip_prefix("beat"))
+            .and_then(|number| number.trim_matches([' ', ':', '-']).parse().ok());
         let played = word.strip_prefix("played").and_then(|seconds| seconds.trim_matches([' ', '-']).parse().ok());
         if let Some(seconds) = played.filter(|seconds| (0.0..f64::INFINITY).contains(seconds)) {
             return Ok(Self::Played(seconds));
@@ -51,12 +55,12 @@ impl FromStr for Instant {
         match (word.as_str(), caption, LANDMARKS.iter().find(|(name, _)| *name == word)) {
             ("start", ..) => Ok(Self::Start),
             ("end", ..) => Ok(Self::End),
-            (_, Some(caption), _) => Ok(Self::Caption(caption)),
+            (_, Some(caption), _) => Ok(Self::Step(caption)),
             (.., Some((_, kind))) => Ok(Self::First(*kind)),
-            _ => When::parse(text, &Place::whole(None, text)).map(Self::When).map_err(|mistake| {
+            _ => When::parse(text, &Place::whole(None, text)).map(Self::When).map_err(|error| {
                 let landmarks = LANDMARKS.map(|(name, _)| name).join(", ");
-                let forms = r#""40s", "50%", "iteration 6", "job 3", "stage 4 at 50%" or "beat 7""#;
-                Diagnostic::new(mistake.message)
+                let forms = r#""40s", "50%", "iteration 6", "job 3", "stage 4 at 50%" or "step 3""#;
+                Diagnostic::new(error.message)
                     .help(format!("write it like {forms}, or as one of start, {landmarks}, end"))
             }),
         }
@@ -72,9 +76,7 @@ impl Instant {
             Self::Start => Some(0.0),
             Self::End => Some(track.length()),
             Self::Played(seconds) => Some(seconds.min(track.length())),
-            Self::Caption(number) => {
-                number.checked_sub(1).and_then(|position| track.steps.get(position)).map(Step::rests)
-            }
+            Self::Step(number) => number.checked_sub(1).and_then(|position| track.steps.get(position)).map(Step::rests),
             Self::First(kind) => {
                 let alike = || track.steps.iter().filter(move |caption| caption.kind == kind);
                 alike().find(|caption| caption.run + show.shown.start == run).or(alike().next()).map(Step::rests)
@@ -88,7 +90,7 @@ impl Instant {
         };
         found.ok_or_else(|| {
             let counts =
-                [(index.iterations.len(), "iteration"), (index.jobs.len(), "job"), (track.steps.len(), "beat")];
+                [(index.iterations.len(), "iteration"), (index.jobs.len(), "job"), (track.steps.len(), "step")];
             let counts = counts.map(|(count, noun)| crate::units::words::counted(count, noun)).join(", ");
             Diagnostic::new("that moment never comes").help(format!("choose one within {} ({counts})", track.end()))
         })

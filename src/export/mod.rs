@@ -1,10 +1,11 @@
-//! A scene to SVG, PNG and GIF, with no display.
+//! A scene to SVG, PNG, PDF and GIF, with no display.
 //!
 //! Every format is made from the same SVG text, and every file is written whole or not at all.
 
 mod gif;
 mod instant;
 mod lesson;
+mod pdf;
 mod raster;
 mod svg;
 mod sweep;
@@ -34,13 +35,14 @@ pub enum Format {
     Svg,
     Png,
     Gif,
+    Pdf,
 }
 
 impl Format {
-    pub const ALL: [Self; 3] = [Self::Png, Self::Svg, Self::Gif];
+    pub const ALL: [Self; 4] = [Self::Png, Self::Svg, Self::Pdf, Self::Gif];
 
     pub fn extension(self) -> &'static str {
-        ["svg", "png", "gif"][self as usize]
+        ["svg", "png", "gif", "pdf"][self as usize]
     }
 
     /// By the file's ending.
@@ -48,7 +50,7 @@ impl Format {
         let ending = path.extension().unwrap_or_default();
         Self::ALL.into_iter().find(|format| ending.eq_ignore_ascii_case(format.extension())).ok_or_else(|| {
             Diagnostic::new(format!("`{}` names no kind of picture", path.display()))
-                .help("end it with .png, .svg or .gif")
+                .help("end it with .png, .svg, .pdf or .gif")
         })
     }
 }
@@ -137,6 +139,7 @@ pub fn save(scene: &Scene, path: &Path) -> Result<(), Error> {
     write(path, |out| match format {
         Format::Svg => out.write_all(svg(scene).as_bytes()),
         Format::Png => out.write_all(&png(scene)?),
+        Format::Pdf => out.write_all(&pdf::pdf(scene)?),
         Format::Gif => gif::write(out, 1, FRAMES_A_SECOND, &|_| scene.clone(), &|_, _| true),
     })
 }

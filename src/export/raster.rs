@@ -51,13 +51,17 @@ fn is_covered(text: &Text) -> bool {
     text.text.is_ascii() || FontRef::new(text.font.face.bytes()).is_ok_and(covers)
 }
 
+/// Its shapes, with the outlines of its text.
+pub(super) fn tree(scene: &Scene) -> io::Result<usvg::Tree> {
+    let fonts: &FontdbResolver = if scene.texts().all(is_covered) { &EMBEDDED_FONTS } else { &ALL_FONTS };
+    let resolvers = usvg::Resolvers { font: fonts, ..usvg::Resolvers::default() };
+    usvg::Tree::from_str(&svg(scene), &usvg::Options::default(), &resolvers).map_err(io::Error::other)
+}
+
 pub(super) fn pixels(scene: &Scene) -> io::Result<Pixmap> {
     let [width, height] = [scene.size.width, scene.size.height].map(|side| side.round() as u32);
     let blank = (width.max(height) <= *SIDES.end()).then(|| Pixmap::new(width, height)).flatten();
     let mut pixels = blank.ok_or_else(|| io::Error::other(format!("no picture can be {width}x{height} pixels")))?;
-    let fonts: &FontdbResolver = if scene.texts().all(is_covered) { &EMBEDDED_FONTS } else { &ALL_FONTS };
-    let resolvers = usvg::Resolvers { font: fonts, ..usvg::Resolvers::default() };
-    let tree = usvg::Tree::from_str(&svg(scene), &usvg::Options::default(), &resolvers).map_err(io::Error::other)?;
-    resvg::render(&tree, Transform::default(), &mut pixels.as_mut());
+    resvg::render(&tree(scene)?, Transform::default(), &mut pixels.as_mut());
     Ok(pixels)
 }

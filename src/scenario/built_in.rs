@@ -28,7 +28,9 @@ static SCENARIOS: Dir<'_> = {
 const LABS: &str = "labs";
 
 /// What opens when no file is named.
-pub const FIRST: &str = "pagerank-loses-a-node";
+pub const FIRST: &str = "start";
+/// What is printed in its place where there is no display.
+pub const FIRST_COMPARISON: &str = "pagerank-loses-a-node";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BuiltIn {

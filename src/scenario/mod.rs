@@ -31,7 +31,7 @@ use std::{
 
 pub use crate::units::diagnostic::{Diagnostic, Place};
 pub use blackboard::Blackboard;
-pub use built_in::{BuiltIn, FIRST, Template, built_in, templates};
+pub use built_in::{BuiltIn, FIRST, FIRST_COMPARISON, Template, built_in, templates};
 pub use calls::Keys;
 use change::Change;
 pub use change::Override;

@@ -2,7 +2,10 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 
-use super::command::{Command, Drawer};
+use super::{
+    command::{Command, Drawer, Edit as E, File as F, Look as L, Play as P, Question},
+    panels::picture::ZOOM_STEP,
+};
 use crate::scene::View;
 
 pub struct Binding {
@@ -38,13 +41,14 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
     (
         "Play",
         keys! {
-            "Space, B or .", "Play or pause": PlayOrPause => PLAIN Space | PLAIN Period | PLAIN B;
-            "→ or Page Down", "Play one beat": NextCaption => PLAIN ArrowRight | PLAIN PageDown;
-            "← or Page Up", "Go back one beat": PreviousCaption => PLAIN ArrowLeft | PLAIN PageUp;
-            "Shift+→, Shift+←", "One event on or back": Step(true) => SHIFT ArrowRight, Step(false) => SHIFT ArrowLeft;
-            "Home, End", "Start, finish": Start => PLAIN Home, Finish => PLAIN End;
-            "[ and ]", "Slower, faster": Slower => PLAIN OpenBracket, Faster => PLAIN CloseBracket;
-            "U", "Constant speed": ConstantSpeed => PLAIN U;
+            "→ or Page Down", "Next step": Play(P::NextStep) => PLAIN ArrowRight | PLAIN PageDown;
+            "← or Page Up", "Back one step": Play(P::PreviousStep) => PLAIN ArrowLeft | PLAIN PageUp;
+            "Space, B or .", "Play or pause": Play(P::Toggle) => PLAIN Space | PLAIN Period | PLAIN B;
+            "Shift+→, Shift+←", "One event on or back":
+                Play(P::NextEvent) => SHIFT ArrowRight, Play(P::PreviousEvent) => SHIFT ArrowLeft;
+            "Home, End", "Start, finish": Play(P::Start) => PLAIN Home, Play(P::Finish) => PLAIN End;
+            "[ and ]", "Slower, faster": Play(P::Slower) => PLAIN OpenBracket, Play(P::Faster) => PLAIN CloseBracket;
+            "U", "Constant speed": Play(P::ConstantSpeed) => PLAIN U;
             "V, Shift+V", "Lesson: reveal, go back": LessonOn => PLAIN V, LessonBack => SHIFT V;
             "F5", "Present": Present(true) => PLAIN F5;
             "P", "Present, or stop": TogglePresenting => PLAIN P;
@@ -53,30 +57,33 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
     (
         "Look",
         keys! {
-            "1 to 6", "Choose a view":
-                Look(View::Data) => PLAIN Num1, Look(View::Graph) => PLAIN Num2, Look(View::Memory) => PLAIN Num3,
-                Look(View::Timeline) => PLAIN Num4, Look(View::Compare) => PLAIN Num5, Look(View::Code) => PLAIN Num6;
-            "8, 9", "Spark's tables, sweeps": NextTable => PLAIN Num8, ShowSweep => PLAIN Num9;
-            "C", "Compare, or go back": ToggleCompare => PLAIN C;
-            "R", "One run alone, or all": NextRun => PLAIN R;
-            "L", "Unfold loops": Unfold => PLAIN L;
-            "W, S", "Zoom time in, out": ZoomIn => PLAIN W, ZoomOut => PLAIN S;
-            "A, D, F", "Pan; fit the selection": Pan(-1) => PLAIN A, Pan(1) => PLAIN D, Fit => PLAIN F;
-            "↑, ↓", "Scroll": Scroll(-1) => PLAIN ArrowUp, Scroll(1) => PLAIN ArrowDown;
-            "Shift+↑, Shift+↓", "Scroll the explanation": ScrollInspector(-3) => SHIFT ArrowUp, ScrollInspector(3) => SHIFT ArrowDown;
-            "T, M", "Theme, reduced motion": SwitchTheme => PLAIN T, ReduceMotion => PLAIN M;
+            "1 to 5", "Choose a tab":
+                Look(L::At(View::Data)) => PLAIN Num1, Look(L::At(View::Graph)) => PLAIN Num2,
+                Look(L::At(View::Memory)) => PLAIN Num3, Look(L::At(View::Timeline)) => PLAIN Num4,
+                Look(L::At(View::Compare)) => PLAIN Num5;
+            "6, 7", "Code beside it, or alone": Look(L::ToggleCode) => PLAIN Num6, Look(L::At(View::Code)) => PLAIN Num7;
+            "8, 9", "Spark's tables, sweeps": Look(L::NextTable) => PLAIN Num8, ShowSweep => PLAIN Num9;
+            "C", "Compare, or go back": Look(L::ToggleCompare) => PLAIN C;
+            "R", "One run alone, or all": Look(L::NextRun) => PLAIN R;
+            "L", "Show all that is folded": Look(L::Unfold) => PLAIN L;
+            "W, S", "Zoom in, out": Look(L::Zoom(ZOOM_STEP)) => PLAIN W, Look(L::Zoom(ZOOM_STEP.recip())) => PLAIN S;
+            "A, D, F", "Pan; fit": Look(L::Pan(-0.25)) => PLAIN A, Look(L::Pan(0.25)) => PLAIN D, Look(L::Fit) => PLAIN F;
+            "↑, ↓", "Scroll": Look(L::Scroll(-1)) => PLAIN ArrowUp, Look(L::Scroll(1)) => PLAIN ArrowDown;
+            "Shift+↑, Shift+↓", "Scroll a side panel":
+                Look(L::ScrollInspector(-3)) => SHIFT ArrowUp, Look(L::ScrollInspector(3)) => SHIFT ArrowDown;
+            "T, M", "Theme, reduced motion": Look(L::SwitchTheme) => PLAIN T, Look(L::ReduceMotion) => PLAIN M;
         },
     ),
     (
         "Ask and break",
         keys! {
             "Tab, Enter", "Move focus; choose": ;
-            "I", "Advice on the program": ListAdvice => PLAIN I;
-            "N", "Select the next node": NextNode => PLAIN N;
-            "K", "Kill the selected node": Kill => PLAIN K;
+            "I", "Advice on the program": Ask(Question::Advice) => PLAIN I;
+            "N", "Select the next node": Look(L::NextNode) => PLAIN N;
+            "K", "Kill a node": Kill => PLAIN K;
             "X", "Any other fault": Toggle(Drawer::Faults) => PLAIN X;
             "G", "Cluster and strategies": Toggle(Drawer::Setup) => PLAIN G;
-            "Ctrl+Z, Ctrl+Y", "Undo, redo": Undo => CTRL Z, Redo => CTRL Y | CTRL_SHIFT Z;
+            "Ctrl+Z, Ctrl+Y", "Undo, redo": Edit(E::Undo) => CTRL Z, Edit(E::Redo) => CTRL Y | CTRL_SHIFT Z;
             "Esc", "Close, or deselect": Dismiss => PLAIN Escape;
         },
     ),
@@ -84,12 +91,12 @@ pub const SECTIONS: [(&str, &[Help]); 4] = [
         "Files",
         keys! {
             "E", "Edit": Toggle(Drawer::Editor) => PLAIN E;
-            "Ctrl+Enter", "Run again": Run => CTRL Enter;
-            "Ctrl+O, Ctrl+L", "Open, lessons": Browse => CTRL O, Lessons => CTRL L;
-            "Ctrl+S", "Save": Save => CTRL S;
-            "Ctrl+Shift+S", "Save as a scenario": SaveAs => CTRL_SHIFT S;
-            "Ctrl+E", "Export": Export => CTRL E;
-            "? or F1", "This list": ListKeys => PLAIN Questionmark | PLAIN F1;
+            "Ctrl+Enter", "Run again": File(F::Run) => CTRL Enter;
+            "Ctrl+O, Ctrl+L", "Open, lessons": Ask(Question::Open(None)) => CTRL O, Ask(Question::Lessons) => CTRL L;
+            "Ctrl+S", "Save": File(F::Save(None)) => CTRL S;
+            "Ctrl+Shift+S", "Save as a scenario": File(F::SaveAs) => CTRL_SHIFT S;
+            "Ctrl+E", "Export": Ask(Question::Export(None)) => CTRL E;
+            "? or F1", "This list": Ask(Question::Keys) => PLAIN Questionmark | PLAIN F1;
         },
     ),
 ];
@@ -143,7 +150,9 @@ pub fn take(context: &egui::Context, claim: Claim) -> Vec<Command> {
             let claimed = match claim {
                 Claim::Nobody => false,
                 Claim::Slider => matches!(key, Key::ArrowLeft | Key::ArrowRight),
-                Claim::Typing => *key != Key::F5 && (!keys.modifiers.command || matches!(command, Undo | Redo)),
+                Claim::Typing => {
+                    *key != Key::F5 && (!keys.modifiers.command || matches!(command, Edit(E::Undo | E::Redo)))
+                }
             };
             if !claimed && (!repeat || command.repeats()) {
                 commands.push(command.clone());

@@ -27,6 +27,7 @@ const MAX_UNPACKED: Bytes = Bytes(1_000_000);
 pub struct Link {
     pub contents: Contents,
     pub view: Option<View>,
+    pub run: Option<usize>,
     pub at: Option<Instant>,
 }
 
@@ -47,12 +48,13 @@ pub struct Work {
 
 impl Contents {
     /// The fragment of a link to this, paused `played` seconds into playback.
-    pub fn fragment(&self, view: View, played: Option<f64>) -> Result<String, String> {
+    pub fn fragment(&self, view: View, run: Option<usize>, played: Option<f64>) -> Result<String, String> {
         let mut fragment = match self {
             Self::Named(name) => format!("open={name}"),
             Self::Work(work) => format!("work={}", pack(work).map_err(|error| error.to_string())?),
         };
         _ = write!(fragment, "&view={view}");
+        fragment.extend(run.map(|run| format!("&run={run}")));
         fragment.extend(played.map(|seconds| format!("&at=played-{seconds}")));
         within_limit(&fragment).map(|()| fragment)
     }
@@ -62,7 +64,7 @@ impl Link {
     /// Keys that it does not know are passed over, as mail and chat programs add their own.
     pub fn read(fragment: &str) -> Result<Self, String> {
         within_limit(fragment)?;
-        let mut link = Self { contents: Contents::Named(FIRST.into()), view: None, at: None };
+        let mut link = Self { contents: Contents::Named(FIRST.into()), view: None, run: None, at: None };
         // Some programs escape a link for HTML, or escape its own `=` and `&`.
         let fragment = fragment.trim_start_matches('#').replace("&amp;", "&").replace("%3D", "=").replace("%26", "&");
         for (key, value) in form_urlencoded::parse(fragment.as_bytes()) {
@@ -72,6 +74,7 @@ impl Link {
                 "open" => link.contents = Contents::Named(value.into()),
                 "work" => link.contents = Contents::Work(unpack(value)?),
                 "view" => link.view = Some(value.parse().map_err(|error: Diagnostic| error.in_a_line())?),
+                "run" => link.run = value.parse().ok(),
                 "at" => link.at = Some(value.parse().map_err(|error: Diagnostic| error.in_a_line())?),
                 _ => {}
             }

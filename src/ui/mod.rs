@@ -1,39 +1,28 @@
 //! The window: it paints scenes, takes input and asks `lab` for runs. It decides nothing about a run or a picture.
 //!
-//! Every button and key gives a [`command::Command`]. Nothing asks for a frame unless something has changed, so a
+//! Panels read the `state` and give commands, and only a command changes it. Nothing asks for a frame unless something has changed, so a
 //! paused window sleeps.
 
-mod advice;
 mod app;
-mod bars;
-mod bench;
 mod command;
 mod dialogs;
-mod document;
 mod drawers;
-mod errand;
-mod exporting;
-mod files;
 mod host;
 mod keys;
-mod lesson;
 mod link;
 #[cfg(target_arch = "wasm32")]
-mod page;
-mod paint;
-mod player;
-mod stage;
-mod style;
-mod sweep;
-mod zoom;
+pub mod page;
+mod panels;
+mod state;
+mod widgets;
 
 use std::path::PathBuf;
 
 pub use app::App;
-pub use exporting::Export;
 #[cfg(not(target_arch = "wasm32"))]
 pub use host::{NoWindow, open};
 pub use link::{Contents, Link, MAX_LINK, Work};
+pub use state::Export;
 
 use crate::{
     export::Instant,
@@ -59,7 +48,9 @@ pub struct Launch {
     /// The files that `opened` was read from, which no export may replace.
     pub files: Vec<PathBuf>,
     pub view: Option<View>,
-    /// Opens paused at this moment. Without it, playback starts.
+    /// Shows this run alone.
+    pub run: Option<usize>,
+    /// Opens at this moment, and not at the first step.
     pub at: Option<Instant>,
     /// This and `reduced_motion` hold for one launch, and leave the saved settings alone.
     pub theme: Option<Theme>,
@@ -69,6 +60,15 @@ pub struct Launch {
 
 impl Launch {
     pub fn new(opened: Opened) -> Self {
-        Self { opened, files: Vec::new(), view: None, at: None, theme: None, reduced_motion: false, present: false }
+        Self {
+            opened,
+            files: Vec::new(),
+            view: None,
+            run: None,
+            at: None,
+            theme: None,
+            reduced_motion: false,
+            present: false,
+        }
     }
 }

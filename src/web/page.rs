@@ -8,7 +8,7 @@ use rddlab::{
     lab::{Request, Runner, Update},
     scenario::Draft,
     trace::EventKind,
-    ui::{App, Launch, Link, Opened},
+    ui::{App, Launch, Link, Opened, page},
 };
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
@@ -26,13 +26,13 @@ impl Page {
     /// Opens the window on what the fragment of the page's address says.
     pub async fn start(canvas: HtmlCanvasElement, fragment: String, reduced_motion: bool) -> Result<Page, JsValue> {
         let link = Link::read(&fragment);
-        let Link { contents, view, at } = link.clone().or_else(|_| Link::read(""))?;
-        let launch = Launch { view, at, reduced_motion, ..Launch::new(Opened::Link(contents)) };
+        let Link { contents, view, run, at } = link.clone().or_else(|_| Link::read(""))?;
+        let launch = Launch { view, run, at, reduced_motion, ..Launch::new(Opened::Link(contents)) };
         let (runner, (sender, contexts)) = (eframe::WebRunner::new(), std::sync::mpsc::channel());
         let create = move |creation: &eframe::CreationContext| {
             let mut app = App::new(creation, launch);
             if let Err(why) = link {
-                app.refuse(&format!("This link cannot be opened: {why}."));
+                page::refuse(&mut app, &format!("This link cannot be opened: {why}."));
             }
             sender.send(creation.egui_ctx.clone())?;
             Ok(Box::new(app) as _)
@@ -44,11 +44,11 @@ impl Page {
     }
 
     pub fn receive(&self, files: &Map) {
-        self.with_app(|app| app.receive(super::files(files)));
+        self.with_app(|app| page::receive(app, super::files(files)));
     }
 
     pub fn refuse(&self, why: &str) {
-        self.with_app(|app| app.refuse(why));
+        self.with_app(|app| page::refuse(app, why));
     }
 
     #[wasm_bindgen(js_name = hasUnsavedWork)]
@@ -64,7 +64,7 @@ impl Page {
     /// As JSON. The widgets are those of the last frame, and are noted only once this has been called.
     pub fn state(&self) -> String {
         self.context.enable_accesskit();
-        let mut state = self.with_app(|app| app.state()).unwrap_or_default();
+        let mut state = self.with_app(|app| page::state(app)).unwrap_or_default();
         let widgets = self.widgets.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
         if widgets.is_empty() {
             self.context.request_repaint();

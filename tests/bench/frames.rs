@@ -19,7 +19,7 @@ use rddlab::{
     captions::CaptionTrack,
     index::TraceIndex,
     lab::{self, Lab},
-    scenario::{Draft, FIRST, Override},
+    scenario::{Draft, FIRST_COMPARISON, Override},
     scene::{self, Page, Size, View},
     trace::Moment,
     units::SimTime,
@@ -85,7 +85,7 @@ fn large_run() -> bool {
 fn kill() -> bool {
     let lab = Lab::default();
     let lesson = |faults: Option<String>| -> Vec<TraceIndex> {
-        let draft = Draft::open(FIRST).expect("it is built in").with(faults.map(Override::Fault));
+        let draft = Draft::open(FIRST_COMPARISON).expect("it is built in").with(faults.map(Override::Fault));
         let scenario = lab::prepare(&draft).expect("the fault is sound");
         lab.traces(scenario.runs()).expect("nothing cancels it").into_iter().map(TraceIndex::new).collect()
     };

@@ -31,7 +31,7 @@ fn the_top_level_scenarios_meet_their_expectations_in_traces_that_the_checker_ac
 
 #[test]
 fn the_first_lesson_shows_a_shuffle_an_eviction_and_a_recovery() {
-    let (trace, report) = Lab::default().run(&Scenario::open(scenario::FIRST).unwrap(), None).unwrap();
+    let (trace, report) = Lab::default().run(&Scenario::open(scenario::FIRST_COMPARISON).unwrap(), None).unwrap();
     let evicts = |kind: &EventKind| matches!(kind, EventKind::Dropped { reason: DropReason::Evicted, .. });
     assert!(trace.events.iter().any(|event| evicts(&event.kind)));
     assert!(report.bytes.shuffled.0 > 0 && report.faults[0].lost_blocks > 0 && report.recomputed_tasks > 0);

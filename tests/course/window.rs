@@ -17,7 +17,7 @@ struct Window(Harness<'static, App>);
 impl Window {
     fn open(draft: Draft) -> Self {
         let launch = Launch { reduced_motion: true, ..Launch::new(Opened::Scenario(draft)) };
-        let builder = Harness::builder().with_size([1280.0, 760.0]).with_step_dt(0.25).allow_missing_glyphs();
+        let builder = Harness::builder().with_size([1280.0, 720.0]).with_step_dt(0.25).allow_missing_glyphs();
         let mut window = Self(builder.build_eframe(|context| App::new(context, launch)));
         window.settle();
         window
@@ -68,7 +68,7 @@ fn a_lesson_stops_and_asks_then_reveals_on_a_key_and_ends_with_something_to_try(
     assert!(window.says(&lesson.staged.script.answer) && window.seconds() > stop);
     window.press(Key::V);
     assert!(window.says("Try: Press E"));
-    window.click("Back");
+    window.click("The answer");
     assert!(window.says("Answer:"));
 }
 
@@ -79,9 +79,10 @@ fn a_mistake_in_a_lesson_is_shown_above_its_run() {
 }
 
 #[test]
-fn the_gallery_is_one_click_away_and_each_lesson_leads_to_the_next() {
+fn the_gallery_is_behind_more_and_each_lesson_leads_to_the_next() {
     let mut window = Window::open(Draft::typed(TEMPLATE));
-    window.click("Lessons");
+    window.click("More");
+    window.click("Lessons…");
     LESSONS.iter().for_each(|lesson| assert!(window.says(&lesson.scenario.title), "{}", lesson.name));
     window.click(&LESSONS[0].scenario.title);
     assert!(window.says(&LESSONS[0].staged.script.predict));
@@ -95,6 +96,7 @@ fn the_gallery_is_one_click_away_and_each_lesson_leads_to_the_next() {
 fn advice_gives_the_saving_of_its_setting_and_opens_its_line() {
     let mut window = Window::open(Draft::open("lessons/17-stragglers").unwrap());
     window.press(Key::V);
+    window.click("More");
     window.click("Advice (");
     assert!(window.says("which is a slow node") && window.says("which saves"));
     window.click("17-stragglers:");

@@ -15,7 +15,7 @@ use crate::{
 };
 
 #[test]
-fn scrubbing_to_a_moment_gives_the_picture_that_playing_to_it_gives() {
+fn a_picture_does_not_depend_on_those_drawn_before_it() {
     let show = comparison();
     let played: Vec<_> = (0..=20).map(|step| show.draw(&show.cue(f64::from(step) / 20.0), View::Data)).collect();
     let fresh = Show::of(show.runs.iter().map(|run| run.trace().clone()));

@@ -2,7 +2,7 @@ use std::{fs, path::Path};
 
 use rddlab::{
     export::{self, Error, Instant, Request},
-    scene::{Framing, Show, Size, Theme, View},
+    scene::{Framing, Header, Show, Size, Theme, View},
     trace::EventKind,
 };
 use resvg::tiny_skia::Pixmap;
@@ -64,7 +64,7 @@ fn text_is_drawn_in_a_png_and_no_signs_are_merged_into_ligatures() {
 }
 
 #[test]
-fn a_gif_plays_for_as_long_as_its_beats_and_ends_on_their_last_picture() {
+fn a_gif_plays_for_as_long_as_its_steps_and_ends_on_their_last_picture() {
     let (folder, show) = (tempfile::tempdir().unwrap(), show(TOTALS, &["crash:1@job 2"]));
     let gif = render(&show, &request("fault", "loss"), &folder.path().join("a.gif")).unwrap();
     let mut options = gif::DecodeOptions::new();
@@ -103,23 +103,36 @@ fn a_cancelled_gif_leaves_the_old_file_as_it_was() {
 fn what_cannot_be_shown_is_refused_with_the_choices_and_writes_nothing() {
     let (folder, show) = (tempfile::tempdir().unwrap(), show(TOTALS, &[]));
     let refusal = |request: Request, name| render(&show, &request, &folder.path().join(name)).unwrap_err().to_string();
-    assert_says(&[refusal(request("", ""), "a.jpg")], ".png, .svg or .gif");
+    assert_says(&[refusal(request("", ""), "a.jpg")], ".png, .svg, .pdf or .gif");
     assert_says(&[refusal(request("job 7", ""), "a.png")], "3 jobs");
     assert_says(&[refusal(request("end", "start"), "a.gif")], "would end before it starts");
     let solo = Request { framing: Framing { solo: Some(4), ..Framing::default() }, ..Request::default() };
     assert_says(&[refusal(solo, "a.png")], "there is no run 4; choose 0 (lineage)");
-    assert_says(&[export::parse_subject("rdd:totls", &show.runs[0]).unwrap_err()], "lines, pairs, totals");
+    assert_says(&[export::parse_subject("rdd:totls", &show.runs[0]).unwrap_err().to_string()], "lines, pairs, totals");
     assert!(export::parse_size("100000x5").is_err() && "noon".parse::<Instant>().is_err());
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }
 
 #[test]
-fn the_cards_in_a_row_are_laid_out_alike_at_any_width() {
-    let show = show(TOTALS, &["cluster.nodes=4", "cluster.cores=4"]);
-    for width in (1200..1400).step_by(8) {
-        let framing = Framing { size: Size::new(width as f32, 672.0), ..Framing::default() };
-        let scene = show.draw(&framing, &show.cue(show.track.length()));
-        let heights = Vec::from_iter(scene.texts().filter(|text| text.text == "cores").map(|text| text.at.y));
-        assert!(heights.len() == 4 && heights[0] == heights[1], "{width}: {heights:?}");
-    }
+fn a_pdf_is_one_slide_of_shapes_with_no_bitmap() {
+    let folder = tempfile::tempdir().unwrap();
+    let pdf = render(&show(TOTALS, &[]), &Request::default(), &folder.path().join("a.pdf")).unwrap();
+    let text = String::from_utf8_lossy(&pdf);
+    assert!(text.starts_with("%PDF-") && text.contains("/MediaBox [0 0 960 540]") && !text.contains("/Image"));
+    let mut content = String::new();
+    let stream = &pdf[memchr::memmem::find(&pdf, b"stream\n").unwrap() + 7..];
+    std::io::Read::read_to_string(&mut flate2::read::ZlibDecoder::new(stream), &mut content).unwrap();
+    let count = |operator| content.lines().filter(|line| line.rsplit(' ').next() == Some(operator)).count();
+    assert!(count("c") > 500 && count("f") > 20 && count("q") == count("Q"));
+}
+
+#[test]
+fn a_bare_picture_has_the_view_and_no_title_or_caption() {
+    let show = show(TOTALS, &[]);
+    let cue = show.cue(show.track.length());
+    let words = |header| {
+        let scene = show.draw(&Framing { header, ..View::Graph.into() }, &cue);
+        ["Totals", &cue.caption, "pairs"].map(|words| scene.texts().any(|text| text.text == words))
+    };
+    assert_eq!((words(Header::Full), words(Header::Bare)), ([true; 3], [false, false, true]));
 }

@@ -24,15 +24,15 @@ proptest! {
         played in proptest::option::of(0.0..1e4),
     ) {
         let contents = work(&scenario, program);
-        let fragment = contents.fragment(view, played).unwrap();
+        let fragment = contents.fragment(view, None, played).unwrap();
         prop_assert!(fragment.chars().all(|letter| letter.is_ascii_alphanumeric() || "=&-_.".contains(letter)));
-        prop_assert_eq!(Link::read(&fragment), Ok(Link { contents, view: Some(view), at: played.map(Instant::Played) }));
+        prop_assert_eq!(Link::read(&fragment), Ok(Link { contents, run: None, view: Some(view), at: played.map(Instant::Played) }));
     }
 
     #[test]
     fn a_link_that_was_cut_or_changed_never_gives_other_texts(program: String, place: prop::sample::Index, new in "[ -~]?") {
         let contents = work("program = \"job.py\"", Some(program));
-        let fragment = contents.fragment(View::Code, None).unwrap();
+        let fragment = contents.fragment(View::Code, None, None).unwrap();
         let packed = "work=".len()..fragment.find('&').unwrap();
         let at = packed.start + place.index(packed.len());
         prop_assert!(Link::read(&fragment[..at]).unwrap_err().contains("cut short"));
@@ -53,18 +53,18 @@ proptest! {
 fn a_link_can_be_typed_by_hand() {
     let link = Link::read("#open=lessons%2F15-lru&utm_source=mail&view=cluster&at=beat%203").unwrap();
     let contents = Contents::Named("lessons/15-lru".into());
-    assert_eq!(link, Link { contents, view: Some(View::Memory), at: Some(Instant::Caption(3)) });
+    assert_eq!(link, Link { contents, run: None, view: Some(View::Memory), at: Some(Instant::Step(3)) });
     assert_eq!(Link::read("").unwrap().contents, Contents::Named(FIRST.into()));
     for found in built_in() {
         let contents = Contents::Named(found.name);
-        assert_eq!(Link::read(&contents.fragment(View::Code, None).unwrap()).unwrap().contents, contents);
+        assert_eq!(Link::read(&contents.fragment(View::Code, None, None).unwrap()).unwrap().contents, contents);
     }
 }
 
 #[test]
 fn a_link_survives_what_mail_and_chat_programs_do_to_it() {
     for contents in [Contents::Named("lessons/15-lru".into()), work("workload = \"sort\"", None)] {
-        let clean = contents.fragment(View::Code, Some(2.5)).unwrap();
+        let clean = contents.fragment(View::Code, None, Some(2.5)).unwrap();
         let escaped = clean.replace('=', "%3D").replace('&', "%26");
         for changed in [escaped, clean.replace('&', "&amp;"), format!("{clean})."), format!("{clean}%20")] {
             assert_eq!(Link::read(&changed), Link::read(&clean), "{changed}");
@@ -75,11 +75,11 @@ fn a_link_survives_what_mail_and_chat_programs_do_to_it() {
 #[test]
 fn a_link_past_either_limit_is_neither_made_nor_read() {
     let varied: String = (0..MAX_LINK as u64).map(|number| number.wrapping_pow(7).to_string()).take(9000).collect();
-    assert!(work(&varied, None).fragment(View::Code, None).unwrap_err().contains("at most 60000"));
+    assert!(work(&varied, None).fragment(View::Code, None, None).unwrap_err().contains("at most 60000"));
     assert!(Link::read(&"x".repeat(MAX_LINK + 1)).unwrap_err().contains("at most 60000"));
 
     let blank = " ".repeat(2_000_000);
-    assert!(work(&blank, None).fragment(View::Code, None).unwrap_err().contains("over 1 MB"));
+    assert!(work(&blank, None).fragment(View::Code, None, None).unwrap_err().contains("over 1 MB"));
     let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
     std::io::Write::write_all(&mut packer, blank.as_bytes()).unwrap();
     let small = format!("work={}", URL_SAFE_NO_PAD.encode(packer.finish().unwrap()));

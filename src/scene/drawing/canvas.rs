@@ -45,6 +45,7 @@ pub(in crate::scene) struct Canvas {
     pub area: Rect,
     pub axis: Option<TimeAxis>,
     pub scroll_range: std::ops::RangeInclusive<i32>,
+    pub is_folded: bool,
     pub inspector: Option<(Rect, u32)>,
     pub code: Option<(Rect, std::ops::RangeInclusive<i32>)>,
     /// Takes the caption's place, as when a view explains what is selected.
@@ -69,6 +70,7 @@ impl Canvas {
             area: rect(0.0, 0.0, size.width / scale, size.height / scale),
             axis: None,
             scroll_range: 0..=0,
+            is_folded: false,
             inspector: None,
             code: None,
             caption: None,
@@ -102,6 +104,7 @@ impl Canvas {
             panes: self.panes,
             axis,
             scroll_range,
+            is_folded: self.is_folded,
             inspector,
             code: self.code.map(|(panel, rows)| (scaled(panel, scale), rows)),
             description,

@@ -19,6 +19,8 @@ pub struct Scene {
     pub axis: Option<TimeAxis>,
     /// The values of [`crate::scene::Framing::scroll`] that show something new.
     pub scroll_range: std::ops::RangeInclusive<i32>,
+    /// Whether [`crate::scene::Framing::unfolded`] would show more.
+    pub is_folded: bool,
     /// The inspector's place if it is open, and the most that it can scroll.
     pub inspector: Option<(Rect, u32)>,
     /// The place of the code beside the view, and the values of its scroll that show something new.

@@ -58,9 +58,20 @@ impl Pane {
         rect(origin.x + part.x * scale, origin.y + part.y * scale, part.w * scale, part.h * scale)
     }
 
+    /// Whether there is more beside what is in sight, or else above or below it.
+    pub fn can_move(&self, sideways: bool) -> bool {
+        let seen = self.visible();
+        if sideways { seen.w + 0.5 < self.content.width } else { seen.h + 0.5 < self.content.height }
+    }
+
     /// The camera after the drawing is dragged by so much of the page.
     pub fn dragged(&self, right: f32, down: f32) -> Camera {
         Camera { center: Some(self.center.moved(-right / self.scale, -down / self.scale)), zoom: Some(self.zoom) }
+    }
+
+    /// The same for a turn of the wheel, which goes sideways if the drawing's whole height is in sight.
+    pub fn scrolled(&self, right: f32, down: f32) -> Camera {
+        if self.can_move(false) { self.dragged(right, down) } else { self.dragged(right + down, 0.0) }
     }
 
     /// The camera after zooming by `factor`, with what is at `fixed` on the page staying there.
@@ -75,11 +86,11 @@ impl Pane {
     pub fn scrollbars(&self) -> impl Iterator<Item = [Rect; 2]> {
         const WIDTH: f32 = 5.0;
         let (Rect { x, y, w, h }, seen, Size { width, height }) = (self.rect, self.visible(), self.content);
-        let across = (seen.w + 0.5 < width).then(|| {
+        let across = self.can_move(true).then(|| {
             let thumb = rect(x + w * seen.x / width, y + h - WIDTH, (w * seen.w / width).max(WIDTH), WIDTH);
             [Rect { x, w, ..thumb }, thumb]
         });
-        let down = (seen.h + 0.5 < height).then(|| {
+        let down = self.can_move(false).then(|| {
             let thumb = rect(x + w - WIDTH, y + h * seen.y / height, WIDTH, (h * seen.h / height).max(WIDTH));
             [Rect { y, h, ..thumb }, thumb]
         });

@@ -195,6 +195,8 @@ pub const PIECE_FADE: f32 = 0.45;
 /// Bars thinner than this merge.
 pub const THINNEST_BAR: f32 = 3.0;
 
+/// The seconds that a drawer or a zoom takes.
+pub const EASE: f64 = 0.25;
 /// Screen seconds for a block to travel its route.
 pub const TRAVEL_SECONDS: f64 = 0.9;
 /// The same for a record, which is read on its way.

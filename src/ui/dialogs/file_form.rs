@@ -7,9 +7,9 @@ use egui::{Key, TextEdit, Ui};
 use crate::{
     disk,
     ui::{
-        errand::Errand,
         host::{self, IN_BROWSER},
-        style::bold,
+        state::{BackgroundTask, Waker},
+        widgets::style::bold,
     },
 };
 
@@ -18,23 +18,15 @@ pub struct FileForm {
     problem: Option<String>,
     /// The existing file that the user has been warned of.
     warned_of: Option<PathBuf>,
-    browsing: Option<Errand<Option<PathBuf>>>,
+    browsing: Option<BackgroundTask<Option<PathBuf>>>,
     wants_focus: bool,
+    waker: Waker,
 }
 
 impl FileForm {
-    pub fn new(path: PathBuf) -> Self {
-        Self {
-            text: path.to_string_lossy().into_owned(),
-            problem: None,
-            warned_of: None,
-            browsing: None,
-            wants_focus: true,
-        }
-    }
-
-    pub fn failed(path: PathBuf, problem: String) -> Self {
-        Self { problem: Some(problem), ..Self::new(path) }
+    pub fn new(path: PathBuf, problem: Option<String>, waker: Waker) -> Self {
+        let text = path.to_string_lossy().into_owned();
+        Self { text, problem, warned_of: None, browsing: None, wants_focus: true, waker }
     }
 
     /// As people paste it: perhaps in quotes, or from their home folder.
@@ -48,7 +40,8 @@ impl FileForm {
     }
 
     pub(super) fn set_extension(&mut self, extension: &str) {
-        *self = Self { wants_focus: false, ..Self::new(self.path().with_extension(extension)) };
+        *self =
+            Self { wants_focus: false, ..Self::new(self.path().with_extension(extension), None, self.waker.clone()) };
     }
 
     /// The name, once the user has settled on it.
@@ -80,14 +73,8 @@ impl FileForm {
         });
     }
 
-    /// Closes the dialog once `write` has gone well. An existing file is replaced only on a second asking.
-    pub(super) fn save(
-        &mut self,
-        ui: &mut Ui,
-        extension: &'static str,
-        verb: &str,
-        write: impl FnOnce(PathBuf) -> Result<(), String>,
-    ) {
+    /// Closes the dialog once the user has settled on a name. An existing file's is given only on a second asking.
+    pub(super) fn save(&mut self, ui: &mut Ui, extension: &'static str, verb: &str) -> Option<PathBuf> {
         let start = self.path();
         let chosen = self.name(ui, "", move || host::pick_to_save(&start, extension));
         if chosen == Some(Way::Browsed) {
@@ -98,21 +85,20 @@ impl FileForm {
             if self.has_extension(extension) { self.path() } else { self.path().with_added_extension(extension) };
         let warned = self.warned_of.as_ref() == Some(&path);
         if !(self.buttons(ui, if warned { "Replace it" } else { verb }) || chosen.is_some()) {
-            return;
+            return None;
         }
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let outcome = if disk::is_dir(&self.path()) || folder.is_some_and(|folder| !disk::is_dir(folder)) {
-            Err("Name a file in a folder that exists.".into())
+        let problem = if disk::is_dir(&self.path()) || folder.is_some_and(|folder| !disk::is_dir(folder)) {
+            "Name a file in a folder that exists.".into()
         } else if disk::exists(&path) && !warned {
             self.warned_of = Some(path.clone());
-            Err(format!("{} exists already.", path.file_name().unwrap_or_default().display()))
+            format!("{} exists already.", path.file_name().unwrap_or_default().display())
         } else {
-            write(path)
+            ui.close();
+            return Some(path);
         };
-        match outcome {
-            Ok(()) => ui.close(),
-            Err(problem) => (self.problem, self.wants_focus) = (Some(problem), true),
-        }
+        (self.problem, self.wants_focus) = (Some(problem), true);
+        None
     }
 
     fn name(
@@ -128,7 +114,7 @@ impl FileForm {
                 .add_sized([ui.available_width() - if IN_BROWSER { 0.0 } else { 104.0 }, 28.0], field)
                 .labelled_by(label.id);
             if !IN_BROWSER && ui.add_enabled(self.browsing.is_none(), egui::Button::new("Browse…")).clicked() {
-                self.browsing = Some(Errand::start(ui.ctx(), browse));
+                self.browsing = Some(BackgroundTask::start(&self.waker, browse));
             }
             field
         });
@@ -142,7 +128,7 @@ impl FileForm {
         if let Some(problem) = &self.problem {
             ui.label(bold(problem));
         }
-        match Errand::finished(&mut self.browsing) {
+        match BackgroundTask::finished(&mut self.browsing) {
             Some(Ok(Some(path))) => {
                 self.text = path.to_string_lossy().into_owned();
                 return Some(Way::Browsed);

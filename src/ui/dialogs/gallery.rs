@@ -5,11 +5,15 @@ use egui::{Button, ScrollArea, TextFormat, TextStyle, Ui, text::LayoutJob};
 use super::FileForm;
 use crate::{
     scenario::{built_in, templates},
-    ui::{App, files::Departure, host::IN_BROWSER, style::bold},
+    ui::{
+        command::{Departure, File},
+        host::IN_BROWSER,
+        widgets::{buttons::Commands, style::bold},
+    },
     workloads,
 };
 
-const COLUMNS: usize = 3;
+const CARD_WIDTH: f32 = 280.0;
 const CARD_HEIGHT: f32 = 72.0;
 
 struct Card {
@@ -47,19 +51,18 @@ impl Gallery {
         shelves.insert("Workloads".into(), workloads::all().iter().map(|it| named(it.summary, it.name)).collect());
         Self { shelves, form }
     }
-}
 
-impl App {
-    pub(super) fn gallery(&mut self, ui: &mut Ui, gallery: &mut Gallery) {
+    pub(super) fn show(&mut self, ui: &mut Ui, out: &mut Commands) {
+        let columns = ((ui.available_width() / CARD_WIDTH) as usize).max(1);
         let mut chosen = None;
         let height = ui.ctx().content_rect().height() - 264.0;
         ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink([false, true]).show(
             ui,
             |ui| {
-                for (heading, cards) in &gallery.shelves {
+                for (heading, cards) in &self.shelves {
                     ui.label(bold(heading));
-                    for row in cards.chunks(COLUMNS) {
-                        ui.columns(COLUMNS, |columns| {
+                    for row in cards.chunks(columns) {
+                        ui.columns(columns, |columns| {
                             for (ui, card) in columns.iter_mut().zip(row) {
                                 if show_card(ui, card) {
                                     chosen = Some(card.departure.clone());
@@ -71,9 +74,9 @@ impl App {
             },
         );
         ui.separator();
-        if let Some(departure) = gallery.form.open(ui).map(|path| Departure::Open(vec![path])).or(chosen) {
+        if let Some(departure) = self.form.open(ui).map(|path| Departure::Open(vec![path])).or(chosen) {
             ui.close();
-            self.leave(departure);
+            out.push(File::Leave(departure));
         }
     }
 }

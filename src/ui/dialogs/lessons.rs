@@ -7,15 +7,17 @@ use crate::{
     lab::{Request, Runner, Update},
     scenario::{BuiltIn, Draft, Scenario, built_in},
     scene::{
-        Framing, Scene, Show, Size, Theme,
+        Framing, Header, Scene, Show, Size, Theme,
         theme::{GAP, PAGE},
     },
-    ui::{App, files::Departure, paint},
+    ui::{
+        command::{Departure, File},
+        state::Waker,
+        widgets::{buttons::Commands, paint},
+    },
 };
 
 const CARD_WIDTH: f32 = 272.0;
-/// The shares of a page, at its top and its bottom, that the title, the caption and the key take.
-const CROPPED: [f32; 2] = [0.125, 0.05];
 const PICTURE: Size = Size::new(CARD_WIDTH - GAP, (CARD_WIDTH - GAP) * PAGE.usual.height / PAGE.usual.width);
 /// A line for the topic, and two for the question.
 const WORDS_HEIGHT: f32 = 68.0;
@@ -38,15 +40,13 @@ pub struct Lessons {
 }
 
 impl Lessons {
-    pub fn new(context: &egui::Context, theme: Theme) -> Self {
+    pub fn new(waker: &Waker, theme: Theme) -> Self {
         let card = |found: BuiltIn| {
             let draft = Draft::typed(found.text);
             Some(Card { name: found.name, scenario: Scenario::new(&draft).ok()?, draft, picture: None })
         };
         let cards = built_in().into_iter().filter(|found| found.is_lesson()).filter_map(card).collect();
-        let waker = context.clone();
-        let runner = Runner::start(move || waker.request_repaint());
-        let mut lessons = Self { cards, runner, drawing: 0, show: None, theme };
+        let mut lessons = Self { cards, runner: waker.runner(), drawing: 0, show: None, theme };
         lessons.start_on(0);
         lessons
     }
@@ -65,7 +65,8 @@ impl Lessons {
                 (Update::Traces(runs), _) => self.show = Some(Show::of(runs.into_iter().map(|run| run.trace))),
                 (Update::Costs(costs), Some(show)) => {
                     let (card, show) = (&mut self.cards[self.drawing], Show { costs, ..show });
-                    let framing = Framing { size: PICTURE, theme: self.theme, ..Framing::default() };
+                    let framing =
+                        Framing { size: PICTURE, header: Header::Bare, theme: self.theme, ..Framing::default() };
                     let staged = Staged::new(&card.scenario, &show).ok().flatten();
                     card.picture = staged.map(|staged| staged.reveal.draw(&show, &framing));
                     self.start_on(self.drawing + 1);
@@ -75,23 +76,17 @@ impl Lessons {
             }
         }
     }
-}
 
-impl App {
-    pub(super) fn lessons(&mut self, ui: &mut Ui, lessons: &mut Lessons) {
-        lessons.draw_what_has_run();
+    pub(super) fn show(&mut self, ui: &mut Ui, out: &mut Commands) {
+        self.draw_what_has_run();
         let columns = (((ui.available_width() + GAP) / (CARD_WIDTH + GAP)) as usize).max(1);
-        ui.weak(format!(
-            "{} questions, in the order of a course. Each stops for your prediction.",
-            lessons.cards.len()
-        ));
-        ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
+        ui.weak(format!("{} questions, in the order of a course. Each stops for your prediction.", self.cards.len()));
         let height = ui.ctx().content_rect().height() - 176.0;
         let mut chosen = None;
         ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink([false, true]).show(
             ui,
             |ui| {
-                for (row, cards) in lessons.cards.chunks(columns).enumerate() {
+                for (row, cards) in self.cards.chunks(columns).enumerate() {
                     ui.horizontal(|ui| {
                         for (column, card) in cards.iter().enumerate() {
                             if show_card(ui, card, row * columns + column + 1) {
@@ -104,13 +99,13 @@ impl App {
         );
         if let Some(name) = chosen {
             ui.close();
-            self.leave(Departure::Open(vec![name.into()]));
+            out.push(File::Leave(Departure::Open(vec![name.into()])));
         }
     }
 }
 
 fn show_card(ui: &mut Ui, card: &Card, number: usize) -> bool {
-    let shown = vec2(PICTURE.width, PICTURE.height * (1.0 - CROPPED[0] - CROPPED[1]));
+    let shown = vec2(PICTURE.width, PICTURE.height);
     let (area, response) = ui.allocate_exact_size(vec2(CARD_WIDTH, shown.y + WORDS_HEIGHT + 2.0 * GAP), Sense::click());
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &card.scenario.title));
     if response.gained_focus() {
@@ -121,7 +116,7 @@ fn show_card(ui: &mut Ui, card: &Card, number: usize) -> bool {
         painter.rect(area, look.corner_radius, look.weak_bg_fill, look.bg_stroke, StrokeKind::Inside);
         let frame = Rect::from_min_size(area.min + vec2(GAP, GAP) / 2.0, shown);
         if let Some(scene) = &card.picture {
-            paint::scene(&ui.painter_at(frame), frame.min.to_vec2() - vec2(0.0, PICTURE.height * CROPPED[0]), scene);
+            paint::scene(&ui.painter_at(frame), frame.min.to_vec2(), scene);
         }
         let mut corner = pos2(area.left() + GAP, frame.bottom() + GAP);
         let topic = card.scenario.lesson.as_ref().map_or("", |lesson| &lesson.topic);

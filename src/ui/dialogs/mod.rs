@@ -1,165 +1,163 @@
 //! Dialogs. One is open at a time, and playback waits while it is.
 
+mod advice;
 mod file_form;
 mod gallery;
 mod lessons;
 
-use std::path::{Path, PathBuf};
+use egui::{Context, Grid, Id, Modal, ScrollArea, Ui};
 
-use egui::{Grid, Id, Modal, ScrollArea, Ui};
-pub use file_form::FileForm;
-
+use self::{file_form::FileForm, gallery::Gallery, lessons::Lessons};
 use super::{
-    App,
-    document::Edits,
-    exporting::Content,
-    files::{Departure, Saving},
+    command::{Command, Departure, File, Question, Saving},
     host::IN_BROWSER,
     keys::SECTIONS,
-    style::bold,
+    state::{Content, Edits, ExportForm, State},
+    widgets::{buttons::Commands, style::bold},
 };
-use crate::{
-    scenario::Diagnostic,
-    scene::{Size, Theme},
-};
+use crate::scene::Size;
 
 const SIZES: [Size; 3] = [Size::new(1280.0, 720.0), Size::new(1920.0, 1080.0), Size::new(3840.0, 2160.0)];
 
+/// A [`Question`], with what the user has entered so far.
 pub enum Dialog {
-    Gallery(gallery::Gallery),
-    Lessons(lessons::Lessons),
+    Gallery(Gallery),
+    Lessons(Lessons),
     Advice,
     Keys,
-    /// There is unsaved work, and the user has asked to leave.
     Unsaved(Departure),
-    /// This file was saved elsewhere while it had unsaved edits here.
     Conflict(String),
-    /// With what to do once it is saved.
     Save(Saving, FileForm, Option<Departure>),
-    Export(Content, Size, FileForm),
-}
-
-/// A mistake as one or two sentences, where there is no text to point at.
-pub fn in_a_line(mistake: &Diagnostic) -> String {
-    mistake.help.iter().fold(mistake.message.clone(), |message, help| format!("{message}; {help}"))
+    Export(ExportForm, FileForm),
 }
 
 impl Dialog {
-    pub fn gallery() -> Self {
-        Self::Gallery(gallery::Gallery::new(FileForm::new(PathBuf::new())))
+    pub fn new(question: Question, state: &State) -> Self {
+        let form = |path, problem| FileForm::new(path, problem, state.waker.clone());
+        match question {
+            Question::Open(failed) => {
+                let (path, problem) = failed.unzip();
+                Self::Gallery(Gallery::new(form(path.unwrap_or_default(), problem)))
+            }
+            Question::Lessons => Self::Lessons(Lessons::new(&state.waker, state.viewport.framing.theme)),
+            Question::Advice => Self::Advice,
+            Question::Keys => Self::Keys,
+            Question::Unsaved(departure) => Self::Unsaved(departure),
+            Question::Conflict(name) => Self::Conflict(name),
+            Question::Save(saving, path, problem, then) => Self::Save(saving, form(path, problem), then),
+            Question::Export(failed) => {
+                let (export, problem) = failed.unzip();
+                let (content, path) = (Content::Png, state.workspace.path_beside(Content::Png.extension()));
+                let export = export.unwrap_or(ExportForm { content, size: SIZES[0], bare: false, path });
+                Self::Export(export.clone(), form(export.path, problem))
+            }
+        }
     }
 
-    pub fn lessons(context: &egui::Context, theme: Theme) -> Self {
-        Self::Lessons(lessons::Lessons::new(context, theme))
-    }
-
-    pub fn cannot_open(path: &Path, mistake: &Diagnostic) -> Self {
-        Self::Gallery(gallery::Gallery::new(FileForm::failed(path.to_owned(), in_a_line(mistake))))
-    }
-
-    pub fn export(path: PathBuf) -> Self {
-        Self::Export(Content::Png, SIZES[0], FileForm::new(path))
+    /// False once it is closed.
+    pub fn show(&mut self, context: &Context, state: &State, out: &mut Commands) -> bool {
+        let (name, width) = match self {
+            Self::Gallery(_) => ("Open", 960.0f32),
+            Self::Lessons(_) => ("Lessons", 1144.0),
+            Self::Advice => ("Advice", 880.0),
+            Self::Keys => ("Keys", 880.0),
+            Self::Unsaved(_) => ("Unsaved work", 480.0),
+            Self::Conflict(_) => ("Changed on disk", 480.0),
+            Self::Save(Saving::Scenario, ..) => ("Save as a scenario", 720.0),
+            Self::Save(Saving::Program, ..) => ("Save the program", 720.0),
+            Self::Export(..) => ("Export", 720.0),
+        };
+        let document = state.workspace.document.as_ref();
+        let modal =
+            Modal::new(Id::unique(name)).frame(egui::Frame::window(&context.global_style())).show(context, |ui| {
+                ui.set_width(width.min(context.content_rect().width() - 72.0));
+                ui.heading(name);
+                match self {
+                    Self::Gallery(gallery) => gallery.show(ui, out),
+                    Self::Lessons(lessons) => lessons.show(ui, out),
+                    Self::Advice => advice::show(ui, state, out),
+                    Self::Keys => list_keys(ui),
+                    Self::Unsaved(departure) => {
+                        ui.label(format!(
+                            "{} has changes that are not saved.",
+                            document.map_or(String::new(), |it| it.name())
+                        ));
+                        match choose(ui, ["Save", "Discard them", "Cancel"]) {
+                            Some(0) => out.push(File::Save(Some(departure.clone()))),
+                            Some(1) => out.push(File::Discard(departure.clone())),
+                            _ => {}
+                        }
+                    }
+                    Self::Conflict(name) => {
+                        ui.label(format!(
+                            "Another program has saved {name}, and you have edits here that are not saved."
+                        ));
+                        if let Some(choice) = choose(ui, ["Keep my edits", "Discard them and load the file"]) {
+                            out.push(File::Reload([Edits::Keep, Edits::Discard][choice]));
+                        }
+                    }
+                    Self::Save(saving, form, then) => {
+                        let extension = match document.and_then(|document| document.program.as_ref()) {
+                            _ if *saving == Saving::Scenario => "toml",
+                            Some(program) if program.is_notebook() => "ipynb",
+                            _ => "py",
+                        };
+                        if let Some(path) = form.save(ui, extension, "Save") {
+                            out.push(File::SaveTo(*saving, path, then.clone()));
+                        }
+                    }
+                    Self::Export(export, form) => export_form(ui, state, export, form, out),
+                }
+            });
+        if modal.should_close() {
+            context.request_repaint();
+        }
+        !modal.should_close()
     }
 }
 
-impl App {
-    pub(super) fn dialogs(&mut self) {
-        let Some(mut dialog) = self.dialog.take() else { return };
-        let context = self.context.clone();
-        let (name, width) = match dialog {
-            Dialog::Gallery(_) => ("Open", 960.0f32),
-            Dialog::Lessons(_) => ("Lessons", 1128.0),
-            Dialog::Advice => ("Advice", 880.0),
-            Dialog::Keys => ("Keys", 880.0),
-            Dialog::Unsaved(_) => ("Unsaved work", 480.0),
-            Dialog::Conflict(_) => ("Changed on disk", 480.0),
-            Dialog::Save(Saving::Scenario, ..) => ("Save as a scenario", 720.0),
-            Dialog::Save(Saving::Program, ..) => ("Save the program", 720.0),
-            Dialog::Export(..) => ("Export", 720.0),
-        };
-        let frame = egui::Frame::window(&context.global_style());
-        let modal = Modal::new(Id::unique(name)).frame(frame).show(&context, |ui| {
-            ui.set_width(width.min(context.content_rect().width() - 96.0));
-            ui.heading(name);
-            match &mut dialog {
-                Dialog::Gallery(gallery) => self.gallery(ui, gallery),
-                Dialog::Lessons(lessons) => self.lessons(ui, lessons),
-                Dialog::Advice => self.advice_list(ui),
-                Dialog::Keys => list_keys(ui),
-                Dialog::Unsaved(departure) => self.unsaved(ui, departure),
-                Dialog::Conflict(name) => self.conflict(ui, name),
-                Dialog::Save(saving, form, then) => {
-                    form.save(ui, self.extension(*saving), "Save", |path| self.save_to(*saving, &path, then.clone()));
-                }
-                Dialog::Export(content, size, form) => self.export_form(ui, content, size, form),
+fn export_form(ui: &mut Ui, state: &State, export: &mut ExportForm, form: &mut FileForm, out: &mut Commands) {
+    let ExportForm { content, size, bare, .. } = export;
+    let mut kinds = vec![(Content::Png, "PNG"), (Content::Svg, "SVG"), (Content::Pdf, "PDF")];
+    kinds.extend_from_slice(match state.sweep.shown {
+        true => &[(Content::Table, "CSV")],
+        false => {
+            &[(Content::Step, "GIF of this step"), (Content::AllSteps, "GIF of it all"), (Content::Trace, "Trace")]
+        }
+    });
+    ui.spacing_mut().icon_spacing = 6.0;
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 24.0;
+        for (choice, label) in &kinds {
+            if ui.radio_value(content, *choice, *label).changed() {
+                form.set_extension(choice.extension());
             }
-        });
-        // What the dialog did may have opened the next one.
-        if modal.should_close() || self.dialog.is_some() {
-            context.request_repaint();
-        } else {
-            self.dialog = Some(dialog);
         }
-    }
-
-    fn unsaved(&mut self, ui: &mut Ui, departure: &Departure) {
-        let name = self.document.as_ref().map(|document| document.name()).unwrap_or_default();
-        ui.label(format!("{name} has changes that are not saved."));
-        match choose(ui, ["Save", "Discard them", "Cancel"]) {
-            Some(0) => self.save(Some(departure.clone())),
-            Some(1) => self.depart(departure.clone()),
-            _ => {}
-        }
-    }
-
-    fn conflict(&mut self, ui: &mut Ui, name: &str) {
-        ui.label(format!("Another program has saved {name}, and you have edits here that are not saved."));
-        if let Some(choice) = choose(ui, ["Keep my edits", "Discard them and load the file"]) {
-            self.reload([Edits::Keep, Edits::Discard][choice]);
-        }
-    }
-
-    fn export_form(&mut self, ui: &mut Ui, content: &mut Content, size: &mut Size, form: &mut FileForm) {
-        ui.spacing_mut().icon_spacing = 6.0;
-        let stills = [(Content::Png, "PNG"), (Content::Svg, "SVG")];
-        let others: &[_] = match self.sweep.shown {
-            true => &[(Content::Table, "CSV")],
-            false => {
-                &[(Content::Caption, "GIF of this beat"), (Content::Lesson, "GIF of it all"), (Content::Trace, "Trace")]
-            }
-        };
+    });
+    ui.add_enabled_ui(!matches!(content, Content::Trace | Content::Table), |ui| {
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 24.0;
-            for (choice, label) in stills.iter().chain(others) {
-                if ui.radio_value(content, *choice, *label).changed() {
-                    form.set_extension(choice.extension());
-                }
+            for choice in SIZES {
+                ui.radio_value(size, choice, format!("{} × {}", choice.width, choice.height));
             }
         });
-        ui.add_enabled_ui(!matches!(content, Content::Trace | Content::Table), |ui| {
-            ui.horizontal(|ui| {
-                ui.spacing_mut().item_spacing.x = 24.0;
-                for choice in SIZES {
-                    ui.radio_value(size, choice, format!("{} × {}", choice.width, choice.height));
-                }
-            });
-        });
-        // A name typed with another picture's ending chooses that kind.
-        if let Some((typed, _)) = stills.iter().chain(others).find(|(choice, _)| form.has_extension(choice.extension()))
-            && !form.has_extension(content.extension())
-        {
-            *content = *typed;
-        }
-        form.save(ui, content.extension(), if IN_BROWSER { "Download" } else { "Write the file" }, |path| {
-            self.export(*content, *size, path)
-        });
+        ui.add_enabled(!state.sweep.shown, egui::Checkbox::new(bare, "No title or caption, for a slide"));
+    });
+    // A name typed with another picture's ending chooses that kind.
+    if let Some((typed, _)) = kinds.iter().find(|(choice, _)| form.has_extension(choice.extension()))
+        && !form.has_extension(content.extension())
+    {
+        *content = *typed;
+    }
+    if let Some(path) = form.save(ui, content.extension(), if IN_BROWSER { "Download" } else { "Write the file" }) {
+        out.push(Command::Export(ExportForm { path, ..export.clone() }));
     }
 }
 
 /// A row of buttons, the first with the focus. Any of them closes the dialog.
 fn choose<const N: usize>(ui: &mut Ui, labels: [&str; N]) -> Option<usize> {
     ui.add_space(8.0);
-    let buttons = ui.horizontal(|ui| labels.map(|label| ui.button(label))).inner;
+    let buttons = ui.horizontal_wrapped(|ui| labels.map(|label| ui.button(label))).inner;
     if ui.memory(|memory| memory.focused()).is_none_or(|focused| buttons.iter().all(|button| button.id != focused)) {
         buttons[0].request_focus();
     }
@@ -169,8 +167,9 @@ fn choose<const N: usize>(ui: &mut Ui, labels: [&str; N]) -> Option<usize> {
 fn list_keys(ui: &mut Ui) {
     ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 208.0).show(ui, |ui| {
         ui.spacing_mut().interact_size.y = 0.0;
-        for pair in SECTIONS.chunks(2) {
-            ui.columns(2, |columns| {
+        let columns = if ui.available_width() < 720.0 { 1 } else { 2 };
+        for pair in SECTIONS.chunks(columns) {
+            ui.columns(columns, |columns| {
                 for (ui, (title, lines)) in columns.iter_mut().zip(pair) {
                     ui.weak(*title);
                     Grid::new(title).min_col_width(168.0).spacing([8.0, 4.0]).show(ui, |ui| {
@@ -187,6 +186,5 @@ fn list_keys(ui: &mut Ui) {
             ui.add_space(8.0);
         }
     });
-    ui.weak("A beat is one caption, with the stretch of the run that it tells of.");
     choose(ui, ["Close"]);
 }

@@ -2,11 +2,15 @@
 
 use egui::{Button, Panel, RichText, ScrollArea, Ui};
 
-use super::{code::TextBox, notebook::Notebook};
+use super::notebook::Notebook;
 use crate::{
     scenario::MAX_TEXT,
     trace::RunFailure,
-    ui::{App, app::Stale, bench::Cause, command::Command, style},
+    ui::{
+        command::{Command, Edit, File},
+        state::{Document, Stale, State, Workspace},
+        widgets::{buttons::Commands, style, text_box::TextBox},
+    },
 };
 
 /// Seconds without a key before what was typed runs.
@@ -26,75 +30,27 @@ pub(super) struct Editor {
     notebook: Notebook,
 }
 
-impl App {
-    pub(super) fn run_what_was_typed(&mut self) {
-        let now = self.now();
-        if self.drawers.editor.due.take_if(|due| now >= *due).is_some() {
-            self.rerun(Cause::Typed);
+impl Editor {
+    pub(super) fn run_what_was_typed(&mut self, ui: &Ui, out: &mut Commands) {
+        let now = ui.input(|input| input.time);
+        if self.due.take_if(|due| now >= *due).is_some() {
+            out.push(Edit::RunTyped { python: self.runs_python_as_typed });
         }
-        if let Some(due) = self.drawers.editor.due {
-            self.context.request_repaint_after_secs((due - now) as f32);
-        }
-    }
-
-    fn line_of_mistake(&self) -> Option<u32> {
-        let Some(Stale::Diagnostic(mistake)) = &self.stale else { return None };
-        let text = self.document.as_ref()?.text();
-        mistake.place.as_ref().filter(|place| *place.source == *text).map(|place| place.line())
-    }
-
-    /// What is wrong with the document: a mistake in it, or the error that its program ended with.
-    fn error(&self) -> Option<String> {
-        match &self.stale {
-            Some(Stale::Diagnostic(mistake)) => Some(match (self.line_of_mistake(), &mistake.place) {
-                // It points at text that the editor does not show.
-                (None, Some(_)) => mistake.render(false),
-                (line, _) => {
-                    let place = line.map_or(String::new(), |line| format!("Line {line} of the scenario: "));
-                    mistake.help.iter().fold(place + &mistake.message, |text, help| format!("{text}\nhelp: {help}"))
-                }
-            }),
-            _ => self.failure().map(ToString::to_string),
+        if let Some(due) = self.due {
+            ui.ctx().request_repaint_after_secs((due - now) as f32);
         }
     }
 
-    fn failure(&self) -> Option<&RunFailure> {
-        let run =
-            self.show.as_ref()?.runs.first().filter(|_| self.document.as_ref().is_some_and(|it| it.runs_python()))?;
-        run.ending(run.latest())?.err()
-    }
-
-    pub(super) fn editor(&mut self, ui: &mut Ui) {
-        let Some(document) = &self.document else { return };
-        let program = document.program.as_ref().map(|program| program.name());
-        let scenario = if document.file().is_some() { document.name() } else { "scenario".into() };
-        let runs_python = document.runs_python();
-        ui.horizontal_wrapped(|ui| {
-            if let Some(program) = &program {
-                ui.selectable_value(&mut self.drawers.editor.on_scenario, false, program);
-                ui.selectable_value(&mut self.drawers.editor.on_scenario, true, scenario);
-            }
-            if runs_python {
-                self.offer(ui, Button::new("Run"), Command::Run);
-                ui.add_enabled_ui(self.bench.is_working(), |ui| self.offer(ui, Button::new("Stop"), Command::Cancel));
-            }
-            self.offer(ui, Button::new("Save"), Command::Save);
-            match runs_python {
-                true => ui.checkbox(&mut self.drawers.editor.runs_python_as_typed, "Run as I type"),
-                false => ui.weak("It runs as you type."),
-            }
-        });
-        if runs_python && program.is_none() {
-            ui.weak(format!("Its program can be edited here only if it is a UTF-8 file of at most {MAX_TEXT}."));
-        }
+    pub(super) fn show(&mut self, ui: &mut Ui, state: &State, out: &mut Commands) {
+        let (workspace, theme) = (&state.workspace, state.viewport.framing.theme);
+        let Some(document) = &workspace.document else { return };
+        self.show_buttons(ui, workspace, document, out);
         #[cfg(target_arch = "wasm32")]
-        self.list_files(ui);
-        let failure = self.failure().cloned();
-        let (error, scenario_line) = (self.error(), self.line_of_mistake());
-        if let Some(error) = &error {
+        crate::ui::page::list_files(ui, document, out);
+        if let Some(error) = error(workspace) {
             let frame = egui::Frame::NONE.inner_margin(egui::Margin::symmetric(0, 8));
             Panel::bottom("error").resizable(false).show_separator_line(false).frame(frame).show(ui, |ui| {
-                style::problem(self.framing.theme).show(ui, |ui| {
+                style::problem(theme).show(ui, |ui| {
                     let scrolled =
                         ScrollArea::vertical().max_height(200.0).min_scrolled_height(200.0).auto_shrink([false, true]);
                     scrolled.show(ui, |ui| {
@@ -104,47 +60,86 @@ impl App {
             });
         }
 
-        let (now, theme, editor) = (self.now(), self.framing.theme, &mut self.drawers.editor);
-        let Some(document) = &mut self.document else { return };
-        let id = *editor.id.get_or_insert_with(|| egui::Id::unique(("editor", ui.ctx().cumulative_pass_nr())));
+        let id = *self.id.get_or_insert_with(|| egui::Id::unique(("editor", ui.ctx().cumulative_pass_nr())));
         let text_box = |id, name, marked| TextBox { id, name, first_line: 1, marked, theme };
-        match document.program.as_mut().filter(|_| !editor.on_scenario) {
+        let edit = match document.program.as_ref().filter(|_| !self.on_scenario) {
             Some(program) => {
-                let id = id.with(&program.path);
-                let line = marked_line(&self.stale, failure, &program.name());
-                let edited = match program.is_notebook() && editor.notebook.read(&program.path, &program.text) {
-                    true => editor.notebook.edit(ui, id, line, theme),
+                let (id, line) = (id.with(&program.path), program_line(workspace, &program.name()));
+                let edited = match program.is_notebook() && self.notebook.read(&program.path, &program.text) {
+                    true => self.notebook.edit(ui, id, line, theme),
                     false => text_box(id, "Program text", line).fill(ui, &program.text),
                 };
-                let Some(text) = edited else { return };
-                program.text = text;
+                edited.map(Edit::ProgramText)
             }
-            None => {
-                let Some(text) = text_box(id, "Scenario text", scenario_line).fill(ui, document.text()) else {
-                    return;
-                };
-                document.set_text(text);
+            None => text_box(id, "Scenario text", scenario_line(workspace))
+                .fill(ui, document.text())
+                .map(Edit::ScenarioText),
+        };
+        if let Some(edit) = edit {
+            out.push(edit);
+            out.0.extend((!self.runs_python_as_typed).then_some(Edit::HoldPython.into()));
+            let pause = if document.runs_python() && self.runs_python_as_typed { PYTHON_PAUSE } else { TOML_PAUSE };
+            self.due = Some(ui.input(|input| input.time) + pause);
+        }
+    }
+
+    fn show_buttons(&mut self, ui: &mut Ui, workspace: &Workspace, document: &Document, out: &mut Commands) {
+        ui.horizontal_wrapped(|ui| {
+            if let Some(program) = &document.program {
+                let scenario = if document.file().is_some() { document.name() } else { "scenario".into() };
+                ui.selectable_value(&mut self.on_scenario, false, program.name());
+                ui.selectable_value(&mut self.on_scenario, true, scenario);
             }
+            if document.runs_python() {
+                out.button(ui, Button::new("Run"), File::Run);
+                ui.add_enabled_ui(workspace.queue.is_working(), |ui| {
+                    out.button(ui, Button::new("Stop"), Command::Cancel)
+                });
+            }
+            out.button(ui, Button::new("Save"), File::Save(None));
+            match document.runs_python() {
+                true => ui.checkbox(&mut self.runs_python_as_typed, "Run as I type"),
+                false => ui.weak("It runs as you type."),
+            }
+        });
+        if document.runs_python() && document.program.is_none() {
+            ui.weak(format!("Its program can be edited here only if it is a UTF-8 file of at most {MAX_TEXT}."));
         }
-        match (document.runs_python(), editor.runs_python_as_typed) {
-            (false, _) => editor.due = Some(now + TOML_PAUSE),
-            (true, true) => editor.due = Some(now + PYTHON_PAUSE),
-            (true, false) => _ = self.stale.get_or_insert(Stale::Unrun),
-        }
-        if self.opening_traces.is_some() {
-            // They would take the place of what has just been typed.
-            self.cancel();
-        }
-        self.context.request_repaint();
     }
 }
 
-/// The line of the program that is at fault.
-fn marked_line(stale: &Option<Stale>, failure: Option<RunFailure>, file: &str) -> Option<u32> {
-    match stale {
-        Some(Stale::Diagnostic(error)) => {
+/// What is wrong with the document: an error in it, or the one that its program ended with.
+fn error(workspace: &Workspace) -> Option<String> {
+    let Some(Stale::Failed(error)) = workspace.stale() else { return failure(workspace).map(ToString::to_string) };
+    Some(match (scenario_line(workspace), &error.place) {
+        // It points at text that the editor does not show.
+        (None, Some(_)) => error.render(false),
+        (None, None) => error.to_string(),
+        (Some(line), _) => format!("Line {line} of the scenario: {error}"),
+    })
+}
+
+fn failure(workspace: &Workspace) -> Option<&RunFailure> {
+    let run = workspace
+        .runs()?
+        .show
+        .runs
+        .first()
+        .filter(|_| workspace.document.as_ref().is_some_and(Document::runs_python))?;
+    run.ending(run.latest())?.err()
+}
+
+/// The line of the scenario that is at fault.
+fn scenario_line(workspace: &Workspace) -> Option<u32> {
+    let (Stale::Failed(error), text) = (workspace.stale()?, workspace.document.as_ref()?.text()) else { return None };
+    error.place.as_ref().filter(|place| *place.source == *text).map(|place| place.line())
+}
+
+fn program_line(workspace: &Workspace, file: &str) -> Option<u32> {
+    match workspace.stale() {
+        Some(Stale::Failed(error)) => {
             error.place.as_ref().filter(|place| place.file.as_deref() == Some(file)).map(|place| place.line())
         }
-        _ => failure?.lines_in(file).first().copied(),
+        _ => failure(workspace)?.lines_in(file).first().copied(),
     }
 }

@@ -4,68 +4,72 @@ use egui::{Button, ComboBox, DragValue, Ui};
 
 use crate::{
     index::{Selection, Subject},
+    scenario::Override,
     trace::{BlockId, FaultKind, FaultOption},
-    ui::{App, command::Command, style::bold},
+    ui::{
+        command::{Command, Edit, Look},
+        state::{Cause, State},
+        widgets::{buttons::Commands, style::bold},
+    },
     units::{NodeId, SimSpan},
 };
 
+const MOST_LISTED: usize = 12;
+
 /// The fault being made ready.
-pub(super) struct Form {
+pub(super) struct FaultForm {
     kind: FaultKind,
     node: NodeId,
 }
 
-impl Default for Form {
+impl Default for FaultForm {
     fn default() -> Self {
         Self { kind: FaultKind::Crash { lasts: None }, node: NodeId(0) }
     }
 }
 
-impl App {
-    pub(super) fn fault_form(&mut self, ui: &mut Ui) {
-        let (Some(show), Some(cue)) = (self.show.clone(), self.cue()) else {
+impl FaultForm {
+    pub(super) fn show(&mut self, ui: &mut Ui, state: &State, out: &mut Commands) {
+        let Some((show, cue)) = state.playback.as_ref().map(|playback| (playback.show(), playback.cue())) else {
             ui.weak("Nothing has run yet, so there is nothing to break.");
             return;
         };
-        let (run, selected) = (self.leading_run(), self.selected_node());
+        let (run, selected) = (state.viewport.leading_run(), state.selected_node());
         let nodes = show.runs[run].nodes_so_far(show.runs[run].at(cue.time)).len().max(1) as u32;
-        let form = &mut self.drawers.faults;
-        form.node = selected.unwrap_or(form.node).min(NodeId(nodes - 1));
+        self.node = selected.unwrap_or(self.node).min(NodeId(nodes - 1));
 
-        let kinds = ComboBox::from_id_salt("kind").selected_text(form.kind.title()).width(ui.available_width());
+        let kinds = ComboBox::from_id_salt("kind").selected_text(self.kind.title()).width(ui.available_width());
         let kinds = kinds.height(f32::INFINITY).show_ui(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             for kind in FaultKind::defaults() {
-                if ui.selectable_label(kind.name() == form.kind.name(), kind.title()).clicked() {
-                    form.kind = kind;
+                if ui.selectable_label(kind.name() == self.kind.name(), kind.title()).clicked() {
+                    self.kind = kind;
                     ui.close();
                 }
             }
         });
         kinds.response.accessible_name("Kind of fault");
-        ui.weak(form.kind.effect());
-        if form.kind.targets_a_node()
-            && field(ui, "Node", DragValue::new(&mut form.node.0).range(0..=nodes - 1).prefix("n").speed(0.05))
+        ui.weak(self.kind.effect());
+        if self.kind.targets_a_node()
+            && field(ui, "Node", DragValue::new(&mut self.node.0).range(0..=nodes - 1).speed(0.05))
         {
-            self.framing.selection = Some(Selection { run, subject: Subject::Node(form.node) });
+            out.push(Look::Select(Some(Selection { run, subject: Subject::Node(self.node) })));
         }
-        form.kind.options().into_iter().for_each(|option| edit_option(ui, option));
-        let (kind, node) = (form.kind.clone(), form.node);
+        self.kind.options().into_iter().for_each(|option| edit_option(ui, option));
+        let (kind, node) = (self.kind.clone(), self.node);
         let button =
             Button::new(bold(format!("Break it at {}", cue.time))).min_size([ui.available_width(), 32.0].into());
-        if ui.add(button).accessible_name("Break it now").clicked() {
-            self.perform(Command::Break(self.aimed(kind), node));
-        }
+        out.button(ui, button, Command::Break(aimed(state, kind), node)).accessible_name("Break it now");
 
         ui.add_space(8.0);
         ui.label(bold("Faults in this scenario"));
-        match self.scenario.as_ref().map_or(&[][..], |scenario| &scenario.faults) {
+        match state.workspace.scenario().map_or(&[][..], |scenario| &scenario.faults) {
             [] => _ = ui.weak("None yet."),
             faults => {
-                for fault in faults.iter().take(12) {
+                for fault in faults.iter().take(MOST_LISTED) {
                     let node = match fault.node {
                         _ if !fault.kind.targets_a_node() => String::new(),
-                        crate::scenario::Target::Node(node) => format!(", n{node}"),
+                        crate::scenario::Target::Node(node) => format!(", node {node}"),
                         other => format!(", {other} node"),
                     };
                     let when = match fault.at {
@@ -74,39 +78,40 @@ impl App {
                     };
                     ui.label(format!("{}{node}, at {when}", fault.kind.title()));
                 }
-                let clear = ui.button("Remove them all").clicked();
-                if clear && self.edit(vec![crate::scenario::Override::Set("fault=[]".into())], None) {
-                    self.rerun(crate::ui::bench::Cause::Setting);
+                if faults.len() > MOST_LISTED {
+                    ui.weak(format!("And {} more.", faults.len() - MOST_LISTED));
                 }
+                let clear = Edit::Change(vec![Override::Set("fault=[]".into())], Cause::Setting);
+                out.button(ui, Button::new("Remove them all"), clear);
             }
         }
     }
+}
 
-    /// The faults that can befall a node, each with its usual settings.
-    pub(in crate::ui) fn fault_menu(&mut self, ui: &mut Ui, node: NodeId) {
-        ui.spacing_mut().item_spacing.y = 0.0;
-        ui.label(bold(format!("Break n{node} now")));
-        for kind in FaultKind::defaults().into_iter().filter(FaultKind::targets_a_node) {
-            self.menu_item(ui, kind.title(), false, Command::Break(self.aimed(kind), node));
-        }
+/// The faults that can befall a node, each with its usual settings.
+pub fn menu(ui: &mut Ui, state: &State, node: NodeId, out: &mut Commands) {
+    ui.spacing_mut().item_spacing.y = 0.0;
+    ui.label(bold(format!("Break node {node} now")));
+    for kind in FaultKind::defaults().into_iter().filter(FaultKind::targets_a_node) {
+        out.menu_item(ui, kind.title(), false, Command::Break(aimed(state, kind), node));
     }
+}
 
-    /// Points a dropped block at the selected one.
-    fn aimed(&self, kind: FaultKind) -> FaultKind {
-        let selected = self.show.as_ref().zip(self.framing.selection.as_ref()).and_then(|(show, selection)| {
-            let (Subject::Copy { data: BlockId::Rdd { rdd, partition }, .. } | Subject::Partition { rdd, partition }) =
-                selection.subject
-            else {
-                return None;
-            };
-            Some((show.runs[selection.run].rdd(rdd)?.info.name.clone(), partition))
-        });
-        match (kind, selected) {
-            (FaultKind::DropBlock { .. }, Some((rdd, partition))) => {
-                FaultKind::DropBlock { rdd, partition: Some(partition) }
-            }
-            (kind, _) => kind,
+/// Points a dropped block at the selected one.
+fn aimed(state: &State, kind: FaultKind) -> FaultKind {
+    let selected = state.playback.as_ref().zip(state.viewport.framing.selection).and_then(|(playback, selection)| {
+        let (Subject::Copy { data: BlockId::Rdd { rdd, partition }, .. } | Subject::Partition { rdd, partition }) =
+            selection.subject
+        else {
+            return None;
+        };
+        Some((playback.show().runs[selection.run].rdd(rdd)?.info.name.clone(), partition))
+    });
+    match (kind, selected) {
+        (FaultKind::DropBlock { .. }, Some((rdd, partition))) => {
+            FaultKind::DropBlock { rdd, partition: Some(partition) }
         }
+        (kind, _) => kind,
     }
 }
 

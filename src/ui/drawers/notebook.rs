@@ -7,8 +7,7 @@ use egui::{Id, Label, RichText, ScrollArea, Ui, Vec2};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use super::code::TextBox;
-use crate::{python, scene::Theme};
+use crate::{python, scene::Theme, ui::widgets::text_box::TextBox};
 
 /// A file's text, with the cells that were found in it.
 #[derive(Default)]

@@ -8,12 +8,17 @@ use crate::{
     index::TraceIndex,
     scenario::{Override, Program, Scenario, Target},
     trace::Strategy,
-    ui::{App, bench::Cause, keys::Claim, style::bold},
+    ui::{
+        command::Edit,
+        keys::Claim,
+        state::{Cause, State},
+        widgets::{buttons::Commands, style::bold},
+    },
     units::Bytes,
 };
 
 /// One slider, and the keys of the scenario that it sets.
-pub(super) struct Dial {
+struct Dial {
     name: &'static str,
     keys: Vec<String>,
     unit: Unit,
@@ -96,21 +101,33 @@ fn dials(scenario: &Scenario, text: &str, run: &TraceIndex) -> Vec<Dial> {
     dials
 }
 
-impl App {
-    pub(super) fn setup(&mut self, ui: &mut Ui) {
-        let (Some(scenario), Some(document), Some(show)) = (&self.scenario, &self.document, &self.show) else {
+#[derive(Default)]
+pub(super) struct Setup {
+    dials: Vec<Dial>,
+    strategies: Vec<Strategy>,
+}
+
+impl Setup {
+    pub(super) fn show(&mut self, ui: &mut Ui, state: &State, out: &mut Commands) -> Claim {
+        let workspace = &state.workspace;
+        let (Some(scenario), Some(document), Some(runs)) =
+            (workspace.scenario(), &workspace.document, workspace.runs())
+        else {
             ui.weak("The settings appear once the scenario has run.");
-            return;
+            return Claim::Nobody;
         };
-        // While a run is on its way, the sliders are ahead of the scenario.
-        if self.drawers.dials.is_empty() || self.before_drag.is_none() && !self.bench.is_working() {
-            self.drawers.dials = dials(scenario, document.text(), &show.runs[0]);
+        // While a run is on its way, or was cancelled, the controls are ahead of the runs.
+        let is_ahead = workspace.is_dragging() || workspace.queue.is_working() || workspace.stale().is_some();
+        if self.dials.is_empty() || !is_ahead {
+            self.dials = dials(scenario, document.text(), &runs.show.runs[0]);
+            self.strategies =
+                scenario.runs().iter().filter(|_| !has_named_runs(scenario)).map(|run| run.strategy).collect();
         }
         ui.spacing_mut().slider_width = ui.available_width();
         ui.spacing_mut().interact_size.y = 20.0;
         ui.spacing_mut().item_spacing.y = 6.0;
-        let mut moved = None;
-        for dial in &mut self.drawers.dials {
+        let mut claim = Claim::Nobody;
+        for dial in &mut self.dials {
             let before = dial.text();
             let (label, _) = Sides::new().show(ui, |ui| ui.label(dial.name), |ui| ui.label(bold(&before)));
             let slider =
@@ -119,60 +136,41 @@ impl App {
             let response =
                 ui.add(if dial.unit == Unit::Bytes { slider } else { slider.integer() }).labelled_by(label.id);
             if response.has_focus() {
-                self.claim = Claim::Slider;
+                claim = Claim::Slider;
             }
             if dial.text() != before {
-                moved = Some(dial.keys.iter().map(|key| Override::Set(format!("{key}={}", dial.text()))).collect());
+                out.push(Edit::Drag(
+                    dial.keys.iter().map(|key| Override::Set(format!("{key}={}", dial.text()))).collect(),
+                ));
             }
         }
-        if let Some(changes) = moved {
-            self.move_slider(changes);
-        }
         ui.add_space(8.0);
-        self.strategies(ui);
+        self.show_strategies(ui, scenario, out);
+        claim
     }
 
-    fn move_slider(&mut self, changes: Vec<Override>) {
-        if self.edit(changes, Some("slider"))
-            && let Some(order) = self.order(Cause::Setting)
-        {
-            self.before_drag = Some(order.old.clone());
-
-            self.bench.run_next(order);
-        }
-    }
-
-    /// The last position matters most, so its run waits for no other.
-    pub(super) fn let_go_of_slider(&mut self) {
-        self.bench.hurry();
-        self.before_drag = None;
-        if let Some(document) = &mut self.document {
-            document.end_gesture();
-        }
-    }
-
-    fn strategies(&mut self, ui: &mut Ui) {
-        let Some(scenario) = &self.scenario else { return };
+    fn show_strategies(&mut self, ui: &mut Ui, scenario: &Scenario, out: &mut Commands) {
         ui.label(bold("Compare"));
-        let named = scenario.runs().iter().any(|run| !run.label.is_empty());
-        if named {
+        if has_named_runs(scenario) {
             ui.weak("This scenario compares its own settings. Choosing strategies replaces them.");
         }
-        if !self.bench.is_working() {
-            self.drawers.strategies = scenario.runs().iter().filter(|_| !named).map(|run| run.strategy).collect();
-        }
+        let chosen = &mut self.strategies;
         for strategy in Strategy::ALL {
-            let chosen = &mut self.drawers.strategies;
             let mut on = chosen.contains(&strategy);
             if ui.add_enabled(chosen[..] != [strategy], Checkbox::new(&mut on, strategy.name())).changed() {
                 chosen.retain(|other| *other != strategy);
                 chosen.extend(on.then_some(strategy));
                 let names: Vec<_> = chosen.iter().map(|strategy| strategy.name().to_owned()).collect();
                 let first = Override::Strategy(names[0].clone());
-                if self.edit(vec![Override::List { key: "compare".into(), values: names }, first], None) {
-                    self.rerun(Cause::Revised);
-                }
+                out.push(Edit::Change(
+                    vec![Override::List { key: "compare".into(), values: names }, first],
+                    Cause::Revised,
+                ));
             }
         }
     }
+}
+
+fn has_named_runs(scenario: &Scenario) -> bool {
+    scenario.runs().iter().any(|run| !run.label.is_empty())
 }

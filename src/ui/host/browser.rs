@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::{
     disk::{self, memory::WORKING_FOLDER},
-    ui::Export,
+    ui::{Export, state::Waker},
 };
 
 #[wasm_bindgen(raw_module = "./host.js")]
@@ -105,9 +105,9 @@ pub struct Exporting {
 }
 
 impl Exporting {
-    pub fn start(context: &Context, export: Export) -> Self {
-        let (name, waker) = (name(&export.path), context.clone());
-        let wake = Closure::<dyn Fn()>::new(move || waker.request_repaint()).into_js_value();
+    pub fn start(waker: Waker, export: Export) -> Self {
+        let name = name(&export.path);
+        let wake = Closure::<dyn Fn()>::new(move || waker.wake()).into_js_value();
         Self { remote: Remote::new(&serde_json::to_string(&export).unwrap_or_default(), &name, wake), name }
     }
 

@@ -13,7 +13,11 @@ use egui::{Context, ViewportCommand};
 pub use super::watch::Watch;
 use crate::{
     scene::theme,
-    ui::{App, Export, Launch, NAME, errand::Errand, style},
+    ui::{
+        App, Export, Launch, NAME,
+        state::{BackgroundTask, Waker},
+        widgets::style,
+    },
 };
 
 const ICON_SIDE: u32 = 64;
@@ -97,25 +101,25 @@ pub fn hand_over(path: &Path) -> String {
 
 /// An export that is under way.
 pub struct Exporting {
-    errand: Option<Errand<Result<String, String>>>,
+    task: Option<BackgroundTask<Result<String, String>>>,
     /// The thousandths that are done, and whether to stop.
     shared: Arc<(AtomicU32, AtomicBool)>,
 }
 
 impl Exporting {
-    pub fn start(context: &Context, export: Export) -> Self {
+    pub fn start(waker: Waker, export: Export) -> Self {
         let shared = Arc::<(AtomicU32, AtomicBool)>::default();
-        let (waker, state) = (context.clone(), shared.clone());
+        let (progress, state) = (waker.clone(), shared.clone());
         let work = move || {
             let watcher = |done: usize, frames: usize| {
                 state.0.store((1000 * done / frames) as u32, Relaxed);
-                waker.request_repaint();
+                progress.wake();
                 !state.1.load(Relaxed)
             };
             export.write(&watcher).map_err(|error| error.to_string())?;
             Ok(format!("Wrote {}", shown(&export.path).display()))
         };
-        Self { errand: Some(Errand::start(context, work)), shared }
+        Self { task: Some(BackgroundTask::start(&waker, work)), shared }
     }
 
     pub fn cancel(&self) {
@@ -128,6 +132,6 @@ impl Exporting {
 
     /// What to tell the user, or why nothing was written.
     pub fn finished(&mut self) -> Option<Result<String, String>> {
-        Errand::finished(&mut self.errand).map(|result| result.unwrap_or_else(|lost| Err(lost.to_string())))
+        BackgroundTask::finished(&mut self.task).map(|result| result.unwrap_or_else(|lost| Err(lost.to_string())))
     }
 }

@@ -11,12 +11,12 @@ use super::Window;
 use crate::lessons::*;
 
 #[test]
-fn a_kill_changes_only_the_future_leaves_a_ghost_and_can_be_undone() {
+fn a_kill_changes_only_the_future_keeps_the_previous_run_and_can_be_undone() {
     let mut window = Window::typed(TOTALS, "50%");
     let (calm, time) = (window.show().runs[0].clone(), window.cue().time);
     window.press(Key::N);
     window.press(Key::N);
-    window.click("Kill n1");
+    window.click("Kill node 1");
     window.until(|window| !window.says("Pause"));
 
     let rough = window.show().runs[0].clone();
@@ -34,19 +34,40 @@ fn a_kill_changes_only_the_future_leaves_a_ghost_and_can_be_undone() {
 }
 
 #[test]
-fn a_kill_that_cannot_land_says_why_and_changes_nothing() {
+fn a_kill_after_the_end_goes_back_to_when_the_node_had_something_to_lose() {
     let mut window = Window::typed(TOTALS, "end");
-    window.press(Key::K);
-    assert!(window.says("Select a node first"));
     window.press(Key::N);
     window.press(Key::K);
-    assert!(window.says("The run is over") && window.show().runs[0].faults.is_empty());
+    assert!(window.says("The run was over, so node 0 dies at"));
+    let run = window.show().runs[0].clone();
+    assert!(run.counts.at(run.latest()).recomputed > 0 && window.cue().time == run.faults[0].time);
+
+    window.press(Key::N);
+    window.press(Key::K);
+    assert!(window.says("Node 0 is dead already.") && window.show().runs[0].faults.len() == 1);
+}
+
+#[test]
+fn a_double_click_breaks_it_once() {
+    let mut window = Window::typed(TOTALS, "25%");
+    window.choose("More", "Other faults");
+    let pos = window.0.get_by_label("Break it now").rect().center();
+    let (button, modifiers, start) = (egui::PointerButton::Primary, Modifiers::NONE, window.0.ctx.input(|it| it.time));
+    window.0.hover_at(pos);
+    window.0.step();
+    for (nth, pressed) in (1..).zip([true, false, true, false]) {
+        window.0.input_mut().time = Some(start + 1.0 + 0.05 * f64::from(nth));
+        window.0.input_mut().events.push(egui::Event::PointerButton { pos, button, pressed, modifiers });
+        window.0.step();
+    }
+    window.settle();
+    assert_eq!(window.show().runs[0].run().unwrap().faults.len(), 1);
 }
 
 #[test]
 fn any_other_fault_is_chosen_in_the_drawer() {
     let mut window = Window::typed(TOTALS, "25%");
-    window.click("Break");
+    window.choose("More", "Other faults");
     window.click("Kind of fault");
     window.click("Slow down");
     window.click("Break it now");
@@ -60,7 +81,7 @@ fn any_other_fault_is_chosen_in_the_drawer() {
 #[test]
 fn sliders_rerun_as_they_move_and_a_whole_drag_is_one_step_to_undo() {
     let mut window = Window::typed(TOTALS, "end");
-    window.click("Set up");
+    window.choose("More", "Set up the cluster");
     let rail = window.0.get_by_role_and_label(Role::Slider, "Nodes").rect();
     let along = |share| egui::pos2(rail.left() + rail.width() * share, rail.center().y);
     window.0.drag_at(along(0.2));
@@ -100,7 +121,7 @@ fn all_seven_strategies_can_be_compared_with_their_bills() {
 #[test]
 fn a_sweep_plots_the_values_typed() {
     let mut window = Window::typed(TOTALS, "end");
-    window.click("Sweep");
+    window.choose("More", "Sweep a setting");
     assert!(window.draws("cluster.nodes") && window.draws("16"));
     window.fill("Vary", "cluster.cores=1,3,77");
     window.click("Run the sweep");
@@ -113,7 +134,7 @@ fn a_sweep_plots_the_values_typed() {
 #[test]
 fn a_dag_is_redrawn_as_typed_and_a_slip_keeps_the_last_good_run() {
     let mut window = Window::typed(TOTALS, "start");
-    window.click("Edit");
+    window.choose("More", "Edit");
     window.fill("Scenario text", &TOTALS.replace("totals", "合計 <b>"));
     assert!(window.draws("合計 <b>"));
     window.fill("Scenario text", &TOTALS.replace("reduceByKey", "reduceByKee"));
@@ -125,7 +146,7 @@ fn a_dag_is_redrawn_as_typed_and_a_slip_keeps_the_last_good_run() {
 #[test]
 fn a_long_run_leaves_the_window_working_and_can_be_cancelled() {
     let mut window = Window::typed(TOTALS, "end");
-    window.click("Edit");
+    window.choose("More", "Edit");
     let endless = "workload = \"pagerank\"\nparams = { rows = 20000, iterations = 10000 }\n";
     window.0.get_by_label("Scenario text").focus();
     window.0.run_steps(2);

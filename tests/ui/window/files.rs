@@ -6,6 +6,7 @@ use std::{
 use egui::{Key, Modifiers, ViewportCommand, ViewportEvent, ViewportId};
 use egui_kittest::kittest::Queryable;
 use rddlab::{
+    scenario::{FIRST_COMPARISON, Scenario},
     trace::file,
     ui::{Contents, Launch, Opened, Work},
 };
@@ -70,10 +71,10 @@ fn a_run_broken_by_hand_is_saved_and_reopens_as_the_same_run() {
     window.chord(Modifiers::COMMAND, Key::S);
     window.name_file(&path.with_extension(""), "Save");
 
-    window.click("Open");
+    window.choose("More", "Open or start new…");
     window.click("New blackboard DAG");
     assert!(window.draws("My DAG"), "saved work is left without a question");
-    window.click("Open");
+    window.choose("More", "Open or start new…");
     window.name_file(&path, "Open the file");
     assert_eq!(window.show().runs[0].trace(), broken.trace());
     assert_eq!(broken.faults.len(), 1);
@@ -83,7 +84,7 @@ fn a_run_broken_by_hand_is_saved_and_reopens_as_the_same_run() {
 fn a_built_in_scenario_opens_from_the_list() {
     let mut window = Window::typed(TOTALS, "start");
     window.chord(Modifiers::COMMAND, Key::O);
-    window.click(&rddlab::scenario::built_in()[0].title());
+    window.click(&Scenario::open(FIRST_COMPARISON).unwrap().title);
     assert_eq!(window.labels(), ["lineage", "hadoop"]);
 }
 
@@ -155,7 +156,7 @@ fn a_trace_opens_without_its_program_and_cannot_be_broken() {
     window.kill_first_node();
     assert!(window.says("A trace is a finished run."));
 
-    window.click("Export");
+    window.choose("Share", "Export a picture or a trace…");
     window.name_file(&path, "Write the file");
     window.click("Replace it");
     assert!(window.says("The runs come from this file."));
@@ -164,8 +165,8 @@ fn a_trace_opens_without_its_program_and_cannot_be_broken() {
 #[test]
 fn export_writes_the_moment_on_screen_and_asks_before_replacing_a_file() {
     let (_folder, path) = saved("slide.svg", "old");
-    let mut window = Window::typed(TOTALS, "beat 2");
-    window.click("Export");
+    let mut window = Window::typed(TOTALS, "step 2");
+    window.choose("Share", "Export a picture or a trace…");
     window.name_file(&path, "Write the file");
     assert!(window.says("slide.svg exists already.") && fs::read_to_string(&path).unwrap() == "old");
     window.click("Replace it");
@@ -176,7 +177,7 @@ fn export_writes_the_moment_on_screen_and_asks_before_replacing_a_file() {
 fn the_window_stays_open_until_an_export_is_written() {
     let (_folder, path) = saved("totals.toml", TOTALS);
     let mut window = Window::open(&path);
-    window.click("Export");
+    window.choose("Share", "Export a picture or a trace…");
     window.click("GIF of it all");
     window.0.get_by_label("Write the file").click();
     window.0.run_steps(2);
@@ -222,7 +223,7 @@ fn a_notebook_that_cannot_be_saved_stays_whole_and_is_saved_elsewhere_as_a_noteb
     permissions.set_readonly(true);
     fs::set_permissions(&path, permissions).unwrap();
     let mut window = Window::open(&path);
-    window.click("Edit");
+    window.choose("More", "Edit");
     window.fill("Cell 1", "sc.range(9).count()");
     window.click("Save");
     assert!(window.says("read-only") && fs::read_to_string(&path).unwrap() == notebook);

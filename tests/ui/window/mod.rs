@@ -3,6 +3,7 @@
 mod breaking;
 mod editing;
 mod files;
+mod frame;
 mod playing;
 
 use std::{path::Path, time::Duration};
@@ -12,7 +13,7 @@ use egui_kittest::{Harness, kittest::Queryable};
 use rddlab::{
     captions::Cue,
     scenario::Draft,
-    scene::Show,
+    scene::{Point, Show},
     ui::{App, Launch, Opened},
 };
 
@@ -23,7 +24,11 @@ pub struct Window(Harness<'static, App>);
 
 impl Window {
     pub fn launch(launch: Launch) -> Self {
-        let builder = Harness::builder().with_size([1280.0, 760.0]).with_step_dt(0.25).allow_missing_glyphs();
+        Self::sized(launch, [1280.0, 720.0])
+    }
+
+    pub fn sized(launch: Launch, size: [f32; 2]) -> Self {
+        let builder = Harness::builder().with_size(size).with_step_dt(0.25).allow_missing_glyphs();
         let mut window = Self(builder.build_eframe(|context| App::new(context, launch)));
         window.settle();
         window
@@ -65,6 +70,39 @@ impl Window {
     pub fn click(&mut self, label: &str) {
         self.0.get_all_by_label(label).last().unwrap().click();
         self.settle();
+    }
+
+    /// Opens Share or More, and clicks a line of it.
+    #[track_caller]
+    pub fn choose(&mut self, menu: &str, line: &str) {
+        self.click(menu);
+        self.click(line);
+    }
+
+    /// Presses Next until the last step has played, and gives each step's name.
+    pub fn step_to_the_end(&mut self) -> Vec<String> {
+        let mut names = Vec::new();
+        loop {
+            self.until(|window| !window.says("Pause"));
+            names.push(self.show().track.steps[self.cue().step].name.clone());
+            if self.cue().step + 1 == self.cue().count {
+                return names;
+            }
+            self.click("Next");
+        }
+    }
+
+    /// Clicks a point of the picture.
+    pub fn click_at(&mut self, at: Point) {
+        let at = self.place(at);
+        self.0.drag_at(at);
+        self.0.drop_at(at);
+        self.settle();
+    }
+
+    /// Where in the window a point of the picture is.
+    pub fn place(&self, at: Point) -> egui::Pos2 {
+        self.0.get_by_role(egui::Role::Image).rect().min + egui::vec2(at.x, at.y)
     }
 
     pub fn press(&mut self, key: Key) {

@@ -2,7 +2,7 @@ use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use rddlab::{
     index::Subject,
-    scenario::Draft,
+    scenario::{Draft, Override},
     scene::{Theme, View},
     ui::{Launch, Opened},
     units::{NodeId, SimTime},
@@ -12,12 +12,31 @@ use super::Window;
 use crate::lessons::*;
 
 #[test]
-fn a_scenario_opens_playing_and_stops_on_its_result() {
+fn a_scenario_opens_paused_on_its_first_step_and_plays_to_its_result() {
     let mut window = Window::launch(Launch::new(Opened::Scenario(Draft::typed(TOTALS))));
-    assert!(window.says("Pause") && window.draws("Totals"));
-    window.until(|window| window.says("Play") && !window.says("Pause"));
+    assert!(!window.says("Pause") && window.cue().step == 0);
+    window.click("Play");
+    window.until(|window| !window.says("Pause"));
     assert_eq!(window.cue().time, window.show().runs[0].end());
-    assert!(window.draws("done in"));
+}
+
+#[test]
+fn scrubbing_to_a_moment_gives_the_picture_that_playing_to_it_gave() {
+    for view in View::TABS {
+        let draft = Draft::typed(TOTALS).with([Override::Fault("crash:1@60%".into())]);
+        let mut window = Window::launch(Launch { view: Some(view), ..Launch::new(Opened::Scenario(draft)) });
+        let mut played = Vec::new();
+        while window.cue().step + 1 < window.cue().count {
+            window.press(Key::ArrowRight);
+            window.until(|window| !window.says("Pause"));
+            played.push((window.cue().step, window.app().scene().unwrap().clone()));
+        }
+        assert!(played.len() >= 4);
+        for (step, scene) in played.into_iter().rev() {
+            window.click(&format!("Step {}: {}", step + 1, window.show().track.steps[step].name));
+            assert!(window.app().scene() == Some(&scene), "{view}, step {step}");
+        }
+    }
 }
 
 #[test]
@@ -26,7 +45,7 @@ fn a_paused_window_asks_for_no_frames_even_while_editing() {
     window.click("Play");
     assert!(window.0.try_run().is_err(), "playing asks for frames");
     window.press(Key::Space);
-    window.click("Edit");
+    window.choose("More", "Edit");
     window.0.get_by_label("Scenario text").focus();
     window.settle();
     let output = &window.0.output().viewport_output[&egui::ViewportId::ROOT];
@@ -34,20 +53,20 @@ fn a_paused_window_asks_for_no_frames_even_while_editing() {
 }
 
 #[test]
-fn a_clicker_plays_one_beat_at_a_time_and_its_escape_resets_nothing() {
+fn a_clicker_plays_one_step_at_a_time_and_its_escape_resets_nothing() {
     let mut window = Window::typed(TOTALS, "start");
     window.press(Key::F5);
-    assert!(!window.says("Set up"), "a presentation hides the toolbar");
+    assert!(!window.says("Share"), "a presentation hides the top bar");
     window.press(Key::PageDown);
     window.until(|window| !window.says("Pause"));
-    assert_eq!((window.cue().step, window.cue().elapsed), (0, window.show().track.steps[0].rise));
-    window.press(Key::PageDown);
+    assert_eq!((window.cue().step, window.cue().progress), (0, 1.0));
+    window.0.key_press(Key::PageDown);
     window.press(Key::PageDown);
     let second = window.cue();
-    assert_eq!((second.step, window.says("Pause")), (1, false), "a second press skips ahead");
+    assert_eq!((second.step, second.progress, window.says("Pause")), (1, 1.0, false), "a second press skips ahead");
     window.press(Key::Escape);
     window.press(Key::F5);
-    assert_eq!((window.cue(), window.says("Set up")), (second, false));
+    assert_eq!((window.cue(), window.says("Share")), (second, false));
     window.press(Key::PageUp);
     assert_eq!(window.cue().step, 0);
 }
@@ -55,7 +74,7 @@ fn a_clicker_plays_one_beat_at_a_time_and_its_escape_resets_nothing() {
 #[test]
 fn space_plays_whichever_button_has_the_focus_but_not_while_typing() {
     let mut window = Window::typed(TOTALS, "start");
-    window.0.get_by_label("Cluster").focus();
+    window.0.get_by_label("Memory").focus();
     window.settle();
     window.press(Key::Space);
     assert_eq!((window.says("Pause"), window.app().framing().view), (true, View::Data));
@@ -98,7 +117,7 @@ fn dragging_on_the_timeline_scrubs_and_keys_zoom_it() {
     let mut window = Window::typed(TOTALS, "end");
     window.click("Timeline");
     let axis = window.app().scene().unwrap().axis.unwrap();
-    let (toolbar, wanted) = (40.0, SimTime::from_nanos(window.show().track.end().nanos() / 4));
+    let (toolbar, wanted) = (52.0, SimTime::from_nanos(window.show().track.end().nanos() / 4));
     let at = |time| egui::pos2(axis.x(time), toolbar + axis.rect.center().y);
     window.0.drag_at(at(SimTime::from_nanos(3 * wanted.nanos())));
     window.0.hover_at(at(wanted));
@@ -117,14 +136,14 @@ fn dragging_on_the_timeline_scrubs_and_keys_zoom_it() {
 #[test]
 fn a_click_selects_and_explains_and_the_selection_outlives_views_and_scrubbing() {
     let mut window = Window::typed(TOTALS, "end");
-    window.click("Cluster");
+    window.click("Memory");
     let node = Subject::Node(NodeId(1));
     let label =
         window.app().scene().unwrap().targets.iter().find(|it| it.selection.subject == node).unwrap().label.clone();
     window.0.get_by_label(&label).click_accesskit();
     window.settle();
     assert!(window.draws("n1, in rack 0"));
-    window.press(Key::Num5);
+    window.press(Key::Num4);
     window.press(Key::Home);
     assert_eq!(window.app().framing().selection.map(|it| it.subject), Some(node));
     window.press(Key::Escape);
@@ -141,14 +160,14 @@ fn a_click_selects_and_explains_and_the_selection_outlives_views_and_scrubbing()
 fn every_view_drawer_and_dialog_opens_by_keyboard_with_its_controls_labelled() {
     let mut window = Window::typed(TOTALS, "50%");
     let mut views = Vec::new();
-    let keys = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6].into_iter();
+    let keys = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num7].into_iter();
     for key in keys.chain([Key::Num8; 4]) {
         window.press(key);
         views.push(window.app().framing().view);
     }
     assert_eq!(views, View::ALL);
     for (key, words) in
-        [(Key::X, "Kind of fault"), (Key::G, "Memory a node"), (Key::E, "Scenario text"), (Key::F1, "Play one beat")]
+        [(Key::X, "Kind of fault"), (Key::G, "Memory a node"), (Key::E, "Scenario text"), (Key::F1, "Back one step")]
     {
         window.press(key);
         assert!(window.says(words), "{key:?}");
@@ -187,7 +206,7 @@ fn a_launch_flag_is_not_saved_but_a_choice_is() {
 fn an_open_menu_has_the_keys_and_so_has_the_system_while_alt_is_down() {
     let mut window = Window::typed(TOTALS, "50%");
     window.press(Key::G);
-    window.click("File");
+    window.click("Share");
     window.press(Key::Escape);
     assert!(!window.says("Save as a scenario") && window.says("Cores a node"), "Esc closes the menu alone");
 
@@ -204,7 +223,7 @@ fn a_shifted_key_works_again_after_shift_was_let_go_first() {
         window.0.event(key(Key::Questionmark, true, egui::Modifiers::SHIFT));
         window.0.event(key(Key::Slash, false, egui::Modifiers::NONE));
         window.settle();
-        assert!(window.says("A beat is one caption"));
+        assert!(window.says("Back one step"));
         window.press(Key::Escape);
     }
 }

@@ -7,8 +7,8 @@ use crate::{
     scenario::{Diagnostic, Draft, MAX_TEXT, Override},
 };
 
-const BLACKBOARD: &str = include_str!("../../assets/templates/blackboard.toml");
-const PYTHON: &str = include_str!("../../assets/templates/program.py");
+const BLACKBOARD: &str = include_str!("../../../assets/templates/blackboard.toml");
+const PYTHON: &str = include_str!("../../../assets/templates/program.py");
 
 pub struct Document {
     /// Its `program_text` is always `None`; see [`Self::draft`].
@@ -22,6 +22,7 @@ pub struct Document {
     future: Vec<Version>,
     /// The typing or dragging under way, whose many changes are undone as one.
     gesture: Option<&'static str>,
+    from_link: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -41,7 +42,7 @@ pub struct Program {
 }
 
 /// What becomes of unsaved edits to a file that another editor has saved.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Edits {
     Ask,
     Keep,
@@ -78,8 +79,16 @@ fn read_text(path: &Path) -> Option<String> {
 impl Document {
     pub fn new(draft: Draft) -> Self {
         let saved = version(&draft);
-        let mut document =
-            Self { draft, saved, named: None, program: None, past: Vec::new(), future: Vec::new(), gesture: None };
+        let mut document = Self {
+            draft,
+            saved,
+            named: None,
+            program: None,
+            past: Vec::new(),
+            future: Vec::new(),
+            gesture: None,
+            from_link: false,
+        };
         document.find_program();
         document
     }
@@ -93,8 +102,17 @@ impl Document {
         Self::new(draft).holding(PYTHON.into())
     }
 
+    pub fn linked(draft: Draft, program: String) -> Self {
+        Self { from_link: true, ..Self::new(draft).holding(program) }
+    }
+
+    /// Whether it came with a stranger's code.
+    pub fn is_untrusted(&self) -> bool {
+        self.from_link && self.runs_python()
+    }
+
     /// Gives the program that the scenario names a text, and no file.
-    pub fn holding(self, text: String) -> Self {
+    fn holding(self, text: String) -> Self {
         let program = self.named.clone().map(|path| Program { path, saved: text.clone(), text, has_file: false });
         Self { program, ..self }
     }

@@ -9,13 +9,13 @@ use egui::{
 use crate::{
     scenario::keep_line_ends,
     scene::{Palette, Theme},
-    ui::style::{CODE, color},
+    ui::widgets::style::{CODE, color},
 };
 
 const GUTTER: i8 = 40;
 const INDENT: &str = "    ";
 
-pub(super) struct TextBox<'a> {
+pub struct TextBox<'a> {
     pub id: Id,
     pub name: &'a str,
     pub first_line: u32,

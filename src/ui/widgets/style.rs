@@ -3,21 +3,27 @@
 use std::sync::Arc;
 
 use egui::{
-    Color32, CornerRadius, FontData, FontFamily, FontId, FontTweak, Margin, RichText, Shadow, Stroke, TextStyle,
-    epaint::text::VariationCoords, vec2,
+    Color32, CornerRadius, FontData, FontFamily, FontId, FontTweak, Galley, Margin, RichText, Shadow, Stroke,
+    TextFormat, TextStyle, Ui,
+    epaint::text::VariationCoords,
+    text::{LayoutJob, TextWrapping},
+    vec2,
 };
 
-use crate::scene::{Color, Face, Theme, theme};
+use crate::scene::{
+    Color, Face, Theme,
+    theme::{self, EASE, WINDOW_PAGE},
+};
 
-pub const TOOLBAR: f32 = 40.0;
-pub const CONTROLS: f32 = 48.0;
+pub const TOP_BAR: f32 = 52.0;
+pub const BOTTOM_BAR: f32 = 60.0;
 /// Leaves a scene its full page between the two bars.
+pub const WINDOW: [f32; 2] = [WINDOW_PAGE.usual.width, TOP_BAR + WINDOW_PAGE.usual.height + BOTTOM_BAR];
 #[cfg(not(target_arch = "wasm32"))]
-pub const WINDOW: [f32; 2] = [theme::PAGE.usual.width, TOOLBAR + theme::PAGE.usual.height + CONTROLS];
-pub const SMALLEST_WINDOW: [f32; 2] = [800.0, 500.0];
+pub const SMALLEST_WINDOW: [f32; 2] = [380.0, 500.0];
+/// In a narrower window, each bar has two rows.
+pub const NARROW: f32 = 900.0;
 pub const CODE: f32 = 14.0;
-/// The seconds that a drawer or a zoom takes.
-pub const EASE: f64 = 0.25;
 /// Outside a presentation, widgets grow with the window by at most this, and the scene gets the rest.
 const MOST_GROWTH: f32 = 1.25;
 
@@ -74,6 +80,8 @@ pub fn apply(context: &egui::Context, theme: Theme, reduced_motion: bool) {
     (spacing.item_spacing, spacing.button_padding) = (vec2(theme::GAP, theme::GAP), vec2(10.0, 4.0));
     (spacing.interact_size.y, spacing.icon_width, spacing.icon_width_inner) = (28.0, 18.0, 10.0);
     (spacing.window_margin, spacing.menu_margin) = (Margin::same(24), Margin::same(8));
+    // A bar that is always there is the sign that something is out of sight.
+    spacing.scroll = egui::style::ScrollStyle::solid();
     (spacing.tooltip_width, spacing.default_area_size.y) = (420.0, 600.0);
 
     let visuals = &mut style.visuals;
@@ -82,6 +90,7 @@ pub fn apply(context: &egui::Context, theme: Theme, reduced_motion: bool) {
     (visuals.error_fg_color, visuals.warn_fg_color, visuals.hyperlink_color) = (ink, ink, ink);
     (visuals.selection.bg_fill, visuals.selection.stroke) = (highlight, Stroke::new(theme::OUTLINE, ink));
     (visuals.window_shadow, visuals.popup_shadow) = (Shadow::NONE, Shadow::NONE);
+    (visuals.window_corner_radius, visuals.menu_corner_radius) = (CornerRadius::same(12), CornerRadius::same(8));
     // A blinking cursor would keep a paused window awake.
     (visuals.text_cursor.blink, visuals.text_cursor.stroke) = (false, Stroke::new(2.0, ink));
     let widgets = &mut visuals.widgets;
@@ -96,7 +105,7 @@ pub fn apply(context: &egui::Context, theme: Theme, reduced_motion: bool) {
     for (state, fill, edge) in states {
         (state.bg_fill, state.weak_bg_fill, state.bg_stroke) = (rule, fill, edge);
         (state.fg_stroke, state.corner_radius, state.expansion) =
-            (Stroke::new(theme::OUTLINE, ink), CornerRadius::same(4), 0.0);
+            (Stroke::new(theme::OUTLINE, ink), CornerRadius::same(6), 0.0);
     }
     context.set_theme(base);
     context.set_style_of(base, style);
@@ -105,12 +114,37 @@ pub fn apply(context: &egui::Context, theme: Theme, reduced_motion: bool) {
 /// Grows the widgets with the window, as scenes grow by themselves.
 pub fn scale_with_window(context: &egui::Context, presenting: bool) {
     let size = context.content_rect().size() * context.zoom_factor();
-    let growth = (size.x / theme::PAGE.usual.width).min(size.y / (theme::PAGE.usual.height + CONTROLS));
-    let growth = (growth * 8.0 + 0.01).floor() / 8.0;
-    // A page can be smaller than any window: in a chapter of the book, or on a phone.
-    let least = ((size.x / SMALLEST_WINDOW[0]).min(size.y / SMALLEST_WINDOW[1]) * 8.0 + 0.01).floor() / 8.0;
-    let least = if super::host::IN_BROWSER { least.clamp(0.5, 1.0) } else { 1.0 };
-    context.set_zoom_factor(growth.clamp(least, if presenting { 4.0 } else { MOST_GROWTH }));
+    let growth = ((size.x / WINDOW[0]).min(size.y / WINDOW[1]) * 8.0 + 0.01).floor() / 8.0;
+    context.set_zoom_factor(growth.clamp(1.0, if presenting { 4.0 } else { MOST_GROWTH }));
+}
+
+/// Cut short with an ellipsis if it is wider than `width`.
+pub fn one_line(ui: &Ui, text: &str, font: FontId, ink: Color, width: f32) -> Arc<Galley> {
+    let mut job = LayoutJob::simple_singleline(text.to_owned(), font, color(ink));
+    job.wrap = TextWrapping::truncate_at_width(width.max(0.0));
+    ui.painter().layout_job(job)
+}
+
+/// Pieces of text, each bold or not. What lies between backticks is code.
+pub fn paragraph(ui: &Ui, pieces: &[(&str, bool)]) -> LayoutJob {
+    let mut job = LayoutJob::default();
+    for (text, is_bold) in pieces {
+        for (position, part) in text.split('`').enumerate() {
+            let face = match (position % 2, is_bold) {
+                (1, _) => Face::Mono,
+                (_, true) => Face::Bold,
+                (_, false) => Face::Regular,
+            };
+            let font = FontId::new(theme::PROSE, family(face));
+            job.append(part, 0.0, TextFormat::simple(font, ui.visuals().text_color()));
+        }
+    }
+    job
+}
+
+/// Behind a bar of this width, with the picture's own margins.
+pub fn bar(theme: Theme, width: f32) -> egui::Frame {
+    panel(theme, if width < 1040.0 { 12 } else { 24 }, 0)
 }
 
 pub fn panel(theme: Theme, across: i8, down: i8) -> egui::Frame {

@@ -4,7 +4,7 @@ use std::{ops::Range, path::PathBuf, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{App, dialogs::Dialog, host::Exporting};
+use super::State;
 use crate::{
     captions::Cue,
     disk,
@@ -12,7 +12,7 @@ use crate::{
     index::TraceIndex,
     lab::{Run, Sweep},
     report::CostReport,
-    scene::{Framing, Show, Size, chart},
+    scene::{Framing, Header, Show, Size, chart},
     trace::file,
 };
 
@@ -21,8 +21,10 @@ use crate::{
 pub enum Content {
     Png,
     Svg,
-    Caption,
-    Lesson,
+    Pdf,
+    /// A GIF of one step, or of all.
+    Step,
+    AllSteps,
     Trace,
     Table,
 }
@@ -32,11 +34,21 @@ impl Content {
         match self {
             Self::Png => Format::Png.extension(),
             Self::Svg => Format::Svg.extension(),
-            Self::Caption | Self::Lesson => Format::Gif.extension(),
+            Self::Pdf => Format::Pdf.extension(),
+            Self::Step | Self::AllSteps => Format::Gif.extension(),
             Self::Trace => file::EXTENSION,
             Self::Table => "csv",
         }
     }
+}
+
+/// What the user chooses of an export.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ExportForm {
+    pub content: Content,
+    pub size: Size,
+    pub bare: bool,
+    pub path: PathBuf,
 }
 
 /// All that one export needs. A page sends it to a worker.
@@ -54,17 +66,32 @@ pub struct Export {
 }
 
 impl Export {
+    /// Of the moment on screen.
+    pub(super) fn new(state: &State, ExportForm { content, size, bare, path }: ExportForm) -> Option<Self> {
+        let (playback, header) = (state.playback.as_ref()?, if bare { Header::Bare } else { Header::Full });
+        Some(Self {
+            path,
+            content,
+            framing: Framing { size, header, hover: None, ..state.viewport.framing.clone() },
+            cue: playback.cue(),
+            run: state.viewport.leading_run().min(playback.show().runs.len() - 1),
+            sweep: state.sweep.result.clone().filter(|_| state.sweep.shown),
+            show: Sendable(playback.show().clone()),
+        })
+    }
+
     pub fn write(&self, watcher: Watcher) -> Result<(), export::Error> {
         let Self { path, content, show: Sendable(show), framing, cue, run, sweep } = self;
+        let show = &show.framed(framing);
         let animate = |screen: Range<f64>| export::animate(show, framing, screen, path, watcher);
-        let caption = &show.track.steps[cue.step];
+        let step = &show.track.steps[cue.step];
         let failed = |source| export::Error::Write { path: path.display().to_string(), source };
         match (content, sweep) {
             (Content::Table, Some(sweep)) => disk::write_whole(path, |out| sweep.write_csv(out)).map_err(failed),
             (_, Some(sweep)) => export::save(&chart::draw(&sweep_chart(sweep), framing.size, framing.theme), path),
             (Content::Trace, _) => file::save(show.runs[*run].trace(), path).map_err(failed),
-            (Content::Caption, _) => animate(caption.begins + 1e-9..caption.ends()),
-            (Content::Lesson, _) => animate(0.0..show.track.length()),
+            (Content::Step, _) => animate(step.begins + 1e-9..step.ends()),
+            (Content::AllSteps, _) => animate(0.0..show.track.length()),
             _ => export::save(&show.draw(framing, cue), path),
         }
     }
@@ -75,13 +102,13 @@ impl Export {
 #[serde(from = "Sent", into = "Sent")]
 struct Sendable(Arc<Show>);
 
-/// Runs, previous and cost reports.
+/// Runs, previous runs and cost reports.
 type Sent = (Vec<Run>, Vec<Option<Run>>, Vec<CostReport>);
 
 impl From<Sendable> for Sent {
     fn from(Sendable(show): Sendable) -> Self {
         let run = |index: &Arc<TraceIndex>| Run { trace: index.trace().clone() };
-        let previous = show.previous.iter().map(|ghost| ghost.as_ref().map(run));
+        let previous = show.previous.iter().map(|before| before.as_ref().map(run));
         (show.runs.iter().map(run).collect(), previous.collect(), show.costs.clone())
     }
 }
@@ -89,33 +116,7 @@ impl From<Sendable> for Sent {
 impl From<Sent> for Sendable {
     fn from((runs, previous, costs): Sent) -> Self {
         let index = |run: Run| Arc::new(TraceIndex::new(run.trace));
-        let previous = previous.into_iter().map(|ghost| ghost.map(index)).collect();
+        let previous = previous.into_iter().map(|before| before.map(index)).collect();
         Self(Arc::new(Show { previous, costs, ..Show::new(runs.into_iter().map(index).collect()) }))
-    }
-}
-
-impl App {
-    pub(super) fn ask_what_to_export(&mut self) {
-        match self.scene {
-            _ if self.exporting.is_some() => self.tell("An export is under way."),
-            None => self.tell("There is no picture to export yet."),
-            Some(_) => self.dialog = Some(Dialog::export(self.beside_document(Format::Png.extension()))),
-        }
-    }
-
-    pub(super) fn export(&mut self, content: Content, size: Size, path: PathBuf) -> Result<(), String> {
-        self.spare_inputs(&path)?;
-        let (Some(show), Some(cue)) = (self.show.clone(), self.cue()) else { return Ok(()) };
-        let export = Export {
-            path,
-            content,
-            framing: Framing { size, hover: None, ..self.framing.clone() },
-            cue,
-            run: self.leading_run().min(show.runs.len() - 1),
-            sweep: self.sweep.result.clone().filter(|_| self.sweep.shown),
-            show: Sendable(show),
-        };
-        self.exporting = Some(Exporting::start(&self.context, export));
-        Ok(())
     }
 }

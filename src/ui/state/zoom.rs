@@ -1,8 +1,6 @@
 //! The stretch of time on the axis.
 
-use crate::units::SimTime;
-
-use super::style::EASE;
+use crate::{scene::theme::EASE, units::SimTime};
 
 /// The axis never shows less than this many seconds.
 const NARROWEST: f64 = 1e-4;

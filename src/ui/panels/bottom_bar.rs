@@ -1,0 +1,81 @@
+//! Back and Next, the steps, and the button that kills a node.
+
+use egui::{Panel, Rect, Ui, vec2};
+
+use super::steps;
+use crate::{
+    index::Subject,
+    scene::theme::GAP,
+    ui::{
+        command::{Command, Edit, Look, Play},
+        state::State,
+        widgets::{
+            buttons::{BarButton, Commands, Kind, take_left, take_right},
+            style::{self, BOTTOM_BAR},
+        },
+    },
+};
+
+const PLAY: &[&[(f32, f32)]] = &[&[(-0.7, -1.0), (1.0, 0.0), (-0.7, 1.0)]];
+const PAUSE: &[&[(f32, f32)]] =
+    &[&[(-0.8, -1.0), (-0.2, -1.0), (-0.2, 1.0), (-0.8, 1.0)], &[(0.2, -1.0), (0.8, -1.0), (0.8, 1.0), (0.2, 1.0)]];
+const STEPS_ROW: f32 = 44.0;
+
+pub fn show(ui: &mut Ui, state: &State, out: &mut Commands) {
+    let (width, theme) = (ui.available_width(), state.viewport.framing.theme);
+    let (narrow, palette) = (width < style::NARROW, theme.palette());
+    let height = BOTTOM_BAR + if narrow { STEPS_ROW } else { 0.0 };
+    let bar = Panel::bottom("bottom bar").exact_size(height).resizable(false).show_separator_line(false);
+    bar.frame(style::bar(theme, width)).show(ui, |ui| {
+        let whole = ui.max_rect();
+        let mut row = whole.with_min_y(whole.bottom() - BOTTOM_BAR).shrink2(vec2(0.0, if narrow { 8.0 } else { 10.0 }));
+        let mut above = Rect::from_min_size(whole.min + vec2(0.0, 4.0), vec2(whole.width(), STEPS_ROW));
+        let playback = state.playback.as_ref();
+        let mut add = |button: BarButton, name, place, command: Command| {
+            out.on_click(button.show(ui, name, place, palette), command);
+        };
+
+        let [back, next] = if narrow { [60.0, 72.0] } else { [72.0, 96.0] };
+        let enabled = playback.is_some_and(|playback| !playback.is_at_start());
+        let button = BarButton { enabled, ..BarButton::new("Back", Kind::Plain) };
+        add(button, "back", take_left(&mut row, back, GAP), Play::PreviousStep.into());
+        let enabled = playback.is_some_and(|playback| !playback.is_at_end() || state.lesson.is_under_way());
+        let button = BarButton { enabled, ..BarButton::new("Next", Kind::Primary) };
+        add(button, "next", take_left(&mut row, next, GAP), Play::NextStep.into());
+        let (label, icon) = if playback.is_some_and(|it| it.is_playing()) { ("Pause", PAUSE) } else { ("Play", PLAY) };
+        let button = BarButton { icon, ..BarButton::new(label, Kind::Flat { on: false }) };
+        add(button, "play", take_left(&mut row, 44.0, GAP), Play::Toggle.into());
+
+        let rest = if narrow { &mut above } else { &mut row };
+        if state.presenting {
+            add(BarButton::new("Exit", Kind::Plain), "exit", take_right(rest, 60.0, GAP), Command::TogglePresenting);
+        }
+        if let Some(document) = state.workspace.document.as_ref().filter(|_| playback.is_some()) {
+            let (label, kind, command) = main_action(state);
+            let width = row.width().min(176.0);
+            add(BarButton::new(&label, kind), "kill", take_right(&mut row, width, GAP), command);
+            if document.can_undo() {
+                let place = take_right(if narrow { &mut above } else { &mut row }, 60.0, 0.0);
+                add(BarButton::new("Undo", Kind::Flat { on: false }), "undo", place, Edit::Undo.into());
+            }
+        }
+        if let Some(playback) = playback {
+            steps::show(ui, state, playback, if narrow { above } else { row.shrink2(vec2(GAP, 0.0)) }, out);
+        }
+    });
+}
+
+/// It kills a node, until the last step has played and something else is the thing to do.
+fn main_action(state: &State) -> (String, Kind, Command) {
+    let suggestion = state.suggestion();
+    let kill = Kind::Danger { primary: suggestion.is_some() };
+    let (label, kind) = match (&suggestion, state.selected_node(), state.viewport.framing.selection) {
+        (_, Some(node), _) => return (format!("Kill node {node}"), kill, Command::Kill),
+        (.., Some(it)) if it.subject == Subject::Driver => return ("Kill the driver".into(), kill, Command::Kill),
+        (Some(Command::Edit(Edit::UnderHadoop)), ..) => ("Same under Hadoop", Kind::Primary),
+        (Some(Command::Look(Look::At(_))), ..) => ("Compare the runs", Kind::Primary),
+        (Some(Command::Ask(_)), ..) => ("On to the lessons", Kind::Primary),
+        _ => ("Kill a node", kill),
+    };
+    (label.into(), kind, suggestion.unwrap_or(Command::Kill))
+}

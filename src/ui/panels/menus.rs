@@ -1,0 +1,87 @@
+//! What is put away behind Share and More.
+
+use egui::{ScrollArea, Ui};
+
+use crate::{
+    scene::{Show, Theme, View},
+    ui::{
+        command::{Command, Departure, Drawer, Edit, File, Look, Play, Question},
+        host::IN_BROWSER,
+        state::State,
+        widgets::buttons::Commands,
+    },
+    units::three_digits,
+};
+
+pub fn share(ui: &mut Ui, out: &mut Commands) {
+    #[cfg(target_arch = "wasm32")]
+    out.menu_item(ui, "Copy a link", false, Command::CopyLink);
+    out.menu_item(ui, "Export a picture or a trace…", false, Question::Export(None));
+    out.menu_item(ui, "Save", false, File::Save(None));
+    out.menu_item(ui, "Save as a scenario…", false, File::SaveAs);
+}
+
+pub fn more(ui: &mut Ui, state: &State, out: &mut Commands) {
+    ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 80.0).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 2.0;
+        out.menu_item(ui, "Lessons…", false, Question::Lessons);
+        out.menu_item(ui, "Open or start new…", false, Question::Open(None));
+        ui.separator();
+        for (label, drawer) in
+            [("Set up the cluster", Drawer::Setup), ("Other faults", Drawer::Faults), ("Edit", Drawer::Editor)]
+        {
+            out.menu_item(ui, label, state.drawer == Some(drawer), drawer);
+        }
+        let can_redo = state.workspace.document.as_ref().is_some_and(|document| document.can_redo());
+        ui.add_enabled_ui(can_redo, |ui| out.menu_item(ui, "Redo", false, Edit::Redo));
+        out.menu_item(ui, "Run again", false, File::Run);
+        ui.separator();
+        out.menu_item(ui, advice_label(state).as_deref().unwrap_or("Advice"), false, Question::Advice);
+        out.menu_item(ui, "Code and results, full size", false, Look::At(View::Code));
+        out.menu_item(ui, "Spark's tables", false, Look::NextTable);
+        out.menu_item(ui, "Sweep a setting", state.sweep.shown, Command::ShowSweep);
+        ui.separator();
+        out.menu_item(ui, "Present", false, Command::Present(true));
+        ui.menu_button("Speed", |ui| speed(ui, state, out));
+        ui.menu_button("Appearance", |ui| appearance(ui, state, out));
+        out.menu_item(ui, "Keys", false, Question::Keys);
+        if !IN_BROWSER {
+            out.menu_item(ui, "Quit", false, File::Leave(Departure::Quit));
+        }
+    });
+}
+
+/// There is none without advice, nor while a class predicts.
+pub fn advice_label(state: &State) -> Option<String> {
+    let count = state.advice.items.len();
+    (count > 0 && !state.lesson.is_asking()).then(|| format!("Advice ({count})"))
+}
+
+fn speed(ui: &mut Ui, state: &State, out: &mut Commands) {
+    let (rate, constant) = state.playback.as_ref().map_or((1.0, false), |playback| (playback.rate, playback.constant));
+    ui.weak(format!("{} times the usual pace", three_digits(rate)));
+    out.menu_item(ui, "Slower", false, Play::Slower);
+    out.menu_item(ui, "Faster", false, Play::Faster);
+    out.menu_item(ui, "Constant speed", constant, Play::ConstantSpeed);
+}
+
+fn appearance(ui: &mut Ui, state: &State, out: &mut Commands) {
+    let framing = &state.viewport.framing;
+    out.menu_item(ui, "Dark theme", framing.theme == Theme::Dark, Look::SwitchTheme);
+    out.menu_item(ui, "Reduced motion", framing.reduced_motion, Look::ReduceMotion);
+    out.menu_item(ui, "Show all that is folded", framing.unfolded, Look::Unfold);
+}
+
+pub fn runs(ui: &mut Ui, state: &State, show: &Show, out: &mut Commands) {
+    let (room, chosen) = (state.viewport.framing.view.room_for_runs(), state.viewport.framing.solo);
+    if room > 1 {
+        let together =
+            if room < show.runs.len() { format!("The first {room} together") } else { "All together".into() };
+        out.menu_item(ui, &together, chosen.is_none(), Look::Run(None));
+    }
+    ui.add_enabled_ui(state.viewport.framing.view != View::Compare, |ui| {
+        for (position, run) in show.runs.iter().enumerate() {
+            out.menu_item(ui, run.name(), show.shown == (position..position + 1), Look::Run(Some(position)));
+        }
+    });
+}

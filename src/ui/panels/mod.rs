@@ -1,0 +1,10 @@
+//! The parts of the window. Each reads the state, draws itself, and gives the commands that the user asked for.
+
+pub mod bottom_bar;
+pub mod lesson;
+mod menus;
+pub mod picture;
+pub mod status;
+mod steps;
+pub mod sweep;
+pub mod top_bar;

@@ -1,0 +1,248 @@
+//! The picture: paints the scene, and turns pointing, dragging and the wheel into commands.
+
+use egui::{CursorIcon, Rect, Response, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
+
+use super::menus;
+use crate::{
+    captions::{Explanation, explain},
+    index::{At, Selection, Subject},
+    scene::{Point, Scene, TimeAxis, View, point, term_at, theme::GAP},
+    ui::{
+        command::{Command, Drawer, Look, Play, Question},
+        drawers::fault_menu,
+        state::{Playback, State},
+        widgets::{
+            buttons::{BarButton, Commands, Kind, take_right},
+            paint,
+        },
+    },
+};
+
+/// A screen reader and the Tab key reach this many targets of a view.
+const MOST_WIDGETS: usize = 400;
+/// The turn of the wheel, in points, that scrolls one row; and the turn that doubles the zoom.
+const WHEEL_ROW: f32 = 40.0;
+const WHEEL_DOUBLING: f32 = 160.0;
+pub const ZOOM_STEP: f32 = 1.4;
+
+#[derive(Default)]
+pub struct Picture {
+    /// The axis as it was when a drag on it began, since the axis itself may widen as time passes.
+    scrubbing: Option<TimeAxis>,
+    /// Turns of the wheel that do not yet add up to a row.
+    wheel: f32,
+}
+
+impl Picture {
+    /// Input is aimed at the picture that the user saw, so it is read before the next is drawn.
+    pub fn read_input(&mut self, ui: &Ui, state: &State, out: &mut Commands) -> Option<Response> {
+        let (area, playback) = (ui.max_rect(), state.playback.as_ref()?);
+        let (origin, seen) = (area.min.to_vec2(), state.viewport.scene.as_ref());
+        let focused = seen.and_then(|scene| target_widgets(ui, state, scene, origin, out));
+        let response = ui.interact(area, ui.scope_id().with("picture"), Sense::CLICK | Sense::DRAG);
+        let Some(scene) = seen else {
+            // The targets of this picture become widgets in the next frame.
+            ui.ctx().request_repaint();
+            return Some(response);
+        };
+        let local = |position: egui::Pos2| point(position.x - origin.x, position.y - origin.y);
+        let pointer = response.hover_pos().or(response.interact_pointer_pos()).map(local);
+        let still = pointer.filter(|_| !response.dragged());
+        let target = still.and_then(|pointer| scene.target_at(pointer));
+        let axis_under = |at: Point| scene.axis.clone().filter(|axis| axis.rect.contains(at));
+        let time = pointer.and_then(|pointer| Some(axis_under(pointer)?.time(pointer.x)));
+        let (hover, framing) = (target.map(|target| target.selection), &state.viewport.framing);
+        if (hover.or(focused), time) != (framing.hover, state.viewport.pointed_time) {
+            out.push(Look::Point(hover.or(focused), time));
+        }
+
+        if response.drag_started_by(egui::PointerButton::Primary) {
+            self.scrubbing = ui.input(|input| input.pointer.press_origin()).map(local).and_then(axis_under);
+        }
+        self.scrubbing.take_if(|_| !response.dragged());
+        let seek = |time| Play::Seek(playback.show().track.screen_time(time));
+        match (&self.scrubbing, pointer) {
+            (Some(axis), Some(pointer)) => out.push(seek(axis.time(pointer.x))),
+            (None, Some(pointer)) => self.pan_and_zoom(&response, scene, pointer, out),
+            _ => {}
+        }
+        let explanation = still.and_then(|pointer| explanation_at(scene, pointer));
+        if response.clicked() || response.secondary_clicked() {
+            match (hover, time, &explanation) {
+                // A finger cannot point without pressing.
+                (None, _, Some(words)) if ui.input(|input| input.has_touch_screen()) => {
+                    out.push(Command::Tell(words.clone()));
+                }
+                (None, Some(time), _) if response.clicked() && framing.selection.is_none() => out.push(seek(time)),
+                _ => out.push(Look::Select(hover)),
+            }
+        }
+        if response.double_clicked() && hover.is_some_and(|it| matches!(it.subject, Subject::Rdd(_))) {
+            out.push(Look::Unfold);
+        }
+        if let Some(node) = state.selected_node() {
+            response.context_menu(|ui| fault_menu(ui, state, node, out));
+        }
+
+        // Over the inspector, a target's label would only cover the words that it repeats.
+        let over_inspector = scene.inspector.zip(pointer).is_some_and(|((panel, _), at)| panel.contains(at));
+        let label = target.filter(|_| !over_inspector).map(|target| target.label.clone());
+        if target.is_some() && !(over_inspector && hover == framing.selection) {
+            ui.ctx().set_cursor_icon(CursorIcon::PointingHand);
+        } else if explanation.is_some() {
+            ui.ctx().set_cursor_icon(CursorIcon::Help);
+        }
+        let tooltip = Vec::from_iter(label.into_iter().chain(explanation)).join("\n\n");
+        Some(if tooltip.is_empty() { response } else { response.on_hover_text_at_pointer(tooltip) })
+    }
+
+    /// Over a time axis the wheel zooms, and pans when turned sideways. Elsewhere it scrolls, and a pinch zooms.
+    fn pan_and_zoom(&mut self, response: &Response, scene: &Scene, pointer: Point, out: &mut Commands) {
+        let (turn, pinch) = response.ctx.input(|input| (input.smooth_scroll_delta(), input.zoom_delta()));
+        let (turn, drag) = (if response.hovered() { turn } else { Vec2::ZERO }, response.drag_delta());
+        if turn == Vec2::ZERO && drag == Vec2::ZERO && pinch == 1.0 {
+            return;
+        }
+        let over_inspector = scene.inspector.is_some_and(|(panel, _)| panel.contains(pointer));
+        let over_code = scene.code.as_ref().is_some_and(|(panel, _)| panel.contains(pointer));
+        let motion = turn + drag;
+        let over_view = !over_inspector && !over_code;
+        let pane = scene.panes.iter().find(|pane| over_view && pane.rect.contains(pointer));
+        match (pane, scene.axis.as_ref().filter(|axis| over_view && axis.rect.contains(pointer))) {
+            (_, Some(axis)) if turn.x.abs() > turn.y.abs() => out.push(Look::Pan(-turn.x / axis.rect.w)),
+            (_, Some(_)) => out.push(Look::Zoom((turn.y / WHEEL_DOUBLING).exp2() * pinch)),
+            (Some(pane), _) if pinch != 1.0 => out.push(Look::Move(pane.zoomed(pinch, pointer))),
+            (Some(pane), _) if pane.can_move(motion.x.abs() > motion.y.abs()) || pane.can_move(true) => {
+                out.push(Look::Move(if turn == Vec2::ZERO {
+                    pane.dragged(drag.x, drag.y)
+                } else {
+                    pane.scrolled(turn.x, turn.y)
+                }));
+            }
+            _ => {
+                self.wheel -= (motion.x + motion.y) / WHEEL_ROW;
+                let scroll = if over_inspector {
+                    Look::ScrollInspector
+                } else if over_code {
+                    Look::ScrollCode
+                } else {
+                    Look::Scroll
+                };
+                out.push(scroll(self.wheel as i32));
+                self.wheel = self.wheel.fract();
+            }
+        }
+    }
+}
+
+fn explanation_at(scene: &Scene, at: Point) -> Option<String> {
+    let hint = scene.hints.iter().rev().find(|hint| hint.rect.contains(at)).map(|hint| hint.text.clone());
+    hint.or_else(|| term_at(scene, at).map(str::to_owned))
+}
+
+/// Makes the targets known to the keyboard and to screen readers, and gives the one that has the focus.
+/// They lie under the picture itself, which takes the pointer.
+fn target_widgets(ui: &Ui, state: &State, scene: &Scene, origin: Vec2, out: &mut Commands) -> Option<Selection> {
+    let (runs, mut focused, mut known) = (&state.playback.as_ref()?.show().runs, None, foldhash::HashSet::default());
+    for target in scene.targets.iter().filter(|it| known.insert(it.selection)).take(MOST_WIDGETS) {
+        let response =
+            ui.interact(paint::place(origin, target.rect), ui.scope_id().with(target.selection), Sense::click());
+        let selected = state.viewport.framing.selection == Some(target.selection);
+        let compared = runs.get(target.selection.run).filter(|_| runs.len() > 1);
+        let label = || compared.map_or(target.label.clone(), |run| format!("{}, in {}", target.label, run.name()));
+        response.widget_info(|| WidgetInfo::selected(Role::Button, true, selected, label()));
+        if response.clicked() {
+            let unfolds = selected && matches!(target.selection.subject, Subject::Rdd(_));
+            out.push(if unfolds { Look::Unfold } else { Look::Select(Some(target.selection)) });
+        }
+        if response.has_focus() {
+            focused = Some(target.selection);
+        }
+    }
+    focused
+}
+
+pub fn paint(ui: &Ui, state: &State, response: &Response, out: &mut Commands) {
+    let Some((scene, playback)) = state.viewport.scene.as_ref().zip(state.playback.as_ref()) else { return };
+    let (origin, framing) = (response.rect.min.to_vec2(), &state.viewport.framing);
+    paint::scene(&ui.painter_at(response.rect), origin, scene);
+    response.widget_info(|| WidgetInfo::labeled(Role::Image, true, &scene.description));
+    ui.ctx().accesskit_node_builder(response.id, |node| node.set_live(egui::accesskit::Live::Polite));
+
+    let add = |out: &mut Commands, label: &str, kind, place: Rect, command: Command| {
+        out.on_click(BarButton::new(label, kind).show(ui, label, place, framing.theme.palette()), command)
+    };
+    let top_row = |panel| {
+        let inside = paint::place(origin, panel).shrink(GAP);
+        inside.with_max_y(inside.top() + 32.0)
+    };
+    view_controls(ui, state, scene, response.rect, out);
+    if let Some((panel, _)) = &scene.code {
+        let mut row = top_row(*panel);
+        if state.workspace.document.is_some() && state.drawer != Some(Drawer::Editor) {
+            add(out, "Edit", Kind::Plain, take_right(&mut row, 60.0, GAP), Drawer::Editor.into());
+        }
+        if let Some(label) = menus::advice_label(state) {
+            add(out, &label, Kind::Plain, take_right(&mut row, 112.0, GAP), Question::Advice.into());
+        }
+    }
+    if let Some(((panel, _), selection)) = scene.inspector.zip(framing.selection) {
+        let note = ui.interact(paint::place(origin, panel), ui.scope_id().with("inspector"), Sense::FOCUSABLE);
+        note.widget_info(|| WidgetInfo::labeled(Role::Note, true, read_out(playback, selection)));
+        let close = add(
+            out,
+            "×",
+            Kind::Flat { on: false },
+            take_right(&mut top_row(panel), 32.0, 0.0),
+            Look::Select(None).into(),
+        );
+        close.accessible_name("Close the explanation");
+    }
+}
+
+/// In the view's corner, and only where they would show more: zoom, scrolling, and unfolding.
+fn view_controls(ui: &Ui, state: &State, scene: &Scene, area: Rect, out: &mut Commands) {
+    let (framing, mut controls) = (&state.viewport.framing, Vec::<(&str, &str, bool, Look)>::new());
+    let (moved, pane) = (framing.camera.zoom.is_some(), state.viewport.pane());
+    if framing.view == View::Graph && pane.is_some_and(|pane| moved || pane.scrollbars().next().is_some()) {
+        controls.push(if moved {
+            ("Reset", "Reset the zoom", true, Look::Fit)
+        } else {
+            ("Fit", "Fit", true, Look::Fit)
+        });
+        controls.push(("+", "Zoom in", true, Look::Zoom(ZOOM_STEP)));
+        controls.push(("−", "Zoom out", true, Look::Zoom(ZOOM_STEP.recip())));
+    }
+    if framing.view == View::Data && scene.scroll_range != (0..=0) {
+        controls.push(("→", "Later columns", framing.scroll < *scene.scroll_range.end(), Look::Pan(0.25)));
+        controls.push(("←", "Earlier columns", framing.scroll > *scene.scroll_range.start(), Look::Pan(-0.25)));
+    }
+    if scene.is_folded || framing.unfolded && matches!(framing.view, View::Data | View::Graph) {
+        let label = if framing.unfolded { "Show less" } else { "Show all" };
+        controls.push((label, label, true, Look::Unfold));
+    }
+    let beside = |panel| paint::place(area.min.to_vec2(), panel);
+    let panels = scene.code.iter().map(|(panel, _)| *panel).chain(scene.inspector.map(|(panel, _)| panel)).map(beside);
+    let mut row = Rect::from_min_max(area.left_bottom() - vec2(0.0, 48.0), area.max - vec2(24.0, 16.0));
+    for panel in panels.filter(|panel| panel.right() > area.center().x && panel.bottom() > area.bottom() - 48.0) {
+        if panel.left() < area.left() + 48.0 {
+            row = row.translate(vec2(0.0, panel.top().min(row.bottom()) - row.bottom() - GAP));
+        } else {
+            row.max.x = row.right().min(panel.left() - 2.0 * GAP);
+        }
+    }
+    for (label, name, enabled, look) in controls {
+        let place = take_right(&mut row, (24.0 + 9.0 * label.chars().count() as f32).max(40.0), 4.0);
+        let button = BarButton { enabled, ..BarButton::new(label, Kind::Plain) };
+        out.on_click(button.show(ui, name, place, framing.theme.palette()), look).accessible_name(name);
+    }
+}
+
+/// The inspector's words, for a screen reader.
+fn read_out(playback: &Playback, Selection { run, subject }: Selection) -> String {
+    let cue = playback.cue();
+    let Explanation { title, facts, chain, records } =
+        explain(&playback.show().runs[run], subject, At { time: cue.time, seen: cue.seen[run] });
+    let chain = chain.into_iter().map(|reason| format!("At {}: {}", reason.time, reason.text));
+    [title].into_iter().chain(facts).chain(chain).chain(records).collect::<Vec<_>>().join("\n")
+}

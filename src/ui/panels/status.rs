@@ -1,0 +1,144 @@
+//! What floats over the picture: progress, passing messages, and the label on runs that are out of date.
+
+use egui::{Align2, Area, Button, Frame, Id, Ui, vec2};
+
+use crate::{
+    lab::Progress,
+    scene::theme::GAP,
+    ui::{
+        command::{Command, Drawer, File, Question},
+        state::{Stale, State},
+        widgets::{
+            buttons::Commands,
+            style::{self, bold},
+        },
+    },
+    units::words::counted,
+};
+
+/// Work that is quicker than this many seconds shows no progress.
+const PATIENCE: f64 = 0.3;
+/// A passing message stays for this many seconds.
+const NOTICE_LIFE: f64 = 6.0;
+
+fn progress(what: &str, progress: Option<&Progress>) -> (String, Option<f32>) {
+    if let Some(loading) = progress.and_then(|progress| progress.loading.as_ref()) {
+        return (format!("Loading {loading}: this takes a few seconds"), None);
+    }
+    match progress.filter(|progress| !progress.run.is_empty()) {
+        None => (format!("{what}…"), None),
+        Some(Progress { done, total, run, time, tasks, .. }) => {
+            let share = (*total > 2).then(|| *done as f32 / *total as f32);
+            (format!("{what} {run}: {}, {time} simulated", counted(*tasks, "task")), share)
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Status {
+    /// A passing message, and when it was posted.
+    notice: Option<(String, f64)>,
+    /// When the work that the user waits for began.
+    working_since: Option<f64>,
+}
+
+impl Status {
+    pub fn tell(&mut self, context: &egui::Context, notice: String) {
+        self.notice = Some((notice, context.input(|input| input.time)));
+    }
+
+    pub fn clear_notice(&mut self) {
+        self.notice = None;
+    }
+
+    /// `ui` is the picture's.
+    pub fn show(&mut self, ui: &Ui, state: &State, out: &mut Commands) {
+        let (area, now, queue) = (ui.max_rect(), ui.input(|input| input.time), &state.workspace.queue);
+        self.notice.take_if(|(_, since)| now - *since >= NOTICE_LIFE);
+        self.working_since = queue.is_working().then(|| self.working_since.unwrap_or(now));
+        let waited = self.working_since.map_or(0.0, |since| now - since);
+        let work = if let Some(exporting) = &state.exporting {
+            Some(("Exporting…".to_owned(), Some(exporting.share()).filter(|share| *share > 0.0)))
+        } else if queue.is_working() && waited >= PATIENCE {
+            Some(progress("Running", queue.progress.as_ref()))
+        } else {
+            state.sweep.is_running().then(|| progress("Sweeping", state.sweep.progress.as_ref()))
+        };
+        let wakes = [
+            self.notice.as_ref().map(|(_, since)| since + NOTICE_LIFE - now),
+            queue.is_working().then_some(PATIENCE - waited),
+        ];
+        for wait in wakes.into_iter().flatten().filter(|wait| *wait > 0.0) {
+            ui.ctx().request_repaint_after_secs(wait as f32);
+        }
+        if work.is_none() && self.notice.is_none() && state.workspace.stale().is_none() {
+            return;
+        }
+
+        let (pivot, place) = match state.playback {
+            Some(_) => (Align2::CENTER_BOTTOM, area.center_bottom() - vec2(0.0, GAP)),
+            None => (Align2::CENTER_CENTER, area.center()),
+        };
+        Area::new(Id::unique("status")).pivot(pivot).fixed_pos(place).fade_in(false).show(ui.ctx(), |ui| {
+            ui.set_max_width(area.width() - 8.0 * GAP);
+            if let Some((notice, _)) = &self.notice {
+                let response = Frame::popup(ui.style()).show(ui, |ui| ui.label(notice)).inner;
+                ui.ctx().accesskit_node_builder(response.id, |node| node.set_live(egui::accesskit::Live::Polite));
+            }
+            match work {
+                Some((words, share)) => work_in_hand(ui, words, share, out),
+                None => out_of_date(ui, state, out),
+            }
+        });
+    }
+}
+
+fn work_in_hand(ui: &mut Ui, words: String, share: Option<f32>, out: &mut Commands) {
+    Frame::popup(ui.style()).show(ui, |ui| {
+        ui.horizontal(|ui| {
+            // First, so that it holds still as the words change.
+            out.button(ui, Button::new("Cancel"), Command::Cancel);
+            if let Some(share) = share {
+                let bar = egui::ProgressBar::new(share)
+                    .desired_width(160.0)
+                    .desired_height(GAP)
+                    .fill(ui.visuals().text_color());
+                ui.add(bar).accessible_name("Progress");
+            }
+            ui.add_sized(
+                [if words.contains(':') { ui.available_width().min(480.0) } else { 96.0 }, 28.0],
+                egui::Label::new(words).truncate(),
+            );
+        });
+    });
+}
+
+fn out_of_date(ui: &mut Ui, state: &State, out: &mut Commands) {
+    let editing = state.drawer == Some(Drawer::Editor);
+    let (why, remedy) = match state.workspace.stale() {
+        None => return,
+        Some(Stale::Cancelled) => ("The run was cancelled.".to_owned(), Some(("Run", File::Run.into()))),
+        Some(Stale::Edited) => ("The program has changed.".to_owned(), Some(("Run", File::Run.into()))),
+        Some(Stale::Untrusted) => {
+            let why = "This link holds a Python program. Read it, and run it if you trust it.";
+            (why.to_owned(), Some(("Run the program", File::Run.into())))
+        }
+        Some(Stale::Failed(problem)) if state.workspace.document.is_none() => {
+            (problem.message.clone(), Some(("Open…", Question::Open(None).into())))
+        }
+        Some(Stale::Failed(_)) if editing => ("The editor shows the error.".to_owned(), None),
+        Some(Stale::Failed(problem)) => {
+            let last = problem.message.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+            (last.to_owned(), Some(("Show the error", Command::Toggle(Drawer::Editor))))
+        }
+    };
+    style::problem(state.viewport.framing.theme).show(ui, |ui| {
+        ui.horizontal(|ui| {
+            ui.label(bold(if state.playback.is_some() { "Out of date" } else { "Nothing has run" }));
+            if let Some((label, command)) = remedy {
+                out.button(ui, Button::new(label), command);
+            }
+            ui.add(egui::Label::new(why).wrap());
+        });
+    });
+}

@@ -1,0 +1,99 @@
+//! The bar of named steps. A click goes to a step, and a drag moves the playhead.
+
+use egui::{FontId, Rect, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2};
+
+use crate::{
+    captions::{CaptionKind, Step},
+    scene::{Face, Font, theme::LOST},
+    ui::{
+        command::Play,
+        state::{Playback, State},
+        widgets::{
+            buttons::Commands,
+            style::{self, color, family},
+        },
+    },
+};
+
+const BETWEEN: f32 = 5.0;
+const RAIL: f32 = 6.0;
+
+pub fn show(ui: &Ui, state: &State, playback: &Playback, area: Rect, out: &mut Commands) {
+    let (track, palette) = (&playback.show().track, state.viewport.framing.theme.palette());
+    let (steps, current, held_at) = (&track.steps, track.step_at(playback.screen()), state.held_at());
+    // While a class predicts, the names of the steps to come would give the answer away.
+    let is_secret = |position: usize| held_at.is_some_and(|stop| position > track.step_at(stop));
+    let name = |position: usize| if is_secret(position) { "?" } else { steps[position].name.as_str() };
+    let (size, widths) = lay_out(&Vec::from_iter((0..steps.len()).map(name)), area.width());
+    let mut left = area.left();
+    let places = Vec::from_iter(widths.iter().map(|width| {
+        left += width;
+        Rect::from_x_y_ranges(left - width..=left - BETWEEN.min(width / 3.0), area.y_range())
+    }));
+
+    let write = |text: &str, place: Rect, size, is_current| {
+        let (face, ink) = if is_current { (Face::Bold, palette.ink) } else { (Face::Regular, palette.quiet) };
+        let text = style::one_line(ui, text, FontId::new(size, family(face)), ink, place.width() + BETWEEN);
+        ui.painter().galley(pos2(place.left(), place.top() + 17.0), text, color(ink));
+    };
+    for (position, (step, &place)) in steps.iter().zip(&places).enumerate() {
+        let rail = Rect::from_x_y_ranges(place.x_range(), place.top() + 4.0..=place.top() + 4.0 + RAIL);
+        let is_crash = matches!(step.kind, CaptionKind::Fault | CaptionKind::Loss) && !is_secret(position);
+        let ink = if is_crash { LOST.towards(palette.ink, 0.1) } else { palette.ink };
+        let played = ((playback.screen() - step.begins) / (step.rests() - step.begins).max(1e-9)).clamp(0.0, 1.0);
+        ui.painter().rect_filled(
+            rail,
+            RAIL / 2.0,
+            color(ink.towards(palette.panel, if is_crash { 0.6 } else { 0.78 })),
+        );
+        if played > 0.0 {
+            ui.painter().rect_filled(
+                rail.with_max_x(rail.left() + rail.width() * played as f32),
+                RAIL / 2.0,
+                color(ink),
+            );
+        }
+        size.into_iter().for_each(|size| write(name(position), place, size, position == current));
+
+        let button = ui.interact(place, ui.scope_id().with(("step", position)), Sense::click());
+        let label = || format!("Step {}: {}", position + 1, name(position));
+        button.widget_info(|| WidgetInfo::selected(Role::Button, true, position == current, label()));
+        if button.has_focus() {
+            ui.painter().rect_stroke(place, 4, Stroke::new(2.0, color(palette.ink)), StrokeKind::Outside);
+        }
+        out.on_click(button, Play::Seek(step.rests()));
+    }
+    if size.is_none() {
+        write(&format!("Step {} of {}: {}", current + 1, steps.len(), name(current)), area, 16.0, true);
+    }
+
+    // It lies over the steps, and takes the pointer from them.
+    let response = ui.interact(area, ui.scope_id().with("playhead"), Sense::CLICK | Sense::DRAG);
+    let Some(pointer) = response.interact_pointer_pos().or(response.hover_pos()) else { return };
+    let position = places.partition_point(|place| place.right() + BETWEEN < pointer.x).min(steps.len() - 1);
+    let (step, place): (&Step, _) = (&steps[position], places[position]);
+    if response.dragged() {
+        let share = ((pointer.x - place.left()) / place.width().max(1.0)).clamp(0.0, 1.0);
+        out.push(Play::Seek(step.begins + (step.ends() - step.begins) * f64::from(share)));
+    } else if response.clicked() {
+        out.push(Play::Seek(step.rests()));
+    } else if !is_secret(position) {
+        response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(&step.text);
+    }
+}
+
+/// The size of type in which all the names fit, if there is one, and each step's width. They are equal if they can be.
+fn lay_out(names: &[&str], room: f32) -> (Option<f32>, Vec<f32>) {
+    let equal = room / names.len() as f32;
+    for size in [16.0, 15.0, 14.0] {
+        let needs =
+            Vec::from_iter(names.iter().map(|name| Font { face: Face::Bold, size }.width(name) + 2.0 * BETWEEN));
+        let spare = (room - needs.iter().sum::<f32>()) / names.len() as f32;
+        if needs.iter().all(|need| *need <= equal) {
+            return (Some(size), vec![equal; names.len()]);
+        } else if spare >= 0.0 {
+            return (Some(size), needs.iter().map(|need| need + spare).collect());
+        }
+    }
+    (None, vec![equal; names.len()])
+}

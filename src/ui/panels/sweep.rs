@@ -1,0 +1,52 @@
+//! A sweep's plot, under the values to vary.
+
+use egui::{Key, Panel, Role, Sense, TextEdit, Ui, WidgetInfo};
+
+use crate::ui::{
+    command::Command,
+    state::State,
+    widgets::{buttons::Commands, paint, style},
+};
+
+#[derive(Default)]
+pub struct SweepForm {
+    /// Until the user types, the field holds what was swept.
+    typed: Option<String>,
+}
+
+impl SweepForm {
+    pub fn show(&mut self, ui: &mut Ui, state: &State, out: &mut Commands) {
+        let (sweep, theme) = (&state.sweep, state.viewport.framing.theme);
+        Panel::top("sweep").resizable(false).frame(style::panel(theme, 24, 8)).show(ui, |ui| {
+            ui.horizontal(|ui| {
+                let (label, mut vary) = (ui.label("Vary"), self.typed.clone().unwrap_or_else(|| sweep.vary.clone()));
+                let field =
+                    TextEdit::singleline(&mut vary).hint_text("as the scenario says, or like cluster.nodes=2,4,8");
+                let field = ui.add(field.desired_width(ui.available_width() / 2.0)).labelled_by(label.id);
+                if field.changed() {
+                    self.typed = Some(vary.clone());
+                }
+                let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+                if ui.button("Run the sweep").clicked() || entered {
+                    out.push(Command::Sweep(vary));
+                }
+                let current = state.workspace.document.as_ref().map(|document| document.draft()) == sweep.swept;
+                if sweep.result.is_some() && (!current || sweep.problem.is_some() || sweep.is_running()) {
+                    ui.label(style::bold("Out of date"));
+                }
+            });
+            if let Some(problem) = &sweep.problem {
+                style::problem(theme).show(ui, |ui| ui.monospace(problem.render(false)));
+            }
+        });
+    }
+}
+
+pub fn paint(ui: &mut Ui, state: &State) {
+    let area = ui.max_rect();
+    if let Some(scene) = &state.viewport.scene {
+        paint::scene(&ui.painter_at(area), area.min.to_vec2(), scene);
+        ui.allocate_rect(area, Sense::hover())
+            .widget_info(|| WidgetInfo::labeled(Role::Image, true, &scene.description));
+    }
+}

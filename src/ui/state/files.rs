@@ -1,0 +1,151 @@
+//! Opening and saving. Whatever would drop unsaved work goes through [`File::Leave`], which asks first.
+
+use std::path::{Path, PathBuf};
+
+use super::{Cause, Document, Edits, Effect, Stale, State};
+use crate::{
+    disk,
+    export::Instant,
+    formats,
+    scenario::{Diagnostic, Draft},
+    ui::{
+        Contents, Work,
+        command::{Departure, Drawer, File, Question, Saving},
+        host,
+    },
+};
+
+pub fn perform(state: &mut State, file: File) {
+    match file {
+        File::Leave(Departure::Quit) if state.exporting.is_some() => {
+            state.tell("An export is under way. Let it finish, or cancel it, and then quit.");
+        }
+        File::Leave(departure) if state.workspace.has_unsaved_work() => state.ask(Question::Unsaved(departure)),
+        File::Leave(departure) | File::Discard(departure) => depart(state, departure),
+        _ if state.workspace.document.is_none() => {
+            state.tell("A trace is a finished run. Open its scenario or program to change it.");
+        }
+        File::Run if state.workspace.trust() => {}
+        File::Run => reload(state, Edits::Ask),
+        File::Reload(edits) => reload(state, edits),
+        File::Save(then) => save(state, then),
+        File::SaveAs => ask_where(state, Saving::Scenario, None),
+        File::SaveTo(saving, path, then) => {
+            if let Err(problem) = save_to(state, saving, &path, then.clone()) {
+                state.ask(Question::Save(saving, host::shown(&path), Some(problem), then));
+            }
+        }
+    }
+}
+
+fn depart(state: &mut State, departure: Departure) {
+    #[cfg(target_arch = "wasm32")]
+    host::drop_link();
+    match departure {
+        Departure::Open(mut paths) if !paths.is_empty() && paths.iter().all(|path| formats::is_recording(path)) => {
+            paths.dedup_by(|a, b| formats::spark::are_one_log(a, b));
+            let load = |path: &PathBuf| {
+                formats::open(path).map_err(|error| Diagnostic::new(format!("{}: {error}", path.display())))
+            };
+            state.workspace.queue.load(paths.clone(), move || {
+                let mut traces = paths.iter().map(load).collect::<Result<Vec<_>, _>>()?;
+                formats::tell_apart(&mut traces, &paths);
+                Ok(traces)
+            });
+        }
+        Departure::Open(paths) => match &paths[..] {
+            [path] => open(state, path),
+            _ => state.tell("Open one scenario or program at a time. Only traces open side by side."),
+        },
+        Departure::Blackboard | Departure::Python => {
+            state.open(if departure == Departure::Python { Document::python() } else { Document::blackboard() });
+            (state.drawer, state.opening) = (Some(Drawer::Editor), Some(Instant::End));
+        }
+        Departure::Quit => state.effects.push(Effect::Quit),
+    }
+}
+
+fn open(state: &mut State, path: &Path) {
+    #[cfg(target_arch = "wasm32")]
+    let path = &crate::ui::page::lay_out_lab(path).unwrap_or_else(|| path.to_owned());
+    match Draft::open(path) {
+        Ok(draft) => state.open(Document::new(draft)),
+        Err(problem) => state.ask(Question::Open(Some((path.to_owned(), problem.in_a_line())))),
+    }
+}
+
+/// A link's program waits to be asked for. It gets no file, so nothing that is opened later can run it.
+pub fn follow(state: &mut State, contents: Contents) {
+    match contents {
+        Contents::Named(name) => open(state, Path::new(&name)),
+        Contents::Work(Work { name, scenario, program }) => {
+            let document = Document::linked(Draft { name, ..Draft::typed(scenario) }, program.unwrap_or_default());
+            state.drawer = document.is_untrusted().then_some(Drawer::Editor);
+            state.open(document);
+        }
+    }
+}
+
+fn reload(state: &mut State, edits: Edits) {
+    match state.workspace.document.as_mut().and_then(|document| document.reload(edits)) {
+        Some(name) => state.ask(Question::Conflict(name)),
+        // The editor's text is as it was, and may be half written.
+        None if edits == Edits::Keep => {}
+        None => {
+            state.workspace.queue.forget();
+            state.workspace.run(Cause::Edited);
+        }
+    }
+}
+
+/// Saves what has changed, asking for the names that it lacks, and only then departs.
+fn save(state: &mut State, then: Option<Departure>) {
+    let Some(document) = &mut state.workspace.document else { return };
+    // The watcher waits while a dialog is open, and hears nothing from a network's disk.
+    if let Some(name) = document.reload(Edits::Ask) {
+        return state.ask(Question::Conflict(name));
+    }
+    let saving = match &document.program {
+        Some(program) if program.differs_from_file() || !disk::exists(&program.path) => Saving::Program,
+        _ if document.scenario_is_dirty() => Saving::Scenario,
+        None if host::IN_BROWSER || !document.file().is_some_and(disk::exists) => Saving::Scenario,
+        Some(_) if host::IN_BROWSER => Saving::Program,
+        _ => return state.tell("There is nothing new to save."),
+    };
+    let path = match saving {
+        Saving::Scenario => document.file().map(Path::to_owned),
+        Saving::Program => document.program.as_ref().filter(|it| it.has_file).map(|it| it.path.clone()),
+    };
+    match path {
+        Some(path) => perform(state, File::SaveTo(saving, path, then)),
+        None => ask_where(state, saving, then),
+    }
+}
+
+fn save_to(state: &mut State, saving: Saving, path: &Path, then: Option<Departure>) -> Result<(), String> {
+    let Some(document) = &state.workspace.document else { return Ok(()) };
+    let own = if saving == Saving::Scenario { document.file() } else { document.program.as_ref().map(|it| &*it.path) };
+    if !own.is_some_and(|own| disk::is_same_file(own, path)) {
+        state.workspace.spare_inputs(path)?;
+    }
+    let Some(document) = &mut state.workspace.document else { return Ok(()) };
+    let saved = if saving == Saving::Scenario { document.save_scenario(path) } else { document.save_program(path) };
+    saved.map_err(|problem| problem.in_a_line())?;
+    state.effects.extend([Effect::Rewatch, Effect::Saved(path.to_owned()), Effect::Tell(host::hand_over(path))]);
+    match (then, state.workspace.stale()) {
+        (then, _) if state.workspace.has_unsaved_work() => save(state, then),
+        (Some(departure), _) => depart(state, departure),
+        (None, None | Some(Stale::Untrusted)) => {}
+        (None, Some(_)) if saving == Saving::Program => reload(state, Edits::Ask),
+        (None, Some(_)) => {}
+    }
+    Ok(())
+}
+
+fn ask_where(state: &mut State, saving: Saving, then: Option<Departure>) {
+    let path = match state.workspace.document.as_ref().and_then(|document| document.program.as_ref()) {
+        Some(program) if saving == Saving::Program => host::shown(&program.path),
+        _ => state.workspace.path_beside("toml"),
+    };
+    state.ask(Question::Save(saving, path, None, then));
+}

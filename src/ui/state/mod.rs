@@ -1,0 +1,361 @@
+//! All that the window knows, in parts that own their state. Nothing in this folder uses egui.
+
+mod advice;
+mod background;
+mod crash;
+mod document;
+mod export;
+mod files;
+mod lesson;
+mod playback;
+mod queue;
+mod sweep;
+mod viewport;
+mod workspace;
+mod zoom;
+
+use std::{path::PathBuf, sync::Arc};
+
+pub use advice::AdviceList;
+pub use background::{BackgroundTask, Waker};
+pub use document::{Document, Edits};
+pub use export::{Content, Export, ExportForm};
+pub use lesson::{Lesson, Phase};
+pub use playback::Playback;
+pub use queue::Cause;
+pub use sweep::SweepRun;
+pub use viewport::Viewport;
+pub use workspace::{Stale, Workspace};
+
+use self::{lesson::Passage, workspace::Change};
+use super::{
+    Launch, Opened,
+    command::{Command, Drawer, Edit, Look, Play, Question},
+    host::Exporting,
+};
+use crate::{
+    export::Instant,
+    index::Subject,
+    scene::{Framing, View},
+    trace::{FaultKind, Health},
+    units::NodeId,
+};
+
+/// What a command leaves for the window around the state to do.
+pub enum Effect {
+    Ask(Question),
+    Tell(String),
+    /// Another document is open, so forms start afresh.
+    Opened,
+    /// The runs may now come from other files.
+    Rewatch,
+    /// The window itself has written this file.
+    Saved(PathBuf),
+    Fullscreen(bool),
+    Quit,
+}
+
+pub struct State {
+    pub workspace: Workspace,
+    /// There is one as soon as there are runs.
+    pub playback: Option<Playback>,
+    pub viewport: Viewport,
+    pub lesson: Lesson,
+    pub advice: AdviceList,
+    pub sweep: SweepRun,
+    pub exporting: Option<Exporting>,
+    pub drawer: Option<Drawer>,
+    pub presenting: bool,
+    pub effects: Vec<Effect>,
+    /// Where the first runs open, if the launch or a link says.
+    opening: Option<Instant>,
+    pub waker: Waker,
+}
+
+impl State {
+    pub fn new(launch: Launch, framing: Framing, waker: Waker) -> Self {
+        let mut state = Self {
+            workspace: Workspace::new(waker.clone()),
+            playback: None,
+            viewport: Viewport::new(framing),
+            lesson: Lesson::default(),
+            advice: AdviceList::new(waker.clone()),
+            sweep: SweepRun::new(waker.clone()),
+            exporting: None,
+            drawer: None,
+            presenting: false,
+            effects: Vec::new(),
+            opening: None,
+            waker,
+        };
+        match launch.opened {
+            Opened::Scenario(draft) => state.open(Document::new(draft)),
+            Opened::Link(contents) => files::follow(&mut state, contents),
+            Opened::Traces(traces) => state.workspace.queue.load(launch.files.clone(), move || Ok(traces)),
+        }
+        (state.opening, state.workspace.sources) = (launch.at, launch.files);
+        state.viewport.choose(launch.view, launch.run);
+        if launch.present {
+            state.perform(Command::Present(true));
+        }
+        state
+    }
+
+    /// Whether anything is under way in the background.
+    pub fn is_busy(&self) -> bool {
+        !self.workspace.queue.is_idle() || self.exporting.is_some() || self.sweep.is_running() || self.advice.is_busy()
+    }
+
+    pub fn perform(&mut self, command: Command) {
+        let place = self.playback.as_ref().zip(self.workspace.runs());
+        let has_reached = |screen| place.is_some_and(|(playback, runs)| playback.has_reached(&runs.show, screen));
+        if let Some(passage) = self.lesson.take(&command, has_reached) {
+            return self.play(passage);
+        }
+        match command {
+            Command::Play(play) => {
+                if matches!(play, Play::NextStep | Play::PreviousStep | Play::Toggle) {
+                    self.viewport.follow_playback();
+                }
+                let run = self.viewport.leading_run();
+                self.playback.iter_mut().for_each(|playback| playback.perform(play, run));
+            }
+            Command::Look(look) => self.look(look),
+            Command::Toggle(_) | Command::Edit(_) | Command::Kill | Command::Break(..)
+                if self.workspace.document.is_none() =>
+            {
+                self.tell("A trace is a finished run. Open its scenario or program to change it.");
+            }
+            Command::Edit(edit) => self.workspace.perform(edit).unwrap_or_else(|problem| self.tell(problem)),
+            Command::File(file) => files::perform(self, file),
+            Command::Ask(Question::Export(_)) if self.exporting.is_some() => self.tell("An export is under way."),
+            Command::Ask(Question::Export(_)) if self.viewport.scene.is_none() => {
+                self.tell("There is no picture to export yet.");
+            }
+            Command::Ask(question) => self.ask(question),
+            Command::Tell(notice) => self.tell(notice),
+            Command::LessonOn | Command::LessonBack => {}
+            Command::TogglePresenting => self.perform(Command::Present(!self.presenting)),
+            Command::Present(presenting) => {
+                (self.presenting, self.drawer) = (presenting, self.drawer.filter(|_| !presenting));
+                self.effects.push(Effect::Fullscreen(presenting));
+            }
+            Command::Toggle(drawer) => self.drawer = (self.drawer != Some(drawer)).then_some(drawer),
+            Command::Dismiss if self.drawer.take().is_some() => {}
+            Command::Dismiss => self.look(Look::Select(None)),
+            Command::Kill => self.kill(),
+            Command::Break(kind, node) => self.break_now(kind, node),
+            Command::ShowSweep => self.show_sweep(),
+            Command::Sweep(vary) => self.sweep.start(&self.workspace, vary),
+            Command::Export(form) => match self.workspace.spare_inputs(&form.path) {
+                Ok(()) => self.exporting = Export::new(self, form).map(|it| Exporting::start(self.waker.clone(), it)),
+                Err(problem) => self.ask(Question::Export(Some((form, problem)))),
+            },
+            Command::Cancel => match &self.exporting {
+                Some(exporting) => exporting.cancel(),
+                None if self.workspace.queue.is_working() => self.workspace.cancel(),
+                None => self.sweep.cancel(),
+            },
+            #[cfg(target_arch = "wasm32")]
+            Command::CopyLink => self.tell(super::page::copy_link(self)),
+        }
+        self.hold_back_the_outcome();
+    }
+
+    /// Takes in what the background has finished.
+    pub fn poll(&mut self) {
+        while let Some(change) = self.workspace.poll() {
+            match change {
+                Change::Runs(cause) => self.show_runs(cause),
+                Change::Traces => {
+                    if self.playback.is_some() || self.drawer.is_some() {
+                        self.start_afresh();
+                    }
+                    self.show_runs(Cause::Opened);
+                }
+                Change::Costs => self.show_costs(),
+                Change::Failed if self.playback.is_none() => self.drawer = Some(Drawer::Editor),
+                Change::Failed => {}
+                Change::CannotOpen(problem) => self.ask(Question::Open(Some((PathBuf::new(), problem.in_a_line())))),
+            }
+            self.effects.push(Effect::Rewatch);
+        }
+        self.sweep.poll();
+        self.advice.poll();
+        if let Some(result) = self.exporting.as_mut().and_then(Exporting::finished) {
+            self.exporting = None;
+            self.tell(result.unwrap_or_else(|error| format!("Nothing was exported: {error}.")));
+        }
+    }
+
+    /// Moves playback and the zoom on by some real time, and says whether either is still moving.
+    pub fn advance(&mut self, seconds: f64, may_play: bool) -> bool {
+        let playing = self.playback.as_mut().filter(|playback| may_play && playback.is_playing());
+        if let Some(playback) = playing {
+            playback.advance(seconds);
+            self.viewport.zoom.follow(playback.cue().time, playback.show().track.end());
+        }
+        self.hold_back_the_outcome();
+        self.viewport.advance(seconds) || may_play && self.playback.as_ref().is_some_and(Playback::is_playing)
+    }
+
+    /// The node that is selected, or that the selection is on.
+    pub fn selected_node(&self) -> Option<NodeId> {
+        crash::node_of(self.playback.as_ref()?.show(), self.viewport.framing.selection?)
+    }
+
+    /// What a newcomer would do next, once the last step has played.
+    pub fn suggestion(&self) -> Option<Command> {
+        let (playback, runs) = (self.playback.as_ref()?, self.workspace.runs()?);
+        let first = runs.show.runs.first()?;
+        if !playback.is_at_end() || runs.scenario.as_ref()?.lesson.is_some() || self.workspace.stale().is_some() {
+            return None;
+        }
+        match runs.show.runs.len() {
+            1 if first.faults.is_empty() => {
+                matches!(first.ending(first.latest()), Some(Ok(()))).then_some(Command::Kill)
+            }
+            1 => self.workspace.lone_crash().map(|_| Edit::UnderHadoop.into()),
+            _ if self.viewport.framing.view == View::Compare => Some(Question::Lessons.into()),
+            _ => Some(Look::At(View::Compare).into()),
+        }
+    }
+
+    fn tell(&mut self, notice: impl Into<String>) {
+        self.effects.push(Effect::Tell(notice.into()));
+    }
+
+    fn ask(&mut self, question: Question) {
+        if question == Question::Advice {
+            self.advice.try_settings();
+        }
+        self.effects.push(Effect::Ask(question));
+    }
+
+    fn open(&mut self, document: Document) {
+        self.workspace.open(document);
+        self.start_afresh();
+    }
+
+    fn start_afresh(&mut self) {
+        (self.playback, self.opening, self.lesson) = (None, None, Lesson::default());
+        self.drawer.take_if(|_| self.workspace.document.is_none());
+        self.viewport.reset();
+        self.sweep.reset();
+        self.advice.reset();
+        self.effects.extend([Effect::Opened, Effect::Rewatch]);
+    }
+
+    fn look(&mut self, look: Look) {
+        if matches!(look, Look::At(_) | Look::NextTable | Look::ToggleCompare | Look::ToggleCode) {
+            self.sweep.shown = false;
+        }
+        self.viewport.perform(look, self.playback.as_ref());
+        self.playback.iter_mut().for_each(|playback| playback.reframe(&self.viewport.framing));
+        let is_alone = self.workspace.runs().is_some_and(|runs| runs.show.runs.len() == 1 && runs.scenario.is_some());
+        if look == Look::ToggleCompare && self.viewport.framing.view == View::Compare && is_alone && !self.presenting {
+            self.drawer = Some(Drawer::Setup);
+        }
+    }
+
+    fn show_runs(&mut self, cause: Cause) {
+        let Some(runs) = self.workspace.runs() else { return };
+        let (is_first, scenario) = (self.playback.is_none(), runs.scenario.as_ref());
+        self.viewport.fit_to(&runs.show, cause);
+        let show = Arc::new(runs.show.framed(&self.viewport.framing));
+        let opening = self.opening.take().map(|at| at.screen_time(&show, show.shown.start));
+        let playback = self.playback.get_or_insert_with(|| Playback::new(show.clone()));
+        playback.take_up(show, cause);
+        opening.iter().flatten().for_each(|screen| playback.seek(*screen));
+        if self.lesson.meet_runs(scenario, cause, is_first && opening.is_none()) {
+            playback.seek(0.0);
+        }
+        self.advice.seek(runs);
+        if is_first && scenario.is_some_and(|scenario| !scenario.sweep.axes.is_empty()) {
+            self.show_sweep();
+        }
+        if let Some(Err(error)) = opening {
+            self.tell(format!("Opened at the start, as {error}."));
+        }
+    }
+
+    fn show_costs(&mut self) {
+        let Some((runs, playback)) = self.workspace.runs().zip(self.playback.as_mut()) else { return };
+        playback.set_costs(runs.show.costs.clone());
+        if let Some(passage) = runs.scenario.as_ref().and_then(|it| self.lesson.meet_costs(it, &runs.show)) {
+            self.play(passage);
+        }
+    }
+
+    fn play(&mut self, Passage { view, from, to }: Passage) {
+        view.into_iter().for_each(|view| self.look(Look::At(view)));
+        let Some((runs, playback)) = self.workspace.runs().zip(self.playback.as_mut()) else { return };
+        let [from, to] = [from, to].map(|screen| playback.show().screen_time_from(&runs.show, screen));
+        match view {
+            None => playback.seek(playback.screen().max(to)),
+            Some(_) => playback.play_between(if self.viewport.framing.reduced_motion { to } else { from }, to),
+        }
+    }
+
+    /// The last screen time that may be shown, while a class predicts.
+    pub fn held_at(&self) -> Option<f64> {
+        Some(self.playback.as_ref()?.show().screen_time_from(&self.workspace.runs()?.show, self.lesson.held_at()?))
+    }
+
+    fn hold_back_the_outcome(&mut self) {
+        if let Some((stop, playback)) = self.held_at().zip(self.playback.as_mut())
+            && playback.screen() > stop
+        {
+            playback.seek(stop);
+        }
+    }
+
+    fn show_sweep(&mut self) {
+        if self.workspace.scenario().is_none() {
+            return self.tell("A sweep needs a scenario that runs.");
+        }
+        self.playback.iter_mut().for_each(|playback| playback.seek(playback.screen()));
+        self.sweep.show(&self.workspace);
+    }
+
+    fn kill(&mut self) {
+        let (Some(playback), framing) = (&self.playback, &self.viewport.framing) else { return };
+        if framing.selection.is_some_and(|it| it.subject == Subject::Driver) {
+            return self.break_now(FaultKind::DriverCrash, NodeId(0));
+        }
+        let (show, now) = (playback.show(), playback.cue().time);
+        let named = self.selected_node().or_else(|| crash::node_of(show, framing.hover?));
+        let own = self.workspace.runs().map_or(1, |runs| runs.own);
+        let run = &show.runs[self.viewport.leading_run().min(own - 1)];
+        match crash::aim(run, named, now) {
+            Some((node, time)) if time == now => self.break_now(FaultKind::Crash { lasts: None }, node),
+            Some((node, time)) => {
+                let why = if now < run.end() { "Nothing would be lost just now" } else { "The run was over" };
+                self.add_fault(Edit::Change(vec![crash::at(node, time)], Cause::Fault(time)));
+                self.tell(format!("{why}, so node {node} dies at {time}."));
+            }
+            None => self.tell("No node that is still up runs a task, so there is none to kill."),
+        }
+    }
+
+    fn break_now(&mut self, kind: FaultKind, node: NodeId) {
+        let Some((runs, playback)) = self.workspace.runs().zip(self.playback.as_ref()) else { return };
+        let time = playback.cue().time;
+        let mut going = runs.own().iter().filter(|run| time < run.end()).peekable();
+        if going.peek().is_none() {
+            self.tell("The run is over by now. Go back a step, then break it.");
+        } else if kind.targets_a_node()
+            && going.all(|run| run.node(node).is_some_and(|it| it.health(run.at(time)) == Health::Down))
+        {
+            self.tell(format!("Node {node} is dead already."));
+        } else {
+            self.add_fault(Edit::Change(vec![crash::fault(kind, node, time)], Cause::Fault(time)));
+        }
+    }
+
+    fn add_fault(&mut self, edit: Edit) {
+        // A selection would fade the damage, and its inspector would cover part of it.
+        self.look(Look::Select(None));
+        self.perform(edit.into());
+    }
+}

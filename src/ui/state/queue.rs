@@ -1,0 +1,216 @@
+//! Asks `lab` for runs and indexes them, all in the background. The last good runs stay on screen meanwhile.
+
+use std::{path::PathBuf, sync::Arc};
+
+use super::{BackgroundTask, Waker};
+use crate::{
+    index::TraceIndex,
+    lab::{Progress, Request, Runner, Update},
+    report::{CostReport, Report},
+    scenario::{Diagnostic, Draft, Scenario},
+    scene::Show,
+    trace::{EventKind, Trace},
+    units::{NodeId, SimTime},
+};
+
+/// What a run and the one kept beside it are called.
+const EDITED: [&str; 2] = ["after the edit", "before the edit"];
+
+/// Why the runs are made, which decides what is kept of the old ones and where the playhead goes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    Opened,
+    Fault(SimTime),
+    Setting,
+    /// Undo, redo, or other strategies.
+    Revised,
+    Typed,
+    /// The program was changed, or a file was saved elsewhere. The previous run stays beside the new one.
+    Edited,
+    /// Only to learn when to kill this node. The runs are never shown.
+    Aiming(NodeId),
+    /// The same crash under another system. The previous run stays beside the new one.
+    OtherSystem,
+}
+
+pub struct Runs {
+    pub show: Show,
+    /// How many of the show's runs are the document's own, and not kept from before.
+    pub own: usize,
+    /// Traces that were opened have neither.
+    pub draft: Option<Draft>,
+    pub scenario: Option<Scenario>,
+}
+
+impl Runs {
+    pub fn own(&self) -> &[Arc<TraceIndex>] {
+        &self.show.runs[..self.own]
+    }
+}
+
+pub enum Outcome {
+    Runs(Box<Runs>, Cause),
+    Costs(Vec<CostReport>),
+    Failed(Diagnostic),
+    Traces(Vec<PathBuf>, Result<Box<Runs>, Diagnostic>),
+}
+
+pub struct Order {
+    pub draft: Draft,
+    pub cause: Cause,
+    /// The runs that the new ones replace.
+    pub old: Vec<Arc<TraceIndex>>,
+}
+
+type Indexing = BackgroundTask<Result<Box<Runs>, Diagnostic>>;
+
+#[derive(Default)]
+enum Work {
+    #[default]
+    Idle,
+    Running(Box<Order>),
+    Indexing(Cause, Indexing),
+    Loading(Vec<PathBuf>, Indexing),
+}
+
+pub struct RunQueue {
+    waker: Waker,
+    runner: Runner,
+    work: Work,
+    /// Waits for the run in hand, so that a moving slider shows runs and does not only cancel them.
+    next: Option<Order>,
+    pub progress: Option<Progress>,
+}
+
+impl RunQueue {
+    pub fn new(waker: Waker) -> Self {
+        Self { runner: waker.runner(), waker, work: Work::Idle, next: None, progress: None }
+    }
+
+    /// Whether new runs are on their way.
+    pub fn is_working(&self) -> bool {
+        !matches!(self.work, Work::Idle) || self.next.is_some()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        matches!(self.work, Work::Loading(..))
+    }
+
+    /// Whether nothing at all is to come, not even costs.
+    pub fn is_idle(&self) -> bool {
+        !self.is_working() && !self.runner.is_busy()
+    }
+
+    /// Starts a run, in place of any in hand.
+    pub fn run(&mut self, order: Order) {
+        self.replace(Request::Run(order.draft.clone()), Work::Running(Box::new(order)));
+    }
+
+    /// Starts a run once the one in hand is on screen.
+    pub fn run_next(&mut self, order: Order) {
+        if self.is_working() { self.next = Some(order) } else { self.run(order) }
+    }
+
+    /// Starts the run that is waiting, in place of the one in hand.
+    pub fn hurry(&mut self) {
+        if let Some(order) = self.next.take() {
+            self.run(order);
+        }
+    }
+
+    /// Reads runs that are over already.
+    pub fn load(
+        &mut self,
+        paths: Vec<PathBuf>,
+        read: impl FnOnce() -> Result<Vec<Trace>, Diagnostic> + Send + 'static,
+    ) {
+        let task = BackgroundTask::start(&self.waker, move || {
+            let mut show = Show::of(read()?);
+            show.costs = show.runs.iter().map(|run| Report::new(run.trace()).into()).collect();
+            Ok(Box::new(Runs { own: show.runs.len(), show, draft: None, scenario: None }))
+        });
+        self.replace(Request::Cancel, Work::Loading(paths, task));
+    }
+
+    pub fn cancel(&mut self) {
+        self.replace(Request::Cancel, Work::Idle);
+    }
+
+    /// A file has changed, so no earlier run can be trusted.
+    pub fn forget(&mut self) {
+        self.replace(Request::Forget, Work::Idle);
+    }
+
+    fn replace(&mut self, request: Request, work: Work) {
+        (self.work, self.next, self.progress) = (work, None, None);
+        self.runner.send(request);
+        self.waker.wake();
+    }
+
+    pub fn poll(&mut self) -> Option<Outcome> {
+        // Costs wait in the runner until their runs are on screen.
+        if let Work::Indexing(_, task) | Work::Loading(_, task) = &self.work {
+            let result = task.poll()?.unwrap_or_else(|lost| Err(Diagnostic::new(lost.to_string())));
+            return Some(match std::mem::take(&mut self.work) {
+                Work::Loading(paths, _) => Outcome::Traces(paths, result),
+                Work::Indexing(cause, _) => result.map_or_else(Outcome::Failed, |runs| Outcome::Runs(runs, cause)),
+                Work::Idle | Work::Running(_) => return None,
+            });
+        }
+        if matches!(self.work, Work::Idle) {
+            self.hurry();
+        }
+        loop {
+            match self.runner.poll()? {
+                Update::Progress(progress) => self.progress = Some(progress),
+                Update::Rejected(problem) => {
+                    self.work = Work::Idle;
+                    return Some(Outcome::Failed(problem));
+                }
+                Update::Traces(runs) => {
+                    let Work::Running(order) = std::mem::take(&mut self.work) else { return None };
+                    let (cause, traces) = (order.cause, runs.into_iter().map(|run| run.trace).collect());
+                    self.work =
+                        Work::Indexing(cause, BackgroundTask::start(&self.waker, move || index(traces, *order)));
+                    return None;
+                }
+                Update::Costs(costs) => return Some(Outcome::Costs(costs)),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn index(mut traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<Box<Runs>, Diagnostic> {
+    let own = traces.len();
+    // The first event holds only a run's name and text.
+    let differ = |a: &Trace, b: &Trace| a.events.get(1..) != b.events.get(1..);
+    if let (Cause::Edited, [new], [before]) = (cause, &traces[..], &old[..])
+        && differ(new, before.trace())
+    {
+        traces.push(before.trace().clone());
+        for (trace, label) in traces.iter_mut().zip(EDITED) {
+            if let Some(EventKind::RunStarted(run)) = trace.events.first_mut().map(|event| &mut event.kind) {
+                run.label = label.into();
+            }
+        }
+    }
+    let mut runs = Vec::from_iter(traces.into_iter().map(|trace| Arc::new(TraceIndex::new(trace))));
+    // A program that stops before its first job leaves nothing to look at, so it is an error and no lesson.
+    if runs[..own].iter().all(|run| run.jobs.is_empty() && run.faults.is_empty())
+        && let Some(Err(error)) = runs.first().and_then(|run| run.ending(run.latest()))
+    {
+        return Err(error.diagnostic(runs[0].run().map_or(&[], |run| &run.sources)));
+    }
+    if cause == Cause::OtherSystem {
+        runs.extend(old.iter().cloned());
+    }
+    let before = |run: &Arc<TraceIndex>| {
+        let twin = old.iter().find(|before| before.label() == run.label() || (own, old.len()) == (1, 1));
+        twin.filter(|before| differ(before.trace(), run.trace())).cloned()
+    };
+    let keeps_previous = matches!(cause, Cause::Fault(_) | Cause::Setting | Cause::Edited) && runs.len() == own;
+    let previous = if keeps_previous { runs.iter().map(before).collect() } else { Vec::new() };
+    let show = Show { previous, ..Show::new(runs) };
+    Ok(Box::new(Runs { show, own, scenario: Scenario::new(&draft).ok(), draft: Some(draft) }))
+}
