@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    JobOutcome, Observer, PROGRAM, RddState, RunConfig, Settings, Simulation,
+    JobOutcome, Observer, PROGRAM, RunConfig, Settings, Simulation,
     checkpoint::take_checkpoints,
     jobs::Jobs,
     scheduler::{JobKind, SchedulerBackend},
@@ -96,11 +96,7 @@ impl Engine {
         }
         let env = &mut self.sim.env;
         env.count_partitions(spec.partitions)?;
-        let rdd = env.rdds.lineage.add(spec).map_err(RunFailure::bad_input)?;
-        env.rdds.states.push(RddState { holders: 1, ..RddState::default() });
-        for parent in env.rdds.lineage.parents(rdd) {
-            env.rdds.states[parent.rdd.index()].holders += 1;
-        }
+        let rdd = env.rdds.add(spec).map_err(RunFailure::bad_input)?;
         let spec = env.rdds.spec(rdd);
         let file = spec.source.as_ref().filter(|source| source.kind != SourceKind::Driver);
         let splits: Option<Vec<_>> = file.map(|file| file.splits.iter().map(|&split| split * file.weight).collect());

@@ -4,7 +4,7 @@ use std::ops::{Deref, Index, IndexMut};
 
 use super::checkpoint::CheckpointState;
 use crate::{
-    rdd::{Lineage, SourceKind, StorageLevel},
+    rdd::{Lineage, RddSpec, SourceKind, StorageLevel},
     trace::BlockId,
     units::{RddId, ShuffleId},
 };
@@ -39,6 +39,14 @@ pub struct Rdds {
 impl Rdds {
     pub fn new(caches: bool) -> Self {
         Self { caches, ..Self::default() }
+    }
+
+    /// The program holds the new RDD, and that holds its parents.
+    pub fn add(&mut self, spec: RddSpec) -> Result<RddId, String> {
+        let rdd = self.lineage.add(spec)?;
+        self.states.push(RddState { holders: 1, ..RddState::default() });
+        self.lineage.parents(rdd).iter().for_each(|parent| self.states[parent.rdd.index()].holders += 1);
+        Ok(rdd)
     }
 
     pub fn level(&self, rdd: RddId) -> Option<StorageLevel> {

@@ -1,6 +1,6 @@
 //! What can go wrong, and when.
 //!
-//! All that is said of a kind of fault is here, so a new one needs only this file and `engine/faults.rs`.
+//! All that is said of a kind of fault is here, so a new one needs only this file and `engine/faults/inject.rs`.
 
 use serde::{Deserialize, Serialize};
 

@@ -65,3 +65,28 @@ fn the_book_lists_the_folders_in_the_same_order() {
     let listed = rows.skip(2).map_while(|row| row.split('`').nth(1).filter(|&folder| folder != "web"));
     assert_eq!(Vec::from_iter(listed), order());
 }
+
+#[test]
+fn only_its_own_folder_asks_whether_a_run_is_hadoops() {
+    let engine = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/engine");
+    // These declare the folder, list its strategies, and read its keys.
+    let allowed = ["hadoop", "mod.rs", "strategy.rs", "settings.rs", "policy/speculation/progress.rs"];
+    for file in glob::glob(&format!("{}/**/*.rs", glob::Pattern::escape(engine.to_str().unwrap()))).unwrap().flatten() {
+        let text = fs::read_to_string(&file).unwrap();
+        let mut code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let may = allowed.iter().any(|path| file.starts_with(engine.join(path)));
+        assert!(may || !code.any(|line| line.to_lowercase().contains("hadoop")), "{file:?}");
+    }
+}
+
+#[test]
+fn the_books_reading_list_is_an_evenings_work() {
+    let page = include_str!("../../book/src/architecture.md");
+    let rows =
+        page.lines().skip_while(|line| !line.starts_with("| In the paper")).take_while(|line| line.starts_with('|'));
+    let files = Vec::from_iter(rows.flat_map(|row| row.split('`')).filter(|word| word.ends_with(".rs")));
+    let engine = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/engine");
+    let lines: usize =
+        files.iter().map(|file| fs::read_to_string(engine.join(file)).expect(file).lines().count()).sum();
+    assert!(files.len() > 5 && lines <= 1_600, "{} files of {lines} lines", files.len());
+}

@@ -3,7 +3,7 @@
 use rddlab::{
     api::{Accumulator, Context, Rdd, Record, charge},
     cluster::Profile,
-    engine::{Engine, RunConfig, Settings},
+    engine::{Engine, RunConfig, Settings, policy::Policies},
     trace::{Fault, FaultKind, Moment, Strategy},
     units::{Bytes, NodeId, SimSpan, SimTime},
 };
@@ -33,6 +33,11 @@ impl Lesson {
 
     pub fn strategy(mut self, strategy: Strategy) -> Self {
         self.config.strategy = strategy;
+        self
+    }
+
+    pub fn policies(mut self, set: impl FnOnce(&mut Policies)) -> Self {
+        set(&mut self.config.policies);
         self
     }
 

@@ -199,10 +199,15 @@ impl DagScheduler {
                 }
             }
         }
-        if self.failed.is_none() {
+        if self.resubmission().is_none() {
             driver.env.after(driver.env.settings.spark.resubmit_delay, Timer::Resubmit(ended));
         }
         self.failed.get_or_insert((ended, Vec::new())).1.push(id);
+    }
+
+    /// The event in the `Timer::Resubmit` that is due, if one is.
+    pub fn resubmission(&self) -> Option<EventId> {
+        self.failed.as_ref().map(|failed| failed.0)
     }
 
     pub fn resubmit_failed_stages(&mut self, driver: &mut Driver, cause: EventId) {

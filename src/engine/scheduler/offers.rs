@@ -60,10 +60,14 @@ impl Offers for ResourceOffers {
         if let Some(first) = next.filter(|_| nodes.len() > 1) {
             nodes.shuffle(&mut driver.env.key("offers").with(first.0).generator());
         }
+        // Pools that compete are put in order again after each task, or the first would take every core.
+        let most = if order.is_shared() { 1 } else { usize::MAX };
         while let Some(stage) = next {
             nodes.retain(|node| pool.executors[node.index()].has_room(0));
-            if pool.set(stage).ready <= driver.env.now && pool.set(stage).wants_cores() && !nodes.is_empty() {
-                self.offer_to_stage(pool, driver, stage, &nodes, every_core);
+            let wants = pool.set(stage).ready <= driver.env.now && pool.set(stage).wants_cores() && !nodes.is_empty();
+            if wants && self.offer_to_stage(pool, driver, stage, &nodes, every_core, most) == most {
+                nodes.rotate_left(1);
+                order = pool.order();
             }
             next = order.next(pool).filter(|_| !nodes.is_empty());
         }
@@ -77,6 +81,7 @@ impl ResourceOffers {
         }
     }
 
+    /// Returns how many tasks it launched, up to `most`.
     fn offer_to_stage(
         &mut self,
         pool: &mut Pool,
@@ -84,7 +89,9 @@ impl ResourceOffers {
         stage: StageId,
         nodes: &[NodeId],
         every_core: bool,
-    ) {
+        most: usize,
+    ) -> usize {
+        let mut launched = 0;
         let mut round = Round { now: driver.env.now, best: None, refused: false, every_core };
         for worst in LEVELS {
             let (set, is_last) = (pool.set(stage), worst == Locality::Any);
@@ -93,13 +100,14 @@ impl ResourceOffers {
             // One task an executor a pass, so that a small stage spreads out.
             while !open.is_empty() {
                 open.retain(|&node| {
-                    if !pool.executors[node.index()].has_room(0) {
+                    if launched == most || !pool.executors[node.index()].has_room(0) {
                         return false;
                     }
                     let Some(locality) = pool.offer(driver, stage, node, worst) else {
                         round.refused |= is_last && pool.set(stage).pending.count(worst) > 0;
                         return is_last && pool.launch_straggler(driver, stage, node);
                     };
+                    launched += 1;
                     round.best = Some(round.best.map_or(locality, |best| best.min(locality)));
                     true
                 });
@@ -110,5 +118,6 @@ impl ResourceOffers {
             let time = driver.env.tick(SimSpan::ZERO, driver.env.settings.spark.revive_interval, SimSpan::ZERO);
             driver.env.at(time, Timer::Revive);
         }
+        launched
     }
 }

@@ -71,6 +71,10 @@ pub struct Order {
 }
 
 impl Order {
+    pub fn is_shared(&self) -> bool {
+        self.pools.len() > 1
+    }
+
     pub fn next(&mut self, pool: &Pool) -> Option<StageId> {
         loop {
             if let Some(&next) = pool.queues[self.pools.last()?].stages.range((self.after, Bound::Unbounded)).next() {
