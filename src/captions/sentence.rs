@@ -44,6 +44,7 @@ impl Namer<'_> {
                 let who = task.map_or("The driver".into(), |task| format!("A task on {}", node(self.task(task).node)));
                 format!("{who} printed: {}", text.trim())
             }
+            Observed(behavior) => format!("The program {}.", behavior.description()),
             Answered { .. } => "The action handed its result to the program.".into(),
             JobStarted(job) => format!("{} started job {}.", self.on_line(&job.action, &job.site), job.job),
             JobEnded { job, error: None } => format!("Job {job} finished."),
@@ -142,7 +143,9 @@ impl Namer<'_> {
             Noted { about: About::Job(job), .. } => Subject::Job(*job),
             Noted { about: About::Task(task), .. } => Subject::Task(*task),
             NodeJoined(info) => Subject::Node(info.node),
-            FaultFired { kind: FaultKind::DriverCrash, .. } | Printed { .. } | Answered { .. } => Subject::Driver,
+            FaultFired { kind: FaultKind::DriverCrash, .. } | Printed { .. } | Answered { .. } | Observed(_) => {
+                Subject::Driver
+            }
             FaultFired { node: Some(node), .. }
             | ExecutionMemory { node, .. }
             | MemoryResized { node, .. }

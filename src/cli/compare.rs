@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::{
     Exit, Outcome, Terminal,
     changes::{Changes, Conf},
-    outputs::ReservedFiles,
+    outputs::{OutputKind, ReservedFiles},
     subject::Subject,
     terminal::table,
 };
@@ -51,7 +51,7 @@ impl Compare {
             subject = Subject::Runs(Strategy::ALL.map(|strategy| only.under(strategy)).into());
         }
         let mut reserved = ReservedFiles::new(subject.inputs(&self.files));
-        let report = reserved.claim_any("--report", &self.report)?;
+        let report = reserved.claim_any("--report", &self.report, OutputKind::Report)?;
         let lab = reserved.lab(terminal);
         let subject = subject.settle(&lab)?;
         let costs = subject.costs(&lab, terminal.printer())?;

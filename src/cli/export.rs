@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{
     Exit, Outcome, Terminal,
     changes::{Changes, Conf},
-    outputs::ReservedFiles,
+    outputs::{OutputKind, ReservedFiles},
 };
 use crate::{
     formats::{self, dot, perfetto, spark},
@@ -48,15 +48,20 @@ impl Export {
             scenario.as_ref().map_or_else(|| formats::files(&self.file), |it| it.inputs().into_iter().collect());
         let mut reserved = ReservedFiles::new(inputs);
         let into_folder = self.format == Format::SparkEvents && self.out.is_dir();
-        let named = (!into_folder).then(|| reserved.claim("--out", &self.out)).transpose()?;
+        let kind = match self.format {
+            Format::SparkEvents => OutputKind::SparkEvents,
+            Format::Perfetto => OutputKind::Perfetto,
+            Format::Dot => OutputKind::Dot,
+        };
+        let named = (!into_folder).then(|| reserved.claim("--out", &self.out, kind)).transpose()?;
 
         let trace = match &scenario {
             Some(scenario) => reserved.lab(terminal).run(scenario, None)?.0,
             None => self.changes.trace(&self.file)?,
         };
         let output =
-            named.map_or_else(|| reserved.claim("--out", &self.out.join(spark::application_id(&trace))), Ok)?;
-        let index = TraceIndex::new(trace);
+            named.map_or_else(|| reserved.claim("--out", &self.out.join(spark::application_id(&trace)), kind), Ok)?;
+        let index = TraceIndex::new(trace.without_own_records());
         output.write(|out| match self.format {
             Format::SparkEvents => spark::write(&index, out),
             Format::Perfetto => perfetto::write(&index, out),

@@ -11,9 +11,10 @@ use serde::Serialize;
 use super::Terminal;
 use crate::{
     disk::{self, can_write, identity, write_whole},
+    formats::spark,
     lab::Lab,
-    python::Program,
-    scenario::{Diagnostic, Place, is_scenario, is_trace},
+    scenario::{Diagnostic, Place},
+    trace::{Trace, file},
 };
 
 pub(super) struct Output {
@@ -39,7 +40,7 @@ impl ReservedFiles {
         lab
     }
 
-    pub fn claim(&mut self, flag: &str, path: &Path) -> Result<Output, Diagnostic> {
+    pub fn claim(&mut self, flag: &str, path: &Path, kind: OutputKind) -> Result<Output, Diagnostic> {
         let place = Place::argument(flag, &path.to_string_lossy());
         let file = identity(path);
         if path.is_dir() {
@@ -52,7 +53,8 @@ impl ReservedFiles {
         if (self.inputs.contains(&file) || self.outputs.contains(&file)) && (file.is_file() || !file.exists()) {
             return Err(place.error("this command already reads or writes this file").help("choose another name"));
         }
-        if disk::size(&file).is_some_and(|bytes| bytes > 0) && is_of_another_kind(flag, path) {
+        // It may be a module that the program imports, or an argument that follows a flag whose value was left out.
+        if disk::size(&file).is_some_and(|bytes| bytes > 0) && !kind.is_in(path) {
             let help = "choose another name, or remove that file first";
             return Err(place.error(format!("this would replace a file that {flag} did not write")).help(help));
         }
@@ -62,8 +64,13 @@ impl ReservedFiles {
         Ok(output)
     }
 
-    pub fn claim_any(&mut self, flag: &str, path: &Option<PathBuf>) -> Result<Option<Output>, Diagnostic> {
-        path.as_ref().map(|path| self.claim(flag, path)).transpose()
+    pub fn claim_any(
+        &mut self,
+        flag: &str,
+        path: &Option<PathBuf>,
+        kind: OutputKind,
+    ) -> Result<Option<Output>, Diagnostic> {
+        path.as_ref().map(|path| self.claim(flag, path, kind)).transpose()
     }
 }
 
@@ -80,6 +87,17 @@ impl Output {
         self.place.error(format!("cannot write this file: {error}")).help(help)
     }
 
+    /// With `records`, the user has chosen to save records that may be private.
+    pub fn write_trace(&self, trace: &Trace, records: bool, terminal: &Terminal) -> Result<(), Diagnostic> {
+        if records || !trace.has_own_data() {
+            return self.write(|out| file::write(trace, out));
+        }
+        self.write(|out| file::write(&trace.clone().without_own_records(), out))?;
+        let holds = "holds the program and what it printed, but no records of your data";
+        terminal.note(&format!("note: {} {holds}; add --records to keep them", self.path.display()));
+        Ok(())
+    }
+
     pub fn write_json(&self, value: &impl Serialize) -> Result<(), Diagnostic> {
         self.write(|out| {
             serde_json::to_writer_pretty(&mut *out, value)?;
@@ -88,15 +106,47 @@ impl Output {
     }
 }
 
-/// It may be a module that the program imports, or an argument that follows a flag whose value was left out.
-fn is_of_another_kind(flag: &str, path: &Path) -> bool {
-    let is_report = || {
-        let mut start = String::new();
-        fs::File::open(path).and_then(|file| file.take(32).read_to_string(&mut start)).ok();
-        start.trim_start_matches(['[', '{', '\n', ' ']).starts_with("\"format\"")
-    };
-    Program::is_program(path)
-        || is_scenario(path)
-        || is_trace(path) != (flag == "--trace")
-        || flag == "--report" && !(path.extension().is_some_and(|ending| ending == "json") || is_report())
+/// What a flag writes, which is all that it may replace.
+#[derive(Clone, Copy)]
+pub(super) enum OutputKind {
+    Trace,
+    Report,
+    PaperReport,
+    SweepTable,
+    Marks,
+    Junit,
+    Gradescope,
+    Package,
+    Picture,
+    Dot,
+    Perfetto,
+    SparkEvents,
+}
+
+impl OutputKind {
+    /// Judges by how the file begins, whatever white space an editor has put there.
+    fn is_in(self, path: &Path) -> bool {
+        const ENOUGH: u64 = 16 << 10;
+        let mut bytes = Vec::new();
+        fs::File::open(path).and_then(|file| file.take(ENOUGH).read_to_end(&mut bytes)).ok();
+        let text = String::from_utf8_lossy(&bytes);
+        let start: String = text.trim_start_matches('\u{feff}').split_ascii_whitespace().collect();
+        match self {
+            Self::Trace => file::is_in(path),
+            Self::Report => {
+                start.trim_start_matches('[').starts_with(r#"{"format":"#) && start.contains(r#""status":"#)
+            }
+            Self::PaperReport => start.starts_with(r#"[{"published":"#),
+            Self::SweepTable => text.lines().next().is_some_and(|header| header.contains(",recomputed_tasks,")),
+            Self::Marks => start.starts_with("submission,score,outof,"),
+            Self::Junit => start.starts_with("<?xml") && start.contains(r#"<testsuitesname="rddlab""#),
+            Self::Gradescope => start.starts_with(r#"{"stdout_visibility":"#),
+            Self::Package => start.starts_with("PK") && start.contains("setup.sh") && start.contains("run_autograder"),
+            Self::Picture => [&b"\x89PNG"[..], b"GIF89a", b"%PDF", b"<svg "].iter().any(|mark| bytes.starts_with(mark)),
+            Self::Dot => start.starts_with("digraphlineage{"),
+            Self::Perfetto => start.starts_with(r#"{"traceEvents":"#),
+            // Spark's own logs begin alike.
+            Self::SparkEvents => start.starts_with(r#"{"Event":"#) && start.contains(spark::SIMULATED),
+        }
+    }
 }

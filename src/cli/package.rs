@@ -10,7 +10,10 @@ use std::{
 use walkdir::WalkDir;
 use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
-use super::{Exit, Outcome, Terminal, outputs::ReservedFiles};
+use super::{
+    Exit, Outcome, Terminal,
+    outputs::{OutputKind, ReservedFiles},
+};
 use crate::{
     disk::identity,
     lab::{
@@ -66,7 +69,11 @@ impl Package {
             let help = "move it into the lab's folder, under a name that does not start with a dot";
             return Err(place.error(format!("the package would lack `{}`", left.display())).help(help).into());
         }
-        let output = ReservedFiles::new(files.iter().cloned().chain([binary.clone()])).claim("--out", &self.out)?;
+        let output = ReservedFiles::new(files.iter().cloned().chain([binary.clone()])).claim(
+            "--out",
+            &self.out,
+            OutputKind::Package,
+        )?;
 
         let binary = for_gradescope(fs::read(&binary).map_err(|error| unreadable(&place, &binary, &error))?)?;
         files

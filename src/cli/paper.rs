@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::{Exit, Outcome, Terminal, outputs::ReservedFiles};
+use super::{
+    Exit, Outcome, Terminal,
+    outputs::{OutputKind, ReservedFiles},
+};
 use crate::{
     lab::paper::{self, Figure},
     scenario::{Diagnostic, Override, Place},
@@ -23,7 +26,7 @@ pub(super) struct Paper {
 impl Paper {
     pub fn execute(&self, terminal: &Terminal) -> Outcome {
         let figures = self.chosen()?;
-        let report = ReservedFiles::new([]).claim_any("--report", &self.report)?;
+        let report = ReservedFiles::new([]).claim_any("--report", &self.report, OutputKind::PaperReport)?;
 
         let mut points = paper::published();
         points.retain(|point| figures.iter().any(|figure| figure.figure == point.figure));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{
     Exit, Outcome, Terminal,
     changes::{Changes, Conf},
-    outputs::{Output, ReservedFiles},
+    outputs::{Output, OutputKind, ReservedFiles},
     subject::Subject,
 };
 use crate::{
@@ -129,7 +129,7 @@ impl Render {
 
 /// An output whose ending must name a kind of picture.
 pub(super) fn picture(reserved: &mut ReservedFiles, flag: &str, path: &Path) -> Result<Output, Diagnostic> {
-    let output = reserved.claim(flag, path)?;
+    let output = reserved.claim(flag, path, OutputKind::Picture)?;
     Format::of(path).map_err(|error| error.at(&output.place)).map(|_| output)
 }
 

@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use super::{
     Exit, Outcome, Terminal,
     changes::{Changes, Conf},
-    outputs::ReservedFiles,
+    outputs::{OutputKind, ReservedFiles},
 };
 use crate::{
     advice::advise,
     index::RunIndex,
     lab,
     report::{Report, Status},
-    trace::file,
     units::words::counted,
 };
 
@@ -28,6 +27,9 @@ pub(super) struct Run {
     /// Write the run's trace here, for the window, `render` and `check`
     #[arg(long, value_name = "T.rddtrace")]
     trace: Option<PathBuf>,
+    /// Let that trace hold records of your own data
+    #[arg(long, requires = "trace")]
+    records: bool,
     /// Give no advice on the program, and so try no other settings
     #[arg(long)]
     no_advice: bool,
@@ -39,8 +41,10 @@ impl Run {
     pub fn execute(&self, conf: &Conf, terminal: &Terminal) -> Outcome {
         let scenario = lab::prepare(&self.changes.draft(&self.file, &self.args, conf)?)?;
         let mut reserved = ReservedFiles::new(scenario.inputs());
-        let (report_file, trace_file) =
-            (reserved.claim_any("--report", &self.report)?, reserved.claim_any("--trace", &self.trace)?);
+        let (report_file, trace_file) = (
+            reserved.claim_any("--report", &self.report, OutputKind::Report)?,
+            reserved.claim_any("--trace", &self.trace, OutputKind::Trace)?,
+        );
 
         let lab = reserved.lab(terminal);
         let trace = lab.trace(&scenario, terminal.printer())?;
@@ -54,7 +58,7 @@ impl Run {
             terminal.note(&format!("error: the run failed\n{}", error.trim_end()));
         }
         report_file.map(|output| output.write_json(&report)).transpose()?;
-        trace_file.map(|output| output.write(|out| file::write(&trace, out))).transpose()?;
+        trace_file.map(|output| output.write_trace(&trace, self.records, terminal)).transpose()?;
         for advice in if self.no_advice { Vec::new() } else { advise(&trace, &index) } {
             terminal.note(&advice.to_string());
             let trial = advice

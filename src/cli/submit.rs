@@ -10,7 +10,7 @@ use super::{
     Exit, Outcome, Terminal,
     changes::{Changes, Conf},
     compare,
-    outputs::ReservedFiles,
+    outputs::{OutputKind, ReservedFiles},
     real_cluster::RealCluster,
     run::summary,
 };
@@ -58,8 +58,10 @@ impl Submit {
         let mut reserved = ReservedFiles::new(self.args.iter().map(PathBuf::from).chain(named));
         let simulation =
             self.compare.then(|| RealCluster::of_master(master).simulation(draft, &self.file)).transpose()?;
-        let (trace_file, report_file) =
-            (reserved.claim_any("--trace", &self.trace)?, reserved.claim_any("--report", &self.report)?);
+        let (trace_file, report_file) = (
+            reserved.claim_any("--trace", &self.trace, OutputKind::Trace)?,
+            reserved.claim_any("--report", &self.report, OutputKind::Report)?,
+        );
         let spark = Spark::find().map_err(|error| Diagnostic::from(&error))?;
 
         // First, so that the files which the real run saves are not in its way.

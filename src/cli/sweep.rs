@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{
     Exit, Outcome, Terminal,
     changes::{Changes, Conf},
-    outputs::ReservedFiles,
+    outputs::{OutputKind, ReservedFiles},
     render,
 };
 use crate::{
@@ -55,7 +55,7 @@ impl Sweep {
         let grid = self.vary.iter().cloned().map(Override::Vary).chain(strategies);
         let scenario = lab::prepare(&self.changes.draft(&self.file, &self.args, conf)?.with(grid.chain(keyed)))?;
         let mut reserved = ReservedFiles::new(scenario.sweep_inputs()?);
-        let table = reserved.claim_any("--out", &self.out)?;
+        let table = reserved.claim_any("--out", &self.out, OutputKind::SweepTable)?;
         let plot = self.plot.as_ref().map(|path| render::picture(&mut reserved, "--plot", path)).transpose()?;
 
         let sweep = reserved.lab(terminal).sweep(&scenario)?;

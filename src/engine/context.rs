@@ -357,6 +357,11 @@ impl Engine {
         self.sim.env.record(self.jobs.latest, EventKind::Answered { digest });
     }
 
+    /// Records something that the program was seen to do.
+    pub fn observed(&mut self, behavior: Behavior) {
+        self.record(EventKind::Observed(behavior));
+    }
+
     /// Records standard output of the driver.
     pub fn print(&mut self, text: &str) {
         self.record(EventKind::Printed { text: text.to_owned(), task: None });

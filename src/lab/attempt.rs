@@ -15,7 +15,7 @@ use crate::{
     python::{self, Application, StandardInput},
     report::Report,
     scenario::{Diagnostic, Program, Scenario},
-    trace::{EventKind, Fault, Limit, RunFailure, Strategy, TaskFailure, Trace},
+    trace::{Behavior, EventKind, Fault, Limit, RunFailure, Strategy, TaskFailure, Trace},
     units::TaskId,
 };
 
@@ -118,12 +118,18 @@ impl Lab {
         });
         engine.observe(self.observer(attempt, printer));
         let trace = match &scenario.program {
-            Program::Workload(workload, args) => in_rust(engine, |sc| (workload.run)(sc, args))?,
+            Program::Workload(workload, args) => {
+                if args.path.is_some() {
+                    engine.observed(Behavior::ReadsOwnData);
+                }
+                in_rust(engine, |sc| (workload.run)(sc, args))?
+            }
             Program::Blackboard(board) => in_rust(engine, |sc| board.run(sc))?,
             Program::Python { job, .. } => {
                 let stdin = if self.pass_stdin { StandardInput::inherited() } else { StandardInput::default() };
                 let mut job = Application::clone(job);
                 (job.sandboxed, job.stdin, job.to_replace) = (!asked, stdin, self.to_replace.clone());
+                job.fixed_date = self.marking;
                 let (control, conflict) =
                     (if self.marking { ProgramControl::None } else { ProgramControl::Defaults }, Arc::default());
                 job.calls = Some(super::answer_calls(scenario, control, Arc::clone(&conflict)));
@@ -131,6 +137,11 @@ impl Lab {
                 conflict.get().cloned().map_or(Ok(()), Err)?;
                 match ending {
                     Err(RunFailure::BadInput(diagnostic)) => return Err((*diagnostic).into()),
+                    Err(stop @ RunFailure::Stopped { .. }) => {
+                        let help =
+                            "`rddlab run` runs it just once, if each fault has a node and a time, as in crash:1@2s";
+                        return Err(Diagnostic::new(format!("an extra run was stopped, as {stop}")).help(help).into());
+                    }
                     ended => engine.finish(ended.err()),
                 }
             }

@@ -34,6 +34,7 @@ enum Call {
     Report {},
     Trace {
         sources: Vec<SourceFile>,
+        records: bool,
     },
 }
 
@@ -78,9 +79,11 @@ fn answer(
             start_over(configured?, &keys, engine, job)?
         }
         Call::Report {} => json!({"report": Report::new(&engine.trace_so_far())}),
-        Call::Trace { sources } => {
+        Call::Trace { sources, records } => {
+            let trace = trace_so_far(engine, sources);
             let mut packed = Vec::new();
-            file::write(&trace_so_far(engine, sources), &mut packed).map_err(|error| failed(&error))?;
+            file::write(&if records { trace } else { trace.without_own_records() }, &mut packed)
+                .map_err(|error| failed(&error))?;
             return Ok((json!({}), vec![Arc::new(packed)]));
         }
     };

@@ -4,7 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError},
 };
 
 use serde_json::json;
@@ -15,6 +15,12 @@ use crate::{
     rdd::Growth,
     units::{Bytes, Diagnostic},
 };
+
+/// 2026-01-01 00:00 UTC, in seconds since 1970.
+const FIXED_DATE: u64 = 1_767_225_600;
+/// When this process first ran a program. All its runs start their clocks there, so that they can be compared.
+static FIRST_RUN: LazyLock<u64> =
+    LazyLock::new(|| web_time::UNIX_EPOCH.elapsed().map_or(FIXED_DATE, |since| since.as_secs()));
 
 /// Clone one application for all the runs of a program: clones share its standard input, and know what the others saved.
 /// Its `Debug` text tells runs apart, so it must show all that decides one.
@@ -48,6 +54,8 @@ pub struct Application {
     pub calls: Option<Calls>,
     /// Files that the caller will write over afterwards, by their real paths. To read one is bad input.
     pub to_replace: Vec<PathBuf>,
+    /// The program's clock starts on a fixed day, so that the date cannot change a mark. Otherwise it starts today.
+    pub fixed_date: bool,
     /// The folders that an asked run saved, which are not in the way of a later sandboxed run's save.
     saved: Arc<Mutex<Vec<PathBuf>>>,
 }
@@ -71,6 +79,7 @@ impl Application {
             interpreter: None,
             calls: None,
             to_replace: Vec::new(),
+            fixed_date: false,
             saved: Arc::default(),
         }
     }
@@ -92,6 +101,7 @@ impl Application {
             "parallelism": self.parallelism,
             "mappings": mappings.collect::<io::Result<Vec<_>>>()?,
             "seed": config.seed,
+            "epoch": if self.fixed_date { FIXED_DATE } else { *FIRST_RUN },
             "line_seconds": config.settings.costs.python_line,
             "package": text(&folders.package),
             "private": text(&folders.private),

@@ -1,7 +1,7 @@
 //! Carries out what a driver asks, wherever it runs and however its messages travel.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -23,7 +23,7 @@ use super::{
 use crate::{
     engine::{Engine, RunConfig, Settings},
     rdd::{self, Code, Dependency, JobSpec, Narrow, RddSpec, ShuffleSpec, Source, SourceKind},
-    trace::{JobFailure, RunFailure, SourceFile, TaskFailure},
+    trace::{Behavior, JobFailure, RunFailure, SourceFile, TaskFailure},
     units::{BroadcastId, Bytes, Diagnostic, RddId, SimSpan, diagnostic::Place, three_digits},
 };
 
@@ -37,6 +37,9 @@ pub struct DriverSession {
     settings: Settings,
     scale: Scale,
     functions: usize,
+    /// By id. The functions that use one hold it too, so it outlasts its release for as long as they do.
+    broadcasts: Vec<Blob>,
+    observed: BTreeSet<Behavior>,
     ending: Option<RunFailure>,
 }
 
@@ -54,6 +57,8 @@ impl DriverSession {
             settings: config.settings.clone(),
             scale: Scale::default(),
             functions: 0,
+            broadcasts: Vec::new(),
+            observed: BTreeSet::new(),
             ending: None,
         })
     }
@@ -99,7 +104,7 @@ impl DriverSession {
     /// As [`Self::handle`], for a driver that outlives its run: the end of the cluster fails only jobs.
     pub fn handle_live(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, RunFailure> {
         let request: Request = message.header()?;
-        request.check(engine.lineage().len(), self.host.workers.shared.broadcasts.len())?;
+        request.check(engine.lineage().len(), self.broadcasts.len())?;
         match request {
             Request::Print { text } => engine.print(&text),
             Request::Advance { nanos } => engine.advance(SimSpan::from_nanos(nanos as u64)),
@@ -122,6 +127,11 @@ impl DriverSession {
             }
             Request::CleanShuffles { rdd } => engine.clean_shuffles(rdd),
             Request::UnpersistBroadcast { broadcast } => engine.unpersist_broadcast(broadcast),
+            Request::Release { rdds, broadcasts } => {
+                drop(rdds);
+                broadcasts.into_iter().for_each(|id| self.broadcasts[id.index()] = Blob::default());
+            }
+            Request::Observed { behavior } => self.observe(engine, behavior),
             Request::End(ending) => {
                 self.ending = Some(match ending {
                     Ending::BadInput(error, at) => {
@@ -150,7 +160,10 @@ impl DriverSession {
     fn answer(&mut self, engine: &mut Engine, query: Query, message: &Message) -> Result<Reply, RunFailure> {
         let fields = match query {
             Query::Job(job) => return self.run_job(engine, job, message.blob(0)?),
-            Query::Stdin { offset, most } => return self.read_stdin(offset, most),
+            Query::Stdin { offset, most } => {
+                self.observe(engine, Behavior::ReadsOwnData);
+                return self.read_stdin(offset, most);
+            }
             Query::Configure { conf } => {
                 let mut settings = self.settings.clone();
                 conf::apply(&conf, &self.app.pinned, &mut settings).map(|()| {
@@ -167,7 +180,7 @@ impl DriverSession {
                 })
             }
             Query::Broadcast { bytes, site } => {
-                self.host.workers.shared.broadcasts.push(message.blob(0)?);
+                self.broadcasts.push(message.blob(0)?);
                 Ok(json!({"id": engine.broadcast(Bytes(bytes), site)}))
             }
             Query::Call(call) => return Ok(self.call(engine, call)),
@@ -179,11 +192,18 @@ impl DriverSession {
         Ok(fields.map(|fields| (fields, Vec::new())))
     }
 
+    fn observe(&mut self, engine: &mut Engine, behavior: Behavior) {
+        if self.observed.insert(behavior) {
+            engine.observed(behavior);
+        }
+    }
+
     fn call(&mut self, engine: &mut Engine, call: Value) -> Reply {
         let calls = self.app.calls.clone().ok_or("this run takes no calls from the rddlab module")?;
         let starts_over = call.get("configure").is_some();
         calls.0(call, engine, &mut self.app).inspect(|_| {
             if starts_over {
+                self.observed.clear();
                 (self.scale, self.settings) = (Scale::default(), engine.config().settings.clone());
             }
         })
@@ -207,6 +227,7 @@ impl DriverSession {
         product: bool,
     ) -> Code {
         self.functions += 1;
+        let broadcasts = broadcasts.into_iter().map(|id| (id, self.broadcasts[id.index()].clone())).collect();
         Code::new(Function { id: self.functions, pickled, broadcasts, rdd, input, product })
     }
 
@@ -216,6 +237,7 @@ impl DriverSession {
             None => (None, None),
             Some(SourceDefinition::Listing(index)) => {
                 let listing = self.listings.get(index).ok_or_else(unknown)?.clone();
+                self.observe(engine, Behavior::ReadsOwnData);
                 (Some(listing.source()), Some(SourceInput::Files(listing)))
             }
             Some(SourceDefinition::Slices(sizes, total)) => {
@@ -278,6 +300,9 @@ impl DriverSession {
         self.host.workers.shared.now = engine.now();
         let run = if checkpoints { Engine::run_job } else { Engine::run_job_alone };
         let outcome = run(engine, spec, &mut self.host.workers);
+        for behavior in std::mem::take(&mut self.host.workers.shared.observed) {
+            self.observe(engine, behavior);
+        }
         let mut fields = json!({"job": outcome.job, "effects": outcome.effects.len()});
         let mut blobs: Vec<_> = outcome.effects.iter().map(blob).collect();
         match (outcome.results.map(|results| results.iter().map(blob).collect::<Vec<_>>()), save) {
@@ -289,7 +314,7 @@ impl DriverSession {
             (Ok(results), None) => blobs.extend(results),
             (Ok(parts), Some(save)) => {
                 if let Err(error) = save.write(&parts, &self.cancel) {
-                    return Ok(Err(format!("cannot write {}: {error}", save.folder.display()).into()));
+                    return Ok(Err(save.refusal(&error)));
                 }
                 engine.answered(save.digest(&parts));
                 self.app.saved().extend((!self.app.sandboxed).then_some(save.folder));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use super::{saving::Save, sources::Layout, wire::MOST_COUNTED};
 use crate::{
     rdd::{CallSite, Growth, Narrow, StorageLevel},
-    trace::{About, RunFailure, UserError},
+    trace::{About, Behavior, RunFailure, UserError},
     units::{BroadcastId, Diagnostic, JobId, RddId, StageId},
 };
 
@@ -56,6 +56,14 @@ pub(super) enum Request {
     UnpersistBroadcast {
         broadcast: BroadcastId,
     },
+    /// The program can no longer reach these.
+    Release {
+        rdds: Vec<RddId>,
+        broadcasts: Vec<BroadcastId>,
+    },
+    Observed {
+        behavior: Behavior,
+    },
     /// The program ended badly. Its exit handlers may still run.
     End(Ending),
     Ask(Query),
@@ -84,6 +92,9 @@ impl Request {
             | Self::CleanShuffles { rdd }
             | Self::Note { about: About::Rdd(rdd), .. }
             | Self::Ask(Query::IsCut { rdd } | Query::Filled { rdd }) => rdd.index() < rdds,
+            Self::Release { rdds: released, broadcasts } => {
+                released.iter().all(|rdd| rdd.index() < rdds) && all_made(broadcasts)
+            }
             Self::UnpersistBroadcast { broadcast } => all_made(&[*broadcast]),
             Self::Ask(Query::Broadcast { bytes, .. }) => *bytes <= MOST_COUNTED,
             Self::Ask(Query::Job(job)) => job.rdd.index() < rdds && all_made(&job.broadcasts),

@@ -11,11 +11,14 @@ use serde::Deserialize;
 use siphasher::sip::SipHasher13;
 
 use super::{host, wire::Blob};
+use crate::units::Diagnostic;
 
 #[derive(Deserialize)]
 pub(super) struct Save {
     pub folder: PathBuf,
     form: Form,
+    /// The program turned off Spark's check that the folder is new.
+    overwrite: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -51,7 +54,16 @@ impl Save {
             }
             self.encode(part).map(|(suffix, bytes)| (format!("part-{partition:05}{suffix}"), bytes))
         });
-        host::write_folder(&self.folder, files.chain([Ok(("_SUCCESS".to_owned(), Cow::default()))]))
+        host::write_folder(&self.folder, self.overwrite, files.chain([Ok(("_SUCCESS".to_owned(), Cow::default()))]))
+    }
+
+    pub fn refusal(&self, error: &io::Error) -> Diagnostic {
+        let folder = self.folder.display();
+        match error.kind() {
+            io::ErrorKind::AlreadyExists => Diagnostic::new(format!("Output directory {folder} already exists"))
+                .help("something else made it while this job ran; save to another name"),
+            _ => Diagnostic::new(format!("cannot write {folder}: {error}")),
+        }
     }
 
     fn encode<'a>(&self, part: &'a [u8]) -> io::Result<(&'static str, Cow<'a, [u8]>)> {

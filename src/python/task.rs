@@ -1,8 +1,8 @@
 //! A task's plan as a message to a worker, and the worker's answer as the task's output.
 
 use std::{
-    collections::{BTreeSet, HashSet},
-    sync::Arc,
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, Weak},
 };
 
 use serde::Deserialize;
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     rdd::{Bucket, Chunk, Code, Input, Sink, Step, StepOutput, StepWork, TaskOutput, TaskPlan, Work},
-    trace::{RunFailure, TaskFailure, UserError},
+    trace::{Behavior, RunFailure, TaskFailure, UserError},
     units::{BroadcastId, Diagnostic, RddId, SimTime},
 };
 
@@ -22,7 +22,7 @@ use crate::{
 pub(super) struct Function {
     pub id: usize,
     pub pickled: Blob,
-    pub broadcasts: Vec<BroadcastId>,
+    pub broadcasts: Vec<(BroadcastId, Blob)>,
     /// The RDD that it helps to make, unless it is an action's.
     pub rdd: Option<RddId>,
     pub input: Option<SourceInput>,
@@ -35,21 +35,49 @@ pub(super) enum SourceInput {
     Files(Arc<Listing>),
 }
 
-/// What all tasks of a job share.
+/// What all tasks share.
 #[derive(Default)]
 pub(super) struct Shared {
     pub now: SimTime,
     pub worker_env: Blob,
-    /// By id.
-    pub broadcasts: Vec<Blob>,
+    /// Whether a task has changed anything outside its process, or was about to.
+    pub has_effects: bool,
+    pub observed: BTreeSet<Behavior>,
 }
 
 /// What a worker has been sent, and keeps.
 #[derive(Default)]
 pub(super) struct WorkerCache {
     worker_env: Blob,
-    functions: HashSet<usize>,
-    broadcasts: HashSet<BroadcastId>,
+    functions: Sent<usize>,
+    broadcasts: Sent<BroadcastId>,
+}
+
+/// Blobs that a worker keeps for as long as anything here holds them.
+#[derive(Default)]
+struct Sent<K> {
+    blobs: BTreeMap<K, Weak<Vec<u8>>>,
+    bytes_since_sweep: usize,
+}
+
+impl<K: Copy + Ord> Sent<K> {
+    const SWEEP_BYTES: usize = 1 << 20;
+
+    /// Adds those that the worker lacks to a message, and gives their positions there.
+    fn send<'a>(&mut self, wanted: impl IntoIterator<Item = (K, &'a Blob)>, blobs: &mut Blobs) -> Vec<(K, usize)> {
+        let new = wanted.into_iter().filter(|(id, blob)| self.blobs.insert(*id, Arc::downgrade(blob)).is_none());
+        let new = new.inspect(|(_, blob)| self.bytes_since_sweep += blob.len());
+        new.map(|(id, blob)| (id, blobs.add(blob.clone()))).collect()
+    }
+
+    /// Those that no task can need again.
+    fn sweep(&mut self) -> Vec<K> {
+        if self.bytes_since_sweep < Self::SWEEP_BYTES {
+            return Vec::new();
+        }
+        self.bytes_since_sweep = 0;
+        self.blobs.extract_if(.., |_, blob| blob.strong_count() == 0).map(|(id, _)| id).collect()
+    }
 }
 
 fn function(code: &Code) -> &Function {
@@ -72,8 +100,8 @@ fn functions(plan: &TaskPlan) -> impl Iterator<Item = &Function> {
     steps.chain(sink).map(function)
 }
 
-fn broadcasts(plan: &TaskPlan) -> BTreeSet<BroadcastId> {
-    functions(plan).flat_map(|function| &function.broadcasts).copied().collect()
+fn broadcasts(plan: &TaskPlan) -> BTreeMap<BroadcastId, &Blob> {
+    functions(plan).flat_map(|function| &function.broadcasts).map(|(id, blob)| (*id, blob)).collect()
 }
 
 /// Collects a message's blobs, which its header names by position.
@@ -119,8 +147,13 @@ impl Blobs {
     }
 }
 
-/// It fails if an input file cannot be read.
-pub(super) fn encode(plan: &TaskPlan, shared: &Shared, known: &mut WorkerCache) -> Result<Message, Diagnostic> {
+/// A task that is `ahead` of its turn must have no effect. It fails if an input file cannot be read.
+pub(super) fn encode(
+    plan: &TaskPlan,
+    ahead: bool,
+    shared: &Shared,
+    known: &mut WorkerCache,
+) -> Result<Message, Diagnostic> {
     let mut blobs = Blobs::default();
     let steps = plan.steps.iter().map(|step| blobs.step(step)).collect::<Result<Vec<_>, _>>()?;
     let sink = match &plan.sink {
@@ -130,17 +163,16 @@ pub(super) fn encode(plan: &TaskPlan, shared: &Shared, known: &mut WorkerCache) 
             json!({"code": function(code).id, "rdd": function(code).rdd, "reducers": reducers, "sample": sample})
         }
     };
-    let new_functions = functions(plan).filter(|function| known.functions.insert(function.id));
-    let new_functions: Vec<_> = new_functions.map(|new| (new.id, blobs.add(new.pickled.clone()))).collect();
-    let new_broadcasts = broadcasts(plan).into_iter().filter(|id| known.broadcasts.insert(*id));
-    let new_broadcasts: Vec<_> =
-        new_broadcasts.map(|id| (id, blobs.add(shared.broadcasts[id.index()].clone()))).collect();
+    let new_functions =
+        known.functions.send(functions(plan).map(|function| (function.id, &function.pickled)), &mut blobs);
+    let new_broadcasts = known.broadcasts.send(broadcasts(plan), &mut blobs);
     let stale = !Arc::ptr_eq(&std::mem::replace(&mut known.worker_env, shared.worker_env.clone()), &shared.worker_env);
     let context = plan.context;
     let mut header = json!({
         "stage": context.stage, "stage_attempt": context.stage_attempt, "partition": context.partition,
         "attempt": context.attempt, "draw": context.draw, "now": shared.now.nanos(), "sink": sink,
-        "functions": new_functions, "broadcasts": new_broadcasts,
+        "functions": new_functions, "broadcasts": new_broadcasts, "ahead": ahead,
+        "unreachable_functions": known.functions.sweep(), "unreachable_broadcasts": known.broadcasts.sweep(),
         "worker_env": stale.then(|| blobs.add(shared.worker_env.clone())),
     });
     header["steps"] = steps.into();
@@ -152,6 +184,8 @@ type Packed = (usize, u64, u64);
 
 #[derive(Deserialize)]
 struct Report {
+    has_effects: bool,
+    observed: Vec<Behavior>,
     steps: Vec<StepReport>,
     sink_lines: f64,
     #[serde(default)]
@@ -186,8 +220,16 @@ struct BucketReport {
     sample: Vec<String>,
 }
 
-pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, RunFailure> {
-    let report: Report = message.header()?;
+/// Nothing if the task was ahead of its turn and about to have an effect. Its worker has then ended.
+pub(super) fn decode(
+    plan: &TaskPlan,
+    message: &Message,
+    shared: &mut Shared,
+) -> Result<Option<TaskOutput>, RunFailure> {
+    let report: Option<Report> = message.header()?;
+    shared.has_effects |= report.as_ref().is_none_or(|report| report.has_effects);
+    let Some(report) = report else { return Ok(None) };
+    shared.observed.extend(report.observed);
     let count = |count: u64| count.min(MOST_COUNTED);
     let chunk = |(index, records, bytes): Packed| {
         message.blob(index).map(|blob| Chunk::shared(blob, count(records), count(bytes)))
@@ -202,7 +244,7 @@ pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, R
         Ok(Bucket { reducer: bucket.reducer, chunk: chunk(bucket.chunk)?, sample: bucket.sample })
     };
 
-    Ok(TaskOutput {
+    Ok(Some(TaskOutput {
         notes: report.notes,
         steps: report.steps.into_iter().map(step).collect::<Result<_, RunFailure>>()?,
         sink_work: work(report.sink_lines),
@@ -211,11 +253,11 @@ pub(super) fn decode(plan: &TaskPlan, message: &Message) -> Result<TaskOutput, R
         result: report.result.map(chunk).transpose()?,
         wanted_more: report.wanted_more,
         written: report.written.map(count),
-        broadcasts: broadcasts(plan).into_iter().collect(),
+        broadcasts: broadcasts(plan).into_keys().collect(),
         printed: report.printed,
         effects: report.effects.map(chunk).transpose()?,
         error: report.error.map(TaskFailure::User),
-    })
+    }))
 }
 
 /// The output of a task that never got an answer.

@@ -15,8 +15,9 @@ pub trait FrontEnd {
     /// Runs the plans, in parallel if it can, and returns their outputs in the same order. It may stop after the
     /// first, which is the task that is really running. The others are then asked for when their turn comes.
     ///
-    /// An output must depend on its plan alone, and running one must change nothing: the engine computes ahead,
-    /// and may throw an output away. A function that throws is a [`TaskOutput::error`]; `Err` ends the run.
+    /// Only the first plan's task has begun. The engine computes the others ahead, and may throw their outputs away,
+    /// so running one must change nothing. Where it would, return fewer outputs: the rest are asked for in their turn.
+    /// A function that throws is a [`TaskOutput::error`]; `Err` ends the run.
     fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, RunFailure>;
 }
 

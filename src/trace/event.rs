@@ -63,6 +63,8 @@ pub enum EventKind {
         about: About,
         text: String,
     },
+    /// The program was first seen to do this.
+    Observed(Behavior),
     /// A digest of what an action returned or saved, blind to order that Spark does not promise.
     Answered {
         digest: u64,

@@ -95,6 +95,19 @@ pub fn load(path: &Path) -> Result<Trace, ReadError> {
     read(disk::open(path).map_err(ReadError::Io)?)
 }
 
+/// Whether the file begins as a trace of any format does.
+pub fn is_in(path: &Path) -> bool {
+    let header = |file| {
+        let mut input = BufReader::new(file);
+        match input.fill_buf().map_err(ReadError::Io)?.first() {
+            Some(&GZIP_FIRST_BYTE) => read_header(BufReader::new(MultiGzDecoder::new(input))).map(drop),
+            _ => read_header(input).map(drop),
+        }
+    };
+    let found = disk::open(path).map_err(ReadError::Io).and_then(header);
+    matches!(found, Ok(()) | Err(ReadError::Newer(_) | ReadError::TooLarge(_)))
+}
+
 pub fn write(trace: &Trace, mut out: impl Write) -> io::Result<()> {
     let header = Header { file: MAGIC.into(), format: FORMAT, events: Some(trace.events.len() as u64) };
     out.write_all(&pack(&[header])?)?;

@@ -5,6 +5,7 @@
 //! Every other event cites an earlier one as its cause. Record counts and sizes are those that the data
 //! stands for, that is, the real ones times their weight.
 
+mod behavior;
 pub mod check;
 mod data;
 mod event;
@@ -18,6 +19,7 @@ mod records;
 mod task;
 mod user_error;
 
+pub use behavior::*;
 pub use data::*;
 pub use event::*;
 pub use failure::*;

@@ -86,6 +86,7 @@ fn a_runaway_costs_only_the_check_that_it_runs_away_in() {
         ("sys.exit()", "expected 1 line of output, and got 0"),
         ("os._exit(9)", "ended unexpectedly"),
         ("exec('def')", "SyntaxError"),
+        ("os.system('echo hello')", "starts the process `echo hello`"),
     ];
     if cfg!(target_os = "linux") {
         upsets.push(("bytearray(3_000_000_000)", "MemoryError"));
@@ -107,12 +108,13 @@ fn an_endless_loop_is_stopped_in_the_driver_and_in_a_task() {
 #[cfg(unix)]
 #[test]
 fn no_process_or_folder_outlives_a_run_its_time_out_or_the_marker() {
-    let forks = "import os, time\nif os.fork() == 0:\n    os.write(3, b'\\n')\n    time.sleep(600)\n";
-    const SPIN: &str = "while True: pass";
+    let alive = "import os\nos.write(3, b'\\n')\n";
+    // One long call of compiled code, during which Python cannot notice that the marker has gone.
+    const SPIN: &str = "sum(iter(int, 1))";
     for (rest, timeout, signal) in
         [("", 300, None), (SPIN, 5, None), (SPIN, 300, Some("INT")), (SPIN, 300, Some("KILL"))]
     {
-        let dir = lab().and("job.py", format!("{forks}{rest}"));
+        let dir = lab().and("job.py", format!("{alive}{rest}"));
         let marker = dir.command(&format!("check lab.toml --check small --set grading.timeout={timeout}s"));
         // A submission may not open a file outside its folder for writing, so it inherits the pipe.
         let mut shell = std::process::Command::new("sh");

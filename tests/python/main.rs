@@ -1,5 +1,6 @@
-//! PySpark programs on the engine. These need Python 3.10 or later with cloudpickle and numpy.
+//! PySpark programs on the engine. These need Python 3.10 or later with what `tests/requirements.txt` lists.
 
+mod behavior;
 mod conformance;
 mod costs;
 mod errors;

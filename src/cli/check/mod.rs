@@ -8,7 +8,7 @@ use super::{
     Exit, Outcome, Terminal,
     changes::{Changes, Conf},
     open::quoted,
-    outputs::{Output, ReservedFiles},
+    outputs::{Output, OutputKind, ReservedFiles},
 };
 use crate::{
     disk::identity,
@@ -159,9 +159,9 @@ impl Check {
 impl Reports {
     fn claim(check: &Check, reserved: &mut ReservedFiles) -> Result<Self, Diagnostic> {
         Ok(Self {
-            junit: reserved.claim_any("--junit", &check.junit)?,
-            gradescope: reserved.claim_any("--gradescope", &check.gradescope)?,
-            csv: reserved.claim_any("--csv", &check.csv)?,
+            junit: reserved.claim_any("--junit", &check.junit, OutputKind::Junit)?,
+            gradescope: reserved.claim_any("--gradescope", &check.gradescope, OutputKind::Gradescope)?,
+            csv: reserved.claim_any("--csv", &check.csv, OutputKind::Marks)?,
         })
     }
 

@@ -34,7 +34,7 @@ pub const MAX_TEXT: Bytes = Bytes(20_000_000_000);
 
 const BLOCK_UPDATES: &str = "spark.eventLog.logBlockUpdates.enabled";
 /// The property that marks a log which was exported from a simulation.
-const SIMULATED: &str = "spark.rddlab.simulated";
+pub const SIMULATED: &str = "spark.rddlab.simulated";
 const ZIP: &[u8] = b"PK\x03\x04";
 
 /// Whether a file with this name and these first bytes is meant to be a log.

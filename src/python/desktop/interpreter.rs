@@ -15,7 +15,7 @@ use crate::{
     disk::{locate, variable},
     engine::RunConfig,
     python::{Application, Message, application::Folders, modules},
-    trace::RunFailure,
+    trace::{Effect, RunFailure},
     units::Diagnostic,
 };
 
@@ -41,6 +41,19 @@ impl Interpreter {
         let folders = Folders { package, overlay: app.sandboxed.then(|| root.join("overlay")), private: root };
         let (start_message, folder) = (app.start_message(config, &folders)?, absolute(&app.folder)?);
         Ok(Self { executable, start_message, folders, folder, sandboxed: app.sandboxed, _private: private })
+    }
+
+    /// A sandboxed process that was about to reach outside its folder leaves the reason in a file, and ends.
+    pub fn check_not_stopped(&self) -> Result<(), RunFailure> {
+        #[derive(serde::Deserialize)]
+        struct Reason {
+            effect: Effect,
+            place: Option<String>,
+        }
+        let Ok(reason) = fs::read(self.folders.private.join("stopped")) else { return Ok(()) };
+        let Reason { effect, place } =
+            serde_json::from_slice(&reason).map_err(|error| RunFailure::front_end(error.to_string()))?;
+        Err(RunFailure::Stopped { effect, place })
     }
 
     pub fn command(&self, role: &str) -> Command {
@@ -116,19 +129,19 @@ fn unpack(parent: &Path) -> io::Result<PathBuf> {
     let (files, mut hasher) = (modules::all(), siphasher::sip::SipHasher13::new());
     files.iter().for_each(|file| hasher.write(file.contents()));
     let home = parent.join(format!("python-{:016x}", hasher.finish()));
-    let is_whole = || files.iter().all(|file| home.join(file.path()).is_file());
-    if is_whole() {
-        return Ok(home);
-    }
     for file in &files {
         let path = home.join(file.path());
+        let is_intact = || fs::read(&path).is_ok_and(|found| found == file.contents());
+        if is_intact() {
+            continue;
+        }
         let folder = path.parent().unwrap_or(&home);
         fs::create_dir_all(folder)?;
         // Another run may be unpacking or reading the same files.
         let draft = tempfile::NamedTempFile::new_in(folder)?;
         fs::write(&draft, file.contents())?;
-        if let Err(refused) = draft.persist_noclobber(&path)
-            && !path.is_file()
+        if let Err(refused) = draft.persist(&path)
+            && !is_intact()
         {
             return Err(refused.error);
         }

@@ -52,6 +52,7 @@ impl Host {
 pub fn run(app: &Application, engine: &mut Engine) -> Result<(), RunFailure> {
     let mut session = DriverSession::open(app.clone(), engine.config())?;
     let ending = serve_driver(&mut session, engine);
+    session.host.interpreter.check_not_stopped()?;
     match app.to_replace.iter().enumerate().find(|file| session.has_read(*file)) {
         Some((_, file)) => Err(RunFailure::bad_input(
             Diagnostic::new(format!("the program reads {}, which this command would replace", file.display()))
@@ -83,7 +84,7 @@ fn serve_driver(session: &mut DriverSession, engine: &mut Engine) -> Result<(), 
 }
 
 impl DriverSession {
-    /// Whether the file at this position of [`Application::to_replace`] was an RDD's input, or Python left word of start_message it.
+    /// Whether the file at this position of [`Application::to_replace`] was an RDD's input, or Python left word of opening it.
     fn has_read(&self, (position, file): (usize, &PathBuf)) -> bool {
         let mut inputs = self.listings.iter().flat_map(|listing| &listing.files);
         self.host.interpreter.folders.private.join(format!("opened-{position}")).exists()
@@ -110,13 +111,15 @@ pub(super) fn absolute(path: &Path) -> io::Result<PathBuf> {
 /// The folder appears whole or not at all.
 pub(super) fn write_folder<'a>(
     folder: &Path,
+    overwrite: bool,
     files: impl Iterator<Item = io::Result<(String, Cow<'a, [u8]>)>>,
 ) -> io::Result<()> {
     crate::disk::draft_folder(folder, files, |draft| {
-        if !folder.is_dir() {
-            return fs::rename(draft, folder);
+        if !(overwrite && folder.is_dir()) {
+            // Of two saves at once, the second cannot rename onto the files of the first.
+            let taken = |error| if folder.exists() { io::ErrorKind::AlreadyExists.into() } else { error };
+            return fs::rename(draft, folder).map_err(taken);
         }
-        // The program turned off Spark's check that the folder is new.
         fs::read_dir(draft)?
             .try_for_each(|file| file.and_then(|file| fs::rename(file.path(), folder.join(file.file_name()))))
     })

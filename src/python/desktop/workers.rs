@@ -1,7 +1,7 @@
 //! The worker processes that run tasks.
 //!
 //! One starts beside the driver, so a small program never waits for it. More join once there is enough to do.
-//! A stage of many tasks sends them in batches.
+//! A stage of many tasks sends them in batches. Once a task has had an effect, none is computed ahead of its turn.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -71,11 +71,15 @@ impl Worker {
             && bytes < MOST_BATCH_BYTES
             && let Some(index) = round.waiting.pop_front()
         {
-            match task::encode(&round.plans[index], shared, &mut self.known) {
+            match task::encode(&round.plans[index], index > 0, shared, &mut self.known) {
                 Ok(message) => {
                     bytes += message.size();
                     messages.push(message);
                     self.plans.push_back(index);
+                    // Its effects must be known before its worker gets more: it may leave a file open for them.
+                    if index == 0 {
+                        break;
+                    }
                 }
                 Err(unreadable) => {
                     round.outputs[index] = Some(task::failed(TaskFailure::Unreadable(unreadable.into())))
@@ -140,10 +144,14 @@ impl Workers {
                     .plans
                     .pop_front()
                     .ok_or_else(|| RunFailure::front_end("a Python worker spoke out of turn"))?;
-                round.outputs[index] = Some(task::decode(&round.plans[index], &message)?);
+                round.outputs[index] = task::decode(&round.plans[index], &message, &mut self.shared)?;
+                if round.outputs[index].is_none() {
+                    self.workers.remove(&number);
+                }
             }
             ProcessEvent::Closed => {
                 let status = worker.process.wait(&self.cancel).ok_or(RunFailure::Cancelled)?;
+                self.interpreter.check_not_stopped()?;
                 match *worker.plans.make_contiguous() {
                     [] => {}
                     [index] => {
@@ -164,6 +172,9 @@ impl Workers {
     fn work_through(&mut self, mut round: Round) -> Result<Vec<TaskOutput>, RunFailure> {
         let cores = rayon::current_num_threads().min(MOST_WORKERS);
         loop {
+            if self.shared.has_effects {
+                round.waiting.retain(|&index| index == 0);
+            }
             for worker in self.workers.values_mut().filter(|worker| worker.ready && worker.plans.is_empty()) {
                 // Batches shrink towards the end, so that all workers finish together.
                 let most = if round.batched { round.waiting.len() / (4 * cores) } else { 1 };
@@ -171,7 +182,7 @@ impl Workers {
             }
             let busy = self.workers.values().filter(|worker| !worker.plans.is_empty()).count();
             if busy == 0 && round.waiting.is_empty() {
-                return Ok(round.outputs.into_iter().flatten().collect());
+                return Ok(round.outputs.into_iter().map_while(|output| output).collect());
             }
             let room = if self.worked < WORTH_MORE_WORKERS { 1 } else { cores };
             for _ in self.workers.len()..room.min(busy + round.waiting.len()) {

@@ -68,6 +68,7 @@ pub(super) fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// Nothing else runs meanwhile, so the folder appears whole.
 pub(in crate::python) fn write_folder<'a>(
     folder: &Path,
+    _overwrite: bool,
     mut files: impl Iterator<Item = io::Result<(String, Cow<'a, [u8]>)>>,
 ) -> io::Result<()> {
     files.try_for_each(|file| file.and_then(|(name, bytes)| write(&folder.join(name), &bytes)))

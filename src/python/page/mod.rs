@@ -106,7 +106,7 @@ impl Workers {
         {
             return Err(RunFailure::front_end(format!("cannot start a Python worker: {death}")));
         }
-        let message = match task::encode(plan, &self.shared, self.known.get_or_insert_default()) {
+        let message = match task::encode(plan, false, &self.shared, self.known.get_or_insert_default()) {
             Ok(message) => message,
             Err(unreadable) => return Ok(task::failed(TaskFailure::Unreadable(unreadable.into()))),
         };
@@ -119,15 +119,16 @@ impl Workers {
             self.stop();
             return Ok(task::failed(TaskFailure::WorkerCrashed { status: death }));
         }
-        task::decode(
-            plan,
-            &Message::read(&mut &report[..]).map_err(|_| RunFailure::front_end("a Python worker gave no answer"))?,
-        )
+        let report =
+            Message::read(&mut &report[..]).map_err(|_| RunFailure::front_end("a Python worker gave no answer"))?;
+        task::decode(plan, &report, &mut self.shared)?
+            .ok_or_else(|| RunFailure::front_end("a Python worker refused a task"))
     }
 }
 
 impl FrontEnd for Workers {
     fn run(&mut self, plans: &[TaskPlan]) -> Result<Vec<TaskOutput>, RunFailure> {
-        plans.iter().map(|plan| self.run_one(plan)).collect()
+        // With one worker, there is nothing to gain by computing ahead.
+        plans.iter().take(1).map(|plan| self.run_one(plan)).collect()
     }
 }

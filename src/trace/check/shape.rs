@@ -105,7 +105,7 @@ impl Known {
                 run.nodes.iter().try_for_each(|node| self.add_node(node))?;
                 self.node(NodeId(0))
             }
-            RunEnded { .. } | Answered { .. } | Restarted | TransferEnded { .. } => Ok(()),
+            RunEnded { .. } | Answered { .. } | Observed(_) | Restarted | TransferEnded { .. } => Ok(()),
             Noted { about: About::Run, .. } => Ok(()),
             RddDefined(info) => self.add_rdd(info),
             RddNamed { rdd, .. } | Persisted { rdd, .. } | Unpersisted { rdd } | LineageCut { rdd, .. } => {

@@ -89,7 +89,9 @@ impl Export {
         match (content, sweep) {
             (Content::Table, Some(sweep)) => disk::write_whole(path, |out| sweep.write_csv(out)).map_err(failed),
             (_, Some(sweep)) => export::save(&chart::draw(&sweep_chart(sweep), framing.size, framing.theme), path),
-            (Content::Trace, _) => file::save(show.runs[*run].trace(), path).map_err(failed),
+            (Content::Trace, _) => {
+                file::save(&show.runs[*run].trace().clone().without_own_records(), path).map_err(failed)
+            }
             (Content::Step, _) => animate(step.begins + 1e-9..step.ends()),
             (Content::AllSteps, _) => animate(0.0..show.track.length()),
             _ => export::save(&show.draw(framing, cue), path),

@@ -33,7 +33,7 @@ def load(wheels: list[str]) -> None:
         loaded = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
         for library in [file for file in home.rglob("*.so") if str(file) not in loaded]:
             library.unlink()
-    for module in ("driver.main", "worker.main", "common.failure", "sandbox.files"):
+    for module in ("driver.main", "worker.main", "common.failure", "sandbox.main"):
         __import__(f"_rddlab.{module}")
     sys.dont_write_bytecode = True
     gc.freeze()

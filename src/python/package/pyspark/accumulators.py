@@ -10,6 +10,8 @@ T = TypeVar("T")
 
 # In the driver, every accumulator. In a worker, those of the running task.
 _known: dict[int, Accumulator[Any]] = {}
+# In the driver: the ids of those met by the pickling that is under way.
+pickled: set[int] = set()
 
 
 class AccumulatorParam(Generic[T]):
@@ -73,6 +75,7 @@ class Accumulator(Generic[T]):
         return f"Accumulator<id={self.aid}, value={self._value}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        pickled.add(self.aid)
         return _task_copy, (self.aid, self.accum_param.zero(self._value), self.accum_param, self._name)
 
     def _refuse_in_task(self) -> None:

@@ -68,7 +68,9 @@ class Broadcast(Generic[T]):
             raise Py4JJavaError(f"Attempted to use Broadcast({self._id}) after it was destroyed")
 
 
-def receive(values: dict[int, bytes]) -> None:
+def receive(values: dict[int, bytes], unreachable: list[int]) -> None:
+    for number in unreachable:
+        del _received[number]
     _received.update({number: Broadcast(number, packed) for number, packed in values.items()})
 
 

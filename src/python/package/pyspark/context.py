@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 import sys
@@ -9,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar, NoReturn, TypeVar
+from weakref import WeakKeyDictionary
 
 from _rddlab.common import paths, unsupported
 from _rddlab.common.clock import clock
@@ -107,7 +109,7 @@ class SparkContext(Sources):
             self._conf.setMaster(real_master)
         self._conf.setIfMissing("spark.master", f"local[{self._session.parallelism}]")
         self._conf.setIfMissing("spark.app.name", os.path.basename(calls.main_file))
-        self.startTime = int(clock.seconds() * 1000)
+        self.startTime = (clock.epoch + clock.now) // 10**6
         self.applicationId = f"local-{self.startTime}"
         self._conf.set("spark.app.id", self.applicationId)
         values = self._conf._values
@@ -158,9 +160,12 @@ class SparkContext(Sources):
     def _start(self) -> None:
         if not self._provisional:
             # An earlier context's executors are gone, and their caches with them.
-            for rdd in list(self._made[-1]._persisted) if self._made else ():
-                rdd._forget_level()
-            self._persisted: dict[RDD, None] = {}
+            if self._made:
+                gc.collect()  # so that it is not by chance that an RDD is still among them
+                for rdd in list(self._made[-1]._persisted):
+                    rdd._forget_level()
+                self._session.unpersist_all()
+            self._persisted: WeakKeyDictionary[RDD, None] = WeakKeyDictionary()
         self._stopped = self._provisional = False
         self._made.append(self)
         self._session.context_started()
@@ -228,7 +233,11 @@ class SparkContext(Sources):
         self._check_running()
         packed, site = pack(value), self._session.site(calls.current())
         number = self._session.ask("broadcast", [packed], bytes=size([value], 1024), site=site)[0]["id"]
-        return Broadcast(number, packed, partial(self._session.post, "unpersist_broadcast", broadcast=number))
+        variable: Broadcast[T] = Broadcast(
+            number, packed, partial(self._session.post, "unpersist_broadcast", broadcast=number)
+        )
+        self._session.unreachable.watch(variable, "broadcasts", number)
+        return variable
 
     def accumulator(self, value: T, accum_param: AccumulatorParam[T] | None = None) -> Accumulator[T]:
         if accum_param is None:

@@ -58,9 +58,12 @@ def report() -> dict[str, Any]:
     return dict(_control().call("report")[0]["report"])
 
 
-def save(path: str | os.PathLike[str]) -> None:
-    """Writes this cluster's trace so far, for the window, `rddlab render` and `rddlab export`."""
-    _control().save(os.fspath(path))
+def save(path: str | os.PathLike[str], *, records: bool = False) -> None:
+    """Writes this cluster's trace so far, for the window, `rddlab render` and `rddlab export`.
+
+    It holds records of your own data only with `records=True`.
+    """
+    _control().save(os.fspath(path), bool(records))
 
 
 def window() -> None:

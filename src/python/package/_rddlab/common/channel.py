@@ -37,7 +37,7 @@ class Channel:
             os.dup2(nothing.fileno(), 0)
         return channel
 
-    def post(self, header: Header, blobs: Sequence[bytes] = ()) -> None:
+    def post(self, header: Header | None, blobs: Sequence[bytes] = ()) -> None:
         """Queues a message that has no reply."""
         text = _encode(header).encode(errors="replace")
         with self._lock:

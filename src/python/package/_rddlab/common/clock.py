@@ -13,11 +13,11 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from . import behavior
 from .imports import after_import
 from .origin import LIBRARY, origins
 
 SECOND = 10**9
-_EPOCH = 1_767_225_600  # 2026-01-01, 00:00 UTC
 _TICK = 1000  # each reading takes a microsecond, so that no span is zero
 _REPORTERS = ("logging", "IPython.core.magics.execution")
 _kept: list[object] = []
@@ -25,13 +25,14 @@ _kept: list[object] = []
 
 class Clock:
     def __init__(self) -> None:
-        chosen = os.environ.get("SOURCE_DATE_EPOCH", "")
-        self.epoch = (int(chosen) if chosen.isdecimal() else _EPOCH) * SECOND
+        # When the run began, in nanoseconds since 1970.
+        self.epoch = time.time_ns()
         # In nanoseconds since the run began.
         self.now = 0
         self.on_sleep: Callable[[float, FrameType], None] = lambda seconds, frame: None
 
     def elapsed(self) -> int:
+        behavior.observed.add(behavior.CLOCK)
         self.now += _TICK
         return self.now
 
@@ -44,7 +45,9 @@ class Clock:
         self.now += round(seconds * SECOND)
         self.on_sleep(float(seconds), sys._getframe(2))
 
-    def install(self) -> None:
+    def install(self, epoch: int) -> None:
+        chosen = os.environ.get("SOURCE_DATE_EPOCH", "")
+        self.epoch = (int(chosen) if chosen.isdecimal() else epoch) * SECOND
         replace("time", self.seconds)
         replace("time_ns", lambda: self.epoch + self.elapsed())
         replace("sleep", self.sleep)

@@ -13,7 +13,8 @@ from contextlib import suppress
 from functools import partial
 from os import rmdir, scandir, unlink
 
-from . import paths, seeding
+from ..sandbox import effects
+from . import behavior, paths, seeding
 from .channel import Channel, Header
 from .clock import clock
 from .imports import Finder
@@ -26,17 +27,24 @@ def prepare(channel: Channel, start: Header, deliver: Callable[[str], None]) -> 
     if sys.platform != "emscripten":
         _set_up_process(channel, output, partial(_leave, start["private"]))
     sys.meta_path.insert(0, Finder)
-    clock.install()
+    clock.install(start["epoch"])
     seeding.install()
     origins[start["name"]] = USER
     if start["overlay"]:
-        from ..sandbox import files
+        from ..sandbox.main import install
 
-        files.install(start["private"], start["overlay"], start["saved"])
+        install(start["private"], start["overlay"], start["saved"])
     paths.install(start["mappings"])
     if start["to_replace"]:
         sys.addaudithook(partial(_note_opening, start["to_replace"], start["private"]))
+    behavior.install()
+    effects.listen(_note_own_data)
     return output
+
+
+def _note_own_data(kind: str, what: str) -> None:
+    if effects.is_own_data(kind, what):
+        behavior.observed.add(behavior.OWN_DATA)
 
 
 def _note_opening(files: list[str], private: str, event: str, args: tuple[object, ...]) -> None:

@@ -6,11 +6,29 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from . import behavior
 from .imports import after_import
 
-# Each seeds one module's shared generator, whether that module loaded before the task or during it.
-_seeders: list[Callable[[], None]] = []
 _seed = _handed_out = 0
+
+
+class _SharedGenerator:
+    """The one behind a module's own functions, such as `random.random`."""
+
+    def __init__(self, seed: Callable[[], None], state: Callable[[], object]) -> None:
+        self._seed, self._state = seed, state
+        self.restart()
+        _shared.append(self)
+
+    def restart(self) -> None:
+        self._seed()
+        self._first_state, self.seeded_by_program = self._state(), False
+
+    def drew_unseeded(self) -> bool:
+        return not self.seeded_by_program and self._state() != self._first_state
+
+
+_shared: list[_SharedGenerator] = []
 
 
 def install() -> None:
@@ -22,8 +40,14 @@ def restart(seed: int) -> None:
     """Starts the driver's draws, or one task attempt's."""
     global _seed, _handed_out
     _seed, _handed_out = seed, 0
-    for seeder in _seeders:
-        seeder()
+    for generator in _shared:
+        generator.restart()
+
+
+def note_unseeded_draws() -> None:
+    """After a task, whose next attempt would draw other numbers. The driver draws the same in every run."""
+    if behavior.RANDOMNESS not in behavior.observed and (_handed_out or any(each.drew_unseeded() for each in _shared)):
+        behavior.observed.add(behavior.RANDOMNESS)
 
 
 def _fresh_seed(bits: int = 0) -> int:
@@ -32,27 +56,35 @@ def _fresh_seed(bits: int = 0) -> int:
     return _handed_out << 64 | _seed
 
 
-def _add_seeder(seeder: Callable[[], None]) -> None:
-    _seeders.append(seeder)
-    seeder()
-
-
 def _patch_random(random: Any) -> None:
     seed_exactly = random.Random.seed
+    shared = _SharedGenerator(lambda: seed_exactly(random.random.__self__, _seed), random.getstate)
 
     def seed(self: Any, a: Any = None, version: int = 2) -> None:
         # tempfile's names must differ between runs.
         unseeded = a is None and not _called_by_tempfile()
         seed_exactly(self, _fresh_seed() if unseeded else a, version)
+        shared.seeded_by_program |= self is random.random.__self__ and not unseeded
 
     random.Random.seed = seed
     random.seed = random.random.__self__.seed
-    _add_seeder(lambda: random.seed(_seed))
 
 
 def _patch_numpy(random: Any) -> None:
     random.bit_generator.randbits = _fresh_seed
-    _add_seeder(lambda: random.seed(divmod(_seed, 2**32)))
+    seed_exactly, state = random.seed, random.get_state
+    # The first draw renews all the words of the state.
+    shared = _SharedGenerator(
+        lambda: seed_exactly(divmod(_seed, 2**32)), lambda: state(legacy=False)["state"].get("key", (0, 0))[1]
+    )
+
+    def seed(seed: Any = None) -> None:
+        seed_exactly(seed)
+        shared.seeded_by_program = seed is not None
+
+    # So that it is pickled by name.
+    seed.__module__, seed.__qualname__ = random.__name__, "seed"
+    random.seed = seed
 
 
 def _called_by_tempfile() -> bool:

@@ -77,9 +77,17 @@ def _copies(variables: dict[str, Any]) -> str | None:
     copied = {name: value for name, value in variables.items() if not isinstance(value, Accumulator | Broadcast)}
     if not copied:
         return None
-    values = ", ".join(f"{name} = {preview(value, 24)}" for name, value in list(copied.items())[:_SHOWN])
+    values = ", ".join(f"{name} = {_shown(value)}" for name, value in list(copied.items())[:_SHOWN])
     total = sum(size([value]) for value in copied.values())
     return f"{values}{', …' * (len(copied) > _SHOWN)} ({total:,} bytes)"
+
+
+def _shown(value: object) -> str:
+    """No text and no collection's contents, since they may be a password or private data, and traces are shared."""
+    if type(value) in (str, bytes, list, tuple, dict, set) and (count := len(value)):  # type: ignore[arg-type]
+        return f"<{type(value).__name__} of length {count:,}>"
+    is_plain = type(value) in (str, bytes, list, tuple, dict, set, int, float, complex, bool, type(None))
+    return preview(value, 24) if is_plain else f"<{type(value).__name__}>"
 
 
 def unpicklable(variables: dict[str, Any]) -> str | None:

@@ -59,16 +59,16 @@ def configure_unless_chosen(settings: dict[str, str]) -> None:
         raise
 
 
-def trace() -> bytes:
-    return call("trace", {"sources": driver().sources()})[1][0]
+def trace(records: bool) -> bytes:
+    return call("trace", {"sources": driver().sources(), "records": records})[1][0]
 
 
-def save(path: str) -> None:
+def save(path: str, records: bool) -> None:
     if not path.lower().endswith(".rddtrace"):
         raise Refusal(f"{path} is no name for a trace\nhelp: end it with .rddtrace")
     if not os.path.isdir(folder := os.path.dirname(path) or "."):
         raise Refusal(f"cannot write {path}: there is no folder {folder}")
-    draft, packed = f"{path}.{os.getpid()}.part", trace()
+    draft, packed = f"{path}.{os.getpid()}.part", trace(records)
     try:
         with open(draft, "wb") as file:
             file.write(packed)

@@ -12,9 +12,10 @@ import itertools
 import pickle
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from py4j.protocol import Py4JJavaError
-from pyspark import broadcast
+from pyspark import accumulators, broadcast
 from pyspark.errors import PySparkException
 
 from ..common.channel import Header
@@ -25,11 +26,13 @@ from . import calls, closures
 _serials, _physical_serials = itertools.count(), itertools.count()
 # Those that the engine has not heard of, by serial.
 undefined: dict[int, LogicalRdd] = {}
+_CLASSES = {"shuffle": "ShuffledRDD", "range": "UnionRDD", "grid": "CartesianRDD"}
 
 
 class Code(NamedTuple):
     packed: bytes
     broadcasts: tuple[broadcast.Broadcast[Any], ...]
+    has_accumulator: bool
 
 
 def capture(work: tuple[Any, ...]) -> Code:
@@ -37,8 +40,9 @@ def capture(work: tuple[Any, ...]) -> Code:
     variables = closures.captured_variables(work[1:])
     closures.name_accumulators(variables)
     broadcast.pickled.clear()
+    accumulators.pickled.clear()
     try:
-        return Code(pack(work), tuple(broadcast.pickled))
+        return Code(pack(work), tuple(broadcast.pickled), bool(accumulators.pickled))
     except (pickle.PickleError, Py4JJavaError):
         raise
     except Exception as error:
@@ -66,12 +70,14 @@ class PhysicalRdd:
         self.persisted, self.checkpoint = False, ""
         # Something that will not be captured again is pipelined past it, so it can never be marked.
         self.passed = False
-        self.readers: list[PhysicalRdd] = []
+        # False once a checkpoint has let it forget them.
+        self.has_parents = True
+        self.readers: WeakKeyDictionary[PhysicalRdd, None] = WeakKeyDictionary()
         self.notes: list[str] = []
         # Messages about it, for each engine that it is defined to.
         self.messages: list[Header] = []
         for edge in edges:
-            edge.parent.readers.append(self)
+            edge.parent.readers[self] = None
 
     @property
     def marked(self) -> bool:
@@ -108,9 +114,11 @@ class LogicalRdd:
         self.ends_in_python = self.pipelinable = False
         # The classes that Spark would print for it, outermost first, if its edges do not tell.
         self.kinds: tuple[str, ...] = ()
+        # The `RDD` object that has its storage level, which must live as long as this does.
+        self.persisted_as: object = None
         self._work: tuple[Any, ...] = ()
         self._parent: LogicalRdd | None = None
-        self._pipelined_with_parent = False
+        self._pipelined_with_parent = self._pipelined_with_child = False
         self._sealed: PhysicalRdd | None = None
         undefined[self.serial] = self
 
@@ -125,6 +133,7 @@ class LogicalRdd:
         """Makes it a narrow step, whose function is captured when something needs it."""
         self._work, self._parent, self._pipelined_with_parent = work, parent, parent.pipelinable
         self.ends_in_python = self.pipelinable = True
+        parent._pipelined_with_child |= parent.pipelinable
         if parent.pipelinable and not parent.is_step:
             parent.physical_rdds[0].passed = True
         return self
@@ -132,6 +141,18 @@ class LogicalRdd:
     @property
     def is_step(self) -> bool:
         return bool(self._work)
+
+    def classes(self) -> tuple[str, ...]:
+        """As Spark would print them, outermost first."""
+        edges = () if self.is_step or self.kinds else self.sealed().edges
+        links = ["shuffle" if edge.shuffle else next(iter(edge.link)) for edge in edges]
+        return self.kinds or (_CLASSES.get(links[0], "PythonRDD") if links else "PythonRDD",)
+
+    def forget_parents(self) -> None:
+        """After its checkpoint, so that they can be freed. An operator that was pipelined past it still needs them."""
+        if not self._pipelined_with_child and not self.pipelinable and len(self.physical_rdds) == 1:
+            self.kinds, self._parent = self.classes(), None
+            self.physical_rdds[0].edges, self.physical_rdds[0].has_parents = [], False
 
     def rename(self, name: str) -> None:
         self.name = name
@@ -239,7 +260,7 @@ def _reroute(passed: PhysicalRdd, stored: PhysicalRdd) -> None:
             physical.edges = [
                 edge._replace(parent=replacements[old]) if edge in moved else edge for edge in physical.edges
             ]
-            replacements[old].readers.append(physical)
+            replacements[old].readers[physical] = None
 
 
 def ancestors(physical: PhysicalRdd, wanted: Callable[[PhysicalRdd], bool]) -> list[PhysicalRdd]:

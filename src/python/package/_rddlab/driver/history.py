@@ -6,8 +6,8 @@ cannot be asked, as a program's answer must not change with its faults or its st
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
+from weakref import WeakKeyDictionary, WeakSet
 
 from .graph import Edge, LogicalRdd, PhysicalRdd, ancestors
 
@@ -15,21 +15,24 @@ from .graph import Edge, LogicalRdd, PhysicalRdd, ancestors
 class History:
     def __init__(self) -> None:
         # The RDDs that Spark's search for checkpoints has met. It never meets one that is pipelined into another.
-        self.met: set[LogicalRdd] = set()
-        self._searched: set[PhysicalRdd] = set()
-        self._cut: set[PhysicalRdd] = set()
-        self._shuffled: set[PhysicalRdd] = set()
-        self._blocks: defaultdict[PhysicalRdd, set[int]] = defaultdict(set)
+        self.met: WeakSet[LogicalRdd] = WeakSet()
+        self._searched: WeakSet[PhysicalRdd] = WeakSet()
+        self._cut: WeakSet[PhysicalRdd] = WeakSet()
+        self._shuffled: WeakSet[PhysicalRdd] = WeakSet()
+        self._blocks: WeakKeyDictionary[PhysicalRdd, set[int]] = WeakKeyDictionary()
         # Spark's scheduler remembers what was cached as the last stage began, and does not look again.
         self._remembered: dict[PhysicalRdd, set[int]] = {}
-        self._coalesced_by_place: set[LogicalRdd] = set()
+        self._coalesced_by_place: WeakSet[LogicalRdd] = WeakSet()
 
     def note_job(self, physical: PhysicalRdd, partitions: Iterable[int] | None) -> None:
         self._compute(physical, _all(physical) if partitions is None else set(partitions))
 
-    def note_checkpoints(self, last: PhysicalRdd, is_pipelined: bool) -> None:
-        """After a job, the nearest marked RDDs are saved, unless an earlier search has met them."""
-        unvisited = [(last, is_pipelined)]
+    def note_checkpoints(self, last: PhysicalRdd, is_pipelined: bool) -> list[PhysicalRdd]:
+        """After a job, the nearest marked RDDs are saved, unless an earlier search has met them.
+
+        It gives those that were saved reliably.
+        """
+        unvisited, saved = [(last, is_pipelined)], []
         while unvisited:
             physical, is_pipelined = unvisited.pop()
             if not is_pipelined:
@@ -37,12 +40,14 @@ class History:
                     continue
                 self.met.add(physical.logical)
             if physical.checkpoint:
-                if physical.checkpoint == "reliable" or self._blocks[physical] != _all(physical):
+                if physical.checkpoint == "reliable" or self._blocks.get(physical) != _all(physical):
                     self._compute(physical, _all(physical))
                 self._cut.add(physical)
+                saved += [physical] * (physical.checkpoint == "reliable")
             elif physical not in self._searched:
                 self._searched.add(physical)
                 unvisited += [(edge.parent, edge.pipelined) for edge in reversed(physical.edges)]
+        return saved
 
     def forget_blocks(self, physical: PhysicalRdd) -> None:
         self._blocks.pop(physical, None)
@@ -86,7 +91,7 @@ class History:
         while unvisited:
             physical, partitions, in_last_stage = unvisited.pop()
             if physical.persisted:
-                partitions = partitions - self._blocks[physical]
+                partitions = partitions - self._blocks.setdefault(physical, set())
                 if in_last_stage:
                     added.append((physical, partitions))
                 else:

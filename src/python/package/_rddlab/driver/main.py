@@ -14,7 +14,6 @@ from types import ModuleType
 from typing import Any
 
 import pyspark.context  # noqa: F401 (loaded before the program's folder can shadow anything that it needs)
-
 from py4j.protocol import Py4JJavaError
 
 from ..common import process, seeding
@@ -93,16 +92,14 @@ def _run(start: Header, source: bytes) -> Header | None:
     except BaseException as error:
         from ..common.failure import describe
 
-        described = describe(error)
-        described["traceback"] += _skipped_commands(start)
-        return {"failed": [described, error.job if isinstance(error, Py4JJavaError) else None]}
+        return {"failed": [describe(error), error.job if isinstance(error, Py4JJavaError) else None]}
     return None
 
 
 def _module_folders(start: Header) -> list[str]:
     folders = [os.path.dirname(start["path"])]
     if start["overlay"]:
-        from ..sandbox.files import overlay
+        from ..sandbox.main import overlay
 
         assert overlay is not None
         folders.insert(0, overlay.to_write(folders[0]) if os.path.isdir(folders[0]) else folders[0])
@@ -128,11 +125,3 @@ def _where(stop: SystemExit) -> str:
         line = trace.tb_lineno if trace.tb_frame.f_code.co_filename == calls.main_file else line
         trace = trace.tb_next
     return f"{calls.main_file}:{line}"
-
-
-def _skipped_commands(start: Header) -> str:
-    if not start["overlay"]:
-        return ""
-    from ..sandbox.files import skipped
-
-    return "".join(f"\nnote: this run may not change files, so it skipped `{command}`" for command in skipped[:3])

@@ -6,16 +6,19 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 from py4j.protocol import Py4JJavaError
 from pyspark import accumulators
 
+from ..common import behavior
 from ..common.channel import Channel, Header
 from ..common.clock import clock
 from ..common.records import canonical_lines, pack, unpack
 from . import calls, graph
 from .graph import Code, LogicalRdd, PhysicalRdd
 from .history import History
+from .unreachable import Unreachable
 
 _active: Session | None = None
 
@@ -40,7 +43,11 @@ class Session:
         # What spark-submit and `setSystemProperty` gave.
         self.properties: dict[str, str] = start["conf"]
         self.flush_output: Callable[[], None] = lambda: None
-        self._defined: list[PhysicalRdd] = []
+        self._defined: WeakValueDictionary[int, PhysicalRdd] = WeakValueDictionary()
+        self._next_id = 0
+        self._persisted: set[int] = set()
+        self.unreachable = Unreachable()
+        self._reported: set[str] = set()
         self._worker_env: object = None
         self._engine_time = 0
         self._last_job = 0
@@ -54,10 +61,12 @@ class Session:
         self.flush()
 
     def flush(self) -> None:
+        self._report_behavior()
         self._channel.flush()
 
     def ask(self, kind: str, blobs: Sequence[bytes] = (), **fields: Any) -> tuple[Header, list[bytes]]:
         self.flush_output()
+        self._report_behavior()
         reply, blobs = self._channel.request({"ask": {kind: fields}}, blobs)
         clock.now += max(reply["now"] - self._engine_time, 0)  # a new cluster's clock starts again
         self._engine_time = reply["now"]
@@ -80,7 +89,11 @@ class Session:
         """Says something of an RDD, now or once the engine knows it."""
         physical.messages.append({kind: fields})
         if physical.id is not None:
-            self.post(kind, rdd=physical.id, **fields)
+            self._post_about(physical.id, kind, fields)
+
+    def unpersist_all(self) -> None:
+        for rdd in sorted(self._persisted):
+            self._post_about(rdd, "unpersist", {})
 
     def define(self, physical: PhysicalRdd) -> int:
         new = graph.ancestors(physical, lambda ancestor: ancestor.id is None)
@@ -110,6 +123,8 @@ class Session:
     def run_job(self, physical: PhysicalRdd, code: Code, **fields: Any) -> tuple[int, list[bytes] | Py4JJavaError]:
         """The job's number, and its results or what to raise."""
         call, rdd = calls.current(), self.define(physical)
+        if any((unreachable := self.unreachable.before_job()).values()):
+            self._channel.post({"release": unreachable})
         fields.update(rdd=rdd, action=call.operator, site=self.site(call), broadcasts=_broadcasts(code))
         reply, blobs = self.ask("job", [code.packed], **fields)
         for updates in blobs[: reply["effects"]]:
@@ -128,13 +143,21 @@ class Session:
     @property
     def is_new(self) -> bool:
         """Whether the engine knows no RDD yet, so that another can take its place and nothing be lost."""
-        return not self._defined
+        return not self._next_id
+
+    @property
+    def may_start_over(self) -> bool:
+        """Whether the program can ask for a new cluster, which would need each RDD's whole lineage."""
+        return "rddlab" in sys.modules
 
     def start_over(self, parallelism: int) -> None:
         """The engine is new, and hears of each RDD again when something needs it."""
-        for physical in self._defined:
+        for physical in self._defined.values():
             physical.id = None
-        self._defined, self._worker_env, self.parallelism = [], None, parallelism
+        self._defined.clear()
+        self._next_id, self._worker_env, self.parallelism = 0, None, parallelism
+        self._persisted, self._reported = set(), set()
+        self.unreachable.forget_rdds()
         self.history = History()
 
     # What only a live session has a use for.
@@ -151,10 +174,26 @@ class Session:
     def sources(self) -> list[Header]:
         return []
 
+    def _post_about(self, rdd: int, kind: str, fields: Header) -> None:
+        if kind == "persist":
+            self._persisted.add(rdd)
+        elif kind == "unpersist":
+            self._persisted.discard(rdd)
+        self.post(kind, rdd=rdd, **fields)
+
+    def _report_behavior(self) -> None:
+        for seen in sorted(behavior.observed - self._reported):
+            self._reported.add(seen)
+            self.post("observed", behavior=seen)
+
     def _define(self, physical: PhysicalRdd) -> None:
+        if not physical.has_parents:
+            raise RuntimeError("this RDD's checkpoint was on the old cluster; import rddlab at the top of the program")
         logical = physical.logical
         source, slices = logical.source() if logical.source else (None, [])
         shuffles = [edge.shuffle for edge in physical.edges if edge.shuffle]
+        if any(code.has_accumulator for code in (physical.code, *shuffles)):
+            behavior.observed.add(behavior.ACCUMULATOR)
         self.post(
             "define",
             [physical.code.packed, *[code.packed for code in shuffles], *slices],
@@ -169,13 +208,14 @@ class Session:
             notes=logical.notes + physical.notes,
             **logical.traits,
         )
-        physical.id = len(self._defined)
-        self._defined.append(physical)
+        physical.id, self._next_id = self._next_id, self._next_id + 1
+        self._defined[physical.id] = physical
+        self.unreachable.watch(physical, "rdds", physical.id)
         logical.on_rename = self._renamed
         graph.undefined.pop(logical.serial, None)
         for message in physical.messages:
             for kind, fields in message.items():
-                self.post(kind, rdd=physical.id, **fields)
+                self._post_about(physical.id, kind, fields)
 
     def _renamed(self, logical: LogicalRdd) -> None:
         for physical in logical.physical_rdds:
@@ -184,7 +224,7 @@ class Session:
 
     def _job_error(self, failure: Header, action: calls.Call) -> Py4JJavaError:
         detail = failure["thrown"] or {}
-        culprit = None if detail.get("rdd") is None else self._defined[detail["rdd"]].logical.call
+        culprit = thrower.logical.call if (thrower := self._defined.get(detail.get("rdd", -1))) else None
         rows = {
             "record": detail.get("record"),
             "transformation": culprit and culprit is not action and culprit.quote(),

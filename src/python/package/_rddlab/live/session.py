@@ -15,7 +15,7 @@ from typing import Any
 
 from py4j.protocol import Py4JJavaError
 
-from ..common import paths
+from ..common import behavior, paths
 from ..common.channel import Header
 from ..common.clock import SECOND, clock, replace
 from ..driver import calls, control, graph
@@ -52,6 +52,8 @@ class LiveSession(Session):
         paths.install(start["mappings"])
         paths.remedy = "call rddlab.configure(paths={{{folder!r}: 'FOLDER'}})"
         self._share_clock()
+        # This Python is not watched.
+        behavior.observed.add(behavior.OWN_DATA)
 
     def ask(self, kind: str, blobs: Sequence[bytes] = (), **fields: Any) -> tuple[Header, list[bytes]]:
         if kind == "call" and "configure" in fields:
@@ -124,7 +126,7 @@ class LiveSession(Session):
     def open_window(self) -> None:
         folder = os.path.join(self.private, f"window-{len(os.listdir(self.private))}")
         os.mkdir(folder)
-        control.save(trace := os.path.join(folder, "session.rddtrace"))
+        control.save(trace := os.path.join(folder, "session.rddtrace"), records=True)
         quiet, apart = subprocess.DEVNULL, getattr(subprocess, "CREATE_NO_WINDOW", 0)
         with open(os.path.join(folder, "notes"), "w+b") as notes:
             window = subprocess.Popen(
@@ -149,7 +151,7 @@ class LiveSession(Session):
         return {"text/plain": reply["text"], **pictures} if reply["text"] else None
 
     def _name_rdds(self) -> None:
-        logical_rdds = [*graph.undefined.values(), *(physical.logical for physical in self._defined)]
+        logical_rdds = [*graph.undefined.values(), *(physical.logical for physical in self._defined.values())]
         calls.name_after_variables(logical_rdds, [vars(sys.modules["__main__"])])
 
     def _define(self, physical: graph.PhysicalRdd) -> None:

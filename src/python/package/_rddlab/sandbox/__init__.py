@@ -1,1 +1,4 @@
-"""Keeps a run that nobody asked for from changing anything outside its private folder."""
+"""Watches what a program does outside its own process, and keeps a run that nobody asked for from doing it.
+
+This guards against accidents. It is no defence against hostile code.
+"""

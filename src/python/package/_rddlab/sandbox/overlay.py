@@ -17,6 +17,7 @@ from os import listdir, lstat, mkdir, rmdir, unlink
 from os import stat as real_stat
 
 from ..common.origin import HOME
+from .effects import OWN_STREAMS
 
 _MARKER = ".rddlab-gone"
 
@@ -48,11 +49,10 @@ class Overlay:
     def is_private(self, path: str) -> bool:
         """Whether writing there can do no harm."""
         absolute = os.path.abspath(path)
-        return (
-            (absolute + os.sep).startswith((self._private + os.sep, HOME + os.sep))
-            or stat.S_ISCHR(_mode(path, True))
-            or path == os.devnull
-        )
+        return (absolute + os.sep).startswith((self._private + os.sep, HOME + os.sep)) or path in OWN_STREAMS
+
+    def is_pipe(self, path: str) -> bool:
+        return path not in OWN_STREAMS and stat.S_ISFIFO(_mode(self.to_read(path), True))
 
     def upper(self, path: str) -> str:
         return path if self.is_private(path) else self._mirror("files", path)

@@ -9,9 +9,10 @@ import sys
 from pyspark import broadcast
 from pyspark.files import SparkFiles
 
-from ..common import process
+from ..common import behavior, process, seeding
 from ..common.channel import Channel, Header
 from ..common.records import unpack
+from .ahead import EffectGuard
 from .task import Task
 
 
@@ -30,6 +31,7 @@ class Worker:
         self._printed: list[str] = []
         self._output = process.prepare(channel, start, self._printed.append)
         process.show_source(start["name"], source.decode(errors="replace"))
+        self._guard = EffectGuard(channel)
         # Tasks make millions of small objects that live until the task ends. Looking through them often is wasted.
         gc.set_threshold(500_000, 5, 5)
 
@@ -55,9 +57,15 @@ class Worker:
             sys.path[:], environment, SparkFiles._root, self._properties = unpack(blobs[plan["worker_env"]])
             os.environ.update(environment)
             sys.path_importer_cache.clear()
+        for key in plan["unreachable_functions"]:
+            del self._functions[key]
         self._functions.update((key, blobs[index]) for key, index in plan["functions"])
-        broadcast.receive({key: blobs[index] for key, index in plan["broadcasts"]})
+        broadcast.receive({key: blobs[index] for key, index in plan["broadcasts"]}, plan["unreachable_broadcasts"])
+        self._guard.is_ahead = plan["ahead"]
         report, sent = Task(plan, blobs, self._functions, self._line_seconds).run(self._properties)
+        self._guard.is_ahead = False
+        seeding.note_unseeded_draws()
+        report.update(has_effects=self._guard.has_effects, observed=sorted(behavior.observed))
         self._output.deliver_all()
         report["printed"] = "".join(self._printed)
         self._printed.clear()

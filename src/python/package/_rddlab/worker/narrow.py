@@ -152,11 +152,9 @@ def piped(step: Step, command: str, env: dict[str, str], check: bool) -> Records
     from pyspark.errors import PySparkRuntimeError
 
     from ..common.paths import split_command
-    from ..sandbox.files import confine
 
-    words, folder = confine(split_command(command))
     text = "".join([str(item).rstrip("\n") + "\n" for item in step.input])
-    with subprocess.Popen(words, env=env, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(split_command(command), env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         output, _ = process.communicate(text.encode())
     if check and process.returncode:
         message = f"the command `{command}` exited with error code {process.returncode}"

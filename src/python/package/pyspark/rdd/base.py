@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 Function = Callable[..., Any]
 MOST_PARTITIONS = 1_000_000
-_KINDS = {"shuffle": "ShuffledRDD", "range": "UnionRDD", "grid": "CartesianRDD"}
 
 
 class Partitioner(NamedTuple):
@@ -108,7 +107,9 @@ class Base(calls.Holder):
             raise outcome
         session.history.note_job(physical, distinct)
         if checkpoints:
-            session.history.note_checkpoints(physical, is_pipelined=not sealed and self._logical.pipelinable)
+            for saved in session.history.note_checkpoints(physical, not sealed and self._logical.pipelinable):
+                if not session.may_start_over:
+                    saved.logical.forget_parents()
         if asked and distinct:
             outcome = list(map(dict(zip(distinct, outcome, strict=True)).__getitem__, asked))
         return list(map(unpack, outcome))
@@ -167,7 +168,7 @@ class Base(calls.Holder):
         if self._level == StorageLevel.NONE and (disk or memory):
             places = {"memory": bool(memory), "disk": bool(disk), "off_heap": bool(off_heap)}
             level = {**places, "serialized": not deserialized, "replicas": replicas}
-            physical.persisted = True
+            physical.persisted, self._logical.persisted_as = True, self
             self.ctx._session.post_about(physical, "persist", level=level)
             self._level, self.ctx._persisted[self] = storageLevel, None  # type: ignore[index]
         self.is_cached = True
@@ -233,8 +234,7 @@ class Base(calls.Holder):
 
 
 def _titles(logical: LogicalRdd, name: str | None) -> list[str]:
-    edges = () if logical.is_step or logical.kinds else logical.sealed().edges
-    links = ["shuffle" if edge.shuffle else next(iter(edge.link)) for edge in edges]
-    kinds = logical.kinds or [_KINDS.get(links[0], "PythonRDD") if links else "PythonRDD"]
     call, lead = logical.call, f"{name} " if name else ""
-    return [f"{lead}{kind}[{logical.serial}] at {call.operator} at {call.file}:{call.line}" for kind in kinds]
+    return [
+        f"{lead}{kind}[{logical.serial}] at {call.operator} at {call.file}:{call.line}" for kind in logical.classes()
+    ]

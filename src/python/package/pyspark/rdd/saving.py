@@ -31,15 +31,15 @@ class Saving(Pairs):
     saveAsNewAPIHadoopFile = saveAsNewAPIHadoopDataset = _HADOOP_WRITER
 
     def _save(self, path: str, write: Function, form: str) -> None:
-        from _rddlab.sandbox import files
+        from _rddlab.sandbox.main import destination
 
         if not isinstance(path, str) or not path:
             raise TypeError(f"a path should be a string that is not empty, not {path!r}")
         if paths.is_remote(local := paths.local(path)):
             raise Py4JJavaError(f"cannot save to {path}, which is not on this computer{paths.mapping_help(path)}")
         folder = os.path.normpath(os.path.join(self.ctx._folder, local))
-        destination = files.destination(folder)
+        target = destination(folder)
         checked = self.ctx._conf.get("spark.hadoop.validateOutputSpecs") not in ("false", "False")
         if os.path.lexists(folder) and checked:
             raise Py4JJavaError(f"Output directory {path} already exists\nhelp: remove it, or save to another name")
-        self._run(write, growth="grows", save={"folder": destination, "form": form})
+        self._run(write, growth="grows", save={"folder": target, "form": form, "overwrite": not checked})
