@@ -102,6 +102,16 @@ impl Strategy {
     pub fn is_hadoop(self) -> bool {
         matches!(self, Self::Hadoop | Self::HadoopBinmem)
     }
+
+    /// Whether it honours `cache` and `persist`.
+    pub fn caches(self) -> bool {
+        !self.is_hadoop()
+    }
+
+    /// What it calls a node's place for one running task.
+    pub fn slot_name(self) -> &'static str {
+        if self.is_hadoop() { "slot" } else { "core" }
+    }
 }
 
 impl Default for Strategy {

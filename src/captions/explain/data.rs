@@ -55,7 +55,7 @@ impl Inquiry<'_> {
         let (memory, disk) = (tally.of(Status::Memory), tally.of(Status::Disk));
         let stored = format!("{} of {} stored", number((memory + disk).into()), number(rdd.info.partitions.into()));
         self.fact(match (memory, disk) {
-            _ if self.namer.strategy().is_hadoop() => format!("Marked {level}, which Hadoop ignores."),
+            _ if !self.namer.strategy().caches() => format!("Marked {level}, which Hadoop ignores."),
             _ if !self.index.knows_blocks() => format!("Marked {level}. The log does not say what was stored."),
             (0, 0) => format!("Marked {level}, with {stored}: only a task that computes a partition stores it."),
             (_, 0) => format!("Marked {level}, with {stored} in memory ({}).", rdd.stored.at(self.at)[0]),

@@ -19,7 +19,7 @@ impl Inquiry<'_> {
             None => format!("{}, in rack {}", node(id), machine.info.rack),
         });
         let running: Vec<_> = self.index.running(machine, at).map(|(_, task)| task).collect();
-        let slots = counted(machine.info.slots, if self.namer.strategy().is_hadoop() { "slot" } else { "core" });
+        let slots = counted(machine.info.slots, self.namer.strategy().slot_name());
         self.fact(match machine.health(at) {
             Health::Down => "It is down. Its memory and its disk are out of reach.".into(),
             Health::ExecutorDown if self.index.is_logged() => "Its executor is gone, and its cache with it.".into(),

@@ -169,7 +169,7 @@ impl<'a> Pipeline<'a> {
 
 /// Whether any block of it is ever kept. Hadoop keeps none, whatever the program asks.
 pub(super) fn is_persisted(index: &TraceIndex, rdd: &Rdd) -> bool {
-    rdd.cached.last().is_some() || (!index.strategy().is_hadoop() && !rdd.level.until(index.latest()).is_empty())
+    rdd.cached.last().is_some() || (index.strategy().caches() && !rdd.level.until(index.latest()).is_empty())
 }
 
 impl Columns {
