@@ -16,6 +16,8 @@ pub mod cluster;
 
 pub mod rdd;
 
+pub mod provenance;
+
 pub mod engine;
 
 pub mod api;

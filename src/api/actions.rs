@@ -8,18 +8,26 @@ use super::{
     record::{chunk, digest, unordered_digest},
     runner::Drain,
     stream::Feed,
+    watch::Watcher,
 };
-use crate::rdd::{Chunk, Code, JobSpec, TaskOutput, TaskPlan};
+use crate::rdd::{Chunk, Code, JobSpec, Relation, TaskOutput, TaskPlan};
 
 /// Spark's `spark.rdd.limit.scaleUpFactor`.
 const TAKE_SCALE_UP: u64 = 4;
 
+/// `f` returns a task's result and, for [`Relation::One`], which record of the partition each is.
 pub(super) fn returning<T: Record, R: Record>(
     stops_early: bool,
-    f: impl Fn(u32, Records<T>) -> Vec<R> + Portable,
+    relation: Relation,
+    f: impl Fn(u32, Records<T>) -> (Vec<R>, Vec<u32>) + Portable,
 ) -> Drain {
-    let run = move |feed: Feed, plan: &TaskPlan, output: &mut TaskOutput| {
-        output.result = Some(chunk(f(plan.context.partition, feed.records())));
+    let run = move |feed: Feed, plan: &TaskPlan, watcher: Option<&Watcher>, output: &mut TaskOutput| {
+        let (result, positions) = f(plan.context.partition, feed.records());
+        if let Some(watcher) = watcher.filter(|_| size_of::<R>() > 0) {
+            watcher.relate(relation);
+            watcher.returned(&result, &positions);
+        }
+        output.result = Some(chunk(result));
     };
     Drain { stops_early, run: Box::new(run) }
 }
@@ -45,7 +53,26 @@ impl<T: Record> Rdd<T> {
         growth: Growth,
         f: impl Fn(u32, Records<T>) -> Vec<R> + Portable,
     ) -> Result<Vec<Vec<R>>> {
-        Ok(self.job(Vec::from_iter(partitions), growth, returning(false, f))?.into_iter().map(unpack).collect())
+        let drain = returning(false, Relation::Whole, move |partition, records| (f(partition, records), Vec::new()));
+        Ok(self.job(Vec::from_iter(partitions), growth, drain)?.into_iter().map(unpack).collect())
+    }
+
+    /// All its records.
+    pub(super) fn fetch(&self, growth: Growth) -> Result<Vec<T>> {
+        let drain = returning(false, Relation::Same, |_, records: Records<T>| (records.collect(), Vec::new()));
+        let results = self.job((0..self.num_partitions()).collect(), growth, drain)?;
+        Ok(results.into_iter().flat_map(unpack::<Vec<T>>).collect())
+    }
+
+    /// What `f` picks from the partitions, end to end. It returns each with its position.
+    fn pick<R: Record>(
+        &self,
+        partitions: impl IntoIterator<Item = u32>,
+        f: impl Fn(Records<T>) -> Vec<(R, u32)> + Portable,
+    ) -> Result<Vec<R>> {
+        let drain = returning(false, Relation::One, move |_, records| f(records).into_iter().unzip::<R, u32, _, _>());
+        let results = self.job(Vec::from_iter(partitions), Growth::Bounded, drain)?;
+        Ok(results.into_iter().flat_map(unpack::<Vec<R>>).collect())
     }
 
     /// What `f` makes of all partitions, end to end.
@@ -71,7 +98,7 @@ impl<T: Record> Rdd<T> {
     /// All the records, in partition order. They must fit in the driver's memory.
     #[track_caller]
     pub fn collect(&self) -> Result<Vec<T>> {
-        self.listing("collect", || self.run(Growth::Grows, Vec::from_iter))
+        self.listing("collect", || self.fetch(Growth::Grows))
     }
 
     /// The real records, whatever their source stands for.
@@ -140,8 +167,7 @@ impl<T: Record> Rdd<T> {
             let scale = (libm::pow(partitions.into(), 1.0 / f64::from(depth.max(1))).ceil() as u32).max(2);
             while partitions > scale + partitions.div_ceil(scale) {
                 partitions /= scale;
-                let keyed =
-                    partial.map_partitions_with_index(move |p, sums| sums.map(move |sum| (p % partitions, sum)));
+                let keyed = partial.map_in_order(move |p, sums| sums.map(move |sum| (p % partitions, sum)));
                 let merge = merge.clone();
                 partial = keyed.fold_by_key(zero.clone(), move |a, b| merge(a, b), partitions).values();
             }
@@ -172,7 +198,9 @@ impl<T: Record> Rdd<T> {
                 // Half as many again as the yield so far suggests. With no yield, that is as many as allowed.
                 let estimate = (1.5 * missing as f64 * scanned as f64 / taken.len() as f64).ceil() as u64;
                 let end = (scanned + estimate.min(scanned * TAKE_SCALE_UP).max(1)).min(all);
-                let drain = returning(true, move |_, records: Records<T>| records.take(missing).collect());
+                let drain = returning(true, Relation::Same, move |_, records: Records<T>| {
+                    (records.take(missing).collect(), Vec::new())
+                });
                 let results = self.job((scanned as u32..end as u32).collect(), Growth::Bounded, drain)?;
                 taken.extend(results.into_iter().flat_map(unpack::<Vec<T>>).take(missing));
                 scanned = end;
@@ -217,7 +245,9 @@ impl<T: Record> Rdd<T> {
         }
         let key = Arc::new(key);
         let in_task = key.clone();
-        let partial = self.run(Growth::Bounded, move |records| leading(records, count, order, &*in_task))?;
+        let partial = self.pick(0..self.num_partitions(), move |records| {
+            leading(records.zip(0..), count, order, |(record, _)| in_task(record))
+        })?;
         Ok(leading(partial.into_iter(), count, order, &*key))
     }
 
@@ -271,8 +301,9 @@ impl<K: Record, V: Record> Rdd<(K, V)> {
         self.listing("lookup", || {
             let home = self.partitioner().map(|partitioner| partitioner.partition(&key));
             let partitions = (0..self.num_partitions()).filter(|partition| home.is_none_or(|home| home == *partition));
-            let find = move |_, pairs: Records<(K, V)>| pairs.filter(|pair| pair.0 == key).map(|pair| pair.1).collect();
-            Ok(self.run_on(partitions, Growth::Bounded, find)?.concat())
+            self.pick(partitions, move |pairs| {
+                pairs.zip(0..).filter(|(pair, _)| pair.0 == key).map(|(pair, at)| (pair.1, at)).collect()
+            })
         })
     }
 

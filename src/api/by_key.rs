@@ -11,7 +11,7 @@ use super::{
     shuffle,
     stream::{Fill, fill_from},
 };
-use crate::rdd::{Link, RddSpec};
+use crate::rdd::{Link, RddSpec, Relation};
 
 impl<K: Record, V: Record> Rdd<(K, V)> {
     /// A step that reads this RDD's pairs through `link`, with a partition for each of the partitioner's.
@@ -35,8 +35,9 @@ impl<K: Key, V: Record> Rdd<(K, V)> {
             if self.is_placed_by(&partitioner) {
                 return self.clone();
             }
-            let spec =
-                self.keyed_spec(&partitioner, self.gather(&partitioner), |mut call| fill_from(call.input::<(K, V)>()));
+            let spec = self.keyed_spec(&partitioner, self.gather(&partitioner), |mut call| {
+                fill_from(call.input_as::<(K, V)>(Relation::Same))
+            });
             Rdd::define(&self.context, RddSpec { notes, ..spec }, partitioner.placement())
         })
     }
@@ -160,7 +161,8 @@ impl<T: Key> Rdd<T> {
             }
             let spec = self.narrow_spec(|mut call| {
                 let mut groups = Groups::new();
-                groups.fold(call.input::<T>().map(|record| (record, ())), |_, ()| ());
+                let pairs = call.input::<T>().map(|record| (record, ()));
+                groups.fold_input((&call.meter, 0), pairs, |_, ()| ());
                 fill_from(groups.into_pairs().map(|(record, ())| record))
             });
             self.child(RddSpec { buffers: true, ..spec }, Keys::Kept)
@@ -173,7 +175,8 @@ fn folding<K: Key, V: Record, C: Record>(
 ) -> impl Fn(Call) -> Fill<(K, C)> + Portable {
     move |mut call| {
         let mut groups = Groups::new();
-        groups.fold(call.input(), &step);
+        let pairs = call.input();
+        groups.fold_input((&call.meter, 0), pairs, &step);
         groups.into_fill(&call.meter)
     }
 }

@@ -5,7 +5,10 @@ use super::{
     actions::{returning, unpack},
     record::{digest, unordered_digest},
 };
-use crate::{rdd::Chunk, units::JobId};
+use crate::{
+    rdd::{Chunk, Relation},
+    units::JobId,
+};
 
 /// A job that has been submitted. It runs whenever the program waits for any job, or sleeps.
 ///
@@ -38,7 +41,7 @@ impl<R> FutureAction<R> {
 impl<T: Record> Rdd<T> {
     #[track_caller]
     pub fn collect_async(&self) -> Result<FutureAction<Vec<T>>> {
-        self.submit("collectAsync", Growth::Grows, Vec::from_iter, |results| {
+        self.submit("collectAsync", (Growth::Grows, Relation::Same), Vec::from_iter, |results| {
             let records: Vec<T> = results.into_iter().flat_map(unpack::<Vec<T>>).collect();
             let digest = unordered_digest(&records);
             (records, digest)
@@ -51,7 +54,7 @@ impl<T: Record> Rdd<T> {
             let count: u64 = results.into_iter().flat_map(unpack::<Vec<u64>>).sum();
             (count, digest(&count))
         };
-        self.submit("countAsync", Growth::Bounded, |records| vec![records.count() as u64], merge)
+        self.submit("countAsync", (Growth::Bounded, Relation::Whole), |records| vec![records.count() as u64], merge)
     }
 
     #[track_caller]
@@ -60,19 +63,21 @@ impl<T: Record> Rdd<T> {
             records.for_each(&f);
             Vec::<u64>::new()
         };
-        self.submit("foreachAsync", Growth::Bounded, run, |_| ((), 0))
+        self.submit("foreachAsync", (Growth::Bounded, Relation::Whole), run, |_| ((), 0))
     }
 
     #[track_caller]
     fn submit<U: Record, R>(
         &self,
         name: &'static str,
-        growth: Growth,
+        (growth, relation): (Growth, Relation),
         f: impl Fn(Records<T>) -> Vec<U> + Portable,
         merge: fn(Vec<Chunk>) -> (R, u64),
     ) -> Result<FutureAction<R>> {
-        let (partitions, drain) =
-            ((0..self.num_partitions()).collect(), returning(false, move |_, records| f(records)));
+        let (partitions, drain) = (
+            (0..self.num_partitions()).collect(),
+            returning(false, relation, move |_, records| (f(records), Vec::new())),
+        );
         let job = self.context.operator(name, || self.context.submit_job(self.job_spec(partitions, growth, drain)))?;
         Ok(FutureAction { context: self.context.share(), job, merge })
     }

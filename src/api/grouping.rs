@@ -9,6 +9,7 @@ use super::{
     Key, Record, serialized_size,
     stream::{BATCH, Fill, Meter, fill_from},
 };
+use crate::rdd::Relation;
 
 pub(super) struct Groups<K, C> {
     hasher: RandomState,
@@ -42,16 +43,33 @@ impl<K: Key, C: Record> Groups<K, C> {
         Self { hasher: RandomState::default(), positions: HashTable::new(), groups: Vec::new() }
     }
 
-    /// Folds each value into its key's group, which is `None` at first.
+    /// Folds one of a step's inputs, and tells its watcher which group each record went to.
+    pub fn fold_input<V>(
+        &mut self,
+        (meter, input): (&Meter, usize),
+        pairs: impl Iterator<Item = (K, V)>,
+        step: impl Fn(Option<C>, V) -> C,
+    ) {
+        meter.relate(Relation::Keyed);
+        let groups = self.fold(pairs, meter.watcher.as_ref().map_or(0, |watcher| watcher.room(input)), step);
+        meter.watcher.iter().for_each(|watcher| watcher.moved(input, &groups));
+    }
+
+    /// Folds each value into its key's group, which is `None` at first. Returns the groups of the first `noted` pairs.
     ///
     /// Looking keys up one by one waits for memory twice each. Here each loop makes one of those reads for a whole
     /// batch, with nothing that depends on it, so the processor overlaps them.
-    pub fn fold<V>(&mut self, mut pairs: impl Iterator<Item = (K, V)>, step: impl Fn(Option<C>, V) -> C) {
-        let (mut batch, mut probes) = (Vec::new(), Vec::new());
+    pub fn fold<V>(
+        &mut self,
+        mut pairs: impl Iterator<Item = (K, V)>,
+        noted: usize,
+        step: impl Fn(Option<C>, V) -> C,
+    ) -> Vec<u32> {
+        let (mut batch, mut probes, mut groups) = (Vec::new(), Vec::new(), Vec::new());
         loop {
             batch.extend(pairs.by_ref().take(BATCH));
             if batch.is_empty() {
-                return;
+                return groups;
             }
             self.make_room(batch.len());
             probes.extend(batch.iter().map(|(key, _)| Probe { hash: self.hasher.hash_one(key) as u32, at: UNKNOWN }));
@@ -66,12 +84,15 @@ impl<K: Key, C: Record> Groups<K, C> {
                     probe.at = UNKNOWN;
                 }
             }
-            for (probe, (key, value)) in probes.drain(..).zip(batch.drain(..)) {
-                let at = if probe.at == UNKNOWN { self.find_or_add(key, probe.hash) } else { probe.at };
-                let group = &mut self.groups[at as usize];
+            for (probe, (key, value)) in probes.iter_mut().zip(batch.drain(..)) {
+                if probe.at == UNKNOWN {
+                    probe.at = self.find_or_add(key, probe.hash);
+                }
+                let group = &mut self.groups[probe.at as usize];
                 group.combined = Some(step(group.combined.take(), value));
                 group.records = group.records.saturating_add(1);
             }
+            groups.extend(probes.drain(..).take(noted - groups.len()).map(|probe| probe.at));
         }
     }
 

@@ -5,9 +5,10 @@
 use smallvec::SmallVec;
 
 use super::{
-    Key, Partitioner, Partitioning, Portable, Rdd, Record, grouping::Groups, partitioner::choose, runner::Call,
+    Key, Partitioner, Partitioning, Portable, Rdd, Record, grouping::Groups, narrow::Keys, partitioner::choose,
+    runner::Call, stream::fill_from,
 };
-use crate::rdd::RddSpec;
+use crate::rdd::{RddSpec, Relation};
 
 /// Most keys of a join have one value a side, which then needs no allocation.
 type Few<T> = SmallVec<[T; 1]>;
@@ -24,12 +25,13 @@ impl<K: Key, V: Record> Rdd<(K, V)> {
         let (partitioner, notes) = choose(&self.context, asked, &[self.layout(), other.layout()]);
         let open = |mut call: Call| {
             let mut groups = Groups::<K, (A, B)>::new();
-            groups.fold(call.input(), |sides, value: V| {
+            let (left, right) = (call.input(), call.input());
+            groups.fold_input((&call.meter, 0), left, |sides, value: V| {
                 let mut sides = sides.unwrap_or_default();
                 sides.0.extend([value]);
                 sides
             });
-            groups.fold(call.input(), |sides, value: W| {
+            groups.fold_input((&call.meter, 1), right, |sides, value: W| {
                 let mut sides = sides.unwrap_or_default();
                 sides.1.extend([value]);
                 sides
@@ -50,8 +52,15 @@ impl<K: Key, V: Record> Rdd<(K, V)> {
         pair: impl Fn(Few<V>, Few<W>) -> I + Portable,
     ) -> Rdd<(K, I::Item)> {
         self.context.operator(name, || {
-            let groups = self.cogroup_as(other, asked);
-            groups.flat_map_values(move |(left, right)| pair(left, right)).aggregated_in(&groups)
+            let groups = self.cogroup_as::<W, Few<V>, Few<W>>(other, asked);
+            let pairs = groups.pipe(name, (Keys::Kept, Relation::One), pair, |groups, pair, call| {
+                let watcher = call.meter.watcher.clone();
+                fill_from(groups.flat_map(move |(key, (left, right))| {
+                    watcher.iter().for_each(|watcher| watcher.pairs_up(left.len(), right.len()));
+                    pair(left, right).into_iter().map(move |made| (key.clone(), made))
+                }))
+            });
+            pairs.aggregated_in(&groups)
         })
     }
 

@@ -39,6 +39,7 @@ mod sources;
 mod stream;
 mod task;
 mod unwinding;
+mod watch;
 
 pub use context::{Context, Iterations};
 pub use futures::FutureAction;

@@ -8,7 +8,7 @@ use super::{
     serialized_size,
     stream::{Fill, fill_from},
 };
-use crate::rdd::{Link, Narrow, RddSpec};
+use crate::rdd::{Link, Narrow, RddSpec, Relation};
 
 /// Whether an operator leaves every key where it was, so that its output keeps the partitioner.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,19 +47,21 @@ impl<T: Record> Rdd<T> {
     pub(super) fn pipe<U: Record, F: Portable>(
         &self,
         name: &'static str,
-        keys: Keys,
+        (keys, relation): (Keys, Relation),
         function: F,
         open: impl Fn(Records<T>, Arc<F>, &Call) -> Fill<U> + Portable,
     ) -> Rdd<U> {
         let function = Arc::new(function);
-        let open = move |mut call: Call| open(call.input(), function.clone(), &call);
+        let open = move |mut call: Call| open(call.input_as(relation), function.clone(), &call);
         self.context.operator(name, || self.child(self.narrow_spec(open), keys))
     }
 
     /// The result has no partitioner, since `f` may change keys. [`Rdd::map_values`] keeps it.
     #[track_caller]
     pub fn map<U: Record>(&self, f: impl Fn(T) -> U + Portable) -> Rdd<U> {
-        self.pipe("map", Keys::Changed, f, |records, f, _| fill_from(records.map(move |record| f(record))))
+        self.pipe("map", (Keys::Changed, Relation::Same), f, |records, f, _| {
+            fill_from(records.map(move |record| f(record)))
+        })
     }
 
     /// A `map` whose `Err` makes the task throw.
@@ -79,7 +81,9 @@ impl<T: Record> Rdd<T> {
 
     #[track_caller]
     pub fn filter(&self, keep: impl Fn(&T) -> bool + Portable) -> Self {
-        self.pipe("filter", Keys::Kept, keep, |records, keep, _| fill_from(records.filter(move |record| keep(record))))
+        self.pipe("filter", (Keys::Kept, Relation::One), keep, |records, keep, _| {
+            fill_from(records.filter(move |record| keep(record)))
+        })
     }
 
     /// Replaces each record by any number of others. `f` may return an `Option`, a collection or an iterator.
@@ -93,7 +97,9 @@ impl<T: Record> Rdd<T> {
     where
         I: IntoIterator<Item: Record> + 'static,
     {
-        self.pipe("flatMap", Keys::Changed, f, |records, f, _| fill_from(records.flat_map(move |record| f(record))))
+        self.pipe("flatMap", (Keys::Changed, Relation::One), f, |records, f, _| {
+            fill_from(records.flat_map(move |record| f(record)))
+        })
     }
 
     /// A `flat_map` for results that borrow from the record, which would otherwise need collecting first.
@@ -107,7 +113,7 @@ impl<T: Record> Rdd<T> {
     /// ```
     #[track_caller]
     pub fn flat_map_into<U: Record>(&self, f: impl Fn(T, &mut Output<U>) + Portable) -> Rdd<U> {
-        self.pipe("flatMap", Keys::Changed, f, |mut records, f, _| {
+        self.pipe("flatMap", (Keys::Changed, Relation::One), f, |mut records, f, _| {
             Box::new(move |batch, wanted| {
                 while batch.len() < wanted
                     && let Some(record) = records.next()
@@ -130,7 +136,7 @@ impl<T: Record> Rdd<T> {
     where
         I: IntoIterator<Item: Record, IntoIter: 'static>,
     {
-        self.pipe("mapPartitions", Keys::Changed, f, |records, f, _| fill_from(f(records)))
+        self.pipe("mapPartitions", (Keys::Changed, Relation::Whole), f, |records, f, _| fill_from(f(records)))
     }
 
     #[track_caller]
@@ -138,13 +144,26 @@ impl<T: Record> Rdd<T> {
     where
         I: IntoIterator<Item: Record, IntoIter: 'static>,
     {
-        self.pipe("mapPartitionsWithIndex", Keys::Changed, f, |records, f, call| fill_from(f(call.partition, records)))
+        self.pipe("mapPartitionsWithIndex", (Keys::Changed, Relation::Whole), f, |records, f, call| {
+            fill_from(f(call.partition, records))
+        })
+    }
+
+    /// A `map_partitions_with_index` whose function makes one record of each, in order.
+    #[track_caller]
+    pub(super) fn map_in_order<I>(&self, f: impl Fn(u32, Records<T>) -> I + Portable) -> Rdd<I::Item>
+    where
+        I: IntoIterator<Item: Record, IntoIter: 'static>,
+    {
+        self.pipe("mapPartitionsWithIndex", (Keys::Changed, Relation::Same), f, |records, f, call| {
+            fill_from(f(call.partition, records))
+        })
     }
 
     /// Makes each partition one record.
     #[track_caller]
     pub fn glom(&self) -> Rdd<Vec<T>> {
-        self.pipe("glom", Keys::Changed, (), |records, _, call| {
+        self.pipe("glom", (Keys::Changed, Relation::Whole), (), |records, _, call| {
             let all = Vec::from_iter(records);
             call.meter.held_group(serialized_size(&all));
             fill_from([all])
@@ -171,7 +190,9 @@ impl<K: Record, V: Record> Rdd<(K, V)> {
     /// Keeps the partitioner.
     #[track_caller]
     pub fn map_values<W: Record>(&self, f: impl Fn(V) -> W + Portable) -> Rdd<(K, W)> {
-        self.pipe("mapValues", Keys::Kept, f, |pairs, f, _| fill_from(pairs.map(move |(key, value)| (key, f(value)))))
+        self.pipe("mapValues", (Keys::Kept, Relation::Same), f, |pairs, f, _| {
+            fill_from(pairs.map(move |(key, value)| (key, f(value))))
+        })
     }
 
     /// Keeps the partitioner.
@@ -180,7 +201,7 @@ impl<K: Record, V: Record> Rdd<(K, V)> {
     where
         I: IntoIterator<Item: Record> + 'static,
     {
-        self.pipe("flatMapValues", Keys::Kept, f, |pairs, f, _| {
+        self.pipe("flatMapValues", (Keys::Kept, Relation::One), f, |pairs, f, _| {
             fill_from(pairs.flat_map(move |(key, value)| f(value).into_iter().map(move |made| (key.clone(), made))))
         })
     }
@@ -191,6 +212,6 @@ impl<K: Record, V: Record> Rdd<(K, V)> {
     where
         I: IntoIterator<Item = (K, W), IntoIter: 'static>,
     {
-        self.pipe("mapPartitions", Keys::Kept, f, |pairs, f, _| fill_from(f(pairs)))
+        self.pipe("mapPartitions", (Keys::Kept, Relation::Whole), f, |pairs, f, _| fill_from(f(pairs)))
     }
 }

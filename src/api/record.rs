@@ -12,7 +12,7 @@ use siphasher::sip::SipHasher13;
 use smallvec::SmallVec;
 
 use super::Portable;
-use crate::rdd::{Chunk, SAMPLE_CHARS, SAMPLE_RECORDS};
+use crate::rdd::{Chunk, SHOWN_CHARS};
 
 /// A string that holds up to 24 bytes without allocating. Text files give their lines as these.
 pub type Text = compact_str::CompactString;
@@ -72,10 +72,6 @@ pub(super) fn chunk<T: Record>(records: Vec<T>) -> Chunk {
     Chunk::new(records, count, bytes)
 }
 
-pub(super) fn previews<T: Debug>(records: &[T]) -> Vec<String> {
-    records.iter().take(SAMPLE_RECORDS).map(|record| preview(record)).collect()
-}
-
 /// The start of a record's debug form. The rest of a large one is never formatted.
 pub(super) fn preview(record: &dyn Debug) -> String {
     struct Clipped(String, usize);
@@ -87,7 +83,7 @@ pub(super) fn preview(record: &dyn Debug) -> String {
             })
         }
     }
-    let mut clipped = Clipped(String::new(), SAMPLE_CHARS);
+    let mut clipped = Clipped(String::new(), SHOWN_CHARS);
     if write!(clipped, "{record:?}").is_err() {
         clipped.0.pop();
         clipped.0.push('…');

@@ -11,9 +11,10 @@ use super::{
     runner::{Call, operator},
     stream::{Feed, Fill, fill_from},
 };
-use crate::rdd::{Link, Narrow, RddSpec};
+use crate::rdd::{Link, Narrow, RddSpec, Relation};
 
 fn concatenate<T: Record>(call: Call) -> Fill<T> {
+    call.meter.relate(Relation::Same);
     fill_from(call.inputs.flat_map(Feed::records::<T>))
 }
 
@@ -72,7 +73,7 @@ impl<T: Record> Rdd<T> {
             let (partitions, seeds) = (self.context.partition_count(partitions.into()), self.context.seeds());
             let spec = self.narrow_spec(move |mut call| {
                 let turns = (0..partitions).cycle().skip(seeds.random(call.partition).random_range(0..partitions) as _);
-                fill_from(turns.zip(call.input::<T>()))
+                fill_from(turns.zip(call.input_as::<T>(Relation::Same)))
             });
             let dealt = self.child::<(u32, T)>(RddSpec { order_sensitive: true, ..spec }, Keys::Changed);
             dealt.partition_by(partitions).values()
@@ -97,7 +98,10 @@ impl<T: Record> Rdd<T> {
                 self.link(&self.context, Link::Narrow(Narrow::Grid { stride: columns, count: rows })),
                 other.link(&self.context, Link::Narrow(Narrow::Grid { stride: 1, count: columns })),
             ];
-            let code = operator(|mut call| fill_from(pairings(call.input::<T>(), call.input::<U>().collect())));
+            let code = operator(|mut call| {
+                call.meter.relate(Relation::Product);
+                fill_from(pairings(call.input::<T>(), call.input::<U>().collect()))
+            });
             self.child(RddSpec { dependencies, ..self.context.spec(partitions, code) }, Keys::Changed)
         })
     }
@@ -112,12 +116,28 @@ impl<T: Record> Rdd<T> {
     where
         I: IntoIterator<Item: Record, IntoIter: 'static>,
     {
+        self.zip_as(Relation::Whole, other, f)
+    }
+
+    #[track_caller]
+    fn zip_as<U: Record, I>(
+        &self,
+        relation: Relation,
+        other: &Rdd<U>,
+        f: impl Fn(Records<T>, Records<U>) -> I + Portable,
+    ) -> Rdd<I::Item>
+    where
+        I: IntoIterator<Item: Record, IntoIter: 'static>,
+    {
         self.context.operator("zipPartitions", || {
             let (here, there) = (self.num_partitions(), other.num_partitions());
             if here != there {
                 self.context.refuse(format!("cannot zip an RDD of {here} partitions with one of {there}"));
             }
-            let mut spec = self.narrow_spec(move |mut call| fill_from(f(call.input(), call.input())));
+            let mut spec = self.narrow_spec(move |mut call| {
+                call.meter.relate(relation);
+                fill_from(f(call.input(), call.input()))
+            });
             spec.dependencies.push(other.link(&self.context, Link::Narrow(Narrow::OneToOne)));
             self.child(spec, Keys::Changed)
         })
@@ -139,7 +159,7 @@ impl<T: Record> Rdd<T> {
                 _ => fail("zip needs the same number of records in each partition of both RDDs"),
             })
         };
-        self.context.operator("zip", || self.zip_partitions(other, pair_up))
+        self.context.operator("zip", || self.zip_as(Relation::Zip, other, pair_up))
     }
 
     /// Numbers the records from 0. With more than one partition, it runs a job to count them.
@@ -154,7 +174,7 @@ impl<T: Record> Rdd<T> {
                 }
             }
             let starts: Arc<[u64]> = starts.into();
-            Ok(self.map_partitions_with_index(move |partition, records| records.zip(starts[partition as usize]..)))
+            Ok(self.map_in_order(move |partition, records| records.zip(starts[partition as usize]..)))
         })
     }
 
@@ -163,7 +183,7 @@ impl<T: Record> Rdd<T> {
     pub fn zip_with_unique_id(&self) -> Rdd<(T, u64)> {
         let step = self.num_partitions() as usize;
         let number = move |partition, records: Records<T>| records.zip((u64::from(partition)..).step_by(step));
-        self.context.operator("zipWithUniqueId", || self.map_partitions_with_index(number))
+        self.context.operator("zipWithUniqueId", || self.map_in_order(number))
     }
 }
 

@@ -15,9 +15,10 @@ use super::{
     Portable, Record, Records,
     stream::{BATCH, Feed, Fill, Meter, Stream},
     task,
+    watch::{WatchedInput, Watcher},
 };
 use crate::{
-    rdd::{Chunk, Code, FrontEnd, Input, Sink, Step, StepOutput, StepWork, TaskOutput, TaskPlan, Work},
+    rdd::{Chunk, Code, FrontEnd, Input, Relation, Sink, Step, StepOutput, StepWork, TaskOutput, TaskPlan, Work},
     trace::{RunFailure, TaskFailure},
 };
 
@@ -34,6 +35,12 @@ pub(super) struct Call {
 impl Call {
     pub fn input<T: Record>(&mut self) -> Records<T> {
         self.inputs.next().expect("an operator has an input for each dependency").records()
+    }
+
+    /// The only input of a step whose records follow from it in this way.
+    pub fn input_as<T: Record>(&mut self, relation: Relation) -> Records<T> {
+        self.meter.relate(relation);
+        self.input().counted_for(&self.meter)
     }
 }
 
@@ -59,7 +66,7 @@ pub(super) struct Drain {
     pub run: Box<DrainFn>,
 }
 
-type DrainFn = dyn Fn(Feed, &TaskPlan, &mut TaskOutput) + Send + Sync;
+type DrainFn = dyn Fn(Feed, &TaskPlan, Option<&Watcher>, &mut TaskOutput) + Send + Sync;
 
 pub(super) struct Runner {
     pub cancel: Arc<AtomicBool>,
@@ -82,22 +89,30 @@ impl Runner {
         let largest_batch = if stops_early { 1 } else { BATCH };
         let mut pipeline = Pipeline { slots: Vec::with_capacity(plan.steps.len()) };
         let mut output = TaskOutput::default();
+        let mut sink = None;
         let (scope, error) = task::run(plan.context, || {
             for step in &plan.steps {
                 let cancel = Some(self.cancel.clone());
                 let is_leaf = !matches!(&step.work, StepWork::Compute { inputs, .. } if !inputs.is_empty());
                 let unread = Cell::new(if stops_early && is_leaf { 1.0 } else { 0.0 });
-                pipeline.push(step, Meter { largest_batch, cancel, sampled: step.sample, unread, ..Meter::default() });
+                let watcher = pipeline.watcher(step);
+                pipeline.push(step, Meter { largest_batch, cancel, watcher, unread, ..Meter::default() });
             }
             if let Some(drain) = drain {
-                let feed = pipeline.feed(plan.steps.len() - 1);
-                output.sink_work.operations = task::charged(|| (drain.run)(feed, plan, &mut output)).1;
+                let last = plan.steps.len() - 1;
+                sink = Watcher::new(&plan.steps[last].watch, || vec![pipeline.watched(last)]);
+                let feed = pipeline.feed(last);
+                output.sink_work.operations = task::charged(|| (drain.run)(feed, plan, sink.as_deref(), &mut output)).1;
             }
         });
+        // A step that threw leaves its readers busy too, and they come after it.
+        let mut watchers = pipeline.slots.iter().filter_map(|slot| slot.meter.watcher.as_ref());
+        watchers.find(|watcher| watcher.busy.get()).inspect(|watcher| watcher.threw());
         let ran_out = |last: &Slot| last.meter.ran_out.get() || last.whole.is_some() && last.meter.unread.get() == 0.0;
         TaskOutput {
             wanted_more: stops_early && pipeline.slots.last().is_some_and(ran_out),
             steps: pipeline.slots.into_iter().zip(&plan.steps).map(|(slot, step)| slot.into_output(step)).collect(),
+            watched: sink.map(|sink| sink.finish()),
             printed: scope.printed,
             broadcasts: scope.broadcasts,
             effects: (!scope.updates.is_empty()).then(|| Chunk::new(scope.updates, 0, 0)),
@@ -119,13 +134,30 @@ struct Slot {
     whole: Option<Chunk>,
     /// How many streams a read of this one passes through.
     chain: usize,
+    /// False if it threw while it was being held whole.
+    is_made: bool,
 }
 
 impl Pipeline {
+    fn watcher(&self, step: &Step) -> Option<Rc<Watcher>> {
+        let StepWork::Compute { inputs, .. } = &step.work else { return None };
+        let watched = |input: &Input| match input {
+            Input::Shuffle(buckets) => WatchedInput::buckets(buckets),
+            Input::Step(index) => self.watched(*index),
+        };
+        Watcher::new(&step.watch, || inputs.iter().map(watched).collect())
+    }
+
+    fn watched(&self, index: usize) -> WatchedInput {
+        WatchedInput::Step(self.slots[index].meter.watcher.as_ref().map(|it| it.marks.clone()).unwrap_or_default())
+    }
+
     fn push(&mut self, step: &Step, meter: Meter) {
-        let mut slot = Slot { meter: Rc::new(meter), feed: None, whole: None, chain: 0 };
+        // The slot comes first, so that a step that throws still reports what it saw.
+        let (own, meter) = (self.slots.len(), Rc::new(meter));
+        self.slots.push(Slot { meter: meter.clone(), feed: None, whole: None, chain: 0, is_made: false });
         match &step.work {
-            StepWork::Stored(chunk) => slot.whole = Some(chunk.clone()),
+            StepWork::Stored(chunk) => self.slots[own].whole = Some(chunk.clone()),
             StepWork::Compute { code, inputs } => {
                 let mut chain = 1;
                 let feed = |input: &Input| match input {
@@ -137,7 +169,7 @@ impl Pipeline {
                 };
                 let inputs = inputs.iter().map(feed).collect::<Vec<_>>().into_iter();
                 let Operator(open) = code.get().expect("this front end made the code");
-                let stream = open(Call { partition: step.partition, inputs, meter: slot.meter.clone() });
+                let (stream, slot) = (open(Call { partition: step.partition, inputs, meter }), &mut self.slots[own]);
                 if step.keep {
                     slot.whole = Some(stream.into_chunk());
                 } else if chain >= LONGEST_CHAIN {
@@ -147,7 +179,7 @@ impl Pipeline {
                 }
             }
         }
-        self.slots.push(slot);
+        self.slots[own].is_made = true;
     }
 
     fn feed(&mut self, index: usize) -> Feed {
@@ -159,12 +191,16 @@ impl Pipeline {
 
 impl Slot {
     fn into_output(self, step: &Step) -> StepOutput {
+        let watched = self.meter.watcher.as_ref().map(|watcher| watcher.finish());
+        if !self.is_made {
+            return StepOutput { watched, ..StepOutput::default() };
+        }
         StepOutput {
             records: self.whole.as_ref().map_or(self.meter.records.get(), |chunk| chunk.records),
             unread: if step.keep { 0.0 } else { self.meter.unread.get() },
             work: Work { operations: self.meter.operations.get(), ..Work::default() },
             kept: self.whole.filter(|_| step.keep),
-            sample: self.meter.sample.take(),
+            watched,
             largest_group: self.meter.largest_group.get(),
         }
     }

@@ -11,7 +11,7 @@ use super::{
     stream::{Fill, fill_from},
 };
 use crate::{
-    rdd::RddSpec,
+    rdd::{RddSpec, Relation},
     units::{Diagnostic, RddId},
 };
 
@@ -56,7 +56,7 @@ impl Context {
 
 impl<T: Record> Rdd<T> {
     fn drawing(&self, seeds: Seeds, open: impl Fn(Records<T>, Random) -> Fill<T> + Portable) -> Self {
-        let spec = self.narrow_spec(move |mut call| open(call.input(), seeds.random(call.partition)));
+        let spec = self.narrow_spec(move |mut call| open(call.input_as(Relation::One), seeds.random(call.partition)));
         self.child(RddSpec { order_sensitive: true, ..spec }, Keys::Kept)
     }
 
@@ -124,7 +124,7 @@ impl<T: Record> Rdd<T> {
             let fraction = (count as f64 + 5.0 * (count as f64).sqrt() + 10.0) / total as f64;
             loop {
                 let seeds = self.context.seeds();
-                let mut drawn = self.slice(seeds, 0.0..fraction).run(Growth::Bounded, Vec::from_iter)?;
+                let mut drawn = self.slice(seeds, 0.0..fraction).fetch(Growth::Bounded)?;
                 if drawn.len() >= count || fraction >= 1.0 {
                     drawn.shuffle(&mut seeds.next_round().random(0));
                     drawn.truncate(count);

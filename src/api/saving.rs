@@ -7,11 +7,11 @@ use std::{
 
 use super::{
     Growth, Portable, Rdd, Record, Result, actions::unpack, record::digest, runner::Drain, serialized_size,
-    stream::Feed,
+    stream::Feed, watch::Watcher,
 };
 use crate::{
     disk,
-    rdd::{Chunk, TaskOutput, TaskPlan},
+    rdd::{Chunk, Relation, TaskOutput, TaskPlan},
     units::Diagnostic,
 };
 
@@ -69,11 +69,16 @@ impl<T: Record> Rdd<T> {
         name: &'static str,
         write: impl Fn(T, &mut String) -> (u64, u64) + Portable,
     ) -> Result<Vec<Part>> {
-        let run = move |feed: Feed, _: &TaskPlan, output: &mut TaskOutput| {
+        let run = move |feed: Feed, _: &TaskPlan, watcher: Option<&Watcher>, output: &mut TaskOutput| {
             let mut part = Part::default();
             for record in feed.records() {
+                watcher.inspect(|watcher| watcher.gave(std::slice::from_ref(&record), true));
                 let (digest, bytes) = write(record, &mut part.text);
                 (part.digest, part.bytes) = (part.digest.wrapping_add(digest), part.bytes + bytes);
+            }
+            if let Some(watcher) = watcher {
+                watcher.relate(Relation::Same);
+                watcher.returned::<T>(&[], &[]);
             }
             output.written = Some(part.bytes);
             // The text stands in for a file, so none of it counts as travelling to the driver.

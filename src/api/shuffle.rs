@@ -10,11 +10,12 @@ use foldhash::{HashMap, quality::RandomState};
 use super::{
     Key, Partitioner, Portable, Rdd, Record, Records,
     grouping::Groups,
-    record::{chunk, preview, previews},
+    record::{chunk, preview},
     runner::Drain,
     stream::Feed,
+    watch::Watcher,
 };
-use crate::rdd::{Bucket, Code, Link, Narrow, SAMPLE_BUCKETS, ShuffleSpec, Sink, TaskOutput, TaskPlan};
+use crate::rdd::{Bucket, Code, Link, Narrow, Relation, ShuffleSpec, Sink, TaskOutput, TaskPlan};
 
 const HEAVY_KEYS: usize = 5;
 
@@ -32,13 +33,18 @@ impl<K: Record, V: Record> Rdd<(K, V)> {
 /// Sends every pair as it is.
 pub(super) fn plain<K: Record, V: Record>(partitioner: &Partitioner<K>) -> Link {
     let partitioner = partitioner.clone();
-    link(false, move |pairs: Records<(K, V)>, sampled, output| {
+    link(false, move |pairs: Records<(K, V)>, sampled, watcher, output| {
         let pairs = Vec::from_iter(pairs);
         if sampled {
             output.heavy_keys = commonest_keys(&pairs);
         }
-        let reducers = pairs.iter().map(|(key, _)| partitioner.reducer(key)).collect();
-        output.buckets = deal(pairs.into_iter(), reducers, sampled);
+        let reducers = Vec::from_iter(pairs.iter().map(|(key, _)| partitioner.reducer(key)));
+        let buckets = deal(pairs.into_iter(), &reducers);
+        if let Some(watcher) = watcher {
+            watcher.relate(Relation::One);
+            watcher.moved(0, &positions(&buckets, &reducers, watcher.room(0)));
+        }
+        output.buckets = seal(buckets, watcher);
     })
 }
 
@@ -48,41 +54,65 @@ pub(super) fn combining<K: Key, V: Record, C: Record>(
     step: impl Fn(Option<C>, V) -> C + Portable,
 ) -> Link {
     let partitioner = partitioner.clone();
-    link(true, move |pairs: Records<(K, V)>, sampled, output| {
+    link(true, move |pairs: Records<(K, V)>, sampled, watcher, output| {
         let mut groups = Groups::new();
-        groups.fold(pairs, &step);
+        let noted = groups.fold(pairs, watcher.map_or(0, |watcher| watcher.room(0)), &step);
         if sampled {
             output.heavy_keys = heaviest(groups.iter().map(|(key, _, count)| (key, count)));
         }
-        let reducers = groups.iter().map(|(key, ..)| partitioner.reducer(key)).collect();
-        output.buckets = deal(groups.into_pairs(), reducers, sampled);
+        let reducers = Vec::from_iter(groups.iter().map(|(key, ..)| partitioner.reducer(key)));
+        let buckets = deal(groups.into_pairs(), &reducers);
+        if let Some(watcher) = watcher {
+            let of_group = positions(&buckets, &reducers, noted.len());
+            watcher.relate(Relation::Keyed);
+            watcher.moved(0, &Vec::from_iter(noted.iter().map(|&group| of_group[group as usize])));
+        }
+        output.buckets = seal(buckets, watcher);
     })
 }
 
-fn link<T: Record>(combines: bool, write: impl Fn(Records<T>, bool, &mut TaskOutput) + Portable) -> Link {
-    let run = move |feed: Feed, plan: &TaskPlan, output: &mut TaskOutput| {
-        write(feed.records(), matches!(plan.sink, Sink::Shuffle { sample: true, .. }), output);
+fn link<T: Record>(
+    combines: bool,
+    write: impl Fn(Records<T>, bool, Option<&Watcher>, &mut TaskOutput) + Portable,
+) -> Link {
+    let run = move |feed: Feed, plan: &TaskPlan, watcher: Option<&Watcher>, output: &mut TaskOutput| {
+        write(feed.records(), matches!(plan.sink, Sink::Shuffle { sample: true, .. }), watcher, output);
     };
     Link::Shuffle(ShuffleSpec { code: Code::new(Drain { stops_early: false, run: Box::new(run) }), combines })
 }
 
 /// Puts each record in the bucket of the reducer at the same position.
-fn deal<T: Record>(records: impl Iterator<Item = T>, reducers: Vec<u32>, sampled: bool) -> Vec<Bucket> {
+fn deal<T: Record>(records: impl Iterator<Item = T>, reducers: &[u32]) -> Vec<(u32, Vec<T>)> {
     // Map output is kept for the whole run, so each bucket gets exactly its room. Maps, not arrays, so that a task
     // pays only for the reducers that it has something for.
     let mut sizes = HashMap::<u32, usize>::default();
     reducers.iter().for_each(|reducer| *sizes.entry(*reducer).or_default() += 1);
     let mut buckets = HashMap::from_iter(sizes.into_iter().map(|(reducer, size)| (reducer, Vec::with_capacity(size))));
     for (record, reducer) in records.zip(reducers) {
-        buckets.get_mut(&reducer).expect("it was counted").push(record);
+        buckets.get_mut(reducer).expect("it was counted").push(record);
     }
     let mut buckets = Vec::from_iter(buckets);
     buckets.sort_unstable_by_key(|(reducer, _)| *reducer);
-    let seal = |(index, (reducer, records)): (usize, (u32, Vec<T>))| {
-        let sample = if sampled && index < SAMPLE_BUCKETS { previews(&records) } else { Vec::new() };
-        Bucket { reducer, chunk: chunk(records), sample }
+    buckets
+}
+
+/// Where the first `count` records went, with the buckets laid end to end.
+fn positions<T>(buckets: &[(u32, Vec<T>)], reducers: &[u32], count: usize) -> Vec<u32> {
+    let (mut next, mut end) = (HashMap::default(), 0);
+    for (reducer, records) in buckets {
+        next.insert(*reducer, end);
+        end += records.len() as u32;
+    }
+    let position = |reducer| {
+        let next = next.get_mut(reducer).expect("it has a bucket");
+        std::mem::replace(next, *next + 1)
     };
-    buckets.into_iter().enumerate().map(seal).collect()
+    reducers.iter().take(count).map(position).collect()
+}
+
+fn seal<T: Record>(buckets: Vec<(u32, Vec<T>)>, watcher: Option<&Watcher>) -> Vec<Bucket> {
+    watcher.inspect(|watcher| watcher.wrote(&buckets));
+    buckets.into_iter().map(|(reducer, records)| Bucket { reducer, chunk: chunk(records) }).collect()
 }
 
 /// Counts keys by a hash of their encoding, since those that are only sorted need not be hashable themselves.
@@ -94,7 +124,7 @@ fn commonest_keys<K: Record, V>(pairs: &[(K, V)]) -> Vec<(String, u64)> {
         hasher.finish()
     };
     let mut groups = Groups::new();
-    groups.fold(pairs.iter().map(fingerprint).zip(0_usize..), |first, position| first.unwrap_or(position));
+    groups.fold(pairs.iter().map(fingerprint).zip(0_usize..), 0, |first, position| first.unwrap_or(position));
     heaviest(groups.iter().map(|(_, first, count)| (&pairs[*first].0, count)))
 }
 

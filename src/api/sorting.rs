@@ -7,7 +7,7 @@ use rand::RngExt;
 use super::{
     Growth, Partitioner, Portable, Rdd, Record, Records, Result, sampling::Random, shuffle, stream::fill_from,
 };
-use crate::rdd::RddSpec;
+use crate::rdd::{RddSpec, Relation};
 
 /// Spark's numbers: the keys wanted for each output partition, their limit, and how many times over they are drawn.
 const KEYS_A_PARTITION: f64 = 20.0;
@@ -56,9 +56,15 @@ impl<K: Record + PartialOrd, V: Record> Rdd<(K, V)> {
 
     fn sorted_within(&self, partitioner: Partitioner<K>, order: Order) -> Self {
         let spec = self.keyed_spec(&partitioner, shuffle::plain::<K, V>(&partitioner), move |mut call| {
-            let mut pairs: Vec<(K, V)> = call.input().collect();
-            pairs.sort_by(|a, b| order.compare(&a.0, &b.0));
-            fill_from(pairs)
+            let mut pairs: Vec<((K, V), u32)> = call.input().zip(0..).collect();
+            pairs.sort_by(|(a, _), (b, _)| order.compare(&a.0, &b.0));
+            if let Some(watcher) = &call.meter.watcher {
+                let mut outputs = vec![0; pairs.len()];
+                (0..).zip(&pairs).for_each(|(output, (_, position))| outputs[*position as usize] = output);
+                watcher.relate(Relation::One);
+                watcher.moved(0, &outputs);
+            }
+            fill_from(pairs.into_iter().map(|(pair, _)| pair))
         });
         Rdd::define(&self.context, RddSpec { buffers: true, ..spec }, partitioner.placement())
     }

@@ -1,6 +1,6 @@
 //! RDDs without parents: collections in the driver, text files and generated files.
 
-use std::{rc::Rc, sync::Arc};
+use std::{ops::Range, rc::Rc, sync::Arc};
 
 use rayon::prelude::*;
 
@@ -14,6 +14,7 @@ use super::{
 use crate::{
     disk::{Disk, splits},
     rdd::{Chunk, RddSpec, Source, SourceKind},
+    trace::FileStart,
     units::{Bytes, Diagnostic},
 };
 
@@ -112,6 +113,7 @@ impl Sources<'_> {
         let sizes = splits.iter().map(|split| Bytes(split.length)).collect();
         let open = move |call: Call| {
             let split = &splits[call.partition as usize];
+            reads(&call, || split.path.display().to_string(), split.start..split.start + split.length);
             let passages = split.passages(&Disk).unwrap_or_else(|error| fail(error));
             let passages = passages.map(|passage| passage.unwrap_or_else(|error| fail(error)));
             fill_with_lines(passages, split.length, call.meter)
@@ -140,6 +142,7 @@ impl Sources<'_> {
             let sizes = texts.iter().map(|text| Bytes(text.len() as u64)).collect();
             let open = move |call: Call| {
                 let text = &texts[call.partition as usize];
+                reads(&call, || format!("generated/part-{:05}", call.partition), 0..text.len() as u64);
                 fill_with_lines(std::iter::once(text.clone()), text.len() as u64, call.meter)
             };
             self.source(SourceKind::TextFile, sizes, open)
@@ -180,6 +183,12 @@ impl Sources<'_> {
             Scale::Size(_) if real_bytes == 0 => 1.0,
             Scale::Size(size) => size.as_f64() / real_bytes as f64,
         }
+    }
+}
+
+fn reads(call: &Call, path: impl FnOnce() -> String, split: Range<u64>) {
+    if let Some(watcher) = &call.meter.watcher {
+        watcher.reads(FileStart { path: path(), position: 0, skipped: 0, split, lines: None });
     }
 }
 

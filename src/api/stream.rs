@@ -5,7 +5,7 @@
 
 use std::{
     any::Any,
-    cell::{Cell, RefCell},
+    cell::Cell,
     collections::VecDeque,
     rc::Rc,
     sync::{
@@ -14,13 +14,9 @@ use std::{
     },
 };
 
-use super::{
-    Record, fail,
-    record::{chunk, previews},
-    task::charged,
-};
+use super::{Record, fail, record::chunk, task::charged, watch::Watcher};
 use crate::{
-    rdd::{Chunk, SAMPLE_RECORDS},
+    rdd::{Chunk, Relation},
     trace::RunFailure,
 };
 
@@ -40,8 +36,7 @@ pub(super) fn fill_from<T>(records: impl IntoIterator<Item = T, IntoIter: 'stati
 pub(super) struct Meter {
     pub largest_batch: usize,
     pub cancel: Option<Arc<AtomicBool>>,
-    pub sampled: bool,
-    pub sample: RefCell<Vec<String>>,
+    pub watcher: Option<Rc<Watcher>>,
     pub records: Cell<u64>,
     pub unread: Cell<f64>,
     pub ran_out: Cell<bool>,
@@ -58,6 +53,10 @@ impl Meter {
         (self.records.get() / 2).clamp(1, self.largest_batch as u64) as usize
     }
 
+    pub fn relate(&self, relation: Relation) {
+        self.watcher.iter().for_each(|watcher| watcher.relate(relation));
+    }
+
     pub fn held_group(&self, bytes: u64) {
         self.largest_group.set(self.largest_group.get().max(bytes));
     }
@@ -68,6 +67,9 @@ pub struct Records<T> {
     batch: VecDeque<T>,
     fill: Option<Fill<T>>,
     meter: Rc<Meter>,
+    /// While this reader watches which record it is at, a batch waits in `held` and is handed over one by one.
+    reader: Option<Rc<Watcher>>,
+    held: VecDeque<T>,
 }
 
 impl<T: Record> Records<T> {
@@ -76,25 +78,43 @@ impl<T: Record> Records<T> {
         let fill = move |batch: &mut Vec<T>, wanted| {
             opened.get_or_insert_with(|| open.take().expect("it is opened once")())(batch, wanted);
         };
-        Self { batch: VecDeque::new(), fill: Some(Box::new(fill)), meter }
+        Self { batch: VecDeque::new(), fill: Some(Box::new(fill)), meter, reader: None, held: VecDeque::new() }
+    }
+
+    /// For a step that works by record.
+    pub(super) fn counted_for(self, reader: &Meter) -> Self {
+        Self { reader: reader.watcher.clone(), ..self }
     }
 
     #[inline(never)]
     fn refill(&mut self) {
+        if self.held.is_empty() {
+            self.make_batch();
+        }
+        match self.reader.as_ref().filter(|reader| reader.is_early()) {
+            Some(reader) => {
+                self.batch.extend(self.held.pop_front());
+                reader.taken.set(reader.taken.get() + self.batch.len() as u32);
+            }
+            None => std::mem::swap(&mut self.batch, &mut self.held),
+        }
+    }
+
+    fn make_batch(&mut self) {
         let Some(fill) = &mut self.fill else { return };
         let (meter, wanted) = (&self.meter, self.meter.next_batch());
-        let mut batch = Vec::from(std::mem::take(&mut self.batch));
-        let ((), operations) = charged(|| fill(&mut batch, wanted));
-        let earlier = meter.records.replace(meter.records.get() + batch.len() as u64);
+        let mut batch = Vec::from(std::mem::take(&mut self.held));
+        let ((), operations) = charged(|| match &meter.watcher {
+            Some(watcher) => watcher.fill(fill, &mut batch, wanted),
+            None => fill(&mut batch, wanted),
+        });
+        meter.records.set(meter.records.get() + batch.len() as u64);
         meter.operations.set(meter.operations.get() + operations);
-        if meter.sampled && earlier < SAMPLE_RECORDS as u64 {
-            meter.sample.borrow_mut().extend(previews(&batch).into_iter().take(SAMPLE_RECORDS - earlier as usize));
-        }
         if batch.len() < wanted {
             meter.ran_out.set(true);
             self.fill = None;
         }
-        self.batch = batch.into();
+        self.held = batch.into();
     }
 }
 

@@ -4,6 +4,7 @@ mod changes;
 mod check;
 mod compare;
 mod export;
+mod follow;
 mod list;
 mod new;
 mod open;
@@ -58,6 +59,8 @@ struct CommandLine {
 enum Command {
     /// Run a program: its output goes to stdout, and a summary to stderr
     Run(run::Run),
+    /// Print the input lines that a record came from; the results that it reached go to stderr
+    Follow(follow::Follow),
     /// Start Python's prompt with `sc` ready, on a cluster that you can break as you go
     Shell(shell::Shell),
     /// Print the cost reports of strategies, programs or named settings under the same faults
@@ -149,6 +152,7 @@ fn execute(terminal: &Terminal) -> Outcome {
     match line.command {
         None => line.open.execute(conf, terminal),
         Some(Command::Run(run)) => run.execute(conf, terminal),
+        Some(Command::Follow(follow)) => follow.execute(conf, terminal),
         Some(Command::Shell(shell)) => shell.execute(conf),
         Some(Command::Session(session)) => session.execute(),
         Some(Command::Compare(compare)) => compare.execute(conf, terminal),

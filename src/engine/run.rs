@@ -22,6 +22,7 @@ pub struct RunConfig {
     pub faults: Vec<Fault>,
     pub sources: Vec<SourceFile>,
     pub limits: Limits,
+    pub tracking: crate::provenance::Tracking,
     /// Setting this ends the run as soon as the engine or a front end looks.
     pub cancel: Arc<AtomicBool>,
 }

@@ -31,8 +31,8 @@ use smallvec::SmallVec;
 
 use crate::{
     trace::{
-        About, BlockId, Bucketing, Event, EventKind, Flow, Medium, RecordId, RunFailure, RunInfo, StepInfo, Strategy,
-        Trace,
+        About, BlockId, Bucketing, Event, EventKind, Flow, Medium, Part, RecordId, RunFailure, RunInfo, StepInfo,
+        Strategy, Trace,
     },
     units::{Bytes, EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId},
 };
@@ -253,12 +253,10 @@ impl TraceIndex {
         }
     }
 
-    /// The real records that the trace kept of a partition.
-    pub fn sample(&self, rdd: RddId, partition: u32) -> Option<&[String]> {
-        match self.kind(self.rdd(rdd)?.partitions.get(partition)?.sample?)? {
-            EventKind::Sampled { records, .. } => Some(records),
-            _ => None,
-        }
+    /// The first few records that the trace shows of a partition.
+    pub fn sample(&self, rdd: RddId, partition: u32) -> Option<Vec<String>> {
+        let shown = self.records.part(Part::Partition { rdd, partition }, self.latest())?;
+        Some(shown.records.iter().take(4).map(|record| record.text.clone()).collect())
     }
 
     /// What the driver printed, piece by piece.

@@ -45,7 +45,7 @@ pub struct Partition {
     pub states: History<PartitionState>,
     /// The tasks that read or computed it, each with its `TaskPlanned`.
     pub tasks: SmallVec<[(EventId, TaskId); 2]>,
-    /// The `Sampled` event of a partition, or the `Bucketed` event of a map output.
+    /// The `Bucketed` event of a map output.
     pub sample: Option<EventId>,
     pub records: Option<u64>,
     /// A split of a file is read again, never rebuilt.

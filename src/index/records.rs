@@ -111,9 +111,8 @@ impl Records {
         let Part::Partition { rdd, .. } = id.part else { return None };
         let file = self.part(id.part, at)?.files.iter().rfind(|file| file.position <= id.position)?;
         let splits = self.reading.get(&rdd)?.iter().filter_map(|part| self.part(*part, at));
-        let finished = splits.filter(|shown| !shown.unfinished).filter_map(|it| Some((&it.files[..], it.total?)));
         let line =
-            file.lines_before(finished).map(|lines| lines.saturating_add(u64::from(id.position - file.position) + 1));
+            file.lines_before(splits.flat_map(|shown| &shown.files)).map(|before| file.line(id.position, before));
         Some(FileLine { path: &file.path, line })
     }
 

@@ -29,6 +29,7 @@ pub(super) struct Attempt<'s> {
     pub strategy: Strategy,
     pub settings: Settings,
     pub faults: Vec<Fault>,
+    pub tracking: crate::provenance::Tracking,
 }
 
 impl Attempt<'_> {
@@ -41,7 +42,7 @@ impl Attempt<'_> {
         let mut kept = kept.to_vec();
         kept.sort_unstable();
         let faults = kept.into_iter().map(|fault| self.faults[fault as usize].clone()).collect();
-        Self { faults, settings: self.settings.clone(), ..*self }
+        Self { faults, settings: self.settings.clone(), tracking: self.tracking.clone(), ..*self }
     }
 
     /// A digest of all that decides the run, but for the contents of the files that it reads.
@@ -114,6 +115,7 @@ impl Lab {
                 Program::Blackboard(board) => vec![board.source()],
             },
             limits,
+            tracking: attempt.tracking.clone(),
             cancel: self.cancel.clone(),
         });
         engine.observe(self.observer(attempt, printer));

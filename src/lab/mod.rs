@@ -10,6 +10,7 @@ mod calls;
 mod check;
 mod expect;
 mod field;
+mod follow;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod grade;
 mod lesson;
@@ -32,6 +33,7 @@ pub use advice::Trial;
 pub use attempt::Printer;
 pub use calls::{ProgramControl, answer_calls, trace_so_far};
 pub use check::Unmet;
+pub use follow::{Followed, InputLine, Reached};
 pub use lesson::Script;
 pub use runner::{Request, Run, Runner, Update};
 use serde::{Deserialize, Serialize};

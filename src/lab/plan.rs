@@ -74,7 +74,13 @@ impl Lab {
 
     /// The scenario without faults, with its cache as a size.
     fn baseline<'s>(&self, scenario: &'s Scenario, strategy: Strategy) -> Result<Attempt<'s>, RunError> {
-        let mut baseline = Attempt { scenario, strategy, settings: scenario.settings.clone(), faults: Vec::new() };
+        let mut baseline = Attempt {
+            scenario,
+            strategy,
+            settings: scenario.settings.clone(),
+            faults: Vec::new(),
+            tracking: Default::default(),
+        };
         let Some(share) = scenario.cache_share else { return Ok(baseline) };
         let mut roomy = Attempt { strategy: Strategy::Lineage, ..baseline.clone() };
         roomy.settings.cluster.memory = AMPLE_MEMORY;

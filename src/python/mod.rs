@@ -20,6 +20,7 @@ mod status;
 mod stdin;
 mod submit;
 mod task;
+mod watched;
 mod wire;
 
 pub use application::{Application, Calls};

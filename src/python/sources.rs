@@ -130,8 +130,17 @@ impl Listing {
         Source { kind, splits: self.partitions.iter().map(size).collect(), weight: self.weight }
     }
 
+    fn is_by_line(&self) -> bool {
+        matches!(self.layout, Layout::Lines | Layout::Table)
+    }
+
+    /// The splits that [`Self::read`] makes a piece of.
+    pub fn pieces(&self, partition: u32) -> impl Iterator<Item = &Split> {
+        self.partitions[partition as usize].iter().filter(|split| self.is_by_line() || split.start == 0)
+    }
+
     pub fn read(&self, partition: u32) -> Result<Vec<Piece>, Diagnostic> {
-        let by_line = matches!(self.layout, Layout::Lines | Layout::Table);
+        let by_line = self.is_by_line();
         let read = |split: &Split| {
             let bytes = if by_line { split.text(&self.view)?.into_bytes() } else { self.read_whole(&split.path)? };
             let path = plain(&self.view.folder.join(&split.path));
@@ -139,8 +148,7 @@ impl Listing {
             let uri = format!("file:/{}", path.trim_start_matches('/'));
             Ok(Piece { uri, offset: split.start, bytes: Arc::new(bytes) })
         };
-        let splits = self.partitions[partition as usize].iter().filter(|split| by_line || split.start == 0);
-        splits.map(read).collect::<Result<_, _>>().map_err(in_sparks_words)
+        self.pieces(partition).map(read).collect::<Result<_, _>>().map_err(in_sparks_words)
     }
 
     fn read_whole(&self, path: &Path) -> Result<Vec<u8>, InputError> {

@@ -10,10 +10,12 @@ use serde_json::{Value, json};
 
 use super::{
     sources::{Listing, Piece},
+    watched::WatchReport,
     wire::{Blob, MOST_COUNTED, Message},
 };
 use crate::{
-    rdd::{Bucket, Chunk, Code, Input, Sink, Step, StepOutput, StepWork, TaskOutput, TaskPlan, Work},
+    disk::splits::Split,
+    rdd::{Bucket, Chunk, Code, Input, Sink, Step, StepOutput, StepWork, TaskOutput, TaskPlan, Watch, Work},
     trace::{Behavior, RunFailure, TaskFailure, UserError},
     units::{BroadcastId, Diagnostic, RddId, SimTime},
 };
@@ -115,21 +117,29 @@ impl Blobs {
     }
 
     fn step(&mut self, step: &Step) -> Result<Value, Diagnostic> {
-        let Step { rdd, partition, keep, sample, work } = step;
+        let Step { rdd, partition, keep, watch, work } = step;
+        let watch = match watch {
+            Watch::Nothing => Value::Null,
+            Watch::First(limit) => json!({"limit": limit}),
+            Watch::All(wanted) => json!({"wanted": wanted}),
+        };
         let (code, inputs) = match work {
             StepWork::Compute { code, inputs } => (function(code), inputs),
             StepWork::Stored(chunk) => {
                 let (stored, records) = (self.add(blob(chunk)), chunk.records);
                 return Ok(
-                    json!({"rdd": rdd, "partition": partition, "sample": sample, "stored": stored, "records": records}),
+                    json!({"rdd": rdd, "partition": partition, "watch": watch, "stored": stored, "records": records}),
                 );
             }
         };
-        let (mut earlier, mut buckets) = (Vec::new(), Vec::new());
+        let (mut earlier, mut buckets, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
         for input in inputs {
             match input {
                 Input::Step(index) => earlier.push(index),
-                Input::Shuffle(chunks) => buckets.extend(chunks.iter().map(|chunk| self.add(blob(chunk)))),
+                Input::Shuffle(chunks) => {
+                    buckets.extend(chunks.iter().map(|chunk| self.add(blob(chunk))));
+                    sizes.extend(chunks.iter().map(|chunk| chunk.records).filter(|_| !watch.is_null()));
+                }
             }
         }
         let pieces = match &code.input {
@@ -141,8 +151,9 @@ impl Blobs {
         };
         let pieces: Vec<_> = pieces.into_iter().map(|piece| (piece.uri, piece.offset, self.add(piece.bytes))).collect();
         Ok(json!({
-            "rdd": rdd, "partition": partition, "keep": keep, "sample": sample,
+            "rdd": rdd, "partition": partition, "keep": keep, "watch": watch,
             "code": code.id, "product": code.product, "inputs": earlier, "buckets": buckets, "pieces": pieces,
+            "sizes": sizes,
         }))
     }
 }
@@ -188,6 +199,7 @@ struct Report {
     observed: Vec<Behavior>,
     steps: Vec<StepReport>,
     sink_lines: f64,
+    watched: Option<WatchReport>,
     #[serde(default)]
     buckets: Vec<BucketReport>,
     #[serde(default)]
@@ -209,7 +221,7 @@ struct StepReport {
     unread: f64,
     lines: f64,
     kept: Option<Packed>,
-    sample: Vec<String>,
+    watched: Option<WatchReport>,
     largest_group: u64,
 }
 
@@ -217,7 +229,15 @@ struct StepReport {
 struct BucketReport {
     reducer: u32,
     chunk: Packed,
-    sample: Vec<String>,
+}
+
+/// Those of a source's pieces.
+fn splits(step: &Step) -> Vec<&Split> {
+    let StepWork::Compute { code, .. } = &step.work else { return Vec::new() };
+    match &function(code).input {
+        Some(SourceInput::Files(listing)) => listing.pieces(step.partition).collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// Nothing if the task was ahead of its turn and about to have an effect. Its worker has then ended.
@@ -235,18 +255,18 @@ pub(super) fn decode(
         message.blob(index).map(|blob| Chunk::shared(blob, count(records), count(bytes)))
     };
     let work = |lines: f64| Work { operations: 0.0, python_lines: lines.max(0.0) };
-    let step = |StepReport { records, unread, lines, kept, sample, largest_group }| {
+    let step = |(StepReport { records, unread, lines, kept, watched, largest_group }, step): (_, &Step)| {
+        let watched = watched.map(|watched| watched.decode(message, &splits(step))).transpose()?;
         let (records, largest_group) = (count(records), count(largest_group));
         let (unread, kept) = (f64::clamp(unread, 0.0, 1.0), Option::map(kept, chunk).transpose()?);
-        Ok(StepOutput { records, unread, work: work(lines), kept, sample, largest_group })
+        Ok(StepOutput { records, unread, work: work(lines), kept, watched, largest_group })
     };
-    let bucket = |bucket: BucketReport| {
-        Ok(Bucket { reducer: bucket.reducer, chunk: chunk(bucket.chunk)?, sample: bucket.sample })
-    };
+    let bucket = |bucket: BucketReport| Ok(Bucket { reducer: bucket.reducer, chunk: chunk(bucket.chunk)? });
 
     Ok(Some(TaskOutput {
         notes: report.notes,
-        steps: report.steps.into_iter().map(step).collect::<Result<_, RunFailure>>()?,
+        steps: report.steps.into_iter().zip(&plan.steps).map(step).collect::<Result<_, RunFailure>>()?,
+        watched: report.watched.map(|watched| watched.decode(message, &[])).transpose()?,
         sink_work: work(report.sink_lines),
         buckets: report.buckets.into_iter().map(bucket).collect::<Result<_, RunFailure>>()?,
         heavy_keys: report.heavy_keys.into_iter().map(|(key, records)| (key, count(records))).collect(),

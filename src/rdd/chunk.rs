@@ -29,6 +29,11 @@ impl Chunk {
         self.payload
     }
 
+    /// The same for all its clones.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.payload).addr()
+    }
+
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.payload, &other.payload)
     }

@@ -7,8 +7,10 @@ mod chunk;
 mod lineage;
 mod spec;
 mod task;
+mod watch;
 
 pub use chunk::{Chunk, Code};
 pub use lineage::{Lineage, Shuffle};
 pub use spec::*;
 pub use task::*;
+pub use watch::*;

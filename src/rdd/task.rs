@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Chunk, Code};
+use super::{Chunk, Code, Watch, Watched};
 use crate::{
     trace::{RunFailure, TaskFailure},
     units::{BroadcastId, RddId, StageId},
@@ -48,8 +48,8 @@ pub struct Step {
     pub work: StepWork,
     /// Compute the whole partition, even if the sink stops early, and return it in [`StepOutput::kept`].
     pub keep: bool,
-    /// Return its first records in [`StepOutput::sample`].
-    pub sample: bool,
+    /// What to report in [`StepOutput::watched`], unless it is stored. The last step's goes for the sink too.
+    pub watch: Watch,
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +74,7 @@ pub enum Sink {
     Shuffle {
         code: Code,
         reducers: u32,
+        /// Fill in [`TaskOutput::heavy_keys`].
         sample: bool,
     },
     Action(Code),
@@ -91,6 +92,8 @@ pub struct TaskOutput {
     pub buckets: Vec<Bucket>,
     /// For a sampled shuffle: its most frequent keys, with their records before the combiner.
     pub heavy_keys: Vec<(String, u64)>,
+    /// Of the buckets or the result.
+    pub watched: Option<Box<Watched>>,
     /// For an action: what travels to the driver.
     pub result: Option<Chunk>,
     /// The action takes the first few records, and the partition ran out before it had them.
@@ -115,16 +118,10 @@ pub struct StepOutput {
     pub work: Work,
     /// A step before the last may give none, if nothing asked for its records.
     pub kept: Option<Chunk>,
-    /// Up to [`SAMPLE_RECORDS`] records, each clipped to [`SAMPLE_CHARS`].
-    pub sample: Vec<String>,
+    pub watched: Option<Box<Watched>>,
     /// The real bytes of the largest group that it held in memory at once.
     pub largest_group: u64,
 }
-
-pub const SAMPLE_RECORDS: usize = 4;
-/// Of one map task.
-pub const SAMPLE_BUCKETS: usize = 16;
-pub const SAMPLE_CHARS: usize = 60;
 
 /// Work beyond what every record costs, counted on the real records and never timed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -138,5 +135,4 @@ pub struct Work {
 pub struct Bucket {
     pub reducer: u32,
     pub chunk: Chunk,
-    pub sample: Vec<String>,
 }

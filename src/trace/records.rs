@@ -81,14 +81,18 @@ pub struct ShownRecord {
     pub members: Option<Vec<RecordId>>,
 }
 
-/// Where a source's partition begins to read a file.
+/// A source's records from here to the next `FileStart` are consecutive lines of one split of a file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileStart {
     pub path: String,
-    /// Of the first record that comes from the file.
+    /// Of the first of these records.
     pub position: u32,
+    /// The split's lines before that record's.
+    pub skipped: u32,
     /// The split's bytes. It holds the lines that start after the first of them, up to and including the end.
     pub split: Range<u64>,
+    /// All the split's lines, if the task read that far.
+    pub lines: Option<u32>,
 }
 
 impl Part {
@@ -98,19 +102,19 @@ impl Part {
 }
 
 impl FileStart {
-    /// The file's lines before this split, if the source's `finished` partitions, each with its total, hold them all.
-    pub fn lines_before<'a>(&self, finished: impl Iterator<Item = (&'a [Self], u64)>) -> Option<u64> {
-        let mut earlier = BTreeMap::new();
-        for (files, total) in finished.take_while(|_| self.split.start > 0) {
-            let ends = files.iter().skip(1).map(|next| next.position.into()).chain([total]);
-            for (file, end) in files.iter().zip(ends).filter(|(file, _)| file.path == self.path) {
-                earlier.insert(file.split.start, (file.split.end, end.saturating_sub(file.position.into())));
-            }
-        }
-        let (mut reached, mut lines) = (0, 0_u64);
+    /// The number in its file, from 1, of the record at `position`, given the file's lines before the split.
+    pub fn line(&self, position: u32, lines_before: u64) -> u64 {
+        lines_before + u64::from(self.skipped) + u64::from(position.saturating_sub(self.position)) + 1
+    }
+
+    /// The file's lines before this split, if the source's `other` splits hold them all.
+    pub fn lines_before<'a>(&self, other: impl Iterator<Item = &'a Self>) -> Option<u64> {
+        let other = other.take_while(|_| self.split.start > 0).filter(|file| file.path == self.path);
+        let mut earlier = BTreeMap::from_iter(other.filter_map(|it| Some((it.split.start, (it.split.end, it.lines?)))));
+        let (mut reached, mut lines) = (0, 0);
         while reached < self.split.start {
             let (end, count) = earlier.remove(&reached)?;
-            (reached, lines) = (end, lines.saturating_add(count));
+            (reached, lines) = (end, lines + u64::from(count));
         }
         Some(lines)
     }

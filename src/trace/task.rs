@@ -149,5 +149,7 @@ pub struct BucketInfo {
     pub reducer: u32,
     pub records: u64,
     pub bytes: Bytes,
+    /// Only in format 1: its first records.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sample: Vec<String>,
 }

@@ -2,7 +2,7 @@
 
 use rddlab::{
     api::{Auto, Context, Growth},
-    trace::EventKind,
+    trace::{EventKind, Trace},
 };
 
 use crate::support::{digests, found};
@@ -30,16 +30,20 @@ fn an_rdd_has_its_operator_line_and_iteration() {
 }
 
 #[test]
-fn samples_are_the_first_records_clipped() {
+fn a_small_partition_is_shown_whole_and_long_records_are_clipped() {
     let sc = Context::default();
     sc.parallelize(0..100, 1).map(|n| "é".repeat(n * 30)).count().unwrap();
-    let samples = found(&sc.finish(None), |kind| match kind {
-        EventKind::Sampled { records, .. } => Some(records.clone()),
-        _ => None,
-    });
-    assert_eq!(samples[0], ["0", "1", "2", "3"]);
-    assert_eq!(Vec::from_iter(samples[1].iter().map(|record| record.chars().count())), [2, 32, 60, 60]);
-    assert!(samples[1][3].ends_with("é…"));
+    let texts = shown(&sc.finish(None));
+    assert_eq!(texts[0], Vec::from_iter((0..100).map(|n| n.to_string())));
+    assert_eq!(Vec::from_iter(texts[1][..4].iter().map(|record| record.chars().count())), [2, 32, 60, 60]);
+    assert!(texts[1][3].ends_with("é…"));
+    assert_eq!(texts[2], ["100"]);
+}
+
+/// The texts of each part.
+fn shown(trace: &Trace) -> Vec<Vec<String>> {
+    let parts = found(trace, |kind| if let EventKind::Shown(made) = kind { Some(made.parts.clone()) } else { None });
+    parts.concat().iter().map(|shown| shown.records.iter().map(|record| record.text.clone()).collect()).collect()
 }
 
 #[test]
@@ -48,12 +52,12 @@ fn a_shuffle_names_its_heavy_keys_with_or_without_a_combiner() {
     let pairs = sc.parallelize(1..=8, 1).flat_map(|key| vec![(key, ()); key]);
     pairs.reduce_by_key(|(), ()| (), 2).count().unwrap();
     pairs.group_by_key(2).count().unwrap();
-    let dealt =
-        found(&sc.finish(None), |kind| if let EventKind::Bucketed(map) = kind { Some(map.clone()) } else { None });
+    let trace = sc.finish(None);
+    assert!(shown(&trace).contains(&[1, 3, 5, 7].map(|key| format!("({key}, ())")).to_vec()));
+    let dealt = found(&trace, |kind| if let EventKind::Bucketed(map) = kind { Some(map.clone()) } else { None });
     assert_eq!(Vec::from_iter(dealt.iter().map(|map| (map.records_in, map.records_out))), [(36, 8), (36, 36)]);
     for map in dealt {
         assert_eq!(map.heavy_keys, [8, 7, 6, 5, 4].map(|key| (key.to_string(), key)));
-        assert_eq!(map.buckets[1].sample[0], "(1, ())");
     }
 }
 

@@ -92,7 +92,7 @@ fn every_strategy_gives_the_same_output_and_answer_with_a_node_killed() {
     });
 }
 
-fn crash(node: u32, seconds: f64) -> Fault {
+pub fn crash(node: u32, seconds: f64) -> Fault {
     let at = Moment::Time(SimTime::from_seconds(seconds));
     Fault { kind: FaultKind::Crash { lasts: None }, node: NodeId(node), at }
 }

@@ -5,6 +5,7 @@ mod conformance;
 mod costs;
 mod errors;
 mod files;
+mod follow;
 mod keys;
 mod leftovers;
 mod notebooks;

@@ -64,11 +64,16 @@ fn real_records_and_heavy_keys_are_shown() {
     let samples: Vec<_> = ran
         .kinds()
         .filter_map(|kind| match kind {
-            EventKind::Sampled { records, .. } => Some(records.join(" ")),
+            EventKind::Shown(made) => Some(&made.parts),
             _ => None,
         })
+        .flatten()
+        .map(|shown| Vec::from_iter(shown.records.iter().map(|record| &*record.text)).join(" "))
         .collect();
-    assert_eq!(samples, ["'a' 'a' 'a' 'b'", "('a', 1) ('a', 1) ('a', 1) ('b', 1)", "('a', 3) ('b', 1)"]);
+    assert_eq!(
+        samples,
+        ["'a' 'a' 'a' 'b'", "('a', 1) ('a', 1) ('a', 1) ('b', 1)", "('a', 3) ('b', 1)", "('a', 3) ('b', 1)", "2"]
+    );
     let heavy = ran.kinds().find_map(|kind| match kind {
         EventKind::Bucketed(bucketing) => Some(bucketing.heavy_keys.clone()),
         _ => None,

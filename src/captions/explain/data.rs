@@ -45,7 +45,7 @@ impl Inquiry<'_> {
         let computed =
             (0..info.partitions.min(8)).filter(|&position| rdd.partitions.state(position, self.at).computed > 0);
         let samples = computed.filter_map(|partition| self.index.sample(id, partition));
-        self.answer.records = samples.flatten().take(8).cloned().collect();
+        self.answer.records = samples.flatten().take(8).collect();
         Some(())
     }
 
@@ -177,7 +177,7 @@ impl Inquiry<'_> {
             let records = records.map_or("Its records are unknown".into(), |records| counted(records, "record"));
             let reread = if read.is_empty() { String::new() } else { format!(", reused {}", times(read.len())) };
             self.fact(format!("{records}, computed {}{reread}.", times(state.computed)));
-            self.answer.records = self.index.sample(id, partition).unwrap_or_default().to_vec();
+            self.answer.records = self.index.sample(id, partition).unwrap_or_default();
         }
         let gone = copies.iter().filter(|_| holders.is_empty()).filter_map(|copy| copy.life.end).map(|end| end.event);
         let refused = plans
@@ -233,7 +233,13 @@ impl Inquiry<'_> {
         if let Some(&first) = seen(&shuffle.bucketings, at, |event| *event).first()
             && let EventKind::Bucketed(dealt) = &namer.event(first).kind
         {
-            self.answer.records = dealt.buckets.iter().flat_map(|bucket| &bucket.sample).take(8).cloned().collect();
+            let parts = dealt.buckets.iter().map(|it| Part::Bucket {
+                shuffle: dealt.shuffle,
+                map: dealt.map,
+                reducer: it.reducer,
+            });
+            let records = parts.filter_map(|part| self.index.records.part(part, at)).flat_map(|shown| &shown.records);
+            self.answer.records = records.take(8).map(|record| record.text.clone()).collect();
             self.because(first);
         }
         Some(())
@@ -248,7 +254,7 @@ impl Inquiry<'_> {
         }
         self.title(format!("On {}: {}", node(holder), self.namer.data(data)));
         if let BlockId::Rdd { rdd, partition } = data {
-            self.answer.records = self.index.sample(rdd, partition).unwrap_or_default().to_vec();
+            self.answer.records = self.index.sample(rdd, partition).unwrap_or_default();
         }
         let Some(copy) = copies.iter().rfind(|copy| copy.life.holds(at)) else {
             let ends = copies.iter().filter_map(|copy| copy.life.end).map(|end| end.event);

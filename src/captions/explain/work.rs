@@ -152,7 +152,7 @@ impl Inquiry<'_> {
             reused => self.fact(format!("It takes {}.", list(reused, 2))),
         }
         if let Some(last) = steps.last() {
-            self.answer.records = self.index.sample(last.rdd, last.partition).unwrap_or_default().to_vec();
+            self.answer.records = self.index.sample(last.rdd, last.partition).unwrap_or_default();
         }
         let failure = ended.filter(|_| !task.succeeded()).map(|end| end.event);
         self.because(failure.or(task.plan).unwrap_or(task.life.start.event));

@@ -231,7 +231,7 @@ impl ResolvedTask {
     }
 
     fn push(&mut self, rdd: RddId, partition: u32, work: StepWork, keep: bool, source: InputSource) -> Input {
-        self.plan.steps.push(Step { rdd, partition, work, keep, sample: false });
+        self.plan.steps.push(Step { rdd, partition, work, keep, watch: Default::default() });
         self.sources.push(source);
         Input::Step(self.sources.len() - 1)
     }

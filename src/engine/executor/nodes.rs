@@ -1,12 +1,13 @@
 //! The nodes as they truly are, which is all that a running task touches.
 
-use super::{locks::BlockLocks, repeats::History, samples::Samples};
+use super::{locks::BlockLocks, repeats::History};
 use crate::{
     engine::{
         Cluster, Env,
         faults::ActiveFaults,
         storage::{BlockManager, Replica, Replicator, is_file},
     },
+    provenance::Tracker,
     trace::{BlockId, DropReason, Health},
     units::{EventId, NodeId},
 };
@@ -18,7 +19,7 @@ pub struct Nodes {
     pub replicator: Replicator,
     pub locks: BlockLocks,
     pub history: History,
-    pub samples: Samples,
+    pub tracker: Tracker,
     /// How many tasks each has.
     pub tasks: Vec<u32>,
     /// Fetches that faults have set to fail, over all nodes.
@@ -29,9 +30,10 @@ pub struct Nodes {
 
 impl Nodes {
     pub fn new(env: &Env) -> Self {
-        let (faults, blocks, replicator, locks, history, samples, tasks) = Default::default();
+        let (faults, blocks, replicator, locks, history, tasks) = Default::default();
+        let tracker = Tracker::new(env.tracking.clone());
         let cluster = Cluster::new(&env.settings.cluster);
-        Self { cluster, faults, blocks, replicator, locks, history, samples, tasks, fetch_errors: 0, last_steps: 0 }
+        Self { cluster, faults, blocks, replicator, locks, history, tracker, tasks, fetch_errors: 0, last_steps: 0 }
     }
 
     pub fn health(&self, node: NodeId) -> Health {

@@ -68,7 +68,7 @@ pub fn record_plan(
     let kind =
         EventKind::TaskPlanned { task: task.id, steps: steps.collect(), repeats: repeats.map(|repeats| repeats.0) };
     let planned = env.record(repeats.map_or(task.started, |repeats| repeats.1), kind);
-    samples::record(env, nodes, work, planned);
+    samples::record(env, nodes, task, work, planned);
 
     let history = &mut nodes.history;
     history.plans.resize_with(env.rdds.len(), Vec::new);

@@ -47,6 +47,7 @@ pub struct Env {
     pub now: SimTime,
     pub settings: Settings,
     pub limits: Limits,
+    pub tracking: crate::provenance::Tracking,
     pub framework: Framework,
     pub eviction: Box<dyn EvictionPolicy>,
     pub placement: Factory<dyn PlacementPolicy>,
@@ -77,6 +78,7 @@ impl Env {
         Self {
             now: SimTime::ZERO,
             limits: config.limits,
+            tracking: config.tracking.clone(),
             eviction: policies.eviction.as_ref().map_or_else(|| settings.spark.eviction.policy(), |make| make()),
             placement: policies.placement.clone().unwrap_or_else(|| std::sync::Arc::new(move || placement.policy())),
             speculation: policies.speculation.as_ref().map(|make| make()).or_else(|| Some(speculation?.policy())),

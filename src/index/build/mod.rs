@@ -44,10 +44,6 @@ impl TraceIndex {
                 self.base.nodes.get_mut(&node)?.storage.update(id, |storage| storage.execution = bytes);
             }
             EventKind::Noted { about, .. } => self.notes_by_subject.entry(*about).or_default().push(id),
-            EventKind::Sampled { rdd, partition, .. } => {
-                let partitions = &mut self.base.rdds.get_mut(rdd)?.partitions;
-                partitions.change(*partition, id, |piece| piece.sample = piece.sample.or(Some(id)));
-            }
             EventKind::TaskStarted(info) => self.start_task(now, info)?,
             EventKind::TaskPlanned { task, steps, repeats } => self.plan_task(now, *task, steps, *repeats, events)?,
             EventKind::PhaseStarted { task, phase, flows, .. } => self.start_phase(now, *task, *phase, flows)?,

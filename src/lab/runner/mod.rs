@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 pub use self::thread::Runner;
 #[cfg(target_arch = "wasm32")]
 pub use self::worker::Runner;
-use super::{Lab, Progress, RunError, Sweep, Trial, prepare};
+use super::{Followed, Lab, Progress, RunError, Sweep, Trial, prepare};
 use crate::{
+    provenance::Target,
     report::CostReport,
     scenario::{Diagnostic, Draft},
     trace::{Event, Trace},
@@ -27,6 +28,8 @@ pub enum Request {
     Sweep(Draft),
     /// Remedies, each for one of the scenario's runs. Gives `Tried`.
     Try(Draft, Vec<(usize, Trial)>),
+    /// A record of one of the scenario's runs, which runs again to watch every record. Gives `Followed`.
+    Follow(Draft, usize, Target),
     /// Stop the work in hand.
     Cancel,
     /// A file changed on disk: stop, and trust no earlier run.
@@ -44,13 +47,14 @@ pub enum Update {
     Swept(Sweep),
     /// What came of each remedy that is a setting.
     Tried(Vec<Option<String>>),
+    Followed(Box<Followed>),
 }
 
 impl Request {
     /// Only a request that has one is answered.
     pub fn draft(&self) -> Option<&Draft> {
         match self {
-            Self::Run(draft) | Self::Sweep(draft) | Self::Try(draft, _) => Some(draft),
+            Self::Run(draft) | Self::Sweep(draft) | Self::Try(draft, _) | Self::Follow(draft, ..) => Some(draft),
             Self::Cancel | Self::Forget => None,
         }
     }
@@ -95,6 +99,9 @@ impl Lab {
                         None => Ok(None),
                     });
                     send(Update::Tried(tried.collect::<Result<_, _>>()?));
+                }
+                Request::Follow(draft, run, target) => {
+                    send(Update::Followed(Box::new(self.follow(prepare(draft)?.runs(), *run, target)?)));
                 }
                 Request::Cancel => {}
                 Request::Forget => self.forget(),

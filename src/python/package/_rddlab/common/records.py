@@ -19,7 +19,6 @@ import cloudpickle
 from pyspark.resultiterable import ResultIterable
 
 PREVIEW_CHARACTERS = 60
-PREVIEW_RECORDS = 4
 _FIXED_SIZES: dict[type, int] = {type(None): 1, bool: 1, int: 5, float: 9, complex: 17}
 _SCALARS = frozenset({*_FIXED_SIZES, str, bytes})
 _MANY_RECORDS = 256

@@ -1,4 +1,4 @@
-"""What the engine is told of a map task's output: each bucket's size, a few records, and the heavy keys."""
+"""What the engine is told of a map task's output: each bucket's size, and the heavy keys."""
 
 from __future__ import annotations
 
@@ -8,25 +8,24 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from ..common.records import PREVIEW_RECORDS, preview, size
+from ..common.records import preview, size
 
 _HEAVY_KEYS = 5
 _EXACT_RECORDS = 4096
 _STRIDE = 61
 
 
-def describe(keys: list[Any], values: list[Any], grouped: bool, sample: bool) -> tuple[int, int, list[str]]:
-    """The records, bytes and previews of a bucket. Groups count as the pairs that they were made of."""
-    count, pairs = len(values), zip(keys, values, strict=False) if keys else iter(values)
+def describe(keys: list[Any], values: list[Any], grouped: bool) -> tuple[int, int]:
+    """The records and bytes of a bucket. Groups count as the pairs that they were made of."""
+    count = len(values)
     if grouped:
         count = sum(map(len, values))
-        pairs = ((key, value) for key, group in zip(keys, values, strict=True) for value in group)
         # Sampling the groups could miss the one huge group that matters most.
         picked = list(islice(chain.from_iterable(values), 0, None, count // 256 + 1))
         total = size(keys) * count // len(keys) + size(picked) * count // len(picked)
     else:
         total = size(keys) + size(values)
-    return count, total + count, [preview(pair) for pair in islice(pairs, PREVIEW_RECORDS if sample else 0)]
+    return count, total + count
 
 
 class KeyCounter:

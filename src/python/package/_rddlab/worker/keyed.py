@@ -22,6 +22,7 @@ from ..common.records import unpack
 from .meter import UNTRACED
 from .narrow import Function, Records
 from .step import Step
+from .watch import JOINED, KEYED, MEMBER, MOVED, ONE, SAME, follows
 
 Buckets = dict[int, tuple[list[Any], list[Any]]]
 Groups = dict[Any, list[Any]]
@@ -97,23 +98,28 @@ def _partition_table(step: Step, table: dict[Any, Any], reducers: int, place: Fu
     return _partition(table.items(), reducers, place)
 
 
+@follows(MOVED)
 def partition_pairs(step: Step, reducers: int, place: Function) -> Buckets:
-    return _partition(step.input, reducers, place)
+    return _partition(step.watch.pairs(step.input), reducers, place)
 
 
+@follows(KEYED)
 def partition_combined(step: Step, reducers: int, place: Function, create: Function | None, merge: Function) -> Buckets:
-    return _partition_table(step, combine(step.input, create, merge), reducers, place)
+    return _partition_table(step, combine(step.watch.pairs(step.input), create, merge), reducers, place)
 
 
+@follows(MOVED)
 def partition_groups(step: Step, reducers: int, place: Function) -> Buckets:
-    return _partition_table(step, _group(step.input), reducers, place)
+    return _partition_table(step, _group(step.watch.pairs(step.input)), reducers, place)
 
 
+@follows(MOVED)
 def partition_batches(step: Step, reducers: int) -> Buckets:
     """PySpark distributes pickled batches, not records, starting from a reducer that the partition's number picks."""
     buckets: Buckets = defaultdict(lambda: ([], []))
     place = _first_place(step.partition, reducers)
-    while batch := list(islice(step.input, _REPARTITION_BATCH)):
+    records = step.watch.records(step.input)
+    while batch := list(islice(records, _REPARTITION_BATCH)):
         place = (place + 1) % reducers
         buckets[place][1].extend(batch)
     return buckets
@@ -149,24 +155,35 @@ def _murmur3(data: bytes, state: int) -> int:
     return state
 
 
+@follows(SAME)
 def fetched_pairs(step: Step) -> Records:
     return step.shuffled()
 
 
+@follows(SAME)
 def fetched_batches(step: Step) -> Records:
     return step.paced([record for bucket in step.buckets for record in unpack(bucket)[1]])
 
 
+@follows(KEYED)
 def combined(step: Step, create: Function | None, merge: Function) -> Records:
-    yield from step.paced(combine(step.input if step.inputs else step.shuffled(), create, merge).items())
+    totals = combine(step.watch.pairs(step.input) if step.inputs else step.shuffled(grouped=False), create, merge)
+    step.watch.grouped(totals)
+    yield from step.paced(totals.items())
 
 
 def _gathered(step: Step) -> Groups:
-    groups = _group(step.input) if step.inputs else combine(step.shuffled(), None, list.__iadd__)
+    groups = (
+        _group(step.watch.pairs(step.input))
+        if step.inputs
+        else combine(step.shuffled(grouped=True), None, list.__iadd__)
+    )
     step.note_groups(groups.values())
+    step.watch.grouped(groups)
     return groups
 
 
+@follows(KEYED)
 def grouped(step: Step) -> Records:
     groups = _gathered(step)
     yield from zip(step.paced(groups), map(ResultIterable, groups.values()), strict=True)
@@ -175,11 +192,15 @@ def grouped(step: Step) -> Records:
 def _sides(step: Step, count: int) -> Iterator[tuple[Any, Sequence[list[Any]]]]:
     """Each key with each parent's values: from co-partitioned parents, or from a union of tagged values."""
     if len(step.inputs) != count:
-        return _untagged(step.paced(_gathered(step).items()), count)
-    sides = [_group(records) for records in step.inputs]
+        groups = _gathered(step)
+        step.watch.joins(lambda key: [len(groups[key]) - (right := sum(map(itemgetter(0), groups[key]))), right])
+        return _untagged(step.paced(groups.items()), count)
+    sides = [_group(step.watch.pairs(records, side)) for side, records in enumerate(step.inputs)]
     for side in sides:
         step.note_groups(side.values())
     keys = list(dict.fromkeys(chain.from_iterable(sides)))
+    step.watch.grouped(keys)
+    step.watch.joins(lambda key: [len(side[key]) for side in sides])
     return zip(step.paced(keys), zip(*[map(side.__getitem__, keys) for side in sides], strict=True), strict=True)
 
 
@@ -191,11 +212,13 @@ def _untagged(groups: Iterable[Any], count: int) -> Iterator[tuple[Any, Sequence
         yield key, sides
 
 
+@follows(KEYED)
 def cogrouped(step: Step, count: int) -> Records:
     for key, sides in _sides(step, count):
         yield key, tuple(map(ResultIterable, sides))
 
 
+@follows(JOINED)
 def joined(step: Step, keep_left: bool, keep_right: bool) -> Records:
     no_left, no_right = [None] * keep_right, [None] * keep_left
     for key, (lefts, rights) in _sides(step, 2):
@@ -204,9 +227,11 @@ def joined(step: Step, keep_left: bool, keep_right: bool) -> Records:
                 yield key, (left, right)
 
 
+@follows(ONE)
 def on_both_sides(step: Step) -> Records:
     return map(itemgetter(0), (pair for pair in step.input if all(pair[1])))
 
 
+@follows(MEMBER)
 def only_on_the_left(step: Step) -> Records:
     return ((key, value) for key, (left, right) in step.input if not right for value in left)

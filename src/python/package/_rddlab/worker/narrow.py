@@ -13,56 +13,67 @@ from operator import itemgetter
 from typing import Any
 
 from .step import Step
+from .watch import MOVED, ONE, PRODUCT, SAME, ZIP, follows
 
 Function = Callable[..., Any]
 Records = Iterator[Any]
 
 
+@follows(SAME)
 def mapped(step: Step, f: Function) -> Records:
     for record in step.input:
         yield f(record)
 
 
+@follows(ONE)
 def flat_mapped(step: Step, f: Function) -> Records:
     for record in step.input:
         yield from f(record)
 
 
+@follows(ONE)
 def filtered(step: Step, f: Function) -> Records:
     for record in step.input:
         if f(record):
             yield record
 
 
+@follows(SAME)
 def values_mapped(step: Step, f: Function) -> Records:
     for record in step.input:
         yield record[0], f(record[1])
 
 
+@follows(ONE)
 def values_flat_mapped(step: Step, f: Function) -> Records:
     for record in step.input:
         for value in f(record[1]):
             yield record[0], value
 
 
+@follows(SAME)
 def keyed_by(step: Step, f: Function) -> Records:
     for record in step.input:
         yield f(record), record
 
 
+@follows(SAME)
 def field(step: Step, position: int) -> Records:
     for record in step.input:
         yield record[position]
 
 
+@follows(SAME)
 def paired_with(step: Step, value: object) -> Records:
     return zip(step.input, repeat(value))
 
 
+@follows(SAME)
 def keyed_by_partition(step: Step, keys: int) -> Records:
     return zip(repeat(step.partition % keys), step.input)
 
 
+@follows(SAME)
 def tagged(step: Step, side: int) -> Records:
     for record in step.input:
         yield record[0], (side, record[1])
@@ -81,19 +92,26 @@ def glommed(step: Step) -> Records:
     yield records
 
 
+@follows(SAME)
 def numbered(step: Step, starts: list[int] | range, stride: int) -> Records:
     return zip(step.input, count(starts[step.partition], stride))
 
 
+@follows(MOVED)
 def sorted_by_key(step: Step, keyfunc: Function | None, ascending: bool) -> Records:
     key = itemgetter(0) if keyfunc is None else lambda record: keyfunc(record[0])
-    yield from step.paced(sorted(step.input, key=key, reverse=not ascending))
+    before = list(step.input)
+    after = sorted(before, key=key, reverse=not ascending)
+    step.watch.sorted(before, after)
+    yield from step.paced(after)
 
 
+@follows(SAME)
 def concatenated(step: Step) -> Records:
     return chain.from_iterable(step.inputs)
 
 
+@follows(ZIP)
 def zipped(step: Step) -> Records:
     end = object()
     for pair in zip_longest(*step.inputs, fillvalue=end):
@@ -102,6 +120,7 @@ def zipped(step: Step) -> Records:
         yield pair
 
 
+@follows(PRODUCT)
 def crossed(step: Step) -> Records:
     right = None
     for left in step.input:
@@ -127,6 +146,7 @@ def _poisson(generator: Any, mean: float) -> int:
     return next(events for events in count() if (elapsed := elapsed + generator.expovariate(mean)) >= 1)
 
 
+@follows(ONE)
 def sampled(step: Step, replace: bool, fraction: float | Mapping[Any, float], seed: int) -> Records:
     generator = _generator(step, seed)
     draw, fractions = generator.random, fraction if isinstance(fraction, Mapping) else None
@@ -141,6 +161,7 @@ def sampled(step: Step, replace: bool, fraction: float | Mapping[Any, float], se
             yield record
 
 
+@follows(ONE)
 def sliced(step: Step, low: float, high: float, seed: int) -> Records:
     draw = _generator(step, seed).random
     return (record for record in step.input if low <= draw() < high)

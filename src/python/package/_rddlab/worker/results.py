@@ -16,16 +16,19 @@ from .keyed import combine
 from .narrow import Function, Records, present, sampled
 from .sources import PICKLE_FILE_MARK
 from .step import Step
+from .watch import KEYED, MOVED, SAME, follows
 
 
 class PartFile(bytes):
     """A result that the engine writes to disk."""
 
 
+@follows(SAME)
 def everything(step: Step) -> list[Any]:
     return list(step.input)
 
 
+@follows(SAME)
 def first(step: Step, count: int) -> list[Any]:
     return list(islice(step.input, count))
 
@@ -74,16 +77,19 @@ def reduced(step: Step, add: Function) -> list[Any]:
     return [folded(step, start, add) for start in first(step, 1)]
 
 
+@follows(MOVED)
 def extremes(step: Step, count: int, key: Function | None, largest: bool) -> list[Any]:
-    return (heapq.nlargest if largest else heapq.nsmallest)(count, step.input, key=key)
+    return (heapq.nlargest if largest else heapq.nsmallest)(count, step.watch.records(step.input), key=key)
 
 
+@follows(KEYED)
 def tallied(step: Step) -> dict[Any, int]:
-    return dict(Counter(step.input))
+    return dict(Counter(step.watch.records(step.input)))
 
 
+@follows(KEYED)
 def reduced_by_key(step: Step, add: Function) -> dict[Any, Any]:
-    return combine(step.input, None, add)
+    return combine(step.watch.pairs(step.input), None, add)
 
 
 def statistics(step: Step) -> StatCounter:
@@ -116,19 +122,24 @@ def distinct_hashes(step: Step) -> set[int]:
     return set(map(portable_hash, step.input))
 
 
+@follows(MOVED)
 def values_of(step: Step, key: object) -> list[Any]:
-    return [record[1] for record in step.input if record[0] == key]
+    found = {position: record[1] for position, record in enumerate(step.input) if record[0] == key}
+    step.watch.picked(found)
+    return list(found.values())
 
 
 def sampled_keys(step: Step, fraction: float) -> list[Any]:
     return [record[0] for record in sampled(step, False, fraction, 1)]
 
 
+@follows(SAME)
 def text_file(step: Step) -> PartFile:
     lines = [item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in step.input]
     return PartFile("\n".join([*lines, ""]).encode())
 
 
+@follows(SAME)
 def pickle_file(step: Step) -> PartFile:
     """A mark, the records, and eight bytes of checksum for the run's answer."""
     from zlib import crc32

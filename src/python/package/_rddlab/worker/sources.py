@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
-from typing import Any
+from itertools import chain
 
 from ..common.records import unpack
 from .narrow import Records, split_lines
 from .step import Step
+from .watch import SAME, follows
 
 PICKLE_FILE_MARK = b"rddlab pickles\n"
 
 
+@follows(SAME)
 def collection(step: Step) -> Records:
-    return step.paced(unpack(step.pieces[0][1]))
+    records = unpack(step.pieces[0][1])
+    step.watch.read([range(len(records))])
+    return step.paced(records)
 
 
+@follows(SAME)
 def text_lines(step: Step, as_text: bool = True) -> Records:
-    lines: list[Any] = []
-    for _, data in step.pieces:
-        lines += lines_of(data)
+    lines = all_lines(step)
     return step.paced(lines if as_text else [line.encode() for line in lines])
+
+
+def all_lines(step: Step) -> list[str]:
+    pieces = [lines_of(data) for _, data in step.pieces]
+    step.watch.read(pieces)
+    return pieces[0] if len(pieces) == 1 else list(chain.from_iterable(pieces))
 
 
 def lines_of(data: bytes) -> list[str]:
@@ -27,27 +36,36 @@ def lines_of(data: bytes) -> list[str]:
     return split_lines(text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
 
 
+@follows(SAME)
 def whole_text(step: Step, as_text: bool) -> Records:
     files = [(uri, _decompressed(uri, data).decode(errors="replace")) for uri, data in step.pieces]
+    step.watch.read([text] for _, text in files)
     return step.paced(files if as_text else [(uri.encode(), text.encode()) for uri, text in files])
 
 
+@follows(SAME)
 def whole_bytes(step: Step) -> Records:
+    step.watch.read([piece] for piece in step.pieces)
     return step.paced(step.pieces)
 
 
+@follows(SAME)
 def fixed_records(step: Step, length: int) -> Records:
     for uri, data in step.pieces:
         if len(data) % length:
             raise EOFError(f"{uri} has {len(data)} bytes, which is not a whole number of {length}-byte records")
+        step.watch.read([range(len(data) // length)])
         yield from step.paced([data[start : start + length] for start in range(0, len(data), length)])
 
 
+@follows(SAME)
 def pickled_records(step: Step) -> Records:
     for uri, data in step.pieces:
         if not data.startswith(PICKLE_FILE_MARK):
             raise ValueError(f"{uri} was not written by rddlab's saveAsPickleFile; save the records again, or as text")
-        yield from step.paced(unpack(data[len(PICKLE_FILE_MARK) :]))
+        records = unpack(data[len(PICKLE_FILE_MARK) :])
+        step.watch.read([range(len(records))])
+        yield from step.paced(records)
 
 
 def _decompressed(uri: str, data: bytes) -> bytes:

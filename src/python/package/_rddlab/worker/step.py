@@ -2,27 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain, compress, islice, repeat
-from operator import length_hint
+from itertools import chain
 from typing import Any
 
-from ..common.records import PREVIEW_RECORDS, preview, size, unpack
+from ..common.records import size, unpack
+from .counter import RecordCounter
 from .meter import Account, Meter
-
-
-class RecordCounter:
-    """Counts records as they pass, at the speed of C."""
-
-    def __init__(self) -> None:
-        self._tickets = repeat(True, sys.maxsize)
-
-    def over(self, records: Iterable[Any]) -> Iterator[Any]:
-        return compress(records, self._tickets)
-
-    def count(self) -> int:
-        return sys.maxsize - length_hint(self._tickets)
+from .watch import UNWATCHED, Watcher
 
 
 class Step:
@@ -37,7 +24,7 @@ class Step:
         # Where in its file each piece starts.
         self.offsets: list[int] = []
         self.largest_group = 0
-        self.sample: list[str] = []
+        self.watch = UNWATCHED
         self.given = RecordCounter()
         # For a source or a stored step: how many records it has, and the count of those that were asked for.
         self.available, self.requested = 0, self.given
@@ -70,33 +57,31 @@ class Step:
             return 1 - self.requested.count() / self.available
         return float(bool(self.pieces) and not self._opened)
 
-    def shuffled(self) -> Iterator[tuple[Any, Any]]:
-        """The keys and values of the buckets, in map order."""
+    def shuffled(self, grouped: bool | None = None) -> Iterator[tuple[Any, Any]]:
+        """The keys and values of the buckets, in map order. An aggregation says whether the values are groups."""
         buckets = [unpack(bucket) for bucket in self.buckets]
+        if grouped is not None:
+            self.watch.fetched(buckets, grouped)
         pairs = chain.from_iterable([zip(keys, values, strict=True) for keys, values in buckets])
         return self.counted(self.meter.paced(pairs, sum(len(keys) for keys, _ in buckets)))
 
     def note_groups(self, groups: Iterable[list[Any]]) -> None:
         self.largest_group = max(self.largest_group, size(max(groups, key=len, default=[])))
 
-    def stream(self, start: Callable[[], Iterable[Any]], sample: bool) -> Iterator[Any]:
+    def stream(self, start: Callable[[], Iterable[Any]]) -> Iterator[Any]:
         """The step's records. Nothing runs until the first is asked for."""
-        return chain.from_iterable(self._stages(start, sample))
+        return chain.from_iterable(self._stages(start))
 
-    def _stages(self, start: Callable[[], Iterable[Any]], sample: bool) -> Iterator[Iterable[Any]]:
+    def _stages(self, start: Callable[[], Iterable[Any]]) -> Iterator[Iterable[Any]]:
         self._opened = True
         records = start()
         frame = getattr(records, "gi_frame", None)
         self.meter.open(self.account, frame)
         records = self.given.over(records)
-        if sample:
-            yield map(self._previewed, islice(records, PREVIEW_RECORDS))
-        yield records
+        if isinstance(self.watch, Watcher):
+            self.watch.frame = frame
+            yield from self.watch.over(records)
+            self.watch.frame = None  # it would keep the step's records alive
+        else:
+            yield records
         self.meter.close(self.account, frame)
-
-    def _previewed(self, record: Any) -> Any:
-        tracer = sys.gettrace()
-        sys.settrace(None)
-        self.sample.append(preview(record))
-        sys.settrace(tracer)
-        return record

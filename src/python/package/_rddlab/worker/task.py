@@ -15,11 +15,13 @@ from pyspark.taskcontext import TaskContext
 from ..common import seeding
 from ..common.channel import Header
 from ..common.clock import clock
-from ..common.records import PREVIEW_RECORDS, pack, pack_records, preview, size, unpack
+from ..common.records import pack, pack_records, preview, size, unpack
 from . import keyed, results
 from .buckets import KeyCounter, describe
+from .counter import RecordCounter
 from .meter import EDGE, UNTRACED, Meter
-from .step import RecordCounter, Step
+from .step import Step
+from .watch import SAME, Watcher
 
 # Each nested stream takes a few frames, so a long chain is run in pieces.
 _MOST_NESTED = 60
@@ -38,6 +40,9 @@ class Task:
         self._reports: list[Header] = []
         self._sent: list[bytes] = []
         self._notes: list[str] = []
+        # The records of the buckets or the result.
+        self._sunk = 0
+        self._thrower = self._sink
 
     def run(self, properties: dict[str, str]) -> tuple[Header, list[bytes]]:
         plan = self._plan
@@ -61,12 +66,21 @@ class Task:
             from ..common.failure import describe_task_failure
 
             output = {"error": describe_task_failure(error, self._step_of)}
+            if (record := output["error"]["record"]) is not None and isinstance(self._thrower.watch, Watcher):
+                self._thrower.watch.threw(record)
         clock.on_sleep = lambda seconds, frame: None
         for step, report in zip(self._steps, self._reports, strict=True):
             report.setdefault("records", step.given.count())
             report["unread"] = step.unread()
-            report.update(lines=self._lines(step), sample=step.sample, largest_group=step.largest_group)
+            report.update(lines=self._lines(step), largest_group=step.largest_group)
+            report["watched"] = self._watched(step, step.given.count())
+        if isinstance(self._sink.watch, Watcher):
+            self._sink.watch.finished = "error" not in output
+            output["watched"] = self._watched(self._sink, self._sunk)
         return {**output, "steps": self._reports, "sink_lines": self._lines(self._sink)}, self._sent
+
+    def _watched(self, step: Step, total: int) -> Header | None:
+        return step.watch.report(total, self._send) if isinstance(step.watch, Watcher) else None
 
     def _surely_needed(self, steps: list[Header]) -> set[int]:
         """Spark computes, and so caches, the second parent of `cartesian` only if the first has a record."""
@@ -83,8 +97,6 @@ class Task:
         self._reports.append(report)
         if "stored" in spec:
             packed, report["records"] = self._blobs[spec["stored"]], spec["records"]
-            if spec["sample"]:
-                step.sample = [preview(record) for record in unpack(packed)[:PREVIEW_RECORDS]]
             self._outlets.append((partial(self._read_stored, step, packed, spec["records"]), 0))
             return
         depth = 1 + max([self._connect(source, step) for source in spec["inputs"]], default=0)
@@ -92,7 +104,9 @@ class Task:
         step.pieces = [(uri, self._blobs[index]) for uri, _, index in spec["pieces"]]
         step.offsets = [offset for _, offset, _ in spec["pieces"]]
         function, *args = unpack(self._functions[spec["code"]])
-        stream = step.stream(partial(function, step, *args), spec["sample"])
+        if spec["watch"]:
+            step.watch = Watcher(spec, function, [self._steps[source].watch for source in spec["inputs"]], step.taken)
+        stream = step.stream(partial(function, step, *args))
         if not spec["keep"] and depth < _MOST_NESTED:
             self._outlets.append((lambda: (stream, step.given), depth))
         elif not spec["keep"]:
@@ -139,14 +153,21 @@ class Task:
         sink = self._sink
         self._connect(len(self._steps) - 1, sink)
         function, *args = unpack(self._functions[spec["code"]])
+        if watch := self._plan["steps"][-1]["watch"]:
+            own = {"watch": watch, "returns": "reducers" not in spec}
+            sink.watch = watcher = Watcher(own, function, [self._steps[-1].watch], sink.taken)
+            if watcher.relation == SAME:
+                sink.inputs = [chain.from_iterable(watcher.over(sink.input))]
         if "reducers" in spec:
             return self._shuffle(function, spec["reducers"], args, spec["sample"])
         # The user's function may change the zero in place.
         opening = f"Began with zeroValue = {preview(args[0], 24)}. " if function is results.folded else ""
         result = self._metered(function, sink, *args)
+        items = result if type(result) is list else list(result.items()) if type(result) is dict else [result]
+        if isinstance(sink.watch, Watcher) and result is not None:
+            self._sunk = sink.taken() if sink.watch.relation == SAME else sink.watch.returned(items)
         if isinstance(result, results.PartFile):
             return {"result": self._chunk(result, 0, 0), "written": len(result)}
-        items = result if type(result) is list else list(result.items()) if type(result) is dict else [result]
         if function in results.SUMMARIES and (function is not results.reduced or result):
             self._notes.append(f"{opening}Returned {preview(result[0] if function is results.reduced else result)}.")
         wanted_more = function is results.first and len(items) < args[0]
@@ -157,17 +178,23 @@ class Task:
         if sample and function is not keyed.partition_batches:
             sink.inputs = [key_counter.over(sink.input)]
         partitioned = self._metered(function, sink, reducers, *args)
-        buckets = []
-        for reducer in sorted(partitioned):
-            keys, values = partitioned.pop(reducer)
-            records, total, previews = describe(keys, values, function is keyed.partition_groups, sample)
-            chunk = self._chunk(pack_records((keys, values), records), records, total)
-            buckets.append({"reducer": reducer, "chunk": chunk, "sample": previews})
+        grouped, order = function is keyed.partition_groups, sorted(partitioned)
+        sizes = [describe(*partitioned[reducer], grouped) for reducer in order]
+        if isinstance(sink.watch, Watcher):
+            sink.watch.wrote([partitioned[reducer] for reducer in order], [count for count, _ in sizes], grouped)
+            self._sunk = sum(count for count, _ in sizes)
+        buckets = [
+            {"reducer": reducer, "chunk": self._chunk(pack_records(partitioned.pop(reducer), count), count, total)}
+            for reducer, (count, total) in zip(order, sizes, strict=True)
+        ]
         return {"buckets": buckets, "heavy_keys": key_counter.heaviest()}
 
     def _chunk(self, packed: bytes, records: int, total: int) -> list[int]:
-        self._sent.append(packed)
-        return [len(self._sent) - 1, records, total]
+        return [self._send(packed), records, total]
+
+    def _send(self, blob: bytes) -> int:
+        self._sent.append(blob)
+        return len(self._sent) - 1
 
     def _slept(self, seconds: float, frame: FrameType) -> None:
         self._meter.account_of(frame).slept += seconds
@@ -179,4 +206,5 @@ class Task:
         """The RDD of the innermost step among the frames, with its frame. An action's sink has neither."""
         frame = next((frame for frame in reversed(list(frames)) if frame in self._meter.frames), None)
         account = self._meter.account_of(frame)
-        return next(step.rdd for step in (*self._steps, self._sink) if step.account is account), frame
+        self._thrower = next(step for step in (*self._steps, self._sink) if step.account is account)
+        return self._thrower.rdd, frame

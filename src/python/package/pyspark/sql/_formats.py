@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from _rddlab.worker.narrow import Records
-from _rddlab.worker.sources import lines_of, whole_text
+from _rddlab.worker.sources import all_lines, lines_of, whole_text
 from _rddlab.worker.step import Step
+from _rddlab.worker.watch import MOVED, ONE, SAME, follows
 
 from . import _schemas, types
 from .types import DataType, NullType, StringType, StructType
@@ -24,13 +25,10 @@ def is_on(options: Options, name: str) -> bool:
     return options.get(name, "").lower() == "true"
 
 
+@follows(SAME)
 def text_rows(step: Step, whole: bool) -> Records:
     names = ["value"]
-    texts = (
-        [text for _, text in whole_text(step, True)]
-        if whole
-        else [line for _, data in step.pieces for line in lines_of(data)]
-    )
+    texts = [text for _, text in whole_text(step, True)] if whole else all_lines(step)
     return (types._row(names, (text,)) for text in step.paced(texts))
 
 
@@ -38,7 +36,9 @@ def _documents(step: Step, options: Options) -> Iterator[tuple[int, list[str]]]:
     """Each piece's place in its file, and its lines; or with `multiLine`, its whole text."""
     if is_on(options, "multiline"):
         return ((0, [text.removeprefix("\ufeff")]) for _, text in whole_text(step, True))
-    return ((offset, lines_of(data)) for offset, (_, data) in zip(step.offsets, step.pieces, strict=True))
+    pieces = [lines_of(data) for _, data in step.pieces]
+    step.watch.read(pieces)
+    return zip(step.offsets, pieces, strict=True)
 
 
 def _splitter(options: Options) -> Callable[[str], Iterator[list[str]]]:
@@ -66,11 +66,19 @@ def _splitter(options: Options) -> Callable[[str], Iterator[list[str]]]:
     return split
 
 
+@follows(MOVED)
 def csv_fields(step: Step, options: Options, drop_header: bool) -> Records:
     split, comment = _splitter(options), options.get("comment")
+    earlier = 0
     for offset, lines in _documents(step, options):
-        kept = (line for line in lines if line.strip() and not (comment and line.startswith(comment)))
-        rows = [fields for line in kept for fields in split(line) if fields != [""]]
+        rows, numbers = [], []
+        for number, line in enumerate(lines, earlier):
+            for fields in split(line) if line.strip() and not (comment and line.startswith(comment)) else ():
+                if fields != [""]:
+                    rows.append(fields)
+                    numbers.append(number)
+        earlier += len(lines)
+        step.watch.picked(numbers[drop_header and not offset :])
         for name, strip in (("ignoreleadingwhitespace", str.lstrip), ("ignoretrailingwhitespace", str.rstrip)):
             rows = [list(map(strip, fields)) for fields in rows] if is_on(options, name) else rows
         yield from step.paced(rows[drop_header and not offset :])
@@ -134,6 +142,7 @@ def csv_types(step: Step, width: int, null: str) -> list[DataType]:
     return kinds
 
 
+@follows(ONE)
 def csv_rows(step: Step, schema: StructType, options: Options) -> Records:
     names, kinds, null = schema.names, [field.dataType for field in schema], ("", options.get("nullvalue"))
     for record in step.input:
@@ -153,9 +162,12 @@ def _drops(options: Options, record: object) -> bool:
     return mode == "dropmalformed"
 
 
+@follows(ONE)
 def json_objects(step: Step, options: Options) -> Records:
     texts = (
-        step.input if step.inputs else step.paced([text for _, lines in _documents(step, options) for text in lines])
+        step.input
+        if step.inputs
+        else step.watch.counted(step.paced([text for _, lines in _documents(step, options) for text in lines]))
     )
     for record in filter(str.strip, texts):
         try:
