@@ -128,7 +128,7 @@ impl DriverSession {
             Request::CleanShuffles { rdd } => engine.clean_shuffles(rdd),
             Request::UnpersistBroadcast { broadcast } => engine.unpersist_broadcast(broadcast),
             Request::Release { rdds, broadcasts } => {
-                drop(rdds);
+                rdds.into_iter().for_each(|rdd| engine.release(rdd));
                 broadcasts.into_iter().for_each(|id| self.broadcasts[id.index()] = Blob::default());
             }
             Request::Observed { behavior } => self.observe(engine, behavior),

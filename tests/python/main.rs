@@ -8,6 +8,8 @@ mod files;
 mod follow;
 mod keys;
 mod leftovers;
+#[cfg(target_os = "linux")]
+mod memory;
 mod notebooks;
 mod picture;
 mod protocol;

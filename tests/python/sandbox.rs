@@ -50,6 +50,8 @@ with gzip.open('moved/e.gz', 'wt') as packed:
 numpy.savetxt('numbers.txt', [1], '%d')
 with sqlite3.connect('marks.db') as database:
     database.execute('create table marks (mark)')
+from sqlite3 import connect
+sc.range(1).foreach(lambda _: connect('marks.db').execute('select * from marks'))
 with tempfile.TemporaryDirectory() as scratch:
     sc.range(2).saveAsTextFile(scratch + '/saved')
     print(sc.textFile(scratch + '/saved').count())

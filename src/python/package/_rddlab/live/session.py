@@ -165,7 +165,7 @@ class LiveSession(Session):
             return f'  File "{self.name_of(frame[1])}", line {frame[2]}{frame[3]}' + (text and f"\n    {text}")
 
         # Workers do not have the text of cells.
-        if detail := failure["detail"]:
+        if detail := failure["thrown"]:
             unquoted = r'(?m)^  File "(.*)", line (\d+)(.*)$(?!\n    )'
             detail["traceback"] = re.sub(unquoted, quoted, detail.get("traceback") or "")
         return super()._job_error(failure, action)

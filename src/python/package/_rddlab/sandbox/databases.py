@@ -52,6 +52,9 @@ def redirect(view: Overlay, sqlite3: Any) -> None:
         factory = args[_FACTORY] if len(args) > _FACTORY else options.get("factory", Connection)
         return factory(database, *args, **options)
 
+    # So that a function which captures them is pickled with their names.
+    for own in (Connection, connect):
+        own.__module__, own.__qualname__ = sqlite3.__name__, own.__name__
     for module in (sqlite3, sqlite3.dbapi2):
         module.Connection, module.connect = Connection, connect
 
