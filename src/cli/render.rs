@@ -12,7 +12,7 @@ use crate::{
     export::{self, Format, Instant, Request},
     index::Selection,
     lab::RunError,
-    scenario::{Diagnostic, Place},
+    scenario::{Diagnostic, Place, Scenario},
     scene::{Framing, Header, Show, Size, Theme, View},
     units::SimTime,
 };
@@ -94,7 +94,11 @@ impl Render {
             return Err(output.place.error("this is a still picture, and --until ends a GIF").help(help).into());
         }
         let lab = reserved.lab(terminal);
-        let view = self.look.view.unwrap_or_default();
+        let asked = match (&subject, &self.files[..]) {
+            (Subject::Runs(_), [file]) => export::own_view(&Scenario::new(&self.changes.draft(file, &self.args, conf)?)?)?,
+            _ => None,
+        };
+        let view = self.look.view.or(asked).unwrap_or_default();
         let (traces, costs) = subject.traces(&lab, view == View::Compare)?;
         let mut show = Show::of(traces);
         show.costs = costs;

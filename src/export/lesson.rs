@@ -71,6 +71,12 @@ impl Pose {
     }
 }
 
+/// The view that a scenario asks to be seen in. A lesson's is that of its answer.
+pub fn own_view(scenario: &Scenario) -> Result<Option<View>, Diagnostic> {
+    let of_lesson = scenario.lesson.iter().flat_map(|lesson| [&lesson.reveal.view, &lesson.stop.view]);
+    of_lesson.chain([&scenario.view]).find(|view| view.is_some()).map_or(Ok(None), parsed)
+}
+
 /// Several captions may tell of one simulated instant, such as a job's start. This is just before the first of them.
 fn on_arrival(show: &Show, screen: f64) -> f64 {
     const JUST: f64 = 1e-6;

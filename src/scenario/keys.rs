@@ -55,6 +55,7 @@ const WORKLOAD: Shape = Choice(|| names(workloads::all().iter().map(|workload| w
 pub(super) const TOP_KEYS: &[Key] = &[
     key("format", Whole, "The version of this format"),
     key("title", Text, "Heads the window, tables and plots"),
+    key("view", Text, "The view that it opens on: data, graph, memory, timeline or compare"),
     key("workload", WORKLOAD, "A built-in program"),
     key("program", Text, "A PySpark script or notebook"),
     key("args", List(&Amount), "The program's arguments"),

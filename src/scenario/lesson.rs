@@ -51,7 +51,7 @@ impl Lesson {
 }
 
 impl Passage {
-    fn read(node: &Node) -> Result<Self, Diagnostic> {
+    pub(super) fn read(node: &Node) -> Result<Self, Diagnostic> {
         let text = node.text()?.split_whitespace().collect::<Vec<_>>().join(" ");
         match text.chars().count() {
             0 => Err(node.place.error("this text is empty").help("write it, or remove the line")),

@@ -74,6 +74,8 @@ pub struct Scenario {
     pub checks: Vec<Check>,
     pub grading: Grading,
     pub lesson: Option<Lesson>,
+    /// The view that it opens on. Only pictures know the views, so `export` reads it.
+    pub view: Option<Passage>,
     /// The runs of `compare`, if it lists any.
     pub compared: Vec<Scenario>,
     /// Without axes, if there is no sweep.
@@ -208,6 +210,7 @@ impl Scenario {
             checks: Vec::new(),
             grading: Grading::read(&root, &draft.dir)?,
             lesson: None,
+            view: root.read("view", Passage::read)?,
             compared: Vec::new(),
             sweep: Grid::default(),
             is_under_another: false,

@@ -109,7 +109,7 @@ fn bindings() -> impl Iterator<Item = &'static Binding> {
 pub fn hint(context: &egui::Context, command: &Command) -> String {
     bindings()
         .find(|binding| binding.command == *command)
-        .map_or(String::new(), |it| context.format_shortcut(&it.keys[0]))
+        .map_or(String::new(), |it| context.format_shortcut(&it.keys[0]).replace("Questionmark", "?"))
 }
 
 /// egui takes a key for held until it is released under the same name, which `?` is not if Shift is let go first.

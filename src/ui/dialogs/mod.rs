@@ -109,10 +109,11 @@ impl Dialog {
                     Self::Export(export, form) => export_form(ui, state, export, form, out),
                 }
             });
-        if modal.should_close() {
+        let closes = modal.should_close();
+        if closes {
             context.request_repaint();
         }
-        !modal.should_close()
+        !closes
     }
 }
 

@@ -6,7 +6,7 @@ use super::menus;
 use crate::{
     captions::{Explanation, explain},
     index::{At, Selection, Subject},
-    scene::{Point, Scene, TimeAxis, View, point, term_at, theme::GAP},
+    scene::{Point, Scene, Target, TimeAxis, View, point, term_at, theme::GAP},
     ui::{
         command::{Command, Drawer, Look, Play, Question},
         drawers::fault_menu,
@@ -84,9 +84,10 @@ impl Picture {
             response.context_menu(|ui| fault_menu(ui, state, node, out));
         }
 
-        // Over the inspector, a target's label would only cover the words that it repeats.
+        // A target's label is left out where it would only cover the words that it repeats.
         let over_inspector = scene.inspector.zip(pointer).is_some_and(|((panel, _), at)| panel.contains(at));
-        let label = target.filter(|_| !over_inspector).map(|target| target.label.clone());
+        let is_written = |target: &&Target| scene.texts().any(|it| it.text == target.label && it.bounds().overlaps(target.rect));
+        let label = target.filter(|target| !over_inspector && !is_written(target)).map(|target| target.label.clone());
         if target.is_some() && !(over_inspector && hover == framing.selection) {
             ui.ctx().set_cursor_icon(CursorIcon::PointingHand);
         } else if explanation.is_some() {

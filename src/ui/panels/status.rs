@@ -1,6 +1,6 @@
 //! What floats over the picture: progress, passing messages, and the label on runs that are out of date.
 
-use egui::{Align2, Area, Button, Frame, Id, Ui, vec2};
+use egui::{Align2, Area, Button, Frame, Id, Margin, Ui, vec2};
 
 use crate::{
     lab::Progress,
@@ -82,7 +82,9 @@ impl Status {
         Area::new(Id::unique("status")).pivot(pivot).fixed_pos(place).fade_in(false).show(ui.ctx(), |ui| {
             ui.set_max_width(area.width() - 8.0 * GAP);
             if let Some((notice, _)) = &self.notice {
-                let response = Frame::popup(ui.style()).show(ui, |ui| ui.label(notice)).inner;
+                let (ink, page) = (ui.visuals().text_color(), ui.visuals().window_fill);
+                let frame = Frame::popup(ui.style()).fill(ink).inner_margin(Margin::symmetric(16, 8));
+                let response = frame.show(ui, |ui| ui.colored_label(page, notice)).inner;
                 ui.ctx().accesskit_node_builder(response.id, |node| node.set_live(egui::accesskit::Live::Polite));
             }
             match work {

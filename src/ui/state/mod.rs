@@ -34,7 +34,7 @@ use super::{
     host::Exporting,
 };
 use crate::{
-    export::Instant,
+    export::{Instant, own_view},
     index::Subject,
     scene::{Framing, View},
     trace::{FaultKind, Health},
@@ -69,6 +69,7 @@ pub struct State {
     pub effects: Vec<Effect>,
     /// Where the first runs open, if the launch or a link says.
     opening: Option<Instant>,
+    opening_view: Option<View>,
     pub waker: Waker,
 }
 
@@ -86,6 +87,7 @@ impl State {
             presenting: false,
             effects: Vec::new(),
             opening: None,
+            opening_view: None,
             waker,
         };
         match launch.opened {
@@ -93,7 +95,7 @@ impl State {
             Opened::Link(contents) => files::follow(&mut state, contents),
             Opened::Traces(traces) => state.workspace.queue.load(launch.files.clone(), move || Ok(traces)),
         }
-        (state.opening, state.workspace.sources) = (launch.at, launch.files);
+        (state.opening, state.opening_view, state.workspace.sources) = (launch.at, launch.view, launch.files);
         state.viewport.choose(launch.view, launch.run);
         if launch.present {
             state.perform(Command::Present(true));
@@ -238,7 +240,7 @@ impl State {
     }
 
     fn start_afresh(&mut self) {
-        (self.playback, self.opening, self.lesson) = (None, None, Lesson::default());
+        (self.playback, self.opening, self.opening_view, self.lesson) = (None, None, None, Lesson::default());
         self.drawer.take_if(|_| self.workspace.document.is_none());
         self.viewport.reset();
         self.sweep.reset();
@@ -261,6 +263,9 @@ impl State {
     fn show_runs(&mut self, cause: Cause) {
         let Some(runs) = self.workspace.runs() else { return };
         let (is_first, scenario) = (self.playback.is_none(), runs.scenario.as_ref());
+        let own_view = scenario.filter(|_| is_first).map(own_view).transpose();
+        let view = self.opening_view.take().or(own_view.clone().ok().flatten().flatten());
+        self.viewport.choose(view, self.viewport.run);
         self.viewport.fit_to(&runs.show, cause);
         let show = Arc::new(runs.show.framed(&self.viewport.framing));
         let opening = self.opening.take().map(|at| at.screen_time(&show, show.shown.start));
@@ -274,8 +279,8 @@ impl State {
         if is_first && scenario.is_some_and(|scenario| !scenario.sweep.axes.is_empty()) {
             self.show_sweep();
         }
-        if let Some(Err(error)) = opening {
-            self.tell(format!("Opened at the start, as {error}."));
+        if let Some(error) = opening.and_then(Result::err).or(own_view.err()) {
+            self.tell(format!("It did not open as asked: {}.", error.in_a_line()));
         }
     }
 

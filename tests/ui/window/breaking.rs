@@ -134,6 +134,7 @@ fn a_sweep_plots_the_values_typed() {
 #[test]
 fn a_dag_is_redrawn_as_typed_and_a_slip_keeps_the_last_good_run() {
     let mut window = Window::typed(TOTALS, "start");
+    window.click("Graph");
     window.choose("More", "Edit");
     window.fill("Scenario text", &TOTALS.replace("totals", "合計 <b>"));
     assert!(window.draws("合計 <b>"));
@@ -154,8 +155,8 @@ fn a_long_run_leaves_the_window_working_and_can_be_cancelled() {
     window.0.event(egui::Event::Paste(endless.into()));
     window.until(|window| window.says("Running"));
     window.0.run_steps(2);
-    assert!(window.draws("Totals"), "the last picture stays");
+    assert!(window.is_titled("Totals"), "the last picture stays");
     window.0.get_by_label("Cancel").click_accesskit();
     window.settle();
-    assert!(window.says("The run was cancelled.") && window.draws("Totals"));
+    assert!(window.says("The run was cancelled.") && window.is_titled("Totals"));
 }

@@ -73,7 +73,7 @@ fn a_run_broken_by_hand_is_saved_and_reopens_as_the_same_run() {
 
     window.choose("More", "Open or start new…");
     window.click("New blackboard DAG");
-    assert!(window.draws("My DAG"), "saved work is left without a question");
+    assert!(window.is_titled("My DAG"), "saved work is left without a question");
     window.choose("More", "Open or start new…");
     window.name_file(&path, "Open the file");
     assert_eq!(window.show().runs[0].trace(), broken.trace());
@@ -93,11 +93,11 @@ fn a_file_that_cannot_be_opened_leaves_the_open_one_alone() {
     let (folder, path) = saved("totals.toml", TOTALS);
     let mut window = Window::open(&path);
     window.drop_file(&folder.path().join("total.toml"));
-    assert!(window.says("did you mean") && window.draws("Totals"));
+    assert!(window.says("did you mean") && window.is_titled("Totals"));
     window.press(Key::Escape);
     fs::write(folder.path().join("cut.rddtrace"), "{").unwrap();
     window.drop_file(&folder.path().join("cut.rddtrace"));
-    assert!(window.says("cut.rddtrace") && window.draws("Totals"));
+    assert!(window.says("cut.rddtrace") && window.is_titled("Totals"));
 }
 
 #[test]
@@ -236,7 +236,7 @@ fn dropped_data_does_not_take_the_place_of_the_open_scenario() {
     let (_folder, path) = saved("links.txt", "1 2\n2 3\n");
     let mut window = Window::typed(TOTALS, "start");
     window.drop_file(&path);
-    assert!(window.says("this is no scenario, program or trace") && window.draws("Totals"));
+    assert!(window.says("this is no scenario, program or trace") && window.is_titled("Totals"));
 }
 
 #[test]

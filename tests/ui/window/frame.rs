@@ -5,7 +5,8 @@ use egui_kittest::kittest::Queryable;
 use rddlab::{
     captions::CaptionKind,
     scenario::{Draft, FIRST, Override},
-    scene::View,
+    index::Subject,
+    scene::{View, point},
     trace::Strategy,
     ui::{Launch, Opened},
 };
@@ -117,4 +118,24 @@ fn captions_speak_only_of_the_runs_in_sight() {
     assert!(names_hadoop(&window));
     window.press(Key::R);
     assert!(!names_hadoop(&window) && window.cue().time == window.show().runs[0].end());
+}
+
+#[test]
+fn a_click_on_a_record_follows_it_and_a_click_beside_it_lets_go() {
+    let mut window = Window::launch(Launch { at: Some("end".parse().unwrap()), ..first_screen() });
+    let scene = window.app().scene().unwrap().clone();
+    let record = scene.targets.iter().rfind(|it| matches!(it.selection.subject, Subject::Record(_))).unwrap();
+    window.click_at(record.rect.center());
+    assert_eq!(window.app().framing().selection, Some(record.selection));
+    assert_ne!(window.app().scene().unwrap().description, scene.description, "the caption tells of the record");
+    window.click_at(point(4.0, 4.0));
+    assert_eq!(window.app().framing().selection, None);
+}
+
+#[test]
+fn a_scenario_opens_on_its_own_view_unless_the_launch_names_another() {
+    let launch = |view| Launch::new(Opened::Scenario(Draft::typed(format!("view = '{view}'\n{TOTALS}"))));
+    assert_eq!(Window::launch(launch("memory")).app().framing().view, View::Memory);
+    assert_eq!(Window::launch(Launch { view: Some(View::Graph), ..launch("memory") }).app().framing().view, View::Graph);
+    assert!(Window::launch(launch("dag")).says("there is no view"));
 }

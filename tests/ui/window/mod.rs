@@ -143,6 +143,10 @@ impl Window {
         self.show().runs.iter().map(|run| run.label()).collect()
     }
 
+    pub fn is_titled(&self, title: &str) -> bool {
+        self.app().scene().unwrap().description.starts_with(title)
+    }
+
     /// Whether the picture holds these words.
     pub fn draws(&self, words: &str) -> bool {
         self.app().scene().unwrap().texts().any(|text| text.text.contains(words))
