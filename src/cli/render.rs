@@ -95,7 +95,9 @@ impl Render {
         }
         let lab = reserved.lab(terminal);
         let asked = match (&subject, &self.files[..]) {
-            (Subject::Runs(_), [file]) => export::own_view(&Scenario::new(&self.changes.draft(file, &self.args, conf)?)?)?,
+            (Subject::Runs(_), [file]) => {
+                export::own_view(&Scenario::new(&self.changes.draft(file, &self.args, conf)?)?)?
+            }
             _ => None,
         };
         let view = self.look.view.or(asked).unwrap_or_default();

@@ -60,7 +60,7 @@ fn large_run() -> bool {
     let (nodes, tasks, events) = (index.nodes.len(), index.tasks.len(), index.trace().events.len());
     assert!(tasks >= 100_000 && index.ending(index.latest()) == Some(Ok(())));
     println!(
-        "{nodes} nodes, {tasks} tasks, {events} events: indexed in {indexing:.2?}, cut into beats in {telling:.2?}"
+        "{nodes} nodes, {tasks} tasks, {events} events: indexed in {indexing:.2?}, cut into steps in {telling:.2?}"
     );
 
     let mut met = true;
@@ -81,7 +81,7 @@ fn large_run() -> bool {
     met
 }
 
-/// What the window does when a node is killed in its first lesson: both runs again, their track, and a picture.
+/// What the window does when a node is killed in a comparison: both runs again, their track, and a picture.
 fn kill() -> bool {
     let lab = Lab::default();
     let lesson = |faults: Option<String>| -> Vec<TraceIndex> {

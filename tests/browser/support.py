@@ -82,6 +82,10 @@ class Tab:
         self.frame.click("canvas", position={"x": widget["x"], "y": widget["y"]}, force=True)
         self.draw()
 
+    def choose(self, menu, line):
+        self.click(menu)
+        self.click(line)
+
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
@@ -106,7 +110,7 @@ class Tab:
         return started.value.suggested_filename, Path(started.value.path()).read_bytes()
 
     def link(self):
-        self.click("Link")
+        self.choose("Share", "Copy a link")
         self.sees("The link to this moment is copied")
         link = self.page.evaluate("navigator.clipboard.readText()")
         assert link == self.page.evaluate("location.href")

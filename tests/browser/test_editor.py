@@ -13,7 +13,7 @@ def test_a_program_is_written_given_its_data_stopped_and_run_again(visit, tmp_pa
     (tmp_path / "untitled.py").write_text(COUNT)
     [expected] = desktop_reports(tmp_path, "untitled.py", "--strategies", "lineage")
     tab = visit()
-    tab.click("File")
+    tab.choose("More", "Open or start new")
     tab.click("New Python program")
     assert tab.settled()["reports"][0]["status"] == "ok"
 
@@ -88,7 +88,7 @@ def test_a_lab_opens_by_name_and_takes_new_data_in_its_own_folder(visit, tmp_pat
 
 def test_the_editor_warns_that_numpys_integers_are_narrow(visit):
     tab = visit()
-    tab.click("File")
+    tab.choose("More", "Open or start new")
     tab.click("New Python program")
     tab.write("Program text", "import numpy")
     assert "dtype=np.int64" in tab.sees("In a browser, numpy")["label"]

@@ -13,8 +13,9 @@ WORDS = 'workload = "word-count"\n[input]\npath = "words.txt"\n'
 def test_the_first_picture_needs_under_4_mb_and_no_python(visit, site):
     site.asked, site.bytes_sent = [], 0
     tab = visit(motion="no-preference")
-    tab.until(lambda state: state["playing"] and state["reports"])
-    assert "PageRank" in tab.page.get_attribute("canvas", "aria-label")
+    tab.until(lambda state: state["reports"])
+    assert not tab.state()["playing"]
+    assert "Word count" in tab.page.get_attribute("canvas", "aria-label")
     assert not [file for file in site.asked if "pyodide" in str(file)]
     print(f"the first picture took {site.bytes_sent:,} bytes")
     assert 1e6 < site.bytes_sent < 4e6
@@ -37,7 +38,7 @@ def test_every_lesson_gives_the_desktops_reports(visit, tmp_path):
 def test_a_lesson_loses_a_node_by_hand_and_its_link_shows_the_same_moment(visit):
     tab = visit()
     tab.settled()
-    tab.click("Lessons")
+    tab.choose("More", "Lessons")
     tab.click("Where do the stages fall")
     tab.click("Reveal")
     calm = tab.settled()["reports"][0]
@@ -62,10 +63,10 @@ def test_every_view_draws_and_a_sweep_runs(visit):
     tab = visit("#open=lessons/18-lineage-recovery&at=recovery")
     tab.settled()
     views = set()
-    for key in "12345678888":
+    for key in "1234578888":
         tab.press(key)
         views.add(tab.state()["view"])
-    assert len(views) == 11
+    assert len(views) == 10
     tab.press("9")
     tab.settled()
     tab.press("ControlOrMeta+e")
@@ -85,7 +86,7 @@ def test_a_scenario_opens_with_its_data_and_is_saved_as_edited(visit, tmp_path):
     (tmp_path / "count.toml").write_text(WORDS)
     (tmp_path / "words.txt").write_text("to be or\nnot to be\n")
     tab = visit()
-    tab.click("Open")
+    tab.choose("More", "Open or start new")
     with tab.page.expect_file_chooser() as chooser:
         tab.click("Choose files")
     chooser.value.set_files(list(tmp_path.iterdir()))
@@ -103,18 +104,19 @@ def test_a_scenario_opens_with_its_data_and_is_saved_as_edited(visit, tmp_path):
 
 
 def test_exports_equal_the_desktops_and_a_trace_opens_again(visit, tmp_path):
-    tab = visit("#open=lessons/06-shuffle&view=cluster&at=shuffle")
+    tab = visit("#open=lessons/06-shuffle&view=data&at=shuffle")
     [report] = tab.settled()["reports"]
     files = {}
-    for kind in ["SVG", "PNG", "GIF of this beat", "Trace"]:
-        tab.click("Export")
+    for kind in ["SVG", "PNG", "PDF", "GIF of this step", "Trace"]:
+        tab.choose("Share", "Export")
         tab.click(kind)
         name, files[kind] = tab.download("Download")
         (tmp_path / name).write_bytes(files[kind])
         tab.settled()
+    assert files["PDF"].startswith(b"%PDF-")
     assert files["PNG"].startswith(b"\x89PNG")
-    assert files["GIF of this beat"].startswith(b"GIF89a")
-    look = ["--view", "cluster", "--at", "shuffle", "--reduced-motion"]
+    assert files["GIF of this step"].startswith(b"GIF89a")
+    look = ["--view", "data", "--at", "shuffle", "--reduced-motion"]
     on_desktop(tmp_path, "render", "lessons/06-shuffle", *look, "--out", "desktop.svg")
     assert files["SVG"] == (tmp_path / "desktop.svg").read_bytes()
 

@@ -86,7 +86,8 @@ impl Picture {
 
         // A target's label is left out where it would only cover the words that it repeats.
         let over_inspector = scene.inspector.zip(pointer).is_some_and(|((panel, _), at)| panel.contains(at));
-        let is_written = |target: &&Target| scene.texts().any(|it| it.text == target.label && it.bounds().overlaps(target.rect));
+        let is_written =
+            |target: &&Target| scene.texts().any(|it| it.text == target.label && it.bounds().overlaps(target.rect));
         let label = target.filter(|target| !over_inspector && !is_written(target)).map(|target| target.label.clone());
         if target.is_some() && !(over_inspector && hover == framing.selection) {
             ui.ctx().set_cursor_icon(CursorIcon::PointingHand);

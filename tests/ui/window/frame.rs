@@ -4,8 +4,8 @@ use egui::Key;
 use egui_kittest::kittest::Queryable;
 use rddlab::{
     captions::CaptionKind,
-    scenario::{Draft, FIRST, Override},
     index::Subject,
+    scenario::{Draft, FIRST, Override},
     scene::{View, point},
     trace::Strategy,
     ui::{Launch, Opened},
@@ -136,6 +136,9 @@ fn a_click_on_a_record_follows_it_and_a_click_beside_it_lets_go() {
 fn a_scenario_opens_on_its_own_view_unless_the_launch_names_another() {
     let launch = |view| Launch::new(Opened::Scenario(Draft::typed(format!("view = '{view}'\n{TOTALS}"))));
     assert_eq!(Window::launch(launch("memory")).app().framing().view, View::Memory);
-    assert_eq!(Window::launch(Launch { view: Some(View::Graph), ..launch("memory") }).app().framing().view, View::Graph);
+    assert_eq!(
+        Window::launch(Launch { view: Some(View::Graph), ..launch("memory") }).app().framing().view,
+        View::Graph
+    );
     assert!(Window::launch(launch("dag")).says("there is no view"));
 }
