@@ -111,6 +111,7 @@ impl Engine {
             parents: env.rdds.parents(rdd).to_vec(),
             input: splits.as_ref().map(|splits| splits.iter().copied().sum()),
             notes: spec.notes.clone(),
+            uses: spec.uses.clone(),
         };
         let defined = env.record(PROGRAM, EventKind::RddDefined(Box::new(info)));
         env.framework.planner.on_rdd_defined(&mut env.rdds, rdd);

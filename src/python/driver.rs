@@ -266,7 +266,7 @@ impl DriverSession {
             dependencies.push(Dependency { parent, link });
         }
         let Definition { name, operator, internal, site, partitions, partitioner, mut notes, .. } = definition;
-        let Definition { growth, cogroup, order_sensitive, buffers, .. } = definition;
+        let Definition { growth, cogroup, order_sensitive, buffers, uses, .. } = definition;
         let growth = name.as_ref().and_then(|name| self.app.growth.get(name)).copied().unwrap_or(growth);
         if let Some(source) = source.as_ref().filter(|source| source.weight != 1.0) {
             notes.push(format!("Each real record stands for {}.", three_digits(source.weight)));
@@ -286,6 +286,7 @@ impl DriverSession {
             order_sensitive,
             buffers,
             notes,
+            uses,
         };
         engine.define(spec).map(drop)
     }

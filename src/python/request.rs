@@ -171,6 +171,8 @@ pub(super) struct Definition {
     pub order_sensitive: bool,
     #[serde(default)]
     pub buffers: bool,
+    #[serde(default)]
+    pub uses: Vec<crate::rdd::ValueUse>,
     pub notes: Vec<String>,
 }
 

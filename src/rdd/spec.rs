@@ -1,7 +1,7 @@
 //! What a front end says about an RDD or a job. Every operator is built from these few parts.
 
 use super::Code;
-pub use crate::trace::{CallSite, Narrow, StorageLevel};
+pub use crate::trace::{CallSite, Narrow, StorageLevel, ValueUse};
 use crate::units::{Bytes, RddId};
 
 /// An RDD, as in the paper's Table 3.
@@ -31,6 +31,7 @@ pub struct RddSpec {
     pub internal: bool,
     pub site: CallSite,
     pub notes: Vec<String>,
+    pub uses: Vec<ValueUse>,
 
     // What it costs, and what recovery must know.
     pub growth: Growth,
@@ -59,6 +60,7 @@ impl RddSpec {
             order_sensitive: false,
             buffers: false,
             notes: Vec::new(),
+            uses: Vec::new(),
         }
     }
 }

@@ -4,12 +4,12 @@
 //! Each view is one function, `fn draw(canvas: &mut Canvas, runs: &[Run], area: Rect)`, which `frame/compose.rs` calls.
 
 pub mod chart;
-mod cluster;
 mod compare;
 mod data;
 mod drawing;
 mod frame;
-mod lineage;
+pub mod graph;
+pub mod memory;
 mod panels;
 mod timeline;
 

@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::Fault;
-use crate::units::{Bytes, JobId, NodeId, Rate, RddId, ShuffleId, StageId};
+use crate::units::{BroadcastId, Bytes, JobId, NodeId, Rate, RddId, ShuffleId, StageId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunInfo {
@@ -15,6 +15,9 @@ pub struct RunInfo {
     pub strategy: Strategy,
     pub seed: u64,
     pub profile: String,
+    /// Which block leaves memory first, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub eviction: Option<EvictionOrder>,
     pub nodes: Vec<NodeInfo>,
     /// The program's text. A [`CallSite`] names one of these by its `name`.
     pub sources: Vec<SourceFile>,
@@ -23,6 +26,17 @@ pub struct RunInfo {
     /// Only for a run that was read from Spark's event log.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub logged: Option<Box<Logged>>,
+}
+
+/// What a viewer can know of an eviction policy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EvictionOrder {
+    #[default]
+    LeastRecentlyUsed,
+    Oldest,
+    /// Its rule needs more than the trace holds.
+    Other,
 }
 
 /// What an event log says of its run, and what it lacks.
@@ -64,6 +78,9 @@ pub struct NodeInfo {
     pub cores: u32,
     /// The most tasks at once: its cores, or Hadoop's map and reduce slots together.
     pub slots: u32,
+    /// All the memory of its executor, if that is known. What is not in the pool is reserved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<Bytes>,
     /// The memory that blocks and running tasks share.
     pub pool: Bytes,
     /// The most of the pool that blocks may take.
@@ -168,6 +185,20 @@ pub struct RddInfo {
     pub input: Option<Bytes>,
     /// Sentences about this RDD, such as the rule behind its partition count.
     pub notes: Vec<String>,
+    /// Only a front end that can look into a function knows these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<ValueUse>,
+}
+
+/// A broadcast that an RDD's function uses, or a value that it has from the driver and that an earlier job led to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ValueUse {
+    /// The program's variable. Empty if there is none.
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub broadcast: Option<BroadcastId>,
+    /// The jobs from whose results the driver worked it out.
+    pub jobs: Vec<JobId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -55,3 +55,8 @@ pub fn list(items: &[impl AsRef<str>], most: usize) -> String {
 pub fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items.into_iter().collect::<indexmap::IndexSet<T>>().into_iter().collect()
 }
+
+/// "Node 1".
+pub fn node(id: super::NodeId) -> String {
+    format!("Node {id}")
+}

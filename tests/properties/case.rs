@@ -60,6 +60,15 @@ pub fn run(seed: u64, show: bool) -> Result<(BTreeSet<&'static str>, TraceHash),
         hash.add(&trace);
         earlier = Some(trace);
     }
+    #[cfg(feature = "render")]
+    if let Some(index) = earlier.map(rddlab::index::TraceIndex::new) {
+        use crate::{program::Statement, sound};
+        let has_priorities =
+            program.statements.iter().any(|it| matches!(it, Statement::Persist(.., priority) if *priority != 0));
+        let drawn =
+            sound::graph(&index, seed as usize / Strategy::ALL.len()).and(sound::memory(&index, !has_priorities));
+        drawn.map_err(|problem| format!("{}, in a picture: {problem}", config.strategy))?;
+    }
     Ok((sights, hash))
 }
 

@@ -7,7 +7,7 @@ use std::{fs, hash::Hasher, io, path::Path};
 use rddlab::{
     lab::Lab,
     scenario::{self, Scenario},
-    trace::{CallSite, EventKind, Outcome, Trace},
+    trace::{CallSite, EventKind, NodeInfo, Outcome, Trace},
 };
 use siphasher::sip::SipHasher13;
 
@@ -31,7 +31,8 @@ impl TraceHash {
         for event in &trace.events {
             self.put((event.time, event.cause));
             match event.kind.clone() {
-                EventKind::RunStarted(run) => self.put((run.nodes, run.faults)),
+                EventKind::RunStarted(run) => self.put((Vec::from_iter(run.nodes.into_iter().map(plain)), run.faults)),
+                EventKind::NodeJoined(node) => self.put(EventKind::NodeJoined(Box::new(plain(*node)))),
                 EventKind::RddDefined(rdd) => self.put((rdd.partitions, rdd.parents, rdd.input, iteration(&rdd.site))),
                 EventKind::JobStarted(job) => self.put((job.job, job.rdd, job.partitions, iteration(&job.site))),
                 EventKind::BroadcastMade { bytes, .. } | EventKind::ClosureCaptured { bytes, .. } => self.put(bytes),
@@ -53,6 +54,11 @@ impl TraceHash {
     pub fn line(&self, name: impl std::fmt::Display) -> String {
         format!("{name} {:016x}", self.0.finish())
     }
+}
+
+/// Without what is there only to be shown.
+fn plain(node: NodeInfo) -> NodeInfo {
+    NodeInfo { memory: None, ..node }
 }
 
 fn iteration(site: &CallSite) -> u32 {

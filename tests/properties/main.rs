@@ -9,6 +9,9 @@ mod hashes;
 mod plain;
 mod program;
 mod setting;
+#[cfg(feature = "render")]
+#[path = "../scene/sound.rs"]
+mod sound;
 
 use std::{collections::BTreeMap, panic::catch_unwind};
 

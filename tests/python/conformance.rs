@@ -48,6 +48,12 @@ fn group_matches_pyspark(prefix: &str) {
         let shape = |job: &Value| json!({"stages": job["stages"], "skipped": job["skipped"]});
         let jobs: Value = report(&ran)["jobs"].as_array().unwrap().iter().map(shape).collect();
         assert_eq!(jobs, serde_json::from_str::<Value>(&recorded(name, "jobs.json")).unwrap(), "{name}");
+        #[cfg(feature = "render")]
+        {
+            let index = rddlab::index::TraceIndex::new(ran.trace);
+            (0..3).for_each(|variant| assert_eq!(crate::sound::graph(&index, variant), Ok(()), "{name}, {variant}"));
+            crate::sound::memory(&index, true).expect(name);
+        }
     });
 }
 

@@ -14,5 +14,8 @@ mod notebooks;
 mod picture;
 mod protocol;
 mod sandbox;
+#[cfg(feature = "render")]
+#[path = "../scene/sound.rs"]
+mod sound;
 mod submit;
 mod support;

@@ -133,3 +133,48 @@ sc.parallelize([[1], [2]], 2).fold([], lambda a, b: a.extend(b) or a)
     ];
     assert_in_order(&notes.collect::<String>(), &parts);
 }
+
+#[test]
+fn an_rdd_keeps_the_name_that_it_was_first_given() {
+    let body = "
+def halve(rdd):
+    halves = rdd.map(lambda n: n / 2).cache()
+    return halves
+parts = [halve(sc.range(2))]
+for part in parts:
+    part.count()
+";
+    let names: Vec<_> = script(body).rdds().into_iter().filter_map(|rdd| rdd.name.clone()).collect();
+    assert!(names.contains(&"halves".to_owned()) && !names.contains(&"part".to_owned()), "{names:?}");
+}
+
+#[test]
+fn a_function_tells_which_broadcasts_and_which_jobs_results_it_uses() {
+    let body = "
+numbers, step, centres = sc.range(4), 2, [0]
+mean = numbers.mean()
+limit = mean * 2
+table = sc.broadcast(numbers.countByValue())
+size = numbers.count()
+size = 7
+first = numbers.map(lambda n: n + limit + step + size + table.value[n])
+first.count()
+for _ in range(2):
+    moved = numbers.map(lambda n: n - centres[0])
+    for place, value in enumerate(moved.collect()[:1]):
+        centres[place] = value + 1
+again = sc.parallelize(centres)
+";
+    let ran = script(body);
+    let rdds = ran.rdds();
+    let uses = rdds.iter().flat_map(|rdd| rdd.uses.iter().map(move |value| (rdd.name.as_deref().unwrap(), value)));
+    let uses =
+        uses.map(|(rdd, it)| (rdd, &*it.name, it.broadcast.is_some(), Vec::from_iter(it.jobs.iter().map(|job| job.0))));
+    let expected = [
+        ("first", "table", true, vec![1]),
+        ("first", "limit", false, vec![0]),
+        ("moved", "centres", false, vec![4]),
+        ("again", "", false, vec![5]),
+    ];
+    assert_eq!(Vec::from_iter(uses), expected);
+}

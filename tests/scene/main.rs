@@ -1,10 +1,13 @@
 //! Replays and their pictures, checked as numbers.
 
 mod charts;
+mod graph;
 mod index;
 mod legibility;
+mod memory;
 mod programs;
 mod questions;
 mod robustness;
 mod shows;
+mod sound;
 mod views;

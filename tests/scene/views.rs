@@ -3,12 +3,12 @@
 use rddlab::{
     index::{Selection, Subject},
     scene::{self, Page, Rect, Scene, Shape, View, theme},
-    trace::{About, BlockId, Event, EventKind, Moment, Strategy},
-    units::{JobId, NodeId, SimSpan, SimTime, StageId},
+    trace::{About, Event, EventKind, Moment, Strategy},
+    units::{JobId, SimSpan, SimTime},
 };
 
 use crate::{
-    programs::{Setup, branches, chain, ranks, scans, words},
+    programs::{Setup, ranks, scans, words},
     shows::{Show, comparison, gallery, place, says},
 };
 
@@ -17,55 +17,6 @@ fn hatches(scene: &Scene) -> Vec<Rect> {
     let all =
         scene.shapes.iter().filter_map(|shape| if let Shape::Hatch(hatch) = shape { Some(hatch.rect) } else { None });
     all.filter(above_key).collect()
-}
-
-fn rdds_drawn(scene: &Scene) -> usize {
-    scene.targets.iter().filter(|target| matches!(target.selection.subject, Subject::Rdd(_))).count()
-}
-
-#[test]
-fn data_flows_left_to_right_through_stages_that_do_not_overlap() {
-    let show = Show::of([Setup::on(3).run(branches)]);
-    let scene = show.draw(&show.cue(1.0), View::Graph);
-    let spot = |name| place(&scene, Subject::Rdd(show.rdd(name))).expect(name);
-    for (parent, child) in [("A", "B"), ("C", "D"), ("D", "F"), ("E", "F"), ("B", "G"), ("F", "G")] {
-        assert!(spot(parent).right() < spot(child).x, "{parent} lies left of {child}");
-    }
-    let stages = scene.targets.iter().filter(|target| matches!(target.selection.subject, Subject::Stage(_)));
-    let outlines: Vec<_> = stages.map(|target| target.rect).collect();
-    for (index, outline) in outlines.iter().enumerate() {
-        assert!(!outlines[..index].iter().any(|other| other.overlaps(*outline)));
-    }
-    let holder = |name| outlines.iter().position(|outline| outline.contains(spot(name).center())).expect(name);
-    assert!(["D", "E", "F"].into_iter().all(|name| holder(name) == holder("C")) && holder("F") != holder("G"));
-}
-
-#[test]
-fn the_graph_grows_before_anything_runs_and_no_box_moves() {
-    let show = Show::of([Setup::on(3).run(ranks(3, 3))]);
-    let (edges, mut cue) = (show.rdd("edges"), show.cue(0.0));
-    cue.seen[0] = show.runs[0].rdds[&edges].defined.event.index() + 2;
-    let (early, late) = (show.draw(&cue, View::Graph), show.draw(&show.cue(1.0), View::Graph));
-    assert!(rdds_drawn(&early) < rdds_drawn(&late) && says(&early, "nothing has run"));
-    assert_eq!(place(&early, Subject::Stage(StageId(0))), None);
-    assert_eq!(place(&early, Subject::Rdd(edges)).unwrap(), place(&late, Subject::Rdd(edges)).unwrap());
-}
-
-#[test]
-fn a_loop_is_drawn_once_until_it_is_unfolded() {
-    let show = Show::of([Setup::on(3).run(ranks(3, 3))]);
-    let shares = |scene: &Scene| scene.texts().filter(|text| text.text == "shares").count();
-    let folded = show.draw(&show.cue(1.0), View::Graph);
-    assert!(shares(&folded) == 1 && says(&folded, "× 3"));
-    assert!(shares(&show.draw_with(&show.cue(1.0), View::Graph, |page| page.framing.unfolded = true)) > 1);
-}
-
-#[test]
-fn scrolling_reaches_both_ends_of_a_lineage_too_long_for_the_page() {
-    let show = Show::of([Setup::on(3).run(chain)]);
-    let draw = |scroll| show.draw_with(&show.cue(1.0), View::Graph, |page| page.framing.scroll = scroll);
-    assert!(says(&draw(0), "step299") && !says(&draw(0), "step0"));
-    assert!(says(&draw(*draw(0).scroll_range.start()), "step0"));
 }
 
 #[test]
@@ -121,24 +72,18 @@ fn a_dead_node_is_named_among_six_thirty_or_a_thousand() {
         let cue = show.cue_at(show.runs[0].faults[0].time + SimSpan::from_seconds(0.01));
         for view in [View::Memory, View::Timeline] {
             let scene = show.draw(&cue, view);
-            let named =
-                |text: &&scene::Text| text.text.split(' ').next() == Some("n2") && text.font.size < theme::CAPTION;
+            let named = |text: &&scene::Text| {
+                ["n2", "Node 2"].iter().any(|name| format!("{} ", text.text).starts_with(&format!("{name} ")))
+                    && text.font.size < theme::CAPTION
+            };
             assert!(scene.texts().any(|text| named(&text)), "{name}, {view}");
             let red = |shape: &&Shape| matches!(shape, Shape::Rect { fill: Some(theme::LOST), .. });
-            assert!(scene.shapes.iter().filter(red).count() > 1, "{name}, {view}: a cross besides the key's");
+            assert!(
+                scene.shapes.iter().filter(red).count() > usize::from(view == View::Timeline),
+                "{name}, {view}: a cross besides the key's"
+            );
         }
     }
-}
-
-#[test]
-fn a_card_lists_its_blocks_in_the_order_of_eviction() {
-    let show = Show::of([Setup::on(3).run(scans(9, 2))]);
-    let (scene, index) = (show.draw(&show.cue(1.0), View::Memory), &show.runs[0]);
-    let card = place(&scene, Subject::Node(NodeId(0))).unwrap();
-    let chip = |data: BlockId| place(&scene, Subject::Copy { node: NodeId(0), data }).unwrap().center();
-    let chips = Vec::from_iter(index.in_memory(&index.nodes[0], index.latest()).iter().map(|copy| chip(copy.data)));
-    assert!(chips.len() > 1 && chips.iter().all(|chip| card.contains(*chip)));
-    assert!(chips.is_sorted_by_key(|chip| (chip.y, chip.x)));
 }
 
 #[test]
@@ -182,23 +127,6 @@ fn the_previous_run_shows_where_the_run_used_to_end() {
     let scene = scene::draw(&Page { previous: &previous, ..Page::new(&runs, &cue, View::Timeline) });
     assert!(says(&scene, &format!("ended at {}", calm.runs[0].end())));
     assert!(!hatches(&scene).is_empty(), "the new future shows before it is played");
-}
-
-#[test]
-fn with_reduced_motion_a_picture_is_still_while_the_clock_is() {
-    let show = comparison();
-    let mut moved = false;
-    for step in 0..40 {
-        let early = show.cue(f64::from(step) / 40.0);
-        let late = rddlab::captions::Cue { elapsed: early.elapsed + 0.37, ..early.clone() };
-        let differ = |reduced| {
-            let draw = |cue| show.draw_with(cue, View::Memory, |page| page.framing.reduced_motion = reduced);
-            draw(&early) != draw(&late)
-        };
-        assert!(!differ(true), "step {step}");
-        moved |= differ(false);
-    }
-    assert!(moved, "without it, something travels");
 }
 
 #[test]

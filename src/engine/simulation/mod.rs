@@ -18,8 +18,9 @@ use super::{
     strategy,
 };
 use crate::{
+    engine::Eviction,
     rdd::FrontEnd,
-    trace::{BlockId, Event, EventKind, Fault, NodeInfo, RunFailure, RunInfo},
+    trace::{BlockId, Event, EventKind, EvictionOrder, Fault, NodeInfo, RunFailure, RunInfo},
     units::{EventId, NodeId, SimTime, TaskId},
 };
 
@@ -53,6 +54,11 @@ impl Simulation {
             strategy: config.strategy,
             seed: config.seed,
             profile: config.settings.profile.clone(),
+            eviction: Some(match (&config.policies.eviction, config.settings.spark.eviction) {
+                (None, Eviction::Lru) => EvictionOrder::LeastRecentlyUsed,
+                (None, Eviction::Fifo) => EvictionOrder::Oldest,
+                _ => EvictionOrder::Other,
+            }),
             nodes: (0..config.settings.cluster.nodes).map(|node| sim.start_executor(NodeId(node))).collect(),
             sources: config.sources.clone(),
             faults: Vec::new(),
@@ -72,7 +78,8 @@ impl Simulation {
         nodes.faults.push(Default::default());
         nodes.tasks.push(0);
         self.dag.tasks.pool.add_executor(ExecutorInfo { node, host, rack }, slots);
-        NodeInfo { node, host, rack, cores, slots: slots[0] + slots[1], pool, cache, off_heap, disk, network, speed }
+        let (slots, memory) = (slots[0] + slots[1], Some(memory));
+        NodeInfo { node, host, rack, cores, slots, memory, pool, cache, off_heap, disk, network, speed }
     }
 
     /// The trace's first event lists every fault, so this is the one change to an event that has been recorded.

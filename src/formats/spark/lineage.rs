@@ -225,6 +225,7 @@ fn blank(rdd: RddId, operator: String, site: CallSite) -> RddInfo {
         parents,
         input: None,
         notes,
+        uses: Vec::new(),
     }
 }
 

@@ -206,10 +206,6 @@ impl Canvas {
         self.shapes.push(Shape::Line { points: points.into(), stroke });
     }
 
-    pub fn curve(&mut self, curve: Curve, stroke: Stroke) {
-        self.line(curve.points(), stroke);
-    }
-
     pub fn polygon(&mut self, points: impl Into<Vec<Point>>, fill: Color) {
         self.shapes.push(Shape::Polygon { points: points.into(), fill });
     }

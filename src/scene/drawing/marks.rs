@@ -119,15 +119,9 @@ impl Canvas {
         let pale = faded || matches!(state.status, Status::Absent | Status::Passed);
         self.line(edge, Stroke::new(HAIRLINE, if pale { self.palette.line } else { self.palette.edge }));
     }
-
-    /// Data on its way.
-    pub fn traveller(&mut self, center: crate::scene::Point, fill: Color) {
-        let body = Rect::around(center, 10.0, 10.0);
-        self.shape(body, 2.0, Some(fill), Some(Stroke::new(OUTLINE, self.palette.ink)));
-    }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(in crate::scene) enum Entry {
     Work(Activity),
     Partition(Status),
@@ -142,10 +136,8 @@ pub(in crate::scene) enum Entry {
     ShuffleFile,
     /// The band of a wide dependency.
     Shuffle,
-    /// The outline of an RDD that is to be kept.
-    Marked,
-    Replica,
-    Words(&'static str),
+    /// The line from the driver to a function that uses its value.
+    Value,
 }
 
 impl Entry {
@@ -156,18 +148,15 @@ impl Entry {
             Self::Partition(Status::Passed) if brief => "not kept",
             Self::Partition(status) => status.describe(),
             Self::Computed => "computed",
-            Self::Recomputed => "recomputed",
+            Self::Recomputed => "made again",
             Self::Ended { killed: false } => "failed or lost",
             Self::Ended { killed: true } if brief => "stopped",
             Self::Ended { killed: true } => "stopped by the driver",
             Self::Fault => "fault",
             Self::ShuffleFile => "shuffle file",
             Self::Shuffle => "shuffle",
-            Self::Marked if brief => "marked",
-            Self::Marked => "marked to be kept",
-            Self::Replica if brief => "replica",
-            Self::Replica => "replicated file",
-            Self::Words(words) => words,
+            Self::Value if brief => "value",
+            Self::Value => "value from the driver",
         }
     }
 }
@@ -181,7 +170,7 @@ pub(in crate::scene) fn draw_key(canvas: &mut Canvas, entries: &[Entry], mut are
         if style.width(name) + MARGIN > area.w {
             break;
         }
-        let room = area.take_left(if matches!(entry, Entry::Words(_)) { 0.0 } else { MARGIN - 2.0 });
+        let room = area.take_left(MARGIN - 2.0);
         let mark = rect(room.x, room.center().y - SMALL / 2.0, SMALL, SMALL);
         let state = |status| PartitionState { status, ..PartitionState::default() };
         match entry {
@@ -190,12 +179,18 @@ pub(in crate::scene) fn draw_key(canvas: &mut Canvas, entries: &[Entry], mut are
             Entry::Computed => drop(canvas.piece(mark, mark, state(Status::Passed), false)),
             Entry::Recomputed => canvas.core(mark, Activity::Compute, true, false),
             Entry::ShuffleFile => canvas.sheet(mark.inset(1.5, 0.0), state(Status::Disk), false),
-            Entry::Shuffle => canvas.fill(mark, 0.0, NETWORK.with_opacity(0.3)),
-            Entry::Marked => canvas.frame(mark.inset(1.0, 1.0), 4.0, Stroke::new(RING, MEMORY)),
-            Entry::Replica => canvas.cylinder(mark, DISK),
+            Entry::Shuffle => {
+                let stroke = Stroke::new(HAIRLINE, NETWORK.towards(canvas.palette.ink, 0.3));
+                canvas.fill(mark, 0.0, NETWORK.with_opacity(0.3));
+                for (from, to) in [(0.15, 0.15), (0.15, 0.85), (0.85, 0.15), (0.85, 0.85)] {
+                    canvas.line([mark.at(0.0, from), mark.at(1.0, to)], stroke);
+                }
+            }
+            Entry::Value => {
+                canvas.line([mark.at(0.0, 0.5), mark.at(1.0, 0.5)], Stroke::new(HATCH_WIDTH, canvas.palette.series[0]))
+            }
             Entry::Ended { killed } => canvas.ended(mark, killed),
             Entry::Fault => canvas.line([mark.at(0.5, 0.0), mark.at(0.5, 1.0)], Stroke::new(HATCH_WIDTH, LOST)),
-            Entry::Words(_) => {}
         }
         canvas.inline(name, &mut area, style, SMALL + 2.0);
     }
@@ -221,28 +216,5 @@ impl Grid {
 
     pub fn cell(&self, index: usize) -> Rect {
         self.area.row(index / self.columns, self.rows, self.gap).column(index % self.columns, self.columns, self.gap)
-    }
-}
-
-/// Cells of one size that fill an area line by line.
-pub(in crate::scene) struct Tiling {
-    area: Rect,
-    size: (f32, f32),
-    gap: f32,
-}
-
-impl Tiling {
-    /// With the first of these sizes that has room for `count`, or else the last.
-    pub fn first_to_hold(area: Rect, count: usize, sizes: &[(f32, f32)], gap: f32) -> Self {
-        let holding = sizes.iter().find(|&&size| Self { area, size, gap }.cells().len() >= count);
-        Self { area, size: holding.or(sizes.last()).copied().unwrap_or((SMALL, SMALL)), gap }
-    }
-
-    pub fn cells(&self) -> impl ExactSizeIterator<Item = Rect> + use<> {
-        let Self { area, size: (w, h), gap } = *self;
-        let (columns, rows) = (((area.w + gap) / (w + gap)) as usize, ((area.h + gap) / (h + gap)) as usize);
-        let offset = move |steps: usize, length: f32| steps as f32 * (length + gap);
-        (0..columns * rows)
-            .map(move |nth| rect(area.x + offset(nth % columns, w), area.y + offset(nth / columns, h), w, h))
     }
 }

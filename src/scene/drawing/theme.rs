@@ -197,11 +197,3 @@ pub const THINNEST_BAR: f32 = 3.0;
 
 /// The seconds that a drawer or a zoom takes.
 pub const EASE: f64 = 0.25;
-/// Screen seconds for a block to travel its route.
-pub const TRAVEL_SECONDS: f64 = 0.9;
-/// The same for a record, which is read on its way.
-pub const RECORD_SECONDS: f64 = 1.5;
-/// Screen seconds for each hop of the walk back through a lineage.
-pub const HOP_SECONDS: f64 = 0.3;
-/// The share of the whole run for which an eviction, a refusal or a hit stays marked on its node.
-pub const AFTERGLOW_SHARE: f64 = 0.04;

@@ -5,9 +5,9 @@ use crate::index::{Activity, Status, Subject};
 use crate::scene::{
     Header, Page, Rect, Scene, Stroke, View,
     canvas::Canvas,
-    cluster, code, compare, data, heading, inspector, lineage,
+    code, compare, data, graph, heading, inspector,
     marks::{Entry, draw_key},
-    rect,
+    memory, rect,
     run::Run,
     tables,
     theme::*,
@@ -82,8 +82,8 @@ fn draw_view(canvas: &mut Canvas, page: &Page, runs: &[Run], mut area: Rect) {
     match (page.framing.view, runs) {
         (_, []) => canvas.note("There is no run to show yet.", area),
         (View::Data, runs) => data::draw(canvas, runs, area),
-        (View::Graph, runs) => draw_lineages(canvas, runs, area),
-        (View::Memory, runs) => draw_clusters(canvas, runs, area),
+        (View::Graph, runs) => graph::draw(canvas, runs, area),
+        (View::Memory, runs) => memory::draw(canvas, runs, area),
         (View::Timeline, runs) => draw_timelines(canvas, runs, area),
         (View::Compare, runs) => compare::draw(canvas, runs, area),
         (View::Code, runs) => code::draw(canvas, runs, area),
@@ -97,25 +97,19 @@ fn draw_view(canvas: &mut Canvas, page: &Page, runs: &[Run], mut area: Rect) {
 /// Marks that none of the runs ever shows are left out.
 fn key(page: &Page) -> Vec<Entry> {
     use {Entry::*, Status::*};
-    const LRU: &str = "blocks: least recent first";
     let (work, states) = (Activity::ALL.map(Work), [Absent, Computing, Passed, Memory, Disk, Lost].map(Partition));
     let (stopped, failed) = (Ended { killed: true }, Ended { killed: false });
     let (first, rest): (&[Entry], &[Entry]) = match page.framing.view {
-        View::Memory => (&work, &[Partition(Lost), Recomputed, ShuffleFile, Replica, Words(LRU)]),
         View::Timeline => (&work, &[Recomputed, Fault, failed, stopped]),
         View::Compare => (&work, &[Recomputed, Fault]),
-        View::Graph => (&states, &[Recomputed, ShuffleFile, Shuffle, Marked, Words("×2 computed twice")]),
         View::Code => (&states, &[Recomputed, ShuffleFile]),
-        View::Data | View::Jobs | View::Stages | View::Tasks | View::Storage => (&[], &[]),
+        _ => (&[], &[]),
     };
     let occurs = |entry: &Entry| {
         page.runs.iter().any(|run| match entry {
             Ended { killed: true } => run.counts.at(run.latest()).stopped > 0,
             Recomputed | Fault | Partition(Lost) => !run.faults.is_empty(),
-            Words(LRU) => run.nodes.len() <= cluster::MOST_CARDS,
-            Marked => run.rdds.values().take(256).any(|rdd| rdd.level.last().is_some()),
-            ShuffleFile | Shuffle => !run.shuffles.is_empty(),
-            Replica => !run.is_logged(),
+            ShuffleFile => !run.shuffles.is_empty(),
             _ => true,
         })
     };
@@ -147,28 +141,6 @@ pub(in crate::scene) fn each_run(
             heading::draw(canvas, run, band.take_top(heading::HEIGHT));
         }
         draw(canvas, run, band);
-    }
-}
-
-fn draw_lineages(canvas: &mut Canvas, runs: &[Run], area: Rect) {
-    for (nth, run) in runs.iter().enumerate() {
-        let mut area = band(canvas, area, nth, runs.len());
-        let beside = heading::draw(canvas, run, area.take_top(heading::HEIGHT));
-        let tall = area.h > 400.0;
-        let line = if tall && !run.index.faults.is_empty() { area.take_top(heading::HEIGHT) } else { beside };
-        if !heading::draw_fault(canvas, run, line) && !tall {
-            code::draw_current_line(canvas, run, beside);
-        }
-        lineage::draw_in_full(canvas, run, area, tall);
-    }
-}
-
-fn draw_clusters(canvas: &mut Canvas, runs: &[Run], area: Rect) {
-    for (nth, run) in runs.iter().enumerate() {
-        let mut area = band(canvas, area, nth, runs.len());
-        let beside = heading::draw(canvas, run, area.take_top(heading::HEIGHT));
-        canvas.sized(&[cluster::summary(run)], beside, canvas.ink(BODY).right());
-        cluster::draw(canvas, run, area.inset(2.0, 2.0));
     }
 }
 

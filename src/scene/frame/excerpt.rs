@@ -3,16 +3,16 @@
 use crate::scene::{
     Framing, Page, Rect, Scene, Size, Theme,
     canvas::Canvas,
-    cluster, lineage,
+    graph::{self, Options},
     marks::{Entry, draw_key},
-    rect,
+    memory, rect,
     run::Run,
     theme::*,
     timeline,
 };
 use crate::{
     captions::{CaptionKind, Cue},
-    index::{Activity, Status, TraceIndex},
+    index::{Activity, TraceIndex},
     units::{RddId, SimSpan, SimTime},
 };
 
@@ -20,8 +20,7 @@ const WIDTH: f32 = 1100.0;
 /// Makes the small type as large as a notebook's own.
 const SCALE: f32 = 0.8;
 const TEXT_LINE: f32 = 30.0;
-/// The height of a lineage of one, two and three rows.
-const LINEAGE: [f32; 3] = [260.0, 400.0, 540.0];
+const GRAPH: Size = Size::new(WIDTH - 2.0 * MARGIN, 560.0);
 const CLUSTER: f32 = 260.0;
 
 /// Its parts stand one below another, in this order, each only if it has something to show.
@@ -45,38 +44,37 @@ impl Excerpt<'_> {
         let since = self.since.map(|time| time + SimSpan::from_nanos(time.nanos().min(1)));
         let zoom = since.map(|from| (from, from + (cue.time.max(from) - from).max(SimSpan::from_nanos(1000)) * 1.02));
         let framing = Framing { zoom, reduced_motion: true, ..Framing::default() };
-        let page = Page { only: Some(self.rdds), ..Page::new(&runs, &cue, framing) };
+        let page = Page::new(&runs, &cue, framing);
         let run = Run::new(&page, 0);
 
         let lanes = self.index.nodes.values().map(|node| node.lanes.len().max(1)).sum::<usize>() as f32;
-        let graph = || {
-            let most = LINEAGE[LINEAGE.len() - 1];
-            let rows = lineage::rows(&mut canvas(most), &run, rect(0.0, 0.0, WIDTH - 2.0 * MARGIN, most));
-            LINEAGE.get(rows - 1).copied().unwrap_or(most)
-        };
+        let layout = graph::fitting(self.index, Some(self.rdds), Options { room: GRAPH, unfolded: false });
         let heights = [
             self.lines.len() as f32 * TEXT_LINE,
-            if self.rdds.is_empty() { 0.0 } else { graph() },
+            if self.rdds.is_empty() { 0.0 } else { (layout.size.height * 1.2).min(GRAPH.height) },
             self.since.map_or(0.0, |_| (64.0 + 28.0 * lanes).clamp(180.0, 320.0) + timeline::TICKS + GAP),
             if self.cluster { CLUSTER } else { 0.0 },
             MARGIN,
         ];
         let mut canvas = canvas(heights.iter().sum::<f32>() + 2.0 * GAP);
         let mut area = canvas.area.inset(MARGIN, GAP);
-        let [mut text, graph, time, nodes, key] = heights.map(|height| area.take_top(height));
+        let [mut text, graph, time, nodes, mut key] = heights.map(|height| area.take_top(height));
         for line in self.lines {
             canvas.text(&capitalized(line), text.take_top(TEXT_LINE), canvas.ink(PROSE).bold());
         }
+        let mut marks = Vec::new();
         if !self.rdds.is_empty() {
-            lineage::draw(&mut canvas, &run, graph);
+            let hidden = graph::draw_layout(&mut canvas, &run, &layout, graph, &mut marks);
+            graph::draw_hidden(&mut canvas, hidden, &mut key);
         }
         if self.since.is_some() {
             draw_timeline(&mut canvas, &run, time);
         }
         if self.cluster {
-            cluster::draw(&mut canvas, &run, nodes.inset(2.0, GAP));
+            memory::draw_alone(&mut canvas, &run, nodes.inset(2.0, GAP));
         }
-        draw_key(&mut canvas, &self.key(), key);
+        let work = self.since.iter().flat_map(|_| Activity::ALL.map(Entry::Work));
+        draw_key(&mut canvas, &Vec::from_iter(work.chain(graph::in_order(marks))), key);
         canvas.finish(self.lines.join(". "))
     }
 
@@ -94,19 +92,6 @@ impl Excerpt<'_> {
             focus: None,
             elapsed: 0.0,
             speed: 0.0,
-        }
-    }
-
-    fn key(&self) -> Vec<Entry> {
-        use {Entry::*, Status::*};
-        match (self.since, self.cluster) {
-            (Some(_), _) => {
-                [&Activity::ALL.map(Work)[..], &[Recomputed, Partition(Lost), Partition(Passed), ShuffleFile]].concat()
-            }
-            (None, true) => vec![Partition(Memory), Partition(Disk), Partition(Lost), ShuffleFile, Replica],
-            (None, false) => {
-                [&[Absent, Passed, Memory, Disk, Lost].map(Partition)[..], &[Recomputed, ShuffleFile]].concat()
-            }
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     captions::Cue,
     index::{Selection, TraceIndex},
     report::CostReport,
-    units::{Diagnostic, RddId, SimTime},
+    units::{Diagnostic, SimTime},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -168,12 +168,10 @@ pub struct Page<'a> {
     pub costs: &'a [CostReport],
     pub cue: &'a Cue,
     pub framing: Framing,
-    /// Keeps the lineage to these RDDs, in ascending order.
-    pub only: Option<&'a [RddId]>,
 }
 
 impl<'a> Page<'a> {
     pub fn new(runs: &'a [&'a TraceIndex], cue: &'a Cue, framing: impl Into<Framing>) -> Self {
-        Self { runs, previous: &[], costs: &[], cue, framing: framing.into(), only: None }
+        Self { runs, previous: &[], costs: &[], cue, framing: framing.into() }
     }
 }

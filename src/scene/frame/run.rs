@@ -1,7 +1,5 @@
 //! One run at the page's moment, as every view sees it.
 
-use std::cell::OnceCell;
-
 use crate::scene::{
     Page, Rect, Stroke,
     canvas::Canvas,
@@ -10,15 +8,10 @@ use crate::scene::{
 };
 use crate::{
     captions::CaptionKind,
-    index::{At, Life, Load, Node, Selection, Subject, Task, TraceIndex, seen},
-    trace::{BlockId, CallSite, Health, Phase},
-    units::{RddId, TaskId, three_digits},
+    index::{At, Node, Selection, Subject, Task, TraceIndex},
+    trace::{BlockId, CallSite, Health},
+    units::{RddId, three_digits},
 };
-
-/// The tasks whose flows a picture considers. More would only cost time.
-const WATCHED_TASKS: usize = 160;
-
-const WATCHED_TRANSFERS: usize = 2048;
 
 pub(in crate::scene) struct Run<'a> {
     pub page: &'a Page<'a>,
@@ -31,8 +24,6 @@ pub(in crate::scene) struct Run<'a> {
     pub captioned: Option<Emphasis<'a>>,
     /// It is what the run at `position` was before the last change, so nothing of it can be selected.
     pub is_previous: bool,
-    loads: OnceCell<Vec<Load>>,
-    running: OnceCell<(Vec<TaskId>, usize)>,
 }
 
 impl<'a> Run<'a> {
@@ -56,8 +47,6 @@ impl<'a> Run<'a> {
             hovered: emphasis(page.framing.hover),
             captioned,
             is_previous: false,
-            loads: OnceCell::new(),
-            running: OnceCell::new(),
         }
     }
 
@@ -103,57 +92,6 @@ impl<'a> Run<'a> {
         if !self.is_previous {
             canvas.target(area, Selection { run: self.position, subject }, label);
         }
-    }
-
-    /// How far along its route the `nth` traveller is. While motion is off it rests halfway.
-    pub fn travel(&self, nth: usize) -> f32 {
-        self.lap(TRAVEL_SECONDS, nth).1
-    }
-
-    /// How many trips of so many screen seconds the `nth` traveller has made, and how far it is on the next.
-    pub fn lap(&self, seconds: f64, nth: usize) -> (u32, f32) {
-        let cue = self.page.cue;
-        let still = self.page.framing.reduced_motion || cue.kind == CaptionKind::Repeat;
-        let trips = if still { 0.5 } else { cue.elapsed / seconds + nth as f64 * 0.382 };
-        (trips as u32, trips.fract() as f32)
-    }
-
-    /// In the order of the nodes.
-    pub fn loads(&self) -> &[Load] {
-        self.loads.get_or_init(|| self.index.loads(self.at))
-    }
-
-    /// The running tasks of every so many busy nodes, and how many that is. On a small cluster it is all of them.
-    pub fn running(&self) -> (Vec<&'a Task>, usize) {
-        let (index, at) = (self.index, self.at);
-        let (tasks, stride) = self.running.get_or_init(|| {
-            let loads = index.nodes.values().zip(self.loads()).map(|(node, load)| (node, load.busy() as usize));
-            let busy: Vec<_> = loads.filter(|(_, tasks)| *tasks > 0).collect();
-            let stride =
-                busy.iter().map(|(_, tasks)| tasks).sum::<usize>().div_ceil(WATCHED_TASKS).clamp(1, busy.len().max(1));
-            let watched = busy.iter().step_by(stride).flat_map(|(node, _)| index.running(node, at));
-            (watched.map(|(_, task)| task.info.task).collect(), stride)
-        });
-        (tasks.iter().filter_map(|id| index.task(*id)).collect(), *stride)
-    }
-
-    /// The phases and the background transfers that move data now, each with how many like it it stands for.
-    pub fn movements(&self) -> Vec<(Life, usize)> {
-        let (tasks, stride) = self.running();
-        let (index, at) = (self.index, self.at);
-        // While the caption tells of a shuffle or of replicas, those flows stay in sight until their task ends.
-        let told = [(CaptionKind::Shuffle, Phase::Fetch), (CaptionKind::Replication, Phase::Write)]
-            .into_iter()
-            .find(|(kind, _)| self.tells(*kind));
-        let lingering = |task: &Task| {
-            task.spans()
-                .filter(|(it, life)| life.started(at) && told.is_some_and(|(_, phase)| it.phase == phase))
-                .last()
-        };
-        let phases = tasks.iter().filter_map(|task| lingering(task).or(task.phase_at(at))).map(|(_, life)| life);
-        let begun = seen(&index.transfers, at, |life| life.start.event);
-        let transfers = begun.iter().rev().take(WATCHED_TRANSFERS).copied().filter(|life| life.holds(at));
-        phases.map(|life| (life, stride)).chain(transfers.map(|life| (life, 1))).collect()
     }
 
     pub fn rdd_name(&self, rdd: RddId) -> &'a str {

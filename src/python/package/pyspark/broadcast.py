@@ -25,6 +25,8 @@ class Broadcast(Generic[T]):
     def __init__(self, number: int, packed: bytes, release: Callable[[], None] | None = None) -> None:
         self._id, self._packed, self._release = number, packed, release
         self._destroyed = False
+        # What the trace says of it, for each RDD that uses it.
+        self._use: dict[str, Any] = {"name": "", "broadcast": number, "jobs": []}
 
     @cached_property
     def value(self) -> T:

@@ -16,6 +16,7 @@ from _rddlab.common import paths, unsupported
 from _rddlab.common.clock import clock
 from _rddlab.common.records import pack, size
 from _rddlab.driver import calls, session
+from _rddlab.driver.values import argument
 from _rddlab.worker import results
 from py4j.protocol import Py4JJavaError
 
@@ -236,6 +237,7 @@ class SparkContext(Sources):
         variable: Broadcast[T] = Broadcast(
             number, packed, partial(self._session.post, "unpersist_broadcast", broadcast=number)
         )
+        variable._use = {**argument(calls.current()), "broadcast": number}
         self._session.unreachable.watch(variable, "broadcasts", number)
         return variable
 

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use crate::{
     index::{Job, Rdd, Subject},
-    scene::{Rect, Size, Stroke, canvas::Canvas, lineage::draw_strip, numbers::counted, run::Run, theme::*},
+    scene::{Rect, Size, Stroke, canvas::Canvas, graph::draw_strip, numbers::counted, run::Run, theme::*},
     trace::{CallSite, SourceFile},
 };
 
 /// The height of a line in small type.
-pub(in crate::scene) const ROW: f32 = 24.0;
+const ROW: f32 = 24.0;
 /// Beside each line, for its RDD or its jobs.
 const MADE: f32 = 72.0;
 /// The most partitions that get a cell each there, and the room that more than a few get.
@@ -186,7 +186,7 @@ impl Made<'_> {
                 canvas.piece(cell, cell, rdd.partitions.state(partition, run.at), false);
             }
             if count > MOST_CELLS {
-                draw_strip(canvas, run, &rdd.partitions, count, inside);
+                draw_strip(canvas, run, &rdd.partitions, count, inside, false);
             }
             run.target(canvas, body, Subject::Rdd(rdd.info.rdd), format!("RDD {}", rdd.name()));
             area.take_right(GAP);

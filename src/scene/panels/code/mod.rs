@@ -4,7 +4,7 @@ mod listing;
 mod notes;
 mod output;
 
-pub(in crate::scene) use listing::{Listing, ROW};
+use listing::Listing;
 
 use crate::scene::{Rect, Stroke, canvas::Canvas, heading, run::Run, theme::*};
 
@@ -100,14 +100,4 @@ fn draw_results(canvas: &mut Canvas, run: &Run, other: Option<&Run>, mut area: R
 fn mark_difference(canvas: &mut Canvas, row: &mut Rect) {
     canvas.fill(row.inset(-4.0, 0.0), 4.0, canvas.palette.highlight);
     canvas.text("differs", row.take_right(DIFFERS), canvas.ink(SMALL).bold().right());
-}
-
-/// The line that the program has reached.
-pub(in crate::scene) fn draw_current_line(canvas: &mut Canvas, run: &Run, mut area: Rect) {
-    let Some((site, (subject, text))) = run.current_site().and_then(|site| Some((site, run.source_line(site)?))) else {
-        return;
-    };
-    run.target(canvas, area, subject, format!("Line {}: {text}", site.line));
-    canvas.inline(&format!("line {}", site.line), &mut area, canvas.quiet(SMALL), 12.0);
-    canvas.text(text, area, canvas.ink(SMALL).mono());
 }

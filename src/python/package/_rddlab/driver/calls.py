@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+import dis
 import linecache
 import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import wraps
-from types import FrameType
+from functools import lru_cache, wraps
+from types import CodeType, FrameType
 from typing import Any, TypeVar, cast
 
 from ..common.origin import OURS, USER, origins
@@ -41,6 +42,8 @@ class Call:
         self.exact_place = place(own[-1]) if own else (self.file, self.line)
         self.iteration = _count_round(own)
         self.frames = own
+        # The program's own lines that led here, outermost first.
+        self.places = [place(frame) for frame in own]
         # A sentence about the RDD that the call returns.
         self.note = ""
 
@@ -89,6 +92,8 @@ def _entry(method: Method, answer: Callable[[Any], list[Any]] | None) -> Method:
                     if logical.call is call:
                         logical.internal = False
                         logical.notes += [call.note] if call.note else []
+                if _is_held(result) and result._logical.name is None and (name := _assigned_by(sys._getframe(1))):
+                    result._logical.rename(name)
             return result
 
     return cast(Method, entered)
@@ -103,8 +108,29 @@ def _is_held(value: object) -> bool:
     return issubclass(type(value), Holder)
 
 
+def _assigned_by(caller: FrameType) -> str | None:
+    """The variable in which the program puts what it is now calling."""
+    is_own = origins[caller.f_code.co_filename] == USER
+    return _assignments(caller.f_code).get(caller.f_lasti) if is_own else None
+
+
+@lru_cache(maxsize=256)
+def _assignments(code: CodeType) -> dict[int, str]:
+    """For each offset within a call whose result is stored at once: the variable."""
+    found: dict[int, str] = {}
+    start, previous = None, ""
+    for step in dis.get_instructions(code):
+        if step.opname.startswith(("STORE_NAME", "STORE_FAST", "STORE_GLOBAL", "STORE_DEREF")) and start is not None:
+            name = step.argval if isinstance(step.argval, str) else step.argval[0]
+            found.update(dict.fromkeys(range(start, step.offset) if name[:1] != "_" else (), name))
+        if step.opname != "EXTENDED_ARG" and not (step.opname == "CALL" and previous == "PRECALL"):
+            start = step.offset if step.opname.startswith(("CALL", "PRECALL", "BINARY_OP")) else None
+        previous = step.opname
+    return found
+
+
 def name_after_variables(logical_rdds: list[Any], scopes: Iterable[dict[str, Any]]) -> None:
-    """Outer scopes come first, since `links` says more than a helper's `rdd`."""
+    """For RDDs not put straight into a variable. Outer scopes come first: `links` says more than a helper's `rdd`."""
     nameless = {logical for logical in logical_rdds if logical.name is None}
     for scope in scopes if nameless else ():
         for name, value in list(scope.items()):

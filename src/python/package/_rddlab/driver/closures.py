@@ -73,13 +73,18 @@ def copying_note(variables: dict[str, Any]) -> str | None:
     return copies and f"The driver sends each task its own copy of {copies}. No copy ever comes back."
 
 
+def copied(variables: dict[str, Any]) -> dict[str, Any]:
+    """Those of which each task gets a copy."""
+    return {name: value for name, value in variables.items() if not isinstance(value, Accumulator | Broadcast)}
+
+
 def _copies(variables: dict[str, Any]) -> str | None:
-    copied = {name: value for name, value in variables.items() if not isinstance(value, Accumulator | Broadcast)}
-    if not copied:
+    variables = copied(variables)
+    if not variables:
         return None
-    values = ", ".join(f"{name} = {_shown(value)}" for name, value in list(copied.items())[:_SHOWN])
-    total = sum(size([value]) for value in copied.values())
-    return f"{values}{', …' * (len(copied) > _SHOWN)} ({total:,} bytes)"
+    values = ", ".join(f"{name} = {_shown(value)}" for name, value in list(variables.items())[:_SHOWN])
+    total = sum(size([value]) for value in variables.values())
+    return f"{values}{', …' * (len(variables) > _SHOWN)} ({total:,} bytes)"
 
 
 def _shown(value: object) -> str:

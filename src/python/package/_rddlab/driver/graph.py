@@ -21,7 +21,7 @@ from pyspark.errors import PySparkException
 from ..common.channel import Header
 from ..common.records import pack
 from ..worker import narrow
-from . import calls, closures
+from . import calls, closures, values
 
 _serials, _physical_serials = itertools.count(), itertools.count()
 # Those that the engine has not heard of, by serial.
@@ -33,6 +33,8 @@ class Code(NamedTuple):
     packed: bytes
     broadcasts: tuple[broadcast.Broadcast[Any], ...]
     has_accumulator: bool
+    # The names of the other values that it carries a copy of.
+    copied: tuple[str, ...]
 
 
 def capture(work: tuple[Any, ...]) -> Code:
@@ -42,7 +44,7 @@ def capture(work: tuple[Any, ...]) -> Code:
     broadcast.pickled.clear()
     accumulators.pickled.clear()
     try:
-        return Code(pack(work), tuple(broadcast.pickled), bool(accumulators.pickled))
+        return Code(pack(work), tuple(broadcast.pickled), bool(accumulators.pickled), tuple(closures.copied(variables)))
     except (pickle.PickleError, Py4JJavaError):
         raise
     except Exception as error:
@@ -76,6 +78,11 @@ class PhysicalRdd:
         self.notes: list[str] = []
         # Messages about it, for each engine that it is defined to.
         self.messages: list[Header] = []
+        codes = [code, *(edge.shuffle for edge in edges if edge.shuffle)]
+        names, broadcasts = (name for it in codes for name in it.copied), (b for it in codes for b in it.broadcasts)
+        self.uses = values.uses(logical.call, dict.fromkeys(names), broadcasts)
+        if logical.call.operator == "parallelize" and (collection := values.argument(logical.call))["jobs"]:
+            self.uses.append({**collection, "name": ""})
         for edge in edges:
             edge.parent.readers[self] = None
 

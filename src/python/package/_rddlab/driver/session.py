@@ -15,7 +15,7 @@ from ..common import behavior
 from ..common.channel import Channel, Header
 from ..common.clock import clock
 from ..common.records import canonical_lines, pack, unpack
-from . import calls, graph
+from . import calls, graph, values
 from .graph import Code, LogicalRdd, PhysicalRdd
 from .history import History
 from .unreachable import Unreachable
@@ -130,6 +130,7 @@ class Session:
         for updates in blobs[: reply["effects"]]:
             accumulators.apply(unpack(updates))
         self._last_job, failure = reply["job"], reply.get("failure")
+        values.note_job(call, reply["job"])
         return reply["job"], self._job_error(failure, call) if failure else blobs[reply["effects"] :]
 
     def filled_partitions(self, shuffled: PhysicalRdd) -> list[bool]:
@@ -153,8 +154,9 @@ class Session:
     def start_over(self, parallelism: int) -> None:
         """The engine is new, and hears of each RDD again when something needs it."""
         for physical in self._defined.values():
-            physical.id = None
+            physical.id, physical.uses = None, []
         self._defined.clear()
+        values.forget_jobs()
         self._next_id, self._worker_env, self.parallelism = 0, None, parallelism
         self._persisted, self._reported = set(), set()
         self.unreachable.forget_rdds()
@@ -206,6 +208,7 @@ class Session:
             broadcasts=[_broadcasts(code) for code in (physical.code, *shuffles)],
             source=source,
             notes=logical.notes + physical.notes,
+            uses=physical.uses,
             **logical.traits,
         )
         physical.id, self._next_id = self._next_id, self._next_id + 1
