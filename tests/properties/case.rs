@@ -30,7 +30,7 @@ pub const USUAL_SIGHTS: [&str; 12] = [
 /// Gives what the case met and the hash of its traces, or what is wrong.
 pub fn run(seed: u64, show: bool) -> Result<(BTreeSet<&'static str>, TraceHash), String> {
     let mut random = Random::seed_from_u64(seed);
-    let overlap = seed % 3 == 0;
+    let overlap = seed.is_multiple_of(3);
     let program = Program::draw(&mut random, overlap);
     let mut config = RunConfig {
         strategy: Strategy::ALL[seed as usize % Strategy::ALL.len()],

@@ -23,6 +23,7 @@ use crate::{
 pub const PROGRAM: EventId = EventId(0);
 /// An observer hears of a long job after this many events.
 const BATCH: usize = 8_192;
+const LONG_RUN: usize = 250_000;
 
 #[derive(Debug)]
 pub enum Timer {
@@ -141,6 +142,10 @@ impl Env {
         self.events.push(Event { time: self.now, cause: Some(cause), kind });
         if id.index().is_multiple_of(BATCH) {
             self.notify_observer();
+        }
+        if id.index() == LONG_RUN && cfg!(target_pointer_width = "64") {
+            // Room that is never touched takes no memory, whereas doubling holds the trace twice as it copies.
+            _ = self.events.try_reserve_exact(self.limits.events.saturating_sub(LONG_RUN) + BATCH);
         }
         if id.index() == self.limits.events {
             self.end_run(Limit::Events(id.index()));
