@@ -58,6 +58,8 @@ pub struct Fetch {
 pub enum MissingInput {
     /// The driver says that this node has the block, and it does not answer.
     NoAnswer(NodeId),
+    /// It is truly gone, whatever the driver believes. The task ends as `TaskEnd::FetchFailed`, after waiting for the
+    /// driver to notice if the node has just died.
     MapOutput(ShuffleId, BlockId),
     /// A file with no replica in reach, or a locally checkpointed block. Nothing can make it again.
     Lost(RddId, BlockId),
@@ -69,15 +71,17 @@ struct Frame {
     rdd: RddId,
     partition: u32,
     /// The last is next.
-    wanted: SmallVec<[Wanted; 2]>,
+    wanted: SmallVec<[Next; 2]>,
     inputs: SmallVec<[Input; 2]>,
     source: InputSource,
 }
 
 #[derive(Clone, Copy)]
-enum Wanted {
+enum Next {
     Partition(RddId, u32),
     Bucket(ShuffleId),
+    /// The frame on top has all its inputs.
+    Compute,
 }
 
 /// A task that has `waited` for a node that does not answer does without it.
@@ -93,45 +97,39 @@ pub fn get_or_compute(
     // A partition that is stored or kept is looked for once, however many steps read it.
     let mut shared: HashMap<(RddId, u32), usize> = HashMap::default();
     let mut frames: SmallVec<[Frame; 8]> = SmallVec::new();
-    let mut next = Some(Wanted::Partition(stage.rdd, context.partition));
+    let mut next = Next::Partition(stage.rdd, context.partition);
     loop {
+        // Each arm gives an input of the frame on top, unless it has just pushed that frame.
         let input = match next {
-            Some(Wanted::Partition(rdd, partition)) => match shared.get(&(rdd, partition)) {
-                Some(&step) => Some(Input::Step(step)),
-                None => match find_stored(env, nodes, rdd, partition, node, waited)? {
-                    Some((work, source)) => {
-                        shared.insert((rdd, partition), task.sources.len());
-                        Some(task.push(rdd, partition, work, false, source))
-                    }
-                    None => {
-                        frames.push(Frame::new(env, nodes, rdd, partition, node)?);
-                        None
-                    }
-                },
-            },
-            Some(Wanted::Bucket(shuffle)) => {
-                let frame = frames.last_mut().expect("only a partition wants a bucket");
-                Some(frame.fetch(env, nodes, shuffle, &mut task)?)
+            Next::Partition(rdd, partition) if let Some(&step) = shared.get(&(rdd, partition)) => {
+                Some(Input::Step(step))
             }
-            None => frames.pop().map(|Frame { rdd, partition, inputs, source, .. }| {
+            Next::Partition(rdd, partition)
+                if let Some((work, source)) = find_stored(env, nodes, rdd, partition, node, waited)? =>
+            {
+                shared.insert((rdd, partition), task.sources.len());
+                Some(task.push(rdd, partition, work, false, source))
+            }
+            Next::Partition(rdd, partition) => {
+                frames.push(Frame::new(env, nodes, rdd, partition, node)?);
+                None
+            }
+            Next::Bucket(shuffle) => Some(frames.last_mut().expect("it asked").fetch(env, nodes, shuffle, &mut task)?),
+            Next::Compute => {
+                let Frame { rdd, partition, inputs, source, .. } = frames.pop().expect("it has all its inputs");
                 let is_output = matches!(task.plan.sink, Sink::Keep) && frames.is_empty();
                 let keep =
                     is_output || env.rdds.level(rdd).is_some() || env.rdds[rdd].to_save || stage.saves == Some(rdd);
                 if keep {
                     shared.insert((rdd, partition), task.sources.len());
                 }
-                task.push(
-                    rdd,
-                    partition,
-                    StepWork::Compute { code: env.rdds.spec(rdd).code.clone(), inputs },
-                    keep,
-                    source,
-                )
-            }),
+                let work = StepWork::Compute { code: env.rdds.spec(rdd).code.clone(), inputs };
+                Some(task.push(rdd, partition, work, keep, source))
+            }
         };
         let Some(frame) = frames.last_mut() else { break };
         frame.inputs.extend(input);
-        next = frame.wanted.pop();
+        next = frame.wanted.pop().unwrap_or(Next::Compute);
         if task.sources.len() > env.limits.steps {
             return Err(MissingInput::TooManySteps);
         }
@@ -177,9 +175,9 @@ impl Frame {
         for parent in env.rdds.parents(rdd).iter().rev() {
             match &parent.edge {
                 Edge::Narrow(narrow) => {
-                    wanted.extend(narrow.parents_of(partition).rev().map(|p| Wanted::Partition(parent.rdd, p)))
+                    wanted.extend(narrow.parents_of(partition).rev().map(|p| Next::Partition(parent.rdd, p)))
                 }
-                Edge::Wide { shuffle, .. } => wanted.push(Wanted::Bucket(*shuffle)),
+                Edge::Wide { shuffle, .. } => wanted.push(Next::Bucket(*shuffle)),
             }
         }
         Ok(Self { rdd, partition, inputs: SmallVec::new(), wanted, source })

@@ -113,7 +113,7 @@ fn handle_executor_lost(sim: &mut Simulation, node: NodeId) {
     for task in sim.dag.tasks.pool.tasks_where(|_, run| run.node == node) {
         let Some(update) = sim.executors.remove_lost(task) else { continue };
         if let TaskEnd::ExecutorLost { begun: true } = update.end {
-            sim.dag.restarts_after(detected);
+            sim.dag.note_lost_work(detected);
         }
         sim.in_driver(|dag, driver| dag.handle_task_completion(driver, update));
     }

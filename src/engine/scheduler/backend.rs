@@ -71,6 +71,7 @@ pub struct StatusUpdate {
 pub enum TaskEnd {
     Success(TaskResult),
     Failed(TaskFailure),
+    /// `from` is where the driver said that the output was. `None` if it had already forgotten the output.
     FetchFailed {
         shuffle: ShuffleId,
         from: Option<NodeId>,

@@ -1,8 +1,8 @@
 //! Which stages run: those whose output is missing and wanted, each once its own inputs exist.
 //!
-//! Recovery is the same walk as a first run, and finds less missing. When a task cannot fetch a map's output, the
-//! driver forgets all the output of that map's node and submits the task's stage again. `submit_stage` then finds the
-//! map stage missing, and `submit_missing_tasks` runs only the maps whose output is gone.
+//! Recovery is the same walk as a first run, and finds less missing. The driver forgets a node's map output when it
+//! notices that the node is dead, or when a task fails to fetch from it. The task's stage is then submitted again:
+//! `submit_stage` finds the map stage missing, and `submit_missing_tasks` runs only the maps whose output is gone.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ use crate::{
         Env, Timer,
         policy::recovery::{AfterLoss, RecoveryPolicy},
     },
-    trace::{BlockId, DropReason, EventKind, JobFailure, KillReason, Moment, SkipReason, StageFailure},
+    trace::{BlockId, DropReason, EventKind, JobFailure, KillReason, Moment, Repeat, SkipReason, StageFailure},
     units::{EventId, JobId, ShuffleId, StageId},
 };
 
@@ -63,7 +63,8 @@ impl DagScheduler {
         }
     }
 
-    /// Starts the stage if it can run, and otherwise whatever it is waiting for.
+    /// Takes an idle stage one step on. If it is complete, those that wait for it are next. Otherwise it runs if its
+    /// inputs exist, and waits for the stages that make them if they do not.
     pub fn submit_stage(&mut self, driver: &mut Driver, stage: StageId, cause: EventId) {
         let (planner, listener) = (driver.env.framework.planner, driver.env.framework.listener);
         let mut stack = vec![stage];
@@ -140,9 +141,11 @@ impl DagScheduler {
                 self.check_progress(driver, id, ended);
             }
             TaskEnd::FetchFailed { shuffle, from } => {
+                self.tasks.pool.set_mut(id).tasks[run.index].last_failure.get_or_insert((Repeat::Retry, ended));
                 // An earlier attempt's failure is old news.
-                if self.tasks.pool.set_mut(id).handle_fetch_failure(&run, ended) {
-                    if !self.restarts_after(ended) {
+                if self.tasks.pool.set(id).is_current(&run) {
+                    self.note_lost_work(ended);
+                    if self.restart_cause.is_none() {
                         self.handle_fetch_failure(driver, id, shuffle, ended);
                     }
                     // The driver trusts nothing of an executor that failed to serve, even if it is alive.
@@ -226,7 +229,7 @@ impl DagScheduler {
     pub fn handle_lost_blocks(&mut self, driver: &mut Driver, lost: &[BlockId], cause: EventId) {
         let is_work = |block: &&BlockId| matches!(block, BlockId::Rdd { .. } | BlockId::MapOutput { .. });
         if lost.iter().filter(is_work).any(|&block| !driver.backend.locations().is_available(block)) {
-            self.restarts_after(cause);
+            self.note_lost_work(cause);
         }
         for id in self.tasks.pool.running_stages() {
             if self.restart_cause.is_none() {
@@ -238,12 +241,11 @@ impl DagScheduler {
         }
     }
 
-    /// Work was lost. Returns whether the program is to start again.
-    pub fn restarts_after(&mut self, loss: EventId) -> bool {
+    /// The recovery policy may want the program to start again.
+    pub fn note_lost_work(&mut self, loss: EventId) {
         if self.recovery.after_loss() == AfterLoss::Restart {
             self.restart_cause.get_or_insert(loss);
         }
-        self.restart_cause.is_some()
     }
 
     /// Ends a stage's attempt, if one is running. Its tasks run on.

@@ -124,13 +124,8 @@ impl TaskSetManager {
         is_current.then_some(task.failures)
     }
 
-    /// Returns whether the task belongs to the present attempt.
-    pub fn handle_fetch_failure(&mut self, run: &TaskRun, ended: EventId) -> bool {
-        self.tasks[run.index].last_failure.get_or_insert((Repeat::Retry, ended));
-        self.is_current(run)
-    }
-
-    fn is_current(&self, run: &TaskRun) -> bool {
+    /// Whether the task belongs to the attempt that is running.
+    pub fn is_current(&self, run: &TaskRun) -> bool {
         !self.zombie && run.stage_attempt == self.attempt
     }
 }

@@ -193,7 +193,7 @@ impl Simulation {
         match signal {
             Some(Signal::Ended(update)) => self.in_driver(|dag, driver| dag.handle_task_completion(driver, update)),
             // This may be how the driver first hears of a loss.
-            Some(Signal::Rebuilding(planned)) => _ = self.dag.restarts_after(planned),
+            Some(Signal::Rebuilding(planned)) => self.dag.note_lost_work(planned),
             _ => {}
         }
     }

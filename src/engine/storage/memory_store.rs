@@ -39,6 +39,7 @@ struct Region {
 #[derive(Debug)]
 struct Entry {
     block: CachedBlock,
+    /// Its place in its RDD's queue, which `pending_uses` has no part in.
     rank: Rank,
     readers: u32,
 }
@@ -96,18 +97,22 @@ impl MemoryStore {
         spare_readers: bool,
     ) -> (Vec<BlockId>, bool) {
         let (region, mut victims, mut freed) = (self.region(medium), Vec::new(), Bytes::ZERO);
+        if needed == Bytes::ZERO {
+            return (victims, true);
+        }
+        // Each RDD's queue is in order already, so only their heads compete.
         let mut heads = BTreeMap::new();
-        for (_, queue) in region.queues.iter().take_while(|_| needed > Bytes::ZERO).filter(|queue| may_go(*queue.0)) {
+        for (_, queue) in region.queues.iter().filter(|(rdd, _)| may_go(**rdd)) {
             let entries = queue.values().map(|id| &region.entries[id]);
-            let mut queue = entries.filter(|entry| !spare_readers || entry.readers == 0).map(|entry| entry.block);
-            heads.extend(queue.next().map(|block| (order.key(block), (block, queue))));
+            let mut rest = entries.filter(|entry| !spare_readers || entry.readers == 0).map(|entry| entry.block);
+            heads.extend(rest.next().map(|head| (order.key(head), (head, rest))));
         }
         while freed < needed
-            && let Some((_, (block, mut queue))) = heads.pop_first()
+            && let Some((_, (victim, mut rest))) = heads.pop_first()
         {
-            freed += block.bytes;
-            victims.push(block.id);
-            heads.extend(queue.next().map(|block| (order.key(block), (block, queue))));
+            freed += victim.bytes;
+            victims.push(victim.id);
+            heads.extend(rest.next().map(|head| (order.key(head), (head, rest))));
         }
         (victims, freed >= needed)
     }
