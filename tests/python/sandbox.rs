@@ -120,8 +120,8 @@ fn a_sandboxed_run_stops_before_any_process() {
     assert_stops(&folder(), "import os; os.system('echo new > log.txt')", &process("echo new > log.txt"));
     assert_stops(&folder(), "import subprocess; subprocess.run(['cat', 'log.txt'])", &process("cat log.txt"));
     assert_eq!(stopped_in(&folder(), "sc.range(2).pipe('tee log.txt').count()").0, process("tee log.txt"));
-    for method in ["None", "'spawn'"] {
-        let body = format!("import multiprocessing\nmultiprocessing.get_context({method}).Process().start()");
+    for method in ["spawn", "fork"].into_iter().filter(|method| cfg!(unix) || *method != "fork") {
+        let body = format!("import multiprocessing\nmultiprocessing.get_context('{method}').Process().start()");
         assert!(matches!(stopped_in(&folder(), &body).0, Effect::Process(_)));
     }
 }

@@ -35,9 +35,12 @@ class FromZero:
 
     def __init__(self, zero: object, add: Function) -> None:
         self._zero, self._add = zero, add
+        self._is_immutable = False
 
     def __call__(self, value: object) -> Any:
-        return self._add(copy.deepcopy(self._zero), value)
+        zero = self._zero if self._is_immutable else copy.deepcopy(self._zero)
+        self._is_immutable = zero is self._zero  # copying is slow, and gives back what cannot change
+        return self._add(zero, value)
 
 
 class ByRange(partial[int]):
