@@ -70,8 +70,8 @@ impl Trace {
 fn remove_records(kind: &mut EventKind) -> bool {
     match kind {
         EventKind::Shown(_) | EventKind::Sampled { .. } => return false,
-        // Such as what a task returned, and how the driver merged that.
-        EventKind::Noted { about: About::Task(_) | About::Job(_), .. } => return false,
+        // Such as what a task returned, how the driver merged that, and the first row of a table.
+        EventKind::Noted { about: About::Task(_) | About::Job(_) | About::Run, .. } => return false,
         EventKind::Bucketed(bucketing) => {
             bucketing.heavy_keys.clear();
             bucketing.buckets.iter_mut().for_each(|bucket| bucket.sample.clear());

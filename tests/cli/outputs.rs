@@ -144,15 +144,20 @@ fn each_flag_replaces_its_own_output_and_nothing_else() {
 #[test]
 fn a_saved_trace_holds_records_of_the_users_files_only_when_asked_to() {
     let dir = Workdir::with("count.toml", COUNT).and("words.txt", "private line\n");
-    let holds_the_line = || {
+    let holds_the_line = |dir: &Workdir| {
         let trace = rddlab::trace::file::load(&dir.path("t.rddtrace")).unwrap();
         serde_json::to_string(&trace.events).unwrap().contains("private line")
     };
     dir.run("run count.toml --trace t.rddtrace").exits(0).says("add --records");
-    assert!(!holds_the_line());
+    assert!(!holds_the_line(&dir));
     dir.succeeds("check t.rddtrace");
     dir.succeeds("run count.toml --trace t.rddtrace --records");
-    assert!(holds_the_line());
+    assert!(holds_the_line(&dir));
+    let dir = Workdir::with("points.csv", "name,x,y\nprivate line,1,2\nb,3,4\nc,5,9\n");
+    dir.run("run k-means --set input.path=points.csv --set params.k=2 --trace t.rddtrace")
+        .exits(0)
+        .says("private line");
+    assert!(!holds_the_line(&dir), "a note quotes the first row");
 }
 
 #[test]
