@@ -7,6 +7,8 @@ use crate::{index::Selection, units::SimTime};
 pub struct Scene {
     pub size: Size,
     pub background: Color,
+    /// What the header and the panels leave to the view.
+    pub view_area: Rect,
     /// From back to front.
     pub shapes: Vec<Shape>,
     /// From back to front, which is also the order of reading.

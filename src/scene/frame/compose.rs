@@ -43,6 +43,7 @@ pub fn draw(page: &Page) -> Scene {
         Some(_) if !floats => take_side(&mut area, inspector::WIDTH),
         _ => Rect::default(),
     };
+    canvas.view_area = area;
     draw_view(&mut canvas, page, &runs, area);
     if let Some(run) = runs.first().filter(|_| has_code) {
         let panel = side.take_top(if inspected.is_some() { side.h * 0.55 } else { side.h });

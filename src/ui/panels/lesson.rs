@@ -17,8 +17,6 @@ use crate::{
 };
 
 const BUTTONS_WIDTH: f32 = 120.0;
-/// Two buttons, one above the other.
-const LEAST_HEIGHT: f32 = 64.0;
 /// The most of the window's height that the text takes before it scrolls.
 const MOST_SHARE: f32 = 0.3;
 
@@ -40,7 +38,8 @@ pub fn show(ui: &mut Ui, state: &State, out: &mut Commands) {
         ui.painter().layout_job(job)
     });
     // As tall as its longest phase, so that the picture holds still.
-    let height = texts.iter().map(|text| text.size().y).fold(LEAST_HEIGHT, f32::max);
+    let two_buttons = 2.0 * ui.spacing().interact_size.y + GAP;
+    let height = texts.iter().map(|text| text.size().y).fold(two_buttons, f32::max);
     let height = height.min(ui.available_height() * MOST_SHARE).ceil() + 2.0 * GAP + 2.0;
     Panel::top("lesson").exact_size(height).resizable(false).show_separator_line(false).frame(frame).show(ui, |ui| {
         ui.with_layout(Layout::right_to_left(Align::Min), |ui| {

@@ -1,6 +1,6 @@
 //! The picture: paints the scene, and turns pointing, dragging and the wheel into commands.
 
-use egui::{CursorIcon, Rect, Response, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
+use egui::{CursorIcon, Rect, Response, Role, Sense, Ui, Vec2, WidgetInfo};
 
 use super::menus;
 use crate::{
@@ -178,7 +178,7 @@ pub fn paint(ui: &Ui, state: &State, response: &Response, out: &mut Commands) {
         let inside = paint::place(origin, panel).shrink(GAP);
         inside.with_max_y(inside.top() + 32.0)
     };
-    view_controls(ui, state, scene, response.rect, out);
+    view_controls(ui, state, scene, origin, out);
     if let Some((panel, _)) = &scene.code {
         let mut row = top_row(*panel);
         if state.workspace.document.is_some() && state.drawer != Some(Drawer::Editor) {
@@ -191,19 +191,14 @@ pub fn paint(ui: &Ui, state: &State, response: &Response, out: &mut Commands) {
     if let Some(((panel, _), selection)) = scene.inspector.zip(framing.selection) {
         let note = ui.interact(paint::place(origin, panel), ui.scope_id().with("inspector"), Sense::FOCUSABLE);
         note.widget_info(|| WidgetInfo::labeled(Role::Note, true, read_out(playback, selection)));
-        let close = add(
-            out,
-            "×",
-            Kind::Flat { on: false },
-            take_right(&mut top_row(panel), 32.0, 0.0),
-            Look::Select(None).into(),
-        );
-        close.accessible_name("Close the explanation");
+        let place = take_right(&mut top_row(panel), 32.0, 0.0);
+        let close = BarButton::close("Close the explanation").show(ui, "close", place, framing.theme.palette());
+        out.on_click(close, Look::Select(None));
     }
 }
 
 /// In the view's corner, and only where they would show more: zoom, scrolling, and unfolding.
-fn view_controls(ui: &Ui, state: &State, scene: &Scene, area: Rect, out: &mut Commands) {
+fn view_controls(ui: &Ui, state: &State, scene: &Scene, origin: Vec2, out: &mut Commands) {
     let (framing, mut controls) = (&state.viewport.framing, Vec::<(&str, &str, bool, Look)>::new());
     let (moved, pane) = (framing.camera.zoom.is_some(), state.viewport.pane());
     if framing.view == View::Graph && pane.is_some_and(|pane| moved || pane.scrollbars().next().is_some()) {
@@ -223,18 +218,13 @@ fn view_controls(ui: &Ui, state: &State, scene: &Scene, area: Rect, out: &mut Co
         let label = if framing.unfolded { "Show less" } else { "Show all" };
         controls.push((label, label, true, Look::Unfold));
     }
-    let beside = |panel| paint::place(area.min.to_vec2(), panel);
-    let panels = scene.code.iter().map(|(panel, _)| *panel).chain(scene.inspector.map(|(panel, _)| panel)).map(beside);
-    let mut row = Rect::from_min_max(area.left_bottom() - vec2(0.0, 48.0), area.max - vec2(24.0, 16.0));
-    for panel in panels.filter(|panel| panel.right() > area.center().x && panel.bottom() > area.bottom() - 48.0) {
-        if panel.left() < area.left() + 48.0 {
-            row = row.translate(vec2(0.0, panel.top().min(row.bottom()) - row.bottom() - GAP));
-        } else {
-            row.max.x = row.right().min(panel.left() - 2.0 * GAP);
-        }
+    let view = paint::place(origin, scene.view_area);
+    let mut row = view.with_min_y(view.bottom() - ui.spacing().interact_size.y - 4.0);
+    if let Some(panel) = scene.inspector.map(|(panel, _)| paint::place(origin, panel)).filter(|it| it.contains(row.right_top())) {
+        row.max.x = panel.left() - GAP;
     }
     for (label, name, enabled, look) in controls {
-        let place = take_right(&mut row, (24.0 + 9.0 * label.chars().count() as f32).max(40.0), 4.0);
+        let place = take_right(&mut row, (24.0 + 9.0 * label.chars().count() as f32).max(44.0), 4.0);
         let button = BarButton { enabled, ..BarButton::new(label, Kind::Plain) };
         out.on_click(button.show(ui, name, place, framing.theme.palette()), look).accessible_name(name);
     }

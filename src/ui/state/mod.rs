@@ -206,6 +206,13 @@ impl State {
         crash::node_of(self.playback.as_ref()?.show(), self.viewport.framing.selection?)
     }
 
+    /// In any of the document's runs, at the playhead.
+    pub fn is_alive(&self, node: NodeId) -> bool {
+        let Some((runs, playback)) = self.workspace.runs().zip(self.playback.as_ref()) else { return false };
+        let time = playback.cue().time;
+        runs.own().iter().any(|run| run.node(node).is_none_or(|it| it.health(run.at(time)) != Health::Down))
+    }
+
     /// What a newcomer would do next, once the last step has played.
     pub fn suggestion(&self) -> Option<Command> {
         let (playback, runs) = (self.playback.as_ref()?, self.workspace.runs()?);
@@ -332,6 +339,9 @@ impl State {
         let named = self.selected_node().or_else(|| crash::node_of(show, framing.hover?));
         let own = self.workspace.runs().map_or(1, |runs| runs.own);
         let run = &show.runs[self.viewport.leading_run().min(own - 1)];
+        if let Some(node) = named.filter(|node| !self.is_alive(*node)) {
+            return self.tell(format!("Node {node} is dead already."));
+        }
         match crash::aim(run, named, now) {
             Some((node, time)) if time == now => self.break_now(FaultKind::Crash { lasts: None }, node),
             Some((node, time)) => {
@@ -346,12 +356,9 @@ impl State {
     fn break_now(&mut self, kind: FaultKind, node: NodeId) {
         let Some((runs, playback)) = self.workspace.runs().zip(self.playback.as_ref()) else { return };
         let time = playback.cue().time;
-        let mut going = runs.own().iter().filter(|run| time < run.end()).peekable();
-        if going.peek().is_none() {
+        if runs.own().iter().all(|run| time >= run.end()) {
             self.tell("The run is over by now. Go back a step, then break it.");
-        } else if kind.targets_a_node()
-            && going.all(|run| run.node(node).is_some_and(|it| it.health(run.at(time)) == Health::Down))
-        {
+        } else if kind.targets_a_node() && !self.is_alive(node) {
             self.tell(format!("Node {node} is dead already."));
         } else {
             self.add_fault(Edit::Change(vec![crash::fault(kind, node, time)], Cause::Fault(time)));

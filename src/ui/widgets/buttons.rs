@@ -2,10 +2,10 @@
 
 use egui::{Button, Color32, FontId, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, vec2};
 
-use super::style::{color, family};
+use super::style::{color, family, one_line};
 use crate::{
     scene::{
-        Face, Palette,
+        Face, Font, Palette,
         theme::{LOST, OUTLINE, RADIUS, SMALL},
     },
     ui::{command::Command, keys},
@@ -63,6 +63,9 @@ pub enum Kind {
     },
 }
 
+const CROSS: &[&[(f32, f32)]] =
+    &[&[(-0.9, -0.7), (-0.7, -0.9), (0.9, 0.7), (0.7, 0.9)], &[(0.7, -0.9), (0.9, -0.7), (-0.7, 0.9), (-0.9, 0.7)]];
+
 /// A button of the bars, in a place of the caller's choosing.
 pub struct BarButton<'a> {
     pub label: &'a str,
@@ -75,6 +78,10 @@ pub struct BarButton<'a> {
 impl<'a> BarButton<'a> {
     pub fn new(label: &'a str, kind: Kind) -> Self {
         Self { label, kind, enabled: true, icon: &[] }
+    }
+
+    pub fn close(label: &'a str) -> Self {
+        Self { icon: CROSS, ..Self::new(label, Kind::Flat { on: false }) }
     }
 
     /// `name` stays the same while its label changes, so that it keeps the focus.
@@ -111,7 +118,9 @@ impl<'a> BarButton<'a> {
             painter.add(egui::Shape::convex_polygon(corners, color(words), Stroke::NONE));
         }
         if icon.is_empty() {
-            let text = super::style::one_line(ui, label, FontId::new(SMALL, family(face)), words, rect.width() - 4.0);
+            let room = rect.width() - 4.0;
+            let size = if (Font { face, size: SMALL }).width(label) <= room { SMALL } else { 14.0 };
+            let text = one_line(ui, label, FontId::new(size, family(face)), words, room);
             painter.galley(rect.center() - text.size() / 2.0, text, color(words));
         }
         response

@@ -115,6 +115,11 @@ pub fn apply(context: &egui::Context, theme: Theme, reduced_motion: bool) {
 pub fn scale_with_window(context: &egui::Context, presenting: bool) {
     let size = context.content_rect().size() * context.zoom_factor();
     let growth = ((size.x / WINDOW[0]).min(size.y / WINDOW[1]) * 8.0 + 0.01).floor() / 8.0;
+    // On a phone, every control is as high as a finger.
+    let least_height = if size.x < 600.0 { 44.0 } else { 28.0 };
+    if context.global_style().spacing.interact_size.y != least_height {
+        context.all_styles_mut(|style| style.spacing.interact_size.y = least_height);
+    }
     context.set_zoom_factor(growth.clamp(1.0, if presenting { 4.0 } else { MOST_GROWTH }));
 }
 

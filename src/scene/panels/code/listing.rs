@@ -99,18 +99,25 @@ impl<'a> Listing<'a> {
         area.take_top(4.0);
         let (style, count) = (canvas.ink(SMALL).mono(), self.source.text.lines().count());
         let lines_left = |count: usize, side| format!("{} {side}", counted(count, "more line"));
-        // It turns a few lines at a time, so that it keeps still while the program steps on.
-        let turn = ((area.h / ROW) as usize / 4).max(1);
-        let fits = count * 2 <= (area.h / ROW) as usize;
-        let usual = if fits { 0 } else { (self.line as usize).saturating_sub(2) / turn * turn };
+        let width = area.w - GUTTER - GAP - SMALL;
+        let indent = |text: &str| (style.width(" ") * (text.len() - text.trim_start().len()) as f32 / 2.0).min(width / 4.0);
+        let height = |pieces: usize| LINE * (pieces as f32).max(0.4) + 4.0;
+        // As few lines scroll off the top as keep the current one in sight, with one after it.
+        let mut room = area.h - 2.0 * LINE;
+        let reached = Vec::from_iter(self.source.text.lines().take(self.line as usize + 1));
+        let in_sight = reached.iter().rev().map(|text| expanded(text)).take_while(|text| {
+            room -= height(style.font.wrap(text, width - indent(text), 8).len());
+            room >= 0.0
+        });
+        let usual = (reached.len() - in_sight.count()).min((self.line as usize).saturating_sub(1));
         let first = canvas.scrolled(usual, run.page.framing.code_scroll, count, 1);
         if first > 0 {
             canvas.text(&lines_left(first, "above"), area.take_top(LINE), canvas.quiet(SMALL).right());
         }
         for (number, text) in (1u32..).zip(self.source.text.lines().map(expanded)).skip(first) {
-            let indent = (style.width(" ") * (text.len() - text.trim_start().len()) as f32 / 2.0).min(area.w / 4.0);
-            let pieces = style.font.wrap(&text, area.w - GUTTER - GAP - indent - SMALL, 8);
-            let (height, below) = (LINE * (pieces.len() as f32).max(0.4) + 4.0, count + 1 - number as usize);
+            let (indent, below) = (indent(&text), count + 1 - number as usize);
+            let pieces = style.font.wrap(&text, width - indent, 8);
+            let height = height(pieces.len());
             if height + if below > 1 { LINE } else { 0.0 } > area.h {
                 canvas.text(&lines_left(below, "below"), area.take_bottom(LINE), canvas.quiet(SMALL).right());
                 return;
