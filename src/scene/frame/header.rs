@@ -42,7 +42,8 @@ pub(super) fn draw(canvas: &mut Canvas, page: &Page, mut area: Rect) -> String {
             let left_out =
                 (shown.len() < page.runs.len()).then(|| format!("{} of {} runs", shown.len(), page.runs.len()));
             let step = (header == Header::Full).then(|| format!("step {} of {}", page.cue.step + 1, page.cue.count));
-            let facts = Vec::from_iter(left_out.into_iter().chain(step).chain([format!("{time} {basis}")])).join("  ·  ");
+            let facts =
+                Vec::from_iter(left_out.into_iter().chain(step).chain([format!("{time} {basis}")])).join("  ·  ");
             let width = canvas.text(&facts, row, canvas.quiet(SMALL).right());
             row.take_right(width + MARGIN);
             if header == Header::Full {

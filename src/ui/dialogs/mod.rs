@@ -13,7 +13,10 @@ use super::{
     host::IN_BROWSER,
     keys::SECTIONS,
     state::{Content, Edits, ExportForm, State},
-    widgets::{buttons::{BarButton, Commands}, style::bold},
+    widgets::{
+        buttons::{BarButton, Commands},
+        style::bold,
+    },
 };
 use crate::scene::Size;
 
@@ -71,7 +74,8 @@ impl Dialog {
         let modal =
             Modal::new(Id::unique(name)).frame(egui::Frame::window(&context.global_style())).show(context, |ui| {
                 ui.set_width(width.min(context.content_rect().width() - 72.0));
-                let corner = ui.heading(name).rect.with_min_x(ui.max_rect().right() - 28.0).with_max_x(ui.max_rect().right());
+                let corner =
+                    ui.heading(name).rect.with_min_x(ui.max_rect().right() - 28.0).with_max_x(ui.max_rect().right());
 
                 match self {
                     Self::Gallery(gallery) => gallery.show(ui, out),
@@ -108,9 +112,15 @@ impl Dialog {
                         }
                     }
                     Self::Export(export, form) => export_form(ui, state, export, form, out),
-}
-let close = BarButton::close("Close the dialog").show(ui, "close", corner.expand(4.0), state.viewport.framing.theme.palette());
-if close.clicked() { ui.close();
+                }
+                let close = BarButton::close("Close the dialog").show(
+                    ui,
+                    "close",
+                    corner.expand(4.0),
+                    state.viewport.framing.theme.palette(),
+                );
+                if close.clicked() {
+                    ui.close();
                 }
             });
         let closes = modal.should_close();

@@ -69,7 +69,11 @@ pub fn show(ui: &mut Ui, state: &State, out: &mut Commands) {
 fn main_action(state: &State) -> (String, Kind, Command) {
     let suggestion = state.suggestion();
     let kill = Kind::Danger { primary: suggestion.is_some() };
-    let (label, kind) = match (&suggestion, state.selected_node().filter(|node| state.is_alive(*node)), state.viewport.framing.selection) {
+    let (label, kind) = match (
+        &suggestion,
+        state.selected_node().filter(|node| state.is_alive(*node)),
+        state.viewport.framing.selection,
+    ) {
         (_, Some(node), _) => return (format!("Kill node {node}"), kill, Command::Kill),
         (.., Some(it)) if it.subject == Subject::Driver => return ("Kill the driver".into(), kill, Command::Kill),
         (Some(Command::Edit(Edit::UnderHadoop)), ..) => ("Same under Hadoop", Kind::Primary),

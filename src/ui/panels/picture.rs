@@ -220,7 +220,9 @@ fn view_controls(ui: &Ui, state: &State, scene: &Scene, origin: Vec2, out: &mut 
     }
     let view = paint::place(origin, scene.view_area);
     let mut row = view.with_min_y(view.bottom() - ui.spacing().interact_size.y - 4.0);
-    if let Some(panel) = scene.inspector.map(|(panel, _)| paint::place(origin, panel)).filter(|it| it.contains(row.right_top())) {
+    if let Some(panel) =
+        scene.inspector.map(|(panel, _)| paint::place(origin, panel)).filter(|it| it.contains(row.right_top()))
+    {
         row.max.x = panel.left() - GAP;
     }
     for (label, name, enabled, look) in controls {

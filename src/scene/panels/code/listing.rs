@@ -100,7 +100,8 @@ impl<'a> Listing<'a> {
         let (style, count) = (canvas.ink(SMALL).mono(), self.source.text.lines().count());
         let lines_left = |count: usize, side| format!("{} {side}", counted(count, "more line"));
         let width = area.w - GUTTER - GAP - SMALL;
-        let indent = |text: &str| (style.width(" ") * (text.len() - text.trim_start().len()) as f32 / 2.0).min(width / 4.0);
+        let indent =
+            |text: &str| (style.width(" ") * (text.len() - text.trim_start().len()) as f32 / 2.0).min(width / 4.0);
         let height = |pieces: usize| LINE * (pieces as f32).max(0.4) + 4.0;
         // As few lines scroll off the top as keep the current one in sight, with one after it.
         let mut room = area.h - 2.0 * LINE;
