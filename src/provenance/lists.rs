@@ -92,7 +92,7 @@ impl Links {
 
     /// The position in this list of one of the watched records.
     pub fn own(&self, watched: u32) -> Option<u32> {
-        self.own.contains(&watched.into()).then(|| watched - self.own.start as u32)
+        self.own.contains(&u64::from(watched)).then(|| watched - self.own.start as u32)
     }
 
     pub fn texts(&self) -> &[(u32, String)] {
