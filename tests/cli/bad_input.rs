@@ -141,7 +141,7 @@ fn each_mistake_on_the_command_line_exits_2_with_its_fix() {
         ("s.toml words.txt", "follow `--`"),
         ("sweep s.toml", "--vary"),
         ("sweep s.toml --vary seed=1..1000 --vary cluster.nodes=1..1000", "100000 runs"),
-        ("sweep s.toml --vary seed=1 --plot plot.pdf", ".svg"),
+        ("sweep s.toml --vary seed=1 --plot plot.jpg", ".svg"),
         ("render s.toml --out picture.bmp", ".png"),
         ("render s.toml --out p.png --view dag", "graph"),
     ] {

@@ -46,6 +46,6 @@ proptest! {
         let value = |number: f64| Value { spread: Some((number * 0.9, number * 1.2)), ..number.into() };
         let series = numbers.into_iter().map(|numbers| numbers.into_iter().map(value).collect()).collect();
         let chart = chart(if lines { Kind::Lines } else { Kind::Bars }, series);
-        prop_assert_eq!(flaws(&chart::draw(&chart, Size::new(1280.0, 720.0), Theme::Light), CHART_PAGE), [""; 0]);
+        prop_assert_eq!(flaws(&chart::draw(&chart, Size::new(1280.0, 720.0), Theme::Light), 16.0), [""; 0]);
     }
 }

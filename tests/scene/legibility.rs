@@ -1,22 +1,25 @@
 //! No text is too small, cut off, covered by other text or too faint, whatever is drawn.
 
-use rddlab::{
-    index::Selection,
-    scene::{Color, Scene, Shape, Size, Theme, View, rect, theme},
-};
+use rddlab::scene::{Color, Framing, Header, Scene, Shape, Size, Theme, View, rect, theme};
 
 use crate::shows::{Show, gallery};
 
-/// What is wrong with a picture that was laid out for `room`.
-pub fn flaws(scene: &Scene, room: theme::Room) -> Vec<String> {
-    let Size { width, height } = scene.size;
-    let floor = theme::SMALL * room.scale(scene.size) - 0.01;
-    let page = rect(0.0, 0.0, width, height);
-    let texts: Vec<_> = scene.texts().map(|text| (text, text.bounds())).collect();
-    let mut flaws = Vec::new();
+/// What is wrong with a picture whose text must be at least `floor` pixels high.
+pub fn flaws(scene: &Scene, floor: f32) -> Vec<String> {
+    let page = rect(0.0, 0.0, scene.size.width, scene.size.height);
+    // A pane cuts what it holds, and has a scroll bar to say so.
+    let (mut clip, mut texts, mut flaws) = (None, Vec::new(), Vec::new());
+    for shape in &scene.shapes {
+        match shape {
+            Shape::Clip(pane) => clip = *pane,
+            Shape::Text(text) => texts.push((text, clip.map_or(text.bounds(), |pane| text.bounds().within(pane)))),
+            _ => {}
+        }
+    }
+    texts.retain(|(_, bounds)| bounds.w > 0.1 && bounds.h > 0.1);
     for (index, &(text, bounds)) in texts.iter().enumerate() {
         let words = &text.text;
-        if text.font.size < floor {
+        if text.font.size < floor - 0.01 {
             flaws.push(format!("{words:?} is only {} high", text.font.size));
         }
         if !page.contains(bounds.at(0.0, 0.0)) || !page.contains(bounds.at(1.0, 1.0)) {
@@ -43,31 +46,28 @@ fn backdrop(scene: &Scene, at: rddlab::scene::Point) -> Color {
     under.unwrap_or(scene.background)
 }
 
-const SIZES: [Size; 7] = [
-    Size::new(784.0, 672.0),
-    Size::new(1280.0, 720.0),
-    Size::new(1280.0, 672.0),
-    Size::new(1280.0, 632.0),
-    Size::new(1920.0, 1080.0),
-    Size::new(1024.0, 768.0),
-    Size::new(2560.0, 1080.0),
+/// Pictures and the space between the window's bars, each with the least height of its text in pixels.
+const PAGES: [(Header, Size, f32); 7] = [
+    (Header::Full, Size::new(1280.0, 720.0), 16.0),
+    (Header::Window, Size::new(1280.0, 608.0), 16.0),
+    (Header::Window, Size::new(390.0, 636.0), 14.0),
+    (Header::Full, Size::new(1920.0, 1080.0), 24.0),
+    (Header::Window, Size::new(1024.0, 656.0), 16.0),
+    (Header::Window, Size::new(784.0, 500.0), 14.0),
+    (Header::Bare, Size::new(2560.0, 1080.0), 24.0),
 ];
 
 fn check(name: &str, show: &Show, view: View, step: usize, select: bool) -> Vec<String> {
     let cue = show.cue((step as f64 / 6.0).min(1.0));
-    let (size, theme) = (SIZES[(step + view as usize) % SIZES.len()], Theme::ALL[step % 2]);
-    let draw = |selection: Option<Selection>| {
-        show.draw_with(&cue, view, |page| {
-            (page.framing.size, page.framing.theme, page.framing.selection, page.framing.unfolded) =
-                (size, theme, selection, step % 3 == 2);
-        })
-    };
+    let ((header, size, floor), theme) = (PAGES[(step + view as usize) % PAGES.len()], Theme::ALL[step % 2]);
+    let framing =
+        Framing { header, size, theme, unfolded: step % 3 == 2, code: select && step % 4 == 1, ..view.into() };
+    let draw = |selection| show.draw_with(&cue, view, |page| page.framing = Framing { selection, ..framing.clone() });
     let mut scene = draw(None);
     if select && !scene.targets.is_empty() {
         scene = draw(Some(scene.targets[step * 7919 % scene.targets.len()].selection));
     }
-    let flaws =
-        flaws(&scene, if scene.inspector.is_some() { theme::INSPECTED_PAGE } else { theme::PAGE }).into_iter().take(2);
+    let flaws = flaws(&scene, floor).into_iter().take(2);
     flaws.map(|flaw| format!("{name}, {view}, step {step}, {size:?}: {flaw}")).collect()
 }
 
@@ -87,16 +87,8 @@ fn every_view_of_every_run_can_be_read_at_every_size() {
 }
 
 #[test]
-fn every_view_can_be_read_beside_the_inspector() {
+fn every_view_can_be_read_beside_the_inspector_and_the_code() {
     check_gallery(true);
-}
-
-#[test]
-fn no_text_shrinks_at_the_size_of_a_projector_or_beside_a_drawer() {
-    assert_eq!(theme::INSPECTED_PAGE.scale(Size::new(1280.0, 672.0)), 1.0);
-    assert_eq!(theme::PAGE.scale(Size::new(1280.0, 632.0)), 1.0);
-    assert_eq!(theme::PAGE.scale(Size::new(900.0, 672.0)), 1.0);
-    assert_eq!(theme::PAGE.scale(Size::new(1920.0, 1080.0)), 1.5);
 }
 
 #[test]

@@ -128,6 +128,11 @@ class InOneKernel(unittest.TestCase):
         self.assertNotIn("earlier", cell.labels)
         self.assertEqual(self.run_cell("1 + 1").pictures, [])
 
+    def test_a_small_job_is_drawn_with_its_records_and_a_large_one_without(self):
+        count = "sc.parallelize(['elk', 'owl'] * {}, 2).map(lambda w: (w, 1)).reduceByKey(max, 2).count()"
+        for times, is_drawn in [(2, True), (500, False)]:
+            self.assertEqual(any("elk" in label for label in self.run_cell(count.format(times)).labels), is_drawn)
+
     def test_pictures_can_be_turned_off_and_asked_for(self):
         self.addCleanup(self.run_cell, "rddlab.pictures()")
         self.assertEqual(

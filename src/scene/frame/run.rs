@@ -139,7 +139,7 @@ impl<'a> Run<'a> {
         let again = if task.recomputed() { ", recomputed" } else { "" };
         let lasted = task.life.elapsed(self.at);
         format!(
-            "Task {}: stage {}, partition {}, on n{}, {lasted}{again}",
+            "Task {}: stage {}, partition {}, on node {}, {lasted}{again}",
             info.task, info.stage, info.partition, info.node
         )
     }

@@ -197,7 +197,7 @@ pub(in crate::scene) fn draw_tasks(canvas: &mut Canvas, run: &Run, area: Rect) {
             Locality::Any => "ANY",
         };
         let mut cells = [info.task.0, info.stage.0, info.partition, info.attempt].map(|id| id.to_string()).to_vec();
-        cells.extend([status.into(), locality.into(), format!("n{}", info.node), task.life.start.time.to_string()]);
+        cells.extend([status.into(), locality.into(), info.node.to_string(), task.life.start.time.to_string()]);
         let remark = remark(task, outcome);
         let remarks = [remark.as_str()]
             .into_iter()

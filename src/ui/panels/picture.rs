@@ -49,7 +49,7 @@ impl Picture {
         let pointer = response.hover_pos().or(response.interact_pointer_pos()).map(local);
         let still = pointer.filter(|_| !response.dragged());
         let target = still.and_then(|pointer| scene.target_at(pointer));
-        let axis_under = |at: Point| scene.axis.clone().filter(|axis| axis.rect.contains(at));
+        let axis_under = |at: Point| scene.axis.filter(|axis| axis.rect.contains(at));
         let time = pointer.and_then(|pointer| Some(axis_under(pointer)?.time(pointer.x)));
         let (hover, framing) = (target.map(|target| target.selection), &state.viewport.framing);
         if (hover.or(focused), time) != (framing.hover, state.viewport.pointed_time) {

@@ -42,7 +42,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, other: Option<&Run>, panel: R
             super::mark_difference(canvas, &mut row);
         }
         if let Some(task) = task.and_then(|id| run.index.task(id)) {
-            let node = format!("n{}", task.info.node);
+            let node = format!("node {}", task.info.node);
             run.target(canvas, row, Subject::Task(task.info.task), format!("Printed on {node}: {text}"));
             let wordings = [format!("task {} on {node}", task.info.task), node];
             let tag = canvas.chip(&wordings, Rect { w: row.w * 0.4, ..row }, canvas.ink(SMALL), canvas.palette.rule);
