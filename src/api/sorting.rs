@@ -7,7 +7,7 @@ use rand::RngExt;
 use super::{
     Growth, Partitioner, Portable, Rdd, Record, Records, Result, sampling::Random, shuffle, stream::fill_from,
 };
-use crate::rdd::{RddSpec, Relation};
+use crate::rdd::RddSpec;
 
 /// Spark's numbers: the keys wanted for each output partition, their limit, and how many times over they are drawn.
 const KEYS_A_PARTITION: f64 = 20.0;
@@ -56,15 +56,13 @@ impl<K: Record + PartialOrd, V: Record> Rdd<(K, V)> {
 
     fn sorted_within(&self, partitioner: Partitioner<K>, order: Order) -> Self {
         let spec = self.keyed_spec(&partitioner, shuffle::plain::<K, V>(&partitioner), move |mut call| {
-            let mut pairs: Vec<((K, V), u32)> = call.input().zip(0..).collect();
-            pairs.sort_by(|(a, _), (b, _)| order.compare(&a.0, &b.0));
-            if let Some(watcher) = &call.meter.watcher {
-                let mut outputs = vec![0; pairs.len()];
-                (0..).zip(&pairs).for_each(|(output, (_, position))| outputs[*position as usize] = output);
-                watcher.relate(Relation::One);
-                watcher.moved(0, &outputs);
+            let mut pairs: Vec<(K, V)> = call.input().collect();
+            let compare = |a: &(K, V), b: &(K, V)| order.compare(&a.0, &b.0);
+            match &call.meter.watcher {
+                Some(watcher) => watcher.sort(&mut pairs, compare),
+                None => pairs.sort_by(compare),
             }
-            fill_from(pairs.into_iter().map(|(pair, _)| pair))
+            fill_from(pairs)
         });
         Rdd::define(&self.context, RddSpec { buffers: true, ..spec }, partitioner.placement())
     }

@@ -3,15 +3,23 @@
 use std::{
     any::Any,
     cell::{Cell, RefCell},
+    cmp::Ordering,
     fmt::{self, Debug, Write},
     rc::Rc,
 };
 
-use super::{Record, Text, record::preview};
+use super::{
+    Record, Text,
+    record::{digest, preview},
+};
 use crate::{
     rdd::{Chunk, MOST_SHOWN, RecordLink, Relation, SHOWN_BUCKETS, SHOWN_CHARS, SHOWN_IN_A_BUCKET, Watch, Watched},
     trace::FileStart,
 };
+
+/// Numbering more records would slow a sort. The few that matter are then looked for afterwards, among so many ties.
+const MOST_NUMBERED: usize = 2_000;
+const MOST_TIES: usize = 256;
 
 /// Positions beyond the first few that are watched too, since a shown record of a bucket leads to them.
 pub(super) type Marks = Rc<RefCell<Vec<u32>>>;
@@ -191,6 +199,33 @@ impl Watcher {
                 // A bucket is shown whole only if its map's partition is.
                 let shown = (MOST_SHOWN * SHOWN_BUCKETS as u32 / sizes.len().max(1) as u32).clamp(8, MOST_SHOWN);
                 links.extend(source.heads(MOST_SHOWN as usize, shown).into_iter().filter_map(link));
+            }
+        }
+    }
+
+    /// Sorts its only input.
+    pub fn sort<T: Record>(&self, records: &mut Vec<T>, compare: impl Fn(&T, &T) -> Ordering) {
+        self.relate(Relation::One);
+        if self.sees_all() || records.len() <= MOST_NUMBERED {
+            let mut numbered = Vec::from_iter(records.drain(..).zip(0..));
+            numbered.sort_by(|a, b| compare(&a.0, &b.0));
+            let mut outputs = vec![0; numbered.len()];
+            for (output, (record, position)) in (0..).zip(numbered) {
+                outputs[position] = output;
+                records.push(record);
+            }
+            return self.moved(0, &outputs);
+        }
+        let marked = Vec::from_iter(self.inputs[0].marks().into_iter().map(|at| (at, records[at as usize].clone())));
+        records.sort_by(&compare);
+        for (position, record) in marked {
+            let first = records.partition_point(|other| compare(other, &record).is_lt());
+            let ties = &records[first..][..records[first..].partition_point(|other| compare(other, &record).is_eq())];
+            let (own, ties) = (digest(&record), if ties.len() <= MOST_TIES { ties } else { &[] });
+            let mut alike = (first as u32..).zip(ties).filter(|(_, other)| digest(*other) == own);
+            if let (Some((output, _)), None) = (alike.next(), alike.next()) {
+                self.marks.borrow_mut().push(output);
+                self.watched.borrow_mut().links.push(RecordLink { output, input: 0, position });
             }
         }
     }

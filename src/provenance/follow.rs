@@ -137,10 +137,18 @@ impl Graph {
             }
         };
         let candidates = self.nodes.iter().enumerate().filter_map(|(index, node)| Some((index, position(node)?)));
-        let last = candidates.clone().max_by_key(|&(index, _)| self.nodes[index].lateness())?;
-        let record = self.nodes[last.0].part.record(last.1);
+        let mut last = candidates.max_by_key(|&(index, _)| self.nodes[index].lateness())?;
+        // A result that is a copy of an RDD's record stands for that record, which other actions may have got too.
+        let node = &self.nodes[last.0];
+        if let (Target::Text(_), Part::Result { .. }, Relation::Same | Relation::One) =
+            (target, node.part, node.links.watched.relation)
+        {
+            last = self.direct_parents(node, last.1).pop().unwrap_or(last);
+        }
+        let (node, record) = (&self.nodes[last.0], self.nodes[last.0].part.record(last.1));
         // Other jobs may have made the same record again.
-        let twins = Vec::from_iter(candidates.filter(|&(index, at)| self.nodes[index].part.record(at) == record));
+        let is_twin = |other: &Node| other.part == node.part && u64::from(last.1) < other.links.total();
+        let twins = Vec::from_iter((0..self.nodes.len()).filter(|&it| is_twin(&self.nodes[it])).map(|it| (it, last.1)));
         let ((inputs, widened_before), (results, widened_after)) = (self.back_from(last), self.on_from(&twins));
         Some(Ancestry { record, inputs, widened_before, widened_after, results })
     }

@@ -6,12 +6,13 @@ use foldhash::HashMap;
 
 use super::lists::{ByChunk, List, Parent, Source};
 use crate::{
-    rdd::Relation,
+    rdd::{Relation, SHOWN_BUCKETS},
     trace::{Part, RecordId, ShownPart, ShownRecord},
 };
 
-/// Of a large part. As many again may be added, to give its children's records a parent.
+/// Of a large part. More are added, up to the second number, to give its children's records a parent.
 const FEW: usize = 5;
+const MOST: usize = 14;
 
 /// What the trace has shown so far.
 #[derive(Debug, Default)]
@@ -105,8 +106,13 @@ impl Shown {
     /// Prefers records that a shown one leads to, and takes turns among the inputs, so that every map has a line.
     fn choose(&self, list: &List, lists: &[List], choices: &[Choice]) -> BTreeSet<u32> {
         let watched = list.texts().iter().filter_map(|text| list.links.own(text.0));
-        if list.texts().len() as u64 == list.links.total() || matches!(list.part, Part::Bucket { .. }) {
+        // A map task's buckets share these.
+        let (texts, total) = (list.links.watched.texts.len(), list.links.watched.total);
+        if texts as u64 == total {
             return watched.collect();
+        }
+        if matches!(list.part, Part::Bucket { .. }) {
+            return watched.take(if texts > SHOWN_BUCKETS { 1 } else { texts }).collect();
         }
         let (mut of_span, mut of_parent) = (HashMap::<usize, u32>::default(), HashMap::<Parent, u32>::default());
         let mut ranked = Vec::new();
@@ -120,13 +126,13 @@ impl Shown {
         ranked.sort_unstable();
         let first = watched.take(1);
         first
-            .chain(ranked.into_iter().map(|(_, position)| position).take(FEW.max(of_span.len().min(2 * FEW))))
+            .chain(ranked.into_iter().map(|(_, position)| position).take(FEW.max(of_span.len().min(SHOWN_BUCKETS))))
             .collect()
     }
 
     fn give_parents(&self, list: &List, index: usize, lists: &[List], choices: &mut [Choice]) {
         let has_room = |source: &Source, choices: &[Choice]| match source {
-            Source::List(parent) => choices[*parent].as_ref().is_some_and(|chosen| chosen.len() < 2 * FEW + 2),
+            Source::List(parent) => choices[*parent].as_ref().is_some_and(|chosen| chosen.len() < MOST),
             _ => false,
         };
         let Some(chosen) = choices[index].take() else { return };

@@ -136,6 +136,8 @@ pub enum Question {
     Open(Option<(PathBuf, String)>),
     Lessons,
     Advice,
+    /// About the selected record.
+    Follow,
     Keys,
     Unsaved(Departure),
     /// This file was saved elsewhere while it had unsaved edits here.

@@ -10,6 +10,7 @@ mod check;
 mod compare;
 mod drafts;
 mod faults;
+mod follow;
 mod format_1;
 mod grading;
 mod labs;

@@ -10,17 +10,17 @@ use std::{
 
 use rand::{RngExt, SeedableRng};
 use rddlab::{
-    api::{Auto, Context, Order, Rdd},
+    api::{Auto, Context, Order, Rdd, print_from_task},
     engine::{Engine, RunConfig},
     index::TraceIndex,
     provenance::{Graph, Target, Tracking},
     trace::{EventKind, Part, RecordId, Strategy, Trace},
-    units::JobId,
+    units::{JobId, TaskId},
 };
 
 use crate::{
     conformance::crash,
-    support::{Folder, run_under},
+    support::{Folder, run_under, script},
 };
 
 type Random = rand::rngs::ChaCha8Rng;
@@ -291,4 +291,82 @@ fn every_result_of_a_rust_program_is_traced_to_exactly_its_lines() {
 #[test]
 fn every_result_of_a_python_program_is_traced_to_exactly_its_lines() {
     seeds(24).for_each(|seed| check(seed, Program::run_python));
+}
+
+#[test]
+fn the_few_records_of_a_large_run_connect_from_every_map_to_the_driver() {
+    let words = "words = sc.parallelize(range(9000), 3).filter(lambda n: n % 7 == 3).map(lambda n: (n, 1))\n";
+    for tail in ["reduceByKey(max, 2)", "groupByKey(2).mapValues(len)", "partitionBy(2)", "sortByKey(False, 2)"] {
+        let index = TraceIndex::new(script(&format!("{words}words.{tail}.collect()")).trace);
+        let (records, at) = (&index.records, index.latest());
+        let mut partitions = records.parts(at).filter(|shown| matches!(shown.part, Part::Partition { .. }));
+        assert!(partitions.all(|shown| shown.records.len() <= 14 && shown.hidden() > Some(0)), "{tail}");
+        let last = collects(index.trace())[0].0;
+        let results = records.parts(at).filter(|shown| matches!(shown.part, Part::Result { job, .. } if job == last));
+        let results = results.flat_map(|shown| shown.records.iter().map(|record| shown.part.record(record.position)));
+        let sources = results.flat_map(|id| records.origins(id, at).records).filter_map(|id| match id.part {
+            Part::Partition { rdd, partition } if rdd.0 == 0 => Some(partition),
+            _ => None,
+        });
+        assert_eq!(BTreeSet::from_iter(sources).len(), 3, "{tail}");
+    }
+}
+
+#[test]
+fn the_record_on_which_a_task_threw_is_shown_with_its_line() {
+    let text = String::from_iter((1..=900).map(|n| if n == 700 { "1 x\n".into() } else { format!("1 {n}\n") }));
+    let app = "sc.textFile('in.txt', 1).flatMap(str.split).map(int).sum()";
+    let python = run_under(&Folder::new().with("in.txt", text).app(app), RunConfig::default()).trace;
+    let (sc, folder) = (Context::default(), Folder::new().with("in.txt", "1 2\n1 x\n1 3\n"));
+    let words = sc.text_file(folder.path("in.txt"), 1).unwrap().flat_map_into(|line, words| {
+        words.extend(line.split(' ').map(String::from));
+    });
+    words.try_map(|word| word.parse::<u32>()).sum().unwrap_err();
+    for (trace, text, line) in [(python, "'x'", 700), (sc.finish(None), "\"x\"", 2)] {
+        let index = TraceIndex::new(trace);
+        let (records, at) = (&index.records, index.latest());
+        let failed = records.failed(TaskId(0)).unwrap();
+        assert_eq!(records.get(failed, at).unwrap().text, text);
+        let lines = records.origins(failed, at).records.into_iter().filter_map(|id| records.line(id, at)?.line);
+        assert_eq!(Vec::from_iter(lines), [line]);
+    }
+}
+
+#[test]
+fn watching_calls_functions_as_often_and_in_the_same_order() {
+    let body = "
+def seen(tag, f):
+    return lambda *args: print(tag, args) or f(*args)
+pairs = sc.parallelize(range(300), 2).flatMap(seen('a', lambda n: [n] * (n % 3))).filter(seen('b', lambda n: n % 5))
+pairs.keyBy(seen('c', lambda n: n % 250)).reduceByKey(seen('d', max), 2, seen('e', int)).sortBy(seen('f', str)).take(210)";
+    let in_rust = |config| {
+        let sc = Context::new(Engine::new(config));
+        let seen = |tag: char| move |n: &usize| print_from_task(format!("{tag}{n}"));
+        let copies = sc.parallelize(0..900, 2).inspect(seen('a')).flat_map(|n| vec![n; n % 3]).inspect(seen('b'));
+        let kept = copies.filter(|n| n % 5 > 0).inspect(seen('c'));
+        kept.take(250).and(kept.count()).unwrap();
+        sc.finish(None)
+    };
+    let in_python = |config| run_under(&Folder::new().app(body), config).trace;
+    for run in [&in_rust as &dyn Fn(RunConfig) -> Trace, &in_python] {
+        let [bare, usual, all] =
+            [Tracking::Nothing, Tracking::Shown, Tracking::Follow(Arc::default())].map(|tracking| {
+                let events = run(RunConfig { tracking, ..RunConfig::default() }).events.into_iter();
+                Vec::from_iter(
+                    events.filter(|it| matches!(it.kind, EventKind::Printed { .. })).map(|it| (it.time, it.kind)),
+                )
+            });
+        assert!(bare.len() > 2 && bare == usual && bare == all);
+    }
+}
+
+#[test]
+fn a_long_loop_shows_a_bounded_number_of_records_a_round() {
+    let sc = Context::default();
+    let mut pairs = sc.parallelize((0..1600).map(|n| (n, n)), 8);
+    (0..60).for_each(|_| pairs = pairs.map(|(k, v)| (k + 1, v)).partition_by(8));
+    pairs.count().unwrap();
+    let index = TraceIndex::new(sc.finish(None));
+    let shown = Vec::from_iter(index.records.parts(index.latest()).map(|shown| shown.records.len()));
+    assert!(shown.iter().sum::<usize>() < 60_000 && shown.iter().rev().take(50).all(|count| (1..=25).contains(count)));
 }

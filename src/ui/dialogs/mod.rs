@@ -2,6 +2,7 @@
 
 mod advice;
 mod file_form;
+pub mod follow;
 mod gallery;
 mod lessons;
 
@@ -27,6 +28,7 @@ pub enum Dialog {
     Gallery(Gallery),
     Lessons(Lessons),
     Advice,
+    Follow(follow::Follow),
     Keys,
     Unsaved(Departure),
     Conflict(String),
@@ -44,6 +46,7 @@ impl Dialog {
             }
             Question::Lessons => Self::Lessons(Lessons::new(&state.waker, state.viewport.framing.theme)),
             Question::Advice => Self::Advice,
+            Question::Follow => Self::Follow(follow::Follow::new(state)),
             Question::Keys => Self::Keys,
             Question::Unsaved(departure) => Self::Unsaved(departure),
             Question::Conflict(name) => Self::Conflict(name),
@@ -63,6 +66,7 @@ impl Dialog {
             Self::Gallery(_) => ("Open", 960.0f32),
             Self::Lessons(_) => ("Lessons", 1144.0),
             Self::Advice => ("Advice", 880.0),
+            Self::Follow(_) => ("Follow a record", 880.0),
             Self::Keys => ("Keys", 880.0),
             Self::Unsaved(_) => ("Unsaved work", 480.0),
             Self::Conflict(_) => ("Changed on disk", 480.0),
@@ -81,6 +85,7 @@ impl Dialog {
                     Self::Gallery(gallery) => gallery.show(ui, out),
                     Self::Lessons(lessons) => lessons.show(ui, out),
                     Self::Advice => advice::show(ui, state, out),
+                    Self::Follow(follow) => follow.show(ui),
                     Self::Keys => list_keys(ui),
                     Self::Unsaved(departure) => {
                         ui.label(format!(

@@ -9,6 +9,7 @@ use crate::{
     scene::{Point, Scene, Target, TimeAxis, View, point, term_at, theme::GAP},
     ui::{
         command::{Command, Drawer, Look, Play, Question},
+        dialogs::follow,
         drawers::fault_menu,
         state::{Playback, State},
         widgets::{
@@ -229,6 +230,13 @@ fn view_controls(ui: &Ui, state: &State, scene: &Scene, origin: Vec2, out: &mut 
         let place = take_right(&mut row, (24.0 + 9.0 * label.chars().count() as f32).max(44.0), 4.0);
         let button = BarButton { enabled, ..BarButton::new(label, Kind::Plain) };
         out.on_click(button.show(ui, name, place, framing.theme.palette()), look).accessible_name(name);
+    }
+    if framing.view == View::Data && follow::selected(state).is_some() {
+        let (label, place) = ("Follow in full", take_right(&mut row, 132.0, 4.0));
+        out.on_click(
+            BarButton::new(label, Kind::Plain).show(ui, label, place, framing.theme.palette()),
+            Question::Follow,
+        );
     }
 }
 

@@ -142,3 +142,16 @@ fn a_scenario_opens_on_its_own_view_unless_the_launch_names_another() {
     );
     assert!(Window::launch(launch("dag")).says("there is no view"));
 }
+
+#[test]
+fn a_selected_record_is_followed_in_full_by_another_run() {
+    let mut window = Window::at(Draft::open(FIRST).unwrap(), "end");
+    assert!(!window.says("Follow in full"));
+    let run = &window.show().runs[0];
+    let record = Subject::Record(run.records.find("(\"car\", 3)", run.latest()).unwrap());
+    let targets = &window.app().scene().unwrap().targets;
+    window.click_at(targets.iter().find(|target| target.selection.subject == record).unwrap().rect.center());
+    window.click("Follow in full");
+    window.until(|window| window.says("It comes from 2 input lines"));
+    assert!(window.says(":1: car car river") && window.says(":1: deer car bear") && window.says("It reaches 1 result"));
+}

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, count, repeat, zip_longest
-from operator import itemgetter
+from operator import itemgetter, lt
 from typing import Any
 
 from .step import Step
@@ -102,7 +102,7 @@ def sorted_by_key(step: Step, keyfunc: Function | None, ascending: bool) -> Reco
     key = itemgetter(0) if keyfunc is None else lambda record: keyfunc(record[0])
     before = list(step.input)
     after = sorted(before, key=key, reverse=not ascending)
-    step.watch.sorted(before, after)
+    step.watch.sorted(before, after, None if keyfunc else lt if ascending else lambda a, b: b < a)
     yield from step.paced(after)
 
 

@@ -179,7 +179,7 @@ class Task:
             sink.inputs = [key_counter.over(sink.input)]
         partitioned = self._metered(function, sink, reducers, *args)
         grouped, order = function is keyed.partition_groups, sorted(partitioned)
-        sizes = [describe(*partitioned[reducer], grouped) for reducer in order]
+        sizes = [describe(partitioned[reducer][0], partitioned[reducer][1], grouped) for reducer in order]
         if isinstance(sink.watch, Watcher):
             sink.watch.wrote([partitioned[reducer] for reducer in order], [count for count, _ in sizes], grouped)
             self._sunk = sum(count for count, _ in sizes)

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import sys
 from array import array
+from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -70,8 +71,8 @@ class Watch:
     def joins(self, sizes: Callable[[Any], Sequence[int]]) -> None:
         """Each key's outputs pair up its values, of which `sizes` says how many each side has."""
 
-    def sorted(self, before: list[Any], after: list[Any]) -> None:
-        """The same records in another order."""
+    def sorted(self, before: list[Any], after: list[Any], precedes: Callable[[Any, Any], Any] | None) -> None:
+        """The same pairs in another order. `precedes` compares two keys, unless that takes the user's function."""
 
     def picked(self, positions: Iterable[int]) -> None:
         """The next outputs come from the records, or a source's lines, at these positions."""
@@ -96,7 +97,8 @@ class Watcher(Watch):
         self._room = _ALL if self._limit == _ALL else _MOST_SHOWN
         self._wanted: str | None = spec["watch"].get("wanted")
         self._sizes: list[int] = spec.get("sizes", [])
-        self._parent = parents[0] if len(parents) == 1 and isinstance(parents[0], Watcher) else None
+        only = parents[0] if len(parents) == 1 else None
+        self._parent: Watcher | None = only if isinstance(only, Watcher) else None
         self._inputs, self._taken = len(parents), taken
         # With every record watched, only sources and results keep their texts.
         self._keeps_texts = self._limit != _ALL or bool(spec.get("pieces") or spec.get("returns"))
@@ -156,14 +158,17 @@ class Watcher(Watch):
             with _untraced():
                 self._link = _Join(self._noted, self._inputs < 2, self._sizes, sizes, self._links).link
 
-    def sorted(self, before: list[Any], after: list[Any]) -> None:
+    def sorted(self, before: list[Any], after: list[Any], precedes: Callable[[Any, Any], Any] | None) -> None:
         self._expect(len(after))
-        positions = {*range(min(len(before), self._room)), *self._marks_of_input()}
-        self._noted = [
-            (0, position, None, before[position]) for position in sorted(positions) if position < len(before)
-        ]
-        sources = self._sources(lambda key, value: id(value))
-        self._match(compress(enumerate(map(id, after)), map(sources.__contains__, map(id, after))), sources)
+        is_large = self._room != _ALL and len(after) > _MOST_SHOWN
+        positions = sorted({0, *self._marks_of_input()}) if is_large else range(len(before))
+        self._noted = [(0, position, None, before[position]) for position in positions]
+        outputs: Iterable[int] = range(len(after))
+        if is_large:
+            with _untraced():
+                found = {_position_in(after, before[position], precedes) for position in positions}
+            outputs = [output for output in found if output is not None]
+        self._match(((output, id(after[output])) for output in outputs), self._sources(lambda key, value: id(value)))
 
     def picked(self, positions: Iterable[int]) -> None:
         self._lines += positions
@@ -180,11 +185,7 @@ class Watcher(Watch):
 
     def over(self, records: Iterator[Any]) -> Iterator[Iterable[Any]]:
         """Its own records, in stretches."""
-        # Only the first shows how large the partition is, and which of its records are marked.
-        yield map(self._note, islice(records, 1))
-        if self.relation == SAME and self._inputs < 2:
-            self._marks = self._marks_of_input()
-            self._expect(_ALL if self._parent and self._parent._is_large else sum(self._sizes))
+        yield map(self._note_first, islice(records, 1))
         yield map(self._note, islice(records, self._limit - 1))
         for mark in sorted(set(self._marks)) if self._next == self._limit else ():
             if mark >= self._next:
@@ -238,7 +239,8 @@ class Watcher(Watch):
                 parent._link(position, None)
             if not parent.frame or "record" not in parent.frame.f_locals:
                 return
-            parent, position, text = parent._parent, parent._taken() - 1, preview(parent.frame.f_locals["record"])
+            position, text = parent._taken() - 1, preview(parent.frame.f_locals["record"])
+            parent = parent._parent
 
     def report(self, total: int, send: Callable[[bytes], int]) -> Header:
         files = self._files(total) if self._pieces else []
@@ -257,7 +259,7 @@ class Watcher(Watch):
         }
 
     def _files(self, total: int) -> list[tuple[int, int, int, int]]:
-        """Runs of records that are consecutive lines: the piece, the first position, its line, and the piece's lines."""
+        """Runs of consecutive lines: the piece, the first position, its line, and the piece's lines."""
         lines = self._lines or (
             None if self.relation == SAME else dict(zip(self._links[::3], self._links[2::3], strict=True))
         )
@@ -284,6 +286,13 @@ class Watcher(Watch):
         sizes = self._sizes[:_SHOWN_BUCKETS]
         heads = zip(sizes, accumulate(sizes), strict=True)
         return [end - size + at for size, end in heads for at in range(min(size, _SHOWN_IN_A_BUCKET))]
+
+    def _note_first(self, record: Any) -> Any:
+        """Only now has its parent found how large the partition is, and which records to mark."""
+        if self.relation == SAME and self._inputs < 2:
+            self._marks = self._marks_of_input()
+            self._expect(_ALL if self._parent and self._parent._is_large else sum(self._sizes))
+        return self._note(record)
 
     def _note(self, record: Any) -> Any:
         if tracer := sys.gettrace():
@@ -358,6 +367,13 @@ class _Join:
         for index, count, known in zip((row, column), self._counts, self._sources[self._key], strict=True):
             if index < len(known) and (known[index][1] or len(known) == count):
                 self._links.extend((position, *known[index][0]))
+
+
+def _position_in(pairs: list[Any], pair: Any, precedes: Callable[[Any, Any], Any] | None) -> int | None:
+    """Looks for the very pair in a sorted list, among the first few that do not precede it."""
+    first = bisect_left(pairs, True, key=lambda other: not precedes(other[0], pair[0])) if precedes else 0
+    near = (pairs[position] for position in range(first, min(first + _MOST_SHOWN, len(pairs))))
+    return next((position for position, other in enumerate(near, first) if other is pair), None)
 
 
 def _pairs_of(bucket: Bucket, grouped: bool) -> Iterator[tuple[Any, Any]]:
