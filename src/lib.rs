@@ -20,6 +20,8 @@ pub mod provenance;
 
 pub mod engine;
 
+pub mod recording;
+
 pub mod api;
 
 pub mod workloads;

@@ -6,6 +6,7 @@ use super::{Error, Result, runner::Runner, shared::Update};
 use crate::{
     engine::{Engine, JobOutcome, RunConfig},
     rdd::{CallSite, Chunk, Code, JobSpec, RddSpec},
+    recording::{Recorder, Recording},
     trace::{About, Event, FaultKind, Trace},
     units::{Diagnostic, JobId, NodeId, RddId, SimSpan, SimTime},
 };
@@ -16,7 +17,7 @@ pub struct Context {
 }
 
 struct Driver {
-    engine: Option<Engine>,
+    engine: Option<Recorder>,
     /// A copy of the engine's, which outlasts it.
     config: Rc<RunConfig>,
     /// The first thing that the program did wrong in a call that returns no `Result`.
@@ -33,7 +34,7 @@ struct Driver {
 }
 
 impl Driver {
-    fn engine(&mut self) -> Result<&mut Engine, Diagnostic> {
+    fn engine(&mut self) -> Result<&mut Recorder, Diagnostic> {
         let finished = || Diagnostic::new("this run has finished").help("make a new Context for another");
         let engine = self.engine.as_mut().ok_or_else(finished)?;
         for spec in self.pending.drain(..) {
@@ -44,7 +45,7 @@ impl Driver {
         }
         // An operator may still be about to name one of them as a parent.
         if self.operator.is_none() && self.misuse.is_none() {
-            self.dropped.take().into_iter().for_each(|rdd| engine.release(rdd));
+            self.dropped.take().into_iter().for_each(|rdd| engine.unrecorded().release(rdd));
         }
         self.misuse.clone().map_or(Ok(engine), Err)
     }
@@ -62,7 +63,8 @@ impl Default for Context {
 }
 
 impl Context {
-    pub fn new(engine: Engine) -> Self {
+    pub fn new(engine: impl Into<Recorder>) -> Self {
+        let engine = engine.into();
         let driver = Driver {
             config: Rc::new(engine.config().clone()),
             engine: Some(engine),
@@ -78,9 +80,14 @@ impl Context {
 
     /// Ends the run, as `failed` if the program gives an error here or made a mistake earlier.
     pub fn finish(self, error: Option<Error>) -> Trace {
+        self.finish_recording(error).0
+    }
+
+    /// As [`Self::finish`], with the recording if the context was made from a recorder that makes one.
+    pub fn finish_recording(self, error: Option<Error>) -> (Trace, Option<Recording>) {
         let mut driver = self.driver.borrow_mut();
         let error = error.or(driver.misuse.take().map(Error::Program)).map(Into::into);
-        driver.engine.take().map(|engine| engine.finish(error)).unwrap_or_default()
+        driver.engine.take().map(|engine| engine.finish_recording(error)).unwrap_or_default()
     }
 
     pub fn config(&self) -> Rc<RunConfig> {
@@ -161,11 +168,11 @@ impl Context {
     }
 
     fn inspect<R>(&self, look: impl FnOnce(&Engine) -> R) -> Option<R> {
-        self.driver.borrow().engine.as_ref().map(look)
+        self.driver.borrow().engine.as_deref().map(look)
     }
 
     /// Does nothing once the run can go no further.
-    pub(super) fn with_engine<R>(&self, act: impl FnOnce(&mut Engine) -> R) -> Option<R> {
+    pub(super) fn with_engine<R>(&self, act: impl FnOnce(&mut Recorder) -> R) -> Option<R> {
         self.driver.borrow_mut().engine().ok().map(act)
     }
 

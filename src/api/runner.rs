@@ -115,6 +115,8 @@ impl Runner {
             watched: sink.map(|sink| sink.finish()),
             printed: scope.printed,
             broadcasts: scope.broadcasts,
+            sink_broadcasts: scope.used,
+            stops_early,
             effects: (!scope.updates.is_empty()).then(|| Chunk::new(scope.updates, 0, 0)),
             error: error.map(|error| TaskFailure::User(Box::new(error))),
             ..output
@@ -202,6 +204,7 @@ impl Slot {
             kept: self.whole.filter(|_| step.keep),
             watched,
             largest_group: self.meter.largest_group.get(),
+            broadcasts: self.meter.broadcasts.take(),
         }
     }
 }

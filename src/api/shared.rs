@@ -21,8 +21,11 @@ pub struct Broadcast<T> {
 impl<T> Broadcast<T> {
     pub fn value(&self) -> &T {
         with_scope(|scope| {
-            if !scope.broadcasts.contains(&self.id) {
-                scope.broadcasts.push(self.id);
+            if !scope.used.contains(&self.id) {
+                scope.used.push(self.id);
+                if !scope.broadcasts.contains(&self.id) {
+                    scope.broadcasts.push(self.id);
+                }
             }
         });
         &self.value

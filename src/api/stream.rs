@@ -14,10 +14,16 @@ use std::{
     },
 };
 
-use super::{Record, fail, record::chunk, task::charged, watch::Watcher};
+use super::{
+    Record, fail,
+    record::chunk,
+    task::{charged, using},
+    watch::Watcher,
+};
 use crate::{
     rdd::{Chunk, Relation},
     trace::RunFailure,
+    units::BroadcastId,
 };
 
 /// Small enough for a few batches to stay in the nearest cache.
@@ -42,6 +48,7 @@ pub(super) struct Meter {
     pub ran_out: Cell<bool>,
     pub operations: Cell<f64>,
     pub largest_group: Cell<u64>,
+    pub broadcasts: std::cell::RefCell<Vec<BroadcastId>>,
 }
 
 impl Meter {
@@ -104,9 +111,11 @@ impl<T: Record> Records<T> {
         let Some(fill) = &mut self.fill else { return };
         let (meter, wanted) = (&self.meter, self.meter.next_batch());
         let mut batch = Vec::from(std::mem::take(&mut self.held));
-        let ((), operations) = charged(|| match &meter.watcher {
-            Some(watcher) => watcher.fill(fill, &mut batch, wanted),
-            None => fill(&mut batch, wanted),
+        let ((), operations) = charged(|| {
+            using(&mut meter.broadcasts.borrow_mut(), || match &meter.watcher {
+                Some(watcher) => watcher.fill(fill, &mut batch, wanted),
+                None => fill(&mut batch, wanted),
+            })
         });
         meter.records.set(meter.records.get() + batch.len() as u64);
         meter.operations.set(meter.operations.get() + operations);

@@ -20,6 +20,8 @@ pub(super) struct Scope {
     pub printed: String,
     pub broadcasts: Vec<BroadcastId>,
     pub updates: Vec<Box<dyn Update>>,
+    /// Those that the innermost call of [`using`] has met.
+    pub used: Vec<BroadcastId>,
     panicked_at: Option<Frame>,
     help: Option<String>,
 }
@@ -71,11 +73,26 @@ pub(super) fn charged<R>(work: impl FnOnce() -> R) -> (R, f64) {
     (result, OPERATIONS.replace(outer))
 }
 
+/// Adds to `used` the broadcasts that `work` reads, apart from those of nested calls of this function.
+pub(super) fn using<R>(used: &mut Vec<BroadcastId>, work: impl FnOnce() -> R) -> R {
+    with_scope(|scope| std::mem::swap(&mut scope.used, used));
+    let result = work();
+    with_scope(|scope| std::mem::swap(&mut scope.used, used));
+    result
+}
+
 /// Runs `work` as a task, and turns a panic into its error.
 pub(super) fn run(context: TaskContext, work: impl FnOnce()) -> (Scope, Option<UserError>) {
     silence_panics_in_tasks();
-    let scope =
-        Scope { context, printed: String::new(), broadcasts: vec![], updates: vec![], panicked_at: None, help: None };
+    let scope = Scope {
+        context,
+        printed: String::new(),
+        broadcasts: vec![],
+        updates: vec![],
+        used: vec![],
+        panicked_at: None,
+        help: None,
+    };
     // A function that uses rayon may run another task on this thread while it waits.
     let outer = SCOPE.replace(Some(scope));
     let (outcome, _) = charged(|| unwinding::catch(work));

@@ -76,12 +76,12 @@ impl Changes {
             .flat_map(|(flag, values)| values.iter().flat_map(move |value| [flag.to_owned(), value.clone()]))
     }
 
-    /// A finished run, which no flag can change.
+    /// A finished run, as it was.
     pub fn trace(&self, path: &Path) -> Result<Trace, Diagnostic> {
         let place = Place::argument("", &path.to_string_lossy());
         if *self != Self::default() {
-            let help = "name the scenario that made it, or leave out --strategy, --set, --fault and --map";
-            return Err(place.error("a trace is a finished run, and cannot be changed").help(help));
+            let help = "replay it with `rddlab run`, and give that a --trace; or leave out --strategy, --set, --fault and --map";
+            return Err(place.error("a trace is a finished run, which this command takes as it is").help(help));
         }
         formats::open(path).map_err(|error| match error {
             formats::Error::Io(error) => unreadable(&place, path, &error),

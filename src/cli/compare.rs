@@ -15,7 +15,7 @@ use crate::{
     formats::Differences,
     index::TraceIndex,
     lab,
-    report::{Agreement, COST_LINES, Comparison, CostReport, Figure, FiredFault, Report, verdict},
+    report::{COST_LINES, CostReport, Figure, FiredFault, Report, answer_sentence, verdict},
     scenario::Place,
     trace::{Strategy, Trace},
 };
@@ -90,13 +90,7 @@ pub(super) fn show(costs: &[CostReport], mut subject: Subject, terminal: &Termin
 
     terminal.paragraph();
     terminal.say(&verdict(costs));
-    if let Some(agreement) = Comparison::of(&Vec::from_iter(reports())).agreement {
-        terminal.say(match agreement {
-            Agreement::Same => "Every run that finished gave the same answer.",
-            Agreement::OutputDiffers => "The actions gave the same results, but the printed output differs.",
-            Agreement::AnswersDiffer => "The answers differ.",
-        });
-    }
+    answer_sentence(&Vec::from_iter(costs)).iter().for_each(|sentence| terminal.say(sentence));
 
     for (run, report) in subject.runs().iter().zip(reports()) {
         lab::missed_faults(run, report).for_each(|missed| terminal.note(&format!("warning: {missed}")));
@@ -117,8 +111,13 @@ fn rows(costs: &[CostReport]) -> Vec<Vec<String>> {
         [name.to_owned()].into_iter().chain(cells).collect::<Vec<_>>()
     };
     let mut rows = vec![row("", &|cost| Some(cost.report.label.clone()))];
-    if costs.iter().any(|cost| cost.report.measured) {
-        rows.push(row("Numbers", &|cost| Some(if cost.report.measured { "measured" } else { "simulated" }.to_owned())));
+    if costs.iter().any(|cost| cost.report.measured || cost.report.replayed) {
+        let kind = |report: &Report| match report {
+            Report { measured: true, .. } => "measured",
+            Report { replayed: true, .. } => "replayed",
+            _ => "simulated",
+        };
+        rows.push(row("Numbers", &|cost| Some(kind(&cost.report).to_owned())));
     }
     if costs.iter().any(|cost| !cost.report.is_ok()) {
         rows.push(row("Status", &|cost| Some(cost.report.status.word().to_owned())));

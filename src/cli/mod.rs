@@ -53,6 +53,9 @@ struct CommandLine {
     command: Option<Command>,
     #[command(flatten)]
     open: open::Open,
+    /// Let a program that reaches outside its sandbox run once for real; all other runs of it are replays
+    #[arg(long, global = true)]
+    run_once: bool,
 }
 
 #[derive(Subcommand)]
@@ -121,6 +124,11 @@ pub fn main() -> ExitCode {
             terminal.note("interrupted");
             terminal::INTERRUPTED
         }
+        (Err(RunError::Stopped(why)), _) => {
+            let help = "this command leaves no files; to let the program run once for real, add --run-once";
+            terminal.error(&why.help(help));
+            2
+        }
         (Err(RunError::Diagnostic(diagnostic)), _) => {
             terminal.error(&diagnostic);
             2
@@ -148,7 +156,7 @@ fn execute(terminal: &Terminal) -> Outcome {
         let flag = first.and(error.get(ContextKind::InvalidArg));
         misspelt.or_else(|| key_as_flag(&flag?.to_string())).unwrap_or_else(|| error.exit())
     })?;
-    let conf = &submit.conf;
+    let (conf, terminal) = (&submit.conf, &terminal.with_run_once(line.run_once));
     match line.command {
         None => line.open.execute(conf, terminal),
         Some(Command::Run(run)) => run.execute(conf, terminal),

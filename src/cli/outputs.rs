@@ -134,7 +134,10 @@ impl OutputKind {
         match self {
             Self::Trace => file::is_in(path),
             Self::Report => {
-                start.trim_start_matches('[').starts_with(r#"{"format":"#) && start.contains(r#""status":"#)
+                // The fields of a report that lacks some are in alphabetical order.
+                let first = start.trim_start_matches('[');
+                first.starts_with(r#"{"format":"#) && start.contains(r#""status":"#)
+                    || first.starts_with(r#"{"answer":null,"#) && start.contains(r#""cache_hits":"#)
             }
             Self::PaperReport => start.starts_with(r#"[{"published":"#),
             Self::SweepTable => text.lines().next().is_some_and(|header| header.contains(",recomputed_tasks,")),

@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(super) struct Run {
-    /// A scenario, a PySpark program or notebook, or a built-in name
+    /// A scenario, a PySpark program or notebook, a built-in name, or a trace to replay
     file: PathBuf,
     /// The program's own arguments; put `--` before them if any starts with a dash
     args: Vec<String>,
@@ -46,7 +46,8 @@ impl Run {
             reserved.claim_any("--trace", &self.trace, OutputKind::Trace)?,
         );
 
-        let lab = reserved.lab(terminal);
+        let mut lab = reserved.lab(terminal);
+        lab.saves_trace = trace_file.is_some();
         let trace = lab.trace(&scenario, terminal.printer())?;
         let index = RunIndex::of(&trace.events);
         let report = Report::of(&trace, &index);
@@ -88,7 +89,8 @@ pub(super) fn summary(report: &Report) -> String {
     work.extend((report.not_admitted > 0).then(|| format!("no room for {}", counted(report.not_admitted, "block"))));
     work.extend((report.bytes.shuffled.0 > 0).then(|| format!("{} shuffled", report.bytes.shuffled)));
     work.extend((report.bytes.spilled.0 > 0).then(|| format!("{} spilled", report.bytes.spilled)));
-    let head = format!("{}: {ending} {} on {cluster}", report.title, report.duration());
+    let replayed = if report.replayed { ", as a replay" } else { "" };
+    let head = format!("{}: {ending} {} on {cluster}{replayed}", report.title, report.duration());
     let lines: Vec<_> = [head, work.join(", ")].into_iter().chain(fault_lines(report)).collect();
     lines.join("\n  ")
 }

@@ -11,7 +11,7 @@ use crate::{
     lab::{self, Lab, Printer, RunError},
     python,
     report::{CostReport, Report},
-    scenario::{Diagnostic, Override, Place, Program, Scenario, is_scenario},
+    scenario::{Diagnostic, Override, Program, Scenario, is_scenario},
     trace::Trace,
 };
 
@@ -32,6 +32,8 @@ impl Subject {
         conf: &Conf,
     ) -> Result<Self, Diagnostic> {
         let (recorded, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_recording(file));
+        // A trace that is to be changed is replayed, as a scenario is run.
+        let is_changed = strategies.is_some() || *changes != Changes::default();
         if let ([recording], [file], None) = (&recorded[..], &others[..], strategies) {
             let trace = Changes::default().trace(recording)?;
             let draft = changes.draft(file, args, conf)?;
@@ -41,11 +43,7 @@ impl Subject {
             };
             return Ok(Self::Beside(vec![run], vec![trace]));
         }
-        if others.is_empty() {
-            if let Some(names) = strategies {
-                let place = Place::argument("--strategies", names);
-                return Err(place.error("a trace has its one strategy").help("name the scenario that made it"));
-            }
+        if others.is_empty() && !is_changed {
             let mut traces = files.iter().map(|file| changes.trace(file)).collect::<Result<Vec<_>, _>>()?;
             formats::tell_apart(&mut traces, files);
             return Ok(Self::Traces(traces));

@@ -29,6 +29,8 @@ const LOG_TIMEOUT: Duration = Duration::from_secs(10);
 pub(super) struct Terminal {
     screen: Arc<Mutex<Screen>>,
     cancel: Arc<AtomicBool>,
+    /// For [`Lab::run_once`].
+    run_once: bool,
 }
 
 struct Screen {
@@ -53,7 +55,11 @@ impl Terminal {
             progress: None,
             drawn: 0,
         };
-        Self { screen: Arc::new(Mutex::new(screen)), cancel: Arc::default() }
+        Self { screen: Arc::new(Mutex::new(screen)), cancel: Arc::default(), run_once: false }
+    }
+
+    pub fn with_run_once(&self, run_once: bool) -> Self {
+        Self { run_once, ..self.clone() }
     }
 
     /// A lab that shows its progress here, and stops at Ctrl-C.
@@ -62,7 +68,7 @@ impl Terminal {
         WATCH.call_once(|| self.watch());
         let (terminal, mut lab) = (self.clone(), Lab::default());
         lab.cancel = self.cancel.clone();
-        lab.pass_stdin = true;
+        (lab.pass_stdin, lab.run_once) = (true, self.run_once);
         lab.listener = Some(Arc::new(move |progress| _ = terminal.progress(describe(progress))));
         lab
     }

@@ -2,11 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Lab, RunError};
+use super::{
+    Lab, RunError,
+    batch::{Batch, Wanted},
+};
 use crate::{
     advice::Remedy,
     index::RunIndex,
-    report::{Figure, Report},
+    report::{Agreement, Figure, Report},
     scenario::{Program, Scenario},
     trace::Trace,
     units::SimSpan,
@@ -49,8 +52,11 @@ impl Lab {
         let flag = format!("`--set {setting}`");
         let untried = Ok(Some(format!("Try {flag}.")));
         let Some(before) = &trial.before else { return untried };
-        let after = match self.cost(&changed, run, false) {
-            Ok(cost) if cost.report.is_ok() => cost.report,
+        let batch = Batch::new(self, std::slice::from_ref(&changed), Wanted::Report);
+        let after = match batch.plan(&changed, run).and_then(|plan| batch.numbers(&plan)) {
+            Ok(after) if after.report.is_ok() && (!after.report.replayed || changed.data_key() == run.data_key()) => {
+                after.report.clone()
+            }
             Err(RunError::Cancelled) => return Err(RunError::Cancelled),
             _ => return untried,
         };
@@ -59,7 +65,8 @@ impl Lab {
             true => format!("saves {} ({:.0}%)", SimSpan::from_seconds(saved), 100.0 * saved / before.seconds),
             false => "is no faster".to_owned(),
         };
-        let caveat = if after.answer == before.answer { "" } else { " Its answer is not exactly the same." };
+        let differs = Agreement::between(before, &after) == Some(Agreement::AnswersDiffer);
+        let caveat = if differs { " Its answer is not exactly the same." } else { "" };
         Ok(Some(format!("Tried {flag}: the run takes {time}, which {verdict}.{caveat}")))
     }
 }

@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 use crate::{
     engine::{Engine, RunConfig},
     index::RunIndex,
-    python::{Application, Blob, Calls},
+    python::{self, Application, Blob, Calls},
+    recording::{Choice, Recorder},
     report::Report,
     scenario::{Diagnostic, FaultSpec, Keys, Program, Scenario, Target, When},
     sim::Key,
-    trace::{EventKind, Fault, Moment, SourceFile, Trace, file},
+    trace::{EventKind, Fault, SourceFile, Trace, file},
 };
 
 /// How far a program may change the run that its scenario describes.
@@ -38,7 +39,7 @@ enum Call {
     },
 }
 
-/// For [`Application::calls`]. `misfit` is set if the scenario's own faults do not fit the cluster that the program asks for.
+/// For [`Application::calls`]. `conflict` is set if the scenario's own faults do not fit the cluster that the program asks for.
 pub fn answer_calls(scenario: &Scenario, control: ProgramControl, conflict: Arc<OnceLock<Diagnostic>>) -> Calls {
     let scenario = scenario.clone();
     Calls::new(move |call, engine, job| answer(call, &scenario, control, &conflict, engine, job))
@@ -60,7 +61,7 @@ fn answer(
     scenario: &Scenario,
     control: ProgramControl,
     conflict: &OnceLock<Diagnostic>,
-    engine: &mut Engine,
+    engine: &mut Recorder,
     job: &mut Application,
 ) -> Result<(Value, Vec<Blob>), Diagnostic> {
     let failed = |error: &dyn std::error::Error| Diagnostic::new(error.to_string());
@@ -68,6 +69,7 @@ fn answer(
         Call::Fault(_) | Call::Configure(_) if control == ProgramControl::None => json!({}),
         Call::Fault(keys) => inject_fault(&keys, engine).map(|()| json!({}))?,
         Call::Configure(mut keys) => {
+            let choice = Choice::Cluster(Scenario::cluster_keys(&keys));
             keys.retain(|key, _| control == ProgramControl::Full || !scenario.gives(key));
             let configured = scenario.configured(&keys).inspect_err(|diagnostic| {
                 if scenario.with_setting("fault=[]").is_ok_and(|baseline| baseline.configured(&keys).is_ok()) {
@@ -76,9 +78,18 @@ fn answer(
                     conflict.get_or_init(|| diagnostic.clone().help(help));
                 }
             });
-            start_over(configured?, &keys, engine, job)?
+            let configured = configured?;
+            engine.start_over(choice, config_of(&configured, &keys, engine.config())?);
+            if let Program::Python { job: new, .. } = configured.program {
+                (job.parallelism, job.pinned) = (new.parallelism, new.pinned);
+                (job.input_size, job.mappings) = (new.input_size, new.mappings);
+            }
+            json!({"parallelism": job.parallelism, "mappings": job.mappings})
         }
-        Call::Report {} => json!({"report": Report::new(&engine.trace_so_far())}),
+        Call::Report {} => {
+            engine.inspected();
+            json!({"report": Report::new(&engine.trace_so_far())})
+        }
         Call::Trace { sources, records } => {
             let trace = trace_so_far(engine, sources);
             let mut packed = Vec::new();
@@ -90,18 +101,21 @@ fn answer(
     Ok((fields, Vec::new()))
 }
 
-fn inject_fault(keys: &Keys, engine: &mut Engine) -> Result<(), Diagnostic> {
+fn inject_fault(keys: &Keys, engine: &mut Recorder) -> Result<(), Diagnostic> {
     let nodes = engine.nodes().count() as u32;
     let FaultSpec { kind, node, at } = FaultSpec::from_keys(keys, nodes)?;
     let at = match at {
-        _ if !keys.contains_key("at") => Moment::Time(engine.now()),
-        When::Exactly(moment) => moment,
+        _ if !keys.contains_key("at") => None,
+        When::Exactly(moment) => Some(moment),
         When::Share(_) => {
             let help = r#"name a moment such as "2s", "job 3", "iteration 6" or "stage 4 at 50%""#;
             return Err(Diagnostic::new("a share of the run is not known until the run is over").help(help));
         }
     };
     let up: Vec<_> = engine.nodes().filter(|&node| engine.is_up(node)).collect();
+    if !matches!(node, Target::Node(_)) {
+        engine.inspected();
+    }
     let chosen = match node {
         Target::Node(node) => Some(node),
         Target::Busiest => RunIndex::of(engine.events()).busiest(engine.now(), &up),
@@ -110,29 +124,42 @@ fn inject_fault(keys: &Keys, engine: &mut Engine) -> Result<(), Diagnostic> {
             draw.checked_rem(up.len() as u64).map(|index| up[index as usize])
         }
     };
-    engine.schedule(Fault { kind, node: chosen.unwrap_or_default(), at })
+    let node = chosen.unwrap_or_default();
+    match at {
+        Some(at) => engine.schedule(Fault { kind, node, at }),
+        None => engine.inject(kind, node),
+    }
 }
 
-fn start_over(
-    configured: Scenario,
-    keys: &Keys,
-    engine: &mut Engine,
-    job: &mut Application,
-) -> Result<Value, Diagnostic> {
-    let Scenario { program, strategy, seed, mut settings, cache_share, .. } = configured;
-    let old = engine.config().clone();
-    if cache_share.is_some() {
+/// The run that replaces `old`, once the program has chosen these keys.
+fn config_of(configured: &Scenario, keys: &Keys, old: &RunConfig) -> Result<RunConfig, Diagnostic> {
+    let mut settings = configured.settings.clone();
+    if configured.cache_share.is_some() {
         if keys.contains_key("cluster.cache") {
             let message = "a share of all that the program keeps is not known until the run is over";
             return Err(Diagnostic::new(message).help(r#"give the room on each node, as in cache="200 MB""#));
         }
         settings.cluster.cache = old.settings.cluster.cache;
     }
-    let strategy = if keys.contains_key("strategy") { strategy } else { old.strategy };
-    engine.start_over(RunConfig { strategy, seed, settings, ..old });
-    if let Program::Python { job: new, .. } = program {
-        (job.parallelism, job.pinned) = (new.parallelism, new.pinned);
-        (job.input_size, job.mappings) = (new.input_size, new.mappings);
+    let strategy = if keys.contains_key("strategy") { configured.strategy } else { old.strategy };
+    Ok(RunConfig { strategy, seed: configured.seed, settings, ..old.clone() })
+}
+
+/// Does for a replay what the program's own calls and Spark properties did for its real run.
+pub(super) fn chooser(scenario: &Scenario) -> impl FnMut(&Choice, &mut Engine) -> Result<(), Diagnostic> {
+    let (mut given, mut first) = (scenario.given_keys(), None);
+    move |choice, engine| match choice {
+        Choice::Cluster(keys) => {
+            let mut keys = keys.clone();
+            keys.retain(|key, _| !scenario.gives(key));
+            let configured = scenario.configured(&keys)?;
+            engine.start_over(config_of(&configured, &keys, engine.config())?);
+            (given, first) = (configured.given_keys(), None);
+            Ok(())
+        }
+        Choice::SparkConf(conf) => {
+            let mut settings = first.get_or_insert_with(|| engine.config().settings.clone()).clone();
+            python::apply_conf(conf, &given, &mut settings).map(|()| engine.reconfigure(settings))
+        }
     }
-    Ok(json!({"parallelism": job.parallelism, "mappings": job.mappings}))
 }

@@ -2,20 +2,22 @@
 //!
 //! Gathering the evidence and judging it are apart, so that a submission can run where the answers are not.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Mutex};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
     Lab, RunError, answer,
+    batch::{Batch, Wanted},
     expect::{self, Test},
     field::json,
+    locked,
 };
 use crate::{
     report::{CostReport, Report},
     scenario::{Diagnostic, Place, Scenario},
-    trace::{Event, EventKind, Trace},
+    trace::{Event, EventKind, RunFailure, Trace},
     units::{SimSpan, SimTime},
 };
 
@@ -29,14 +31,27 @@ pub struct Unmet {
     pub at: Option<SimTime>,
 }
 
-/// The runs that `[expect]` mentions, and whether it takes each one's whole cost report. Run 0 is the scenario's own.
-pub(super) type Needs = BTreeMap<usize, bool>;
+/// The runs that `[expect]` mentions. Run 0 is the scenario's own.
+pub(super) type Needs = BTreeMap<usize, Need>;
+
+/// Each takes in those before it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Need {
+    #[default]
+    Report,
+    /// The reports of the same run with fewer faults.
+    Costs,
+    /// The answer of the same run without faults, which only a real run has.
+    BaselineAnswer,
+}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Evidence {
     pub costs: BTreeMap<usize, CostReport>,
     /// Of run 0, if they were asked for.
     pub events: Vec<Event>,
+    /// Whether a run asked for more real memory than it could get.
+    pub ran_out_of_memory: bool,
 }
 
 impl Lab {
@@ -45,7 +60,7 @@ impl Lab {
     pub fn check(&self, scenario: &Scenario) -> Result<Vec<Unmet>, RunError> {
         let needs = needs(scenario)?;
         let judged = |traced| -> Result<_, RunError> {
-            let Evidence { costs, events } = self.gather(scenario, &needs, traced)?;
+            let Evidence { costs, events, .. } = self.gather(scenario, &needs, traced)?;
             Ok(judge(scenario, &costs, &Trace { events })?)
         };
         // Remembered reports are enough, until there is a moment to find.
@@ -53,21 +68,43 @@ impl Lab {
     }
 
     pub(super) fn gather(&self, scenario: &Scenario, needs: &Needs, traced: bool) -> Result<Evidence, RunError> {
-        let trace = if traced { self.perform(&self.plan(scenario, scenario)?, None)?.0 } else { Trace::default() };
+        let runs: Vec<_> = needs.keys().map(|&run| run_of(scenario, run).clone()).collect();
+        let wanted = if needs.values().any(|&need| need > Need::Report) { Wanted::Costs } else { Wanted::Trace };
+        let batch = Batch::new(self, &runs, wanted);
+        let done = Mutex::new(batch.start(&runs, wanted, &mut None)?);
         let needs = Vec::from_iter(needs);
-        let costs = self.in_parallel(needs.len(), |index| {
-            let (&run, &costed) = needs[index];
-            let reference = if run == 0 { scenario } else { super::plan::reference(&scenario.compared) };
-            Ok((run, self.cost(run_of(scenario, run), reference, costed)?))
+        let found = batch.in_parallel(needs.len(), |index| {
+            let ((&run, &need), done) = (needs[index], locked(&done)[index].take());
+            let plan = batch
+                .plan(&runs[index], if run == 0 { scenario } else { super::plan::reference(&scenario.compared) })?;
+            let is_traced = traced && run == 0;
+            let trace = done.map(Ok).or_else(|| is_traced.then(|| batch.trace(&plan))).transpose()?;
+            let summary =
+                trace.as_ref().map_or_else(|| batch.real_numbers(&plan), |trace| Ok(batch.remember(&plan, trace)))?;
+            if need == Need::BaselineAnswer {
+                batch.real_numbers(&plan.baseline())?;
+            }
+            let report = plan.named(summary.report.clone());
+            let cost = if need == Need::Report { report.into() } else { batch.cost(&plan, report)? };
+            Ok(((run, cost), trace.filter(|_| is_traced), summary))
         })?;
-        Ok(Evidence { costs: costs.into_iter().collect(), events: trace.events })
+        let ran_out =
+            |failure: &RunFailure| failure.thrown().is_some_and(|thrown| thrown.class.ends_with("MemoryError"));
+        let ran_out_of_memory = found.iter().any(|(.., summary)| summary.failure.as_ref().is_some_and(ran_out));
+        let (costs, traces): (_, Vec<_>) = found.into_iter().map(|(cost, trace, _)| (cost, trace)).unzip();
+        Ok(Evidence {
+            costs,
+            events: traces.into_iter().flatten().next().unwrap_or_default().events,
+            ran_out_of_memory,
+        })
     }
 }
 
 pub(super) fn needs(scenario: &Scenario) -> Result<Needs, Diagnostic> {
-    let mut needs = Needs::from([(0, false)]);
+    let mut needs = Needs::from([(0, Need::Report)]);
     for reading in expect::read(scenario)?.iter().flat_map(Test::readings) {
-        *needs.entry(reading.run.clone()?).or_default() |= reading.field.needs_cost();
+        let need = needs.entry(reading.run.clone()?).or_default();
+        *need = reading.field.need().max(*need);
     }
     Ok(needs)
 }
@@ -95,7 +132,13 @@ pub(super) fn judge(
         unmet.extend(missed.filter(|missed| !unmet.contains(missed)).collect::<Vec<_>>());
     }
     if let Some(output) = &scenario.output {
-        let wrong = answer::mismatch(output, trace)?;
+        let wrong = match trace.run().is_some_and(|run| run.replayed) {
+            true => Some(
+                "the output cannot be checked, as this run is a replay, which runs none of the program's code"
+                    .to_owned(),
+            ),
+            false => answer::mismatch(output, trace)?,
+        };
         unmet.extend(wrong.map(|message| Unmet { message, place: Some(output.place.clone()), at: None }));
     }
     unmet.extend(tests.iter().filter(|test| !test.holds(&costs)).map(|test| Unmet {

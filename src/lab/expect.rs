@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::field::{Field, number};
+use super::field::{Field, Unit, number};
 use crate::{
     report::{Figure, Status},
     scenario::{Diagnostic, Expectation, Place, Scenario},
@@ -153,8 +153,12 @@ impl<'s> Test<'s> {
         let each = self.readings().map(|reading| match reading.of(costs) {
             None => format!("{} has no value", reading.name),
             Some(value) => match value.as_f64().filter(|_| near.is_none()) {
-                Some(bytes) if reading.field.is_size() => format!("{} is {}", reading.name, Bytes(bytes as u64)),
-                Some(seconds) if reading.field.is_time() => format!("{} is {}", reading.name, Figure::Seconds(seconds)),
+                Some(bytes) if reading.field.unit() == Some(Unit::Bytes) => {
+                    format!("{} is {}", reading.name, Bytes(bytes as u64))
+                }
+                Some(seconds) if reading.field.unit() == Some(Unit::Seconds) => {
+                    format!("{} is {}", reading.name, Figure::Seconds(seconds))
+                }
                 _ => match value.as_array().filter(|entries| entries.iter().any(Value::is_object)) {
                     Some(entries) => format!("{} has {}", reading.name, entries.len()),
                     None => format!("{} is {value}", reading.name),
@@ -252,8 +256,8 @@ fn relation(clause: &str) -> (Relation, &str) {
 
 /// A number, which may carry the unit of `field`.
 fn amount(text: &str, field: &Field) -> Option<f64> {
-    let size = text.parse::<Bytes>().ok().filter(|_| field.is_size()).map(Bytes::as_f64);
-    let time = text.parse::<SimSpan>().ok().filter(|_| field.is_time()).map(SimSpan::seconds);
+    let size = text.parse::<Bytes>().ok().filter(|_| field.unit() == Some(Unit::Bytes)).map(Bytes::as_f64);
+    let time = text.parse::<SimSpan>().ok().filter(|_| field.unit() == Some(Unit::Seconds)).map(SimSpan::seconds);
     text.replace('_', "").parse().ok().filter(|number: &f64| number.is_finite()).or(size).or(time)
 }
 

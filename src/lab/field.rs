@@ -4,11 +4,38 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
+use super::check::Need;
 use crate::{
-    report::{CostReport, FiredFault, JobReport, Loss, Report},
+    report::{Agreement, CostReport, FiredFault, JobReport, Loss, Report},
     scenario::{Diagnostic, Place},
+    trace::Behavior,
     units::NodeId,
 };
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Unit {
+    Bytes,
+    Seconds,
+}
+
+/// Without positions in lists. Other numbers are counts.
+const UNITS: &[(&str, Unit)] = &[
+    ("seconds", Unit::Seconds),
+    ("iterations", Unit::Seconds),
+    ("recomputed_seconds", Unit::Seconds),
+    ("core_seconds", Unit::Seconds),
+    ("seconds_spent.*", Unit::Seconds),
+    ("faults.seconds", Unit::Seconds),
+    ("faults.detected", Unit::Seconds),
+    ("jobs.seconds", Unit::Seconds),
+    ("losses.seconds", Unit::Seconds),
+    ("bytes.*", Unit::Bytes),
+    ("peak_memory", Unit::Bytes),
+    ("peak_cached", Unit::Bytes),
+    ("faults.lost_bytes", Unit::Bytes),
+    ("lineage.bytes", Unit::Bytes),
+    ("lineage.data_bytes", Unit::Bytes),
+];
 
 /// Such as `bytes.shuffled`, `jobs.0.stages` or `iterations.-1`.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,18 +74,25 @@ impl Field {
         found.filter(|value| !value.is_null())
     }
 
-    pub fn is_size(&self) -> bool {
-        self.0.iter().any(|step| step.ends_with("bytes") || step.starts_with("peak_"))
+    pub fn unit(&self) -> Option<Unit> {
+        let names = self.own().iter().filter(|step| step.parse::<i64>().is_err()).map(String::as_str);
+        let dotted = Vec::from_iter(names).join(".");
+        let table = dotted.split('.').next().map(|table| format!("{table}.*"));
+        UNITS.iter().find(|(name, _)| *name == dotted || Some(*name) == table.as_deref()).map(|(_, unit)| *unit)
     }
 
-    pub fn is_time(&self) -> bool {
-        self.0.iter().any(|step| step.contains("seconds") || step == "detected")
-            || matches!(self.0.as_slice(), [.., list, _] if list == "iterations")
+    /// What it takes to know it.
+    pub fn need(&self) -> Need {
+        match (self.0[0].as_str(), self.own().first().map(String::as_str)) {
+            ("without_faults", Some("answer" | "printed")) => Need::BaselineAnswer,
+            ("without_faults" | "losses" | "recovery_check", _) => Need::Costs,
+            _ => Need::Report,
+        }
     }
 
-    /// Whether it takes runs with fewer faults to know it.
-    pub fn needs_cost(&self) -> bool {
-        matches!(self.0[0].as_str(), "without_faults" | "losses")
+    /// Within the report that it belongs to.
+    fn own(&self) -> &[String] {
+        if self.0[0] == "without_faults" { &self.0[1..] } else { &self.0 }
     }
 
     pub fn is(&self, name: &str) -> bool {
@@ -81,6 +115,7 @@ fn example() -> CostReport {
         error: Some(String::new()),
         faults: vec![FiredFault { node: Some(NodeId(0)), detected: Some(0.0), ..FiredFault::default() }],
         notes: vec![String::new()],
+        behaviors: vec![Behavior::ReadsClock],
         missed_faults: vec![0],
         jobs: vec![JobReport { stages: vec![0], ..JobReport::default() }],
         iterations: vec![0.0],
@@ -89,6 +124,7 @@ fn example() -> CostReport {
     CostReport {
         without_faults: Some(Box::new(report.clone())),
         report,
+        recovery_check: Some(Agreement::Same),
         losses: vec![Loss { faults: vec![0], seconds: 0.0 }],
     }
 }

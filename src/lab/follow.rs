@@ -9,13 +9,20 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Lab, RunError, attempt::Attempt, locked, plan};
+use super::{
+    Lab, RunError,
+    batch::{Batch, Wanted},
+    cache,
+    execute::Mode,
+    locked,
+    plan::{self, RunPlan},
+};
 use crate::{
     disk::{Disk, splits},
     index::RunIndex,
     provenance::{Ancestry, Graph, InputRecord, Target, Tracking},
     scenario::{Diagnostic, Program, Scenario},
-    trace::{CallSite, EventKind, FileStart, JobPurpose, Part, RunFailure},
+    trace::{CallSite, FileStart, JobPurpose, Part, RunFailure},
     units::words::{counted, list},
 };
 
@@ -59,14 +66,20 @@ impl Lab {
     /// Runs `runs[run]` again, with no output and no files. It is an error if it makes no such record.
     pub fn follow(&self, runs: &[Scenario], run: usize, target: &Target) -> Result<Followed, RunError> {
         let scenario = runs.get(run).ok_or_else(|| Diagnostic::new("there is no such run"))?;
-        let graph = Arc::new(Mutex::new(Graph::new(target)));
-        let attempt =
-            Attempt { tracking: Tracking::Follow(graph.clone()), ..self.plan(scenario, plan::reference(runs))? };
-        let trace = self.within_budget(&attempt, None)?;
-        let failure = match trace.events.last().map(|event| &event.kind) {
-            Some(EventKind::RunEnded { error }) => error.as_deref().cloned(),
-            _ => None,
+        let batch = || Batch::new(self, std::slice::from_ref(scenario), Wanted::Trace);
+        let watch = |plan: &RunPlan<'_>, mode| {
+            let graph = Arc::new(Mutex::new(Graph::new(target)));
+            let batch = Batch { tracking: Tracking::Follow(graph.clone()), detail: None, tasks: None, ..batch() };
+            batch.execute(plan, &mode).map(|trace| (trace, graph))
         };
+        let (trace, graph) = match batch()
+            .plan(scenario, plan::reference(runs))
+            .and_then(|plan| watch(&plan, Mode::Sandboxed))
+        {
+            Err(RunError::Stopped(_)) if self.run_once => watch(&RunPlan::without_faults(scenario), Mode::Asked(None))?,
+            watched => watched?,
+        };
+        let failure = cache::failure(&trace).cloned();
         let graph = locked(&graph);
         let ancestry = graph.follow(target).ok_or_else(|| not_found(target, graph.last_result(), failure.as_ref()))?;
         let index = RunIndex::of(&trace.events);

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{
     expect::Reading,
+    field::Unit,
     field::{json, number},
 };
 use crate::{
@@ -144,8 +145,8 @@ impl Placeholder {
         }
         let (field, minus) = (&self.first.field, if amount < 0.0 { "-" } else { "" });
         Ok(match () {
-            () if field.is_size() => format!("{minus}{}", Bytes(amount.abs() as u64)),
-            () if field.is_time() => Figure::Seconds(amount).to_string(),
+            () if field.unit() == Some(Unit::Bytes) => format!("{minus}{}", Bytes(amount.abs() as u64)),
+            () if field.unit() == Some(Unit::Seconds) => Figure::Seconds(amount).to_string(),
             () => three_digits(amount),
         })
     }

@@ -1,20 +1,23 @@
 //! Run, compare, sweep and check: scenarios to traces.
 //!
-//! Settling "50%", "busiest" or a share of the cache, and costing a fault, all take extra runs. Those print nothing
-//! and leave no files. A [`Lab`] remembers their reports, so one more fault costs one more run.
+//! Settling "50%", "busiest" or a share of the cache, and costing a fault, all take extra runs. Those print nothing and
+//! leave no files, and most are replays: `batch` says which. A [`Lab`] remembers their reports.
 
 mod advice;
 mod answer;
-mod attempt;
+mod batch;
+mod cache;
 mod calls;
 mod check;
+mod cost;
+mod execute;
 mod expect;
 mod field;
 mod follow;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod grade;
 mod lesson;
-mod memory;
+
 pub mod paper;
 mod plan;
 mod pool;
@@ -23,33 +26,33 @@ mod sweep;
 
 use std::{
     path::PathBuf,
-    sync::{
-        Arc, Mutex, RwLock,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
-    },
+    sync::{Arc, Mutex, atomic::AtomicBool},
 };
 
 pub use advice::Trial;
-pub use attempt::Printer;
 pub use calls::{ProgramControl, answer_calls, trace_so_far};
 pub use check::Unmet;
+pub use execute::Printer;
 pub use follow::{Followed, InputLine, Reached};
 pub use lesson::Script;
 pub use runner::{Request, Run, Runner, Update};
 use serde::{Deserialize, Serialize};
 pub use sweep::{Point, Row, Series, Sweep};
 
-use self::{attempt::Attempt, memory::Memory};
+use self::{
+    batch::{Batch, Wanted},
+    cache::RunCache,
+};
 use crate::{
     engine::Limits,
-    report::{CostReport, Loss, Report},
+    report::{CostReport, Report},
     scenario::{Diagnostic, Draft, Scenario},
     trace::Trace,
     units::{SimTime, words::counted},
 };
 
-/// Faults past this many are costed together, since each costs a run.
-const MAX_COSTED_FAULTS: usize = 8;
+/// A built-in program that handles fewer real records than this runs as fast as it replays.
+const WORTH_A_PREVIEW: u64 = 500_000;
 
 /// Reads a draft, and also checks the names of report fields in it.
 pub fn prepare(draft: &Draft) -> Result<Scenario, Diagnostic> {
@@ -79,6 +82,9 @@ pub fn missed_faults<'a>(run: &'a Scenario, report: &'a Report) -> impl Iterator
 pub enum RunError {
     #[error(transparent)]
     Diagnostic(#[from] Diagnostic),
+    /// The program was about to do something that a run which nobody asked for must not, and it has no recording.
+    #[error(transparent)]
+    Stopped(Diagnostic),
     #[error("cancelled")]
     Cancelled,
 }
@@ -114,12 +120,12 @@ pub struct Lab {
     pub marking: bool,
     /// Files that the caller will write over afterwards. A program that reads one stops the work.
     pub to_replace: Vec<PathBuf>,
-    memory: Memory,
+    /// Lets a program that the sandbox stops run once outside it, as the run that is asked for does anyway.
+    pub run_once: bool,
+    /// The caller will save a trace, whose recording should serve every strategy.
+    pub saves_trace: bool,
+    cache: RunCache,
     progress: Arc<Mutex<Progress>>,
-    /// How many runs may be going on at once.
-    parallel_runs: AtomicUsize,
-    /// Held for writing by a run that needs the whole budget of real memory.
-    floor: RwLock<()>,
 }
 
 impl Lab {
@@ -131,98 +137,69 @@ impl Lab {
     }
 
     /// The same, for a caller that will index it.
-    pub fn trace(&self, scenario: &Scenario, printer: Option<Printer>) -> Result<Trace, RunError> {
-        self.within_budget(&self.plan(scenario, scenario)?, printer)
+    pub fn trace(&self, scenario: &Scenario, mut printer: Option<Printer>) -> Result<Trace, RunError> {
+        let runs = std::slice::from_ref(scenario);
+        let mut batch = Batch::new(self, runs, Wanted::Trace);
+        // A built-in program is as safe to run again as to replay.
+        batch.detail.take_if(|_| !self.saves_trace && scenario.program.file().is_none());
+        let trace = match (batch.start(runs, Wanted::Trace, &mut printer)?.remove(0), printer) {
+            (Some(trace), _) => trace,
+            (None, Some(printer)) => batch.asked(&batch.plan(scenario, scenario)?, printer)?,
+            (None, None) => batch.trace(&batch.plan(scenario, scenario)?)?,
+        };
+        Ok(self.with_recording(trace, scenario))
     }
 
     /// Runs that lose the same nodes. None prints or leaves files.
     pub fn traces(&self, runs: &[Scenario]) -> Result<Vec<Trace>, RunError> {
-        self.in_parallel(runs.len(), |index| {
-            Ok(self.perform(&self.plan(&runs[index], plan::reference(runs))?, None)?.0)
+        let batch = Batch::new(self, runs, Wanted::Trace);
+        let done = Mutex::new(batch.start(runs, Wanted::Trace, &mut None)?);
+        batch.in_parallel(runs.len(), |index| {
+            let (plan, done) = (batch.plan(&runs[index], plan::reference(runs))?, locked(&done)[index].take());
+            let trace = done.map_or_else(|| batch.trace(&plan), Ok)?;
+            batch.remember(&plan, &trace);
+            Ok(self.with_recording(trace, &runs[index]))
         })
     }
 
-    /// The cost reports of the same runs. With a printer, the first run prints and leaves its files, once all others are over.
-    pub fn costs(&self, runs: &[Scenario], printer: Option<Printer>) -> Result<Vec<CostReport>, RunError> {
-        let plans = self.in_parallel(runs.len(), |index| self.plan(&runs[index], plan::reference(runs)))?;
-        let ladders = self.in_parallel(runs.len(), |index| self.ladder(&plans[index]))?;
-        let rungs = ladders.iter().flat_map(|ladder| ladder.iter().map(|rung| &rung.attempt));
-        let asked = ladders.first().map_or(0, Vec::len).checked_sub(1).filter(|_| printer.is_some());
-        let quiet: Vec<_> = rungs.enumerate().filter(|(index, _)| Some(*index) != asked).collect();
-        let mut reports = self.in_parallel(quiet.len(), |index| Ok(self.recall(quiet[index].1)?.report.clone()))?;
-        if let Some(asked) = asked {
-            reports.insert(asked, self.perform(&plans[0], printer)?.1.report.clone());
+    /// Replays of the same runs, if each has a recording and real runs are to follow that will take longer.
+    pub fn previews(&self, runs: &[Scenario]) -> Result<Option<Vec<Trace>>, RunError> {
+        let is_worth = |run: &Scenario| {
+            let (known, recording) = (self.cache.known(run), self.cache.nearest(run).filter(|it| it.is_complete()));
+            known.stopped.is_none()
+                && recording.is_some_and(|it| run.program.file().is_some() || it.records() > WORTH_A_PREVIEW)
+        };
+        let batch = Batch { is_preview: true, ..Batch::new(self, runs, Wanted::Trace) };
+        let replay = |index: usize| batch.trace(&batch.plan(&runs[index], plan::reference(runs))?);
+        runs.iter().all(is_worth).then(|| batch.in_parallel(runs.len(), replay)).transpose()
+    }
+
+    /// The cost reports of the same runs. With a printer, the first run prints and leaves its files, once all others
+    /// are over.
+    pub fn costs(&self, runs: &[Scenario], mut printer: Option<Printer>) -> Result<Vec<CostReport>, RunError> {
+        let batch = Batch::new(self, runs, Wanted::Costs);
+        batch.start(runs, Wanted::Costs, &mut printer)?;
+        let plans = batch.in_parallel(runs.len(), |index| batch.plan(&runs[index], plan::reference(runs)))?;
+        let first = usize::from(printer.is_some()).min(runs.len());
+        let cost = |index: usize| batch.cost(&plans[index], batch.real_numbers(&plans[index])?.report.clone());
+        let mut costs = batch.in_parallel(runs.len() - first, |index| cost(first + index))?;
+        if let Some((plan, printer)) = plans.first().zip(printer) {
+            let report = batch.remember(plan, &batch.asked(plan, printer)?).report.clone();
+            costs.insert(0, batch.cost(plan, report)?);
         }
-        let mut reports = reports.into_iter();
-        Ok(ladders.iter().map(|ladder| cost(ladder, reports.by_ref().take(ladder.len()).collect())).collect())
+        Ok(costs)
     }
 
     /// Forgets earlier runs. Call it when a file that a program reads may have changed.
     pub fn forget(&self) {
-        self.memory.clear();
+        self.cache.clear();
     }
 
-    /// One run's cost report, on this thread. Unless `costed`, only its report is filled in.
-    fn cost(&self, scenario: &Scenario, reference: &Scenario, costed: bool) -> Result<CostReport, RunError> {
-        let attempt = self.plan(scenario, reference)?;
-        let ladder = if costed { self.ladder(&attempt)? } else { vec![Rung { attempt, added: Vec::new() }] };
-        let reports = ladder.iter().map(|rung| Ok(self.recall(&rung.attempt)?.report.clone()));
-        let cost = cost(&ladder, reports.collect::<Result<_, RunError>>()?);
-        Ok(if costed { cost } else { cost.report.into() })
-    }
-
-    /// The run without faults, then with one more each time in the order in which they fire, up to the whole run.
-    fn ladder<'s>(&self, whole: &Attempt<'s>) -> Result<Vec<Rung<'s>>, RunError> {
-        let mut order: Vec<_> = (0..whole.faults.len() as u32).collect();
-        if order.len() > 1 {
-            let baseline = self.recall(&whole.baseline())?;
-            order.sort_by_cached_key(|&fault| {
-                baseline.index.time_of(whole.faults[fault as usize].at).unwrap_or(SimTime::MAX)
-            });
+    fn with_recording(&self, mut trace: Trace, scenario: &Scenario) -> Trace {
+        if let Some(recording) = self.cache.known(scenario).recording.or_else(|| self.cache.nearest(scenario)) {
+            recording.attach(&mut trace, scenario.saved_keys());
         }
-        let steps = (0..order.len().min(MAX_COSTED_FAULTS)).chain([order.len()]);
-        let mut before = 0;
-        let rungs = steps.map(|count| {
-            let added = order[std::mem::replace(&mut before, count)..count].to_vec();
-            Rung { attempt: whole.with_only(&order[..count]), added }
-        });
-        Ok(rungs.collect())
-    }
-
-    /// [`pool::in_parallel`], for runs that show their progress and share the budget of memory.
-    fn in_parallel<T: Send>(
-        &self,
-        count: usize,
-        work: impl Fn(usize) -> Result<T, RunError> + Sync,
-    ) -> Result<Vec<T>, RunError> {
-        *locked(&self.progress) = Progress { total: count, ..Progress::default() };
-        self.parallel_runs.store(pool::parallel_runs(count), Relaxed);
-        let results = pool::in_parallel(count, |index| work(index).inspect(|_| locked(&self.progress).done += 1));
-        self.parallel_runs.store(1, Relaxed);
-        results
-    }
-}
-
-struct Rung<'s> {
-    attempt: Attempt<'s>,
-    /// The faults that the rung below lacks.
-    added: Vec<u32>,
-}
-
-/// From the reports of a ladder's rungs.
-fn cost(ladder: &[Rung<'_>], mut reports: Vec<Report>) -> CostReport {
-    // A remembered run may have had another name.
-    let scenario = ladder[0].attempt.scenario;
-    for report in &mut reports {
-        (report.title, report.label) = (scenario.title.clone(), scenario.name().to_owned());
-    }
-    let steps = reports.windows(2).zip(&ladder[1..]).filter(|(pair, _)| pair.iter().all(|report| report.is_ok()));
-    let losses =
-        steps.map(|(pair, rung)| Loss { faults: rung.added.clone(), seconds: pair[1].seconds - pair[0].seconds });
-    CostReport {
-        losses: losses.collect(),
-        without_faults: reports.first().cloned().map(Box::new),
-        report: reports.pop().unwrap_or_default(),
+        trace
     }
 }
 

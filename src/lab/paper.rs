@@ -75,10 +75,9 @@ impl Lab {
     /// Runs each experiment behind the points once. `changes` are laid over every scenario, before a point's own.
     pub fn reproduce(&self, points: &[Published], changes: &[Override]) -> Result<Vec<Reproduced>, RunError> {
         let experiments: IndexSet<_> = points.iter().map(Published::experiment).collect();
-        let costs = self.in_parallel(experiments.len(), |index| {
-            let scenario = scenario(experiments[index], changes)?;
-            self.cost(&scenario, &scenario, false)
-        })?;
+        let runs =
+            experiments.iter().map(|&experiment| scenario(experiment, changes)).collect::<Result<Vec<_>, _>>()?;
+        let costs = self.each_cost(&runs, super::batch::Wanted::Report, |_, cost| cost)?;
         let reproduce = |point: &Published| {
             let cost = &costs[experiments.get_index_of(&point.experiment()).expect("each was listed")];
             Ok(Reproduced { seconds: point.read(cost)?, published: point.clone() })

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Lab, RunError, attempt::Attempt};
+use super::{RunError, batch::Batch};
 use crate::{
-    scenario::{Scenario, Target, When},
+    engine::Settings,
+    report::Report,
+    scenario::{Program, Scenario, Target, When},
     sim::Key,
     trace::{Fault, Moment, Strategy},
     units::{Bytes, NodeId, SimTime},
@@ -19,13 +21,55 @@ pub(super) fn reference(runs: &[Scenario]) -> &Scenario {
     runs.iter().min_by_key(|run| run.settings.cluster.nodes).expect("only a run of the comparison asks")
 }
 
-impl Lab {
-    pub(super) fn plan<'s>(&self, scenario: &'s Scenario, reference: &Scenario) -> Result<Attempt<'s>, RunError> {
+/// One run of one program, with nothing left to settle.
+#[derive(Clone)]
+pub(super) struct RunPlan<'s> {
+    /// Gives the program, the seed and the names.
+    pub scenario: &'s Scenario,
+    pub strategy: Strategy,
+    pub settings: Settings,
+    pub faults: Vec<Fault>,
+    /// For its report.
+    pub notes: Vec<String>,
+}
+
+impl<'s> RunPlan<'s> {
+    /// Its cache has the size that the cluster gives it, whatever share the scenario asks for.
+    pub fn without_faults(scenario: &'s Scenario) -> Self {
+        Self {
+            scenario,
+            strategy: scenario.strategy,
+            settings: scenario.settings.clone(),
+            faults: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn baseline(&self) -> Self {
+        self.with_only(&[])
+    }
+
+    /// Keeps the faults at these positions.
+    pub fn with_only(&self, kept: &[u32]) -> Self {
+        let mut kept = kept.to_vec();
+        kept.sort_unstable();
+        let faults = kept.into_iter().map(|fault| self.faults[fault as usize].clone()).collect();
+        Self { faults, settings: self.settings.clone(), notes: Vec::new(), ..*self }
+    }
+
+    /// A remembered run may have had another name.
+    pub fn named(&self, report: Report) -> Report {
+        Report { title: self.scenario.title.clone(), label: self.scenario.name().to_owned(), ..report }
+    }
+}
+
+impl Batch<'_> {
+    pub(super) fn plan<'s>(&self, scenario: &'s Scenario, reference: &Scenario) -> Result<RunPlan<'s>, RunError> {
         let baseline = self.baseline(scenario, scenario.strategy)?;
         let mut taken: BTreeSet<_> = (scenario.faults.iter())
             .filter_map(|fault| if let Target::Node(node) = fault.node { Some(node) } else { None })
             .collect();
-        let mut faults = Vec::new();
+        let (mut faults, mut notes) = (Vec::new(), Vec::new());
         for (index, fault) in scenario.faults.iter().enumerate() {
             let node = match fault.node {
                 _ if !fault.kind.targets_a_node() => NodeId(0),
@@ -33,15 +77,23 @@ impl Lab {
                 open => self.choose(open, fault.at, index, reference, &taken)?,
             };
             taken.extend(fault.kind.targets_a_node().then_some(node));
-            faults.push(Fault { kind: fault.kind.clone(), node, at: self.moment(fault.at, &baseline)? });
+            let at = self.moment(fault.at, &baseline)?;
+            notes.extend(
+                at.is_none().then(|| format!("the fault {fault} was left out, as the run fails even without faults")),
+            );
+            faults.push(Fault { kind: fault.kind.clone(), node, at: at.unwrap_or(Moment::Time(SimTime::MAX)) });
         }
-        Ok(Attempt { faults, ..baseline })
+        Ok(RunPlan { faults, notes, ..baseline })
     }
 
-    fn moment(&self, when: When, baseline: &Attempt<'_>) -> Result<Moment, RunError> {
+    /// A run that fails has no length to take a share of.
+    fn moment(&self, when: When, baseline: &RunPlan<'_>) -> Result<Option<Moment>, RunError> {
         Ok(match when {
-            When::Exactly(moment) => moment,
-            When::Share(share) => Moment::Time(SimTime::ZERO + self.recall(baseline)?.report.duration() * share),
+            When::Exactly(moment) => Some(moment),
+            When::Share(share) => {
+                let report = &self.numbers(baseline)?.report;
+                report.is_ok().then(|| Moment::Time(SimTime::ZERO + report.duration() * share))
+            }
         })
     }
 
@@ -55,9 +107,9 @@ impl Lab {
         taken: &BTreeSet<NodeId>,
     ) -> Result<NodeId, RunError> {
         let mut nodes = reference.settings.cluster.nodes;
-        if reference.program.file().is_some() {
+        if matches!(reference.program, Program::Python { .. } | Program::Recorded(_)) {
             // A PySpark program may ask for fewer executors.
-            nodes = nodes.min(self.recall(&self.baseline(reference, Strategy::Lineage)?)?.report.nodes);
+            nodes = nodes.min(self.numbers(&self.baseline(reference, Strategy::Lineage)?)?.report.nodes);
         }
         let all = (0..nodes).map(NodeId);
         let all_taken = all.clone().all(|node| taken.contains(&node));
@@ -67,25 +119,19 @@ impl Lab {
             return Ok(free[(draw % free.len() as u64) as usize]);
         }
         let baseline = self.baseline(reference, Strategy::Lineage)?;
-        let index = &self.recall(&baseline)?.index;
-        let time = index.time_of(self.moment(when, &baseline)?).unwrap_or(SimTime::MAX);
+        let index = &self.numbers(&baseline)?.index;
+        let time = self.moment(when, &baseline)?.and_then(|moment| index.time_of(moment)).unwrap_or(SimTime::MAX);
         Ok(index.busiest(time, &free).unwrap_or_default())
     }
 
     /// The scenario without faults, with its cache as a size.
-    fn baseline<'s>(&self, scenario: &'s Scenario, strategy: Strategy) -> Result<Attempt<'s>, RunError> {
-        let mut baseline = Attempt {
-            scenario,
-            strategy,
-            settings: scenario.settings.clone(),
-            faults: Vec::new(),
-            tracking: Default::default(),
-        };
+    pub fn baseline<'s>(&self, scenario: &'s Scenario, strategy: Strategy) -> Result<RunPlan<'s>, RunError> {
+        let mut baseline = RunPlan { strategy, ..RunPlan::without_faults(scenario) };
         let Some(share) = scenario.cache_share else { return Ok(baseline) };
-        let mut roomy = Attempt { strategy: Strategy::Lineage, ..baseline.clone() };
+        let mut roomy = RunPlan { strategy: Strategy::Lineage, ..baseline.clone() };
         roomy.settings.cluster.memory = AMPLE_MEMORY;
         roomy.settings.cluster.node.iter_mut().for_each(|node| node.memory = None);
-        let kept = self.recall(&roomy)?;
+        let kept = self.numbers(&roomy)?;
         let even = kept.report.peak_cached * (1.0 / f64::from(baseline.settings.cluster.nodes));
         // "100%" must hold everything, however unevenly the blocks fall.
         baseline.settings.cluster.cache =

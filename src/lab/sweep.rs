@@ -7,16 +7,22 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Lab, RunError,
-    field::{Field, json, number},
+    batch::{Batch, Wanted},
+    check::Need,
+    field::{Field, Unit, json, number},
 };
 use crate::{
-    report::Figure,
-    scenario::{Diagnostic, Place, Scenario},
+    report::{CostReport, Figure},
+    scenario::{DataKey, Diagnostic, Place, Scenario},
     units::{Bytes, words::counted},
 };
 
+const RUNS_AT_ONCE: usize = 1_024;
+/// Few enough for the lab to remember their recordings.
+const PROGRAMS_AT_ONCE: usize = 32;
+
 /// The fields of the report that every sweep's table has.
-const COLUMNS: [&str; 16] = [
+const COLUMNS: [&str; 17] = [
     "status",
     "seconds",
     "faults",
@@ -33,6 +39,7 @@ const COLUMNS: [&str; 16] = [
     "peak_memory",
     "answer",
     "error",
+    "replayed",
 ];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,10 +112,8 @@ impl Lab {
         let fields = fields.collect::<Result<Vec<_>, _>>()?;
 
         (0..grid.runs()).try_for_each(|run| scenario.at(&grid.cell(run)).map(drop))?;
-        let rows = self.in_parallel(grid.runs(), |run| {
-            let cell = grid.cell(run);
-            let run = scenario.at(&cell)?;
-            let cost = self.cost(&run, &run, plotted.needs_cost())?;
+        let wanted = if plotted.need() == Need::Report { Wanted::Report } else { Wanted::Costs };
+        let row = |cell: Vec<usize>, run: &Scenario, cost: CostReport| {
             let found = json(&cost);
             let cells = fields.iter().map(|field| match field.of(&found) {
                 None => String::new(),
@@ -116,15 +121,25 @@ impl Lab {
                 Some(serde_json::Value::Array(entries)) => entries.len().to_string(),
                 Some(number) => number.to_string(),
             });
-            let missed = super::missed_faults(&run, &cost.report).next();
+            let missed = super::missed_faults(run, &cost.report).next();
             let row = Row {
                 finished: cost.report.is_ok(),
                 values: grid.axes.iter().zip(cell).map(|(axis, value)| axis.values[value].clone()).collect(),
                 cells: cells.collect(),
                 y: plotted.of(&found).and_then(number).filter(|_| cost.report.is_ok()),
             };
-            Ok((row, missed, cost.report.notes))
-        })?;
+            (row, missed, cost.report.notes)
+        };
+        let mut rows = Vec::new();
+        for first in (0..grid.runs()).step_by(RUNS_AT_ONCE) {
+            let runs = (first..grid.runs())
+                .take(RUNS_AT_ONCE)
+                .map(|run| scenario.at(&grid.cell(run)))
+                .collect::<Result<Vec<_>, _>>()?;
+            rows.extend(
+                self.each_cost(&runs, wanted, |index, cost| row(grid.cell(first + index), &runs[index], cost))?,
+            );
+        }
         let (rows, missed, notes): (_, Vec<_>, Vec<_>) = rows.into_iter().collect();
         let notes = notes.into_iter().find(|notes| !notes.is_empty()).unwrap_or_default();
         let missed: Vec<_> = missed.into_iter().flatten().collect();
@@ -139,6 +154,37 @@ impl Lab {
             warnings: warnings.into_iter().collect(),
             notes,
         })
+    }
+
+    /// Of runs that only supply numbers. Those of one program share its first, which is the only real one.
+    pub(super) fn each_cost<T: Send>(
+        &self,
+        runs: &[Scenario],
+        wanted: Wanted,
+        keep: impl Fn(usize, CostReport) -> T + Sync,
+    ) -> Result<Vec<T>, RunError> {
+        let mut programs: Vec<(DataKey, Vec<usize>)> = Vec::new();
+        for (index, key) in runs.iter().map(Scenario::data_key).enumerate() {
+            match programs.iter_mut().find(|(other, _)| *other == key) {
+                Some((_, alike)) => alike.push(index),
+                None => programs.push((key, vec![index])),
+            }
+        }
+        let mut kept = Vec::new();
+        for programs in programs.chunks(PROGRAMS_AT_ONCE) {
+            let indexes: Vec<_> = programs.iter().flat_map(|(_, alike)| alike).copied().collect();
+            let some: Vec<_> = indexes.iter().map(|&index| runs[index].clone()).collect();
+            let batch = Batch::new(self, &some, wanted);
+            batch.start(&some, wanted, &mut None)?;
+            kept.extend(batch.in_parallel(some.len(), |position| {
+                let plan = batch.plan(&some[position], &some[position])?;
+                let report = plan.named(batch.numbers(&plan)?.report.clone());
+                let cost = if wanted == Wanted::Costs { batch.cost(&plan, report)? } else { report.into() };
+                Ok((indexes[position], keep(indexes[position], cost)))
+            })?);
+        }
+        kept.sort_by_key(|(index, _)| *index);
+        Ok(kept.into_iter().map(|(_, kept)| kept).collect())
     }
 }
 
@@ -171,8 +217,8 @@ impl Sweep {
     /// A value of the plotted field, with its unit.
     pub fn figure(&self, value: f64) -> Figure {
         match Field::parse(&self.y, &Place::whole(None, "")) {
-            Ok((field, _)) if field.is_size() => Figure::Bytes(Bytes(value as u64)),
-            Ok((field, _)) if field.is_time() => Figure::Seconds(value),
+            Ok((field, _)) if field.unit() == Some(Unit::Bytes) => Figure::Bytes(Bytes(value as u64)),
+            Ok((field, _)) if field.unit() == Some(Unit::Seconds) => Figure::Seconds(value),
             _ => Figure::Count(value.round() as u64),
         }
     }

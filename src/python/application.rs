@@ -11,8 +11,9 @@ use serde_json::json;
 
 use super::{Message, Program, StandardInput, conf, driver::Reply, host};
 use crate::{
-    engine::{Engine, RunConfig, Settings},
+    engine::{RunConfig, Settings},
     rdd::Growth,
+    recording::Recorder,
     units::{Bytes, Diagnostic},
 };
 
@@ -23,7 +24,7 @@ static FIRST_RUN: LazyLock<u64> =
     LazyLock::new(|| web_time::UNIX_EPOCH.elapsed().map_or(FIXED_DATE, |since| since.as_secs()));
 
 /// Clone one application for all the runs of a program: clones share its standard input, and know what the others saved.
-/// Its `Debug` text tells runs apart, so it must show all that decides one.
+
 #[derive(Clone, Debug)]
 pub struct Application {
     pub program: Program,
@@ -84,6 +85,13 @@ impl Application {
         }
     }
 
+    /// Whether it is the same program, given the same files and arguments.
+    pub fn has_inputs_of(&self, other: &Self) -> bool {
+        (&self.program, &self.args, &self.folder, &self.mappings)
+            == (&other.program, &other.args, &other.folder, &other.mappings)
+            && (self.input_size, &self.input_path, &self.growth) == (other.input_size, &other.input_path, &other.growth)
+    }
+
     pub(super) fn saved(&self) -> MutexGuard<'_, Vec<PathBuf>> {
         self.saved.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -126,7 +134,7 @@ pub(super) struct Folders {
     pub overlay: Option<PathBuf>,
 }
 
-type Handler = dyn Fn(serde_json::Value, &mut Engine, &mut Application) -> Reply + Send + Sync;
+type Handler = dyn Fn(serde_json::Value, &mut Recorder, &mut Application) -> Reply + Send + Sync;
 
 /// Answers what a program asks about the run itself, which takes a knowledge of scenarios.
 #[derive(Clone)]
@@ -134,7 +142,7 @@ pub struct Calls(pub(super) Arc<Handler>);
 
 impl Calls {
     pub fn new(
-        answer: impl Fn(serde_json::Value, &mut Engine, &mut Application) -> Reply + Send + Sync + 'static,
+        answer: impl Fn(serde_json::Value, &mut Recorder, &mut Application) -> Reply + Send + Sync + 'static,
     ) -> Self {
         Self(Arc::new(answer))
     }

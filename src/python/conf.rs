@@ -38,7 +38,14 @@ const COUNTERPARTS: &[Counterpart] = &[
     ("spark.hadoop.dfs.replication", "dfs.replicas", |s, v| count(v).map(|v| s.dfs.replicas = v)),
 ];
 
-pub(super) fn apply(
+/// The properties that stand for settings.
+pub fn settings_in(conf: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+    let known = conf.iter().filter(|(property, _)| COUNTERPARTS.iter().any(|(name, ..)| name == property));
+    known.map(|(property, value)| (property.clone(), value.clone())).collect()
+}
+
+/// Changes the settings that the properties stand for, but for those that are `pinned`.
+pub fn apply(
     conf: &BTreeMap<String, String>,
     pinned: &BTreeSet<String>,
     settings: &mut Settings,

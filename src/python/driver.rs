@@ -21,8 +21,9 @@ use super::{
     wire::{Blob, Message},
 };
 use crate::{
-    engine::{Engine, RunConfig, Settings},
+    engine::{RunConfig, Settings},
     rdd::{self, Code, Dependency, JobSpec, Narrow, RddSpec, ShuffleSpec, Source, SourceKind},
+    recording::{Choice, Recorder, fingerprint},
     trace::{Behavior, JobFailure, RunFailure, SourceFile, TaskFailure},
     units::{BroadcastId, Bytes, Diagnostic, RddId, SimSpan, diagnostic::Place, three_digits},
 };
@@ -39,6 +40,8 @@ pub struct DriverSession {
     functions: usize,
     /// By id. The functions that use one hold it too, so it outlasts its release for as long as they do.
     broadcasts: Vec<Blob>,
+    /// Their fingerprints, if runs share their outputs.
+    broadcast_keys: Vec<u64>,
     observed: BTreeSet<Behavior>,
     ending: Option<RunFailure>,
 }
@@ -58,6 +61,7 @@ impl DriverSession {
             scale: Scale::default(),
             functions: 0,
             broadcasts: Vec::new(),
+            broadcast_keys: Vec::new(),
             observed: BTreeSet::new(),
             ending: None,
         })
@@ -69,7 +73,7 @@ impl DriverSession {
     }
 
     /// Acts on one of the driver's messages, and gives the reply if it waits for one. An error ends the run.
-    pub fn handle(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, RunFailure> {
+    pub fn handle(&mut self, engine: &mut Recorder, message: &Message) -> Result<Option<Message>, RunFailure> {
         let reply = self.handle_live(engine, message)?;
         engine.fatal().cloned().map_or(Ok(reply), Err)
     }
@@ -80,7 +84,7 @@ impl DriverSession {
     }
 
     /// How the program ended, given why its interpreter died if that did.
-    pub fn finish(&mut self, engine: &mut Engine, death: Option<String>) -> Result<(), RunFailure> {
+    pub fn finish(&mut self, engine: &mut Recorder, death: Option<String>) -> Result<(), RunFailure> {
         if self.ending.is_none() && death.is_none() {
             self.note_unused(engine);
         }
@@ -89,7 +93,7 @@ impl DriverSession {
     }
 
     /// Only a whole run shows that the scenario speaks of something that the program does not have.
-    fn note_unused(&self, engine: &mut Engine) {
+    fn note_unused(&self, engine: &mut Recorder) {
         if self.app.input_size.is_some() && !self.scale.is_used {
             let fix = "let input.path name a file that it reads with textFile or the like, or leave it out";
             engine.note_once(format!("input.size changed nothing, as the program never read that input; {fix}"));
@@ -102,7 +106,7 @@ impl DriverSession {
     }
 
     /// As [`Self::handle`], for a driver that outlives its run: the end of the cluster fails only jobs.
-    pub fn handle_live(&mut self, engine: &mut Engine, message: &Message) -> Result<Option<Message>, RunFailure> {
+    pub fn handle_live(&mut self, engine: &mut Recorder, message: &Message) -> Result<Option<Message>, RunFailure> {
         let request: Request = message.header()?;
         request.check(engine.lineage().len(), self.broadcasts.len())?;
         match request {
@@ -128,7 +132,7 @@ impl DriverSession {
             Request::CleanShuffles { rdd } => engine.clean_shuffles(rdd),
             Request::UnpersistBroadcast { broadcast } => engine.unpersist_broadcast(broadcast),
             Request::Release { rdds, broadcasts } => {
-                rdds.into_iter().for_each(|rdd| engine.release(rdd));
+                rdds.into_iter().for_each(|rdd| engine.unrecorded().release(rdd));
                 broadcasts.into_iter().for_each(|id| self.broadcasts[id.index()] = Blob::default());
             }
             Request::Observed { behavior } => self.observe(engine, behavior),
@@ -157,7 +161,7 @@ impl DriverSession {
         Ok(None)
     }
 
-    fn answer(&mut self, engine: &mut Engine, query: Query, message: &Message) -> Result<Reply, RunFailure> {
+    fn answer(&mut self, engine: &mut Recorder, query: Query, message: &Message) -> Result<Reply, RunFailure> {
         let fields = match query {
             Query::Job(job) => return self.run_job(engine, job, message.blob(0)?),
             Query::Stdin { offset, most } => {
@@ -167,7 +171,7 @@ impl DriverSession {
             Query::Configure { conf } => {
                 let mut settings = self.settings.clone();
                 conf::apply(&conf, &self.app.pinned, &mut settings).map(|()| {
-                    engine.reconfigure(settings);
+                    engine.reconfigure(Choice::SparkConf(conf::settings_in(&conf)), settings);
                     json!({})
                 })
             }
@@ -180,7 +184,9 @@ impl DriverSession {
                 })
             }
             Query::Broadcast { bytes, site } => {
-                self.broadcasts.push(message.blob(0)?);
+                let value = message.blob(0)?;
+                self.broadcast_keys.push(if engine.reuses() { fingerprint(&value) } else { 0 });
+                self.broadcasts.push(value);
                 Ok(json!({"id": engine.broadcast(Bytes(bytes), site)}))
             }
             Query::Call(call) => return Ok(self.call(engine, call)),
@@ -192,13 +198,13 @@ impl DriverSession {
         Ok(fields.map(|fields| (fields, Vec::new())))
     }
 
-    fn observe(&mut self, engine: &mut Engine, behavior: Behavior) {
+    fn observe(&mut self, engine: &mut Recorder, behavior: Behavior) {
         if self.observed.insert(behavior) {
             engine.observed(behavior);
         }
     }
 
-    fn call(&mut self, engine: &mut Engine, call: Value) -> Reply {
+    fn call(&mut self, engine: &mut Recorder, call: Value) -> Reply {
         let calls = self.app.calls.clone().ok_or("this run takes no calls from the rddlab module")?;
         let starts_over = call.get("configure").is_some();
         calls.0(call, engine, &mut self.app).inspect(|_| {
@@ -218,8 +224,10 @@ impl DriverSession {
         Err(RunFailure::Cancelled)
     }
 
+    /// It has a key if it is `keyed`.
     fn code(
         &mut self,
+        keyed: bool,
         pickled: Blob,
         broadcasts: Vec<BroadcastId>,
         rdd: Option<RddId>,
@@ -227,11 +235,23 @@ impl DriverSession {
         product: bool,
     ) -> Code {
         self.functions += 1;
+        let input_key = || match &input {
+            Some(SourceInput::Files(listing)) => listing.fingerprint(),
+            Some(SourceInput::Slices(slices)) => fingerprint(slices),
+            None => 1,
+        };
+        let used = Vec::from_iter(broadcasts.iter().map(|id| (id, self.broadcast_keys[id.index()])));
+        let key = keyed
+            .then(input_key)
+            .filter(|&key| key != 0)
+            .map_or(0, |input| fingerprint((&pickled, used, input, product)));
         let broadcasts = broadcasts.into_iter().map(|id| (id, self.broadcasts[id.index()].clone())).collect();
-        Code::new(Function { id: self.functions, pickled, broadcasts, rdd, input, product })
+        let mut code = Code::new(Function { id: self.functions, pickled, broadcasts, rdd, input, product });
+        code.key = key;
+        code
     }
 
-    fn define(&mut self, engine: &mut Engine, definition: Definition, message: &Message) -> Result<(), RunFailure> {
+    fn define(&mut self, engine: &mut Recorder, definition: Definition, message: &Message) -> Result<(), RunFailure> {
         let rdd = Some(RddId::from_index(engine.lineage().len()));
         let (source, input) = match definition.source {
             None => (None, None),
@@ -255,7 +275,7 @@ impl DriverSession {
         let mut next_code = |input| {
             let (pickled, broadcasts) =
                 functions.next().ok_or_else(|| RunFailure::front_end("an RDD came without its code"))?;
-            Ok::<_, RunFailure>(self.code(pickled, broadcasts, rdd, input, product))
+            Ok::<_, RunFailure>(self.code(engine.reuses(), pickled, broadcasts, rdd, input, product))
         };
         let (code, mut dependencies) = (next_code(input)?, Vec::new());
         for (parent, link) in definition.parents {
@@ -291,15 +311,15 @@ impl DriverSession {
         engine.define(spec).map(drop)
     }
 
-    fn run_job(&mut self, engine: &mut Engine, request: JobRequest, pickled: Blob) -> Result<Reply, RunFailure> {
+    fn run_job(&mut self, engine: &mut Recorder, request: JobRequest, pickled: Blob) -> Result<Reply, RunFailure> {
         let JobRequest { rdd, partitions, action, site, growth, broadcasts, save, checkpoints, notes } = request;
         let partitions = partitions.unwrap_or_else(|| (0..engine.lineage().spec(rdd).partitions).collect());
         engine.captured(Bytes(pickled.len() as u64), &site);
-        let code = self.code(pickled, broadcasts, None, None, false);
+        let code = self.code(engine.reuses(), pickled, broadcasts, None, None, false);
         let spec = JobSpec { rdd, partitions, action, site, code, growth };
         notes.into_iter().for_each(|note| engine.note_next_job(note));
         self.host.workers.shared.now = engine.now();
-        let run = if checkpoints { Engine::run_job } else { Engine::run_job_alone };
+        let run = if checkpoints { Recorder::run_job } else { Recorder::run_job_alone };
         let outcome = run(engine, spec, &mut self.host.workers);
         for behavior in std::mem::take(&mut self.host.workers.shared.observed) {
             self.observe(engine, behavior);

@@ -24,6 +24,7 @@ mod watched;
 mod wire;
 
 pub use application::{Application, Calls};
+pub use conf::{apply as apply_conf, settings_in};
 #[cfg(not(target_arch = "wasm32"))]
 use desktop as host;
 #[cfg(not(target_arch = "wasm32"))]

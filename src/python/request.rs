@@ -163,7 +163,7 @@ pub(super) struct Definition {
     /// For each piece of code, the broadcasts that it uses.
     pub broadcasts: Vec<Vec<BroadcastId>>,
     pub source: Option<SourceDefinition>,
-    #[serde(default, with = "GrowthName")]
+    #[serde(default)]
     pub growth: Growth,
     #[serde(default)]
     pub cogroup: bool,
@@ -200,7 +200,7 @@ pub(super) struct JobRequest {
     pub action: String,
     #[serde(deserialize_with = "site")]
     pub site: CallSite,
-    #[serde(with = "GrowthName")]
+
     pub growth: Growth,
     pub broadcasts: Vec<BroadcastId>,
     pub save: Option<Save>,
@@ -218,13 +218,4 @@ pub(super) enum Ending {
     /// With the job whose failure raised it.
     Failed(Box<UserError>, Option<JobId>),
     Exited(i32, String),
-}
-
-#[derive(Deserialize)]
-#[serde(remote = "Growth", rename_all = "snake_case")]
-enum GrowthName {
-    Grows,
-    Swells,
-    Bounded,
-    Inferred,
 }

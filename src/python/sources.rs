@@ -20,6 +20,7 @@ use crate::{
     },
     engine::RunConfig,
     rdd::{Source, SourceKind},
+    recording::fingerprint,
     units::{Bytes, Diagnostic},
 };
 
@@ -48,7 +49,6 @@ pub(super) enum Layout {
 pub(super) struct Listing {
     view: View,
     layout: Layout,
-    #[cfg_attr(target_arch = "wasm32", expect(dead_code))]
     pub files: Vec<PathBuf>,
     pub partitions: Vec<Vec<Split>>,
     weight: f64,
@@ -121,6 +121,24 @@ impl Listing {
             );
         }
         Ok(Self { view, layout, files: paths_in_full, partitions, weight })
+    }
+
+    /// Of all that a task is given of these files. 0 if they cannot be read.
+    pub fn fingerprint(&self) -> u64 {
+        let contents = |path: &PathBuf| {
+            let (mut file, mut block, mut digest) = (self.view.open(path, 0).ok()?, Vec::new(), fingerprint(path));
+            while file.by_ref().take(1 << 20).read_to_end(&mut block).ok()? > 0 {
+                digest = fingerprint((digest, &block));
+                block.clear();
+            }
+            Some(digest)
+        };
+        let splits = self
+            .partitions
+            .iter()
+            .map(|splits| Vec::from_iter(splits.iter().map(|it| (&it.path, it.start, it.length))));
+        let files = self.files.iter().map(contents).collect::<Option<Vec<_>>>();
+        files.map_or(0, |files| fingerprint((files, self.layout as u8, Vec::from_iter(splits))))
     }
 
     pub fn source(&self) -> Source {

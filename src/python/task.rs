@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     disk::splits::Split,
-    rdd::{Bucket, Chunk, Code, Input, Sink, Step, StepOutput, StepWork, TaskOutput, TaskPlan, Watch, Work},
+    rdd::{Bucket, Chunk, Code, Input, Purity, Sink, Step, StepOutput, StepWork, TaskOutput, TaskPlan, Watch, Work},
     trace::{Behavior, RunFailure, TaskFailure, UserError},
     units::{BroadcastId, Diagnostic, RddId, SimTime},
 };
@@ -197,6 +197,10 @@ type Packed = (usize, u64, u64);
 struct Report {
     has_effects: bool,
     observed: Vec<Behavior>,
+    /// It asked which attempt it is, or wrote to standard error.
+    is_unrepeatable: bool,
+    #[serde(default)]
+    stops_early: bool,
     steps: Vec<StepReport>,
     sink_lines: f64,
     watched: Option<WatchReport>,
@@ -249,17 +253,27 @@ pub(super) fn decode(
     let report: Option<Report> = message.header()?;
     shared.has_effects |= report.as_ref().is_none_or(|report| report.has_effects);
     let Some(report) = report else { return Ok(None) };
+    let reads_outside = |seen: &Behavior| matches!(seen, Behavior::ReadsClock | Behavior::ReadsOwnData);
+    let purity = match report.observed.contains(&Behavior::UnseededRandomness) {
+        _ if report.has_effects || report.is_unrepeatable || report.observed.iter().any(reads_outside) => {
+            Purity::Impure
+        }
+        true => Purity::Random,
+        false => Purity::Pure,
+    };
     shared.observed.extend(report.observed);
+    let used_by = |code: &Code| Vec::from_iter(function(code).broadcasts.iter().map(|(id, _)| *id));
     let count = |count: u64| count.min(MOST_COUNTED);
     let chunk = |(index, records, bytes): Packed| {
         message.blob(index).map(|blob| Chunk::shared(blob, count(records), count(bytes)))
     };
     let work = |lines: f64| Work { operations: 0.0, python_lines: lines.max(0.0) };
     let step = |(StepReport { records, unread, lines, kept, watched, largest_group }, step): (_, &Step)| {
+        let broadcasts = if let StepWork::Compute { code, .. } = &step.work { used_by(code) } else { Vec::new() };
         let watched = watched.map(|watched| watched.decode(message, &splits(step))).transpose()?;
         let (records, largest_group) = (count(records), count(largest_group));
         let (unread, kept) = (f64::clamp(unread, 0.0, 1.0), Option::map(kept, chunk).transpose()?);
-        Ok(StepOutput { records, unread, work: work(lines), kept, watched, largest_group })
+        Ok(StepOutput { records, unread, work: work(lines), kept, watched, largest_group, broadcasts })
     };
     let bucket = |bucket: BucketReport| Ok(Bucket { reducer: bucket.reducer, chunk: chunk(bucket.chunk)? });
 
@@ -272,6 +286,13 @@ pub(super) fn decode(
         heavy_keys: report.heavy_keys.into_iter().map(|(key, records)| (key, count(records))).collect(),
         result: report.result.map(chunk).transpose()?,
         wanted_more: report.wanted_more,
+        stops_early: report.stops_early,
+        purity,
+        sink_broadcasts: if let Sink::Shuffle { code, .. } | Sink::Action(code) = &plan.sink {
+            used_by(code)
+        } else {
+            Vec::new()
+        },
         written: report.written.map(count),
         broadcasts: broadcasts(plan).into_keys().collect(),
         printed: report.printed,

@@ -1,5 +1,7 @@
 //! What a front end says about an RDD or a job. Every operator is built from these few parts.
 
+use serde::{Deserialize, Serialize};
+
 use super::Code;
 pub use crate::trace::{CallSite, Narrow, StorageLevel, ValueUse};
 use crate::units::{Bytes, RddId};
@@ -13,7 +15,7 @@ use crate::units::{Bytes, RddId};
 /// | `iterator(p, parentIters)` | `code` |
 /// | `partitioner()` | `partitioner`, which `api/partitioner.rs` compares and chooses |
 /// | `preferredLocations(p)` | Worked out from where the data is now, in `engine/scheduler/locality.rs` |
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RddSpec {
     pub partitions: u32,
     pub dependencies: Vec<Dependency>,
@@ -65,26 +67,27 @@ impl RddSpec {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dependency {
     pub parent: RddId,
     pub link: Link,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Link {
     Narrow(Narrow),
     Shuffle(ShuffleSpec),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ShuffleSpec {
     /// Deals a parent partition into buckets, combining first if it does.
     pub code: Code,
     pub combines: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Source {
     pub kind: SourceKind,
     /// The real size of each partition's input.
@@ -93,7 +96,8 @@ pub struct Source {
     pub weight: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum SourceKind {
     /// A collection in the driver, whose slices travel with their tasks.
     Driver,
@@ -103,7 +107,8 @@ pub enum SourceKind {
 }
 
 /// How an output's size follows its input's, when a source stands for more than it holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Growth {
     /// More data makes more records, as with pages.
     #[default]
@@ -116,7 +121,7 @@ pub enum Growth {
     Inferred,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JobSpec {
     pub rdd: RddId,
     /// Distinct partitions. Results come back in this order.

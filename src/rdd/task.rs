@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Chunk, Code, Watch, Watched};
@@ -82,7 +83,8 @@ pub enum Sink {
     Keep,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TaskOutput {
     /// One for each step. After an error some may be missing.
     pub steps: Vec<StepOutput>,
@@ -93,23 +95,43 @@ pub struct TaskOutput {
     /// For a sampled shuffle: its most frequent keys, with their records before the combiner.
     pub heavy_keys: Vec<(String, u64)>,
     /// Of the buckets or the result.
+    #[serde(skip)]
     pub watched: Option<Box<Watched>>,
     /// For an action: what travels to the driver.
     pub result: Option<Chunk>,
-    /// The action takes the first few records, and the partition ran out before it had them.
+    /// The action takes only the first few records.
+    pub stops_early: bool,
+    /// It does, and the partition ran out before it had them.
     pub wanted_more: bool,
     /// For an action that saves: the real size of its part file.
     pub written: Option<u64>,
+    /// All that the task used.
     pub broadcasts: Vec<BroadcastId>,
+    /// Those that the sink's own functions used.
+    pub sink_broadcasts: Vec<BroadcastId>,
     pub printed: String,
     /// Sentences about this task for the trace, recorded if it succeeds.
     pub notes: Vec<String>,
     /// Accumulator updates and the like, handed back if the task succeeds and they count.
     pub effects: Option<Chunk>,
     pub error: Option<TaskFailure>,
+    #[serde(skip)]
+    pub purity: Purity,
 }
 
-#[derive(Clone, Debug, Default)]
+/// Whether a task would do the same again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purity {
+    #[default]
+    Pure,
+    /// It would, with the same [`TaskContext::draw`].
+    Random,
+    /// It read something besides its input, such as the clock, or changed something outside.
+    Impure,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct StepOutput {
     /// The real records that it gave.
     pub records: u64,
@@ -118,20 +140,25 @@ pub struct StepOutput {
     pub work: Work,
     /// A step before the last may give none, if nothing asked for its records.
     pub kept: Option<Chunk>,
+    #[serde(skip)]
     pub watched: Option<Box<Watched>>,
     /// The real bytes of the largest group that it held in memory at once.
     pub largest_group: u64,
+    /// Those that its function used.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub broadcasts: Vec<BroadcastId>,
 }
 
 /// Work beyond what every record costs, counted on the real records and never timed.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Work {
     /// Arithmetic steps of compiled code, such as a multiply and add.
     pub operations: f64,
     pub python_lines: f64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bucket {
     pub reducer: u32,
     pub chunk: Chunk,

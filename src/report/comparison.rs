@@ -1,6 +1,6 @@
 //! Which of several runs won. The terminal's verdict and the last caption both print this.
 
-use super::Report;
+use super::{Agreement, Report};
 
 /// Runs whose times are this close, as a ratio, tie.
 const TIE: f64 = 1.01;
@@ -15,30 +15,15 @@ pub struct Comparison {
     pub unfinished: Vec<usize>,
     /// How many times as long as the fastest the first of `slower` took, to one decimal or, if close, to two.
     pub ratio: Option<f64>,
-    /// `None` unless two runs with known answers finished.
+    /// `None` unless two runs with known answers finished. If there were faults, `Same` also takes a recomputed task.
     pub agreement: Option<Agreement>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Agreement {
-    Same,
-    /// The actions gave the same results, and the drivers printed different text.
-    OutputDiffers,
-    AnswersDiffer,
 }
 
 impl Comparison {
     pub fn of(reports: &[&Report]) -> Self {
         let (mut winners, unfinished): (Vec<_>, _) = (0..reports.len()).partition(|&run| reports[run].is_ok());
         winners.sort_by(|&a, &b| reports[a].seconds.total_cmp(&reports[b].seconds));
-        let all_share =
-            |field: fn(&Report) -> &str| winners.iter().all(|&run| field(reports[run]) == field(reports[winners[0]]));
-        let agreement = match (all_share(|report| &report.answer), all_share(|report| &report.printed)) {
-            _ if winners.len() < 2 || !reports.iter().all(|report| report.knows("answer")) => None,
-            (true, true) => Some(Agreement::Same),
-            (true, false) => Some(Agreement::OutputDiffers),
-            (false, _) => Some(Agreement::AnswersDiffer),
-        };
+        let agreement = Agreement::among(&Vec::from_iter(winners.iter().map(|&run| reports[run])));
         let best = winners.first().map_or(0.0, |&run| reports[run].seconds);
         let slower = winners.split_off(winners.partition_point(|&run| reports[run].seconds <= best * TIE));
         let ratio = slower.first().map(|&run| reports[run].seconds / best).filter(|ratio| ratio.is_finite());

@@ -4,10 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Report;
+use super::{Agreement, Report};
 use crate::units::{Bytes, SimSpan};
 
-/// As JSON, a report with two more fields.
+/// As JSON, a report with three more fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CostReport {
     #[serde(flatten)]
@@ -16,6 +16,10 @@ pub struct CostReport {
     pub without_faults: Option<Box<Report>>,
     /// What each fault added to the run with only the faults before it. They sum to [`CostReport::seconds_lost`].
     pub losses: Vec<Loss>,
+    /// This run beside the same run without faults. `None` unless both were real, and they differ or lost data was
+    /// computed again.
+    #[serde(default)]
+    pub recovery_check: Option<Agreement>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,7 +33,7 @@ pub struct Loss {
 impl From<Report> for CostReport {
     fn from(report: Report) -> Self {
         let without_faults = report.faults.is_empty().then(|| Box::new(report.clone()));
-        Self { report, without_faults, losses: Vec::new() }
+        Self { report, without_faults, losses: Vec::new(), recovery_check: None }
     }
 }
 

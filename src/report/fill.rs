@@ -8,7 +8,7 @@ use siphasher::sip::SipHasher13;
 use super::{FORMAT, FiredFault, JobReport, LineageSize, Report, Status};
 use crate::{
     index::{Damage, Job, RunIndex, Stage},
-    trace::{About, BlockId, EventKind, StageKind, Trace},
+    trace::{About, Behavior, BlockId, EventKind, StageKind, Trace},
     units::Bytes,
 };
 
@@ -37,6 +37,7 @@ pub(super) fn report(trace: &Trace, index: &RunIndex) -> Report {
         answer: format!("{:016x}", answer.finish()),
         printed: format!("{:016x}", printed.finish()),
         faults: index.damage.iter().map(|damage| fault(index, damage)).collect(),
+        behaviors: trace.behaviors().into_iter().filter(|&it| it != Behavior::ReadsOwnData).collect(),
         missed_faults: index.missed_faults.clone(),
         jobs: index.jobs.values().map(|it| job(index, it)).collect(),
         iterations: index.iteration_lengths().into_iter().map(|length| length.seconds()).collect(),
@@ -62,6 +63,10 @@ pub(super) fn report(trace: &Trace, index: &RunIndex) -> Report {
     };
     if let Some(run) = trace.run() {
         report.title.clone_from(&run.title);
+        if run.replayed {
+            (report.answer, report.printed) = (String::new(), String::new());
+            (report.replayed, report.unknown) = (true, vec!["answer".to_owned(), "printed".to_owned()]);
+        }
         report.label = if run.label.is_empty() { run.strategy.to_string() } else { run.label.clone() };
         (report.strategy, report.seed, report.nodes) = (run.strategy, run.seed, run.nodes.len() as u32);
         report.cores = run.nodes.iter().map(|node| u64::from(node.cores)).sum();

@@ -1,11 +1,13 @@
 //! What a run cost, in numbers. A [`Report`] is made from a trace alone.
 
+mod answers;
 mod comparison;
 mod cost;
 mod fill;
 mod verdict;
 
-pub use comparison::{Agreement, Comparison};
+pub use answers::{Agreement, answer_sentence};
+pub use comparison::Comparison;
 pub use cost::{COST_LINES, CostLine, CostReport, Figure, Loss};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,7 +16,7 @@ pub use verdict::verdict;
 pub use crate::index::{SecondsSpent, Traffic};
 use crate::{
     index::RunIndex,
-    trace::{Strategy, Trace},
+    trace::{Behavior, Strategy, Trace},
     units::{
         Bytes, NodeId, SimSpan,
         words::{counted, list},
@@ -50,7 +52,13 @@ pub struct Report {
     pub label: String,
     /// On real Spark.
     pub measured: bool,
-    /// The dotted fields that the run's event log does not hold. They are null in JSON.
+    /// From a recording. None of the program's code ran, so it has no answer.
+    #[serde(default)]
+    pub replayed: bool,
+    /// What the program was seen to do that can make two runs of it differ.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub behaviors: Vec<Behavior>,
+    /// The dotted fields that the run's event log, or its replay, does not hold. They are null in JSON.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unknown: Vec<String>,
     /// Sentences on what that log lacks.
@@ -68,9 +76,11 @@ pub struct Report {
     pub cores: u64,
     pub seconds: f64,
     /// A digest of what the actions returned and saved, blind to order that Spark does not promise.
+    #[serde(deserialize_with = "empty_if_null")]
     pub answer: String,
     /// A digest of what the driver printed.
     #[serde(default)]
+    #[serde(deserialize_with = "empty_if_null")]
     pub printed: String,
     /// In the order in which they fired.
     pub faults: Vec<FiredFault>,
@@ -224,6 +234,11 @@ impl<'de> Deserialize<'de> for Report {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::deserialize(deserializer)
     }
+}
+
+/// A replay's report has no digests.
+fn empty_if_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 impl FiredFault {

@@ -35,6 +35,12 @@ impl Scenario {
         given.is_some() || (key == "strategy" && self.is_under_another)
     }
 
+    /// Those of the keys that are not about the program's files.
+    pub fn cluster_keys(keys: &Keys) -> Keys {
+        let is_of_files = |key: &str| matches!(key.split('.').next(), Some("input" | "paths"));
+        keys.iter().filter(|(key, _)| !is_of_files(key)).map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
     /// The same program on the cluster, and under the strategy, that these keys describe.
     pub fn configured(&self, keys: &Keys) -> Result<Self, Diagnostic> {
         let change = |(key, value): (&String, &String)| {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use toml::Value;
 
 use super::{
-    Diagnostic, FaultSpec, Override, Place, built_in,
+    Diagnostic, FaultSpec, Override, Place, SavedRun, built_in,
     change::Change,
     edit, grading, program, templates,
     tree::{Item, Node},
@@ -44,7 +44,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Opens a scenario file, a `.py` or `.ipynb` program, or a built-in scenario or workload by its name.
+    /// Opens a scenario file, a `.py` or `.ipynb` program, a trace to replay, or a built-in scenario or workload by its name.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Diagnostic> {
         let path = path.as_ref();
         let name = path.to_string_lossy().into_owned();
@@ -78,8 +78,9 @@ impl Draft {
             return Ok(named(format!("program = {}\n", Value::from(name.as_str()))));
         }
         if is_trace(path) {
-            let help = "open it with `rddlab FILE`, `render` or `check`; to run again, name its scenario";
-            return Err(place.error("this is the trace of a finished run, not a scenario").help(help));
+            let mut keys = SavedRun::load(path, &place)?.keys;
+            keys.insert("recording".to_owned(), name.as_str().into());
+            return Ok(named(keys.to_string()));
         }
         let dir = path.parent().unwrap_or(Path::new("")).to_owned();
         let text = within_limit(&name, disk::size(path).unwrap_or(0)).and_then(|()| read_text(path, &place));
@@ -199,7 +200,7 @@ impl Draft {
 pub(super) fn read_text(path: &Path, place: &Place) -> Result<String, Diagnostic> {
     let mut text = String::new();
     let read = disk::open(path).and_then(|file| file.take(MAX_TEXT.0 + 1).read_to_string(&mut text));
-    read.map_err(|error| unreadable(&place, path, &error))?;
+    read.map_err(|error| unreadable(place, path, &error))?;
     if text.len() as u64 > MAX_TEXT.0 {
         return Err(place.error(format!("`{}` is over {MAX_TEXT}", path.display())).help("use a shorter file"));
     }

@@ -127,6 +127,11 @@ impl fmt::Display for FaultSpec {
 }
 
 impl FaultSpec {
+    /// Whether its node and its moment are known before any run.
+    pub(super) fn is_settled(&self) -> bool {
+        matches!(self.at, When::Exactly(_)) && (matches!(self.node, Target::Node(_)) || !self.kind.targets_a_node())
+    }
+
     /// The options that have a value, each as `NAME=VALUE`.
     pub fn options(kind: &FaultKind) -> Vec<String> {
         let mut kind = kind.clone();

@@ -17,6 +17,7 @@ mod lesson;
 mod output;
 mod post_run;
 mod program;
+mod recorded;
 mod schema;
 mod settings;
 mod sweep;
@@ -42,6 +43,7 @@ pub use grading::{Check, Grading, Portable, Visibility, position_of_check};
 pub use lesson::{Lesson, Passage, Shot};
 pub use output::ExpectedOutput;
 pub use program::Program;
+pub use recorded::{DataKey, SavedRun};
 pub use schema::json_schema;
 pub use sweep::{Axis, Grid};
 use tree::{Item, Node};
@@ -98,7 +100,7 @@ pub struct Expectation {
 
 impl Scenario {
     pub fn new(draft: &Draft) -> Result<Self, Diagnostic> {
-        let scenario = Self::read(Arc::new(draft.clone()), draft.tree()?)?.completed()?;
+        let scenario = Self::read(Arc::new(draft.clone()), draft.tree()?, None)?.completed()?;
         Ok(Self { checks: scenario.read_checks()?, ..scenario })
     }
 
@@ -183,7 +185,8 @@ impl Scenario {
         Ok(inputs.into_iter().collect())
     }
 
-    fn read(draft: Arc<Draft>, root: Node) -> Result<Self, Diagnostic> {
+    /// `before` is the program of the scenario that this one changes.
+    fn read(draft: Arc<Draft>, root: Node, before: Option<&Program>) -> Result<Self, Diagnostic> {
         if let Some(format) = root.get("format").filter(|format| format.whole(FORMAT + 1..=u32::MAX).is_ok()) {
             let message = format!("this rddlab reads scenarios of format {FORMAT}, and this one is newer");
             return Err(format.place.error(message).help("open it with a newer rddlab"));
@@ -192,7 +195,7 @@ impl Scenario {
         let known = keys::TOP_KEYS.iter().chain(keys::TOP_TABLES).map(|key| key.name).chain(settings::SECTIONS);
         root.only("key", &Vec::from_iter(known))?;
         let (mut settings, cache_share) = settings::read(&root)?;
-        let program = Program::read(&root, &draft, &mut settings)?;
+        let program = Program::read(&root, &draft, &mut settings, before)?;
         Ok(Self {
             title: root
                 .read("title", Node::string)?
@@ -222,7 +225,7 @@ impl Scenario {
     fn changed<'a>(&self, changes: impl IntoIterator<Item = &'a Change>) -> Result<Self, Diagnostic> {
         let mut root = Node::clone(&self.tree);
         changes.into_iter().try_for_each(|change| change.apply(&mut root))?;
-        Self::read(self.draft.clone(), root)
+        Self::read(self.draft.clone(), root, Some(&self.program))
     }
 
     fn read_compared(&self) -> Result<Vec<Self>, Diagnostic> {

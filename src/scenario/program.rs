@@ -1,12 +1,10 @@
 //! What a scenario runs: a built-in workload, a PySpark program, or a DAG from the blackboard.
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use super::{
-    Blackboard, Diagnostic, Draft, Place, keys, settings,
+    Blackboard, Diagnostic, Draft, Place, SavedRun, keys,
+    recorded::given_settings,
     tree::{Item, Node},
 };
 use crate::{
@@ -18,6 +16,7 @@ use crate::{
     python::{self, Application},
     rdd::Growth,
     scenario::unreadable,
+    trace::SourceFile,
     units::Bytes,
     workloads::{self, Args, Workload},
 };
@@ -25,13 +24,16 @@ use crate::{
 /// A notebook's pictures count too.
 const MAX_PROGRAM: Bytes = Bytes(100_000_000);
 
+const RERUN: &str = "other data takes a real run: name the program or scenario that made the trace";
+
 /// The fewest events that a task makes.
 const TASK_EVENTS: u64 = 5;
 
 /// The key that chooses each kind of program, how to call that kind, and the keys that it alone takes.
-const KINDS: [(&str, &str, &[&str]); 3] = [
+const KINDS: [(&str, &str, &[&str]); 4] = [
     ("workload", "a built-in workload", &["params"]),
     ("program", "a Python program", &["args", "workdir", "paths", "conf", "growth"]),
+    ("recording", "a saved trace", &["conf"]),
     ("rdd", "a DAG of [[rdd]] tables", &["action"]),
 ];
 
@@ -40,11 +42,17 @@ pub enum Program {
     Workload(&'static Workload, Args),
     Python { file: PathBuf, job: Box<Application> },
     Blackboard(Blackboard),
+    Recorded(SavedRun),
 }
 
 impl Program {
     /// A Python program's Spark properties may change `settings`.
-    pub(super) fn read(root: &Node, draft: &Draft, settings: &mut Settings) -> Result<Self, Diagnostic> {
+    pub(super) fn read(
+        root: &Node,
+        draft: &Draft,
+        settings: &mut Settings,
+        before: Option<&Self>,
+    ) -> Result<Self, Diagnostic> {
         let mut named = KINDS.iter().filter_map(|(key, kind, _)| Some((*key, *kind, root.get(key)?)));
         let Some((key, kind, node)) = named.next() else {
             let help =
@@ -55,14 +63,18 @@ impl Program {
             let help = format!("keep either `{key}` or `{other}`");
             return Err(node.key.error(format!("this scenario already runs {kind}")).help(help));
         }
-        for (_, owner, keys) in KINDS.iter().filter(|(other, ..)| *other != key) {
-            if let Some((stray, node)) = keys.iter().find_map(|stray| Some((stray, root.get(stray)?))) {
+        let own = KINDS.iter().find(|(other, ..)| *other == key).map_or(&[][..], |(.., keys)| keys);
+        for (_, owner, keys) in KINDS {
+            if let Some((stray, node)) =
+                keys.iter().filter(|stray| !own.contains(stray)).find_map(|stray| Some((stray, root.get(stray)?)))
+            {
                 let help = match key {
                     _ if *stray == "args" && node.place.file.is_none() => {
                         "if this is part of a flag's value, put that in quotes; a workload's file is `input.path`"
                     }
                     "workload" => "a workload takes `input.path` and its own `params`",
                     "program" => "a Python program takes `args`",
+                    "recording" => RERUN,
                     _ => "remove it",
                 };
                 return Err(node.key.error(format!("`{stray}` is for {owner}, and this is {kind}")).help(help));
@@ -71,10 +83,20 @@ impl Program {
         match key {
             "workload" => read_workload(root, node, &draft.dir, settings),
             "program" => read_python(root, node, draft, settings),
+            "recording" => read_recording(root, node, draft, settings, before),
             _ => match root.get("input") {
                 Some(input) => Err(input.key.error("a DAG reads no file").help("give each source its own `size`")),
                 None => Blackboard::read(root, draft).map(Self::Blackboard),
             },
+        }
+    }
+
+    pub fn sources(&self) -> Vec<SourceFile> {
+        match self {
+            Self::Workload(workload, _) => workload.sources(),
+            Self::Python { job, .. } => vec![job.program.source()],
+            Self::Blackboard(board) => vec![board.source()],
+            Self::Recorded(saved) => saved.recording.sources().to_vec(),
         }
     }
 
@@ -88,7 +110,7 @@ impl Program {
         match self {
             Self::Workload(workload, _) => workload.name.to_owned(),
             Self::Python { job, .. } => job.program.source().name,
-            Self::Blackboard(_) => {
+            Self::Blackboard(_) | Self::Recorded(_) => {
                 Path::new(&draft.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
             }
         }
@@ -99,15 +121,14 @@ impl Program {
         match self {
             Self::Workload(_, args) => args.path.iter().flat_map(listed).collect(),
             Self::Python { file, job } => {
-                // Only a run shows what a program opens, so any word of its text or flags that names a file counts.
-                let text = job.program.source().text;
-                let words = text.split(['"', '\'']).chain(job.conf.values().flat_map(|value| value.split(',')));
-                let words = words.chain(job.args.iter().map(String::as_str));
-                let words: BTreeSet<_> = words.filter(|word| !word.contains('\n')).collect();
-                let named = words.into_iter().map(|word| local(job, word)).filter(|path| disk::is_file(path));
+                // What else it opens only a run shows, and a run stops if that is one of its command's outputs.
+                let words =
+                    job.conf.values().flat_map(|value| value.split(',')).chain(job.args.iter().map(String::as_str));
+                let named = words.map(|word| local(job, word)).filter(|path| disk::is_file(path));
                 job.input_path.iter().flat_map(listed).chain(named).chain([file.clone()]).collect()
             }
             Self::Blackboard(_) => Vec::new(),
+            Self::Recorded(saved) => vec![saved.file.clone()],
         }
     }
 }
@@ -202,10 +223,7 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
         let kinds = [("grows", Growth::Grows), ("swells", Growth::Swells), ("bounded", Growth::Bounded)];
         job.growth.insert(rdd.clone(), growth.choice("growth", kinds, |(name, _)| *name)?.1);
     }
-    for section in settings::SECTIONS {
-        let keys = root.read(section, Node::entries)?.into_iter().flatten();
-        job.pinned.extend(keys.map(|(key, _)| format!("{section}.{key}")));
-    }
+    job.pinned = given_settings(root).collect();
     for (property, value) in root.read("conf", Node::leaves)?.unwrap_or_default() {
         job.conf.insert(property, value.string()?);
         job.configure(settings).map_err(|error| error.at(&value.place))?;
@@ -214,6 +232,27 @@ fn read_python(root: &Node, name: &Node, draft: &Draft, settings: &mut Settings)
         job.parallelism = settings.cluster.nodes * settings.cluster.cores;
     }
     Ok(Program::Python { file, job: Box::new(job) })
+}
+
+fn read_recording(
+    root: &Node,
+    name: &Node,
+    draft: &Draft,
+    settings: &mut Settings,
+    before: Option<&Program>,
+) -> Result<Program, Diagnostic> {
+    if let Some(input) = root.get("input") {
+        return Err(input.key.error("a replay reads no input").help(RERUN));
+    }
+    let (file, given) = (path(name, &draft.dir)?, given_settings(root).collect());
+    for (property, value) in root.read("conf", Node::leaves)?.unwrap_or_default() {
+        python::apply_conf(&[(property, value.string()?)].into(), &given, settings)
+            .map_err(|error| error.at(&value.place))?;
+    }
+    Ok(Program::Recorded(match before {
+        Some(Program::Recorded(saved)) if saved.file == file => saved.clone(),
+        _ => SavedRun::load(&file, &name.place)?,
+    }))
 }
 
 fn read_input(root: &Node, dir: &Path) -> Result<(Option<PathBuf>, Option<Bytes>), Diagnostic> {
@@ -262,8 +301,15 @@ pub(super) fn start_of<'a>(place: &Place, dir: &'a Path) -> &'a Path {
 
 /// Visits every value that is the path of a local file or folder. `key` is the dotted key of `node`, after a dot.
 pub(super) fn visit_paths(node: &mut Node, key: &str, visit: &mut dyn FnMut(&mut Node)) {
-    const PATHS: [&str; 6] =
-        [".program", ".workdir", ".input.path", ".grading.hidden", ".grading.files", ".expect.output.file"];
+    const PATHS: [&str; 7] = [
+        ".program",
+        ".recording",
+        ".workdir",
+        ".input.path",
+        ".grading.hidden",
+        ".grading.files",
+        ".expect.output.file",
+    ];
     // These tables hold the scenario's own keys again.
     const SCOPES: [&str; 4] = [".compare.set", ".check.set", ".check", ".sweep.vary"];
     let own = SCOPES.iter().find_map(|scope| key.strip_prefix(scope)).unwrap_or(key);

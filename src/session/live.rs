@@ -13,6 +13,7 @@ use crate::{
     engine::Engine,
     lab,
     python::{Blob, DriverSession, Message},
+    recording::Recorder,
     trace::{EventKind, RunFailure, SourceFile},
     units::RddId,
 };
@@ -53,7 +54,7 @@ struct Any {
 
 pub(super) struct Session {
     driver: DriverSession,
-    engine: Engine,
+    engine: Recorder,
     pictures: Pictures,
     /// Why a request that had no reply failed. The driver is out of step from then on, until it starts over.
     broken: Option<RunFailure>,
@@ -61,7 +62,7 @@ pub(super) struct Session {
 
 impl Session {
     pub fn new(driver: DriverSession, engine: Engine) -> Self {
-        Self { driver, engine, pictures: Pictures::default(), broken: None }
+        Self { driver, engine: engine.into(), pictures: Pictures::default(), broken: None }
     }
 
     pub fn handle(&mut self, message: &Message) -> Option<Message> {
@@ -69,7 +70,7 @@ impl Session {
             Ok(Request::Ask(question)) => question,
             Ok(Request::Interrupt {}) => {
                 self.engine.config().cancel.store(false, Relaxed);
-                self.engine.resume();
+                self.engine.unrecorded().resume();
                 self.driver.stop_workers();
                 return None;
             }
@@ -84,7 +85,7 @@ impl Session {
             Question::Recap { drawn } => {
                 let recap = self.pictures.recap(&self.engine, drawn);
                 // A cell has ended, and a person takes longer over the next than the driver takes to miss a node.
-                self.engine.notice_losses();
+                self.engine.unrecorded().notice_losses();
                 Ok(recap)
             }
             Question::Lineage { rdd } => Ok(self.pictures.lineage(&self.engine, rdd)),

@@ -84,7 +84,7 @@ fn remove_records(kind: &mut EventKind) -> bool {
     true
 }
 
-fn redact_run(failure: &mut RunFailure) {
+pub(crate) fn redact_run(failure: &mut RunFailure) {
     match failure {
         RunFailure::Job(job) => redact_job(job),
         RunFailure::Uncaught { error, job } => {
@@ -103,7 +103,7 @@ fn redact_job(failure: &mut JobFailure) {
     }
 }
 
-fn redact_task(failure: &mut TaskFailure) {
+pub(crate) fn redact_task(failure: &mut TaskFailure) {
     if let TaskFailure::User(error) = failure {
         redact(error);
     }

@@ -5,6 +5,7 @@
 //! Every other event cites an earlier one as its cause. Record counts and sizes are those that the data
 //! stands for, that is, the real ones times their weight.
 
+mod attachment;
 mod behavior;
 pub mod check;
 mod data;
@@ -19,7 +20,9 @@ mod records;
 mod task;
 mod user_error;
 
+pub use attachment::Attachment;
 pub use behavior::*;
+pub(crate) use behavior::{redact_run, redact_task};
 pub use data::*;
 pub use event::*;
 pub use failure::*;

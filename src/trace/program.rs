@@ -26,6 +26,12 @@ pub struct RunInfo {
     /// Only for a run that was read from Spark's event log.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub logged: Option<Box<Logged>>,
+    /// It was played from a recording. None of the program's code ran, so it has no answer.
+    #[serde(default)]
+    pub replayed: bool,
+    /// What it takes to replay this run with other faults and settings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recording: Option<super::Attachment>,
 }
 
 /// What a viewer can know of an eviction policy.

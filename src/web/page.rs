@@ -134,7 +134,9 @@ impl Script {
                     self.printed = events.filter_map(|event| printed(event.kind)).collect();
                 }
                 Update::Costs(costs) => return Some(json!({ "reports": costs, "printed": self.printed }).to_string()),
-                Update::Rejected(mistake) => return Some(json!({ "error": mistake.render(false) }).to_string()),
+                Update::Rejected(error) | Update::Stopped(error) => {
+                    return Some(json!({ "error": error.render(false) }).to_string());
+                }
                 _ => {}
             }
         }

@@ -55,7 +55,7 @@ impl Servant {
         self.0.forget();
     }
 
-    pub fn answer(&self, request: &str) -> Result<(), JsError> {
+    pub fn answer(&mut self, request: &str) -> Result<(), JsError> {
         send(Update::Progress(Progress::default()));
         self.0.answer(&serde_json::from_str(request)?, &mut send);
         Ok(())

@@ -7,7 +7,7 @@ use toml::Value;
 use crate::units::{Bytes, Diagnostic};
 
 /// One key of a scenario's `[params]` table.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Param {
     pub name: &'static str,
     pub help: &'static str,
@@ -16,7 +16,7 @@ pub struct Param {
 }
 
 /// The tasks that run once more for each step of a parameter.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Repeats {
     Nothing,
     /// One for each of `params.partitions`.
@@ -25,7 +25,7 @@ pub enum Repeats {
     Input,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Count { default: u32, least: u32, most: u32 },
     Number { default: f64, least: f64, most: f64 },
@@ -126,7 +126,7 @@ impl Param {
 }
 
 /// What a run of a workload is given. Its getters panic on a name that the workload did not declare.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Args {
     /// The scenario's `input.path`: a file, folder or glob. Without it the workload generates its input.
     pub path: Option<PathBuf>,

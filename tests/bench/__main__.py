@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.tools import rddlab
 
-from . import commands, interfaces, scale, simgrid, spark
+from . import commands, interfaces, replays, scale, simgrid, spark
 from .bench import Bench
 
 PARTS = {
@@ -19,6 +19,7 @@ PARTS = {
     "simgrid": simgrid.beside_simgrid,
     "scale": scale.measure,
     "commands": commands.measure,
+    "replays": replays.measure,
     "interfaces": interfaces.measure,
     "browser": interfaces.browser,
     "marking": commands.marking,

@@ -165,7 +165,7 @@ fn a_file_that_is_no_scenario_exits_2_and_says_what_it_is() {
     dir.run("run words.TOML").exits(2).says("a scenario is TOML");
     dir.run("run huge.toml").exits(2).says("too long");
     dir.run("run deep.toml").exits(2).says("deep.toml:1");
-    dir.run("run t.rddtrace").exits(2).says("finished run");
+    dir.run("run t.rddtrace").exits(2).says("not an rddlab trace");
     dir.run("check t.rddtrace").exits(2).says("not an rddlab trace");
 }
 

@@ -17,13 +17,22 @@ fn with_no_list_all_seven_strategies_run_and_agree() {
 }
 
 #[test]
-fn a_bill_is_the_report_of_that_run_and_of_the_run_without_faults() {
+fn a_cost_report_is_the_report_of_that_run_and_of_the_run_without_faults() {
     let dir = Workdir::with("s.toml", PAGERANK);
     let mut cost = dir.report("compare s.toml --strategies lineage,hadoop --fault crash:1@50%")[1].take();
     let extras = cost.as_object_mut().unwrap();
-    let (baseline, _) = (extras.remove("without_faults").unwrap(), extras.remove("losses"));
+    assert_eq!(extras.remove("recovery_check").unwrap(), "same");
+    let (mut baseline, _) = (extras.remove("without_faults").unwrap(), extras.remove("losses"));
     assert_eq!(cost, dir.report("run s.toml --strategy hadoop --fault crash:1@50%"));
-    assert_eq!(baseline, dir.report("run s.toml --strategy hadoop"));
+    let mut real = dir.report("run s.toml --strategy hadoop");
+    assert_eq!((&baseline["replayed"], baseline["answer"].is_null()), (&true.into(), true));
+    for report in [&mut baseline, &mut real] {
+        report
+            .as_object_mut()
+            .unwrap()
+            .retain(|field, _| !["replayed", "answer", "printed", "unknown"].contains(&field.as_str()));
+    }
+    assert_eq!(baseline, real);
 }
 
 #[test]

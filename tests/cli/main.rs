@@ -1,8 +1,8 @@
 //! From a user's file to a trace: scenarios, the lab and the command line.
 
+mod bad_input;
 mod blackboard;
 // Elsewhere there is always a display, on which its examples would open windows.
-mod bad_input;
 #[cfg(target_os = "linux")]
 mod book;
 mod built_in;
@@ -17,6 +17,7 @@ mod labs;
 mod outputs;
 mod pictures;
 mod programs;
+mod replays;
 mod run;
 mod runner;
 mod support;

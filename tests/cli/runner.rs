@@ -15,7 +15,7 @@ fn answers(runner: &mut Runner, request: Request) -> Vec<Update> {
 }
 
 #[test]
-fn a_request_gives_traces_and_then_bills_in_messages_that_survive_serialization() {
+fn a_request_gives_traces_and_then_costs_in_messages_that_survive_serialization() {
     let draft = Draft::typed(format!("compare = [\"lineage\", \"hadoop\"]\n{PAGERANK}"));
     let request = Request::Run(draft.with([Override::Fault("crash:1@50%".to_owned())]));
     let request = serde_json::from_str(&serde_json::to_string(&request).unwrap()).unwrap();
@@ -57,7 +57,7 @@ fn killing_one_more_node_costs_one_more_run() {
     let seen = ended.clone();
     // Each run of this program ends one job.
     lab.listener = Some(Arc::new(move |progress| seen.lock().unwrap().push(progress.jobs)));
-    let runs = |faults: &str| {
+    let mut runs = |faults: &str| {
         lab.answer(&Request::Run(Draft::typed(format!("{PAGERANK}{faults}"))), &mut |_| {});
         let mut jobs = std::mem::take(&mut *ended.lock().unwrap());
         jobs.dedup();

@@ -8,6 +8,7 @@ mod excuses;
 mod hashes;
 mod plain;
 mod program;
+mod replays;
 mod setting;
 #[cfg(feature = "render")]
 #[path = "../scene/sound.rs"]

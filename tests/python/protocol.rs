@@ -41,7 +41,7 @@ fn seeds(usual: u64) -> std::ops::Range<u64> {
 
 /// All that a real driver says, over pipes of the test's own.
 fn recorded_messages(app: &Application) -> Vec<Message> {
-    let mut engine = Engine::new(RunConfig::default());
+    let mut engine = rddlab::recording::Recorder::from(Engine::new(RunConfig::default()));
     let mut session = DriverSession::open(app.clone(), engine.config()).unwrap();
     let boot = format!("{}/boot.py", session.start_message().header::<Value>().unwrap()["package"].as_str().unwrap());
     let mut command = Command::new(env::var("PYSPARK_PYTHON").unwrap_or("python3".into()));
@@ -90,7 +90,8 @@ fn no_request_of_a_driver_breaks_the_engine() {
     let app = folder.app(EVERY_REQUEST);
     let script = recorded_messages(&app);
     let outcomes = seeds(24).into_par_iter().flat_map_iter(|seed| {
-        let (mut random, mut engine) = (ChaCha8Rng::seed_from_u64(seed), Engine::new(RunConfig::default()));
+        let (mut random, mut engine) =
+            (ChaCha8Rng::seed_from_u64(seed), rddlab::recording::Recorder::from(Engine::new(RunConfig::default())));
         let mut session = DriverSession::open(app.clone(), engine.config()).unwrap();
         let mut accepted = Vec::new();
         for message in &script {

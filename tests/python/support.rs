@@ -67,7 +67,8 @@ fn contents(root: &Path) -> BTreeMap<String, Option<Vec<u8>>> {
 }
 
 pub fn run_under(app: &Application, config: RunConfig) -> Ran {
-    let mut engine = Engine::new(RunConfig { sources: vec![app.program.source()], ..config });
+    let mut engine =
+        rddlab::recording::Recorder::from(Engine::new(RunConfig { sources: vec![app.program.source()], ..config }));
     let ending = python::run(app, &mut engine);
     let trace = engine.finish(ending.clone().err());
     let violations = check(&trace);

@@ -63,6 +63,8 @@ impl Simulation {
             sources: config.sources.clone(),
             faults: Vec::new(),
             logged: None,
+            replayed: false,
+            recording: None,
         };
         sim.env.events.push(Event { time: SimTime::ZERO, cause: None, kind: EventKind::RunStarted(Box::new(info)) });
         config.faults.iter().for_each(|fault| sim.add_fault(fault.clone()));

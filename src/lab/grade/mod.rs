@@ -20,7 +20,6 @@ use super::{
     pool::in_parallel,
 };
 use crate::{
-    report::CostReport,
     scenario::{Check, Diagnostic, Portable, Scenario, Visibility},
     trace::Trace,
 };
@@ -112,8 +111,9 @@ impl<'l> Grader<'l> {
                 shared_runs.len() - 1
             });
             shared_runs[shared].checks.push(index);
-            for (run, costed) in check::needs(&check.run)? {
-                *shared_runs[shared].needs.entry(run).or_default() |= costed;
+            for (run, need) in check::needs(&check.run)? {
+                let known = shared_runs[shared].needs.entry(run).or_default();
+                *known = need.max(*known);
             }
         }
         let hidden = lab.checks.iter().filter(|check| check.visibility != Visibility::Visible);
@@ -145,9 +145,8 @@ impl<'l> Grader<'l> {
     ) -> Result<Vec<Finding>, RunError> {
         let limits = &self.checks[shared_run.checks[0]].run.grading;
         let result = self.runner.run(submission, &self.folder, &shared_run.run, &shared_run.needs, limits)?;
+        let watchable = result.as_ref().is_ok_and(|evidence| !evidence.ran_out_of_memory);
         let result = result.map(|evidence| (evidence.costs, Trace { events: evidence.events }));
-        let hogs = |cost: &CostReport| cost.report.error.as_ref().is_some_and(|error| error.contains("MemoryError"));
-        let watchable = result.as_ref().is_ok_and(|(costs, _)| !costs.values().any(hogs));
         let findings = shared_run.checks.iter().map(|&check| {
             let unmet = match &result {
                 Ok((costs, trace)) => check::judge(&self.checks[check].run, costs, trace)?,

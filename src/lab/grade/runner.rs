@@ -23,7 +23,7 @@ use crate::{
     disk::TempProcess,
     lab::{
         Lab, RunError,
-        check::{Evidence, Needs},
+        check::{Evidence, Need, Needs},
     },
     scenario::{Diagnostic, Draft, Grading, Place, Portable, Scenario},
 };
@@ -110,7 +110,8 @@ impl SubmissionRunner {
     /// Runs a program that cannot be wrong.
     pub(super) fn self_test(&self, limits: &Grading) -> Result<(), RunError> {
         let fill = |folder: &Path| fs::write(folder.join("nothing.py"), "import pyspark");
-        let request = GradeRequest { scenario: "program = 'nothing.py'".to_owned(), needs: Needs::from([(0, false)]) };
+        let request =
+            GradeRequest { scenario: "program = 'nothing.py'".to_owned(), needs: Needs::from([(0, Need::Report)]) };
         let problem = match self.run_isolated(fill, &request, limits, SELF_TEST_TIME)? {
             Ok(evidence) => evidence.costs.into_values().find_map(|cost| cost.report.error),
             Err(problem) => Some(problem),

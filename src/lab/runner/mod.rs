@@ -22,8 +22,10 @@ use crate::{
 /// Nothing that a request runs prints or leaves files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
-    /// The scenario's compared runs, or its one run. Gives `Traces`, and then `Costs`.
+    /// The scenario's compared runs, or its one run. Gives `Replayed` if it can, `Traces`, and then `Costs`.
     Run(Draft),
+    /// The same, after `Stopped`: the user lets the program run once outside the sandbox.
+    RunOnce(Draft),
     /// The scenario's `[sweep]`. Gives `Swept`.
     Sweep(Draft),
     /// Remedies, each for one of the scenario's runs. Gives `Tried`.
@@ -41,6 +43,10 @@ pub enum Update {
     Progress(Progress),
     /// The draft is wrong, or its program could not start. Nothing follows.
     Rejected(Diagnostic),
+    /// The program was about to do what only a run that the user asks for may. Nothing follows.
+    Stopped(Diagnostic),
+    /// To show until `Traces` come.
+    Replayed(Vec<Run>),
     Traces(Vec<Run>),
     /// One for each trace. They come later, since they may need runs with fewer faults.
     Costs(Vec<CostReport>),
@@ -54,7 +60,11 @@ impl Request {
     /// Only a request that has one is answered.
     pub fn draft(&self) -> Option<&Draft> {
         match self {
-            Self::Run(draft) | Self::Sweep(draft) | Self::Try(draft, _) | Self::Follow(draft, ..) => Some(draft),
+            Self::Run(draft)
+            | Self::RunOnce(draft)
+            | Self::Sweep(draft)
+            | Self::Try(draft, _)
+            | Self::Follow(draft, ..) => Some(draft),
             Self::Cancel | Self::Forget => None,
         }
     }
@@ -63,7 +73,7 @@ impl Request {
 impl Update {
     /// Whether it ends the answer to its request.
     fn is_last(&self) -> bool {
-        !matches!(self, Self::Progress(_) | Self::Traces(_))
+        !matches!(self, Self::Progress(_) | Self::Replayed(_) | Self::Traces(_))
     }
 }
 
@@ -81,14 +91,15 @@ struct Events {
 
 impl Lab {
     /// Serves one request on this thread. A cancelled one just stops.
-    pub fn answer(&self, request: &Request, send: &mut dyn FnMut(Update)) {
+    pub fn answer(&mut self, request: &Request, send: &mut dyn FnMut(Update)) {
+        self.run_once = matches!(request, Request::RunOnce(_));
         let mut serve = || -> Result<(), RunError> {
             match request {
-                Request::Run(draft) => {
+                Request::Run(draft) | Request::RunOnce(draft) => {
                     let scenario = prepare(draft)?;
-                    send(Update::Traces(
-                        self.traces(scenario.runs())?.into_iter().map(|trace| Run { trace }).collect(),
-                    ));
+                    let runs = |traces: Vec<Trace>| traces.into_iter().map(|trace| Run { trace }).collect();
+                    self.previews(scenario.runs())?.into_iter().for_each(|traces| send(Update::Replayed(runs(traces))));
+                    send(Update::Traces(runs(self.traces(scenario.runs())?)));
                     send(Update::Costs(self.costs(scenario.runs(), None)?));
                 }
                 Request::Sweep(draft) => send(Update::Swept(self.sweep(&prepare(draft)?)?)),
@@ -109,10 +120,10 @@ impl Lab {
             Ok(())
         };
         // A bug in one run must not cost the window its runner, nor its user their unsaved work.
-        if let Ok(Err(RunError::Diagnostic(diagnostic))) =
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut serve))
-        {
-            send(Update::Rejected(diagnostic));
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut serve)) {
+            Ok(Err(RunError::Diagnostic(diagnostic))) => send(Update::Rejected(diagnostic)),
+            Ok(Err(RunError::Stopped(diagnostic))) => send(Update::Stopped(diagnostic)),
+            _ => {}
         }
     }
 }

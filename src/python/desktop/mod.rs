@@ -19,11 +19,7 @@ pub(super) use view::View;
 use workers::Workers;
 
 use super::{Application, DriverSession, Message, POLL_INTERVAL};
-use crate::{
-    engine::{Engine, RunConfig},
-    trace::RunFailure,
-    units::Diagnostic,
-};
+use crate::{engine::RunConfig, recording::Recorder, trace::RunFailure, units::Diagnostic};
 
 pub(super) struct Host {
     pub workers: Workers,
@@ -49,7 +45,7 @@ impl Host {
 /// Runs the program to its end. The caller finishes the engine, with the failure's text if there is one.
 ///
 /// Standard output goes to [`Engine::print`]. No process outlives the call.
-pub fn run(app: &Application, engine: &mut Engine) -> Result<(), RunFailure> {
+pub fn run(app: &Application, engine: &mut Recorder) -> Result<(), RunFailure> {
     let mut session = DriverSession::open(app.clone(), engine.config())?;
     let ending = serve_driver(&mut session, engine);
     session.host.interpreter.check_not_stopped()?;
@@ -62,7 +58,7 @@ pub fn run(app: &Application, engine: &mut Engine) -> Result<(), RunFailure> {
     }
 }
 
-fn serve_driver(session: &mut DriverSession, engine: &mut Engine) -> Result<(), RunFailure> {
+fn serve_driver(session: &mut DriverSession, engine: &mut Recorder) -> Result<(), RunFailure> {
     let (cancel, (sender, events)) = (engine.config().cancel.clone(), sync_channel(64));
     let mut driver = Process::start(&session.host.interpreter, "driver", 0, sender)?;
     while !cancel.load(Ordering::Relaxed) {

@@ -20,8 +20,9 @@ use super::{
 pub(super) use crate::disk::absolute;
 use crate::{
     disk::{self, Files},
-    engine::{Engine, RunConfig},
+    engine::RunConfig,
     rdd::{FrontEnd, TaskOutput, TaskPlan},
+    recording::Recorder,
     trace::{RunFailure, TaskFailure},
 };
 
@@ -67,7 +68,7 @@ impl Host {
 /// Runs the program to its end. The caller finishes the engine, with the failure's text if there is one.
 ///
 /// Standard output goes to [`Engine::print`]. Only the end of this thread stops an endless program.
-pub fn run(app: &Application, engine: &mut Engine) -> Result<(), RunFailure> {
+pub fn run(app: &Application, engine: &mut Recorder) -> Result<(), RunFailure> {
     let mut session = DriverSession::open(app.clone(), engine.config())?;
     let Workers { pyodide, folder, start_message, .. } = &session.host.workers;
     let (pyodide, folder, start_message) = (pyodide.clone(), folder.clone(), start_message.to_bytes());

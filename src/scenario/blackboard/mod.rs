@@ -14,7 +14,7 @@ const MAX_TABLES: usize = 10_000;
 const DEFAULT_PARTITIONS: u32 = 4;
 const MAX_PARTITIONS: u32 = 10_000;
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Blackboard {
     source: SourceFile,
     rdds: Vec<Step>,
@@ -22,13 +22,14 @@ pub struct Blackboard {
 }
 
 /// All that decides its run, which leaves out the text: adding a fault changes that.
-impl std::fmt::Debug for Blackboard {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        (&self.rdds, &self.actions).fmt(f)
+/// The text around the tables may differ.
+impl PartialEq for Blackboard {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.rdds, &self.actions) == (&other.rdds, &other.actions)
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct Step {
     name: String,
     line: u32,
@@ -40,7 +41,7 @@ struct Step {
     checkpoint: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct Call {
     line: u32,
     action: Action,

@@ -89,6 +89,7 @@ fn dials(scenario: &Scenario, text: &str, run: &TraceIndex) -> Vec<Dial> {
             let default = partitions("conf.spark.default.parallelism", set.map_or(first, |count| count as u32));
             dials.push(Dial { name: "Default partitions", ..default });
         }
+        Program::Recorded(_) => {}
         Program::Blackboard(_) => {
             let table = text.parse::<toml::Table>().unwrap_or_default();
             let rdds = table.get("rdd").and_then(toml::Value::as_array).into_iter().flatten().enumerate();

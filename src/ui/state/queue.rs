@@ -163,7 +163,8 @@ impl RunQueue {
         loop {
             match self.runner.poll()? {
                 Update::Progress(progress) => self.progress = Some(progress),
-                Update::Rejected(problem) => {
+                Update::Replayed(_) => {}
+                Update::Rejected(problem) | Update::Stopped(problem) => {
                     self.work = Work::Idle;
                     return Some(Outcome::Failed(problem));
                 }

@@ -71,7 +71,7 @@ impl SweepRun {
         while let Some(update) = self.runner.as_mut().and_then(Runner::poll) {
             match update {
                 Update::Progress(progress) => self.progress = Some(progress),
-                Update::Rejected(problem) => self.problem = Some(problem),
+                Update::Rejected(problem) | Update::Stopped(problem) => self.problem = Some(problem),
                 Update::Swept(sweep) => self.result = Some(sweep),
                 _ => {}
             }

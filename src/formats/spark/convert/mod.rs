@@ -183,6 +183,8 @@ impl Log {
             sources: submitted.map(|submitted| submitted.sources.clone()).unwrap_or_default(),
             faults: Vec::new(),
             logged: Some(Box::new(logged)),
+            replayed: false,
+            recording: None,
         };
         Ok((nodes, run))
     }

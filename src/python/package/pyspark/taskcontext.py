@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar, NoReturn
 
-from _rddlab.common import unsupported
+from _rddlab.common import behavior, unsupported
 
 from .errors import PySparkRuntimeError
 
@@ -29,18 +29,22 @@ class TaskContext:
         return TaskContext._running
 
     def stageId(self) -> int:
+        behavior.note_unrepeatable()
         return self._stage
 
     def partitionId(self) -> int:
         return self._partition
 
     def attemptNumber(self) -> int:
+        behavior.note_unrepeatable()
         return self._attempt
 
     def taskAttemptId(self) -> int:
+        behavior.note_unrepeatable()
         return self._number
 
     def getLocalProperty(self, key: str) -> str | None:
+        behavior.note_unrepeatable()
         return self._properties.get(key)
 
     def cpus(self) -> int:

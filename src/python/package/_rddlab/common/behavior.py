@@ -17,6 +17,24 @@ ACCUMULATOR, RANDOMNESS, CLOCK, OWN_DATA = (
     "reads_own_data",
 )
 observed: set[str] = set()
+# The running task has done something that another run of it would not share, so its output must not be reused.
+is_unrepeatable = False
+
+
+def note_unrepeatable() -> None:
+    global is_unrepeatable
+    is_unrepeatable = True
+
+
+def watch_stderr() -> None:
+    stream: Any = sys.stderr
+    write = stream.write
+
+    def watched_write(text: str) -> Any:
+        note_unrepeatable()
+        return write(text)
+
+    stream.write = watched_write
 
 
 def install() -> None:

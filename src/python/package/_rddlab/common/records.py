@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice
-from types import CodeType
+from itertools import count as count_up
+from types import CodeType, SimpleNamespace
 from typing import Any, NoReturn
 
 import cloudpickle
@@ -44,6 +45,12 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 def _marshalled(code: CodeType, file: str) -> bytes:
     """Remembered, as marshal's bytes vary with reference counts. Equal code may come from different files."""
     return marshal.dumps(code)
+
+
+def number_classes() -> None:
+    """cloudpickle names each of the driver's classes at random, so equal functions of two runs would pickle apart."""
+    numbers = count_up()
+    cloudpickle.cloudpickle.uuid = SimpleNamespace(uuid4=lambda: SimpleNamespace(hex=f"{next(numbers):032x}"))
 
 
 class _Unsuited(Exception):

@@ -22,6 +22,7 @@ from ..common.clock import clock
 from ..common.imports import before_import
 from ..common.origin import HOME
 from ..common.streams import Input
+from ..common.records import number_classes
 from . import calls
 from .session import Session
 
@@ -67,6 +68,7 @@ def _finish(session: Session, driver: int) -> None:
 def _run(start: Header, source: bytes) -> Header | None:
     """Runs the program, and says how it ended if that was badly."""
     file = calls.main_file = start["name"]
+    number_classes()
     process.show_source(file, source.decode(errors="replace").removeprefix("\ufeff"))
     module = sys.modules["__main__"] = ModuleType("__main__")
     vars(module).update(__file__=start["path"], __builtins__=builtins)

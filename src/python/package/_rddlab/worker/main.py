@@ -32,6 +32,7 @@ class Worker:
         self._output = process.prepare(channel, start, self._printed.append)
         process.show_source(start["name"], source.decode(errors="replace"))
         self._guard = EffectGuard(channel)
+        behavior.watch_stderr()
         # Tasks make millions of small objects that live until the task ends. Looking through them often is wasted.
         gc.set_threshold(500_000, 5, 5)
 
@@ -61,11 +62,12 @@ class Worker:
             del self._functions[key]
         self._functions.update((key, blobs[index]) for key, index in plan["functions"])
         broadcast.receive({key: blobs[index] for key, index in plan["broadcasts"]}, plan["unreachable_broadcasts"])
-        self._guard.is_ahead = plan["ahead"]
+        self._guard.is_ahead, behavior.is_unrepeatable = plan["ahead"], False
         report, sent = Task(plan, blobs, self._functions, self._line_seconds).run(self._properties)
         self._guard.is_ahead = False
         seeding.note_unseeded_draws()
         report.update(has_effects=self._guard.has_effects, observed=sorted(behavior.observed))
+        report["is_unrepeatable"] = behavior.is_unrepeatable
         self._output.deliver_all()
         report["printed"] = "".join(self._printed)
         self._printed.clear()

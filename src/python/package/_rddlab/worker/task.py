@@ -170,8 +170,9 @@ class Task:
             return {"result": self._chunk(result, 0, 0), "written": len(result)}
         if function in results.SUMMARIES and (function is not results.reduced or result):
             self._notes.append(f"{opening}Returned {preview(result[0] if function is results.reduced else result)}.")
-        wanted_more = function is results.first and len(items) < args[0]
-        return {"result": self._chunk(pack(result), len(items), size(items)), "wanted_more": wanted_more}
+        stops_early = function is results.first
+        chunk = self._chunk(pack(result), len(items), size(items))
+        return {"result": chunk, "stops_early": stops_early, "wanted_more": stops_early and len(items) < args[0]}
 
     def _shuffle(self, function: Callable[..., keyed.Buckets], reducers: int, args: list[Any], sample: bool) -> Header:
         sink, key_counter = self._sink, KeyCounter()
