@@ -4,6 +4,7 @@
 //! `RDDLAB_CASES` sets how many cases run and `RDDLAB_SEED` the first. A single case prints itself and its trace.
 
 mod case;
+mod data_view;
 mod excuses;
 mod hashes;
 mod plain;

@@ -1,6 +1,8 @@
 //! Replays and their pictures, checked as numbers.
 
 mod charts;
+mod data;
+mod drawn_records;
 mod graph;
 mod index;
 mod legibility;

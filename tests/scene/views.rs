@@ -25,7 +25,7 @@ fn a_second_action_shows_its_skipped_stage() {
     assert!(says(&show.draw(&show.cue(1.0), View::Graph), "skipped"));
     assert!(says(&show.draw(&show.cue(1.0), View::Stages), "Skipped: shuffle files on disk"));
     assert!(says(&show.draw(&show.cue(1.0), View::Jobs), "1/1 (1 skipped)"));
-    assert!(says(&show.draw(&show.cue(1.0), View::Data), "cuts 24 records to 6"));
+    assert!(["from an earlier job", "6 records"].iter().all(|it| says(&show.draw(&show.cue(1.0), View::Data), it)));
 }
 
 #[test]
@@ -145,19 +145,6 @@ fn a_loops_lineage_deepens_until_something_is_saved() {
     assert_eq!(Vec::from_iter(spark.iter().map(|round| round.iteration)), [1, 2, 3, 4]);
     assert!(spark.windows(2).all(|pair| pair[0].depth < pair[1].depth && pair[0].rebuild < pair[1].rebuild));
     assert_eq!(hadoop[1].depth, hadoop[3].depth, "each job starts from the last one's files");
-}
-
-#[test]
-fn compared_shuffles_share_the_scale_of_their_bars() {
-    let show =
-        Show::of([&["a"][..], &["a very long word that never seems to end"]].map(|it| Setup::on(3).run(words(it))));
-    let scene = show.draw(&show.cue(1.0), View::Data);
-    let bars = scene.shapes.iter().filter_map(|shape| match shape {
-        Shape::Rect { rect, fill: Some(theme::NETWORK), .. } if rect.x > 900.0 => Some(rect.h),
-        _ => None,
-    });
-    let [short, long] = Vec::from_iter(bars)[..] else { panic!("one key fills one reducer in each run") };
-    assert!(short < long / 2.0, "{short} and {long}");
 }
 
 #[test]

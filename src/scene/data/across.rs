@@ -2,10 +2,7 @@
 
 use std::ops::Range;
 
-use super::{
-    diagram::Diagram,
-    words::{self, Label},
-};
+use super::{columns::Level, diagram::Diagram, labels::Label, words};
 use crate::{
     index::TraceIndex,
     scene::{Face, Font, theme::*},
@@ -16,9 +13,9 @@ pub(super) const PADDING: f32 = 6.0;
 /// Between a stage's outline and its columns.
 pub(super) const STAGE_MARGIN: f32 = 11.0;
 /// Longer records are cut to this, and to the second if that lets the whole job be seen.
-const WIDEST: [f32; 2] = [340.0, 150.0];
-/// The widest column of a job that has to scroll.
-const WIDEST_SCROLLED: f32 = 210.0;
+const WIDEST: [f32; 2] = [340.0, 170.0];
+/// The same for a job that has to scroll, to let each level be seen with the files that it reads.
+const WIDEST_SCROLLED: [f32; 2] = [260.0, 170.0];
 
 #[derive(Clone, Debug)]
 pub(super) struct Across {
@@ -27,6 +24,8 @@ pub(super) struct Across {
     pub is_roomy: bool,
     room: f32,
     widths: Vec<f32>,
+    /// With no record cut, or none cut shorter than the widest allows.
+    whole: Vec<f32>,
     /// The least and the most space in front of each column.
     gaps: Vec<[f32; 2]>,
 }
@@ -47,8 +46,9 @@ impl Across {
     pub fn new(index: &TraceIndex, diagram: &Diagram, size: f32, room: f32) -> Self {
         let (columns, room) = (&diagram.columns, room - 2.0 * STAGE_MARGIN);
         let gaps = columns.columns.iter().enumerate().map(|(position, column)| match &columns.levels[column.level] {
-            level if level.columns.start < position => [24.0, 72.0],
-            level if level.reads.is_empty() => [46.0, 110.0],
+            level if level.columns.start < position && column.has_files() => [30.0, 90.0],
+            level if level.columns.start < position => [21.0, 72.0],
+            level if level.reads.is_empty() => [46.0, 130.0],
             _ => [112.0, 300.0],
         });
         let small = |face| Font { face, size: SMALL };
@@ -56,14 +56,16 @@ impl Across {
             let heading = words::heading(index, diagram, column);
             let subtitle = small(if heading.is_code { Face::Mono } else { Face::Regular }).width(&heading.subtitle);
             // A heading may reach a little into the gaps beside it.
-            (small(Face::Bold).width(&heading.title).max(subtitle.min(140.0)) - 12.0).clamp(60.0, 170.0)
+            (small(Face::Bold).width(&heading.title).max(subtitle.min(130.0)) - 12.0).clamp(68.0, 170.0)
         }));
         let mut texts = [least.clone(), least.clone()];
-        for cell in &diagram.cells {
-            let labels = Label::all(index, diagram, cell).flat_map(|it| [it.name.filter(|_| it.needs_name), it.note]);
+        for (position, cell) in diagram.cells.iter().enumerate() {
+            let labels =
+                Label::all(index, diagram, position).flat_map(|it| [it.name.filter(|_| it.needs_name), it.note]);
             let mut words = Vec::from_iter(labels.flatten().map(|label| small(Face::Bold).width(&label)));
             if cell.records.is_empty() || cell.total != Some(cell.records.len() as u64) {
-                words.push(small(Face::Regular).width(&words::summary(cell)) + 2.0 * PADDING);
+                let summary = small(Face::Regular).width(&words::summary(cell)) + 2.0 * PADDING;
+                words.push(if cell.records.is_empty() { summary } else { summary.min(96.0) });
             }
             least[cell.column] = words.into_iter().fold(least[cell.column], f32::max).min(170.0);
             for (widths, face) in texts.iter_mut().zip([Face::Mono, Face::Regular]) {
@@ -71,7 +73,8 @@ impl Across {
                 widths[cell.column] = records.fold(widths[cell.column], f32::max);
             }
         }
-        let mut new = Self { is_mono: true, is_roomy: false, room, widths: Vec::new(), gaps: gaps.collect() };
+        let mut new =
+            Self { is_mono: true, is_roomy: false, room, widths: Vec::new(), whole: Vec::new(), gaps: gaps.collect() };
         let cut = |texts: &[f32], most: f32| {
             Vec::from_iter(texts.iter().zip(&least).map(|(text, least)| text.min(most).max(*least).min(room).ceil()))
         };
@@ -79,13 +82,20 @@ impl Across {
         new.widths = cut(&texts[0], f32::MAX);
         new.is_roomy = new.width(all.clone()) + 12.0 * least.len() as f32 <= room;
         if !new.is_roomy {
-            let mut limits = (0..).map(|step| WIDEST[0] - 10.0 * step as f32).take_while(|&most| most >= WIDEST[1]);
-            let fitting = limits.find(|&most| {
-                new.widths = cut(&texts[1], most);
-                new.width(all.clone()) <= room
-            });
-            (new.is_mono, new.widths) = (false, cut(&texts[1], fitting.unwrap_or(WIDEST_SCROLLED)));
+            let mut fitting = |[most, least]: [f32; 2], together: &[Range<usize>]| {
+                let mut limits = (0..).map(|step| most - 10.0 * step as f32).take_while(|&limit| limit >= least);
+                limits.any(|limit| {
+                    new.widths = cut(&texts[1], limit);
+                    together.iter().all(|columns| new.width(columns.clone()) <= room)
+                })
+            };
+            let levels = Vec::from_iter(columns.levels.iter().map(Level::with_files));
+            if !fitting(WIDEST, std::slice::from_ref(&all)) && !fitting(WIDEST_SCROLLED, &levels) {
+                new.widths = cut(&texts[1], WIDEST[1]);
+            }
+            new.is_mono = false;
         }
+        new.whole = if new.is_roomy { new.widths.clone() } else { cut(&texts[1], WIDEST[0]) };
         new
     }
 
@@ -110,17 +120,22 @@ impl Across {
         self.start(self.widths.len())
     }
 
-    /// Spare room goes to the gaps, and what they do not want to the margins.
+    /// Spare room goes to records that are cut and to the gaps, then to all columns, and then to the margins.
     pub fn window(&self, first: usize, left: f32) -> Window {
         let columns = first..self.end(first);
         let wanted: f32 = self.gaps[columns.clone()].iter().skip(1).map(|[least, most]| most - least).sum();
         let spare = (self.room - self.width(columns.clone())).max(0.0);
+        let cut: f32 = columns.clone().map(|column| self.whole[column] - self.widths[column]).sum();
+        let mended = (spare * 0.7 / cut.max(1.0)).min(1.0);
+        let spare = spare - cut * mended;
         let share = (spare / wanted.max(1.0)).min(1.0);
-        let mut x = left + STAGE_MARGIN + (spare - share * wanted) / 2.0;
+        let extra = ((spare - share * wanted) / columns.len().max(1) as f32).min(64.0).floor();
+        let mut x = left + STAGE_MARGIN + (spare - share * wanted - extra * columns.len() as f32) / 2.0;
         let places = columns.clone().map(|column| {
             let [least, most] = self.gaps[column];
-            x += self.widths[column] + if column > first { least + (most - least) * share } else { 0.0 };
-            ((x - self.widths[column]).round(), self.widths[column])
+            let width = self.widths[column] + ((self.whole[column] - self.widths[column]) * mended).floor() + extra;
+            x += width + if column > first { least + (most - least) * share } else { 0.0 };
+            ((x - width).round(), width)
         });
         Window { places: places.collect(), columns }
     }

@@ -4,6 +4,7 @@ use super::{
     Picture,
     across::STAGE_MARGIN,
     columns::{Column, Content, Level},
+    diagram::{Lane, Rank},
     layout::{NOTE, Span},
     words,
 };
@@ -11,13 +12,13 @@ use crate::{
     index::{Node, Subject},
     scene::{
         Color, Rect, Stroke,
-        canvas::{Canvas, rounded},
+        canvas::{Canvas, Style, rounded},
         numbers::grouped,
         point, rect,
         theme::*,
     },
     trace::{EventKind, FaultKind, Health},
-    units::words::counted,
+    units::words::{agree, counted, distinct},
 };
 
 impl Picture<'_> {
@@ -51,8 +52,7 @@ pub(super) fn draw(canvas: &mut Canvas, picture: &Picture) {
     for column in picture.window.columns.clone() {
         draw_heading(canvas, picture, column);
     }
-    let levels =
-        crate::units::words::distinct(picture.window.columns.clone().map(|it| diagram.columns.columns[it].level));
+    let levels = distinct(picture.window.columns.clone().map(|it| diagram.columns.columns[it].level));
     for level in levels {
         draw_level(canvas, picture, level);
     }
@@ -71,16 +71,25 @@ fn draw_node(canvas: &mut Canvas, picture: &Picture, node: &Node, band: Rect) {
     let room = ((band.h - 26.0) / NOTE) as usize;
     let lines = trouble.as_ref().map_or(Vec::new(), |trouble| small.font.wrap(trouble, gutter.w - 4.0, room.min(2)));
     let mut words = Rect::around(gutter.center(), gutter.w - 4.0, 26.0 + NOTE * lines.len() as f32);
-    canvas.sized(&[format!("Node {id}")], words.take_top(26.0), canvas.ink(BODY).bold().centered().colored(color));
+    // All rows have one size of type, which the longest name decides.
+    let longest = picture.diagram.nodes.last().map_or(String::new(), |node| format!("Node {node}"));
+    let size = [BODY, PROSE].into_iter().find(|&size| canvas.ink(size).bold().width(&longest) + 8.0 <= words.w);
+    canvas.label(
+        &[format!("Node {id}"), id.to_string()],
+        words.take_top(26.0),
+        canvas.ink(size.unwrap_or(SMALL)).bold().centered().colored(color),
+    );
     for line in &lines {
         canvas.text(line, words.take_top(NOTE), small);
     }
-    if let Some(trouble) = trouble.as_ref().filter(|_| lines.is_empty()) {
-        let beside = Rect { x: gutter.right(), w: 160.0, ..band };
-        canvas.label(&[trouble], beside, canvas.ink(SMALL).bold().colored(color));
-    }
-    if run.selected.iter().chain(&run.hovered).any(|it| it.subject == Subject::Node(id)) {
-        canvas.frame(band, RADIUS, Stroke::new(OUTLINE, canvas.palette.ink));
+    let [selected, hovered] =
+        [&run.selected, &run.hovered].map(|it| it.as_ref().is_some_and(|it| it.subject == Subject::Node(id)));
+    if selected || hovered {
+        canvas.frame(
+            band,
+            RADIUS,
+            Stroke::new(OUTLINE, if selected { canvas.palette.ink } else { canvas.palette.rule }),
+        );
     }
     let label = trouble.map_or(format!("Node {id}"), |trouble| format!("Node {id}: {trouble}"));
     run.target(canvas, band, Subject::Node(id), label);
@@ -91,11 +100,14 @@ fn draw_others(canvas: &mut Canvas, picture: &Picture, band: Rect) {
     let others = || run.index.nodes_so_far(run.at).values().filter(|node| !diagram.nodes.contains(&node.info.node));
     let (count, down) = (others().count(), others().filter(|node| node.health(run.at) != Health::Up).count());
     canvas.frame(band, RADIUS, Stroke::new(HAIRLINE, canvas.palette.rule));
-    let down = if down > 0 { format!(", {} down", grouped(down as u64)) } else { String::new() };
-    let words = format!("{}{down}", counted(count, "more node"));
-    let color = if down.is_empty() { canvas.palette.ink } else { canvas.palette.alarm };
-    canvas.label(&[&words], band.inset(GAP, 0.0), canvas.ink(SMALL).bold().colored(color));
-    canvas.hint(band, format!("{words}. Select one in another view to give it a row."));
+    let style = canvas.ink(SMALL).bold().centered();
+    let mut words = Rect::around(Rect { w: picture.gutter, ..band }.center(), picture.gutter, 2.0 * NOTE);
+    canvas.label(&[format!("{} more", grouped(count as u64)), format!("+{count}")], words.take_top(NOTE), style);
+    match down {
+        0 => canvas.text(agree(count, "node", "nodes"), words, style),
+        _ => canvas.text(&format!("{} down", grouped(down as u64)), words, style.colored(canvas.palette.alarm)),
+    };
+    canvas.hint(band, format!("{}. Select one in another view to give it a row.", counted(count, "more node")));
 }
 
 fn draw_driver(canvas: &mut Canvas, picture: &Picture, left: f32, width: f32) {
@@ -126,16 +138,6 @@ fn subject(picture: &Picture, column: &Column) -> Option<Subject> {
 fn draw_heading(canvas: &mut Canvas, picture: &Picture, position: usize) {
     let (run, column) = (picture.run, &picture.diagram.columns.columns[position]);
     let Some((left, width)) = picture.window.get(position) else { return };
-    let defined = |content: &Content| {
-        let rdd = match *content {
-            Content::Rdd(rdd) => Some(rdd),
-            _ => None,
-        };
-        rdd.and_then(|rdd| run.index.rdd(rdd)).map_or(picture.is_planned, |rdd| run.at.has_seen(rdd.defined.event))
-    };
-    if !column.contents.iter().any(defined) && !picture.is_first_moment() {
-        return;
-    }
     let heading = words::heading(run.index, picture.diagram, column);
     let room = |area: Rect| Rect { x: left - 9.0, w: width + 18.0, ..area };
     let subtitle = if heading.is_code { canvas.quiet(SMALL).mono() } else { canvas.quiet(SMALL) };
@@ -154,8 +156,16 @@ fn write_heading(
     picture: &Picture,
     mut area: Rect,
     title: &str,
-    (subtitle, style): (&str, crate::scene::canvas::Style),
+    (subtitle, style): (&str, Style),
 ) {
+    area.take_bottom(3.0);
+    let (bold, both) = (canvas.ink(SMALL).bold(), format!("{title} {subtitle}"));
+    if !picture.has_tabs && !subtitle.is_empty() && bold.width(&both) <= area.w {
+        let mut line = Rect::around(area.center(), bold.width(&both), area.h);
+        canvas.inline(title, &mut line, bold, bold.width(" "));
+        canvas.text(subtitle, line, canvas.quiet(SMALL));
+        return;
+    }
     let below = area.take_bottom(if area.h > 40.0 { LINE } else { 0.0 });
     canvas.text(title, area, canvas.ink(picture.title_size).bold().centered());
     let plain = canvas.quiet(SMALL);
@@ -168,9 +178,6 @@ fn draw_level(canvas: &mut Canvas, picture: &Picture, position: usize) {
     let seen = level.columns.start.max(window.columns.start)..level.columns.end.min(window.columns.end);
     let (Some((left, _)), Some((last, width))) = (window.get(seen.start), window.get(seen.end - 1)) else { return };
     draw_rests(canvas, picture, position, left, last + width);
-    if !picture.is_planned && !picture.is_first_moment() {
-        return;
-    }
     if let Some((before, width)) = level.columns.start.checked_sub(1).and_then(|column| window.get(column)) {
         let gap = Rect { x: before + width, w: left - before - width, ..picture.head };
         draw_shuffle(canvas, picture, level, gap.inset(STAGE_MARGIN + 2.0, 0.0));
@@ -217,15 +224,23 @@ fn draw_shuffle(canvas: &mut Canvas, picture: &Picture, level: &Level, area: Rec
 
 /// Counts the lanes that a row has no room for.
 fn draw_rests(canvas: &mut Canvas, picture: &Picture, level: usize, left: f32, right: f32) {
-    for row in (0..picture.layout.rows.len()).filter(|_| picture.is_planned) {
+    for row in 0..picture.layout.rows.len() {
         let Some(rest) = picture.layout.rests.get(&(level, row)) else { continue };
         let area = rect(left - 8.0, picture.body.y + rest.middle - NOTE / 2.0, right - left + 8.0, NOTE);
-        let count = grouped(rest.count as u64);
+        let (stack, at) = (&picture.diagram.stacks[level][row], picture.run.at);
+        let hidden =
+            stack.lanes.iter().filter(|&&lane| !picture.layout.shows(lane, at)).map(|&it| &picture.diagram.lanes[it]);
+        let is_there = |lane: &&Lane| lane.rank != Rank::Stopped && lane.appears.is_none_or(|event| at.has_seen(event));
+        let hidden = hidden.filter(is_there).count() + stack.left_out;
+        if hidden == 0 {
+            continue;
+        }
+        let count = grouped(hidden as u64);
         let wordings = match rest.all_empty {
-            true => [format!("+{}", counted(rest.count, "empty partition")), format!("+{count} empty")],
-            false => [format!("+{}", counted(rest.count, "more partition")), format!("+{count} more")],
+            true => [format!("+{}", counted(hidden, "empty partition")), format!("+{count} empty")],
+            false => [format!("+{}", counted(hidden, "more partition")), format!("+{count} more")],
         };
         canvas.label(&[&wordings[0], &wordings[1], &format!("+{count}")], area, canvas.quiet(SMALL).right());
-        canvas.hint(area, format!("{}. Unfold to see them.", wordings[0]));
+        canvas.hint(area, format!("{}. Show all makes room for more.", wordings[0]));
     }
 }

@@ -138,33 +138,46 @@ impl<'a> Pipeline<'a> {
         if let StageKind::Map { shuffle } = self.stage.info.kind { Some(shuffle) } else { None }
     }
 
-    /// Each RDD with its place among the stage's columns, and the number of steps folded into it.
-    fn places(&self, index: &TraceIndex, unfolded: bool) -> Vec<(RddId, Option<(usize, usize)>)> {
+    /// Each RDD with its place among the stage's columns, unless it is folded into the next.
+    fn places<'i>(&self, index: &'i TraceIndex, unfolded: bool) -> Vec<(RddId, Option<Place>)> {
         let rdds = self.rdds.keys().filter_map(|id| index.rdd(*id));
         let rdds = Vec::from_iter(rdds.skip(self.rdds.len().saturating_sub(DEEPEST)));
         let ends = |rdd: &Rdd| self.shuffle().is_none() && rdd.info.rdd == self.stage.info.rdd;
         let stored = |rdd: &Rdd| self.rdds[&rdd.info.rdd] || is_persisted(index, rdd);
         let needed = |rdd: &Rdd| ends(rdd) || stored(rdd) || rdd.info.parents.is_empty();
-        // For each RDD: the columns up to and including it, and the steps folded since the last of them.
-        let count = |shown: &dyn Fn(&Rdd) -> bool| {
-            let mut counts = HashMap::<RddId, (usize, usize)>::default();
+        let narrow = |rdd: &'i Rdd| {
+            rdd.info.parents.iter().filter(|it| matches!(it.edge, Edge::Narrow(_))).map(|parent| parent.rdd)
+        };
+        let distances = |shown: &dyn Fn(&Rdd) -> bool| {
+            let (mut after, mut folded) = (HashMap::<RddId, usize>::default(), HashMap::<RddId, usize>::default());
+            for rdd in rdds.iter().rev() {
+                let own = *after.entry(rdd.info.rdd).or_default() + usize::from(shown(rdd));
+                narrow(rdd)
+                    .for_each(|parent| _ = after.entry(parent).and_modify(|it| *it = own.max(*it)).or_insert(own));
+            }
             let places = rdds.iter().map(|rdd| {
-                let narrow = rdd.info.parents.iter().filter(|parent| matches!(parent.edge, Edge::Narrow(_)));
-                let (before, folded) = narrow.filter_map(|it| counts.get(&it.rdd).copied()).max().unwrap_or_default();
-                let own = if shown(rdd) { (before + 1, 0) } else { (before, folded + usize::from(!rdd.info.internal)) };
-                counts.insert(rdd.info.rdd, own);
-                (rdd.info.rdd, shown(rdd).then_some((before, folded)))
+                let before = narrow(rdd).filter_map(|parent| folded.get(&parent).copied()).max().unwrap_or(0);
+                folded.insert(rdd.info.rdd, if shown(rdd) { 0 } else { before + usize::from(!rdd.info.internal) });
+                (rdd.info.rdd, shown(rdd).then(|| Place { after: after[&rdd.info.rdd], folded: before }))
             });
             Vec::from_iter(places)
         };
-        let all = count(&|rdd| needed(rdd) || !rdd.info.internal);
-        let places: HashMap<_, _> = all.iter().filter_map(|(rdd, place)| Some((*rdd, place.as_ref()?.0))).collect();
-        let steps = places.values().max().map_or(0, |last| last + 1);
+        let all = distances(&|rdd| needed(rdd) || !rdd.info.internal);
+        let after: HashMap<_, _> = all.iter().filter_map(|(rdd, place)| Some((*rdd, place.as_ref()?.after))).collect();
+        let steps = after.values().max().map_or(0, |first| first + 1);
         if unfolded || steps <= MOST_STEPS {
             return all;
         }
-        count(&|rdd| needed(rdd) || places.get(&rdd.info.rdd).is_some_and(|&place| place < 2 || place + 2 >= steps))
+        distances(&|rdd| needed(rdd) || after.get(&rdd.info.rdd).is_some_and(|&after| after < 2 || after + 2 >= steps))
     }
+}
+
+/// Branches end in the same column, so what feeds a join or a union stands right before it.
+struct Place {
+    /// The stage's columns that follow it.
+    after: usize,
+    /// The steps just before it that have no column.
+    folded: usize,
 }
 
 /// Whether any block of it is ever kept. Hadoop keeps none, whatever the program asks.
@@ -199,10 +212,12 @@ impl Columns {
         let stages = Vec::from_iter(pipelines.iter().map(|pipeline| pipeline.stage.info.stage));
         self.level_of.extend(stages.iter().map(|&stage| (stage, self.levels.len())));
         self.add_level(Level { stages, reads: Vec::from_iter(reads), ..Level::default() });
-        for pipeline in pipelines {
-            for (rdd, place) in pipeline.places(index, unfolded) {
-                let column = place.map(|(place, folded)| {
-                    let column = self.add(place, Content::Rdd(rdd));
+        let places = Vec::from_iter(pipelines.iter().map(|pipeline| pipeline.places(index, unfolded)));
+        let last = places.iter().flatten().filter_map(|(_, place)| Some(place.as_ref()?.after)).max().unwrap_or(0);
+        for (pipeline, places) in pipelines.iter().zip(places) {
+            for (rdd, place) in places {
+                let column = place.map(|Place { after, folded }| {
+                    let column = self.add(last - after, Content::Rdd(rdd));
                     self.columns[column].folded = folded.max(self.columns[column].folded);
                     column
                 });
@@ -234,6 +249,13 @@ impl Columns {
             contents.push(content);
         }
         columns.start + place
+    }
+}
+
+impl Level {
+    /// Its columns, and that of the shuffle files that it reads.
+    pub fn with_files(&self) -> Range<usize> {
+        self.columns.start.saturating_sub(usize::from(!self.reads.is_empty()))..self.columns.end
     }
 }
 

@@ -1,12 +1,10 @@
 //! A selected record: all that it came from and reached, and the caption that says so.
 
-use std::collections::BTreeSet;
-
 use super::{links::with_short_decimals, words};
 use crate::{
     index::{At, Followed, TraceIndex},
     trace::{Part, RecordId},
-    units::words::{counted, distinct, list},
+    units::words::{agree, counted, distinct, list},
 };
 
 /// The most characters of a record that a caption quotes.
@@ -46,7 +44,7 @@ impl Trail {
         let sources = Vec::from_iter(self.origins.records.iter().filter(is_source).copied());
         let widened = !self.origins.widened.is_empty();
         let origin = match sources[..] {
-            [only] if only == self.record => format!("is {}", self.sources(index, &sources, at)),
+            [only] if only == self.record => format!("is {}", Self::sources(index, &sources, at)),
             [] if self.origins.incomplete => "comes from records that this trace does not show".into(),
             [] => "comes from no input record".into(),
             _ => {
@@ -54,7 +52,7 @@ impl Trail {
                 format!(
                     "{} from {}{others}",
                     if widened { "may come" } else { "comes" },
-                    self.sources(index, &sources, at)
+                    Self::sources(index, &sources, at)
                 )
             }
         };
@@ -79,22 +77,27 @@ impl Trail {
     }
 
     /// Such as "lines 2 and 3 of words.txt", or "2 records of users and 1 record of orders".
-    fn sources(&self, index: &TraceIndex, sources: &[RecordId], at: At) -> String {
-        let mut groups = indexmap::IndexMap::<&str, (usize, BTreeSet<u64>)>::new();
-        for &id in sources {
-            let Part::Partition { rdd, .. } = id.part else { continue };
-            let line = index.records.line(id, at);
-            let file = line.and_then(|line| line.path.rsplit(['/', '\\']).next());
-            let (count, lines) = groups.entry(file.unwrap_or(words::name(index, rdd))).or_default();
-            *count += 1;
-            lines.extend(line.and_then(|line| line.line));
-        }
-        let groups = groups.into_iter().map(|(name, (count, lines))| match lines.len() {
-            0 => format!("{} of {name}", counted(count, "record")),
-            1 => format!("line {} of {name}", lines.first().copied().unwrap_or_default()),
-            2..=4 => format!("lines {} of {name}", list(&Vec::from_iter(lines.iter().map(u64::to_string)), 4)),
-            many => format!("{} of {name}", counted(many, "line")),
-        });
-        list(&Vec::from_iter(groups), 3)
+    fn sources(index: &TraceIndex, sources: &[RecordId], at: At) -> String {
+        let of_rdd = |ids: &[RecordId]| {
+            let Part::Partition { rdd, .. } = ids[0].part else { return String::new() };
+            let lines = ids.iter().map(|&id| index.records.line(id, at)).collect::<Option<Vec<_>>>();
+            let Some(lines) = lines else {
+                return format!("{} of {}", counted(ids.len(), "record"), words::name(index, rdd));
+            };
+            let files = distinct(lines.iter().map(|line| line.path));
+            let numbers = lines.iter().map(|line| Some(line.line?.to_string())).collect::<Option<Vec<_>>>();
+            match (&files[..], numbers.filter(|numbers| numbers.len() <= 4)) {
+                ([file], Some(numbers)) => {
+                    format!("{} {} of {}", agree(ids.len(), "line", "lines"), list(&numbers, 4), words::file_name(file))
+                }
+                ([file], None) => format!("{} of {}", counted(ids.len(), "line"), words::file_name(file)),
+                _ => {
+                    let parts = distinct(ids.iter().map(|id| id.part)).len();
+                    format!("{} in {}", counted(ids.len(), "line"), counted(parts, "partition"))
+                }
+            }
+        };
+        let rdd = |id: &RecordId| if let Part::Partition { rdd, .. } = id.part { Some(rdd) } else { None };
+        list(&Vec::from_iter(sources.chunk_by(|a, b| rdd(a) == rdd(b)).map(of_rdd)), 3)
     }
 }

@@ -3,15 +3,18 @@
 //! It looks at the whole run, so nothing moves as time passes. Room is handed out a line at a time, first to what a
 //! fault touches.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use super::{
     across::Across,
-    diagram::{Cell, Data, Diagram, Rank},
-    words::Label,
+    choice,
+    diagram::{Cell, Data, Diagram, Rank, Stack},
+    labels::Labels,
 };
 use crate::{
-    index::TraceIndex,
+    index::{At, TraceIndex},
     scene::{Face, Font, theme::*},
 };
 
@@ -20,6 +23,8 @@ pub(super) const NOTE: f32 = 18.0;
 /// The track by which shuffled records pass the columns before their own.
 const PORT: f32 = 12.0;
 const EMPTY_ROW: f32 = 30.0;
+/// With a line for what is wrong with its node.
+const TROUBLED_ROW: f32 = 46.0;
 pub(super) const BETWEEN_ROWS: f32 = 6.0;
 /// The lines of a cell that shows all that it holds.
 const ALL: usize = usize::MAX;
@@ -70,7 +75,6 @@ pub(super) struct Placed {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Rest {
     pub middle: f32,
-    pub count: usize,
     pub all_empty: bool,
 }
 
@@ -81,7 +85,11 @@ pub(super) struct Layout {
     /// One for each node, and one for the others if there are any. They start at 0.
     pub rows: Vec<Span>,
     pub height: f32,
+    /// Some node shows no record of a level in which it has some.
+    pub is_cramped: bool,
     pub lanes: Vec<Option<Span>>,
+    /// For each lane, the numbers of seen events at which it has its place.
+    pub during: Vec<Range<usize>>,
     pub cells: Vec<Option<Placed>>,
     /// By level and row.
     pub rests: HashMap<(usize, usize), Rest>,
@@ -97,29 +105,33 @@ impl Layout {
         opened: &[Data],
         unfolded: bool,
     ) -> Self {
-        let labelled = Vec::from_iter(diagram.cells.iter().map(|cell| Label::is_needed(index, diagram, cell)));
-        let fitted =
-            |metrics| Fitting::new(diagram, metrics, labelled.clone(), if unfolded { f32::MAX } else { height });
-        let tightest = METRICS[METRICS.len() - 1];
+        let small = Across::new(index, diagram, SMALL, width);
+        let labels = Labels::new(index, diagram, small.last_start() > 0);
+        let room = if unfolded { f32::MAX } else { height };
         let roomy = METRICS.into_iter().find_map(|metrics| {
-            let across = Across::new(index, diagram, metrics.size, width);
-            let mut fitting = fitted(metrics);
-            let fits = metrics.size == SMALL || across.is_roomy;
-            (fits && fitting.show_all(metrics.size > SMALL)).then_some((fitting, across))
+            let is_large = metrics.size > SMALL;
+            let across = if is_large { Across::new(index, diagram, metrics.size, width) } else { small.clone() };
+            let mut fitting = Fitting::new(diagram, metrics, labels.all.clone(), room);
+            ((!is_large || across.is_roomy) && fitting.show_all(is_large)).then_some((fitting, across))
         });
         let (mut fitting, across) = roomy.unwrap_or_else(|| {
-            // Where records must be left out anyway, a few more are not worth the crowding.
-            let tried = [METRICS[3], tightest].map(|metrics| {
-                let mut fitting = fitted(metrics);
+            let shared = |metrics, labelled: &[bool]| {
+                let mut fitting = Fitting::new(diagram, metrics, labelled.to_vec(), room);
                 fitting.share_out(opened);
                 fitting
-            });
-            let [usual, tight] = tried;
-            let small = diagram.cells.iter().all(|cell| cell.total.is_some_and(|total| total <= 12));
-            (if small || usual.total() > height { tight } else { usual }, Across::new(index, diagram, SMALL, width))
+            };
+            let [.., usual, tight] = METRICS;
+            let tried = [shared(tight, &labels.few), shared(tight, &labels.all), shared(usual, &labels.all)];
+            // The last is the easiest to read, so another has to show more.
+            let best = tried.into_iter().reduce(|best, it| if it.worth() * 1.15 >= best.worth() { it } else { best });
+            (best.expect("three were tried"), small)
         });
         fitting.name_partitions();
         fitting.place(across, height)
+    }
+
+    pub fn shows(&self, lane: usize, at: At) -> bool {
+        self.lanes[lane].is_some() && self.during[lane].contains(&at.seen)
     }
 
     pub fn font(&self) -> Font {
@@ -141,7 +153,7 @@ struct Fitting<'a> {
     room: f32,
     /// For each lane, the lines that a cell of it may take. With none, the lane is only counted.
     lines: Vec<usize>,
-    heights: Vec<f32>,
+    extents: Vec<Extent>,
     /// The level and the row of each lane.
     homes: Vec<(usize, usize)>,
     rows: Vec<f32>,
@@ -155,12 +167,44 @@ impl<'a> Fitting<'a> {
             let lanes = stacks.iter().enumerate().flat_map(|(row, stack)| stack.lanes.iter().map(move |it| (*it, row)));
             lanes.for_each(|(lane, row)| homes[lane] = (level, row));
         }
-        let rows = vec![EMPTY_ROW; diagram.nodes.len() + usize::from(diagram.has_others)];
-        Self { diagram, metrics, labelled, room, lines: vec![0; count], heights: vec![0.0; count], homes, rows }
+        let rows = diagram.troubled.iter().map(|&is_troubled| if is_troubled { TROUBLED_ROW } else { EMPTY_ROW });
+        let rows = rows.chain(diagram.has_others.then_some(2.0 * NOTE + 4.0)).collect();
+        Self {
+            diagram,
+            metrics,
+            labelled,
+            room,
+            lines: vec![0; count],
+            extents: vec![Extent::default(); count],
+            homes,
+            rows,
+        }
     }
 
     fn total(&self) -> f32 {
         self.rows.iter().sum::<f32>() + BETWEEN_ROWS * self.rows.len().saturating_sub(1) as f32
+    }
+
+    /// How much it shows. The first record of a lane counts for more than a further one, and scrolling is costly.
+    fn worth(&self) -> f32 {
+        let lanes = self.diagram.lanes.iter().zip(&self.lines).filter(|(lane, _)| lane.node.is_some());
+        let lanes = lanes.filter(|(_, lines)| **lines > 0).map(|(lane, _)| {
+            let records = self.diagram.cells[lane.cells.clone()].iter().map(|cell| self.capacity(cell).0).max();
+            0.5 + (records.unwrap_or(0) as f32).sqrt()
+        });
+        lanes.sum::<f32>() / (self.total() / self.room).max(1.0).powi(8)
+    }
+
+    fn is_cramped(&self, height: f32) -> bool {
+        let (diagram, levels) = (self.diagram, self.diagram.stacks.len().saturating_sub(1));
+        let has_records = |&lane: &usize| {
+            let lane = &diagram.lanes[lane];
+            lane.rank <= Rank::Usual && diagram.cells[lane.cells.clone()].iter().any(|cell| !cell.records.is_empty())
+        };
+        let shows =
+            |&lane: &usize| diagram.cells[diagram.lanes[lane].cells.clone()].iter().any(|it| self.capacity(it).0 > 0);
+        let mut stacks = diagram.stacks[..levels].iter().flatten();
+        self.total() > height || stacks.any(|it| it.lanes.iter().any(has_records) && !it.lanes.iter().any(shows))
     }
 
     fn is_driver(&self, level: usize) -> bool {
@@ -183,7 +227,7 @@ impl<'a> Fitting<'a> {
     }
 
     fn has_port(&self, cell: &Cell) -> bool {
-        !cell.fetches.is_empty() && !cell.inputs.is_empty()
+        !(cell.inputs.is_empty() || cell.fetches.is_empty() && cell.shared.is_empty())
     }
 
     /// The height of a cell's inputs together.
@@ -221,19 +265,26 @@ impl<'a> Fitting<'a> {
         // A task that did nothing is no partition. Its next attempt is.
         let count = hidden().filter(|&rank| rank != Rank::Stopped).count() + stack.left_out;
         let all_empty = stack.left_out == 0 && hidden().all(|rank| rank >= Rank::Stopped);
-        (count > 0).then_some(Rest { middle: 0.0, count, all_empty })
+        (count > 0).then_some(Rest { middle: 0.0, all_empty })
+    }
+
+    /// Of those of its lanes that are shown, if any is.
+    fn extent_of(&self, tier: &[usize]) -> Option<Extent> {
+        let shown = tier.iter().filter(|&&lane| self.lines[lane] > 0).map(|&lane| self.extents[lane]);
+        shown.reduce(|a, b| Extent { up: a.up.max(b.up), down: a.down.max(b.down) })
     }
 
     /// With half a gap above and below.
     fn stack_height(&self, level: usize, row: usize) -> f32 {
-        let lanes = self.diagram.stacks[level][row].lanes.iter().filter(|&&lane| self.lines[lane] > 0);
-        let lanes = lanes.map(|&lane| self.heights[lane] + self.gap(level)).sum::<f32>();
-        lanes + self.rest(level, row).map_or(0.0, |_| NOTE) + 2.0
+        let tiers = self.diagram.stacks[level][row].tiers.iter().filter_map(|tier| self.extent_of(tier));
+        tiers.map(|tier| tier.up + tier.down + self.gap(level)).sum::<f32>()
+            + self.rest(level, row).map_or(0.0, |_| NOTE)
+            + 2.0
     }
 
     fn set(&mut self, lane: usize, lines: usize) {
         self.lines[lane] = lines;
-        self.heights[lane] = self.extents(lane).last().map_or(0.0, |extent| extent.up + extent.down);
+        self.extents[lane] = self.extents(lane).last().copied().unwrap_or_default();
     }
 
     /// Gives a lane so many lines, if there is room.
@@ -264,11 +315,19 @@ impl<'a> Fitting<'a> {
         // Each lane's place in its stack, by rank.
         let mut lanes = Vec::new();
         for stack in diagram.stacks.iter().flatten() {
-            let mut ranked = stack.lanes.clone();
-            ranked.sort_by_key(|&lane| diagram.lanes[lane].rank);
-            lanes.extend(ranked.into_iter().enumerate().map(|(place, lane)| (place, diagram.lanes[lane].rank, lane)));
+            let mut tiers = Vec::from_iter(&stack.tiers);
+            tiers.sort_by_key(|tier| tier.iter().map(|&lane| diagram.lanes[lane].rank).min());
+            for (place, tier) in tiers.into_iter().enumerate() {
+                lanes.extend(tier.iter().map(|&lane| (place, diagram.lanes[lane].rank, lane)));
+            }
         }
         lanes.sort_unstable();
+        // Every node shows a partition of every level, even if the picture then has to scroll.
+        let room = std::mem::replace(&mut self.room, f32::MAX);
+        for &(_, _, lane) in lanes.iter().filter(|&&(place, rank, _)| place == 0 && rank <= Rank::Usual) {
+            self.grant(lane, 1);
+        }
+        self.room = room;
         let is_open =
             |lane: usize| diagram.cells[diagram.lanes[lane].cells.clone()].iter().any(|it| opened.contains(&it.data));
         let most = diagram.cells.iter().map(|cell| cell.records.len() + 1).max().unwrap_or(1).min(40);
@@ -279,7 +338,7 @@ impl<'a> Fitting<'a> {
                 }
             }
         };
-        round(1..=2, &|place, rank, _| place == 0 && rank <= Rank::Usual);
+        round(2..=2, &|place, rank, _| place == 0 && rank <= Rank::Usual);
         round(1..=most, &|_, _, lane| is_open(lane));
         round(2..=2, &|place, rank, _| place < 3 && rank <= Rank::Usual);
         round(3..=5, &|place, rank, _| place < 2 && rank == Rank::Exception);
@@ -292,13 +351,16 @@ impl<'a> Fitting<'a> {
 
     /// Names every partition at the start of its lane, if there is room for all.
     fn name_partitions(&mut self) -> bool {
-        let (diagram, before) = (self.diagram, (self.labelled.clone(), self.heights.clone(), self.rows.clone()));
+        let (diagram, before) = (self.diagram, (self.labelled.clone(), self.extents.clone(), self.rows.clone()));
         for (labelled, cell) in self.labelled.iter_mut().zip(&diagram.cells) {
-            *labelled |= cell.inputs.is_empty() && matches!(cell.data, Data::Partition { .. } | Data::Files { .. });
+            // With no count, its box names it already.
+            let is_counted = cell.total.is_some() || !cell.copies.is_empty();
+            let begins = is_counted && cell.begins() && diagram.lanes[cell.lane].rank != Rank::Stopped;
+            *labelled |= begins && matches!(cell.data, Data::Partition { .. } | Data::Files { .. });
         }
         let fits = (0..self.lines.len()).all(|lane| self.lines[lane] == 0 || self.grant(lane, 1));
         if !fits {
-            (self.labelled, self.heights, self.rows) = before;
+            (self.labelled, self.extents, self.rows) = before;
         }
         fits
     }
@@ -317,8 +379,10 @@ impl<'a> Fitting<'a> {
             metrics: self.metrics,
             across,
             height: self.total().max(driver),
+            is_cramped: self.is_cramped(height),
             rows,
             lanes: vec![None; diagram.lanes.len()],
+            during: vec![0..usize::MAX; diagram.lanes.len()],
             cells: vec![None; diagram.cells.len()],
             rests: HashMap::default(),
         };
@@ -327,37 +391,64 @@ impl<'a> Fitting<'a> {
                 let room =
                     if self.is_driver(level) { Span { top: 0.0, height: layout.height } } else { layout.rows[row] };
                 let (gap, mut top) = (self.gap(level), room.middle() - self.stack_height(level, row) / 2.0 + 1.0);
-                for &lane in stack.lanes.iter().filter(|&&lane| self.lines[lane] > 0) {
-                    layout.lanes[lane] = Some(Span { top: top + gap / 2.0, height: self.heights[lane] });
-                    self.place_cells(lane, top + gap / 2.0, &mut layout.cells);
-                    top += self.heights[lane] + gap;
+                for (tier, extent) in stack.tiers.iter().filter_map(|tier| Some((tier, self.extent_of(tier)?))) {
+                    for &lane in tier.iter().filter(|&&lane| self.lines[lane] > 0) {
+                        let (middle, own) = (top + gap / 2.0 + extent.up, self.extents[lane]);
+                        layout.lanes[lane] = Some(Span { top: middle - own.up, height: own.up + own.down });
+                        self.place_cells(lane, middle, &mut layout.cells);
+                    }
+                    top += extent.up + extent.down + gap;
                 }
                 let rest = self.rest(level, row).map(|rest| Rest { middle: top + NOTE / 2.0, ..rest });
                 layout.rests.extend(rest.map(|rest| ((level, row), rest)));
             }
         }
-        self.choose_records(&mut layout.cells);
+        diagram.stacks.iter().flatten().for_each(|stack| self.lend_places(stack, &mut layout));
+        choice::choose_records(&diagram.cells, &mut layout.cells);
         layout
+    }
+
+    /// Until a fault brings a lane about, its place goes to one that has none, so that its node does not look idle.
+    fn lend_places(&mut self, stack: &Stack, layout: &mut Layout) {
+        let lanes = &self.diagram.lanes;
+        let is_waiting = |&&lane: &&usize| {
+            layout.lanes[lane].is_none() && lanes[lane].rank <= Rank::Usual && lanes[lane].appears.is_none()
+        };
+        let guests = Vec::from_iter(stack.lanes.iter().filter(is_waiting).copied());
+        let alone = stack.tiers.iter().filter_map(|tier| if let [lane] = tier[..] { Some(lane) } else { None });
+        let hosts = Vec::from_iter(alone.filter_map(|lane| Some((lane, layout.lanes[lane]?, lanes[lane].appears?))));
+        for ((host, span, appears), guest) in hosts.into_iter().zip(guests) {
+            let fits = (1..=self.lines[host].min(40)).rev().any(|lines| {
+                self.set(guest, lines);
+                self.extents[guest].up + self.extents[guest].down <= span.height
+            });
+            if fits {
+                let Extent { up, down } = self.extents[guest];
+                let top = span.middle() - (up + down) / 2.0;
+                layout.lanes[guest] = Some(Span { top, height: up + down });
+                (layout.during[guest].end, layout.during[host].start) = (appears.index() + 1, appears.index() + 1);
+                self.place_cells(guest, top + up, &mut layout.cells);
+            }
+        }
     }
 
     /// Shares spare height among the rows that hold something, the lowest first, so that they come out alike.
     fn fill(&mut self, height: f32) {
-        let busy = Vec::from_iter((0..self.diagram.nodes.len()).filter(|&row| self.rows[row] > EMPTY_ROW));
+        let busy = Vec::from_iter((0..self.diagram.nodes.len()).filter(|&row| self.rows[row] > TROUBLED_ROW));
         let mut rows = if busy.is_empty() { Vec::from_iter(0..self.diagram.nodes.len()) } else { busy };
-        for row in 0..self.rows.len() {
-            self.rows[row] += ((height - self.total()) / 4.0).clamp(0.0, (54.0 - self.rows[row]).max(0.0));
-        }
+        let share = (height - self.total()).max(0.0) / self.rows.len().max(1) as f32;
+        self.rows.iter_mut().for_each(|row| *row += share.min(60.0 - *row).max(0.0));
         rows.sort_by(|a, b| self.rows[*b].total_cmp(&self.rows[*a]));
         let mut left = height - self.total() + rows.iter().map(|&row| self.rows[row]).sum::<f32>();
         for (done, &row) in rows.iter().enumerate() {
-            self.rows[row] = self.rows[row].max((left / (rows.len() - done) as f32).min(280.0));
+            self.rows[row] = self.rows[row].max((left / (rows.len() - done) as f32).min(360.0));
             left -= self.rows[row];
         }
     }
 
-    fn place_cells(&self, lane: usize, top: f32, placed: &mut [Option<Placed>]) {
+    fn place_cells(&self, lane: usize, middle: f32, placed: &mut [Option<Placed>]) {
         let (cells, extents) = (self.diagram.lanes[lane].cells.clone(), self.extents(lane));
-        let mut middles = vec![top + extents.last().map_or(0.0, |extent| extent.up); cells.len()];
+        let mut middles = vec![middle; cells.len()];
         for position in cells.clone().rev() {
             let (cell, middle) = (&self.diagram.cells[position], middles[position - cells.start]);
             let (height, mut port) = (self.height(cell), None);
@@ -374,39 +465,8 @@ impl<'a> Fitting<'a> {
             }
             let span = Span { top: middle - height / 2.0, height };
             let (has_more, has_label) = (self.capacity(cell).1, self.labelled[position]);
-            placed[position] = Some(Placed { span, shown: Vec::new(), has_more, has_label, port });
-        }
-    }
-
-    /// From the last column back, each cell shows the records behind those that are shown after it. A record is
-    /// ranked by what it is, so the lane that makes it again shows it too.
-    fn choose_records(&self, placed: &mut [Option<Placed>]) {
-        let cells = &self.diagram.cells;
-        let mut order = Vec::from_iter((0..cells.len()).filter(|&cell| placed[cell].is_some()));
-        order.sort_by_key(|&cell| std::cmp::Reverse(cells[cell].column));
-        let mut ranks = HashMap::default();
-        for position in order {
-            let cell = &cells[position];
-            let mut shown = Vec::from_iter(0..cell.records.len());
-            let rank = |record: &usize| {
-                let record = &cell.records[*record];
-                (!record.failed, ranks.get(&record.id).copied().unwrap_or(usize::MAX), record.id.position)
-            };
-            shown.sort_by_key(rank);
-            shown.truncate(self.capacity(cell).0);
-            for (rank, &record) in shown.iter().enumerate() {
-                let mut sources = HashMap::<usize, usize>::default();
-                for link in cell.links.iter().filter(|link| link.to == Some(record)) {
-                    let Some(from) = link.from else { continue };
-                    // Each shown record gets one source in a cell before any gets a second.
-                    let earlier = sources.entry(link.cell).and_modify(|count| *count += 1).or_default();
-                    let rank = rank + *earlier * cell.records.len();
-                    let known = ranks.entry(cells[link.cell].records[from].id).or_insert(rank);
-                    *known = rank.min(*known);
-                }
-            }
-            shown.sort_unstable();
-            placed[position].iter_mut().for_each(|placed| placed.shown = std::mem::take(&mut shown));
+            placed[position] =
+                Some(Placed { span, shown: (0..self.capacity(cell).0).collect(), has_more, has_label, port });
         }
     }
 }

@@ -5,8 +5,8 @@ use foldhash::{HashMap, HashSet};
 use super::diagram::{Cell, Data, Diagram, Fetch, Record};
 use crate::{
     index::{At, Life, Replica, Task, TraceIndex},
-    trace::{BlockId, Part, Phase, Place, RecordId, ShownPart},
-    units::ShuffleId,
+    trace::{BlockId, EventKind, Part, Phase, Place, RecordId, ShownPart},
+    units::{ShuffleId, words::distinct},
 };
 
 /// The most buckets of one map that are looked for.
@@ -53,8 +53,13 @@ pub(super) fn connect(index: &TraceIndex, diagram: &mut Diagram) {
 /// When a cell's records are as its task or its copy had them.
 fn moment(index: &TraceIndex, diagram: &Diagram, cell: usize) -> At {
     let cell = &diagram.cells[cell];
-    let made = diagram.last_task(index, cell.lane).and_then(|task| task.life.end);
-    made.or(cell.copies.first().map(|copy| copy.life.start)).map_or(index.latest(), |stamp| stamp.before())
+    let plan = diagram.last_task(index, cell.lane).and_then(|task| Some((task.info.task, task.plan?.index())));
+    let Some((task, plan)) = plan else {
+        return cell.copies.first().map_or(index.latest(), |copy| copy.life.start.before());
+    };
+    let next = index.trace().events[plan..].iter().take(8);
+    let shown = next.map(|event| &event.kind).position(|kind| matches!(kind, EventKind::Shown(it) if it.task == task));
+    At { seen: plan + shown.unwrap_or(0) + 1, ..index.latest() }
 }
 
 /// The reducers of a shuffle. What Hadoop only forwards has none: each partition goes whole to its own reducer.
@@ -126,7 +131,8 @@ impl<'a> Linker<'a> {
     }
 
     fn sources(&self) -> Vec<Source> {
-        let local = self.cell.inputs.iter().map(|&cell| Source { cell, carried: None, reducer: None });
+        let local =
+            self.cell.inputs.iter().chain(&self.cell.shared).map(|&cell| Source { cell, carried: None, reducer: None });
         let fetched = self.cell.fetches.iter().flat_map(|fetch| {
             self.previous().filter_map(move |(position, files)| {
                 Some(Source {
@@ -227,7 +233,7 @@ impl<'a> Linker<'a> {
                     && (id == record.id || self.is_folded(id.part))
                 {
                     whole |= !part.whole.is_empty();
-                    waiting.extend(parents(part, id).filter(|parent| seen.insert(*parent)));
+                    waiting.extend(self.parents(part, id).filter(|parent| seen.insert(*parent)));
                 }
             }
         }
@@ -254,6 +260,15 @@ impl<'a> Linker<'a> {
         links
     }
 
+    /// A record that uses only some of a group comes straight from those, unless the group has a column.
+    fn parents(&self, part: &'a ShownPart, id: RecordId) -> impl Iterator<Item = RecordId> + use<'a> {
+        let parents = part.get(id.position).map(|record| match &record.members {
+            Some(members) if record.from.iter().all(|group| self.is_folded(group.part)) => members,
+            _ => &record.from,
+        });
+        parents.into_iter().flatten().copied()
+    }
+
     /// Whether it is a step of the cell's own task that has no column.
     fn is_folded(&self, part: Part) -> bool {
         let (Some(task), Part::Partition { rdd, .. }) = (self.task(), part) else { return false };
@@ -268,13 +283,13 @@ impl<'a> Linker<'a> {
             Place::Many => Some(self.diagram.nodes.len()),
             from => Some(self.diagram.row(from.node()?)),
         });
-        crate::units::words::distinct(rows)
+        distinct(rows)
     }
 }
 
 /// The links that one phase carries set out one after another, so that their records do not cover each other.
 fn stagger(links: &mut [Link]) {
-    for life in crate::units::words::distinct(links.iter().filter_map(|link| Some(link.carried?.start.event))) {
+    for life in distinct(links.iter().filter_map(|link| Some(link.carried?.start.event))) {
         let carried = |link: &&mut Link| link.carried.is_some_and(|it| it.start.event == life);
         let count = links.iter_mut().filter(carried).count() as f32;
         let length = (1.6 / count).clamp(0.25, 1.0);
@@ -283,10 +298,6 @@ fn stagger(links: &mut [Link]) {
             link.turn = [start, (start + length).min(1.0)];
         }
     }
-}
-
-fn parents(part: &ShownPart, id: RecordId) -> impl Iterator<Item = RecordId> {
-    part.get(id.position).into_iter().flat_map(|record| record.members.as_ref().unwrap_or(&record.from)).copied()
 }
 
 /// A record has the colour of its reducer from the step before its shuffle to the step after, and on to the driver.

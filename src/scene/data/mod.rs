@@ -1,30 +1,41 @@
 //! The Data view: one job's real records, with a row for each node and a column for each step.
 //!
-//! `diagram` works out what a job's picture can hold, and `layout` fits that to the room. Both look at the whole run
+//! `build` works out the `Diagram` of what a job's picture can hold, and `layout` fits that to the room. Both look at the whole run
 //! and are kept, so nothing moves as time passes. `state` says what is there at a moment, and `backdrop` and `records`
 //! draw it.
 
 mod across;
 mod backdrop;
+mod build;
+mod choice;
 mod columns;
 mod diagram;
+mod drawn;
 mod follow;
+mod labels;
 mod layout;
 mod links;
 mod records;
+mod routes;
 mod rows;
 mod sheet;
 mod state;
 mod words;
 
+use std::sync::Arc;
+
 use across::Window;
-use diagram::Diagram;
+use diagram::{Cell, Diagram, Rank};
 use follow::Trail;
-use layout::Layout;
+use layout::{Layout, Placed};
 use sheet::{Room, Sheet};
 
-use super::{Pane, Rect, Size, canvas::Canvas, compose, point, rect, run::Run, theme::*};
+use super::{Pane, Rect, Size, canvas::Canvas, point, rect, run::Run, theme::*};
 use crate::{index::Subject, units::words::counted};
+
+/// In less height than this, headings are one line. In less width, the nodes' names are smaller.
+const LOW: f32 = 340.0;
+const NARROW: f32 = 640.0;
 
 /// One job of one run, placed on the page.
 struct Picture<'a> {
@@ -40,40 +51,64 @@ struct Picture<'a> {
     /// Whether there is room over the headings to name the stages.
     has_tabs: bool,
     title_size: f32,
-    is_planned: bool,
-    trail: Option<Trail>,
+    trail: Option<Arc<Trail>>,
 }
 
-impl Picture<'_> {
-    /// Before the program has said anything, the picture shows the whole plan rather than nothing.
-    fn is_first_moment(&self) -> bool {
-        self.run.index.rdds_so_far(self.run.at).is_empty()
+/// Two runs lie one above the other if each then has room for a partition on every node, and else side by side.
+pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], area: Rect) {
+    let (count, beside) = (runs.len(), area.column(0, runs.len(), MARGIN));
+    let band = area.row(0, count, MARGIN / 2.0);
+    let is_cramped = |run| Sheet::largest(run, Margins::of(run, band).room).is_some_and(|it| it.layout.is_cramped);
+    let side_by_side = count > 1 && beside.w >= NARROW - 100.0 && runs.iter().any(is_cramped);
+    for (nth, run) in runs.iter().enumerate() {
+        let area = if side_by_side { area.column(nth, count, MARGIN) } else { area.row(nth, count, MARGIN / 2.0) };
+        draw_run(canvas, run, area);
     }
 }
 
-pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], area: Rect) {
-    for (nth, run) in runs.iter().enumerate() {
-        let band = compose::band(canvas, area, nth, runs.len());
-        draw_run(canvas, run, band);
+/// The heights of what stands above and below the rows, and the width of the nodes' names.
+struct Margins {
+    name: f32,
+    tabs: f32,
+    head: f32,
+    foot: f32,
+    note: f32,
+    gutter: f32,
+    room: Room,
+}
+
+impl Margins {
+    fn of(run: &Run, area: Rect) -> Self {
+        let is_low = area.h < LOW;
+        let name = if run.page.runs.len() > 1 { 24.0 + 6.0 * f32::from(!is_low) } else { 0.0 };
+        let [tabs, head, foot] = if is_low { [6.0, 24.0, 4.0] } else { [30.0, 48.0, 24.0] };
+        let note = words::no_records(run.index).map_or(0.0, |_| LINE + 2.0);
+        let gutter = if area.w < NARROW || is_low { 76.0 } else { 92.0 };
+        let room = Room { width: area.w - gutter, height: area.h - name - tabs - head - foot - note };
+        Self { name, tabs, head, foot, note, gutter, room }
     }
 }
 
 fn draw_run(canvas: &mut Canvas, run: &Run, mut area: Rect) {
-    let (index, framing) = (run.index, &run.page.framing);
-    let is_low = area.h < 340.0;
-    if run.page.runs.len() > 1 {
-        canvas.text(index.name(), area.take_top(if is_low { 24.0 } else { 30.0 }), canvas.ink(PROSE).bold());
-    }
-    if let Some(note) = index.memo.get(0, || words::NoRecords::of(index)).0 {
-        canvas.text(note, area.take_bottom(LINE + 2.0), canvas.quiet(SMALL));
-    }
-    let gutter = if area.w < 600.0 { 76.0 } else { 92.0 };
-    let [tabs, head, foot] = if is_low { [6.0, 24.0, 4.0] } else { [26.0, 46.0, 24.0] };
-    let room = Room { width: area.w - gutter, height: area.h - tabs - head - foot };
+    let (index, framing, is_low) = (run.index, &run.page.framing, area.h < LOW);
+    let Margins { name, tabs, head, foot, note, gutter, room } = Margins::of(run, area);
+    canvas.text(index.name(), Rect { w: area.w * 0.6, ..area.take_top(name) }, canvas.ink(PROSE).bold());
+    canvas.text(words::no_records(index).unwrap_or_default(), area.take_bottom(note), canvas.quiet(SMALL));
     let Some((sheet, first)) = Sheet::in_sight(canvas, run, room) else {
         return canvas.note("Nothing has run. Only an action, such as count or collect, starts a job.", area);
     };
     let (diagram, layout) = (&*sheet.diagram, &*sheet.layout);
+    let is_cut =
+        |(cell, placed): (&Cell, &Option<Placed>)| placed.as_ref().map_or(0, |it| it.shown.len()) < cell.records.len();
+    canvas.is_folded |= diagram.has_others
+        || diagram.columns.columns.iter().any(|column| column.folded > 0)
+        || diagram
+            .cells
+            .iter()
+            .zip(&layout.cells)
+            .filter(|(cell, _)| diagram.lanes[cell.lane].rank != Rank::Stopped)
+            .any(is_cut)
+        || !layout.rests.is_empty();
     let trail = trail(canvas, run, diagram);
     let draw = |canvas: &mut Canvas, mut area: Rect| {
         let (tabs, head) = (area.take_top(tabs), area.take_top(head));
@@ -87,7 +122,6 @@ fn draw_run(canvas: &mut Canvas, run: &Run, mut area: Rect) {
         let sizes = [layout.metrics.size.max(PROSE), PROSE];
         let picture = Picture {
             title_size: sizes.into_iter().find(|&size| !is_low && fits(size)).unwrap_or(SMALL),
-            is_planned: run.at.has_seen(diagram.plan.events.start),
             foot: area.take_top(foot),
             has_tabs: !is_low,
             run,
@@ -113,10 +147,11 @@ fn draw_run(canvas: &mut Canvas, run: &Run, mut area: Rect) {
 }
 
 /// The selected record's trail, which takes over the caption. With no selection, that of a record on which a task threw.
-fn trail(canvas: &mut Canvas, run: &Run, diagram: &Diagram) -> Option<Trail> {
+fn trail(canvas: &mut Canvas, run: &Run, diagram: &Diagram) -> Option<Arc<Trail>> {
     let index = run.index;
+    let follow = |record| sheet::recent(index, (record, run.at.seen), |_| Trail::new(index, record, run.at));
     if let Some(Subject::Record(record)) = run.selected.as_ref().map(|selected| selected.subject) {
-        let trail = Trail::new(index, record, run.at);
+        let trail = follow(record);
         if run.page.framing.selection.is_some_and(|selection| selection.run == run.position) {
             canvas.caption = Some(trail.caption(index, run.at));
         }
@@ -126,7 +161,7 @@ fn trail(canvas: &mut Canvas, run: &Run, diagram: &Diagram) -> Option<Trail> {
         let task = lane.tasks.iter().rev().filter_map(|id| index.task(*id)).find(|task| task.life.started(run.at))?;
         index.records.failed(task.info.task).filter(|_| task.life.ended(run.at))
     });
-    failed.last().map(|record| Trail::new(index, record, run.at))
+    failed.last().map(follow)
 }
 
 /// Says which job this is, and how many of its columns are out of sight on each side.
@@ -141,12 +176,18 @@ fn draw_position(canvas: &mut Canvas, picture: &Picture, tabs: Rect) {
         run.target(canvas, line, Subject::Job(job), label);
     }
     let (before, after) = (picture.window.columns.start, diagram.columns.columns.len() - picture.window.columns.end);
-    let line = if picture.has_tabs { Rect { y: tabs.y - 6.0, h: SMALL + 2.0, ..tabs } } else { tabs.moved(0.0, -24.0) };
-    let line = Rect { h: SMALL + 2.0, ..line };
+    // Where the headings are one line, the marks go on the line of the run's name.
+    let line = Rect { y: tabs.y - if picture.has_tabs { 5.0 } else { 20.0 }, h: SMALL + 2.0, ..tabs };
     let marks = [(before, "‹ ", ""), (after, "", " ›")]
         .map(|(count, left, right)| (count > 0).then(|| format!("{left}{}{right}", counted(count, "more column"))));
-    let words = Vec::from_iter(marks.into_iter().flatten()).join("   ");
-    if let Some(mark) = canvas.label(&[words], line, style.right()) {
-        canvas.hint(mark, "Scroll to see them");
+    let [left, right] = marks.map(Option::unwrap_or_default);
+    let marks = match picture.has_tabs {
+        true => [(left, style), (right, style.right())],
+        false => [(String::new(), style), (format!("{left}   {right}").trim().to_owned(), style.right())],
+    };
+    for (words, style) in marks {
+        if let Some(mark) = canvas.label(&[words], line, style) {
+            canvas.hint(mark, "Scroll to see them");
+        }
     }
 }

@@ -6,19 +6,22 @@ use std::{
 };
 
 use super::{
+    build::build,
     columns::{Content, Plan},
-    diagram::{Data, Diagram, Request},
+    diagram::{Cell, Data, Diagram, Request, is_lost},
     layout::Layout,
 };
 use crate::{
+    captions::CaptionKind,
     index::{Subject, TraceIndex},
     scene::{canvas::Canvas, run::Run},
-    trace::{BlockId, Part},
+    trace::{BlockId, Part, StageKind},
     units::StageId,
 };
 
-/// How many diagrams and layouts are kept, which is also how many jobs back the view scrolls.
+/// How many jobs the view scrolls through. A few diagrams and layouts are kept for each.
 const KEPT: usize = 48;
+const LEAST_ROWS: usize = 4;
 const MOST_ROWS: usize = 6;
 /// The same once the view is unfolded.
 const MOST_ROWS_UNFOLDED: usize = 32;
@@ -38,7 +41,7 @@ pub(super) struct Sheet {
 /// The values that were made last, by what they were made from.
 struct Recent<K, V>(Mutex<VecDeque<(K, Arc<V>)>>);
 
-fn recent<K, V>(index: &TraceIndex, key: K, make: impl FnOnce(&K) -> V) -> Arc<V>
+pub(super) fn recent<K, V>(index: &TraceIndex, key: K, make: impl FnOnce(&K) -> V) -> Arc<V>
 where
     K: PartialEq + Send + 'static,
     V: Send + Sync + 'static,
@@ -48,19 +51,25 @@ where
     let known = entries.iter().position(|entry| entry.0 == key).and_then(|place| entries.remove(place));
     let value = known.map_or_else(|| Arc::new(make(&key)), |entry| entry.1);
     entries.push_front((key, value.clone()));
-    entries.truncate(KEPT + 1);
+    entries.truncate(4 * KEPT);
     value
 }
 
+fn plans(index: &TraceIndex) -> Arc<Vec<Plan>> {
+    index.memo.get(0, || (0..index.jobs.len()).flat_map(|job| Plan::all_of(index, job)).collect())
+}
+
 impl Sheet {
+    /// That of the job with the most stages.
+    pub fn largest(run: &Run, room: Room) -> Option<Self> {
+        plans(run.index).iter().max_by_key(|plan| plan.stages.len()).map(|plan| Self::new(run, plan, room, false))
+    }
+
     /// The sheet and its first column: those of the moment, moved by the user's scrolling.
     pub fn in_sight(canvas: &mut Canvas, run: &Run, room: Room) -> Option<(Self, usize)> {
-        let plans = run
-            .index
-            .memo
-            .get(0, || Vec::from_iter((0..run.index.jobs.len()).flat_map(|it| Plan::all_of(run.index, it))));
+        let plans = plans(run.index);
         let (usual, latest) = current(run, &plans)?;
-        let mut sheet = Self::new(run, &plans[usual], room);
+        let mut sheet = Self::new(run, &plans[usual], room, true);
         let (mut position, mut first) = (usual, sheet.usual_column(run) as i64);
         // One step beyond a job's first or last column leads into the next job.
         let reach = usual.saturating_sub(KEPT - 1)..=latest.min(usual + KEPT - 1);
@@ -68,12 +77,12 @@ impl Sheet {
             (i64::from(run.page.framing.scroll), |sheet: &Self| sheet.layout.across.last_start() as i64);
         first += scroll;
         while first < 0 && position > *reach.start() {
-            (position, sheet) = (position - 1, Self::new(run, &plans[position - 1], room));
+            (position, sheet) = (position - 1, Self::new(run, &plans[position - 1], room, true));
             first += last(&sheet) + 1;
         }
         while first > last(&sheet) && position < *reach.end() {
             first -= last(&sheet) + 1;
-            (position, sheet) = (position + 1, Self::new(run, &plans[position + 1], room));
+            (position, sheet) = (position + 1, Self::new(run, &plans[position + 1], room, true));
         }
         let back = scroll - first - i64::from(position > *reach.start());
         let on = scroll - first + last(&sheet) + i64::from(position < *reach.end());
@@ -83,51 +92,80 @@ impl Sheet {
         Some((sheet, first))
     }
 
-    fn new(run: &Run, plan: &Plan, room: Room) -> Self {
+    /// A sheet that is `in_sight` makes room for what is selected.
+    fn new(run: &Run, plan: &Plan, room: Room, in_sight: bool) -> Self {
+        let selected = run.selected.as_ref().filter(|_| in_sight);
         let (index, unfolded) = (run.index, run.page.framing.unfolded);
-        let most_rows = if unfolded { MOST_ROWS_UNFOLDED } else { ((room.height / 52.0) as usize).clamp(4, MOST_ROWS) };
-        let node = run.selected.as_ref().and_then(|it| it.node).filter(|_| index.nodes.len() > most_rows);
+        let most_rows =
+            if unfolded { MOST_ROWS_UNFOLDED } else { ((room.height / 64.0) as usize).clamp(LEAST_ROWS, MOST_ROWS) };
+        let lay_out = |request: &Request, opened: Option<Data>| {
+            let diagram = recent(index, request.clone(), |request| build(index, request));
+            let make = |_: &_| Layout::new(index, &diagram, room.width, room.height, opened.as_slice(), unfolded);
+            Self { layout: recent(index, (request.clone(), room, opened), make), diagram }
+        };
         let mut request = Request { plan: plan.clone(), most_rows, node: None, unfolded };
-        let mut diagram = recent(index, request.clone(), |request| Diagram::new(index, request));
-        if node.is_some_and(|node| !diagram.nodes.contains(&node)) {
-            request.node = node;
-            diagram = recent(index, request.clone(), |request| Diagram::new(index, request));
+        let mut sheet = lay_out(&request, None);
+        // Fewer rows are better than rows that scroll.
+        while !unfolded && sheet.layout.height > room.height && request.most_rows > LEAST_ROWS {
+            request.most_rows -= 1;
+            sheet = lay_out(&request, None);
         }
-        let lay_out = |opened: Option<Data>| {
-            let key = (request.clone(), room, opened);
-            recent(index, key, |_| Layout::new(index, &diagram, room.width, room.height, opened.as_slice(), unfolded))
-        };
+        request.node = selected.and_then(|it| it.node).filter(|node| !sheet.diagram.nodes.contains(node));
         // A selected partition shows all that it can. A selected record gets room only if it has none.
-        let layout = match run.selected.as_ref().map(|it| it.subject) {
-            Some(Subject::Record(record)) => {
-                let (layout, data) = (lay_out(None), data_of(record.part));
-                let mut cells = diagram.cells.iter().zip(&layout.cells).filter(|(cell, _)| cell.data == data);
-                if cells.any(|(_, placed)| placed.as_ref().is_some_and(|it| !it.shown.is_empty())) {
-                    layout
-                } else {
-                    lay_out(Some(data))
-                }
-            }
-            subject => lay_out(subject.and_then(data_in)),
-        };
-        Self { diagram, layout }
+        let opened = selected.and_then(|it| data_in(it.subject)).filter(|&data| {
+            let mut cells = sheet.diagram.cells.iter().zip(&sheet.layout.cells).filter(|(cell, _)| cell.data == data);
+            let is_record = selected.is_some_and(|it| matches!(it.subject, Subject::Record(_)));
+            !is_record || !cells.any(|(_, placed)| placed.as_ref().is_some_and(|it| !it.shown.is_empty()))
+        });
+        lay_out(&request, opened)
     }
 
     /// Columns stay where they are for as long as the level at work is in sight with the files that it reads.
     fn usual_column(&self, run: &Run) -> usize {
         let (columns, across) = (&self.diagram.columns, &self.layout.across);
-        let mut first = 0;
-        for level in columns.levels.iter().take(self.level_at_work(run) + 1) {
-            let wanted = level.columns.start.saturating_sub(usize::from(!level.reads.is_empty()));
-            if level.columns.end > across.end(first) {
-                first = wanted.max(across.start(level.columns.end)).min(across.last_start());
+        let (mut first, mut inputs, working) = (0, None, self.level_at_work(run));
+        for (position, level) in columns.levels.iter().enumerate().take(working + 1) {
+            // Of a level that is too wide, the start is shown until its tasks have output, and then the end.
+            let mut stages = level.stages.iter().filter_map(|id| run.index.stage(*id));
+            let has_output = stages.any(|stage| stage.progress.at(run.at).succeeded > 0);
+            let tells_of_shuffle = run.captioned.as_ref().is_some_and(|it| matches!(it.subject, Subject::Shuffle(_)));
+            let (start, end) = (level.with_files().start, across.start(level.columns.end));
+            if position == working && start < end && (tells_of_shuffle || !has_output) {
+                first = start;
+            } else if level.columns.end > across.end(first) {
+                first = start.max(end).min(across.last_start());
             }
+            // What feeds a join matters more than the driver's copy of its result.
+            if !level.stages.is_empty() {
+                let is_join = |&inputs: &usize| !level.reads.is_empty() && columns.columns[inputs].contents.len() > 1;
+                inputs = start.checked_sub(1).filter(is_join).filter(|&inputs| end <= inputs);
+            }
+            first = inputs.map_or(first, |inputs| first.min(inputs));
         }
         let focus = run.selected.as_ref().and_then(|it| self.column_of(it.subject));
+        let focus = focus.or_else(|| self.nearest_loss(run, first.midpoint(across.end(first))));
         match focus.filter(|column| !(first..across.end(first)).contains(column)) {
             Some(column) => across.start(column + 1).midpoint(column).min(across.last_start()),
             None => first,
         }
+    }
+
+    /// While a loss or a recovery is told of: the column nearest to `middle` in which something is lost, and best one in
+    /// which it has been made again.
+    fn nearest_loss(&self, run: &Run, middle: usize) -> Option<usize> {
+        if !run.tells(CaptionKind::Loss) && !run.tells(CaptionKind::Recovery) {
+            return None;
+        }
+        let cells = || self.diagram.cells.iter().zip(&self.layout.cells).filter(|it| it.1.is_some()).map(|it| it.0);
+        let is_remade = |cell: &&Cell| {
+            let task = self.diagram.last_task(run.index, cell.lane);
+            !cell.copies.is_empty() && task.is_some_and(|task| task.recomputed() && task.life.started(run.at))
+        };
+        let remade = Vec::from_iter(cells().filter(is_remade).map(|cell| (cell.column, cell.data)));
+        let lost = cells().filter(|cell| cell.copies.iter().any(|copy| is_lost(copy) && copy.life.ended(run.at)));
+        let nearest =
+            lost.min_by_key(|cell| (!remade.contains(&(cell.column, cell.data)), cell.column.abs_diff(middle)));
+        nearest.map(|cell| cell.column)
     }
 
     fn level_at_work(&self, run: &Run) -> usize {
@@ -192,9 +230,7 @@ fn current(run: &Run, plans: &[Plan]) -> Option<(usize, usize)> {
                     job.iter().flat_map(|job| &job.stages[plan.stages.clone()]).filter_map(|id| index.stage(*id));
                 match record.part {
                     Part::Result { job, .. } => job == plan.job,
-                    Part::Bucket { shuffle, .. } => {
-                        stages.any(|it| it.info.kind == crate::trace::StageKind::Map { shuffle })
-                    }
+                    Part::Bucket { shuffle, .. } => stages.any(|it| it.info.kind == StageKind::Map { shuffle }),
                     Part::Partition { rdd, partition } => {
                         let tasks = index.rdd(rdd).and_then(|rdd| rdd.partitions.get(partition));
                         tasks.is_some_and(|it| it.tasks.iter().any(|(event, _)| plan.events.contains(event)))

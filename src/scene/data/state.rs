@@ -5,7 +5,7 @@ use super::{
     links::Link,
 };
 use crate::{
-    index::{At, Life, Task, TraceIndex},
+    index::{At, Life, Replica, Task, TraceIndex},
     trace::{BlockId, Medium, Outcome, Phase},
 };
 
@@ -59,21 +59,22 @@ impl<'a> State<'a> {
         let (running, ended) = (task.is_some_and(|it| it.life.holds(at)), task.is_some_and(|it| it.life.ended(at)));
         let held = cell.copies.iter().rfind(|copy| copy.life.holds(at));
         let gone = cell.copies.iter().rfind(|copy| copy.life.ended(at));
+        // The input is there from the first instant, before the program names it.
+        let is_input = |copy: &Replica| matches!(copy.data, BlockId::Input { .. }) && copy.life.start.time <= at.time;
+        let is_there = |copy: &Replica| (is_input(copy) || copy.life.started(at)) && !copy.life.ended(at);
         let is_file = matches!(cell.data, Data::Partition { rdd, partition } if {
             let files = [BlockId::Input { rdd, partition }, BlockId::Saved { rdd, partition }];
             let mut copies = files.into_iter().flat_map(|file| index.copies_of(file));
-            cell.read_from.is_some() && copies.any(|copy| Some(copy.node) == lane.node && copy.life.holds(at))
+            cell.read_from.is_some() && copies.any(|copy| Some(copy.node) == lane.node && is_there(copy))
         });
-        // A task that only a fault or a delay brings about is not foretold.
-        let foreseen = first.is_some_and(|task| {
-            task.info.attempt == 0 && task.info.stage_attempt == 0 && !task.recomputed() && !task.info.speculative
-        });
+        let foreseen = first.is_some() && lane.appears.is_none();
         let (look, whole) = match (held, gone) {
             _ if lane.node.is_none() => (if ended { Look::Present } else { Look::Planned }, ended),
             (Some(copy), _) => (Look::Kept(copy.medium), true),
             (_, Some(copy)) if is_lost(copy) => (Look::Lost, true),
             (_, Some(_)) if !running => (Look::Passed, true),
             _ if task.is_none() && !foreseen => (Look::Unseen, false),
+            _ if ended && lane.replaced.is_some_and(|event| at.has_seen(event)) => (Look::Unseen, false),
             _ if lane.rank == Rank::Stopped => (Look::Planned, false),
             _ if is_file && !ended => (Look::Present, true),
             _ if running => (Look::Present, false),
@@ -103,7 +104,7 @@ impl<'a> State<'a> {
     pub fn has(&self, cell: &Cell, record: Option<usize>, at: At) -> bool {
         let mut links = cell.links.iter().filter(|link| record.is_none() || link.to == record).peekable();
         let fetched = links.peek().is_some() && links.all(|it| it.carried.is_some() && self.along(cell, it, at) >= 1.0);
-        let turn = record.map_or(0.0, |record| cell.records[record].turn[usize::from(!cell.inputs.is_empty())]);
+        let turn = record.map_or(0.0, |record| cell.records[record].turn[usize::from(!cell.begins())]);
         match self.look {
             Look::Unseen => false,
             Look::Planned => matches!(cell.data, Data::Result { .. }) && fetched,

@@ -1,13 +1,13 @@
-//! The words on the picture: headings, labels and counts. Under Hadoop they are Hadoop's.
+//! The words on the picture: headings and counts. Under Hadoop they are Hadoop's.
 
 use super::{
     columns::{Column, Content, Level, is_persisted},
-    diagram::{Cell, Data, Diagram, Rank, is_lost},
+    diagram::{Cell, Data, Diagram},
 };
 use crate::{
-    index::{At, StageStatus, Task, TraceIndex},
+    index::{At, StageStatus, TraceIndex},
     scene::numbers::brief,
-    trace::{BlockId, DropReason, Medium, Outcome, Phase, Repeat},
+    trace::{BlockId, Part},
     units::{
         Bytes, RddId,
         words::{counted, distinct, list},
@@ -21,8 +21,21 @@ pub(super) struct Heading {
     pub is_code: bool,
 }
 
-pub(super) fn name(index: &TraceIndex, rdd: RddId) -> &str {
-    index.rdd(rdd).map_or("an RDD", |rdd| rdd.name())
+/// The program's name for an RDD, or else the one file that it reads, or else its operator.
+pub(super) fn name(index: &TraceIndex, id: RddId) -> &str {
+    let Some(rdd) = index.rdd(id) else { return "an RDD" };
+    let file = || {
+        let ends = [0, rdd.info.partitions.saturating_sub(1)].map(|partition| Part::Partition { rdd: id, partition });
+        let [first, last] = ends.map(|part| index.records.part(part, index.latest()).map(|it| &it.files[..]));
+        let path = &first?.first()?.path;
+        let mut files = first.into_iter().chain(last).flatten();
+        files.all(|file| file.path == *path).then(|| file_name(path))
+    };
+    rdd.info.name.as_deref().or_else(file).unwrap_or(&rdd.info.operator)
+}
+
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// The name of the last RDD that the program itself made on the way to this one.
@@ -44,7 +57,7 @@ pub(super) fn heading(index: &TraceIndex, diagram: &Diagram, column: &Column) ->
         Content::Rdd(rdd) | Content::Saved(rdd) => index.rdd(*rdd),
         _ => None,
     }));
-    let names = distinct(rdds.iter().map(|rdd| rdd.name())).join(", ");
+    let names = distinct(rdds.iter().map(|rdd| name(index, rdd.info.rdd))).join(" / ");
     match column.contents[..] {
         [Content::Driver] => {
             let action = index.job(diagram.plan.job).map_or("", |job| &job.info.action);
@@ -63,9 +76,9 @@ pub(super) fn heading(index: &TraceIndex, diagram: &Diagram, column: &Column) ->
         }
         _ if column.folded > 0 => plain(&names, &format!("after {}", counted(column.folded, "step"))),
         _ => {
-            let named = rdds.iter().any(|rdd| rdd.name() != rdd.info.operator);
+            let named = rdds.iter().any(|rdd| name(index, rdd.info.rdd) != rdd.info.operator);
             let operators = distinct(rdds.iter().filter(|_| named).map(|rdd| rdd.info.operator.as_str()));
-            Heading { is_code: true, ..plain(&names, &operators.join(", ")) }
+            Heading { is_code: true, ..plain(&names, &operators.join(" / ")) }
         }
     }
 }
@@ -79,6 +92,7 @@ pub(super) fn footing(index: &TraceIndex, column: &Column, at: At) -> &'static s
             Some(rdd) if is_persisted(index, rdd) && rdd.level.at(at).is_some() => "cached",
             Some(rdd) if rdd.info.input.is_some() => "from a file",
             _ if index.copies_of(BlockId::Saved { rdd: *id, partition: 0 }).next().is_some() => "saved",
+            _ if !index.knows_blocks() => "",
             _ => "not kept",
         },
     });
@@ -109,7 +123,7 @@ pub(super) fn shuffled(index: &TraceIndex, level: &Level, at: At) -> Option<Stri
         let written = shuffle.dealt.at(at);
         (written.maps == index.rdd(shuffle.parent)?.info.partitions).then_some(written.records_out)
     });
-    let few = records.sum::<Option<u64>>().filter(|_| bytes < Bytes(100_000) && !index.is_logged());
+    let few = records.sum::<Option<u64>>().filter(|&records| records < 100 && !index.is_logged());
     Some(few.map_or_else(|| bytes.to_string(), |records| counted(records, "record")))
 }
 
@@ -143,110 +157,18 @@ pub(super) fn describe(index: &TraceIndex, data: Data) -> String {
     }
 }
 
-/// What stands over a cell: which partition it is, and what is unusual about it.
-#[derive(Default)]
-pub(super) struct Label {
-    pub name: Option<String>,
-    /// Its column's heading does not tell it from its neighbours.
-    pub needs_name: bool,
-    pub note: Option<String>,
-    pub is_bad: bool,
-}
-
-impl Label {
-    pub fn new(index: &TraceIndex, diagram: &Diagram, cell: &Cell, at: At) -> Self {
-        let lane = &diagram.lanes[cell.lane];
-        let (first, partition) = (std::ptr::eq(cell, &diagram.cells[lane.cells.start]), cell.data.partition());
-        let begins = cell.inputs.is_empty() && lane.node.is_some() && !matches!(cell.data, Data::Replica(_));
-        let needs_name = begins && diagram.columns.columns[cell.column].contents.len() > 1;
-        let name = match cell.data {
-            Data::Partition { rdd, .. } if needs_name => format!("{} {partition}", name(index, rdd)),
-            Data::Files { shuffle, .. } if needs_name => {
-                format!("{} {partition}", index.shuffle(shuffle).map_or("map", |it| own_name(index, it.parent)))
-            }
-            _ => format!("partition {partition}"),
-        };
-        let tasks = lane.tasks.iter().filter_map(|id| index.task(*id)).filter(|_| first && lane.node.is_some());
-        let task = tasks.rev().find(|task| task.life.started(at));
-        let remote = cell.read_from.filter(|&node| Some(node) != lane.node).map(|node| format!("from Node {node}"));
-        let copy = cell.copies.iter().rfind(|copy| copy.life.started(at));
-        let live = cell.copies.iter().any(|copy| copy.life.holds(at));
-        let bad = match copy.filter(|copy| !live && is_lost(copy)) {
-            _ if matches!(cell.data, Data::Replica(_)) => None,
-            Some(copy) => Some(if copy.dropped == Some(DropReason::Lost) { "lost" } else { "thrown away" }),
-            None => task.and_then(|task| failure(task, at)),
-        };
-        let note = match (copy, cell.data) {
-            (Some(copy), Data::Partition { .. }) if !live => match copy.dropped {
-                Some(DropReason::Evicted | DropReason::EvictedForExecution) => Some("evicted"),
-                _ => None,
-            },
-            (Some(copy), Data::Partition { .. }) if copy.medium == Medium::Disk => Some("on disk"),
-            _ => None,
-        };
-        let note = bad.or(note).or(task.and_then(|task| repeat(task, at))).map(str::to_owned).or(remote);
-        let more = (cell.more_inputs > 0).then(|| format!("+{}", counted(cell.more_inputs, "input")));
-        let note = note.or(more).or((lane.rank == Rank::Copy).then(|| "copy".into()));
-        Self { name: begins.then_some(name), needs_name, note, is_bad: bad.is_some() }
-    }
-
-    /// Whether it ever says something that must not be left out.
-    pub fn is_needed(index: &TraceIndex, diagram: &Diagram, cell: &Cell) -> bool {
-        Self::all(index, diagram, cell).any(|label| label.needs_name || label.note.is_some())
-    }
-
-    /// What it says as each task ends, and as each copy comes and goes.
-    pub fn all<'a>(index: &'a TraceIndex, diagram: &'a Diagram, cell: &'a Cell) -> impl Iterator<Item = Self> + 'a {
-        let tasks = diagram.lanes[cell.lane].tasks.iter().filter_map(|id| index.task(*id));
-        let lives = tasks.map(|task| task.life).chain(cell.copies.iter().map(|copy| copy.life));
-        let stamps = lives.flat_map(|life| [Some(life.start), life.end]).flatten();
-        let moments = stamps.map(|stamp| At { time: stamp.time, seen: stamp.event.index() + 1 });
-        moments.chain([index.latest()]).map(move |at| Self::new(index, diagram, cell, at))
-    }
-
-    /// The fullest first.
-    pub fn wordings(&self) -> Vec<String> {
-        match (self.name.clone(), self.note.clone()) {
-            (Some(name), Some(note)) => vec![format!("{name}, {note}"), note],
-            (name, note) => Vec::from_iter(name.or(note)),
-        }
-    }
-}
-
-fn failure(task: &Task, at: At) -> Option<&'static str> {
-    match task.outcome.as_ref().filter(|_| task.life.ended(at))? {
-        Outcome::Succeeded | Outcome::Killed { .. } => None,
-        Outcome::Failed { .. } => Some("task failed"),
-        Outcome::FetchFailed { .. } => Some("fetch failed"),
-        Outcome::Lost => Some("task lost"),
-    }
-}
-
-fn repeat(task: &Task, at: At) -> Option<&'static str> {
-    let waits = task.phase_at(at).is_some_and(|(phase, _)| phase.phase == Phase::Wait);
-    match task.repeats {
-        _ if task.life.ended(at) && matches!(task.outcome, Some(Outcome::Killed { .. })) => Some("stopped"),
-        _ if task.info.speculative => Some("second try"),
-        _ if waits && !task.succeeded() => Some("waiting"),
-        Some(Repeat::Lost | Repeat::RolledBack | Repeat::Interrupted) => Some("made again"),
-        Some(Repeat::Evicted | Repeat::NotAdmitted) => Some("not in memory"),
-        _ => None,
-    }
-}
-
 /// Why a picture has counts in place of records, if it has.
-pub(super) struct NoRecords(pub Option<&'static str>);
-
-impl NoRecords {
-    pub fn of(index: &TraceIndex) -> Self {
-        let computed = || index.tasks.values().any(|task| index.steps(task).iter().any(|step| step.records > 0));
-        Self(match index.records.parts(index.latest()).next() {
-            _ if index.is_logged() => Some("Spark's event log holds no records, so this shows partitions and sizes."),
-            None if computed() => Some("This trace holds counts only. Save it with --records to see its records."),
-            Some(part) if part.total.is_none() => {
-                Some("This older trace holds a few records, but not where each came from. Run it again to follow them.")
-            }
-            _ => None,
-        })
-    }
+pub(super) fn no_records(index: &TraceIndex) -> Option<&'static str> {
+    struct Reason(Option<&'static str>);
+    let computed = || index.tasks.values().any(|task| index.steps(task).iter().any(|step| step.records > 0));
+    let reason = || match index.records.parts(index.latest()).next() {
+        _ if index.is_logged() => Some("Spark's event log holds no records, only partitions and sizes."),
+        None if index.trace().has_own_data() => {
+            Some("This trace was saved without --records, so it holds only counts.")
+        }
+        None if computed() => Some("This trace holds no records, only their counts."),
+        Some(part) if part.total.is_none() => Some("This older trace has a few records, but not where they came from."),
+        _ => None,
+    };
+    index.memo.get(0, || Reason(reason())).0
 }

@@ -97,6 +97,13 @@ pub struct Palette {
     pub series: [Color; 7],
 }
 
+impl Palette {
+    /// The colour of records that are bound for this partition, if they are for any.
+    pub fn reducer(&self, reducer: Option<u32>) -> Option<Color> {
+        reducer.map(|reducer| self.reducers[reducer as usize % self.reducers.len()])
+    }
+}
+
 impl Theme {
     pub const ALL: [Self; 2] = [Self::Light, Self::Dark];
 
