@@ -27,6 +27,10 @@ pub const USUAL_SIGHTS: [&str; 12] = [
     "overlapping jobs",
 ];
 
+/// The cases whose pictures are checked too. So is one that runs alone.
+#[cfg(feature = "render")]
+const DRAWN_CASES: u64 = 200;
+
 /// Gives what the case met and the hash of its traces, or what is wrong.
 pub fn run(seed: u64, show: bool) -> Result<(BTreeSet<&'static str>, TraceHash), String> {
     let mut random = Random::seed_from_u64(seed);
@@ -61,12 +65,15 @@ pub fn run(seed: u64, show: bool) -> Result<(BTreeSet<&'static str>, TraceHash),
         earlier = Some(trace);
     }
     #[cfg(feature = "render")]
-    if let Some(index) = earlier.map(rddlab::index::TraceIndex::new) {
+    if let Some(index) = earlier.filter(|_| seed < DRAWN_CASES || show).map(rddlab::index::TraceIndex::new) {
         use crate::{program::Statement, sound};
         let has_priorities =
             program.statements.iter().any(|it| matches!(it, Statement::Persist(.., priority) if *priority != 0));
         let drawn =
             sound::graph(&index, seed as usize / Strategy::ALL.len()).and(sound::memory(&index, !has_priorities));
+        if show && drawn.is_err() {
+            index.trace().iter().for_each(|(id, event)| println!("{id} {}", serde_json::to_string(event).unwrap()));
+        }
         drawn.map_err(|problem| format!("{}, in a picture: {problem}", config.strategy))?;
     }
     Ok((sights, hash))

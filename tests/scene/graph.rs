@@ -77,8 +77,11 @@ fn a_loop_is_a_box_with_a_counter_until_it_is_unfolded() {
     let show = Show::of([Setup::on(3).run(ranks(3, 3))]);
     let shares = |scene: &Scene| scene.texts().filter(|text| text.text == "shares").count();
     let folded = show.draw(&show.cue(1.0), View::Graph);
-    assert!(shares(&folded) == 1 && says(&folded, "loop: round 3 of 3") && says(&folded, "to the next round"));
-    assert!(says(&show.draw(&show.cue_at(show.runs[0].iterations[1].0.time), View::Graph), "loop: round"));
+    assert!(shares(&folded) == 1 && says(&folded, "loop: iteration 3 of 3") && says(&folded, "to the next iteration"));
+    for (start, iteration) in &show.runs[0].iterations {
+        let cue = rddlab::captions::Cue { time: start.time, seen: vec![usize::MAX], focus: None, ..show.cue(1.0) };
+        assert!(says(&show.draw(&cue, View::Graph), &format!(" {iteration} of 3")), "{iteration}");
+    }
     let unfolded = show.draw_with(&show.cue(1.0), View::Graph, |page| page.framing.unfolded = true);
     assert!(shares(&unfolded) > 1 && !says(&unfolded, "loop"));
 }
@@ -86,7 +89,7 @@ fn a_loop_is_a_box_with_a_counter_until_it_is_unfolded() {
 #[test]
 fn a_long_chain_says_what_it_holds_and_unfolds_into_a_graph_that_pans() {
     let show = Show::of([Setup::on(3).run(chain)]);
-    assert!(says(&show.draw(&show.cue(1.0), View::Graph), "298 more"));
+    assert!(says(&show.draw(&show.cue(1.0), View::Graph), "299 more"));
     let draw = |camera| {
         show.draw_with(&show.cue(1.0), View::Graph, |page| {
             (page.framing.unfolded, page.framing.camera) = (true, camera)
@@ -109,7 +112,7 @@ fn a_loop_of_thousands_of_rounds_is_a_few_boxes_and_unfolds_with_its_long_links_
     };
     let show = Show::of([Setup::on(1).run(program)]);
     let folded = show.draw(&show.cue(1.0), View::Graph);
-    assert!(rdds_drawn(&folded) <= 4 && says(&folded, "3,000 rounds"));
+    assert!(rdds_drawn(&folded) <= 4 && says(&folded, "3,000 iterations"));
     let unfolded = show.draw_with(&show.cue(1.0), View::Graph, |page| page.framing.unfolded = true);
     assert!(rdds_drawn(&unfolded) < 100 && says(&unfolded, "reads fixed"));
 }
@@ -119,7 +122,7 @@ fn partitions_show_cached_lost_and_made_again() {
     let show = Show::of([Setup::on(4).crash(2, Moment::Iteration(2)).run(scans(4, 3))]);
     let crash = show.runs[0].faults[0];
     let mut before = show.cue_at(crash.time);
-    (before.time, before.seen[0]) = (crash.time, crash.event.index());
+    (before.time, before.seen[0], before.caption) = (crash.time, crash.event.index(), String::new());
     let after = rddlab::captions::Cue { seen: vec![usize::MAX], ..before.clone() };
     let [before, after, end] = [before, after, show.cue(1.0)].map(|cue| show.draw(&cue, View::Graph));
     assert!(says(&before, "cached") && !says(&before, "lost"));

@@ -139,19 +139,16 @@ fn each_of_a_thousand_nodes_has_a_box() {
 #[test]
 fn blocks_slide_to_their_next_places_unless_motion_is_reduced() {
     let show = three_rdds(Eviction::Lru, StorageLevel::MEMORY_ONLY);
-    let places = |reduced| {
-        let draw = |step| {
-            show.draw_with(&show.cue(f64::from(step) / 400.0), View::Memory, |page| {
-                page.framing.reduced_motion = reduced
-            })
-        };
-        let data = BlockId::Rdd { rdd: show.rdd("A"), partition: 0 };
-        let mut lefts = Vec::from_iter(
-            (0..=400).filter_map(|step| Some(place(&draw(step), Subject::Copy { node: NodeId(0), data })?.x)),
-        );
-        lefts.dedup();
-        lefts.len()
-    };
-    assert_eq!(places(true), 3, "it is stored, is read, and moves up as B goes");
-    assert!(places(false) > 3);
+    let (evicted, node) = (first(&show, is_eviction).index(), &show.runs[0].nodes[0]);
+    let events = &show.runs[0].trace().events;
+    let changed = node.storage.until(show.runs[0].at(events[evicted].time)).iter().rfind(|it| it.0.index() < evicted);
+    let (from, to) = (events[changed.unwrap().0.index()].time, events[evicted].time);
+    let halfway = Cue { time: from + (to - from) * 0.5, seen: vec![usize::MAX], ..show.cue(1.0) };
+    let cue = Cue { elapsed: 1.0, progress: 0.5, speed: 2.0 * (to - from).seconds(), ..halfway };
+    let left = |scene: &Scene| block(&show, scene, "A").x;
+    let [moving, still] =
+        [false, true].map(|reduced| show.draw_with(&cue, View::Memory, |page| page.framing.reduced_motion = reduced));
+    let (before, after) = (left(&draw(&show, evicted)), left(&draw(&show, evicted + 1)));
+    assert_eq!(left(&still), before);
+    assert!(after < left(&moving) && left(&moving) < before);
 }

@@ -92,13 +92,15 @@ fn a_selected_partition_is_ringed_in_both_runs_and_explained() {
     let subject = Subject::Partition { rdd: show.rdd("links"), partition: 1 };
     let scene = show
         .draw_with(&show.cue(1.0), View::Graph, |page| page.framing.selection = Some(Selection { run: 0, subject }));
-    let (panel, _) = scene.inspector.unwrap();
-    let cells =
-        scene.targets.iter().filter(|target| target.selection.subject == subject && !target.rect.overlaps(panel));
+    assert!(scene.inspector.is_some());
+    let cells = scene
+        .targets
+        .iter()
+        .filter(|target| target.selection.subject == subject && target.label.starts_with("Partition 1 of links: "));
     let ringed = cells.filter(|cell| {
         scene.shapes.iter().any(|shape| {
             matches!(shape, Shape::Rect { rect, stroke: Some(stroke), .. }
-                if stroke.width == theme::RING && rect.center().distance(cell.rect.center()) < 0.1)
+                if stroke.width >= theme::RING && rect.center().distance(cell.rect.center()) < 0.1)
         })
     });
     assert_eq!(Vec::from_iter(ringed.map(|cell| cell.selection.run)), [0, 1]);

@@ -33,7 +33,7 @@ pub(in crate::scene) fn fitting(index: &TraceIndex, only: Option<&[RddId]>, opti
         Model::new(index, steps)
     };
     let usual = if room.height < 360.0 { Low } else { Usual };
-    let manner = |wraps, height| Manner { width: room.width, wraps, height, flipped: Vec::new() };
+    let manner = |wraps, height| Manner { width: room.width, wraps, height, stretch: 1.0, flipped: Vec::new() };
     let sparest = model(if unfolded { Written } else { Essential });
     if sparest.items.len() > LARGE {
         return Layout::new(index, sparest, &manner(true, usual));
@@ -53,7 +53,8 @@ pub(in crate::scene) fn fitting(index: &TraceIndex, only: Option<&[RddId]>, opti
         }
         let layout = Layout::new(index, model, &manner(wraps, height));
         let fits = excess(&layout) <= 1.0;
-        if fits || best.as_ref().is_none_or(|(best, _)| excess(&layout) * 1.2 < excess(best)) {
+        if fits || best.as_ref().is_none_or(|(best, _)| excess(&layout) * if wraps { 1.2 } else { 1.02 } < excess(best))
+        {
             best = Some((layout, manner(wraps, height)));
         }
         if fits {
@@ -84,5 +85,10 @@ pub(in crate::scene) fn fitting(index: &TraceIndex, only: Option<&[RddId]>, opti
             manner.flipped.pop();
         }
     }
-    layout
+    // Width to spare goes to the gaps.
+    let has_room = !manner.wraps && zoom(&layout) >= 1.0;
+    let stretches = [2.6, 2.0, 1.6, 1.3].into_iter().filter(|_| has_room);
+    let mut wider = stretches.map(|stretch| Layout::new(index, model.clone(), &Manner { stretch, ..manner.clone() }));
+    let wider = wider.find(|wider| zoom(wider) >= zoom(&layout) - 0.001 && wider.pinched() <= layout.pinched());
+    wider.unwrap_or(layout)
 }

@@ -6,7 +6,7 @@ use super::{
     steps::{Output, Thing},
 };
 use crate::{
-    index::{Stage, StageStatus, Status, Subject, seen},
+    index::{Stage, StageStatus, Status, Subject},
     scene::{
         Rect, Stroke,
         canvas::{Canvas, Style, rounded},
@@ -37,14 +37,23 @@ fn draw_loop(canvas: &mut Canvas, moment: &Moment, id: usize, rounds: u32, sight
     let (group, round, palette) = (&model.groups[id], moment.round(id), canvas.palette);
     let Some(first) = moment.shown(group.items[0]) else { return };
     canvas.shape(outline, 12.0, Some(palette.panel), Some(Stroke::new(OUTLINE, palette.quiet)));
-    canvas.hint(outline, "A loop. One round is drawn, and Show all draws every one");
-    let counter = match seen(&group.running, run.at, |change| change.0) {
-        [] if round == 1 => format!("loop: {}", words::counted(rounds, "round")),
-        _ => format!("loop: round {} of {}", words::number(round.into()), words::number(rounds.into())),
+    canvas.hint(outline, "A loop. One iteration is drawn, and Show all draws every one");
+    let (number, all) = (words::number(round.into()), words::number(rounds.into()));
+    let counter = match moment.turn(id) {
+        None if round == 1 => format!("loop: {}", words::counted(rounds, "iteration")),
+        Some(turn) if round < turn.furthest => format!("back in iteration {number} of {all}"),
+        Some(turn) if round == turn.round && round < turn.ends_in => {
+            format!("loop: iteration {number} to {} of {all}", words::number(turn.ends_in.into()))
+        }
+        _ => format!("loop: iteration {number} of {all}"),
     };
     let struck = run.index.faults.first().is_some_and(|fault| run.at.has_seen(fault.event));
     let members = group.items.iter().filter(|_| struck).flat_map(|&item| &model.items[item].members).take(SEARCHED);
-    let others = members.filter(|member| member.round != round).filter_map(|member| moment.partitions(member.thing));
+    let shown = Vec::from_iter(
+        group.items.iter().filter(|_| struck).filter_map(|&item| Some(moment.shown(item)?.member.thing)),
+    );
+    let others =
+        members.filter(|member| !shown.contains(&member.thing)).filter_map(|member| moment.partitions(member.thing));
     let lost = others.map(|partitions| partitions.tally.at(run.at).of(Status::Lost)).sum::<u32>();
     let iteration = group.items.iter().find_map(|&item| match moment.shown(item).unwrap_or(first).member.thing {
         Thing::Rdd(rdd) => run.index.rdd(rdd)?.info.site.iteration,
@@ -54,7 +63,6 @@ fn draw_loop(canvas: &mut Canvas, moment: &Moment, id: usize, rounds: u32, sight
     let growing =
         all.get(all.partition_point(|it| Some(it.iteration) < iteration)).filter(|it| it.depth > all[0].depth);
     let remarks = match growing.filter(|it| run.at.has_seen(it.begun)) {
-        _ if lost > 0 => vec![format!("{lost} lost in other rounds"), format!("{lost} more lost")],
         Some(it) => vec![
             format!("lineage {} RDDs long, {} to rebuild a partition", it.depth, it.rebuild),
             format!("lineage {} RDDs long", it.depth),
@@ -66,8 +74,15 @@ fn draw_loop(canvas: &mut Canvas, moment: &Moment, id: usize, rounds: u32, sight
     let mut rest = seen;
     rest.take_left(bold.width(&counter) + 16.0);
     draw_title(canvas, seen, &[counter], bold, palette.page);
-    let style = if lost > 0 { canvas.ink(SMALL).bold() } else { canvas.quiet(SMALL) };
-    draw_title(canvas, rest, &remarks, style.right(), palette.page);
+    let losses = [format!("{lost} lost in other iterations"), format!("{lost} more lost"), format!("+{lost} lost")];
+    draw_title(
+        canvas,
+        rest,
+        &losses[..if lost > 0 { 3 } else { 0 }],
+        bold.colored(palette.alarm).right(),
+        palette.page,
+    );
+    draw_title(canvas, seen.moved(0.0, outline.h), &remarks, canvas.quiet(SMALL).right(), palette.page);
 }
 
 fn draw_stage(canvas: &mut Canvas, moment: &Moment, id: usize) {
@@ -121,7 +136,7 @@ fn wordings(run: &Run, stage: &Stage, continues: bool) -> Vec<String> {
         _ if lost > 0 => vec![format!("{name}: {} lost", words::counted(lost, "file")), format!("{name}: {lost} lost")],
         (StageStatus::Skipped, _) => vec![format!("{name} is skipped"), format!("{name} skipped"), "skipped".into()],
         (StageStatus::Failed, _) => vec![format!("{name} failed")],
-        _ if continues => vec![format!("{name}, continued"), format!("{name}, cont.")],
+        _ if continues => vec![format!("rest of {name}")],
         (_, attempts @ 2..) => vec![format!("{name} ran {}", words::times(attempts))],
         _ => vec![format!("{name}: {}", words::counted(stage.info.tasks, "task"))],
     };

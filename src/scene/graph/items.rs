@@ -27,7 +27,11 @@ pub(super) fn draw(canvas: &mut Canvas, moment: &Moment, id: usize, shown: Shown
             words = whole;
         }
         Thing::Files(shuffle) => draw_files(canvas, run, shuffle, body, shown.stale),
-        Thing::Action(job) => ink = draw_action(canvas, run, job, body, shown),
+        Thing::Action(job) => {
+            ink = draw_action(canvas, run, job, body, shown);
+            let repeated = layout.model.items[id].in_loop.is_none() && shown.nth > 0;
+            notes.extend(repeated.then(|| (vec![words::counted(shown.nth + 1, "job")], false)));
+        }
         Thing::Broadcast(_) => {
             canvas.shape(body, 3.0, Some(palette.page), Some(Stroke::new(HATCH_WIDTH, palette.series[0])));
             canvas.hint(body, "A value that the driver sends to each node once, for its tasks to read");
@@ -41,7 +45,8 @@ pub(super) fn draw(canvas: &mut Canvas, moment: &Moment, id: usize, shown: Shown
         };
         canvas.text(text, words.take_top(ROW), style.centered());
     }
-    let mut below = rect(whole.x - 7.0, body.bottom() + 2.0, whole.w + 14.0, 2.0 * ROW);
+    let mut below = rect(whole.x - 7.0, body.bottom() + 2.0, whole.w + 14.0, whole.bottom() - body.bottom() - 2.0);
+    notes.retain(|_| below.h > ROW * (f32::from(!layout.labels[id].facts.is_empty()) + 0.5));
     for (wordings, stressed) in
         notes.iter().map(|(it, stressed)| (it, *stressed)).chain([(&layout.labels[id].facts, false)])
     {
@@ -107,7 +112,7 @@ fn draw_files(canvas: &mut Canvas, run: &Run, id: ShuffleId, body: Rect, stale: 
     let mut label = format!("Shuffle files: {} of {} on disk", tally.of(Status::Disk), words::number(count.into()));
     label.extend((tally.of(Status::Lost) > 0).then(|| format!(", {} lost", tally.of(Status::Lost))));
     run.target(canvas, body, Subject::Shuffle(id), label);
-    run.ring(canvas, body.inset(-1.0, 1.0), 2.0, |it| it.shuffle == Some(id));
+    run.ring(canvas, body.inset(-2.5, 1.0), 3.0, |it| it.shuffle == Some(id));
     if count > MOST_CELLS {
         return draw_strip(canvas, run, &shuffle.outputs, count, body.inset(0.0, PADDING), true);
     }
@@ -180,6 +185,7 @@ fn note(run: &Run, rdd: &Rdd) -> Option<(Vec<String>, bool)> {
     let first = (0..count.min(MOST_CELLS)).map(|partition| rdd.partitions.state(partition, run.at));
     let times = first.map(|state| state.computed).min().filter(|_| count <= MOST_CELLS && rdd.info.input.is_none());
     Some(match (tally.of(Status::Lost), rdd.cut.filter(|_| rdd.is_cut(run.at))) {
+        (lost @ 1.., Some(_)) => (vec![format!("{lost} lost: a dead end"), "dead end".into()], true),
         (lost @ 1.., _) => (of_all(lost, "lost"), true),
         (_, Some((_, reliable))) => {
             let full = if reliable { "checkpoint" } else { "local checkpoint" };
@@ -189,6 +195,9 @@ fn note(run: &Run, rdd: &Rdd) -> Option<(Vec<String>, bool)> {
         _ if is_persisted(run, rdd) => match rdd.cached.at(run.at) {
             _ if !run.index.knows_blocks() => (vec!["cache unknown".into(), "cache?".into()], false),
             0 => (vec!["to be cached".into(), "to cache".into()], false),
+            cached if cached >= count && rdd.level.at(run.at).is_some_and(|level| !level.memory) => {
+                (vec!["on local disk".into()], false)
+            }
             cached if cached >= count => (vec!["cached".into()], false),
             cached => (of_all(cached, "cached"), false),
         },

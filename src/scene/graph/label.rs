@@ -84,6 +84,7 @@ impl Label {
         let measured = measured.chain(facts.first().map(|fact| (fact, Face::Regular)));
         let widest = measured.map(|(text, face)| Font { face, size: SMALL }.width(text)).fold(0.0, f32::max);
         let (widest, words) = (widest.min(WIDEST).ceil(), lines.len() as f32 * ROW);
+        let repeats = item.in_loop.is_none() && item.members.len() > 1;
         let (width, above, body, mut notes) = match usual.thing {
             Thing::Rdd(id) => {
                 let partitioner = index.rdd(id).and_then(|rdd| rdd.info.partitioner.as_ref()).filter(|_| !low);
@@ -92,10 +93,22 @@ impl Label {
                 }
                 facts.extend(partitioner.map(|kind| format!("by {kind}")));
                 let width = if height == Height::Tall { 70.0 } else { 56.0 };
-                (widest.max(66.0).max(width), words + 3.0, Size::new(width, stack), 1.0)
+                // The note on how it is kept must fit. A low graph has no line for any other.
+                let rdds = item.members.iter().filter_map(|member| match member.thing {
+                    Thing::Rdd(rdd) => index.rdd(rdd),
+                    _ => None,
+                });
+                let note = rdds.map(|rdd| match rdd.level.until(index.latest()).iter().find_map(|it| it.1) {
+                    Some(level) if !level.memory => 88.0,
+                    _ if rdd.cut.is_some() => 80.0,
+                    Some(_) => 66.0,
+                    None => 0.0,
+                });
+                let note = note.fold(if low { 0.0 } else { 66.0 }, f32::max);
+                (widest.max(note).max(width), words + 3.0, Size::new(width, stack), f32::from(note > 0.0))
             }
             Thing::Files(_) => (widest.max(FILES_WIDTH), 0.0, Size::new(FILES_WIDTH, stack), 0.0),
-            _ => (widest + 20.0, 0.0, Size::new(widest + 20.0, words + 10.0), 0.0),
+            _ => (widest + 20.0, 0.0, Size::new(widest + 20.0, words + 10.0), f32::from(repeats)),
         };
         notes += f32::from(!facts.is_empty());
         let size = Size::new(width, above + body.height + notes * ROW + notes.min(1.0) * 2.0);

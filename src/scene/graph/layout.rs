@@ -31,7 +31,7 @@ pub(super) const TITLE: f32 = 20.0;
 const INSET: f32 = 8.0;
 const BETWEEN_PARTS: f32 = 24.0;
 /// Around the whole drawing.
-const BORDER: f32 = 7.0;
+const BORDER: f32 = 4.0;
 
 /// The choices that make one layout of a model.
 #[derive(Clone)]
@@ -39,6 +39,8 @@ pub(super) struct Manner {
     pub width: f32,
     pub wraps: bool,
     pub height: Height,
+    /// How many times wider than they need be the gaps are.
+    pub stretch: f32,
     /// The groups whose branches are in the other order.
     pub flipped: Vec<usize>,
 }
@@ -64,8 +66,10 @@ pub(super) struct Route {
     pub bounds: Rect,
     /// Where it meets the outline of a stage, if that is its target.
     pub end: Point,
-    /// A link that is one line meets its two items so far below their middles.
-    pub ports: Option<[f32; 2]>,
+    /// Whether it is one line, and not one for each partition.
+    pub is_single: bool,
+    /// How far below their middles it meets its two items, where other long links meet them too.
+    pub ports: [f32; 2],
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,6 +99,17 @@ impl Layout {
     }
 
     pub(super) fn new(index: &TraceIndex, model: Model, manner: &Manner) -> Self {
+        // The first time shows in which order links meet each item, and the second makes room for them side by side.
+        let first = Self::with_ports(index, model, manner, &[]);
+        let ports = Vec::from_iter(first.routes.iter().map(|route| route.as_ref().map_or([0.0; 2], |it| it.ports)));
+        if ports.iter().all(|ports| *ports == [0.0; 2]) {
+            first
+        } else {
+            Self::with_ports(index, first.model, manner, &ports)
+        }
+    }
+
+    fn with_ports(index: &TraceIndex, model: Model, manner: &Manner, shifts: &[[f32; 2]]) -> Self {
         let &Manner { width, wraps, height, .. } = manner;
         let large = model.items.len() > LARGE;
         let drawn = Vec::from_iter(model.links.iter().map(|link| !large || link.from.abs_diff(link.to) <= FAR));
@@ -113,21 +128,28 @@ impl Layout {
                 Child::Group(group) => slots[1][group] = slot,
             }
         }
+        let ports = Vec::from_iter(layout.model.links.iter().enumerate().map(|(id, link)| {
+            let (downs, shifts) = ([0.5, arrival(index, &layout.model, id)], shifts.get(id).unwrap_or(&[0.0; 2]));
+            [0, 1].map(|side| layout.labels[[link.from, link.to][side]].body.at(0.0, downs[side]).y + shifts[side])
+        }));
         for &id in &upwards {
             let wrap = Some(width - 2.0 * BORDER).filter(|_| wraps && id >= groups);
-            let (boxes, wires) = layout.wires(index, &levels, id, &slots, height);
+            let (boxes, wires) = layout.wires(&levels, id, &slots, &ports, manner);
             let layers = arrange(&boxes, &wires, wrap, manner.flipped.contains(&id));
             layout.crossings += layers.crossings;
             let Size { width, height } = layers.size;
             (levels[id].size, levels[id].origin) = match layout.model.groups.get(id) {
                 Some(group) => {
-                    let title = group.rounds.map_or("stage 00".into(), |rounds| {
-                        format!("loop: round {0} of {0}", words::number(rounds.into()))
-                    });
+                    let title = match group.rounds.map(|rounds| words::number(rounds.into())) {
+                        Some(rounds) => format!("loop: iteration {rounds} to {rounds} of {rounds}"),
+                        None if layout.model.continues(id) => "rest of stage 00".into(),
+                        None => "stage 00".into(),
+                    };
                     let least = Font { face: Face::Bold, size: SMALL }.width(&title) + 2.0 * INSET;
                     let outer = (width + 2.0 * INSET).max(least);
-                    let top = TITLE + if group.rounds.is_some() { 4.0 } else { 2.0 };
-                    (Size::new(outer, top + height + INSET - 2.0), point((outer - width) / 2.0, top))
+                    let (top, foot) =
+                        if group.rounds.is_some() { (TITLE + 2.0, TITLE) } else { (TITLE + 2.0, INSET - 2.0) };
+                    (Size::new(outer, top + height + foot), point((outer - width) / 2.0, top))
                 }
                 None => (layers.size, Point::default()),
             };
@@ -193,21 +215,18 @@ impl Layout {
     /// The boxes and the wires of a level whose groups are laid out.
     fn wires(
         &self,
-        index: &TraceIndex,
         levels: &[Level],
         id: usize,
         slots: &[Vec<usize>; 2],
-        height: Height,
+        ports: &[[f32; 2]],
+        &Manner { height, stretch, .. }: &Manner,
     ) -> (Vec<Size>, Vec<Wire>) {
         let size = |child: &Child| match *child {
             Child::Item(item) => self.labels[item].size,
             Child::Group(group) => levels[group].size,
         };
         let port = |link: usize, child: Child, side: usize| match child {
-            Child::Item(item) => {
-                let down = if side == 1 { arrival(index, &self.model, link) } else { 0.5 };
-                (slots[0][item], self.labels[item].body.at(0.0, down).y)
-            }
+            Child::Item(item) => (slots[0][item], ports[link][side]),
             Child::Group(group) => {
                 let inner = &levels[group];
                 let course = inner.course(link, 1 - side).map(|nth| inner.layers.courses[nth].ends[1 - side]);
@@ -221,14 +240,13 @@ impl Layout {
             let (lane, gap, weight) = match link.kind {
                 Dependency::Wide if height == Height::Low => (20.0, 36.0, 3.0),
                 Dependency::Wide => {
-                    (self.labels[link.from].body.h.min(64.0), if height == Height::Tall { 58.0 } else { 44.0 }, 3.0)
+                    (self.labels[link.from].body.h.min(64.0), if height == Height::Tall { 62.0 } else { 44.0 }, 3.0)
                 }
                 Dependency::Narrow => (8.0, if beside { 8.0 } else { 20.0 }, 1.0),
                 Dependency::Value | Dependency::ValueInStage => (6.0, 24.0, 0.25),
             };
-            let returns = self.model.items[link.to].in_loop.is_some()
-                && self.model.items[link.from].in_loop == self.model.items[link.to].in_loop
-                && link.from >= link.to;
+            let returns = self.model.returns(link);
+            let gap = if beside || returns || from.is_none() { gap } else { gap * stretch };
             Wire { from: from.map(|it| port(id, it, 0)), to: to.map(|it| port(id, it, 1)), returns, lane, gap, weight }
         };
         let level = &levels[id];
@@ -245,7 +263,9 @@ impl Layout {
                 Child::Group(group) => {
                     let Level { size, origin, .. } = &mut levels[group];
                     *origin = origin.moved(x, y);
-                    self.groups[group] = rect(x, y + TITLE / 2.0, size.width, size.height - TITLE / 2.0);
+                    // A loop has words on its foot too.
+                    let borders = if self.model.groups[group].rounds.is_some() { TITLE } else { TITLE / 2.0 };
+                    self.groups[group] = rect(x, y + TITLE / 2.0, size.width, size.height - borders);
                 }
             }
         }
@@ -282,7 +302,7 @@ impl Layout {
             });
             let ends = self.items[link.from].union(self.items[link.to]);
             let bounds = corners.fold(ends, |bounds, corner| bounds.union(Rect::around(corner, 32.0, 32.0)));
-            self.routes[id] = Some(Route { bends, bounds, end, ports: None });
+            self.routes[id] = Some(Route { bends, bounds, end, is_single: false, ports: [0.0; 2] });
         }
     }
 
@@ -290,26 +310,33 @@ impl Layout {
     fn spread_ports(&mut self, index: &TraceIndex) {
         let mut ends = Vec::new();
         for (id, (link, route)) in self.model.links.iter().zip(&mut self.routes).enumerate() {
-            let Some(route) = route.as_mut().filter(|_| link.kind != Dependency::Wide) else { continue };
+            let Some(route) = route.as_mut() else { continue };
             let [from, to] = [link.from, link.to].map(|item| self.model.items[item].members[0].thing);
             let crowded = matches!(to, Thing::Action(_)) && partitions(index, from) > 6;
             if let [first, ..] = route.bends[..]
-                && (route.bends.len() > 1 || crowded || link.kind != Dependency::Narrow)
+                && (route.bends.len() > 1
+                    || crowded
+                    || matches!(link.kind, Dependency::Value | Dependency::ValueInStage))
             {
                 // A link that goes round turns off first, so it is the lowest.
                 let goes_round = |nth: usize| route.bends.get(nth).and_then(|bend| bend.detour).map(|it| it.1);
                 let (last, count) = (route.bends[route.bends.len() - 1], route.bends.len());
-                ends.push((link.from, 0, goes_round(1).unwrap_or(first.to.y), id));
-                ends.push((link.to, 1, goes_round(count.wrapping_sub(2)).unwrap_or(last.from.y), id));
-                route.ports = Some([0.0; 2]);
+                ends.push((link.from, 0, goes_round(1).unwrap_or(first.to.y) + last.to.y / 1000.0, id));
+                ends.push((
+                    link.to,
+                    1,
+                    goes_round(count.wrapping_sub(2)).unwrap_or(last.from.y) + first.from.y / 1000.0,
+                    id,
+                ));
+                route.is_single = link.kind != Dependency::Wide;
             }
         }
         ends.sort_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(a.2.total_cmp(&b.2)));
         for side in ends.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             let pitch = ((self.labels[side[0].0].body.h - 6.0) / side.len() as f32).min(14.0);
             for (nth, &(_, end, _, id)) in side.iter().enumerate() {
-                if let Some(ports) = self.routes[id].as_mut().and_then(|route| route.ports.as_mut()) {
-                    ports[end] = (nth as f32 - (side.len() - 1) as f32 / 2.0) * pitch;
+                if let Some(route) = &mut self.routes[id] {
+                    route.ports[end] = (nth as f32 - (side.len() - 1) as f32 / 2.0) * pitch;
                 }
             }
         }
@@ -332,6 +359,12 @@ impl Layout {
             shares[0] < shares[1] && other.y < bottoms[0].max(bottoms[1]) && tops[0].min(tops[1]) < other.bottom()
         };
         left < right && bends.iter().all(|bend| bend.detour.is_none()) && !groups.chain(others).any(in_the_way)
+    }
+
+    /// How many shuffles must narrow on their way, to pass something.
+    pub(super) fn pinched(&self) -> usize {
+        let wide = self.model.links.iter().zip(&self.routes).filter(|(link, _)| link.kind == Dependency::Wide);
+        wide.filter(|(_, route)| route.as_ref().is_some_and(|route| route.bends.len() > 1)).count()
     }
 
     /// An item without its words: the box of an RDD's partitions.

@@ -47,7 +47,10 @@ impl Layout {
     /// The lines of a link while its ends show these members. There are none if it is too long to draw.
     pub fn lines(&self, index: &TraceIndex, id: usize, members: [usize; 2]) -> Vec<Line> {
         let (link, Some(route)) = (&self.model.links[id], &self.routes[id]) else { return Vec::new() };
-        let Some([out, into]) = route.ports else { return self.partition_lines(index, id, members) };
+        if !route.is_single {
+            return self.partition_lines(index, id, members);
+        }
+        let [out, into] = route.ports;
         let (from, to) = (self.body(link.from), self.body(link.to));
         let end = match self.model.items[link.to].members[members[1]].thing {
             _ if link.kind == Dependency::ValueInStage => route.end,
@@ -55,7 +58,7 @@ impl Layout {
             Thing::Files(_) if link.kind == Dependency::Narrow => {
                 let lines = self.partition_lines(index, id, members);
                 let ends = lines.iter().filter_map(|line| line.points.last());
-                point(to.x, ends.map(|end| end.y).sum::<f32>() / lines.len() as f32)
+                point(to.x, ends.map(|end| end.y).sum::<f32>() / lines.len() as f32 + into / 4.0)
             }
             _ => to.at(0.0, 0.5).moved(0.0, into),
         };
@@ -77,7 +80,7 @@ impl Layout {
             Dependency::Value | Dependency::ValueInStage => Vec::new(),
         };
         let share = |slot: u32, count: u32| (slot as f32 + 0.5) / count as f32 - 0.5;
-        let ribbon = if route.ports.is_some() { 0.0 } else { (counts[0] as f32 * 4.0).min(self.ribbon(id)) };
+        let ribbon = if route.is_single { 0.0 } else { (counts[0] as f32 * 4.0).min(self.ribbon(id)) };
         let line = |slots: [u32; 2]| {
             let start = cell(from, slots[0], counts[0]).at(1.0, 0.5);
             let end = match thing(1, members[1]) {

@@ -21,7 +21,7 @@ struct Drawn {
     lines: Vec<Line>,
     /// It joins the very members that are shown.
     exact: bool,
-    /// It feeds the member that is shown at its end, though perhaps from an earlier round.
+    /// It feeds the member that is shown at its end, though perhaps from an earlier round, and no checkpoint has cut it.
     feeds: bool,
 }
 
@@ -65,13 +65,15 @@ fn at_moment(moment: &Moment, id: usize) -> Option<Drawn> {
     let first = &model.items[link.to].members[link.pairs[0].to];
     let planned = link.kind != Dependency::ValueInStage || first.stage.and_then(|it| moment.stage(it)).is_some();
     let pair = link.pair_near(to.nth);
+    let reader = if let Thing::Rdd(rdd) = to.member.thing { moment.run.index.rdd(rdd) } else { None };
+    let is_cut = reader.is_some_and(|rdd| rdd.is_cut(moment.run.at)) && to.member.merged.is_empty();
     (moment.run.at.has_seen(first.since) && planned).then(|| Drawn {
         id,
         members: [from.nth, to.nth],
         things: [from.member.thing, to.member.thing],
         lines: moment.layout.lines(moment.run.index, id, [from.nth, to.nth]),
-        exact: (pair.from, pair.to) == (from.nth, to.nth),
-        feeds: pair.to == to.nth || link.from >= link.to || matches!(to.member.thing, Thing::Action(_)),
+        exact: !is_cut && (pair.from, pair.to) == (from.nth, to.nth),
+        feeds: !is_cut && (pair.to == to.nth || link.from >= link.to || matches!(to.member.thing, Thing::Action(_))),
     })
 }
 
@@ -119,7 +121,7 @@ fn draw_words(canvas: &mut Canvas, moment: &Moment, drawn: &Drawn, all: &[Drawn]
             .into_iter()
             .for_each(|along| draw_tip(canvas, point(back + (out - back) * along, track), -9.0, stroke));
         let words = match link.kind {
-            _ if link.from >= link.to => "to the next round",
+            _ if link.from >= link.to => "to the next iteration",
             Dependency::Wide => "shuffle",
             _ => continue,
         };
@@ -152,7 +154,8 @@ fn draw_words(canvas: &mut Canvas, moment: &Moment, drawn: &Drawn, all: &[Drawn]
 fn walk_back(moment: &Moment, drawn: &[Drawn]) -> Vec<Vec<Point>> {
     let (run, links) = (moment.run, &moment.layout.model.links);
     let mut heavy = Vec::new();
-    if run.selected.is_none() && !run.index.faults.first().is_some_and(|fault| run.at.has_seen(fault.event)) {
+    let struck = run.index.faults.first().is_some_and(|fault| run.at.has_seen(fault.event));
+    if run.selected.is_none() && (!struck || matches!(run.index.ending(run.at), Some(Ok(())))) {
         return heavy;
     }
     let mut order = Vec::from_iter((0..drawn.len()).filter(|&nth| drawn[nth].exact));

@@ -55,8 +55,18 @@ pub struct Group {
     pub rounds: Option<u32>,
     /// All that are inside it, in order.
     pub items: Vec<usize>,
-    /// For a loop, the round that runs from each event on.
-    pub(super) running: Vec<(EventId, u32)>,
+    /// For a loop, each start of one of its stages.
+    pub(super) running: Vec<Turn>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Turn {
+    pub since: EventId,
+    pub round: u32,
+    /// The round that the stage runs into, which may be the next.
+    pub ends_in: u32,
+    /// The latest round so far. Recovery goes back to earlier ones.
+    pub furthest: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -174,33 +184,58 @@ impl Model {
     }
 
     fn follow_the_run(&mut self, index: &TraceIndex) {
-        // For each stage, its first RDD in a loop, or else its end. That gives the round which the stage finishes.
-        let mut heads = HashMap::<Output, (usize, &Member)>::default();
-        let rank = |member: &Member| (!matches!(member.thing, Thing::Rdd(_)), member.round == 0, member.since);
+        // Each stage's first and last member, in a loop if it has any there.
+        let mut spans = HashMap::<Output, [(usize, &Member); 2]>::default();
         for (id, item) in self.items.iter().enumerate() {
             self.current.push((item.members[0].since, id));
             for (stage, member) in item.members.iter().filter_map(|member| Some((member.stage?, member))) {
-                let head = heads.entry(stage).or_insert((id, member));
-                if (member.round == 0, rank(member)) < (head.1.round == 0, rank(head.1)) {
-                    *head = (id, member);
+                let [first, last] = spans.entry(stage).or_insert([(id, member); 2]);
+                if (member.round == 0, member.since) < (first.1.round == 0, first.1.since) {
+                    *first = (id, member);
+                }
+                if (member.round > 0, member.since) >= (last.1.round > 0, last.1.since) {
+                    *last = (id, member);
                 }
             }
         }
         for stage in index.stages.values().filter(|stage| stage.computes()) {
-            let action = self.places.get(&Thing::Action(stage.info.job));
-            let action = action.map(|&(item, member)| (item, &self.items[item].members[member]));
-            let ending = action.filter(|(_, it)| it.stage == Some(Output::of(stage)));
-            let head = heads.get(&Output::of(stage)).copied();
-            let counted = ending.filter(|(_, it)| it.round > 0).or(head);
-            for start in stage.attempts.iter().map(|attempt| attempt.life.start.event) {
-                self.current.extend(ending.or(head).map(|(item, _)| (start, item)));
-                if let Some((group, member)) = counted.and_then(|(item, it)| Some((self.items[item].in_loop?, it))) {
-                    self.groups[group].running.push((start, member.round));
+            let Some(&[first, last]) = spans.get(&Output::of(stage)) else { continue };
+            // Of a stage that runs from one round into the next, the start is shown, unless it ends in an action.
+            let (item, member) = if matches!(last.1.thing, Thing::Action(_)) { last } else { first };
+            for since in stage.attempts.iter().map(|attempt| attempt.life.start.event) {
+                self.current.push((since, item));
+                if let Some(group) = self.items[item].in_loop {
+                    self.groups[group].running.push(Turn {
+                        since,
+                        round: member.round,
+                        ends_in: last.1.round,
+                        furthest: 0,
+                    });
                 }
             }
         }
         self.current.sort_by_key(|change| change.0);
-        self.groups.iter_mut().for_each(|group| group.running.sort_by_key(|change| change.0));
+        for turns in self.groups.iter_mut().map(|group| &mut group.running) {
+            turns.sort_by_key(|turn| turn.since);
+            turns.iter_mut().fold(0, |furthest, turn| {
+                turn.furthest = turn.round.max(furthest);
+                turn.furthest
+            });
+        }
+    }
+
+    /// Whether a stage's box is ever the second of its stage.
+    pub(super) fn continues(&self, group: usize) -> bool {
+        let members = self.groups[group].items.iter().flat_map(|&item| self.items[item].members.iter().take(2));
+        members
+            .filter_map(|it| Some((self.first_boxes.get(&it.stage?)?, it.round)))
+            .any(|(first, round)| *first != (group, round))
+    }
+
+    /// Whether a link leads from one round of a loop to an item that comes no later in the next.
+    pub(super) fn returns(&self, link: &Link) -> bool {
+        let [from, to] = [link.from, link.to].map(|item| self.items[item].in_loop);
+        to.is_some() && from == to && link.from >= link.to
     }
 
     /// The groups around an item, innermost first.

@@ -2,7 +2,7 @@
 
 use super::{
     layout::Layout,
-    model::Member,
+    model::{Member, Turn},
     steps::{Output, Thing},
 };
 use crate::{
@@ -31,12 +31,17 @@ impl<'a> Moment<'a> {
         Self { run, layout, leading: thing.and_then(|thing| layout.model.places.get(&thing).copied()) }
     }
 
+    /// The stage of a loop that started last.
+    pub fn turn(&self, group: usize) -> Option<Turn> {
+        seen(&self.layout.model.groups[group].running, self.run.at, |turn| turn.since).last().copied()
+    }
+
     /// The round that a loop shows: the leading member's, or else the one that ran last.
     pub fn round(&self, group: usize) -> u32 {
-        let model = &self.layout.model;
-        match self.leading.filter(|&(item, _)| model.items[item].in_loop == Some(group)) {
-            Some((item, nth)) => model.items[item].members[nth].round,
-            None => seen(&model.groups[group].running, self.run.at, |change| change.0).last().map_or(1, |it| it.1),
+        let items = &self.layout.model.items;
+        match self.leading.filter(|&(item, _)| items[item].in_loop == Some(group)) {
+            Some((item, nth)) => items[item].members[nth].round,
+            None => self.turn(group).map_or(1, |turn| turn.round),
         }
     }
 

@@ -123,7 +123,8 @@ impl Steps {
                     let Some((input, rdd)) = steps.narrow(info.rdd, &Narrow::OneToOne).zip(index.rdd(info.rdd)) else {
                         continue;
                     };
-                    let looped = info.site.iteration.filter(|_| folds_loops);
+                    // Actions on one and the same RDD share its stage's box, even in a loop.
+                    let looped = info.site.iteration.filter(|_| folds_loops && index.folds[rdd.fold].members.len() > 1);
                     let fold = looped.map_or(Fold::Actions(info.rdd), |_| Fold::LoopedAction(rdd.fold, info.site.line));
                     steps.add(Thing::Action(info.job), event, fold, looped, Some(Output::Rdd(info.rdd)), vec![input]);
                 }

@@ -42,7 +42,7 @@ pub(super) fn tint(canvas: &Canvas, hue: Color) -> Color {
 pub(super) fn names(run: &Run, data: BlockId) -> Vec<String> {
     let (name, rdd) = (run.data_name(data), rdd_of(data).and_then(|rdd| run.index.rdd(rdd)));
     let round = rdd.filter(|rdd| run.index.folds[rdd.fold].members.len() > 1).and_then(|rdd| rdd.info.site.iteration);
-    round.map(|round| format!("{name}, round {round}")).into_iter().chain([name]).collect()
+    round.map(|round| format!("{name}, iteration {round}")).into_iter().chain([name]).collect()
 }
 
 /// A name over a remark, or beside it if the place is low, or as much of that as fits.
@@ -125,8 +125,9 @@ fn draw(canvas: &mut Canvas, picture: &Picture, copy: &Replica, place: Rect, nex
     let edge =
         Stroke::new(if reading { RING } else { OUTLINE }.min(place.w / 4.0), if lost { palette.alarm } else { hue });
     canvas.shape(place, radius, Some(if lost { palette.page } else { tint(canvas, hue) }), Some(edge));
+    let stripe = if again { (place.w / 4.0).clamp(6.0, 16.0).min(place.w) } else { 0.0 };
     if again {
-        canvas.hatch(Rect { w: place.w.min(16.0), ..place }.inset(1.0, 2.0), hue);
+        canvas.hatch(Rect { w: stripe, ..place }.inset(1.0, 2.0), hue);
     }
     let last_use = copy.last_use(at);
     let since = index.trace().get(last_use).map(|event| at.time - event.time).unwrap_or_default();
@@ -149,6 +150,7 @@ fn draw(canvas: &mut Canvas, picture: &Picture, copy: &Replica, place: Rect, nex
         remarks.remove(1);
     }
     let mut words = place;
+    words.take_left(stripe - 2.0);
     let crossed = lost && place.w >= canvas.ink(SMALL).bold().width(&run.data_name(copy.data)) + 36.0;
     if crossed {
         canvas.cross(Rect::around(words.take_left(26.0).center().moved(2.0, 0.0), 12.0, 12.0), palette.alarm);

@@ -26,7 +26,7 @@ pub(super) fn chosen<'a>(picture: &Picture<'a>, count: usize) -> Vec<&'a Node> {
     let (run, leading) = (picture.run, picture.run.leading().and_then(|it| it.node));
     let mut nodes = Vec::from_iter(run.index.nodes_so_far(run.at).values());
     nodes.sort_by_cached_key(|node| {
-        (Some(node.info.node) != leading, node.health(run.at) == Health::Up, !is_short(node, picture))
+        (Some(node.info.node) != leading, run.trouble(node).is_none(), !is_short(node, picture))
     });
     nodes.truncate(count);
     nodes.sort_by_key(|node| node.info.node);
@@ -35,18 +35,22 @@ pub(super) fn chosen<'a>(picture: &Picture<'a>, count: usize) -> Vec<&'a Node> {
 
 pub(super) fn draw(canvas: &mut Canvas, picture: &Picture, mut area: Rect) {
     let (run, palette) = (picture.run, canvas.palette);
-    let (index, at, line) = (run.index, run.at, area.take_top(LINE + 4.0));
+    let (index, at, mut line) = (run.index, run.at, area.take_top(LINE + 4.0));
     let grid = Grid::fitting(area, index.nodes.len(), 4.0, if index.nodes.len() > 200 { 2.0 } else { 5.0 });
     let each_block = index.storage.at(at).copies(StorageKind::Pool) <= MOST_BLOCKS;
-    let (mut full, mut short, mut troubled) = (0, 0, Vec::new());
+    let (mut full, mut short, mut troubled, mut down) = (0, 0, Vec::new(), Vec::new());
     for (nth, node) in index.nodes_so_far(at).values().enumerate() {
         let (cell, held, id) = (grid.cell(nth), node.storage.at(at), node.info.node);
-        let cell = Rect { h: cell.h.min(30.0), ..cell };
+        let mut cell = Rect { h: cell.h.min(30.0), ..cell };
+        if cell.w >= 96.0 && cell.h >= SMALL {
+            canvas.text(&id.to_string(), cell.take_left(36.0).inset(3.0, 0.0), canvas.quiet(SMALL).right());
+        }
         let pool = node.sizes.get(at).map_or(node.info.pool, |it| it.0);
         let (cached, tasks) = (held.bytes(StorageKind::Pool), held.execution - (pool - node.capacity(at)));
         run.target(canvas, cell, Subject::Node(id), format!("{}: {cached} cached", words::node(id)));
+        troubled.extend(run.trouble(node).map(|trouble| (id, trouble)));
         if node.health(at) != Health::Up {
-            troubled.push((node, cell));
+            down.push(cell);
             continue;
         }
         let (scale, mut rest) = (cell.w / picture.span.as_f64().max(1.0) as f32, cell);
@@ -74,20 +78,22 @@ pub(super) fn draw(canvas: &mut Canvas, picture: &Picture, mut area: Rect) {
         short += u32::from(is_short);
         full += u32::from((cached + tasks).as_f64() >= FULL * node.capacity(at).as_f64());
     }
-    troubled.iter().for_each(|(_, cell)| canvas.lost(Rect::around(cell.center(), cell.w.max(10.0), cell.h.max(10.0))));
+    down.iter().for_each(|cell| canvas.lost(Rect::around(cell.center(), cell.w.max(10.0), cell.h.max(10.0))));
 
-    let mut facts = Vec::from_iter(
-        troubled
-            .iter()
-            .take(2)
-            .filter_map(|(node, _)| Some(format!("{} is {}", words::node(node.info.node), run.trouble(node)?))),
-    );
-    facts.extend((troubled.len() > 2).then(|| format!("{} more are down", troubled.len() - 2)));
+    let mut facts =
+        Vec::from_iter(troubled.iter().take(2).map(|(id, trouble)| format!("{} is {trouble}", words::node(*id))));
+    facts.extend((troubled.len() > 2).then(|| format!("{} more are down or slow", troubled.len() - 2)));
     facts.extend((short > 0).then(|| format!("{} ran short of memory (red outline)", words::number(short.into()))));
     facts.extend(
         (full > 0).then(|| format!("{} {} over 90% full", words::number(full.into()), words::agree(full, "is", "are"))),
     );
     let all = format!("All {}", words::counted(index.nodes_so_far(at).len(), "node"));
     let wordings = (1..=facts.len()).rev().map(|kept| format!("{all}: {}", facts[..kept].join(", ")));
-    canvas.label(&Vec::from_iter(wordings.chain([all.clone()])), line, canvas.ink(SMALL).bold());
+    let used = canvas.label(&Vec::from_iter(wordings.chain([all.clone()])), line, canvas.ink(SMALL).bold());
+    line.take_left(used.map_or(0.0, |used| used.w + MARGIN));
+    if each_block || picture.survey.colors.len() == 1 {
+        picture.draw_key(canvas, &mut line);
+    } else if picture.caches() {
+        canvas.label(&["green: cached blocks"], line, canvas.quiet(SMALL));
+    }
 }

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The line above a box.
-pub(super) const STRIP: f32 = 22.0;
+pub(super) const STRIP: f32 = 24.0;
 /// Between a box and what it holds.
 const PADDING: f32 = 5.0;
 /// Screen seconds in which blocks move to their next places.
@@ -181,23 +181,37 @@ fn draw_name(canvas: &mut Canvas, node: &Node, trouble: Option<String>, health: 
 fn draw_fixed(canvas: &mut Canvas, picture: &Picture, node: &Node, parts: &Parts) {
     let (at, palette) = (picture.run.at, canvas.palette);
     let (pool, tasks) = (node.sizes.get(at).map_or(node.info.pool, |it| it.0), node.storage.at(at).execution);
-    let say = |canvas: &mut Canvas, place: Rect, name: &[&str], size: Option<String>, color: Color| {
-        let (style, two) = (canvas.ink(SMALL).centered().colored(color), place.h >= 40.0 && size.is_some());
-        let mut lines = Rect::around(place.center(), place.w - 4.0, if two { 2.0 * LINE } else { LINE });
-        if canvas.label(name, lines.take_top(LINE), style).is_some() {
-            canvas.label(size.as_slice(), lines, style);
+    // As many of its lines as there is room for, with the size last.
+    let say = |canvas: &mut Canvas, place: Rect, [first, second]: [&str; 2], size: Option<String>, color: Color| {
+        let (style, room) = (canvas.ink(SMALL).centered().colored(color), (place.h / LINE) as usize);
+        let lines = match (room, size) {
+            (3.., size) => Vec::from_iter([first.to_owned(), second.to_owned()].into_iter().chain(size)),
+            (2, _) => vec![first.to_owned(), second.to_owned()],
+            _ => vec![format!("{first} {second}")],
+        };
+        let mut area = Rect::around(place.center(), place.w - 4.0, lines.len() as f32 * LINE);
+        if lines.iter().all(|line| style.width(line) <= area.w) {
+            lines.iter().for_each(|line| _ = canvas.label(&[line], area.take_top(LINE), style));
+        } else {
+            canvas.label(&[second], Rect::around(place.center(), area.w, LINE), style);
         }
     };
     let reserved = parts.reserved.inset(1.5, 0.0);
     canvas.fill(reserved, 5.0, palette.rule);
-    say(canvas, reserved, &["reserved"], node.info.memory.map(|all| (all - pool).to_string()), palette.quiet);
+    say(
+        canvas,
+        reserved,
+        ["reserved", "for Spark"],
+        node.info.memory.map(|all| (all - pool).to_string()),
+        palette.quiet,
+    );
     canvas.hint(
         reserved,
         "Memory that Spark leaves to itself and to the program's own objects. It is not drawn to scale",
     );
 
     let (own, only) = (pool - node.capacity(at), parts.tasks_only.inset(1.5, 0.0));
-    canvas.shape(only, 5.0, Some(palette.page), Some(Stroke::new(HAIRLINE, palette.line)));
+    canvas.fill(only, 5.0, palette.rule);
     let share = (tasks.as_f64() / own.as_f64().max(1.0)).min(1.0) as f32;
     let mut gauge = only;
     let gauge = gauge.take_bottom(if share < 1.0 { 5.0 } else { only.h }).take_right(if share > 0.0 {
@@ -209,7 +223,7 @@ fn draw_fixed(canvas: &mut Canvas, picture: &Picture, node: &Node, parts: &Parts
     say(
         canvas,
         only,
-        &["tasks only", "tasks"],
+        ["reserved", "for tasks"],
         Some(own.to_string()),
         if share < 1.0 { palette.quiet } else { COMPUTE.ink() },
     );
@@ -220,7 +234,7 @@ fn draw_fixed(canvas: &mut Canvas, picture: &Picture, node: &Node, parts: &Parts
 
     let taken = parts.tasks.inset((parts.tasks.w / 8.0).min(1.5), 0.0);
     canvas.shape(taken, 5.0, Some(COMPUTE), Some(Stroke::new(HAIRLINE, palette.edge)));
-    say(canvas, taken, &["running tasks", "tasks"], Some((tasks - own).to_string()), COMPUTE.ink());
+    say(canvas, taken, ["running", "tasks"], Some((tasks - own).to_string()), COMPUTE.ink());
     canvas.hint(taken, format!("Running tasks hold {tasks}, to sort and to add up in"));
 }
 
@@ -343,7 +357,7 @@ fn draw_refused(canvas: &mut Canvas, picture: &Picture, event: EventId, over: Re
     let Some(&EventKind::NotAdmitted { data, bytes, reason, .. }) = run.index.kind(event) else { return };
     let why = match reason {
         Refusal::TooLarge => "it is larger than all the room for blocks",
-        Refusal::SameRdd => "a block never evicts one of its own RDD",
+        Refusal::SameRdd => "it may not evict its own RDD",
         Refusal::Busy => "the room is in use",
     };
     let on_disk = falls_to_disk(picture, data);
@@ -351,7 +365,7 @@ fn draw_refused(canvas: &mut Canvas, picture: &Picture, event: EventId, over: Re
     let (style, hue) = (canvas.ink(SMALL).bold().colored(palette.alarm), picture.hue(canvas, data));
     let width =
         (bytes.as_f64() as f32 * scale).max(12.0).min(if scale.is_finite() { within.w * 0.6 } else { within.w });
-    let place = rect(over.x.min(within.right() - width).max(within.x), within.y + 1.0, width, within.h - 4.0);
+    let place = rect(over.x.min(within.right() - width).max(within.x), within.y + 1.0, width, within.h - 3.0);
     canvas.shape(place, 5.0, Some(palette.page.towards(hue, 0.08)), Some(Stroke::new(OUTLINE, palette.alarm)));
     let wordings = [
         format!("no room: {name} ({bytes}) {fate}"),
@@ -360,11 +374,18 @@ fn draw_refused(canvas: &mut Canvas, picture: &Picture, event: EventId, over: Re
     ];
     run.target(canvas, place, Subject::Event(event), format!("{name} ({bytes}) found no room, and {fate}: {why}"));
     let mut before = within;
-    before.take_right(within.right() - place.x + 6.0);
+    before.take_right(within.right() - place.x + 2.0);
+    let bounce = before.take_right(38.0);
+    if bounce.w == 38.0 {
+        let path = vec![bounce.at(0.15, 0.15), bounce.at(0.5, 1.0), bounce.at(0.95, 0.1)];
+        canvas.arrow(path, Stroke::new(HATCH_WIDTH, palette.alarm));
+    }
     let inside = place.inset(3.0, -2.0);
-    let written =
-        canvas.label(&wordings, inside, style.centered()).or_else(|| canvas.label(&wordings, before, style.right()));
-    written.or_else(|| canvas.label(&["no room"], inside, style.centered()));
+    if canvas.label(&wordings, inside, style.centered()).is_some() {
+        canvas.label(&[why], before, canvas.ink(SMALL).right());
+    } else if canvas.label(&wordings, before, style.right()).is_none() {
+        canvas.label(&["no room"], inside, style.centered());
+    }
 }
 
 /// What has just left memory, beside the end by which it left.
