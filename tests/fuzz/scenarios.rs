@@ -133,7 +133,7 @@ fn a_scenario_that_is_accepted_runs_to_a_sound_trace() {
                 report.is_ok()
             }
             Err(RunError::Diagnostic(diagnostic)) => diagnostic.help.map(|_| false).expect(&diagnostic.message),
-            Err(RunError::Cancelled) => unreachable!(),
+            Err(RunError::Cancelled | RunError::Stopped(_)) => unreachable!(),
         }
     });
     assert!(accepted > 0.4, "{accepted}");
