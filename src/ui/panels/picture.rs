@@ -6,7 +6,7 @@ use super::menus;
 use crate::{
     captions::{Explanation, explain},
     index::{At, Selection, Subject},
-    scene::{Point, Scene, Target, TimeAxis, View, point, term_at, theme::GAP},
+    scene::{Face, Font, Point, Scene, Target, TimeAxis, View, point, term_at, theme::{GAP, SMALL}},
     ui::{
         command::{Command, Drawer, Look, Play, Question},
         dialogs::follow,
@@ -227,7 +227,8 @@ fn view_controls(ui: &Ui, state: &State, scene: &Scene, origin: Vec2, out: &mut 
         row.max.x = panel.left() - GAP;
     }
     for (label, name, enabled, look) in controls {
-        let place = take_right(&mut row, (24.0 + 9.0 * label.chars().count() as f32).max(44.0), 4.0);
+        let width = (Font { face: Face::Regular, size: SMALL }.width(label) + 20.0).max(row.height());
+        let place = take_right(&mut row, width, 4.0);
         let button = BarButton { enabled, ..BarButton::new(label, Kind::Plain) };
         out.on_click(button.show(ui, name, place, framing.theme.palette()), look).accessible_name(name);
     }

@@ -5,8 +5,8 @@ use egui::{FontId, Panel, Popup, Rect, Ui, vec2};
 use super::menus;
 use crate::{
     scene::{
-        Face, Palette, View,
-        theme::{GAP, PROSE, RADIUS},
+        Face, Font, Palette, View,
+        theme::{GAP, PROSE, RADIUS, SMALL},
     },
     ui::{
         NAME,
@@ -78,22 +78,29 @@ fn title(ui: &mut Ui, state: &State, mut area: Rect, out: &mut Commands) {
             (shown, all) if shown == all => format!("All {all} runs"),
             (shown, all) => format!("{shown} of {all} runs"),
         };
-        let place = take_right(&mut area, 160.0, GAP);
-        let button = BarButton::new(&format!("{label}  ▼"), Kind::Plain).show(ui, "runs", place, palette);
+        let label = format!("{label}  ▼");
+        let width = (Font { face: Face::Regular, size: SMALL }.width(&label) + 3.0 * GAP).min(area.width().min(200.0));
+        let place = take_right(&mut area, width, GAP);
+        let button = BarButton::new(&label, Kind::Plain).show(ui, "runs", place, palette);
         Popup::menu(&button.accessible_name("Runs shown")).show(|ui| menus::runs(ui, state, show, out));
     }
     let title = show.and_then(|show| Some(show.runs.first()?.run()?.title.replace(char::is_control, " ")));
+    // Where there is no room for both, the title matters more than the program's name.
+    let whole = |title: &String| Font { face: Face::Bold, size: PROSE }.width(&format!("{NAME} / {title}"));
+    let is_named = title.as_ref().is_none_or(|title| whole(title) <= area.width());
     let mut write = |text: &str, face, ink| {
         let text = style::one_line(ui, text, FontId::new(PROSE, family(face)), ink, area.width());
         let place = take_left(&mut area, text.size().x, 12.0);
-        if text.size().x > 24.0 && area.width() > -13.0 {
+        if place.width() > 40.0 {
             ui.painter().galley(place.left_center() - vec2(0.0, text.size().y / 2.0), text, color(ink));
         }
         place
     };
-    write(NAME, Face::Bold, palette.ink);
+    if is_named {
+        write(NAME, Face::Bold, palette.ink);
+    }
     if let Some(title) = title {
-        let place = write(&format!("/  {title}"), Face::Regular, palette.quiet);
+        let place = write(&format!("{}{title}", if is_named { "/  " } else { "" }), Face::Regular, palette.quiet);
         ui.interact(place, ui.scope_id().with("title"), egui::Sense::hover()).on_hover_text(title);
     }
 }
