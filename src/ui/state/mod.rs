@@ -142,7 +142,11 @@ impl State {
                 (self.presenting, self.drawer) = (presenting, self.drawer.filter(|_| !presenting));
                 self.effects.push(Effect::Fullscreen(presenting));
             }
-            Command::Toggle(drawer) => self.drawer = (self.drawer != Some(drawer)).then_some(drawer),
+            Command::Toggle(drawer) => {
+                self.drawer = (self.drawer != Some(drawer)).then_some(drawer);
+                // The editor shows the same code.
+                self.viewport.framing.code &= self.drawer != Some(Drawer::Editor);
+            }
             Command::Dismiss if self.drawer.take().is_some() => {}
             Command::Dismiss => self.look(Look::Select(None)),
             Command::Kill => self.kill(),

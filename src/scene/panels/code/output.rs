@@ -20,13 +20,7 @@ struct Line {
 pub(super) fn draw(canvas: &mut Canvas, run: &Run, other: Option<&Run>, panel: Rect) {
     canvas.fill(panel, RADIUS, canvas.palette.panel);
     let mut area = panel.inset(12.0, 6.0);
-    let (title, printed) = (area.take_top(LINE + 4.0), printed(run.index, run.at, (area.h / LINE) as usize));
-    let heading = match printed.is_empty() {
-        true if run.index.trace().logged().is_some_and(|logged| !logged.output) => "Output: not in the log",
-        true => "Output: nothing printed",
-        false => "Output",
-    };
-    canvas.text(heading, title, canvas.quiet(SMALL));
+    let (title, printed) = (area.take_top(LINE + 4.0), printed(run.index, run.at, (area.h / LINE) as usize + 1));
     let spoken = printed.iter().fold("Output:".to_owned(), |all, line| format!("{all} {}", line.text));
     run.target(canvas, title, Subject::Driver, spoken);
     if let Some(Err(error)) = run.index.ending(run.at) {
@@ -36,7 +30,15 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, other: Option<&Run>, panel: R
     let height = if size > SMALL { 26.0 } else { LINE };
     let others = other.map(|other| self::printed(other.index, other.index.latest(), COMPARED));
     let others = others.filter(|lines| lines.len() < COMPARED);
-    for Line { task, text } in &printed[printed.len().saturating_sub((area.h / height) as usize)..] {
+    let first = printed.len().saturating_sub((area.h / height) as usize);
+    let heading = match printed.is_empty() {
+        true if run.index.trace().logged().is_some_and(|logged| !logged.output) => "Output: not in the log",
+        true => "Output: nothing printed",
+        false if first > 0 => "Output: only its end fits here",
+        false => "Output",
+    };
+    canvas.text(heading, title, canvas.quiet(SMALL));
+    for Line { task, text } in &printed[first..] {
         let mut row = area.take_top(height);
         if others.as_ref().is_some_and(|lines| lines.iter().all(|line| line.text != *text)) {
             super::mark_difference(canvas, &mut row);
@@ -81,18 +83,20 @@ fn draw_error(canvas: &mut Canvas, error: &str, mut area: Rect, printed: usize) 
     let kept = printed.min(3) as f32 * LINE;
     let (style, room) = (canvas.ink(SMALL).mono(), ((area.h - kept - GAP) / LINE) as usize);
     let mut lines = Vec::new();
-    for line in Vec::from_iter(error.lines().rev().take(room)).into_iter().rev() {
+    for line in Vec::from_iter(error.lines().rev().take(room + 1)).into_iter().rev() {
         let indent = (line.len() - line.trim_start().len()) as f32 * style.width(" ");
         let indent = indent.min(area.w * 0.75);
         lines.extend(style.font.wrap(line, area.w - SMALL - indent, 8).into_iter().map(|text| (indent, text)));
     }
-    let lines = &lines[lines.len().saturating_sub(room)..];
+    if lines.len() > room {
+        lines.splice(..lines.len() - room.saturating_sub(1), (room > 0).then_some((0.0, "…")));
+    }
     let height = lines.len() as f32 * LINE + GAP;
     let above = area.take_top((printed as f32 * LINE + 4.0).min(area.h - height));
     let block = area.take_top(height);
     canvas.shape(block, 4.0, Some(canvas.palette.dead), Some(Stroke::new(OUTLINE, LOST)));
     let mut inside = block.inset(GAP, 4.0);
-    for &(indent, text) in lines {
+    for (indent, text) in lines {
         let mut row = inside.take_top(LINE);
         row.take_left(indent);
         canvas.text(text, row, style);
