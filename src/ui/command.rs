@@ -107,6 +107,8 @@ pub enum File {
     Leave(Departure),
     Discard(Departure),
     Run,
+    /// Outside the sandbox, which has stopped the program.
+    RunOnce,
     Reload(Edits),
     /// Each way of saving has what to do once all is saved.
     Save(Option<Departure>),

@@ -3,7 +3,10 @@
 use indexmap::IndexSet;
 
 use super::terms::terms_in;
-use crate::scene::{Header, Page, Rect, Stroke, canvas::Canvas, theme::*};
+use crate::{
+    index::TraceIndex,
+    scene::{Header, Page, Rect, Stroke, canvas::Canvas, theme::*},
+};
 
 const TITLE: f32 = 32.0;
 const ONE_LINE: f32 = 52.0;
@@ -26,7 +29,7 @@ pub(super) fn draw(canvas: &mut Canvas, page: &Page, mut area: Rect) -> String {
     let shown = &page.runs[page.framing.shown_runs(page.runs.len())];
     let joined = |words: IndexSet<&str>| Vec::from_iter(words).join(" and ");
     let title = joined(shown.iter().filter_map(|index| Some(index.run()?.title.as_str())).collect());
-    let (time, basis) = (page.cue.time.to_string(), joined(shown.iter().map(|index| index.basis()).collect()));
+    let (time, basis) = (page.cue.time.to_string(), joined(shown.iter().map(|index| basis(index)).collect()));
     let caption = canvas.caption.take().unwrap_or_else(|| page.cue.caption.clone());
 
     match page.framing.header {
@@ -54,6 +57,10 @@ pub(super) fn draw(canvas: &mut Canvas, page: &Page, mut area: Rect) -> String {
     draw_caption(canvas, &caption, area, page.framing.header == Header::Window);
     let stop = if title.ends_with(['.', '?', '!']) { "" } else { "." };
     format!("{title}{stop} {caption}")
+}
+
+fn basis(index: &TraceIndex) -> &'static str {
+    if index.run().is_some_and(|run| run.replayed) { "replayed" } else { index.basis() }
 }
 
 /// In the largest type that fits. Where there is a pointer, the terms that it can ask about are underlined.

@@ -41,6 +41,7 @@ const TERMS: &[(&[&str], &str)] = &[
     (&["speculation", "speculative"], "Speculation starts a second copy of a slow task, and uses the first to finish."),
     (&["heartbeat"], "A heartbeat is a node's regular sign of life. When none comes, the node is taken for dead."),
     (&["hadoop"], "Hadoop MapReduce came before Spark. It writes each job's output to disk, in several copies."),
+    (&["replayed"], "A replay repeats the recorded sizes and work of a real run. None of your functions run in it."),
     (&["simulated"], "The records and functions are real. The nodes and this clock are simulated."),
 ];
 

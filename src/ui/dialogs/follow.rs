@@ -45,7 +45,7 @@ impl Follow {
         while let Some(update) = self.runner.poll() {
             match update {
                 Update::Followed(followed) => self.answer = Some(Ok(followed)),
-                Update::Rejected(problem) => self.answer = Some(Err(problem.to_string())),
+                Update::Rejected(problem) | Update::Stopped(problem) => self.answer = Some(Err(problem.to_string())),
                 _ => {}
             }
         }

@@ -6,7 +6,10 @@ use super::menus;
 use crate::{
     captions::{Explanation, explain},
     index::{At, Selection, Subject},
-    scene::{Face, Font, Point, Scene, Target, TimeAxis, View, point, term_at, theme::{GAP, SMALL}},
+    scene::{
+        Face, Font, Point, Scene, Target, TimeAxis, View, point, term_at,
+        theme::{GAP, SMALL},
+    },
     ui::{
         command::{Command, Drawer, Look, Play, Question},
         dialogs::follow,

@@ -121,6 +121,13 @@ fn out_of_date(ui: &mut Ui, state: &State, out: &mut Commands) {
         None => return,
         Some(Stale::Cancelled) => ("The run was cancelled.".to_owned(), Some(("Run", File::Run.into()))),
         Some(Stale::Edited) => ("The program has changed.".to_owned(), Some(("Run", File::Run.into()))),
+        Some(Stale::Stopped(problem)) => {
+            let why = format!(
+                "{}. If you run it once for real, it can change your files.",
+                problem.message.trim_end_matches('.')
+            );
+            (why, Some(("Run it once for real", File::RunOnce.into())))
+        }
         Some(Stale::Untrusted) => {
             let why = "This link holds a Python program. Read it, and run it if you trust it.";
             (why.to_owned(), Some(("Run the program", File::Run.into())))

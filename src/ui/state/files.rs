@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Cause, Document, Edits, Effect, Stale, State};
+use super::{CANNOT_CHANGE, Cause, Document, Edits, Effect, Stale, State};
 use crate::{
     disk,
     export::Instant,
@@ -23,10 +23,11 @@ pub fn perform(state: &mut State, file: File) {
         File::Leave(departure) if state.workspace.has_unsaved_work() => state.ask(Question::Unsaved(departure)),
         File::Leave(departure) | File::Discard(departure) => depart(state, departure),
         _ if state.workspace.document.is_none() => {
-            state.tell("A trace is a finished run. Open its scenario or program to change it.");
+            state.tell(CANNOT_CHANGE);
         }
         File::Run if state.workspace.trust() => {}
         File::Run => reload(state, Edits::Ask),
+        File::RunOnce => state.workspace.run_once(),
         File::Reload(edits) => reload(state, edits),
         File::Save(then) => save(state, then),
         File::SaveAs => ask_where(state, Saving::Scenario, None),

@@ -57,7 +57,7 @@ impl Lesson {
             *self = Self::default();
         } else if from_the_start {
             self.opening = true;
-        } else if !matches!(cause, Cause::Typed | Cause::Edited) {
+        } else if !matches!(cause, Cause::Typed | Cause::Edited | Cause::Confirmed) {
             // The question and its answer are about the runs as they were.
             (self.phase, self.opening) = (Phase::Try, false);
         }

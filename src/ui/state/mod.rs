@@ -41,6 +41,9 @@ use crate::{
     units::NodeId,
 };
 
+const CANNOT_CHANGE: &str =
+    "A trace with no recording, or one of several, cannot be changed. Open its scenario or program.";
+
 /// What a command leaves for the window around the state to do.
 pub enum Effect {
     Ask(Question),
@@ -126,7 +129,7 @@ impl State {
             Command::Toggle(_) | Command::Edit(_) | Command::Kill | Command::Break(..)
                 if self.workspace.document.is_none() =>
             {
-                self.tell("A trace is a finished run. Open its scenario or program to change it.");
+                self.tell(CANNOT_CHANGE);
             }
             Command::Edit(edit) => self.workspace.perform(edit).unwrap_or_else(|problem| self.tell(problem)),
             Command::File(file) => files::perform(self, file),
@@ -181,7 +184,7 @@ impl State {
                 }
                 Change::Costs => self.show_costs(),
                 Change::Failed if self.playback.is_none() => self.drawer = Some(Drawer::Editor),
-                Change::Failed => {}
+                Change::Failed | Change::Stopped => {}
                 Change::CannotOpen(problem) => self.ask(Question::Open(Some((PathBuf::new(), problem.in_a_line())))),
             }
             self.effects.push(Effect::Rewatch);

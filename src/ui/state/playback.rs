@@ -150,6 +150,14 @@ impl Playback {
             Cause::Opened | Cause::OtherSystem => self.seek(track.steps.first().map_or(0.0, Step::rests)),
             Cause::Fault(time) => self.resume_at_fault(time),
             Cause::Typed | Cause::Edited => self.seek(track.length()),
+            Cause::Confirmed if self.is_playing() && !was_at_end => {
+                let rest =
+                    |stop| track.steps.iter().map(Step::rests).find(|rest| *rest >= stop).unwrap_or(track.length());
+                if let Motion::Until(stop) = self.motion {
+                    self.motion = Motion::Until(rest(stop));
+                }
+            }
+            Cause::Confirmed if !was_at_end => self.seek(self.screen.min(track.length())),
             _ if was_at_end => self.seek(track.length()),
             _ => self.resume_at(track.screen_time(time)),
         }

@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use super::{BackgroundTask, Waker};
 use crate::{
     index::TraceIndex,
-    lab::{Progress, Request, Runner, Update},
+    lab::{Progress, Request, Run, Runner, Update},
     report::{CostReport, Report},
     scenario::{Diagnostic, Draft, Scenario},
     scene::Show,
@@ -31,13 +31,15 @@ pub enum Cause {
     Aiming(NodeId),
     /// The same crash under another system. The previous run stays beside the new one.
     OtherSystem,
+    /// The real runs take the place of their replays. Nothing moves.
+    Confirmed,
 }
 
 pub struct Runs {
     pub show: Show,
     /// How many of the show's runs are the document's own, and not kept from before.
     pub own: usize,
-    /// Traces that were opened have neither.
+    /// Traces with no recording have neither.
     pub draft: Option<Draft>,
     pub scenario: Option<Scenario>,
 }
@@ -52,14 +54,19 @@ pub enum Outcome {
     Runs(Box<Runs>, Cause),
     Costs(Vec<CostReport>),
     Failed(Diagnostic),
+    /// The program may go on only in a run that the user asks for.
+    Stopped(Diagnostic),
     Traces(Vec<PathBuf>, Result<Box<Runs>, Diagnostic>),
 }
 
+#[derive(Clone)]
 pub struct Order {
     pub draft: Draft,
     pub cause: Cause,
     /// The runs that the new ones replace.
     pub old: Vec<Arc<TraceIndex>>,
+    /// Whether replays of the new runs are on screen already.
+    pub is_previewed: bool,
 }
 
 type Indexing = BackgroundTask<Result<Box<Runs>, Diagnostic>>;
@@ -69,7 +76,8 @@ enum Work {
     #[default]
     Idle,
     Running(Box<Order>),
-    Indexing(Cause, Indexing),
+    /// With the order, if these are replays and its real runs are still to come.
+    Indexing(Cause, Indexing, Option<Box<Order>>),
     Loading(Vec<PathBuf>, Indexing),
 }
 
@@ -106,6 +114,11 @@ impl RunQueue {
         self.replace(Request::Run(order.draft.clone()), Work::Running(Box::new(order)));
     }
 
+    /// The same, outside the sandbox.
+    pub fn run_once(&mut self, order: Order) {
+        self.replace(Request::RunOnce(order.draft.clone()), Work::Running(Box::new(order)));
+    }
+
     /// Starts a run once the one in hand is on screen.
     pub fn run_next(&mut self, order: Order) {
         if self.is_working() { self.next = Some(order) } else { self.run(order) }
@@ -124,10 +137,17 @@ impl RunQueue {
         paths: Vec<PathBuf>,
         read: impl FnOnce() -> Result<Vec<Trace>, Diagnostic> + Send + 'static,
     ) {
+        let files = paths.clone();
         let task = BackgroundTask::start(&self.waker, move || {
             let mut show = Show::of(read()?);
             show.costs = show.runs.iter().map(|run| Report::new(run.trace()).into()).collect();
-            Ok(Box::new(Runs { own: show.runs.len(), show, draft: None, scenario: None }))
+            // A lone trace that holds a recording can be broken, by replaying it.
+            let draft = match (&files[..], &show.runs[..]) {
+                ([file], [run]) if run.run().is_some_and(|run| run.recording.is_some()) => Draft::open(file).ok(),
+                _ => None,
+            };
+            let scenario = draft.as_ref().and_then(|draft| Scenario::new(draft).ok());
+            Ok(Box::new(Runs { own: show.runs.len(), show, draft: draft.filter(|_| scenario.is_some()), scenario }))
         });
         self.replace(Request::Cancel, Work::Loading(paths, task));
     }
@@ -149,11 +169,15 @@ impl RunQueue {
 
     pub fn poll(&mut self) -> Option<Outcome> {
         // Costs wait in the runner until their runs are on screen.
-        if let Work::Indexing(_, task) | Work::Loading(_, task) = &self.work {
+        if let Work::Indexing(_, task, _) | Work::Loading(_, task) = &self.work {
             let result = task.poll()?.unwrap_or_else(|lost| Err(Diagnostic::new(lost.to_string())));
             return Some(match std::mem::take(&mut self.work) {
                 Work::Loading(paths, _) => Outcome::Traces(paths, result),
-                Work::Indexing(cause, _) => result.map_or_else(Outcome::Failed, |runs| Outcome::Runs(runs, cause)),
+                Work::Indexing(cause, _, unfinished) => {
+                    // A slider that has moved on needs no real run of where it was.
+                    self.work = unfinished.filter(|_| self.next.is_none()).map_or(Work::Idle, Work::Running);
+                    result.map_or_else(Outcome::Failed, |runs| Outcome::Runs(runs, cause))
+                }
                 Work::Idle | Work::Running(_) => return None,
             });
         }
@@ -163,26 +187,34 @@ impl RunQueue {
         loop {
             match self.runner.poll()? {
                 Update::Progress(progress) => self.progress = Some(progress),
-                Update::Replayed(_) => {}
-                Update::Rejected(problem) | Update::Stopped(problem) => {
+                Update::Rejected(problem) => {
                     self.work = Work::Idle;
                     return Some(Outcome::Failed(problem));
                 }
-                Update::Traces(runs) => {
-                    let Work::Running(order) = std::mem::take(&mut self.work) else { return None };
-                    let (cause, traces) = (order.cause, runs.into_iter().map(|run| run.trace).collect());
-                    self.work =
-                        Work::Indexing(cause, BackgroundTask::start(&self.waker, move || index(traces, *order)));
-                    return None;
+                Update::Stopped(problem) => {
+                    self.work = Work::Idle;
+                    return Some(Outcome::Stopped(problem));
                 }
+                Update::Replayed(runs) => break self.start_indexing(runs, true),
+                Update::Traces(runs) => break self.start_indexing(runs, false),
                 Update::Costs(costs) => return Some(Outcome::Costs(costs)),
                 _ => {}
             }
         }
+        None
+    }
+
+    fn start_indexing(&mut self, runs: Vec<Run>, are_replays: bool) {
+        let Work::Running(order) = std::mem::take(&mut self.work) else { return };
+        let cause = if order.is_previewed { Cause::Confirmed } else { order.cause };
+        let unfinished = are_replays.then(|| Box::new(Order { is_previewed: true, ..(*order).clone() }));
+        let traces = runs.into_iter().map(|run| run.trace).collect();
+        self.work =
+            Work::Indexing(cause, BackgroundTask::start(&self.waker, move || index(traces, *order)), unfinished);
     }
 }
 
-fn index(mut traces: Vec<Trace>, Order { draft, cause, old }: Order) -> Result<Box<Runs>, Diagnostic> {
+fn index(mut traces: Vec<Trace>, Order { draft, cause, old, .. }: Order) -> Result<Box<Runs>, Diagnostic> {
     let own = traces.len();
     // The first event holds only a run's name and text.
     let differ = |a: &Trace, b: &Trace| a.events.get(1..) != b.events.get(1..);

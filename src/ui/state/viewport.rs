@@ -50,7 +50,9 @@ impl Viewport {
         self.choose(None, run.filter(|run| *run < show.runs.len() && show.runs.len() > 1));
         self.framing.selection.take_if(|it| show.runs.get(it.run).is_none_or(|run| !it.subject.is_in(run)));
         (self.framing.hover, self.scene) = (None, None);
-        self.follow_playback();
+        if cause != Cause::Confirmed {
+            self.follow_playback();
+        }
     }
 
     /// Data scrolls to where the records are, until the user scrolls it. Playing hands it back.

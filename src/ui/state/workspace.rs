@@ -22,6 +22,8 @@ use crate::{
 /// Why the runs on screen are not those of the document.
 pub enum Stale {
     Failed(Diagnostic),
+    /// The sandbox stopped the program, which runs in full only if the user asks.
+    Stopped(Diagnostic),
     Cancelled,
     /// The program was edited, and waits to be run.
     Edited,
@@ -36,12 +38,13 @@ pub enum Change {
     Traces,
     Costs,
     Failed,
+    Stopped,
     /// What was open stays open.
     CannotOpen(Diagnostic),
 }
 
 pub struct Workspace {
-    /// Absent while traces are shown.
+    /// Absent while traces that cannot be replayed are shown.
     pub document: Option<Document>,
     /// The files that were named at the launch, or the traces' own.
     pub sources: Vec<PathBuf>,
@@ -103,6 +106,16 @@ impl Workspace {
         }
     }
 
+    /// Lets a program that the sandbox stopped have its one real run.
+    pub fn run_once(&mut self) {
+        let cause = if self.runs.is_some() { Cause::Edited } else { Cause::Opened };
+        if self.stale.take_if(|stale| matches!(stale, Stale::Stopped(_))).is_some()
+            && let Some(order) = self.order(cause)
+        {
+            self.queue.run_once(order);
+        }
+    }
+
     pub fn cancel(&mut self) {
         if !self.queue.is_loading() {
             self.stale = Some(Stale::Cancelled);
@@ -144,7 +157,11 @@ impl Workspace {
             }
             Edit::ScenarioText(text) => document.set_text(text),
             Edit::ProgramText(text) => document.program.iter_mut().for_each(|program| program.text = text.clone()),
-            Edit::HoldPython if document.runs_python() => _ = self.stale.get_or_insert(Stale::Edited),
+            Edit::HoldPython if document.runs_python() => {
+                // What the user is asked to allow must be the program that was stopped.
+                self.stale.take_if(|stale| matches!(stale, Stale::Stopped(_)));
+                self.stale.get_or_insert(Stale::Edited);
+            }
             Edit::RunTyped { python } if python || !document.runs_python() => self.run(Cause::Typed),
             Edit::HoldPython | Edit::RunTyped { .. } => {}
             Edit::UnderHadoop => {
@@ -188,13 +205,18 @@ impl Workspace {
                 Change::Runs(cause)
             }
             Outcome::Traces(paths, Ok(runs)) => {
-                (self.document, self.runs, self.stale, self.sources) = (None, Some(*runs), None, paths);
+                self.document = runs.draft.clone().map(Document::new);
+                (self.runs, self.stale, self.sources) = (Some(*runs), None, paths);
                 Change::Traces
             }
             Outcome::Traces(_, Err(problem)) => Change::CannotOpen(problem),
             Outcome::Costs(costs) => {
                 self.runs.as_mut()?.show.costs = [costs, self.kept_costs.clone()].concat();
                 Change::Costs
+            }
+            Outcome::Stopped(problem) => {
+                self.stale = Some(Stale::Stopped(problem));
+                Change::Stopped
             }
             Outcome::Failed(problem) => {
                 self.stale = Some(Stale::Failed(problem));
@@ -215,7 +237,7 @@ impl Workspace {
         }
         self.stale.take_if(|stale| matches!(stale, Stale::Edited));
         let old = self.before_drag.clone().or_else(|| Some(self.runs.as_ref()?.own().to_vec())).unwrap_or_default();
-        Some(Order { draft: self.document.as_ref()?.draft(), cause, old })
+        Some(Order { draft: self.document.as_ref()?.draft(), cause, old, is_previewed: false })
     }
 
     /// The files that the runs come from.

@@ -6,8 +6,8 @@ use std::{
 use egui::{Key, Modifiers, ViewportCommand, ViewportEvent, ViewportId};
 use egui_kittest::kittest::Queryable;
 use rddlab::{
-    scenario::{FIRST_COMPARISON, Scenario},
-    trace::file,
+    scenario::{Draft, FIRST_COMPARISON, Scenario},
+    trace::{EventKind, file},
     ui::{Contents, Launch, Opened, Work},
 };
 
@@ -145,8 +145,11 @@ fn a_file_saved_elsewhere_does_not_replace_unsaved_edits_unasked() {
 }
 
 #[test]
-fn a_trace_opens_without_its_program_and_cannot_be_broken() {
-    let trace = show(TOTALS, &["crash:1@50%"]).runs[0].trace().clone();
+fn a_trace_with_no_recording_opens_and_cannot_be_broken() {
+    let mut trace = show(TOTALS, &["crash:1@50%"]).runs[0].trace().clone();
+    if let EventKind::RunStarted(run) = &mut trace.events[0].kind {
+        run.recording = None;
+    }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("old.rddtrace");
     file::save(&trace, &path).unwrap();
@@ -154,7 +157,7 @@ fn a_trace_opens_without_its_program_and_cannot_be_broken() {
     window.drop_file(&path);
     assert_eq!(window.show().runs[0].trace(), &trace);
     window.kill_first_node();
-    assert!(window.says("A trace is a finished run."));
+    assert!(window.says("A trace with no recording"));
 
     window.choose("Share", "Export a picture or a trace…");
     window.name_file(&path, "Write the file");
@@ -259,4 +262,45 @@ fn a_program_from_a_link_runs_and_gets_a_file_only_when_asked() {
     window.click("Save");
     window.click("Save");
     assert_eq!(fs::read_to_string(script).unwrap(), PROGRAM, "it is saved under the name that is offered");
+}
+
+#[test]
+fn a_trace_that_the_window_saved_can_be_broken_as_a_replay() {
+    let (_folder, path) = saved("totals.toml", TOTALS);
+    let (mut window, trace) = (Window::open(&path), path.with_extension("rddtrace"));
+    window.choose("Share", "Export a picture or a trace…");
+    window.name_file(&trace, "Write the file");
+    window.drop_file(&trace);
+    fs::remove_file(&path).unwrap();
+    assert!(window.draws("simulated"));
+    window.click("Kill a node");
+    assert!(window.show().runs[0].faults.len() == 1 && window.draws("replayed"));
+}
+
+#[test]
+fn a_kill_shows_a_replay_and_then_the_real_run_at_the_same_step() {
+    let (_folder, path) = saved("job.py", PROGRAM);
+    let mut window = Window::open(&path);
+    window.0.get_by_label("Kill a node").click();
+    window.until(|window| !window.show().runs[0].faults.is_empty());
+    assert!(window.show().runs[0].run().unwrap().replayed);
+    window.settle();
+    window.until(|window| !window.says("Pause"));
+    let run = &window.show().runs[0];
+    assert!(!run.run().unwrap().replayed && window.show().previous[0].is_some());
+    assert_eq!(window.cue().time, run.faults[0].time);
+}
+
+#[test]
+fn a_program_that_starts_a_process_runs_only_when_asked_and_only_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, log) = (folder.path().join("job.py"), folder.path().join("log.txt"));
+    let effect = format!("import os\nos.system({:?})\n", format!("echo once >> \"{}\"", log.display()));
+    fs::write(&path, format!("{PROGRAM}{effect}")).unwrap();
+    let mut window = Window::launch(Launch::new(Opened::Scenario(Draft::open(&path).unwrap())));
+    assert!(window.app().show().is_none() && !log.exists());
+    window.click("Run it once for real");
+    window.click("Kill a node");
+    assert!(window.draws("replayed"));
+    assert_eq!(fs::read_to_string(log).unwrap().lines().count(), 1);
 }
