@@ -25,12 +25,12 @@ pub(super) fn no_combiner(facts: &Facts) -> Vec<Advice> {
     let advice = by_line(wasteful).map(|(site, all)| {
         let (group, _, records, keys) = all[0];
         let finding = format!(
-            "{} shuffled {}, {} values for each key, and each group then became one small record.",
+            "{} shuffled {}, {} values for each key, yet under a tenth of that left the next stage.",
             group.info.operator,
             all.iter().map(|shuffle| shuffle.1).sum::<Bytes>(),
             three_digits((records / keys) as f64)
         );
-        let fix = "Can that record be built a value at a time, as a sum, a count or a maximum can? Then use reduceByKey \
+        let fix = "Can the result for a key be built a value at a time, as a sum, a count or a maximum can? Then use reduceByKey \
                    or aggregateByKey, which send one value for each key of a partition.";
         Advice::new(Kind::NoCombiner, site, finding, fix)
     });
