@@ -90,7 +90,7 @@ impl fmt::Display for Advice {
 /// In the order of the program's lines, and once for each line of a loop. Hadoop's runs get none, as it ignores
 /// caches and partitioners.
 pub fn advise(trace: &Trace, index: &RunIndex) -> Vec<Advice> {
-    let Some(run) = trace.run().filter(|run| !run.strategy.is_hadoop() && run.logged.is_none()) else {
+    let Some(run) = trace.run().filter(|run| run.strategy.caches() && run.logged.is_none()) else {
         return Vec::new();
     };
     let facts = Facts::of(trace, index, run);

@@ -1,14 +1,7 @@
 //! The one thing that a short program's run has to teach, for its last caption.
 
 use super::{namer::Namer, words::fit};
-use crate::{
-    index::{IncidentKind, Rdd},
-    trace::{Edge, EventKind, SkipReason, StageKind},
-    units::{
-        StageId,
-        words::{agree, counted, distinct, list, times},
-    },
-};
+use crate::{index::{IncidentKind, Rdd}, trace::{Edge, EventKind, SkipReason, StageKind, JobPurpose::{SampleKeys, CountPartitions}}, units::{StageId, words::{agree, counted, distinct, list, times}}};
 
 /// A program with more RDDs or jobs than this is not about one thing.
 const SHORT: usize = 32;
@@ -16,17 +9,12 @@ const SHORT: usize = 32;
 impl Namer<'_> {
     /// The rarer the finding, the earlier it is looked for.
     pub fn finding(&self) -> Option<String> {
-        let index = self.index;
-        let short = index.iterations.is_empty() || index.rdds.len() < 4;
-        if !short || index.rdds.len().max(index.jobs.len()) > SHORT || index.is_logged() {
-            return None;
-        }
         let finders = [
             Self::checkpointed,
             Self::eager,
             Self::too_big,
             Self::evicted,
-            Self::only_marked,
+            Self::never_needed,
             Self::scanned,
             Self::skipped_stage,
             Self::repeated_work,
@@ -34,9 +22,14 @@ impl Namer<'_> {
             Self::empty_partitions,
             Self::last_action,
             Self::cache_hits,
-            Self::stages,
         ];
-        finders.iter().filter(|_| !self.strategy().is_hadoop()).find_map(|find| find(self)).map(|words| fit([words]))
+        finders.iter().filter(|_| self.is_short()).find_map(|find| find(self)).map(|words| fit([words]))
+    }
+
+    fn is_short(&self) -> bool {
+        let index = self.index;
+        let has_no_loop = index.iterations.is_empty() || index.rdds.len() < 4;
+        has_no_loop && index.rdds.len().max(index.jobs.len()) <= SHORT && !index.is_logged() && index.strategy().caches()
     }
 
     fn written(&self) -> impl DoubleEndedIterator<Item = &Rdd> {
@@ -56,8 +49,8 @@ impl Namer<'_> {
     }
 
     fn eager(&self) -> Option<String> {
-        let jobs = self.index.jobs.values().filter(|job| self.hidden_purpose(&job.info).is_some());
-        let calls = Vec::from_iter(jobs.map(|job| job.info.action.as_str()).filter(|call| *call != "checkpoint"));
+        let jobs = self.index.jobs.values().filter(|job| matches!(job.info.purpose(), SampleKeys | CountPartitions));
+        let calls = Vec::from_iter(jobs.map(|job| job.info.action.as_str()));
         let (names, jobs) = (distinct(calls.iter().copied()), counted(calls.len(), "job"));
         let (is, it) =
             (agree(names.len(), "is a transformation", "are transformations"), agree(names.len(), "it", "they"));
@@ -76,18 +69,18 @@ impl Namer<'_> {
         let evictions = Vec::from_iter(incidents.filter(|incident| incident.kind == IncidentKind::Evicted));
         let first = self.data(evictions.iter().min_by_key(|incident| incident.stamp.event)?.data);
         Some(match evictions.len() {
-            1 => format!("The cache was full, so it evicted {first}."),
+            1 => format!("The cache evicted {first}."),
             count => format!("The cache evicted {}, starting with {first}.", counted(count, "block")),
         })
     }
 
-    fn only_marked(&self) -> Option<String> {
+    fn never_needed(&self) -> Option<String> {
         let computed =
             |rdd: &Rdd| (0..rdd.info.partitions).filter(|position| rdd.partitions.get(*position).is_some()).count();
         let (rdd, stored) = self.partly_stored().find(|(rdd, stored)| computed(rdd) == *stored as usize)?;
         let (name, all) = (self.name(rdd.info.rdd), rdd.info.partitions);
-        let part = if stored == 0 { "any of it".into() } else { format!("{} of its {all} partitions", all - stored) };
-        Some(format!("cache() only marks {name}. No action needed {part}."))
+        let part = if stored == 0 { name } else { format!("{} of the {all} partitions of {name}", all - stored) };
+        Some(format!("cache() stores only what is computed, and no action needed {part}."))
     }
 
     fn scanned(&self) -> Option<String> {
@@ -166,9 +159,9 @@ impl Namer<'_> {
     }
 
     /// What a lone job ran in one pass, and where it had to be cut.
-    fn stages(&self) -> Option<String> {
+    pub fn shape(&self) -> Option<String> {
         let index = self.index;
-        let job = index.jobs.first().filter(|_| index.jobs.len() == 1)?.1;
+        let job = index.jobs.first().filter(|_| index.jobs.len() == 1 && self.is_short())?.1;
         let EventKind::TaskPlanned { steps, .. } = index.kind(index.tasks.first()?.1.plan?)? else { return None };
         let operator = |stage: &StageId| match self.stage(*stage).kind {
             StageKind::Map { shuffle } => Some(self.shuffle(shuffle)),

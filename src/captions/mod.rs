@@ -1,20 +1,24 @@
-//! A run in words: captions that pace its playback, and explanations that follow each event back to its cause.
+//! A run in words: the named steps that pace its playback, and explanations that follow each event back to its cause.
 //!
-//! Every sentence is generated from a trace, in the program's own names. None is written for a scenario.
+//! `candidates` finds what is worth a step, as a [`Claim`]. `choice` picks a few, `wording` puts each into a caption,
+//! and `track` gives them screen time. Every sentence is made from a trace, in the program's own names.
 
+mod candidates;
 mod chain;
-mod edit;
+mod choice;
+mod claim;
 mod explain;
 mod finding;
 mod namer;
-mod news;
-mod pace;
+mod result;
 mod sentence;
 mod step;
-mod summary;
+mod track;
+mod wording;
 mod words;
 
+pub use claim::*;
 pub use explain::explain;
-pub use news::aftermath;
-pub use pace::CaptionTrack;
 pub use step::*;
+pub use track::CaptionTrack;
+pub use wording::{aftermath, wait_label};

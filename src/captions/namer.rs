@@ -6,7 +6,7 @@ use super::words::clip;
 use crate::{
     index::{Task, TraceIndex},
     trace::*,
-    units::{EventId, JobId, NodeId, RddId, ShuffleId, SimTime, StageId, TaskId, words::counted},
+    units::{EventId, JobId, RddId, ShuffleId, StageId, TaskId, words::counted},
 };
 
 /// Leaves room in a caption for two names and a verb.
@@ -15,10 +15,6 @@ const LONGEST_NAME: usize = 24;
 #[derive(Clone, Copy)]
 pub(super) struct Namer<'a> {
     pub index: &'a TraceIndex,
-}
-
-pub(super) fn node(node: NodeId) -> String {
-    format!("n{node}")
 }
 
 impl<'a> Namer<'a> {
@@ -103,11 +99,11 @@ impl<'a> Namer<'a> {
                 Some(shuffle) => format!("the shuffle file of {}", self.partition(shuffle.parent, map)),
                 None => format!("shuffle file {map}"),
             },
-            BlockId::Input { rdd, partition } => format!("a replica of split {partition} of {}", self.name(rdd)),
+            BlockId::Input { rdd, partition } => format!("a copy of input split {partition} of {}", self.name(rdd)),
             BlockId::Saved { rdd, partition } => format!("a saved copy of {}", self.partition(rdd, partition)),
-            BlockId::Output { partition, .. } => format!("a replica of output file {partition}"),
+            BlockId::Output { partition, .. } => format!("a copy of output file {partition}"),
             BlockId::Broadcast(_) => "a broadcast value".into(),
-            BlockId::Buckets(_) => "map output".into(),
+            BlockId::Buckets(_) => "shuffled records".into(),
             BlockId::Message => "a message".into(),
             BlockId::Spill => "spilled records".into(),
         }
@@ -145,14 +141,6 @@ impl<'a> Namer<'a> {
     /// Why the run failed. Where a task's error ended it, that error says it best.
     pub fn error(&self) -> Option<String> {
         self.index.ending(self.index.latest())?.err().map(RunFailure::summary)
-    }
-
-    /// Whether any task runs after one time and before another.
-    pub fn works_between(&self, from: SimTime, to: SimTime) -> bool {
-        let (index, at) = (self.index, self.index.at(from));
-        let next = index.tasks.get_index(index.tasks.partition_point(|_, task| task.life.started(at)));
-        let running = index.active_stage.get(at).is_some_and(|stage| index.stages[&stage].progress.at(at).running > 0);
-        running || next.is_some_and(|(_, task)| task.life.start.time < to)
     }
 
     /// How many MapReduce jobs a job was cut into.

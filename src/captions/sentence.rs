@@ -1,14 +1,7 @@
 //! One plain sentence for any event.
 
-use super::namer::{Namer, node};
-use crate::{
-    index::Subject,
-    trace::*,
-    units::{
-        Bytes, EventId, NodeId, StageId, TaskId, three_digits,
-        words::{counted, distinct, list, number},
-    },
-};
+use super::namer::Namer;
+use crate::{index::Subject, trace::*, units::{Bytes, EventId, NodeId, StageId, TaskId, three_digits, words::{counted, distinct, list, number, node}}};
 
 impl Namer<'_> {
     pub fn sentence(&self, id: EventId) -> String {
@@ -21,11 +14,11 @@ impl Namer<'_> {
                 let step = self.on_line(&info.operator, &info.site);
                 match info.parents.len() {
                     0 => format!("{step} named a source. Nothing was read yet."),
-                    _ => format!("{step} only recorded a step. Nothing ran yet."),
+                    _ => format!("{step} only added to the plan. Nothing ran yet."),
                 }
             }
             RddNamed { rdd, name } => format!("The result of {} was named {name}.", self.rdd(*rdd).operator),
-            Persisted { rdd, level } => format!("{} was marked {level}. Marking stores nothing.", self.name(*rdd)),
+            Persisted { rdd, level } => format!("{} is to be cached as {level}, once a task computes it.", self.name(*rdd)),
             Unpersisted { rdd } => format!("The program unpersisted {}.", self.name(*rdd)),
             LineageCut { rdd, reliable: true } => {
                 format!("{} forgot its parents: its checkpoint stands in for them.", self.name(*rdd))
@@ -74,18 +67,18 @@ impl Namer<'_> {
                 format!("Map task {} combined {before} into {after}.", dealt.map)
             }
             Bucketed(dealt) => {
-                format!("Map task {} dealt out {} by key.", dealt.map, counted(dealt.records_out, "record"))
+                format!("Map task {} split {} among the reducers.", dealt.map, counted(dealt.records_out, "record"))
             }
             ShuffleSized { reducers, .. } => {
                 let total: Bytes = reducers.iter().copied().sum();
-                format!("The map output was complete: {total} for {}.", counted(reducers.len(), "reducer"))
+                format!("The shuffle files were complete: {total} for {}.", counted(reducers.len(), "reducer"))
             }
             Stored { node: at, data, medium, bytes, .. } => {
                 format!("{} stored {} {} ({bytes}).", node(*at), self.data(*data), place(*medium))
             }
             Dropped { node: at, data, medium, reason } => self.dropped(id, *at, *data, *medium, *reason),
             NotAdmitted { node: at, data, bytes, reason } => {
-                format!("{} turned away {} ({bytes}): {}.", node(*at), self.data(*data), refusal(*reason))
+                format!("{} had no room for {} ({bytes}): {}.", node(*at), self.data(*data), refusal(*reason))
             }
             ExecutionMemory { node: at, bytes } => {
                 format!("Tasks on {} held {bytes} to sort and aggregate in.", node(*at))
@@ -164,13 +157,16 @@ impl Namer<'_> {
             (FaultKind::DropMapOutput { .. }, Some(at)) if !struck => {
                 format!("{} had no shuffle file to drop", node(at))
             }
+            (FaultKind::Crash { .. } | FaultKind::ExecutorCrash { .. }, Some(at)) if !struck => {
+                format!("{} was already down, so another crash changed nothing", node(at))
+            }
             _ => kind.headline(&at.map_or("A node".into(), node)),
         }
     }
 
     fn who(&self, task: TaskId) -> String {
         let task = self.task(task);
-        format!("Task {} of stage {} on {}", task.partition, task.stage, node(task.node))
+        format!("{} on {}", task.title(), node(task.node))
     }
 
     pub fn purpose(&self, stage: &StageInfo) -> String {
@@ -254,14 +250,14 @@ impl Namer<'_> {
             Phase::Launch => "waited for its code from the driver".into(),
             Phase::Read if from_memory => format!("read {total} from memory{route}"),
             Phase::Read => format!("read {total}{route}"),
-            Phase::Fetch => format!("fetched {total} of map output{route}"),
+            Phase::Fetch => format!("fetched {total} from shuffle files{route}"),
             Phase::Compute => "ran the program's functions".into(),
             Phase::Spill => "spilled to disk, as its records did not fit in its share of memory".into(),
             Phase::Write => format!("wrote {total}{route}"),
             Phase::Report if hadoop => "waited for its node's next heartbeat, to report".into(),
             Phase::Report => "sent its result to the driver".into(),
             Phase::Wait if hadoop && !matches!(self.stage(self.task(task).stage).kind, StageKind::Map { .. }) => {
-                "waited for map output that it could not get yet".into()
+                "waited for shuffle files that it could not get yet".into()
             }
             Phase::Wait => "waited for a node that did not answer".into(),
             Phase::Lock => "waited for another task on its node to cache a partition that both need".into(),
@@ -273,9 +269,9 @@ impl Namer<'_> {
             Outcome::Succeeded => "finished".into(),
             Outcome::Failed { error } => format!("failed: {}", error.summary()),
             Outcome::FetchFailed { from: Some(from), .. } => {
-                format!("could not fetch map output from {} (FetchFailed)", node(*from))
+                format!("could not fetch a shuffle file from {} (FetchFailed)", node(*from))
             }
-            Outcome::FetchFailed { from: None, .. } => "found that map output it needed was gone (FetchFailed)".into(),
+            Outcome::FetchFailed { from: None, .. } => "found that a shuffle file it needed was gone (FetchFailed)".into(),
             Outcome::Lost => format!("was lost with {}", node(self.task(task).node)),
             Outcome::Killed { reason } => format!("was stopped: {reason}"),
         }
@@ -287,7 +283,7 @@ impl Namer<'_> {
             DropReason::Lost => format!("{who} lost {what}, which was {}.", place(medium)),
             DropReason::Evicted => match self.index.newcomer(id) {
                 Some(newcomer) => format!("{who} evicted {what} to make room for {}.", self.data(newcomer)),
-                None => format!("{who} evicted {what}, as its memory was full."),
+                None => format!("{who} evicted {what}, as its room for blocks shrank."),
             },
             DropReason::EvictedForExecution => format!("{who} evicted {what} so that a task could sort or aggregate."),
             DropReason::Unpersisted => format!("{who} dropped {what}, as the program asked."),
@@ -309,7 +305,7 @@ pub(super) fn place(medium: Medium) -> &'static str {
 pub(super) fn refusal(reason: Refusal) -> &'static str {
     match reason {
         Refusal::TooLarge => "it is larger than the whole cache",
-        Refusal::SameRdd => "a block never evicts one of its own RDD",
+        Refusal::SameRdd => "a block may not evict its own RDD",
         Refusal::Busy => "what fills the memory is in use or ranks higher",
     }
 }
@@ -317,7 +313,7 @@ pub(super) fn refusal(reason: Refusal) -> &'static str {
 fn change(health: Health) -> &'static str {
     match health {
         Health::Up => "came back",
-        Health::ExecutorDown => "stopped running tasks, though its disk still served",
+        Health::ExecutorDown => "lost its executor, though the machine stayed up",
         Health::Unreachable => "could no longer be reached",
         Health::Down => "went down",
     }

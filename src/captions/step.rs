@@ -1,14 +1,15 @@
-//! The pieces of a story.
+//! Steps of playback, and the parts of an explanation.
 
 use std::ops::Range;
 
+use super::Claim;
 use crate::{
     index::Subject,
     units::{EventId, SimTime},
 };
 
 /// The most characters in a caption.
-pub const CAPTION_LENGTH: usize = 80;
+pub const CAPTION_LENGTH: usize = 105;
 /// The same for one that quotes an error, which may take two lines.
 pub const ERROR_LENGTH: usize = 220;
 
@@ -19,7 +20,11 @@ pub enum CaptionKind {
     Transformation,
     /// Stage outlines are drawn back from the result.
     Action,
+    /// One record goes through its task, with the clock stopped.
+    OneRecord,
     Tasks,
+    /// Time passes, and little else does.
+    Wait,
     Shuffle,
     Caching,
     CacheHit,
@@ -31,9 +36,9 @@ pub enum CaptionKind {
     Replication,
     /// The same thing again: bars grow and nothing travels.
     Repeat,
-    /// The cross appears.
+    /// A fault that destroys nothing.
     Fault,
-    /// What the fault destroyed.
+    /// A fault, and what it destroyed.
     Loss,
     /// The walk back through the lineage, and then hatched bars.
     Recovery,
@@ -43,49 +48,45 @@ pub enum CaptionKind {
     Result,
 }
 
-/// A stretch of playback under one caption.
+/// A stretch of playback under one caption. Its picture moves until it rests, and then stays for the caption to be read.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     /// A word or two for the bar of steps.
     pub name: String,
     pub kind: CaptionKind,
     pub text: String,
+    /// What the caption says of each run that it is about.
+    pub claims: Vec<(usize, Claim)>,
     /// The run that `focus` belongs to.
     pub run: usize,
     pub focus: Option<Subject>,
-    /// Simulated time runs from `start` to `end`, which is the next caption's start.
+    /// The simulated time that it tells of. The clock jumps to `start` from the end of the step before.
     pub start: SimTime,
     pub end: SimTime,
-    /// The instant that best shows what the caption says. Playback lingers up to it, and hurries after it.
-    pub peak: SimTime,
-    /// Screen seconds from the start of the story.
+    /// Screen seconds from the start of playback.
     pub begins: f64,
-    /// Screen seconds in all, of which the first `still` pass with simulated time stopped.
-    pub lasts: f64,
-    pub still: f64,
-    /// The screen seconds that it takes to reach `peak`, the still ones included.
+    /// Screen seconds until it rests, and in all.
     pub rise: f64,
-    /// For each run, the events that come to light during this caption.
+    pub lasts: f64,
+    /// Simulated times, each with the screen seconds into the step at which the clock shows it.
+    pub(super) clock: Vec<(f64, SimTime)>,
+    /// For each run, the events that come to light during it.
     pub events: Vec<Range<usize>>,
 }
 
 impl Step {
-    /// Screen seconds from the start of the story to the end of this caption.
     pub fn ends(&self) -> f64 {
         self.begins + self.lasts
     }
 
-    /// The screen time of its peak, where a clicker pauses and a still picture is taken.
+    /// The screen time from which its claims hold, where a clicker pauses and a still picture is taken.
     pub fn rests(&self) -> f64 {
         self.begins + self.rise
     }
 
-    /// The stretches in which the clock moves, each evenly: screen times, and simulated times.
-    pub(super) fn legs(&self) -> [(Range<f64>, Range<SimTime>); 2] {
-        [
-            (self.begins + self.still..self.rests(), self.start..self.peak),
-            (self.rests()..self.ends(), self.peak..self.end),
-        ]
+    /// The stretches in which the clock moves evenly: screen times, and simulated times.
+    pub(super) fn legs(&self) -> impl Iterator<Item = (Range<f64>, Range<SimTime>)> {
+        self.clock.windows(2).map(|pair| (self.begins + pair[0].0..self.begins + pair[1].0, pair[0].1..pair[1].1))
     }
 }
 
@@ -95,16 +96,16 @@ pub struct Cue {
     pub time: SimTime,
     /// For each run, how many of its events have happened. Of those at `time`, some may be still to come.
     pub seen: Vec<usize>,
-    /// This caption, from 0, and how many there are.
+    /// This step, from 0, and how many there are.
     pub step: usize,
     pub count: usize,
     pub kind: CaptionKind,
     pub caption: String,
     pub run: usize,
     pub focus: Option<Subject>,
-    /// Screen seconds since the caption began. Travel and the walk back are functions of this alone.
+    /// Screen seconds since the step began. Travel and the walk back are functions of this alone.
     pub elapsed: f64,
-    /// How far the step has come towards its peak, from 0 to 1.
+    /// How far the step has come towards its rest, from 0 to 1.
     pub progress: f64,
     /// Simulated seconds a screen second.
     pub speed: f64,

@@ -60,12 +60,13 @@ impl Run {
         }
         report_file.map(|output| output.write_json(&report)).transpose()?;
         trace_file.map(|output| output.write_trace(&trace, self.records, terminal)).transpose()?;
-        for advice in if self.no_advice { Vec::new() } else { advise(&trace, &index) } {
+        let advice = if self.no_advice { Vec::new() } else { advise(&trace, &index) };
+        let trials = Vec::from_iter(advice.iter().map(|it| Some(lab::Trial::new(&trace, &index, it.remedy?))));
+        // A trial is a whole run, which needs the memory.
+        drop((trace, index));
+        for (advice, trial) in advice.iter().zip(trials) {
             terminal.note(&advice.to_string());
-            let trial = advice
-                .remedy
-                .map(|remedy| lab.try_remedy(&scenario, &lab::Trial::new(&trace, &index, remedy)))
-                .transpose()?;
+            let trial = trial.map(|trial| lab.try_remedy(&scenario, &trial)).transpose()?;
             trial.flatten().iter().for_each(|trial| terminal.note(&format!("  {trial}")));
         }
         Ok(Exit::success_if(report.is_ok()))

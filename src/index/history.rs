@@ -23,6 +23,11 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    /// The moment just after the event.
+    pub fn after(self) -> At {
+        At { time: self.time, seen: self.event.index() + 1 }
+    }
+
     /// The moment just before the event.
     pub fn before(self) -> At {
         At { time: self.time, seen: self.event.index() }

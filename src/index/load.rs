@@ -72,6 +72,11 @@ impl Load {
         step(&mut self.0[usize::from(recomputed)][activity as usize], up);
     }
 
+    /// Whether any core does the program's work.
+    pub fn is_working(&self) -> bool {
+        self.busy() > self.of(Activity::Overhead)
+    }
+
     /// What most of the busy cores do.
     pub fn main(&self) -> Option<Activity> {
         Activity::ALL.into_iter().rev().filter(|&a| self.of(a) > 0).max_by_key(|&a| self.of(a))
@@ -98,6 +103,16 @@ impl Usage {
             load.count(activity, recomputed, up);
             self.peak = self.peak.max(load.busy());
         }
+    }
+
+    /// The times at which the load changes.
+    pub(super) fn times(&self) -> &[SimTime] {
+        &self.times
+    }
+
+    /// The load once all that happens at `time` has.
+    pub fn at(&self, time: SimTime) -> Load {
+        self.points[..self.times.partition_point(|&change| change <= time)].last().map(|it| it.0).unwrap_or_default()
     }
 
     /// The core time used before `time`.

@@ -13,6 +13,7 @@ mod program;
 mod records;
 mod rounds;
 mod run;
+mod waits;
 
 use std::sync::OnceLock;
 
@@ -28,6 +29,7 @@ pub use records::{FileLine, Followed, Records};
 pub use rounds::Round;
 pub use run::{Counts, Damage, Peaks, RunIndex, SecondsSpent, Traffic};
 use smallvec::SmallVec;
+pub use waits::{Wait, WaitReason};
 
 use crate::{
     trace::{
@@ -280,16 +282,21 @@ impl TraceIndex {
 
     /// The block that an eviction made room for.
     pub fn newcomer(&self, eviction: EventId) -> Option<BlockId> {
+        self.newcomer_at(eviction).map(|(_, block)| block)
+    }
+
+    /// The same, with the event that stored or refused it.
+    pub fn newcomer_at(&self, eviction: EventId) -> Option<(Stamp, BlockId)> {
         let Event { time, cause, kind: EventKind::Dropped { node: full, .. } } = self.trace.get(eviction)? else {
             return None;
         };
         if matches!(self.kind((*cause)?)?, EventKind::FaultFired { .. } | EventKind::MemoryResized { .. }) {
             return None;
         }
-        let next = self.trace.events[eviction.index()..].iter().take(EVICTION_REACH);
-        next.take_while(|event| event.time == *time).find_map(|event| match event.kind {
+        let next = self.trace.iter().skip(eviction.index()).take(EVICTION_REACH);
+        next.take_while(|(_, event)| event.time == *time).find_map(|(id, event)| match event.kind {
             EventKind::Stored { node, data, medium: Medium::Memory | Medium::OffHeap, .. }
-            | EventKind::NotAdmitted { node, data, .. } => (node == *full).then_some(data),
+            | EventKind::NotAdmitted { node, data, .. } => (node == *full).then_some((Stamp { event: id, time: *time }, data)),
             _ => None,
         })
     }

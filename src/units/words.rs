@@ -56,7 +56,7 @@ pub fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item =
     items.into_iter().collect::<indexmap::IndexSet<T>>().into_iter().collect()
 }
 
-/// "Node 1".
+/// A node as the screen names it.
 pub fn node(id: super::NodeId) -> String {
     format!("Node {id}")
 }

@@ -3,6 +3,7 @@
 //! Each run must pass the trace checker, and give the answers of a plain evaluation or fail as Spark would.
 //! `RDDLAB_CASES` sets how many cases run and `RDDLAB_SEED` the first. A single case prints itself and its trace.
 
+mod captions;
 mod case;
 mod data_view;
 mod excuses;

@@ -1,15 +1,7 @@
 //! RDDs, partitions, shuffles, copies and lines of code.
 
 use super::Inquiry;
-use crate::{
-    captions::{namer::node, sentence::place},
-    index::{IncidentKind, Rdd, Status, seen, skew},
-    trace::*,
-    units::{
-        Bytes, NodeId, RddId, ShuffleId,
-        words::{agree, counted, distinct, list, number, times},
-    },
-};
+use crate::{captions::sentence::place, index::{IncidentKind, Rdd, Status, seen, skew}, trace::*, units::{Bytes, NodeId, RddId, ShuffleId, words::{agree, counted, distinct, list, number, times, node}}};
 
 /// Partitions are counted one by one only in an RDD with no more than this.
 const COUNTED: u32 = 4096;
@@ -55,11 +47,11 @@ impl Inquiry<'_> {
         let (memory, disk) = (tally.of(Status::Memory), tally.of(Status::Disk));
         let stored = format!("{} of {} stored", number((memory + disk).into()), number(rdd.info.partitions.into()));
         self.fact(match (memory, disk) {
-            _ if !self.namer.strategy().caches() => format!("Marked {level}, which Hadoop ignores."),
-            _ if !self.index.knows_blocks() => format!("Marked {level}. The log does not say what was stored."),
-            (0, 0) => format!("Marked {level}, with {stored}: only a task that computes a partition stores it."),
-            (_, 0) => format!("Marked {level}, with {stored} in memory ({}).", rdd.stored.at(self.at)[0]),
-            _ => format!("Marked {level}, with {stored}: {memory} in memory and {disk} on disk."),
+            _ if !self.index.strategy().caches() => format!("Its storage level is {level}, which Hadoop ignores."),
+            _ if !self.index.knows_blocks() => format!("Its storage level is {level}. The log does not say what was stored."),
+            (0, 0) => format!("Its storage level is {level}, with {stored}: only a task that computes a partition stores it."),
+            (_, 0) => format!("Its storage level is {level}, with {stored} in memory ({}).", rdd.stored.at(self.at)[0]),
+            _ => format!("Its storage level is {level}, with {stored}: {memory} in memory and {disk} on disk."),
         });
     }
 
@@ -87,7 +79,7 @@ impl Inquiry<'_> {
             let fits = (&parent.partitioner, parent.partitions) == (&rdd.info.partitioner, rdd.info.partitions);
             self.fact(match (moved, &parent.partitioner, &rdd.info.partitioner) {
                 (true, ..) if self.index.is_logged() => format!("{input} is shuffled."),
-                (true, _, None) => format!("{input} is shuffled: {operator} deals its records out anew."),
+                (true, _, None) => format!("{input} is shuffled: {operator} spreads its records over new partitions."),
                 (true, None, _) => format!("{input} is shuffled: it has no partitioner, so a key can be anywhere."),
                 (true, Some(_), _) if fits && all_move => {
                     format!("{input} is shuffled despite its partitioner: this {operator} moves all its inputs unless all match in partitioner and count.")
@@ -208,7 +200,7 @@ impl Inquiry<'_> {
         let (before, after) = (counted(dealt.records_in, "record"), number(dealt.records_out));
         match (dealt.maps, shuffle.combines) {
             _ if self.index.is_logged() => self.fact("Its records, keys and combiner are not in the log."),
-            (0, _) => self.fact("No map task has dealt out its records yet."),
+            (0, _) => self.fact("No map task has written its shuffle file yet."),
             (_, true) => {
                 self.fact(format!("The combiner turned {before} into {after}: each map task sends one a key."))
             }

@@ -1,15 +1,7 @@
 //! Nodes and the driver.
 
 use super::Inquiry;
-use crate::{
-    captions::namer::node,
-    index::{IncidentKind, StageStatus, StorageKind},
-    trace::{EventKind, FaultKind, Health},
-    units::{
-        Bytes, NodeId, three_digits,
-        words::{counted, list},
-    },
-};
+use crate::{index::{IncidentKind, StageStatus, StorageKind}, trace::{EventKind, FaultKind, Health}, units::{Bytes, NodeId, three_digits, words::{counted, list, node}}};
 
 impl Inquiry<'_> {
     pub(super) fn node(&mut self, id: NodeId) -> Option<()> {
@@ -22,8 +14,10 @@ impl Inquiry<'_> {
         let slots = counted(machine.info.slots, self.namer.strategy().slot_name());
         self.fact(match machine.health(at) {
             Health::Down => "It is down. Its memory and its disk are out of reach.".into(),
-            Health::ExecutorDown if self.index.is_logged() => "Its executor is gone, and its cache with it.".into(),
-            Health::ExecutorDown => "Its executor is dead, and its cache with it. Its disk still serves.".into(),
+            Health::ExecutorDown if machine.storage.at(at).copies(StorageKind::ShuffleFiles) > 0 => {
+                "Its executor is gone, and its cache with it. Its shuffle files can still be fetched.".into()
+            }
+            Health::ExecutorDown => "Its executor is gone, and its cache with it. It has no shuffle files.".into(),
             Health::Unreachable => "It runs on, but nothing reaches it or leaves it.".into(),
             Health::Up if running.is_empty() => format!("It is idle, with {slots}: {}.", self.idleness()),
             Health::Up => format!("Tasks fill {} of its {slots}.", running.len()),
@@ -44,14 +38,14 @@ impl Inquiry<'_> {
             if held.execution > Bytes::ZERO {
                 self.fact(format!("Its tasks hold {} to sort and aggregate in.", held.execution));
             }
-            let shelves = [
+            let kinds = [
                 (StorageKind::ShuffleFiles, "shuffle file"),
                 (StorageKind::DiskBlocks, "block"),
                 (StorageKind::Replicas, "replica"),
             ];
-            self.tally("On disk", shelves.map(|(kind, noun)| (held.copies(kind), noun)));
+            self.tally("On disk", kinds.map(|(kind, noun)| (held.copies(kind), noun)));
         }
-        let nouns = ["cache hit", "disk read", "recomputed block", "eviction", "turned-away block", "spill"];
+        let nouns = ["cache hit", "disk read", "recomputed block", "eviction", "uncached block", "spill"];
         self.tally("So far", IncidentKind::ALL.map(|kind| (held.incidents(kind), nouns[kind as usize])));
         let changes =
             [machine.healths.until(at).last().map(|it| it.0), machine.slowdowns.until(at).last().map(|it| it.0)];

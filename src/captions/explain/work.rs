@@ -1,15 +1,7 @@
 //! Jobs, stages and tasks.
 
 use super::Inquiry;
-use crate::{
-    captions::namer::node,
-    index::{Stage, StageStatus, Task},
-    trace::*,
-    units::{
-        JobId, SimSpan, StageId, TaskId, three_digits,
-        words::{counted, distinct, list, number},
-    },
-};
+use crate::{index::{Stage, StageStatus, Task}, trace::*, units::{JobId, SimSpan, StageId, TaskId, three_digits, words::{counted, distinct, list, number, node}}};
 
 /// A task this many times as long as its stage's median is called out.
 const STRAGGLER: f64 = 1.5;
@@ -28,7 +20,8 @@ impl Inquiry<'_> {
         let (wanted, name) = (number(info.partitions.len() as u64), namer.name(info.rdd));
         self.fact(format!("It asks for {wanted} of {} of {name}.", counted(all, "partition")));
         let skipped = job.stages.iter().filter(|stage| self.index.stages[*stage].status(at) == StageStatus::Skipped);
-        match (namer.strategy().is_hadoop(), skipped.count()) {
+        let has_setup = job.stages.iter().any(|stage| !self.index.stages[stage].computes());
+        match (has_setup, skipped.count()) {
             (true, _) => self.fact(format!("Hadoop runs it as {}.", namer.hadoop_jobs(id))),
             (_, 0) if job.stages.len() == 1 => self.fact("It has 1 stage, as it needs no shuffle."),
             (_, 0) => self.fact(format!("It has {}: each shuffle ends one.", counted(job.stages.len(), "stage"))),
@@ -115,7 +108,7 @@ impl Inquiry<'_> {
     pub(super) fn task(&mut self, id: TaskId) -> Option<()> {
         let (namer, task) = (self.namer, self.index.task(id)?);
         let info = &task.info;
-        self.title(format!("Task {} of stage {}, on {}", info.partition, info.stage, node(info.node)));
+        self.title(format!("{}, on {}", info.title(), node(info.node)));
         let ended = task.life.end.filter(|_| task.life.ended(self.at));
         match (ended, &task.outcome) {
             (Some(end), Some(outcome)) => {
@@ -188,7 +181,7 @@ impl Inquiry<'_> {
             Locality::ProcessLocal => format!("It ran on {who}, which had its data in the cache."),
             Locality::NodeLocal => format!("It ran on {who}, to be on the same machine as its data."),
             Locality::NoPreference => format!("It could run anywhere, and {who} had a free core."),
-            Locality::RackLocal => format!("It ran on {who}, a rack-mate of its data: no nearer core was free."),
+            Locality::RackLocal => format!("It ran on {who}, in the same rack as its data: no nearer core was free."),
             Locality::Any => format!("It ran on {who}, away from its data: no nearer core was free."),
         });
         let Some(submitted) = namer.submission(info.task).map(|event| namer.event(event).time) else { return };
