@@ -49,7 +49,9 @@ pub(super) fn choose(runs: &[Namer]) -> Vec<Chosen> {
     loop {
         let worth = |item: &Shared| {
             let alike = told.iter().filter(|old| discriminant(&old[0].1.claim) == discriminant(&item[0].1.claim));
-            item[0].1.weight - weight::REPETITION * alike.count() as i32
+            // The run that ends first must not take every step.
+            let lead = told.iter().filter(|old| runs.len() > 1 && old[0].0 == item[0].0).count() as i32;
+            item[0].1.weight - weight::REPETITION * alike.count() as i32 - weight::SAME_RUN * lead
         };
         // Reversed, so that a tie goes to the first run's earliest.
         let best = (0..waiting.len()).rev().max_by_key(|&position| worth(&waiting[position]));

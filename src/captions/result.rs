@@ -51,6 +51,7 @@ fn compared(runs: &[Namer]) -> String {
     let lead = |most| match comparison.winners.len() {
         1 => format!("{} wins in {time}", quoted(&runs[best])),
         all if all == runs.len() && all > 2 => format!("All {all} runs tie at {time}"),
+        tied if tied > most => format!("{tied} runs tie at {time}"),
         _ => format!("{} tie at {time}", names(&comparison.winners, most)),
     };
     let answer = match comparison.agreement {

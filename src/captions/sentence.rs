@@ -62,12 +62,12 @@ impl Namer<'_> {
                 Some(first) => format!("In {}: {first}", self.partition(*rdd, *partition)),
                 None => format!("No record was in {}.", self.partition(*rdd, *partition)),
             },
-            Bucketed(dealt) if dealt.records_out < dealt.records_in => {
-                let (before, after) = (counted(dealt.records_in, "record"), number(dealt.records_out));
-                format!("Map task {} combined {before} into {after}.", dealt.map)
+            Bucketed(bucketing) if bucketing.records_out < bucketing.records_in => {
+                let (before, after) = (counted(bucketing.records_in, "record"), number(bucketing.records_out));
+                format!("Map task {} combined {before} into {after}.", bucketing.map)
             }
-            Bucketed(dealt) => {
-                format!("Map task {} split {} among the reducers.", dealt.map, counted(dealt.records_out, "record"))
+            Bucketed(bucketing) => {
+                format!("Map task {} split {} among the reducers.", bucketing.map, counted(bucketing.records_out, "record"))
             }
             ShuffleSized { reducers, .. } => {
                 let total: Bytes = reducers.iter().copied().sum();
@@ -126,7 +126,7 @@ impl Namer<'_> {
             | Printed { task: Some(task), .. } => Subject::Task(*task),
             Shown(made) => Subject::Task(made.task),
             Sampled { rdd, partition, .. } => Subject::Partition { rdd: *rdd, partition: *partition },
-            Bucketed(dealt) => Subject::Shuffle(dealt.shuffle),
+            Bucketed(bucketing) => Subject::Shuffle(bucketing.shuffle),
             ShuffleSized { shuffle, .. } => Subject::Shuffle(*shuffle),
             Stored { node, data, .. } | Dropped { node, data, .. } | NotAdmitted { node, data, .. } => {
                 Subject::Copy { node: *node, data: *data }

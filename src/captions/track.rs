@@ -20,7 +20,7 @@ use crate::{
 const MOVING: f64 = 3.5;
 const APPEARING: f64 = 1.5;
 const PAUSE: f64 = 0.8;
-/// Screen seconds to read a caption: this many, and more for each word.
+/// Screen seconds to read a caption: this many, and more for each word that is no record or number.
 const READING: (f64, f64) = (1.0, 0.3);
 /// Screen seconds for the jump to a step's start. It is never seen in playback, but each of its moments can be drawn.
 const JUMP: f64 = 1e-3;
@@ -46,7 +46,6 @@ impl CaptionTrack {
             track.push(&runs, namer.step_name(claim), text, step);
         }
         track.push(&runs, "Result".into(), result::caption(&runs), result);
-        if std::env::var_os("STEPS").is_some() { for s in &track.steps { eprintln!("{:>12} {:>8} {}", s.name, s.end.to_string(), s.text); } } // DEBUG
         track
     }
 
@@ -60,7 +59,8 @@ impl CaptionTrack {
         let shares = runs.get(run).map_or(Vec::new(), |namer| pace(namer.index, &times, &events[run]));
         clock.extend(shares.into_iter().map(|(share, time)| (jump + (rise - jump) * share, time)));
         clock.push((rise, times.end));
-        let lasts = (rise + PAUSE).max(READING.0 + READING.1 * text.split_whitespace().count() as f64);
+        let words = text.split_whitespace().filter(|word| word.starts_with(char::is_alphabetic)).count();
+        let lasts = (rise + PAUSE).max(READING.0 + READING.1 * words as f64);
         let (start, end, begins) = (times.start, times.end, self.length());
         self.steps.push(Step { name, kind, text, claims, run, focus, start, end, begins, rise, lasts, clock, events });
     }

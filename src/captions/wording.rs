@@ -20,17 +20,20 @@ const LONGEST_NAME: usize = 12;
 const LONGEST_RECORD: usize = 32;
 
 /// Why no core is working, from the fullest wording to the shortest.
-pub fn wait_label(reason: WaitReason) -> [String; 2] {
-    let [full, brief] = match reason {
-        WaitReason::Unnoticed(at) => return [format!("the driver has not yet noticed that {} is gone", node(at)), "crash not yet noticed".into()],
-        WaitReason::NoJob => ["no job is running", "no job"],
-        WaitReason::Planning => ["the driver plans the job", "planning"],
-        WaitReason::JobSetup => ["Hadoop starts or ends a job", "job set-up"],
-        WaitReason::Launch => ["tasks are starting", "tasks start"],
-        WaitReason::TasksWait => ["tasks wait for data, or to report", "tasks wait"],
-        WaitReason::Scheduling => ["no task has been handed out yet", "scheduling"],
+pub fn wait_label(reason: WaitReason) -> Vec<String> {
+    let wordings: &[&str] = match reason {
+        WaitReason::Unnoticed(at) => {
+            let full = format!("the driver has not yet noticed that {} is gone", node(at));
+            return vec![full, "crash not yet noticed".into(), "not noticed".into()];
+        }
+        WaitReason::NoJob => &["no job is running", "no job"],
+        WaitReason::Planning => &["the driver plans the job", "planning"],
+        WaitReason::JobSetup => &["Hadoop starts or ends a job", "job set-up", "set-up"],
+        WaitReason::Launch => &["tasks are starting", "tasks start"],
+        WaitReason::TasksWait => &["tasks wait for data, or to report", "tasks wait"],
+        WaitReason::Scheduling => &["no task has been handed out yet", "scheduling"],
     };
-    [full.into(), brief.into()]
+    wordings.iter().map(|words| words.to_string()).collect()
 }
 
 /// A fault, and what it has destroyed by `at`, from the fullest wording to the shortest.
@@ -355,6 +358,9 @@ impl Namer<'_> {
             _ if any(Repeat::RolledBack) => return vec![format!("Finished work had to be thrown away, and is done again {by}.")],
             _ if !any(Repeat::Lost) => return vec![format!("Only the interrupted work is done again, {by}.")],
             _ if tasks.iter().all(is_cached) => format!("Only the lost partitions of {} are made again", list(&names, 2)),
+            _ if tasks.iter().any(is_cached) => {
+                format!("Only the lost partitions of {} and other lost work are made again", list(&names, 2))
+            }
             _ => "Only what was lost is made again".to_owned(),
         };
         let named = [4, 2].into_iter().filter_map(|most| Some(format!("{what}, on {place}: {}.", self.quoted(records, most, at)?)));

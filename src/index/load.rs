@@ -1,9 +1,9 @@
 //! What cores are busy with, at a moment and on average over any stretch of time.
 
-use super::history::{At, seen, step};
+use super::history::step;
 use crate::{
     trace::{Flow, Phase, Place},
-    units::{Bytes, EventId, SimTime},
+    units::{Bytes, SimTime},
 };
 
 /// What a phase mostly waits for. This is also the order in which they are stacked.
@@ -61,10 +61,6 @@ impl<T: Copy + std::iter::Sum + std::ops::Add<Output = T>> Load<T> {
     pub fn busy(&self) -> T {
         self.0.iter().flatten().copied().sum()
     }
-
-    pub fn recomputing(&self) -> T {
-        self.0[1].iter().copied().sum()
-    }
 }
 
 impl Load {
@@ -75,11 +71,6 @@ impl Load {
     /// Whether any core does the program's work.
     pub fn is_working(&self) -> bool {
         self.busy() > self.of(Activity::Overhead)
-    }
-
-    /// What most of the busy cores do.
-    pub fn main(&self) -> Option<Activity> {
-        Activity::ALL.into_iter().rev().filter(|&a| self.of(a) > 0).max_by_key(|&a| self.of(a))
     }
 }
 
@@ -143,55 +134,5 @@ impl Usage {
     /// The most tasks that ever ran at once.
     pub fn peak(&self) -> u32 {
         self.peak
-    }
-}
-
-/// The load of every node at any moment: a snapshot now and then, and the changes since.
-///
-/// Reading one snapshot and a stretch of changes in order is many times faster than a search for each node.
-#[derive(Clone, Debug, Default)]
-pub(super) struct NodeLoads {
-    changes: Vec<Change>,
-    /// Each with the number of changes before it.
-    snapshots: Vec<(usize, Vec<Load>)>,
-    latest: Vec<Load>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Change {
-    pub event: EventId,
-    /// The node's place among the nodes.
-    pub node: u32,
-    pub activity: Activity,
-    pub recomputed: bool,
-    pub up: bool,
-}
-
-impl Change {
-    fn apply(self, loads: &mut Vec<Load>) {
-        let node = self.node as usize;
-        loads.resize(loads.len().max(node + 1), Load::default());
-        loads[node].count(self.activity, self.recomputed, self.up);
-    }
-}
-
-impl NodeLoads {
-    pub fn record(&mut self, change: Change) {
-        let since = self.changes.len() - self.snapshots.last().map_or(0, |(before, _)| *before);
-        // So spaced, the snapshots take no more room than the changes.
-        if since >= 4 * self.latest.len().max(16) {
-            self.snapshots.push((self.changes.len(), self.latest.clone()));
-        }
-        change.apply(&mut self.latest);
-        self.changes.push(change);
-    }
-
-    pub fn at(&self, at: At, nodes: usize) -> Vec<Load> {
-        let changes = seen(&self.changes, at, |change| change.event);
-        let taken = &self.snapshots[..self.snapshots.partition_point(|(before, _)| *before <= changes.len())];
-        let (before, mut loads) = taken.last().cloned().unwrap_or_default();
-        loads.resize(nodes, Load::default());
-        changes[before..].iter().for_each(|change| change.apply(&mut loads));
-        loads
     }
 }

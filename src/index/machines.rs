@@ -51,11 +51,6 @@ impl Node {
         seen(self.lanes.get(lane)?, at, |(start, _)| start.event).last().map(|(_, task)| *task)
     }
 
-    /// Whether anything is ever in its memory.
-    pub fn keeps_blocks(&self) -> bool {
-        !self.resident.is_empty()
-    }
-
     pub fn incidents_so_far(&self, at: At) -> &[Incident] {
         seen(&self.incidents, at, |incident| incident.stamp.event)
     }

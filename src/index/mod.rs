@@ -88,8 +88,6 @@ pub struct TraceIndex {
     base: RunIndex,
     /// The stage whose task started last.
     pub active_stage: History<StageId>,
-    /// The shuffle that a task wrote or fetched last.
-    pub active_shuffle: History<ShuffleId>,
     pub counts: History<Counts>,
     pub storage: History<StorageUse>,
     pub usage: Usage,
@@ -97,7 +95,6 @@ pub struct TraceIndex {
     pub records: Records,
     by_data: HashMap<BlockId, SmallVec<[usize; 3]>>,
     notes_by_subject: HashMap<About, SmallVec<[EventId; 1]>>,
-    loads: load::NodeLoads,
     rounds: OnceLock<Vec<Round>>,
 }
 
@@ -231,11 +228,6 @@ impl TraceIndex {
         held
     }
 
-    /// What each node's cores are busy with, in the order of [`Self::nodes`].
-    pub fn loads(&self, at: At) -> Vec<Load> {
-        self.loads.at(at, self.nodes.len())
-    }
-
     /// The tasks on a node's cores, with their lanes.
     pub fn running<'a>(&'a self, node: &'a Node, at: At) -> impl Iterator<Item = (usize, &'a Task)> {
         let latest = (0..node.lanes.len()).filter_map(move |lane| Some((lane, self.task(node.latest_in(lane, at)?)?)));
@@ -274,7 +266,7 @@ impl TraceIndex {
         }
     }
 
-    /// How a map dealt out its records, once it has.
+    /// How a map split its records, once it has.
     pub fn bucketing(&self, shuffle: ShuffleId, map: u32, at: At) -> Option<&Bucketing> {
         let event = self.shuffle(shuffle)?.outputs.get(map)?.sample.filter(|event| at.has_seen(*event))?;
         if let EventKind::Bucketed(bucketing) = self.kind(event)? { Some(bucketing) } else { None }

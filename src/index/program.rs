@@ -35,8 +35,6 @@ pub struct Rdd {
     pub children: u32,
     /// How often a task found one of its partitions in a cache.
     pub cache_hits: u64,
-    /// Whether the next round of its loop starts from it.
-    pub feeds_next_round: bool,
     /// Whether an action was called on it.
     pub acted_on: bool,
     /// The shuffles that read it.
@@ -74,23 +72,18 @@ pub struct Shuffle {
     pub bucketings: Vec<EventId>,
     /// Its `ShuffleSized` events.
     pub sized: History<EventId>,
-    pub dealt: History<MapOutputSize>,
-    /// The keys that maps named as their most frequent: the records of each, and how many maps named it.
-    pub(super) keys: indexmap::IndexMap<String, (u64, usize)>,
+    pub written: History<MapOutputSize>,
+    /// The keys that maps named as their most frequent: the records of each.
+    pub(super) keys: indexmap::IndexMap<String, u64>,
 }
 
 impl Shuffle {
     /// The heaviest keys with their records, heaviest first.
     pub fn heavy_keys(&self, most: usize) -> Vec<(&str, u64)> {
-        let mut keys: Vec<_> = self.keys.iter().map(|(key, (records, _))| (key.as_str(), *records)).collect();
+        let mut keys: Vec<_> = self.keys.iter().map(|(key, records)| (key.as_str(), *records)).collect();
         keys.sort_by_key(|(_, records)| std::cmp::Reverse(*records));
         keys.truncate(most);
         keys
-    }
-
-    /// Whether every map named the key. If not, it may have more records than were counted.
-    pub fn counted_in_full(&self, key: &str) -> bool {
-        self.keys.get(key).is_some_and(|(_, maps)| *maps == self.bucketings.len())
     }
 }
 
@@ -101,7 +94,7 @@ pub fn skew(sizes: &[Bytes]) -> Option<(usize, u32)> {
     (share * sizes.len() as f64 >= 2.0).then_some((reducer, (share * 100.0).round() as u32))
 }
 
-/// What a shuffle's maps have dealt out, each counted once.
+/// What a shuffle's maps have written, each counted once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MapOutputSize {
     pub maps: u32,

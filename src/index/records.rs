@@ -174,9 +174,9 @@ impl Records {
             &EventKind::Sampled { rdd, partition, ref records } => {
                 self.add_sample(event, Part::Partition { rdd, partition }, records);
             }
-            EventKind::Bucketed(dealt) => {
-                for bucket in dealt.buckets.iter().filter(|bucket| !bucket.sample.is_empty()) {
-                    let part = Part::Bucket { shuffle: dealt.shuffle, map: dealt.map, reducer: bucket.reducer };
+            EventKind::Bucketed(bucketing) => {
+                for bucket in bucketing.buckets.iter().filter(|bucket| !bucket.sample.is_empty()) {
+                    let part = Part::Bucket { shuffle: bucketing.shuffle, map: bucketing.map, reducer: bucket.reducer };
                     self.add_sample(event, part, &bucket.sample);
                 }
             }

@@ -40,7 +40,7 @@ impl From<Report> for CostReport {
 impl CostReport {
     /// The run without faults, if it is known and finished.
     pub fn baseline(&self) -> Option<&Report> {
-        self.without_faults.as_deref().filter(|calm| calm.is_ok())
+        self.without_faults.as_deref().filter(|baseline| baseline.is_ok())
     }
 
     fn bytes(&self, field: &str, bytes: Bytes) -> Option<Figure> {
@@ -49,7 +49,7 @@ impl CostReport {
 
     /// Nothing if the run never finished.
     pub fn seconds_lost(&self) -> Option<f64> {
-        self.baseline().filter(|_| self.report.is_ok()).map(|calm| self.report.seconds - calm.seconds)
+        self.baseline().filter(|_| self.report.is_ok()).map(|baseline| self.report.seconds - baseline.seconds)
     }
 }
 
@@ -90,7 +90,7 @@ pub struct CostLine {
 /// The lines of every cost report, for tables and charts.
 pub const COST_LINES: [CostLine; 12] = [
     CostLine { name: "Time", figure: |cost| cost.report.is_ok().then_some(Figure::Seconds(cost.report.seconds)) },
-    CostLine { name: "Time without faults", figure: |cost| cost.baseline().map(|calm| Figure::Seconds(calm.seconds)) },
+    CostLine { name: "Time without faults", figure: |cost| cost.baseline().map(|baseline| Figure::Seconds(baseline.seconds)) },
     CostLine { name: "Time lost to faults", figure: |cost| cost.seconds_lost().map(Figure::Seconds) },
     CostLine { name: "Tasks", figure: |cost| Some(Figure::Count(cost.report.tasks)) },
     CostLine { name: "Tasks redone", figure: |cost| Some(Figure::Count(cost.report.recomputed_tasks)) },

@@ -11,7 +11,7 @@ pub use comparison::Comparison;
 pub use cost::{COST_LINES, CostLine, CostReport, Figure, Loss};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-pub use verdict::verdict;
+pub use verdict::{reason, verdict};
 
 pub use crate::index::{SecondsSpent, Traffic};
 use crate::{

@@ -32,7 +32,7 @@ pub fn verdict(costs: &[CostReport]) -> String {
 }
 
 /// What `slow` does that costs it most against `fast`.
-fn reason(fast: &CostReport, slow: &CostReport) -> String {
+pub fn reason(fast: &CostReport, slow: &CostReport) -> String {
     let gap = slow.report.seconds - fast.report.seconds;
     match (fast.seconds_lost(), slow.seconds_lost(), fast.baseline(), slow.baseline()) {
         (Some(ours), Some(theirs), ..) if theirs - ours > gap / 2.0 => {

@@ -1,80 +1,206 @@
-//! Up to seven runs on one clock, over their cost reports and the time of each iteration.
+//! Runs side by side: a bar of time for each, what made the difference, and a table of their costs.
 
 use super::{
-    Rect, Stroke,
+    Pane, Rect, Size, Stroke,
     canvas::Canvas,
     chart::{self, Chart, Kind, Series, Unit},
-    heading, rect,
+    heading, point, rect,
     run::Run,
     theme::*,
-    timeline,
 };
-use crate::{
-    formats::{Differences, Finding},
-    report::{COST_LINES, CostReport, Figure},
-    units::SimTime,
-};
+use crate::{formats::{Differences, Finding}, index::{seen, Subject, Stamp}, report::{COST_LINES, Comparison, CostReport, Figure, reason}, units::words::agree, captions::aftermath};
 
-const NAMES: f32 = 200.0;
-const RESULTS: f32 = 112.0;
+const NAMES: f32 = 220.0;
+const RESULTS: f32 = 120.0;
+const LEAST_WIDTH: f32 = 640.0;
+const LEAST_ROW: f32 = 22.0;
+const CHART_WIDTH: f32 = 340.0;
 
-pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
-    let Some(page) = runs.first().map(|run| run.page) else { return };
-    // Faults that strike each run at its own moment are told by their lines alone.
-    let struck = |run: &Run| run.index.faults.last().map(|fault| fault.time);
-    let common = runs.iter().all(|run| struck(run).is_some() && struck(run) == struck(&runs[0]));
-    let line = area.take_top(if common { heading::HEIGHT } else { GAP });
-    if common {
-        heading::draw_fault(canvas, &runs[0], line.moved(0.0, -4.0));
-    }
-    let mut clock = area.take_top((runs.len() as f32 * 72.0 + timeline::TICKS).min(area.h * 0.47));
-    let ticks = clock.take_bottom(timeline::TICKS);
-    let lanes = rect(clock.x + NAMES, clock.y, clock.w - NAMES - RESULTS, clock.h);
-    let axis = timeline::axis(page, runs, lanes);
-    timeline::draw_grid(canvas, axis, lanes);
-    for (nth, run) in runs.iter().enumerate() {
-        let mut row = clock.row(nth, runs.len(), 6.0);
-        draw_name(canvas, run, row.take_left(NAMES), if row.h >= 40.0 { BODY } else { SMALL });
-        let result = row.take_right(RESULTS);
-        timeline::draw_stack(canvas, run, axis, row);
-        timeline::draw_faults(canvas, run, axis, row.inset(0.0, 1.0));
-        let words = match run.index.ending(run.at) {
-            Some(Ok(())) => run.index.end().to_string(),
-            Some(Err(_)) => "failed".into(),
-            None => continue,
-        };
-        canvas.text(&words, result, canvas.ink(if row.h >= 40.0 { CAPTION } else { BODY }).bold().right());
-    }
-    if struck(&runs[0]) != Some(runs[0].at.time) {
-        timeline::draw_playhead(canvas, &runs[0], axis, lanes);
-    }
-    timeline::draw_ticks(canvas, axis, ticks.y + 2.0);
+/// A line of the cost report on which the runs differ.
+struct Line {
+    name: &'static str,
+    figures: Vec<Option<Figure>>,
+}
 
-    area.take_top(SMALL);
-    if let Some(chart) = iteration_chart(runs) {
-        chart::draw_plot(canvas, &chart, area.take_right(area.w * 0.28), 0.0);
-        area.take_right(MARGIN);
-    }
+/// What does not fit scrolls.
+pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], area: Rect) {
+    let page = runs[0].page;
     let costs: Option<Vec<_>> = runs.iter().map(|run| page.costs.get(run.position)).collect();
     let reported = runs.iter().zip(costs.iter().flatten()).map(|(run, cost)| (run.index, &cost.report));
-    if let Some(differences) = Differences::between(&Vec::from_iter(reported)) {
-        return draw_differences(canvas, differences, area);
-    }
+    let differences = Differences::between(&Vec::from_iter(reported));
+    let lines = costs.as_deref().map_or(Vec::new(), lines);
+    let rows = 1 + differences.as_ref().map_or(lines.len(), |it| it.rows.len());
+    let columns = Vec::from_iter(runs.iter().map(|run| (canvas.ink(SMALL).bold().width(run.index.name()) + MARGIN + GAP).clamp(104.0, 240.0)));
+    let table_width = NAMES + columns.iter().sum::<f32>();
+
+    let fixed = heading::HEIGHT + 2.0 * (LINE + 4.0) + 2.0 * GAP;
+    let least = Size::new(table_width.max(LEAST_WIDTH), fixed + LEAST_ROW * (runs.len() + rows) as f32);
+    let content = Size::new(area.w.max(least.width), area.h.max(least.height));
+    let spare = content.height - least.height;
+    let bar_height = (LEAST_ROW + 0.6 * spare / runs.len() as f32).min(72.0);
     let is_over = |run: &Run| run.index.ending(run.at).is_some() || run.index.is_cut_short(run.at);
-    match costs {
-        Some(costs) if runs.iter().all(is_over) => draw_costs(canvas, runs, &costs, area),
-        _ => canvas.note("The bill comes when every run has ended.", area),
+    let costs = costs.filter(|_| runs.iter().all(is_over));
+
+    canvas.in_pane(Pane::new(area, content, point(0.0, 0.0), 1.0, page.framing.camera), |canvas| {
+        let mut area = canvas.area.inset(1.0, 0.0);
+        draw_faults(canvas, runs, area.take_top(heading::HEIGHT));
+        draw_times(canvas, runs, costs.as_deref(), area.take_top(bar_height * runs.len() as f32));
+        area.take_top(GAP);
+        if let Some(differences) = differences {
+            return draw_differences(canvas, differences, area);
+        }
+        let mut words = area.take_top(2.0 * (LINE + 4.0));
+        area.take_top(GAP);
+        if let Some(chart) = iteration_chart(runs).filter(|_| area.w >= table_width + CHART_WIDTH) {
+            chart::draw_plot(canvas, &chart, area.take_right((area.w - table_width - MARGIN).min(area.w * 0.42)), 0.0);
+            area.take_right(MARGIN);
+        }
+        let Some(costs) = costs else { return canvas.note("The costs are added up when every run has ended.", area) };
+        let (sentences, style) = (explanation(runs, &costs).join(" "), canvas.ink(PROSE));
+        let fits = style.font.wrap(&sentences, words.w, 3).len() <= 2;
+        canvas.paragraph(&sentences, &mut words, if fits { style } else { canvas.ink(SMALL) }, 2);
+        draw_table(canvas, runs, &lines, &columns, area);
+    });
+}
+
+/// Above the bars: what they are, and the latest fault if it struck all runs at once.
+fn draw_faults(canvas: &mut Canvas, runs: &[Run], area: Rect) {
+    let struck = |run: &Run| seen(&run.index.faults, run.at, |fault| fault.event).last().copied();
+    if runs.len() == 1 && heading::draw_fault(canvas, &runs[0], area) {
+        return;
+    }
+    let is_common = |first: &Stamp| runs.iter().all(|run| struck(run).is_some_and(|it| it.time == first.time));
+    let words = match struck(&runs[0]).filter(is_common) {
+        Some(fault) => aftermath(runs[0].index, fault, runs[0].at).pop().unwrap_or_default(),
+        None if runs.iter().any(|run| struck(run).is_some()) => "A cross is a fault.".into(),
+        None => String::new(),
+    };
+    canvas.text(format!("Time to finish. {words}").trim_end(), area, canvas.quiet(PROSE));
+}
+
+/// Each bar grows with the clock. Once all have ended, the part that faults added is set off.
+fn draw_times(canvas: &mut Canvas, runs: &[Run], costs: Option<&[&CostReport]>, area: Rect) {
+    let longest = runs.iter().map(|run| run.index.end().seconds()).fold(f64::MIN_POSITIVE, f64::max);
+    let has_faults = runs.iter().any(|run| !run.index.faults.is_empty());
+    let results = if has_faults { (RESULTS + 200.0).min(area.w / 4.0) } else { RESULTS };
+    for (nth, run) in runs.iter().enumerate() {
+        let mut row = area.row(nth, runs.len(), 0.0);
+        let size = if row.h >= 32.0 { BODY } else { SMALL };
+        draw_name(canvas, run, row.take_left(NAMES), size);
+        let track = Rect::around(row.center(), row.w, (row.h * 0.7).min(44.0));
+        let x = |seconds: f64| track.x + (track.w - results) * (seconds / longest) as f32;
+        let (now, ending) = (run.at.time.min(run.index.end()), run.index.ending(run.at));
+        let bar = Rect { w: (x(now.seconds()) - track.x).max(2.0), ..track };
+        chart::bar(canvas, bar, run.position);
+        let lost = costs.and_then(|costs| costs[nth].seconds_lost()).filter(|lost| *lost > 0.0);
+        let lost_part = lost.map(|lost| bar.clone().take_right(x(lost) - track.x));
+        lost_part.into_iter().for_each(|part| canvas.shape(part, 2.0, Some(canvas.palette.dead), Some(Stroke::new(OUTLINE, LOST))));
+        let mut last = f32::MIN;
+        for fault in seen(&run.index.faults, run.at, |fault| fault.event) {
+            let (at, side) = (x(fault.time.seconds()), bar.h.min(LINE) - 2.0);
+            if at - last >= side {
+                last = at;
+                let mark = Rect::around(point(at, bar.center().y), side, side);
+                canvas.lost(mark);
+                let words = aftermath(run.index, *fault, run.at).into_iter().next().unwrap_or_default();
+                run.target(canvas, mark, Subject::Event(fault.event), words);
+            }
+        }
+        let mut rest = rect(bar.right() + GAP + 4.0, row.y, row.right() - bar.right() - GAP - 4.0, row.h);
+        let (words, style) = match ending {
+            Some(Ok(())) => (now.to_string(), canvas.ink(size).bold()),
+            Some(Err(_)) => ("failed".to_owned(), canvas.ink(size).bold()),
+            None => (now.to_string(), canvas.quiet(size)),
+        };
+        canvas.inline(&words, &mut rest, style, GAP);
+        if let Some((lost, part)) = lost.map(Figure::Seconds).zip(lost_part) {
+            let mut free = part;
+            free.take_left((last + LINE / 2.0 - part.x).max(0.0));
+            let inside = canvas.label(&[format!("{lost} lost to faults"), format!("{lost} lost")], free.inset(4.0, 0.0), canvas.ink(SMALL).centered());
+            inside.or_else(|| canvas.label(&[format!("of which {lost} lost to faults"), format!("({lost} lost)")], rest, canvas.quiet(SMALL)));
+        }
     }
 }
 
-/// Of whole runs, whatever the moment. The rows that differ come first, since not all may fit.
+fn draw_name(canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32) {
+    chart::marker(canvas, area.take_left(MARGIN).at(0.4, 0.5), run.position);
+    area.take_right(GAP);
+    let (label, style) = (run.index.name(), canvas.ink(size).bold());
+    if canvas.label(&[label], area, style).is_none() {
+        canvas.text(label, area, canvas.ink(SMALL).bold());
+        canvas.hint(area, label);
+    }
+}
+
+/// Why the nearest rival is slower, and whether faults changed an answer.
+fn explanation(runs: &[Run], costs: &[&CostReport]) -> Vec<String> {
+    let comparison = Comparison::of(&Vec::from_iter(costs.iter().map(|cost| &cost.report)));
+    let why = comparison.winners.first().zip(comparison.slower.first()).map(|(&best, &rival)| {
+        let (slow, fast) = (runs[rival].index.name(), runs[best].index.name());
+        format!("{slow} is slower than {fast} mainly because it {}.", reason(costs[best], costs[rival]))
+    });
+    let struck = (0..costs.len()).filter(|&run| costs[run].report.is_ok() && !costs[run].report.faults.is_empty());
+    let struck = Vec::from_iter(struck.filter_map(|run| Some((run, costs[run].baseline()?))));
+    let changed = struck.iter().find(|(run, baseline)| baseline.answer != costs[*run].report.answer);
+    let answer = match changed {
+        _ if costs.iter().any(|cost| !cost.report.knows("answer")) => Some("An event log does not hold the answer.".into()),
+        Some((run, _)) => Some(format!("The faults changed the answer of {}.", runs[*run].index.name())),
+        None if struck.is_empty() => None,
+        None => Some(format!("The faults did not change {}.", agree(struck.len(), "the answer", "any answer"))),
+    };
+    why.into_iter().chain(answer).collect()
+}
+
+fn written(figure: &Option<Figure>) -> String {
+    figure.map_or("–".into(), |figure| figure.to_string())
+}
+
+fn lines(costs: &[&CostReport]) -> Vec<Line> {
+    let lines = COST_LINES.iter().skip(1);
+    let lines = lines.map(|line| Line { name: line.name, figures: costs.iter().map(|cost| (line.figure)(cost)).collect() });
+    let has_faults = costs.iter().any(|cost| !cost.report.faults.is_empty());
+    let is_telling = |Line { figures, .. }: &Line| {
+        let differ = figures.len() == 1 || figures.iter().any(|figure| written(figure) != written(&figures[0]));
+        let repeats_time = figures.iter().zip(costs).all(|(it, cost)| *it == Some(Figure::Seconds(cost.report.seconds)));
+        differ && (has_faults || !repeats_time) && figures.iter().flatten().any(|figure| figure.value() != 0.0)
+    };
+    lines.filter(is_telling).collect()
+}
+
+/// A column for each run. Behind each figure is a bar, on the scale of its line.
+fn draw_table(canvas: &mut Canvas, runs: &[Run], lines: &[Line], columns: &[f32], mut area: Rect) {
+    let height = (area.h / (lines.len() + 1) as f32).min(36.0);
+    let stretch = ((area.w - NAMES) / columns.iter().sum::<f32>()).min(2.0);
+    area.w = NAMES + stretch * columns.iter().sum::<f32>();
+    let narrowest = columns.iter().copied().fold(f32::MAX, f32::min);
+    let size = if height >= 28.0 { PROSE } else { SMALL };
+    let mut head = area.take_top(height);
+    head.take_left(NAMES);
+    for (run, width) in runs.iter().zip(columns).filter(|_| !lines.is_empty()) {
+        draw_name(canvas, run, head.take_left(width * stretch), SMALL);
+    }
+    for Line { name, figures } in lines {
+        let mut row = area.take_top(height);
+        canvas.line([row.at(0.0, 0.0), row.at(1.0, 0.0)], Stroke::new(HAIRLINE, canvas.palette.rule));
+        canvas.text(name, row.take_left(NAMES), canvas.quiet(size));
+        let most = figures.iter().flatten().map(|figure| figure.value()).fold(f64::MIN_POSITIVE, f64::max);
+        for (figure, width) in figures.iter().zip(columns) {
+            let mut cell = row.take_left(width * stretch).inset(0.0, 2.0);
+            cell.take_right(GAP);
+            let share = figure.filter(|_| runs.len() > 1).map_or(0.0, |figure| (figure.value() / most).max(0.0)) as f32;
+            canvas.fill(Rect { w: (narrowest * stretch - GAP) * share, ..cell }, 2.0, canvas.palette.highlight);
+            canvas.text(&written(figure), cell.inset(4.0, -2.0), canvas.ink(size));
+        }
+    }
+}
+
+/// Of whole runs, whatever the moment. The rows that differ come first.
 fn draw_differences(canvas: &mut Canvas, Differences { mut rows, verdict }: Differences, mut area: Rect) {
     canvas.sized(&[verdict], area.take_top(CAPTION + GAP), canvas.ink(BODY).bold());
     rows.sort_by_key(|row| row.finding != Finding::Differs);
-    let height = (area.h / (rows.len() + 1) as f32).clamp(LINE + 2.0, 32.0);
+    let height = (area.h / (rows.len() + 1) as f32).min(32.0);
     let cells = rows.iter().map(|row| ([&*row.name, &row.measured, &row.simulated, row.finding.word()], row.finding));
-    let head = (["", "measured", "simulated", ""], Finding::Unknown);
-    for (texts, finding) in [head].into_iter().chain(cells).take((area.h / height + 0.01) as usize) {
+    for (texts, finding) in [(["", "measured", "simulated", ""], Finding::Unknown)].into_iter().chain(cells) {
         let mut line = area.take_top(height);
         canvas.line([line.at(0.0, 1.0), line.at(1.0, 1.0)], Stroke::new(HAIRLINE, canvas.palette.rule));
         if finding == Finding::Differs {
@@ -91,94 +217,17 @@ fn draw_differences(canvas: &mut Canvas, Differences { mut rows, verdict }: Diff
     }
 }
 
-fn draw_name(canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32) {
-    chart::marker(canvas, area.take_left(MARGIN).at(0.35, 0.5), run.position);
-    area.take_right(GAP);
-    let (label, style) = (run.index.name(), canvas.ink(size).bold());
-    if canvas.label(&[label], area, style).is_none() {
-        canvas.text(label, area, canvas.ink(SMALL).bold());
-    }
-}
-
 /// The iterations that are over by now.
 fn iteration_chart(runs: &[Run]) -> Option<Chart> {
     let count = runs.iter().map(|run| run.index.iterations.len()).max().filter(|&count| count > 1)?;
     let mut series = vec![Series::default(); runs.iter().map(|run| run.position + 1).max()?];
     for run in runs {
-        let starts: Vec<SimTime> = run.index.iterations.iter().map(|(start, _)| start.time).collect();
-        let ends = starts
-            .iter()
-            .skip(1)
-            .copied()
-            .chain(run.index.ending(run.at).and_then(Result::ok).map(|()| run.index.end()));
-        let over = starts.iter().zip(ends).take_while(|(_, end)| *end <= run.at.time);
-        series[run.position].values = over.map(|(start, end)| (end - *start).seconds().into()).collect();
+        let begun = seen(&run.index.iterations, run.at, |(start, _)| start.event).len();
+        let over = begun.saturating_sub(usize::from(run.index.ending(run.at) != Some(Ok(()))));
+        let lengths = run.index.memo.get(0, || run.index.iteration_lengths());
+        series[run.position].values = lengths.iter().take(over).map(|length| length.seconds().into()).collect();
     }
     let categories = (1..=count).map(|iteration| iteration.to_string()).collect();
     let (y_label, unit) = ("Time of each iteration".into(), Unit::Seconds);
     Some(Chart { kind: Kind::Lines, y_label, unit, categories, series, ..Chart::default() })
-}
-
-/// A column for each line of the cost report on which the runs differ, with a bar for each run.
-fn draw_costs(canvas: &mut Canvas, runs: &[Run], costs: &[&CostReport], mut area: Rect) {
-    let lines =
-        COST_LINES.iter().skip(1).map(|line| (line.name, Vec::from_iter(costs.iter().map(|cost| (line.figure)(cost)))));
-    let telling = |figures: &[Option<Figure>]| {
-        let differ = figures.len() == 1 || figures.iter().any(|figure| *figure != figures[0]);
-        differ && figures.iter().flatten().any(|figure| figure.value() != 0.0)
-    };
-    let mut lines: Vec<_> = lines.filter(|(_, figures)| telling(figures)).collect();
-    // Where not all fit, times and sizes say more than counts of tasks.
-    lines.sort_by_key(|(_, figures)| figures.iter().any(|figure| matches!(figure, Some(Figure::Count(_)))));
-    let (sentence, line) = (answer_sentence(costs), area.take_bottom(CAPTION));
-    if canvas.label(&[&sentence], line, canvas.ink(BODY)).is_none() {
-        canvas.text(&sentence, line, canvas.ink(SMALL));
-    }
-
-    let height = 2.0 * LINE + GAP + runs.len() as f32 * 26.0;
-    let bands = ((area.h / height) as usize).clamp(1, 2);
-    let columns = (((area.w - NAMES) / 112.0) as usize).clamp(1, lines.len().div_ceil(bands).max(1));
-    let first = canvas.scrolled(0, runs[0].page.framing.scroll, lines.len(), bands * columns);
-    for (band, lines) in lines[first..].chunks(columns).take(bands).enumerate() {
-        let mut body =
-            area.take_top((area.h / (bands - band) as f32).min(2.0 * LINE + MARGIN + runs.len() as f32 * 36.0));
-        body.take_bottom(if bands > 1 { GAP } else { 0.0 });
-        let mut names = body.take_left(NAMES);
-        names.take_top(2.0 * LINE + 4.0);
-        for (nth, run) in runs.iter().enumerate() {
-            draw_name(canvas, run, names.row(nth, runs.len(), 2.0), SMALL);
-        }
-        for (column, (name, figures)) in lines.iter().enumerate() {
-            let mut cell = body.column(column, columns, 12.0);
-            let (mut head, style) = (cell.take_top(2.0 * LINE + 4.0), canvas.quiet(SMALL));
-            let rows = style.font.wrap(name, head.w, 2).len() as f32;
-            canvas.paragraph(name, &mut head.take_bottom(rows * LINE + 4.0), style, 2);
-            let most = figures.iter().flatten().map(|figure| figure.value()).fold(f64::MIN_POSITIVE, f64::max);
-            canvas.line([cell.at(0.0, 0.0), cell.at(0.0, 1.0)], Stroke::new(HAIRLINE, canvas.palette.line));
-            for (nth, (run, figure)) in runs.iter().zip(figures).enumerate() {
-                let mut row = cell.row(nth, runs.len(), 2.0);
-                let share = figure.map_or(0.0, |figure| (figure.value() / most).max(0.0)) as f32;
-                let bar = row.take_left((row.w - 68.0) * share);
-                chart::bar(canvas, Rect::around(bar.center(), bar.w, bar.h.min(LINE) - 4.0), run.position);
-                row.take_left(4.0);
-                canvas.text(&figure.map_or("–".into(), |figure| figure.to_string()), row, canvas.ink(SMALL));
-            }
-        }
-    }
-}
-
-fn answer_sentence(costs: &[&CostReport]) -> String {
-    let finished = || costs.iter().filter(|cost| cost.report.is_ok());
-    let changed = finished().find(|cost| cost.baseline().is_some_and(|calm| calm.answer != cost.report.answer));
-    let answers: std::collections::BTreeSet<_> = finished().map(|cost| &cost.report.answer).collect();
-    let faulted = finished().any(|cost| !cost.report.faults.is_empty() && cost.baseline().is_some());
-    match (changed, answers.len(), faulted) {
-        _ if costs.iter().any(|cost| !cost.report.knows("answer")) => "An event log does not hold the answer.".into(),
-        (Some(cost), ..) => format!("The faults changed the answer of {}.", cost.report.label),
-        (_, 0, _) => "No run gave an answer.".into(),
-        (_, 1, true) => "Every run that finished gave the answer that it gives without faults.".into(),
-        (_, 1, false) if costs.len() > 1 => "Every run that finished gave the same answer.".into(),
-        (_, 1, false) => String::new(),
-        _ => "The runs gave different answers.".into(),
-    }
 }

@@ -1,6 +1,6 @@
 //! Every claim of a caption, and every number in its text, is held to the raw events under it.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, panic::catch_unwind};
 
 use rand::{RngExt, SeedableRng};
 use rddlab::{
@@ -10,7 +10,7 @@ use rddlab::{
     index::TraceIndex,
     report::{CostReport, Report, verdict},
     trace::*,
-    units::{Bytes, NodeId, RddId, StageId, TaskId, words::number},
+    units::{Bytes, EventId, NodeId, RddId, StageId, TaskId, words::number},
 };
 
 use crate::{Random, program::Program, setting, variable};
@@ -73,7 +73,7 @@ impl<'a> Past<'a> {
 
     /// The numbers that name a block: its partition, and the iteration of its RDD.
     fn naming(self, data: BlockId) -> Vec<String> {
-        let BlockId::Rdd { rdd, partition } = data else { panic!("{data:?} is no cached block") };
+        let BlockId::Rdd { rdd, partition } = data else { return Vec::new() };
         vec![partition.to_string(), self.rdd(rdd).site.iteration.unwrap_or(partition).to_string()]
     }
 }
@@ -230,12 +230,18 @@ fn check(claim: &Claim, past: Past, step: Past, whole: Past) -> Vec<String> {
         },
         Claim::Fault { event, ref losses } => {
             let EventKind::FaultFired { kind, node, .. } = &past.0[event.index()].kind else { panic!() };
-            let effects = Vec::from_iter(past.0.iter().filter(|it| it.cause == Some(event)).cloned());
+            let passes_on = |it: &Event| matches!(it.kind, EventKind::NodeChanged { .. } | EventKind::LossDetected { .. });
+            let causes = |it: &'_ Event| {
+                let next = |cause: &EventId| past.0[cause.index()].cause.filter(|_| passes_on(&past.0[cause.index()]));
+                Vec::from_iter(std::iter::successors(it.cause, next))
+            };
+            let effects = Vec::from_iter(past.0.iter().filter(|it| causes(it).contains(&event)).cloned());
+            let running = each!(Past(&past.0[..event.index()]), EventKind::TaskStarted(it) => it.task);
             let lost = each!(Past(&effects), EventKind::Dropped { data, reason: DropReason::Lost, .. } => *data);
             let blocks = lost.iter().filter_map(|data| if let BlockId::Rdd { rdd, partition } = *data { Some((rdd, partition)) } else { None });
             assert_eq!(Vec::from_iter(blocks), losses.blocks);
             assert_eq!(lost.iter().filter(|data| matches!(data, BlockId::MapOutput { .. })).count(), losses.shuffle_files as usize);
-            assert_eq!(each!(Past(&effects), EventKind::TaskEnded { .. } => ()).len(), losses.tasks as usize);
+            assert_eq!(each!(Past(&effects), EventKind::TaskEnded { task, .. } if running.contains(task) => ()).len(), losses.tasks as usize);
             let later = each!(Past(&whole.0[past.0.len()..]), EventKind::TaskPlanned { repeats: Some(why), .. } => why.after_fault());
             assert!(!losses.harmless || !later.contains(&true));
             let (headline, first) = (kind.headline(&format!("{node:?}")), losses.blocks.first().map_or(0, |it| it.1));
@@ -308,23 +314,25 @@ fn runs(seed: u64) -> Vec<TraceIndex> {
 #[test]
 fn every_claim_and_number_of_a_caption_holds_where_its_step_rests() {
     let (first, cases) = (variable("RDDLAB_SEED", 0), variable("RDDLAB_CASES", 150));
-    let mut kinds = BTreeSet::new();
+    let (mut kinds, mut failures) = (BTreeSet::new(), Vec::new());
     for seed in first..first + cases {
         let runs = runs(seed);
         let runs = Vec::from_iter(&runs);
         let track = CaptionTrack::new(&runs);
         let (result, steps) = track.steps.split_last().unwrap();
         for step in steps {
-            println!("RDDLAB_SEED={seed}: {} {:?}", step.text, step.claims);
             let cue = track.cue(&runs, step.rests());
             assert_eq!((&cue.caption, cue.time), (&step.text, step.end));
             for (run, claim) in &step.claims {
                 let events = &runs[*run].trace().events;
                 let (past, own) = (Past(&events[..cue.seen[*run]]), Past(&events[step.events[*run].clone()]));
-                let mut said = check(claim, past, own, Past(events));
-                said.extend(each!(Past(events), EventKind::RddNamed { name, .. } => name.clone()));
-                let known = BTreeSet::from_iter(said.iter().flat_map(|text| numerals(text)));
-                assert_eq!(numerals(&step.text).find(|numeral| !known.contains(numeral)), None, "{known:?}");
+                let verdict = catch_unwind(|| {
+                    let mut said = check(claim, past, own, Past(events));
+                    said.extend(each!(Past(events), EventKind::RddNamed { name, .. } => name.clone()));
+                    let known = BTreeSet::from_iter(said.iter().flat_map(|text| numerals(text)));
+                    assert_eq!(numerals(&step.text).find(|numeral| !known.contains(numeral)), None);
+                });
+                failures.extend(verdict.err().map(|_| format!("RDDLAB_SEED={seed}: {} {claim:?}", step.text)));
             }
             kinds.insert(step.kind);
         }
@@ -338,5 +346,6 @@ fn every_claim_and_number_of_a_caption_holds_where_its_step_rests() {
             assert!(result.text.starts_with(lead.trim()), "{} against {in_the_terminal}", result.text);
         }
     }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
     assert!(cases < 150 || kinds.len() >= 15, "the cases have grown too tame: {kinds:?}");
 }

@@ -42,10 +42,9 @@ fn seeking_finds_the_tasks_and_blocks_that_reading_every_event_finds() {
                 _ => {}
             }
             let at = At { time: event.time, seen: id.index() + 1 };
-            for ((id, node), load) in index.nodes.iter().zip(index.loads(at)).filter(|_| id.0 % 7 == 0) {
+            for (id, node) in index.nodes.iter().filter(|_| id.0 % 7 == 0) {
                 let expected = BTreeSet::from_iter(running.iter().filter(|(_, on)| *on == id).map(|(task, _)| *task));
                 assert_eq!(BTreeSet::from_iter(index.running(node, at).map(|(_, task)| task.info.task)), expected);
-                assert_eq!(load.busy() as usize, expected.len());
 
                 let expected = memory.get(id).cloned().unwrap_or_default();
                 let pooled = index.in_memory(node, at).into_iter().filter(|copy| copy.medium == Medium::Memory);

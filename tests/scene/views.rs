@@ -1,16 +1,8 @@
 //! What each view must show, and where.
 
-use rddlab::{
-    index::{Selection, Subject},
-    scene::{self, Page, Rect, Scene, Shape, View, theme},
-    trace::{About, Event, EventKind, Moment, Strategy},
-    units::{JobId, SimSpan, SimTime},
-};
+use rddlab::{index::{Selection, Subject}, scene::{self, Page, Rect, Scene, Shape, View, theme}, trace::{About, Event, EventKind, Moment, Strategy}, units::{JobId, SimSpan, SimTime}};
+use crate::{programs::{Setup, ranks, scans, words}, shows::{Show, comparison, gallery, place, says}};
 
-use crate::{
-    programs::{Setup, ranks, scans, words},
-    shows::{Show, comparison, gallery, place, says},
-};
 
 fn hatches(scene: &Scene) -> Vec<Rect> {
     let above_key = |rect: &Rect| rect.bottom() < scene.size.height - 32.0;
@@ -136,7 +128,7 @@ fn views_without_machines_tell_of_a_crash_once_it_has_happened() {
     let show = Show::of([Setup::on(4).crash(2, Moment::Iteration(2)).run(scans(4, 3))]);
     for view in [View::Graph, View::Code, View::Compare] {
         assert!(!says(&show.draw(&show.cue(0.0), view), "crashed"), "{view}");
-        assert!(says(&show.draw(&show.cue(1.0), view), "n2 crashed at"), "{view}");
+        assert!(says(&show.draw(&show.cue(1.0), view), "Node 2 crashed at"), "{view}");
     }
 }
 
@@ -156,4 +148,33 @@ fn the_output_of_the_previous_run_stands_beside_the_new_one() {
     let scene = scene::draw(&Page { previous: &previous, ..Page::new(&runs, &cue, View::Code) });
     assert!(says(&scene, "before the change"));
     assert_eq!(scene.texts().filter(|text| ["old", "new", "differs"].contains(&&*text.text)).count(), 4);
+}
+
+#[test]
+fn idle_time_is_folded_behind_labelled_breaks_unless_it_is_unfolded() {
+    let draft = rddlab::scenario::Draft::open("start").unwrap();
+    let draft = draft.with([rddlab::scenario::Override::Fault("crash:1@stage 1".into())]);
+    let show = Show::of(rddlab::lab::Lab::default().traces(rddlab::lab::prepare(&draft).unwrap().runs()).unwrap());
+    let (run, scene) = (&show.runs[0], show.draw(&show.cue(1.0), View::Timeline));
+    assert!(scene.is_folded && says(&scene, "folded") && says(&scene, "plan") && says(&scene, "noticed"));
+    let axis = scene.axis.unwrap();
+    for (phase, life) in run.tasks.values().flat_map(|task| task.spans()) {
+        let (from, to) = (life.start.time, life.until(run.latest()));
+        assert!((axis.x(axis.time(axis.x(from))) - axis.x(from)).abs() < 0.1);
+        if phase.phase == rddlab::trace::Phase::Compute {
+            assert!(axis.breaks.iter().all(|idle| to <= idle.start || idle.end <= from), "work is never folded");
+            assert!(axis.x(to) - axis.x(from) >= 8.0, "and can be seen");
+        }
+    }
+    let unfolded = show.draw_with(&show.cue(1.0), View::Timeline, |page| page.framing.unfolded = true);
+    assert!(!unfolded.is_folded && unfolded.axis.unwrap().breaks.is_empty());
+}
+
+#[test]
+fn all_seven_strategies_are_named_on_the_timeline_and_in_compare() {
+    let show = Show::of(Strategy::ALL.map(|strategy| Setup::on(3).strategy(strategy).run(scans(3, 2))));
+    for view in [View::Timeline, View::Compare] {
+        let scene = show.draw(&show.cue(1.0), view);
+        assert!(show.runs.iter().all(|run| says(&scene, run.name()) && says(&scene, &run.end().to_string())), "{view}");
+    }
 }

@@ -21,7 +21,7 @@ fn kinds(show: &Show) -> Vec<CaptionKind> {
 fn rdds_appear_one_by_one_before_anything_runs() {
     let show = show(TOTALS, &[]);
     let (first, run) = (&show.track.steps[0], &show.runs[0]);
-    assert_eq!(first.text, "textFile, map and reduceByKey only record steps. Nothing runs yet.");
+    assert_eq!(first.text, "So far there is only a plan: textFile, map and reduceByKey. Nothing has run yet.");
     let drawn = |screen| {
         let cue = show.cue(screen);
         let at = rddlab::index::At { time: cue.time, seen: cue.seen[0] };
@@ -35,27 +35,77 @@ fn rdds_appear_one_by_one_before_anything_runs() {
 fn a_calm_run_tells_its_action_cache_shuffle_and_skip_in_the_programs_names() {
     let show = show(TOTALS, &[]);
     let captions = captions(&show);
-    assert_says(&captions, "is an action: it starts a job of 2 stages.");
-    assert_says(&captions, "Each partition of pairs is kept in memory once computed.");
-    assert_says(&captions, "reduceByKey combines");
-    assert_says(&captions, "Stage 2 is skipped: an earlier job left its shuffle files on disk.");
-    assert_says(&captions, "pairs now comes from memory");
+    assert_says(&captions, "asks for a result, so it starts a job of 2 stages.");
+    assert_says(&captions, "As tasks compute pairs, the cache keeps all 4 partitions in memory.");
+    assert_says(&captions, "The shuffle brings equal keys together");
+    assert_says(&captions, "Stage 2 is skipped: an earlier job has already made its shuffle files.");
+    assert_says(&captions, "reads 4 partitions of pairs from memory");
     assert_says(&captions[captions.len() - 1..], "skipped a stage, whose shuffle files were still on disk.");
 }
 
+fn names(show: &Show) -> Vec<&str> {
+    show.track.steps.iter().map(|step| step.name.as_str()).collect()
+}
+
+const THREE_LINES: &str = "workload = \"three-lines\"\ncluster = { nodes = 3, cores = 1 }";
+
 #[test]
-fn a_crash_is_told_as_the_blow_then_the_loss_then_the_recovery() {
-    let show = show(TOTALS, &["crash:1@job 2"]);
-    let fault = kinds(&show).iter().position(|kind| *kind == CaptionKind::Fault).unwrap();
-    let [blow, loss, ..] = &show.track.steps[fault..] else { panic!() };
-    assert_eq!((blow.text.as_str(), blow.focus), ("n1 crashed.", Some(Subject::Node(NodeId(1)))));
-    assert_eq!(blow.start, blow.end, "the clock stops for the blow");
-    assert_eq!(loss.text, "n1 lost 2 partitions of pairs and 2 shuffle files.");
-    assert_says(&captions(&show)[fault..], "Only the lost partitions of pairs are rebuilt, by 2 tasks.");
+fn a_small_program_plays_by_named_steps_that_name_its_records() {
+    let show = show(THREE_LINES, &[]);
+    assert_eq!(names(&show), ["The plan", "collect", "One line", "All lines", "Shuffle", "Reduce", "Result"]);
+    let captions = captions(&show);
+    assert_says(&captions[2..3], "goes through flatMap and map, and becomes");
+    assert_says(&captions[3..4], r#"("car", 1) and ("car", 1) become ("car", 2)"#);
+    assert_says(&captions[4..5], "goes from Node ");
+    assert_says(&captions[6..], r#"("car", 3)"#);
 }
 
 #[test]
-fn at_a_beats_peak_the_picture_shows_what_its_caption_says() {
+fn screen_time_goes_to_work_and_not_to_waiting() {
+    let show = show(THREE_LINES, &[]);
+    let step = show.track.steps.iter().find(|step| step.kind == CaptionKind::Shuffle).unwrap();
+    let cues = (1..100).map(|share| show.cue(step.begins + step.rise * f64::from(share) / 100.0));
+    assert!(cues.filter(|cue| show.runs[0].usage.at(cue.time).is_working()).count() > 80);
+}
+
+#[test]
+fn a_moment_that_no_step_tells_of_is_captioned_by_its_wait() {
+    let show = show(THREE_LINES, &[]);
+    let cue = show.cue(show.track.screen_time(SimTime::from_seconds(0.1)));
+    assert_eq!(cue.caption, "No core is working: the driver plans the job.");
+}
+
+#[test]
+fn a_crash_is_told_as_its_loss_then_the_wait_then_the_recovery() {
+    let show = show(TOTALS, &["crash:1@job 2"]);
+    let fault = kinds(&show).iter().position(|kind| *kind == CaptionKind::Loss).unwrap();
+    assert_eq!(names(&show)[fault..fault + 3], ["Crash", "Noticed", "Made again"]);
+    let crash = &show.track.steps[fault];
+    assert_eq!(crash.text, "Node 1 crashed. Lost: 2 cached partitions of pairs and 2 shuffle files.");
+    assert_eq!((crash.start, crash.focus), (crash.end, Some(Subject::Node(NodeId(1)))), "the clock stops for it");
+    assert_says(&captions(&show)[fault..], "Only the lost partitions of pairs are made again, by 2 tasks on Node 0.");
+}
+
+#[test]
+fn a_node_that_is_down_does_not_crash_again() {
+    let show = show(PAGERANK, &["crash:2@iteration 1", "crash:2@iteration 4"]);
+    assert_eq!(captions(&show).iter().filter(|caption| caption.contains("crashed")).count(), 1);
+    assert_says(&captions(&show), "Node 2 was already down");
+}
+
+#[test]
+fn runs_that_fail_for_different_reasons_each_get_their_own() {
+    let crashes = r#"[{ kind = "crash", node = 0, at = "0s" }, { kind = "crash", node = 1, at = "0s" }]"#;
+    let driver = r#"[{ kind = "driver-crash", at = "1s" }]"#;
+    let runs = format!(r#"compare=[{{ name = "a", set.fault = {crashes} }}, {{ name = "b", set.fault = {driver} }}]"#);
+    let show = show(TOTALS, &[&runs]);
+    let last = &captions(&show)[show.track.steps.len() - 1..];
+    assert_says(last, "“a”: every node is dead");
+    assert_says(last, "“b”: the driver crashed");
+}
+
+#[test]
+fn where_a_step_rests_the_picture_shows_what_its_caption_says() {
     let show = show(PAGERANK, &["crash:2@iteration 3"]);
     let running_at = |kind| {
         let (run, cue) =
@@ -65,22 +115,22 @@ fn at_a_beats_peak_the_picture_shows_what_its_caption_says() {
         run.tasks.values().filter_map(move |task| Some((task, task.phase_at(at)?.0.phase)))
     };
     assert!(running_at(CaptionKind::Shuffle).any(|(_, phase)| phase == rddlab::trace::Phase::Fetch));
-    assert!(running_at(CaptionKind::Recovery).any(|(task, _)| task.recomputed()));
+    assert!(running_at(CaptionKind::Recovery).all(|(task, _)| !task.recomputed()));
     assert!(running_at(CaptionKind::Loss).all(|(task, _)| !task.recomputed()));
 }
 
 #[test]
 fn a_fault_that_finds_nothing_claims_no_damage() {
     let show = show(TOTALS, &["drop-block:0@0s"]);
-    assert_says(&captions(&show), "n0 had no such block to drop.");
+    assert_says(&captions(&show), "Node 0 had no such block to drop.");
     assert!(!kinds(&show).contains(&CaptionKind::Loss));
 }
 
 #[test]
 fn an_eviction_and_a_refusal_are_told_apart() {
     let show = show(CROWDED, &[]);
-    assert_says(&captions(&show), "n0 turns away partition 2 of old: a block never evicts one of its own RDD.");
-    assert_says(&captions(&show), "n0 is full: it evicts partition 0 of old to make room for new.");
+    assert_says(&captions(&show), "Node 0 has no room in memory for partition 2 of old: a block may not evict its own RDD.");
+    assert_says(&captions(&show), "Node 0 evicts partition 0 of old, to make room for partition 0 of new.");
 }
 
 #[test]
@@ -94,13 +144,13 @@ fn the_last_caption_of_a_short_run_states_its_point() {
         "Caching pairs saved computing a partition 4 times.",
     );
     let lines = "action=[{ rdd = \"lines\" }]";
-    assert_eq!(last(TOTALS, &[lines]), "cache() only marks pairs. No action needed any of it.");
+    assert_eq!(last(TOTALS, &[lines]), "cache() stores only what is computed, and no action needed pairs.");
     let uncached = TOTALS.replace("storage_level", "# storage_level");
     assert_eq!(last(&uncached, &[lines]), "count ran 4 tasks, one for each partition of lines.");
     let roomy = last(CROWDED, &["cluster.cache=50%", "action=[{ rdd = \"old\" }, { rdd = \"new\" }]"]);
     assert_eq!(roomy, "The cache evicted 4 blocks, starting with partition 0 of old.");
     let sizes = "compare=[{ name = \"few\" }, { name = \"many\", set = { cluster.nodes = 4 } }, { name = \"same\" }]";
-    assert_says(&[last(TOTALS, &[sizes])], "“many” was fastest: ");
+    assert_says(&[last(TOTALS, &[sizes])], "“many” wins in ");
 }
 
 #[test]
@@ -108,13 +158,12 @@ fn compared_runs_share_what_is_common_and_name_themselves_in_the_rest() {
     let show = show(PAGERANK, &["compare=[\"lineage\", \"hadoop\"]", "crash:2@iteration 3"]);
     let captions = captions(&show);
     assert!(!captions[0].contains("lineage") && !captions[0].contains("Hadoop"), "{}", captions[0]);
-    assert_says(&captions, "Spark (lineage): n2 crashed.");
-    assert_says(&captions, "Hadoop: n2 crashed.");
-    assert_says(&captions, "Hadoop: Each job writes its output to disk, in 3 copies.");
+    assert_says(&captions, "Spark (lineage): Node 2 crashed.");
+    assert_says(&captions, "Hadoop: Node 2 crashed.");
+    assert_says(&captions, "is written to disk, in 3 copies.");
     let [quick, slow] = [0, 1].map(|run| show.runs[run].end());
-    assert_says(&captions[captions.len() - 1..], "Spark (lineage) was");
-    assert_says(&captions[captions.len() - 1..], &format!("faster than Hadoop: {quick} against {slow}. Same answer."));
-    assert!((45.0..=90.0).contains(&show.track.length()));
+    assert_says(&captions[captions.len() - 1..], &format!("Spark (lineage) wins in {quick}. Hadoop takes {slow}, "));
+    assert!(captions[captions.len() - 1].ends_with("times as long. Same answer."));
 }
 
 #[test]
@@ -130,7 +179,7 @@ fn a_failed_run_ends_on_its_reason() {
 }
 
 #[test]
-fn no_runs_still_make_a_story() {
+fn no_runs_still_have_a_step() {
     assert_eq!(CaptionTrack::new(&[]).steps.len(), 1);
 }
 
@@ -156,14 +205,15 @@ proptest! {
     })]
 
     #[test]
-    fn any_story_is_readable_runs_forward_and_shows_every_event((lesson, changes) in any_show()) {
+    fn any_playback_is_readable_runs_forward_and_shows_every_event((lesson, changes) in any_show()) {
         let show = show(lesson, &changes.iter().map(String::as_str).collect::<Vec<_>>());
         let track = &show.track;
-        prop_assert!(track.length() <= 90.0);
+        prop_assert!(track.steps.len() <= 16 && track.length() <= 120.0);
         for caption in &track.steps {
             let most = if caption.text.to_lowercase().contains("fail") { ERROR_LENGTH } else { CAPTION_LENGTH };
+            prop_assert!((1..=12).contains(&caption.name.chars().count()), "{}", caption.name);
             prop_assert!(caption.text.chars().count() <= most, "{}", caption.text);
-            prop_assert!(caption.lasts >= 0.999 + 0.3 * caption.text.split_whitespace().count() as f64, "{caption:?}");
+            prop_assert!(caption.lasts >= 0.999 + 0.3 * caption.text.split_whitespace().filter(|word| word.starts_with(char::is_alphabetic)).count() as f64, "{caption:?}");
         }
         let cues: Vec<_> = (0..=400).map(|step| show.cue(track.length() * f64::from(step) / 400.0)).collect();
         for pair in cues.windows(2) {

@@ -67,10 +67,10 @@ fn a_task_in_the_second_wave_says_that_it_waited_for_a_core() {
 fn a_recomputed_task_leads_back_through_the_lost_block_to_the_crash() {
     let why = first_task(&show(TOTALS, &["crash:1@job 2"]).runs[0], Repeat::Lost);
     let [task, noticed, loss, crash] = chain(&why)[..] else { panic!("{why:#?}") };
-    assert_eq!(noticed, "The driver noticed that n1 was gone.");
-    assert!(task.ends_with("on n0 recomputed lines and pairs, to replace lost data."), "{task}");
-    assert!(loss.starts_with("n1 lost partition") && loss.ends_with("of pairs, which was in memory."), "{loss}");
-    assert_eq!(crash, "n1 crashed.");
+    assert_eq!(noticed, "The driver noticed that Node 1 was gone.");
+    assert!(task.ends_with("on Node 0 recomputed lines and pairs, to replace lost data."), "{task}");
+    assert!(loss.starts_with("Node 1 lost partition") && loss.ends_with("of pairs, which was in memory."), "{loss}");
+    assert_eq!(crash, "Node 1 crashed.");
 }
 
 #[test]
@@ -78,8 +78,8 @@ fn a_finished_stage_that_runs_again_shows_the_failed_fetch_and_the_death_as_one_
     let why = ask(&show(TOTALS, &["crash:1@stage 1"]).runs[0], "stage:0");
     let chain = chain(&why);
     assert_eq!(chain[0], "Stage 0 ran again, for 2 of 4 partitions.");
-    assert_says(&chain, "map output");
-    assert_eq!(chain[chain.len() - 1], "n1 crashed.");
+    assert_says(&chain, "shuffle file it needed");
+    assert_eq!(chain[chain.len() - 1], "Node 1 crashed.");
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn a_skipped_stage_names_the_job_whose_files_it_uses() {
 #[test]
 fn an_eviction_names_the_block_that_needed_the_room_and_explains_the_recomputation() {
     let run = &show(CROWDED, &[]).runs[0];
-    let evicted = "n0 evicted partition 0 of old to make room for partition 0 of new.";
+    let evicted = "Node 0 evicted partition 0 of old to make room for partition 0 of new.";
     let eviction = first_event(run, |kind| matches!(kind, EventKind::Dropped { reason: DropReason::Evicted, .. }));
     assert_eq!(chain(&eviction)[0], evicted);
     assert_says(&chain(&eviction), "started job 1.");
@@ -102,7 +102,7 @@ fn an_eviction_names_the_block_that_needed_the_room_and_explains_the_recomputati
 #[test]
 fn a_refusal_gives_the_rule_that_turned_the_block_away() {
     let why = first_event(&show(CROWDED, &[]).runs[0], |kind| matches!(kind, EventKind::NotAdmitted { .. }));
-    assert_says(&chain(&why)[..1], "a block never evicts one of its own RDD");
+    assert_says(&chain(&why)[..1], "a block may not evict its own RDD");
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn a_marked_rdd_is_not_stored_until_a_task_computes_it() {
     let run = &show(TOTALS, &[]).runs[0];
     let pairs = parse_subject("rdd:pairs", run).unwrap();
     let before = explain(run, pairs, run.jobs[0].life.start.before());
-    assert_says(&before.facts, "Marked MEMORY_ONLY, with 0 of 4 stored");
+    assert_says(&before.facts, "Its storage level is MEMORY_ONLY, with 0 of 4 stored");
     assert_says(&before.facts, "Nothing of it has run");
     assert_says(&explain(run, pairs, run.latest()).facts, "with 4 of 4 stored in memory");
 }
@@ -134,7 +134,7 @@ fn a_partition_counts_its_computations_and_shows_real_records() {
 #[test]
 fn a_dead_node_points_at_its_fault_only_once_it_has_died() {
     let run = &show(TOTALS, &["crash:1@job 2"]).runs[0];
-    assert_eq!(chain(&ask(run, "node:1")), ["n1 crashed."]);
+    assert_eq!(chain(&ask(run, "node:1")), ["Node 1 crashed."]);
     let earlier = explain(run, parse_subject("node:1", run).unwrap(), run.faults[0].before());
     assert_says(&earlier.facts, "In memory: 2 blocks");
     assert!(earlier.chain.is_empty());

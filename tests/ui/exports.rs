@@ -43,7 +43,7 @@ fn a_png_has_the_size_and_the_page_colour_asked_for() {
 fn a_named_moment_gives_its_caption() {
     let folder = tempfile::tempdir().unwrap();
     let svg = render(&show(TOTALS, &["crash:1@job 2"]), &request("fault", ""), &folder.path().join("a.svg")).unwrap();
-    assert!(String::from_utf8(svg).unwrap().contains(">n1 crashed.</text>"));
+    assert!(String::from_utf8(svg).unwrap().contains(">Node 1 crashed. Lost: "));
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn text_is_drawn_in_a_png_and_no_signs_are_merged_into_ligatures() {
 #[test]
 fn a_gif_plays_for_as_long_as_its_steps_and_ends_on_their_last_picture() {
     let (folder, show) = (tempfile::tempdir().unwrap(), show(TOTALS, &["crash:1@job 2"]));
-    let gif = render(&show, &request("fault", "loss"), &folder.path().join("a.gif")).unwrap();
+    let gif = render(&show, &request("program", "action"), &folder.path().join("a.gif")).unwrap();
     let mut options = gif::DecodeOptions::new();
     options.set_color_output(gif::ColorOutput::RGBA);
     let mut decoder = options.read_info(&gif[..]).unwrap();
@@ -79,12 +79,12 @@ fn a_gif_plays_for_as_long_as_its_steps_and_ends_on_their_last_picture() {
         }
         (frames, hundredths) = (frames + 1, hundredths + frame.delay);
     }
-    let [from, to] = ["fault", "loss"].map(|at| at.parse::<Instant>().unwrap().screen_time(&show, 0).unwrap());
+    let [from, to] = ["program", "action"].map(|at| at.parse::<Instant>().unwrap().screen_time(&show, 0).unwrap());
     let held_at_the_end = 3.0;
     assert!(frames > 1 && (f64::from(hundredths) / 100.0 - held_at_the_end - (to - from)).abs() <= 0.21);
 
     let still =
-        Pixmap::decode_png(&render(&show, &request("loss", ""), &folder.path().join("a.png")).unwrap()).unwrap();
+        Pixmap::decode_png(&render(&show, &request("action", ""), &folder.path().join("a.png")).unwrap()).unwrap();
     let is_off = |(a, b): &(&[u8; 4], &[u8; 4])| (0..3).any(|channel| a[channel].abs_diff(b[channel]) > 48);
     assert!(screen.iter().zip(still.data().as_chunks::<4>().0).filter(is_off).count() < screen.len() / 200);
 }

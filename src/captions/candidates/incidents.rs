@@ -25,8 +25,11 @@ impl Finder<'_> {
                         None if reason == DropReason::EvictedForExecution => (Need::Task, 1),
                         None => (Need::Shrunk, 2),
                     };
+                    // The step runs up to the eviction, so that the block is seen to be pushed out.
+                    let earlier = namer.trace().events[..stamp.event.index()].iter().rfind(|it| it.time < stamp.time);
+                    let from = earlier.filter(|_| cause != Need::Shrunk).map_or(stamp.before(), |it| index.at(it.time));
                     let rest = newcomer.map_or(stamp, |(stored, _)| stored).after();
-                    self.add(Claim::Evicted { node, data, cause }, case, weight::OUTLINE, [stamp.before(), rest]);
+                    self.add(Claim::Evicted { node, data, cause }, case, weight::OUTLINE, [from, rest]);
                 }
                 EventKind::NotAdmitted { reason, .. } => {
                     self.add(Claim::Refused { event: stamp.event }, reason as usize, weight::TROUBLE, around(stamp));

@@ -17,6 +17,8 @@ const MOST_OF_A_KIND: usize = 6;
 
 /// How much playback needs a step. The higher are chosen first.
 pub(super) mod weight {
+    /// The plan and the first action.
+    pub const OPENING: i32 = 140;
     pub const FAULT: i32 = 130;
     pub const RECOVERY: i32 = 115;
     /// What any program does, the first time.
@@ -27,8 +29,10 @@ pub(super) mod weight {
     pub const MECHANISM: i32 = 78;
     pub const ROUTINE: i32 = 66;
     pub const BACKGROUND: i32 = 30;
-    /// What a candidate loses for each step of its kind that is chosen, and a fault for each newer one.
+    /// What a candidate loses for each step of its kind that is chosen.
     pub const REPETITION: i32 = 14;
+    /// The same for each step of its run, where runs are compared.
+    pub const SAME_RUN: i32 = 3;
 }
 
 #[derive(Clone, Debug)]

@@ -28,7 +28,7 @@ impl Finder<'_> {
                 // The names and storage levels that follow belong to the plan.
                 let rest = At { time: last.defined.time, seen: index.at(last.defined.time).seen.min(next) };
                 let (from, weight) = match position {
-                    0 => (At::default(), weight::FAULT),
+                    0 => (At::default(), weight::OPENING),
                     _ => (first.defined.before(), weight::ROUTINE - weight::REPETITION),
                 };
                 self.add(Claim::Plan { rdds: new }, position, weight, [from, rest]);
@@ -52,7 +52,7 @@ impl Finder<'_> {
         let JobInfo { site, partitions, rdd, .. } = &job.info;
         let is_partial = partitions.len() < namer.rdd(*rdd).partitions as usize;
         let weight = match job.info.purpose() {
-            _ if is_first => weight::RECOVERY,
+            _ if is_first => weight::OPENING,
             JobPurpose::Action | JobPurpose::Collect if !is_partial => weight::ROUTINE - weight::REPETITION,
             _ => weight::OUTLINE,
         };
@@ -127,7 +127,7 @@ impl Finder<'_> {
             let copies = Vec::from_iter(copies.filter(|copy| copy.life.holds(at)));
             let in_memory = copies.iter().any(|copy| copy.medium != Medium::Disk);
             let claim = Claim::Saved { rdd: stage.info.rdd, copies: copies.len() as u32, in_memory };
-            claims.extend((!copies.is_empty()).then_some((claim, usize::from(in_memory), weight::TROUBLE)));
+            claims.extend((!copies.is_empty()).then_some((claim, usize::from(in_memory), weight::OUTLINE)));
         }
         let flows = || tasks.first().into_iter().flat_map(|task| &task.phases).flat_map(|it| {
             index.flows(it.start).iter().map(move |flow| (it.phase, flow))

@@ -196,9 +196,9 @@ impl Inquiry<'_> {
             "{held} of {} on disk. They are no cache, but later jobs reuse them.",
             counted(maps, "shuffle file")
         ));
-        let dealt = shuffle.dealt.at(at);
-        let (before, after) = (counted(dealt.records_in, "record"), number(dealt.records_out));
-        match (dealt.maps, shuffle.combines) {
+        let written = shuffle.written.at(at);
+        let (before, after) = (counted(written.records_in, "record"), number(written.records_out));
+        match (written.maps, shuffle.combines) {
             _ if self.index.is_logged() => self.fact("Its records, keys and combiner are not in the log."),
             (0, _) => self.fact("No map task has written its shuffle file yet."),
             (_, true) => {
@@ -217,17 +217,17 @@ impl Inquiry<'_> {
         if let Some((reducer, share)) = skew(sizes) {
             self.fact(format!("Reducer {reducer} gets {share}% of it. More nodes cannot split one key."));
         }
-        if dealt.maps > 0 {
+        if written.maps > 0 {
             let keys = shuffle.heavy_keys(3).into_iter().map(|(key, records)| format!("{key} ({})", number(records)));
             let keys: Vec<_> = keys.collect();
             self.answer.facts.extend((!keys.is_empty()).then(|| format!("Heaviest keys: {}.", keys.join(", "))));
         }
         if let Some(&first) = seen(&shuffle.bucketings, at, |event| *event).first()
-            && let EventKind::Bucketed(dealt) = &namer.event(first).kind
+            && let EventKind::Bucketed(written) = &namer.event(first).kind
         {
-            let parts = dealt.buckets.iter().map(|it| Part::Bucket {
-                shuffle: dealt.shuffle,
-                map: dealt.map,
+            let parts = written.buckets.iter().map(|it| Part::Bucket {
+                shuffle: written.shuffle,
+                map: written.map,
                 reducer: it.reducer,
             });
             let records = parts.filter_map(|part| self.index.records.part(part, at)).flat_map(|shown| &shown.records);

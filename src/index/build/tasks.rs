@@ -1,7 +1,7 @@
 //! Indexes tasks: their lanes, their phases, and the partitions that they touch.
 
 use crate::{
-    index::{Activity, IncidentKind, Partition, PhaseStart, Stamp, TraceIndex, history::step, load::Change},
+    index::{Activity, IncidentKind, Partition, PhaseStart, Stamp, TraceIndex, history::step},
     trace::{BlockId, Event, EventKind, Flow, Origin, Phase, Place, Repeat, StageKind, StepInfo, TaskInfo},
     units::{EventId, RddId, TaskId},
 };
@@ -67,11 +67,6 @@ impl TraceIndex {
         }
         let stage = self.base.stages.get_mut(&stage)?;
         for flow in flows {
-            if let BlockId::Buckets(shuffle) | BlockId::MapOutput { shuffle, .. } = flow.data
-                && self.active_shuffle.last() != Some(shuffle)
-            {
-                self.active_shuffle.set(now.event, shuffle);
-            }
             if flow.to == Place::Driver {
                 continue;
             }
@@ -111,8 +106,6 @@ impl TraceIndex {
         let task = self.base.tasks.get(&id).filter(|task| task.life.end.is_none())?;
         let (activity, recomputed) = (task.phases.last()?.activity, task.recomputed());
         self.usage.count(now.time, activity, recomputed, up);
-        let node = self.base.nodes.get_index_of(&task.info.node)? as u32;
-        self.loads.record(Change { event: now.event, node, activity, recomputed, up });
         Some(())
     }
 

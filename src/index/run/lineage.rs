@@ -54,8 +54,6 @@ impl RunIndex {
         for parent in &info.parents {
             let source = &mut self.rdds[&parent.rdd];
             source.children += 1;
-            source.feeds_next_round |=
-                source.info.site.iteration.is_some() && source.info.site.iteration < info.site.iteration;
             if let Edge::Wide { shuffle, combines } = parent.edge {
                 self.add_shuffle(shuffle, parent.rdd, Some(info.rdd), combines);
             }
@@ -83,7 +81,6 @@ impl RunIndex {
                 home: None,
                 children: 0,
                 cache_hits: 0,
-                feeds_next_round: false,
                 acted_on: false,
                 shuffles: Default::default(),
             },
@@ -106,7 +103,7 @@ impl RunIndex {
             outputs: Partitions::default(),
             bucketings: Vec::new(),
             sized: History::default(),
-            dealt: History::default(),
+            written: History::default(),
             keys: Default::default(),
         };
         self.shuffles.insert(id, shuffle);
@@ -119,15 +116,15 @@ impl RunIndex {
         }
         shuffle.outputs.change(bucketing.map, event, |piece| piece.sample = Some(event));
         shuffle.bucketings.push(event);
-        shuffle.dealt.update(event, |dealt| {
-            dealt.maps += 1;
-            dealt.records_in = dealt.records_in.saturating_add(bucketing.records_in);
-            dealt.records_out = dealt.records_out.saturating_add(bucketing.records_out);
+        shuffle.written.update(event, |written| {
+            written.maps += 1;
+            written.records_in = written.records_in.saturating_add(bucketing.records_in);
+            written.records_out = written.records_out.saturating_add(bucketing.records_out);
         });
         for (key, records) in &bucketing.heavy_keys {
             if shuffle.keys.len() < COUNTED_KEYS || shuffle.keys.contains_key(key) {
-                let (total, maps) = shuffle.keys.entry(key.clone()).or_default();
-                (*total, *maps) = (total.saturating_add(*records), *maps + 1);
+                let total = shuffle.keys.entry(key.clone()).or_default();
+                *total = total.saturating_add(*records);
             }
         }
         Some(())

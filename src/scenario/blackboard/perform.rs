@@ -194,7 +194,7 @@ impl Call {
         let once = || match self.action {
             Action::Count => rdd.count().map(drop),
             Action::Collect => rdd.collect().map(drop),
-            Action::First => rdd.take(1).map(drop),
+            Action::First => rdd.context().operator("first", || rdd.take(1)).map(drop),
             Action::Reduce => rdd.fold((0, Value::merged([])), |a, b| (a.0.max(b.0), a.1.least(b.1))).map(drop),
             Action::Unpersist => {
                 rdd.unpersist();

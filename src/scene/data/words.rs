@@ -120,7 +120,7 @@ pub(super) fn shuffled(index: &TraceIndex, level: &Level, at: At) -> Option<Stri
     let bytes: Bytes = sizes.collect::<Option<Vec<_>>>()?.into_iter().flatten().copied().sum();
     let records = level.reads.iter().map(|&id| {
         let shuffle = index.shuffle(id)?;
-        let written = shuffle.dealt.at(at);
+        let written = shuffle.written.at(at);
         (written.maps == index.rdd(shuffle.parent)?.info.partitions).then_some(written.records_out)
     });
     let few = records.sum::<Option<u64>>().filter(|&records| records < 100 && !index.is_logged());

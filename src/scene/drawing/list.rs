@@ -150,23 +150,47 @@ pub struct Hint {
 }
 
 /// The one mapping between time and x.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TimeAxis {
     /// All the lanes and the ticks.
     pub rect: Rect,
     pub from: SimTime,
     pub to: SimTime,
+    /// Stretches of idle time, in order, each of which is drawn as `break_share` of the width however long it is.
+    pub breaks: Vec<std::ops::Range<SimTime>>,
+    pub break_share: f32,
 }
 
 impl TimeAxis {
+    /// The stretches from left to right, each with its share of the width.
+    fn stretches(&self) -> impl Iterator<Item = (SimTime, SimTime, f64)> {
+        let folded: f64 = self.breaks.iter().map(|idle| (idle.end - idle.start).seconds()).sum();
+        let share = f64::from(self.break_share);
+        let rate = (1.0 - share * self.breaks.len() as f64) / ((self.to - self.from).seconds() - folded).max(1e-9);
+        let starts = [self.from].into_iter().chain(self.breaks.iter().map(|idle| idle.end));
+        starts.enumerate().flat_map(move |(nth, from)| {
+            let idle = self.breaks.get(nth);
+            let to = idle.map_or(self.to, |idle| idle.start);
+            [(from, to, (to - from).seconds() * rate)].into_iter().chain(idle.map(|idle| (idle.start, idle.end, share)))
+        })
+    }
+
     /// A time outside the axis gives its nearer end.
     pub fn x(&self, time: SimTime) -> f32 {
-        let share = (time - self.from).seconds() / (self.to - self.from).seconds().max(1e-9);
-        self.rect.x + self.rect.w * share.min(1.0) as f32
+        let passed = self.stretches().take_while(|(from, ..)| *from < time);
+        let shares = passed.map(|(from, to, share)| share * (time.min(to) - from).seconds() / (to - from).seconds().max(1e-9));
+        self.rect.x + self.rect.w * shares.sum::<f64>() as f32
     }
 
     pub fn time(&self, x: f32) -> SimTime {
-        self.from + (self.to - self.from) * f64::from(((x - self.rect.x) / self.rect.w.max(1.0)).clamp(0.0, 1.0))
+        let mut left = f64::from((x - self.rect.x) / self.rect.w.max(1.0)).max(0.0);
+        for (from, to, share) in self.stretches() {
+            if left < share {
+                return from + (to - from) * (left / share);
+            }
+            left -= share;
+        }
+        self.to
     }
 
     pub fn shows(&self, time: SimTime) -> bool {

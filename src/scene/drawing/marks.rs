@@ -143,6 +143,7 @@ pub(in crate::scene) enum Entry {
 impl Entry {
     fn name(self, brief: bool) -> &'static str {
         match self {
+            Self::Work(Activity::Overhead) if !brief => "starting or waiting",
             Self::Work(activity) => activity.name(),
             Self::Partition(Status::Computing) => "computing",
             Self::Partition(Status::Passed) if brief => "not kept",

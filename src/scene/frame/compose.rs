@@ -1,18 +1,7 @@
 //! The whole page: title and clock, caption, view, inspector and key.
 
 use super::header;
-use crate::index::{Activity, Status, Subject};
-use crate::scene::{
-    Header, Page, Rect, Scene, Stroke, View,
-    canvas::Canvas,
-    code, compare, data, graph, heading, inspector,
-    marks::{Entry, draw_key},
-    memory, rect,
-    run::Run,
-    tables,
-    theme::*,
-    timeline,
-};
+use crate::{index::{TraceIndex, Status, Subject}, scene::{Header, Page, Rect, Scene, Stroke, View, canvas::Canvas, code, compare, data, graph, heading, inspector, marks::{Entry, draw_key}, memory, run::Run, tables, theme::*, timeline}};
 
 const BETWEEN_RUNS: f32 = 14.0;
 const CODE_WIDTH: f32 = 440.0;
@@ -75,9 +64,8 @@ fn take_side(area: &mut Rect, width: f32) -> Rect {
 }
 
 fn draw_view(canvas: &mut Canvas, page: &Page, runs: &[Run], mut area: Rect) {
-    let key = key(page);
-    if !key.is_empty() {
-        draw_key(canvas, &key, area.take_bottom(MARGIN));
+    if page.framing.view == View::Code {
+        draw_key(canvas, &key(page), area.take_bottom(MARGIN));
         area.take_bottom(4.0);
     }
     match (page.framing.view, runs) {
@@ -85,7 +73,7 @@ fn draw_view(canvas: &mut Canvas, page: &Page, runs: &[Run], mut area: Rect) {
         (View::Data, runs) => data::draw(canvas, runs, area),
         (View::Graph, runs) => graph::draw(canvas, runs, area),
         (View::Memory, runs) => memory::draw(canvas, runs, area),
-        (View::Timeline, runs) => draw_timelines(canvas, runs, area),
+        (View::Timeline, runs) => timeline::draw(canvas, runs, area),
         (View::Compare, runs) => compare::draw(canvas, runs, area),
         (View::Code, runs) => code::draw(canvas, runs, area),
         (View::Jobs, runs) => each_run(canvas, runs, area, tables::draw_jobs),
@@ -95,28 +83,15 @@ fn draw_view(canvas: &mut Canvas, page: &Page, runs: &[Run], mut area: Rect) {
     }
 }
 
-/// Marks that none of the runs ever shows are left out.
+/// Of the Code view. The others draw their own. Marks that none of the runs ever shows are left out.
 fn key(page: &Page) -> Vec<Entry> {
     use {Entry::*, Status::*};
-    let (work, states) = (Activity::ALL.map(Work), [Absent, Computing, Passed, Memory, Disk, Lost].map(Partition));
-    let (stopped, failed) = (Ended { killed: true }, Ended { killed: false });
-    let (first, rest): (&[Entry], &[Entry]) = match page.framing.view {
-        View::Timeline => (&work, &[Recomputed, Fault, failed, stopped]),
-        View::Compare => (&work, &[Recomputed, Fault]),
-        View::Code => (&states, &[Recomputed, ShuffleFile]),
-        _ => (&[], &[]),
-    };
-    let occurs = |entry: &Entry| {
-        page.runs.iter().any(|run| match entry {
-            Ended { killed: true } => run.counts.at(run.latest()).stopped > 0,
-            Recomputed | Fault | Partition(Lost) => !run.faults.is_empty(),
-            ShuffleFile => !run.shuffles.is_empty(),
-            _ => true,
-        })
-    };
-    let unsure = page.runs.iter().any(|run| !run.knows_blocks());
-    let worded = |entry| if unsure && matches!(entry, Partition(Passed)) { Computed } else { entry };
-    first.iter().chain(rest).copied().filter(occurs).map(worded).collect()
+    let any = |has: fn(&TraceIndex) -> bool| page.runs.iter().any(|run| has(run));
+    let passed = if any(|run| !run.knows_blocks()) { Computed } else { Partition(Passed) };
+    let mut key = vec![Partition(Absent), Partition(Computing), passed, Partition(Memory), Partition(Disk)];
+    key.extend([Partition(Lost), Recomputed].into_iter().filter(|_| any(|run| !run.faults.is_empty())));
+    key.extend(any(|run| !run.shuffles.is_empty()).then_some(ShuffleFile));
+    key
 }
 
 /// One run's share of the page, under a rule if it is not the first.
@@ -143,15 +118,4 @@ pub(in crate::scene) fn each_run(
         }
         draw(canvas, run, band);
     }
-}
-
-fn draw_timelines(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
-    let lanes = rect(area.x + timeline::GUTTER, area.y, area.w - timeline::GUTTER, area.h);
-    let (axis, ticks) = (timeline::axis(runs[0].page, runs, lanes), area.take_bottom(timeline::TICKS));
-    for (nth, run) in runs.iter().enumerate() {
-        let mut band = band(canvas, area, nth, runs.len());
-        heading::draw(canvas, run, band.take_top(heading::HEIGHT + 2.0));
-        timeline::draw(canvas, run, axis, band);
-    }
-    timeline::draw_ticks(canvas, axis, ticks.y + 2.0);
 }

@@ -128,8 +128,8 @@ fn draw_timeline(canvas: &mut Canvas, run: &Run, mut area: Rect) {
     area.take_bottom(GAP);
     let lanes = rect(area.x + timeline::GUTTER, area.y, area.w - timeline::GUTTER, area.h);
     let (axis, ticks) = (timeline::axis(run.page, std::slice::from_ref(run), lanes), area.take_bottom(timeline::TICKS));
-    timeline::draw(canvas, run, axis, area);
-    timeline::draw_ticks(canvas, axis, ticks.y + 2.0);
+    timeline::draw_run(canvas, run, &axis, area);
+    timeline::draw_ticks(canvas, &axis, ticks.y + 2.0);
 }
 
 fn capitalized(line: &str) -> String {

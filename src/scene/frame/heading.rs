@@ -5,7 +5,6 @@ use crate::{
     captions::aftermath,
     index::{Stage, Subject, seen},
     trace::Health,
-    units::three_digits,
 };
 
 pub(in crate::scene) const HEIGHT: f32 = 32.0;
@@ -39,11 +38,6 @@ fn facts(run: &Run) -> Vec<String> {
     facts.extend(mixed.then(|| index.basis().to_owned()));
     match index.ending(at) {
         None if index.is_cut_short(at) => facts.push(format!("its log stops at {}", index.end())),
-        Some(Ok(())) if run.page.runs.len() == 2 && !mixed => {
-            let finished = run.page.runs.iter().filter(|other| other.ending(other.at(at.time)) == Some(Ok(())));
-            let ratio = finished.map(|other| other.end().seconds() / index.end().seconds()).fold(1.0, f64::max);
-            facts.extend((ratio.is_finite() && ratio >= 1.05).then(|| format!("{}× faster", three_digits(ratio))));
-        }
         Some(_) => {}
         None if index.jobs_so_far(at).is_empty() => facts.push("nothing has run: no action yet".into()),
         None => {
@@ -55,7 +49,7 @@ fn facts(run: &Run) -> Vec<String> {
         }
     }
     let mut up = index.nodes.values().filter(|node| node.health(at) == Health::Up);
-    facts.extend(up.find_map(|node| Some(format!("n{} is {}", node.info.node, run.trouble(node)?))));
+    facts.extend(up.find_map(|node| Some(format!("Node {} is {}", node.info.node, run.trouble(node)?))));
     let recomputed = index.counts.at(at).recomputed;
     facts.extend((recomputed > 0).then(|| format!("{} recomputed", counted(recomputed, "task"))));
     facts

@@ -55,8 +55,9 @@ impl View {
     /// How many runs it shows at once.
     pub fn room_for_runs(self) -> usize {
         match self {
-            Self::Compare => 7,
-            Self::Memory | Self::Timeline => 3,
+            Self::Compare => usize::MAX,
+            Self::Timeline => 10,
+            Self::Memory => 3,
             Self::Data | Self::Graph | Self::Code => 2,
             Self::Jobs | Self::Stages | Self::Tasks | Self::Storage => 1,
         }
@@ -114,7 +115,7 @@ pub struct Framing {
     pub inspector_scroll: u32,
     /// As `scroll`, for the code beside a view.
     pub code_scroll: i32,
-    /// Draws each round of a loop apart.
+    /// Draws each round of a loop apart, and idle time to scale.
     pub unfolded: bool,
     /// In pixels.
     pub size: Size,

@@ -138,10 +138,7 @@ impl<'a> Run<'a> {
         let info = &task.info;
         let again = if task.recomputed() { ", recomputed" } else { "" };
         let lasted = task.life.elapsed(self.at);
-        format!(
-            "Task {}: stage {}, partition {}, on node {}, {lasted}{again}",
-            info.task, info.stage, info.partition, info.node
-        )
+        format!("{}, on Node {}, {lasted}{again}", info.title(), info.node)
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) fn of(run: &Run, task: &Task) -> Vec<String> {
         wordings.extend((1..=remarks.len()).rev().map(|kept| format!("{name}: {}", remarks[..kept].join(", "))));
         wordings.extend(fate);
         wordings.extend((steps.len() > 2).then(|| format!("{name}: record by record through {chain}")));
-        wordings.extend([format!("{name}: {chain}"), name]);
+        wordings.extend([format!("{name}: {chain}"), format!("{last}, partition {}", task.info.partition), name]);
     } else {
         wordings.extend(fate);
     }
@@ -44,7 +44,7 @@ fn fate(run: &Run, task: &Task) -> Vec<String> {
         (Some(Outcome::Succeeded), true) => vec!["copy wins".into()],
         (Some(Outcome::Killed { .. }), true) => vec![format!("copy loses, {wasted}"), "copy loses".into()],
         (Some(Outcome::Killed { .. }), false) => vec![wasted],
-        (Some(Outcome::FetchFailed { .. }), _) => vec!["FetchFailed".into()],
+        (Some(Outcome::FetchFailed { .. }), _) => vec!["cannot fetch a shuffle file (FetchFailed)".into(), "FetchFailed".into()],
         _ => Vec::new(),
     }
 }
@@ -64,7 +64,7 @@ fn hot_key(run: &Run, step: &StepInfo) -> Option<String> {
     let hot = skew(run.index.reducer_sizes(shuffle, run.at));
     let (_, share) = hot.filter(|(reducer, _)| *reducer == step.partition as usize)?;
     let shuffle = run.index.shuffle(shuffle)?;
-    let of_all = |records: u64| 100.0 * records as f64 / shuffle.dealt.at(run.at).records_in as f64;
+    let of_all = |records: u64| 100.0 * records as f64 / shuffle.written.at(run.at).records_in as f64;
     let key = shuffle.heavy_keys(1).into_iter().find(|(_, records)| 2.0 * of_all(*records) > f64::from(share));
     Some(format!("{share}% of the shuffle{}", key.map_or(String::new(), |(key, _)| format!(", for the key {key}"))))
 }

@@ -17,7 +17,7 @@ use crate::{
 /// More bars than this cost too much to draw, and say no more than their sum.
 const MOST_BARS: usize = 2500;
 const THINNEST_LANE: f32 = 2.5;
-const TALLEST_LANE: f32 = 36.0;
+const TALLEST_LANE: f32 = 64.0;
 /// How many of the tasks in a bucket decide its look.
 const SAMPLED_TASKS: usize = 3;
 
@@ -29,19 +29,19 @@ fn lanes_each(nodes: &[&Node], area: Rect) -> usize {
 }
 
 /// The tasks of a lane that may show on the axis.
-fn visible(lane: &[(Stamp, TaskId)], axis: TimeAxis) -> &[(Stamp, TaskId)] {
+fn visible<'l>(lane: &'l [(Stamp, TaskId)], axis: &TimeAxis) -> &'l [(Stamp, TaskId)] {
     let lane = &lane[..lane.partition_point(|(start, _)| start.time < axis.to)];
     &lane[lane.partition_point(|(start, _)| start.time < axis.from).saturating_sub(1)..]
 }
 
-pub(super) fn fit(nodes: &[&Node], axis: TimeAxis, area: Rect) -> bool {
+pub(super) fn fit(nodes: &[&Node], axis: &TimeAxis, area: Rect) -> bool {
     let lanes = lanes_each(nodes, area) * nodes.len();
     let bars = nodes.iter().flat_map(|node| &node.lanes).map(|lane| visible(lane, axis).len());
     area.h / lanes as f32 >= THINNEST_LANE
         && bars.map(|bars| bars.min((area.w / THINNEST_BAR) as usize)).sum::<usize>() <= MOST_BARS
 }
 
-pub(super) fn draw(canvas: &mut Canvas, run: &Run, nodes: &[&Node], axis: TimeAxis, area: Rect) {
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, nodes: &[&Node], axis: &TimeAxis, area: Rect) {
     let most_slots = lanes_each(nodes, area);
     let gap = (area.h / nodes.len() as f32 / 7.0).min(GAP);
     let band = |nth| {
@@ -63,7 +63,7 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, nodes: &[&Node], axis: TimeAx
             let side = band.h.clamp(12.0, LINE);
             canvas.lost(Rect::around(point(outage.x + side / 2.0, band.center().y), side, side));
             let words = rect(outage.x + side + GAP, band.y, outage.w - side - 2.0 * GAP, band.h);
-            let wordings = Vec::from_iter(ailment(health).map(|ailment| format!("n{} {ailment}", node.info.node)));
+            let wordings = Vec::from_iter(ailment(health).map(|ailment| format!("Node {}: {ailment}", node.info.node)));
             if canvas.sized(&wordings, words, canvas.ink(BODY)).is_none() {
                 // A thin lane lends its label the room of its neighbours.
                 let words = Rect::around(words.center(), words.w, LINE);
@@ -83,17 +83,17 @@ fn draw_names(canvas: &mut Canvas, run: &Run, nodes: &[&Node], band: impl Fn(usi
             let stands_out = run.trouble(node).is_some() || run.stresses(|it| it.node == Some(id));
             if stands_out == pressing && (pressing || nth % stride == 0) {
                 let room = rect(band(nth).x - GUTTER - GAP, band(nth).center().y - SMALL / 2.0, GUTTER, SMALL);
-                let style = if pressing { canvas.ink(SMALL).bold() } else { canvas.quiet(SMALL) };
-                if canvas.label(&[format!("n{id}")], room, style.right()).is_some() {
+                let style = if pressing { canvas.ink(SMALL).bold() } else { canvas.ink(SMALL) };
+                if canvas.label(&[format!("Node {id}"), id.to_string()], room, style.right()).is_some() {
                     let trouble = run.trouble(node).map_or(String::new(), |trouble| format!(": {trouble}"));
-                    run.target(canvas, room, Subject::Node(id), format!("Node n{id}{trouble}"));
+                    run.target(canvas, room, Subject::Node(id), format!("Node {id}{trouble}"));
                 }
             }
         }
     }
 }
 
-fn outages(run: &Run, node: &Node, axis: TimeAxis, band: Rect) -> Vec<(Rect, Health)> {
+fn outages(run: &Run, node: &Node, axis: &TimeAxis, band: Rect) -> Vec<(Rect, Health)> {
     let changes = node.healths.until(run.at);
     let time = |nth: usize| changes.get(nth).and_then(|(event, _)| run.index.trace().get(*event)).map(|it| it.time);
     let now = horizon(run).time.min(run.index.end());
@@ -105,7 +105,7 @@ fn outages(run: &Run, node: &Node, axis: TimeAxis, band: Rect) -> Vec<(Rect, Hea
 
 struct Lane<'l> {
     run: &'l Run<'l>,
-    axis: TimeAxis,
+    axis: &'l TimeAxis,
     row: Rect,
     /// Bars reach this far. Beyond the playhead they are faded.
     shown: At,
@@ -148,7 +148,9 @@ impl Lane<'_> {
         } else {
             self.draw_phases(canvas, task, bar, faded);
         }
-        if task.life.ended(run.at) && !task.succeeded() {
+        // The mark of a task that was lost as it started would lie on the task before it.
+        let has_run = task.life.until(run.at) > task.life.start.time;
+        if task.life.ended(run.at) && !task.succeeded() && has_run {
             let side = bar.h.clamp(GAP, SMALL);
             let mark = Rect::around(bar.at(1.0, 0.5), side, side).moved(-side / 2.0, 0.0);
             canvas.ended(mark, matches!(task.outcome, Some(Outcome::Killed { .. })));
@@ -188,7 +190,9 @@ impl Lane<'_> {
             let wordings = labels::of(self.run, task);
             for (words, (room, activity)) in wordings.iter().flat_map(|words| widest.map(|room| (words, room))) {
                 let (fill, style) = (canvas.tone(color_of(activity), faded), canvas.ink(SMALL).centered());
-                if canvas.chip(&[words], room.inset(margin, 0.0), style.colored(fill.ink()), fill).is_some() {
+                let inks = [canvas.palette.ink, canvas.palette.page, fill.ink()].into_iter();
+                let ink = inks.max_by(|a, b| a.contrast(fill).total_cmp(&b.contrast(fill))).unwrap_or(fill.ink());
+                if canvas.chip(&[words], room.inset(margin, 0.0), style.colored(ink), fill).is_some() {
                     break;
                 }
             }

@@ -15,7 +15,7 @@ pub(super) fn horizon(run: &Run) -> At {
 /// Thin upright slices of `area` up to a time, each with its mean load.
 pub(super) fn slices(
     index: &TraceIndex,
-    axis: TimeAxis,
+    axis: &TimeAxis,
     area: Rect,
     until: SimTime,
 ) -> impl Iterator<Item = (Rect, Load<f64>)> {
@@ -33,7 +33,7 @@ fn most_cores(run: &Run) -> u64 {
     run.page.runs.iter().map(|index| cores(index).min(index.usage.peak().into())).max().unwrap_or(0).max(1)
 }
 
-pub(in crate::scene) fn draw(canvas: &mut Canvas, run: &Run, axis: TimeAxis, area: Rect) {
+pub(super) fn draw(canvas: &mut Canvas, run: &Run, axis: &TimeAxis, area: Rect) {
     let (unit, playhead) = (area.h / most_cores(run) as f32, axis.x(run.at.time));
     let mut edge = vec![area.at(0.0, 1.0)];
     for (slice, load) in slices(run.index, axis, area, horizon(run).time) {
@@ -63,8 +63,8 @@ pub(in crate::scene) fn draw(canvas: &mut Canvas, run: &Run, axis: TimeAxis, are
 }
 
 pub(super) fn draw_scale(canvas: &mut Canvas, run: &Run, area: Rect) {
-    let mut gutter = rect(area.x - GUTTER - GAP, area.y, GUTTER, area.h);
-    for line in [brief(most_cores(run)), "cores".into()] {
+    let mut gutter = rect(area.x - GUTTER, area.y, GUTTER - GAP, area.h);
+    for line in [brief(most_cores(run)), "busy".into(), "cores".into()].into_iter().filter(|line| area.h >= 4.0 * LINE || line != "busy") {
         canvas.label(&[line], gutter.take_top(SMALL + 2.0), canvas.quiet(SMALL).right());
     }
     canvas.label(&["0"], gutter.take_bottom(SMALL), canvas.quiet(SMALL).right());

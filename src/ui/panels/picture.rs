@@ -53,7 +53,7 @@ impl Picture {
         let pointer = response.hover_pos().or(response.interact_pointer_pos()).map(local);
         let still = pointer.filter(|_| !response.dragged());
         let target = still.and_then(|pointer| scene.target_at(pointer));
-        let axis_under = |at: Point| scene.axis.filter(|axis| axis.rect.contains(at));
+        let axis_under = |at: Point| scene.axis.clone().filter(|axis| axis.rect.contains(at));
         let time = pointer.and_then(|pointer| Some(axis_under(pointer)?.time(pointer.x)));
         let (hover, framing) = (target.map(|target| target.selection), &state.viewport.framing);
         if (hover.or(focused), time) != (framing.hover, state.viewport.pointed_time) {
@@ -218,7 +218,7 @@ fn view_controls(ui: &Ui, state: &State, scene: &Scene, origin: Vec2, out: &mut 
         controls.push(("→", "Later columns", framing.scroll < *scene.scroll_range.end(), Look::Pan(0.25)));
         controls.push(("←", "Earlier columns", framing.scroll > *scene.scroll_range.start(), Look::Pan(-0.25)));
     }
-    if scene.is_folded || framing.unfolded && matches!(framing.view, View::Data | View::Graph) {
+    if scene.is_folded || framing.unfolded && matches!(framing.view, View::Data | View::Graph | View::Timeline) {
         let label = if framing.unfolded { "Show less" } else { "Show all" };
         controls.push((label, label, true, Look::Unfold));
     }

@@ -89,7 +89,11 @@ impl Playback {
             // Asked again while a step plays, it skips to that step's end.
             Play::NextStep => match (self.motion, self.next_rest()) {
                 (Motion::Until(stop), _) => self.seek(stop),
-                (_, Some(rest)) => self.motion = Motion::Until(rest),
+                (_, Some(rest)) => {
+                    // The pause for reading the last caption is over.
+                    let begins = track.steps[track.step_at(rest)].begins;
+                    (self.screen, self.motion) = (self.screen.max(begins), Motion::Until(rest));
+                }
                 (_, None) => self.seek(track.length()),
             },
             Play::PreviousStep => self.seek(track.steps[..track.step_at(self.screen)].last().map_or(0.0, Step::rests)),

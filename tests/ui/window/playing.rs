@@ -116,7 +116,7 @@ fn constant_speed_passes_simulated_time_evenly() {
 fn dragging_on_the_timeline_scrubs_and_keys_zoom_it() {
     let mut window = Window::typed(TOTALS, "end");
     window.click("Timeline");
-    let axis = window.app().scene().unwrap().axis.unwrap();
+    let axis = window.app().scene().unwrap().axis.clone().unwrap();
     let (toolbar, wanted) = (52.0, SimTime::from_nanos(window.show().track.end().nanos() / 4));
     let at = |time| egui::pos2(axis.x(time), toolbar + axis.rect.center().y);
     window.0.drag_at(at(SimTime::from_nanos(3 * wanted.nanos())));
@@ -127,7 +127,7 @@ fn dragging_on_the_timeline_scrubs_and_keys_zoom_it() {
     assert!((window.cue().time.seconds() / wanted.seconds() - 1.0).abs() < 0.01);
 
     window.press(Key::W);
-    let zoomed = window.app().scene().unwrap().axis.unwrap();
+    let zoomed = window.app().scene().unwrap().axis.clone().unwrap();
     assert!(zoomed.to - zoomed.from < axis.to - axis.from && zoomed.shows(wanted));
     window.press(Key::F);
     assert_eq!(window.app().framing().zoom, None);
@@ -142,7 +142,7 @@ fn a_click_selects_and_explains_and_the_selection_outlives_views_and_scrubbing()
         window.app().scene().unwrap().targets.iter().find(|it| it.selection.subject == node).unwrap().label.clone();
     window.0.get_by_label(&label).click_accesskit();
     window.settle();
-    assert!(window.draws("n1, in rack 0"));
+    assert!(window.draws("Node 1, in rack 0"));
     window.press(Key::Num4);
     window.press(Key::Home);
     assert_eq!(window.app().framing().selection.map(|it| it.subject), Some(node));

@@ -44,9 +44,9 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, other: Option<&Run>, panel: R
             super::mark_difference(canvas, &mut row);
         }
         if let Some(task) = task.and_then(|id| run.index.task(id)) {
-            let node = format!("node {}", task.info.node);
+            let node = format!("Node {}", task.info.node);
             run.target(canvas, row, Subject::Task(task.info.task), format!("Printed on {node}: {text}"));
-            let wordings = [format!("task {} on {node}", task.info.task), node];
+            let wordings = [format!("task {} on {node}", task.info.partition), node];
             let tag = canvas.chip(&wordings, Rect { w: row.w * 0.4, ..row }, canvas.ink(SMALL), canvas.palette.rule);
             row.take_left(tag.map_or(0.0, |tag| tag.w + GAP));
         }
