@@ -38,7 +38,8 @@ struct Chooser<'a> {
 /// The last is the result.
 pub(super) fn choose(runs: &[Namer]) -> Vec<Chosen> {
     let finished = runs.iter().map(|run| {
-        let tasks = run.index.tasks.values().filter(|task| task.succeeded() && run.stage(task.info.stage).kind.computes());
+        let tasks =
+            run.index.tasks.values().filter(|task| task.succeeded() && run.stage(task.info.stage).kind.computes());
         let mut ends = Vec::from_iter(tasks.filter_map(|task| Some((task.life.end?, task.info.stage))));
         ends.sort_unstable();
         ends
@@ -75,7 +76,8 @@ fn gather(runs: &[Namer]) -> Vec<Shared> {
         let mut candidates = candidates::of(*namer);
         let (end, latest) = (namer.index.end(), namer.index.latest());
         if runs.iter().any(|other| other.index.end() > end) {
-            let weight = if runs.iter().all(|other| other.index.end() >= end) { weight::RECOVERY } else { weight::MECHANISM };
+            let weight =
+                if runs.iter().all(|other| other.index.end() >= end) { weight::RECOVERY } else { weight::MECHANISM };
             let from = At { seen: latest.seen.saturating_sub(1), ..latest };
             candidates.push(Candidate { claim: Claim::Ended { time: end }, from, rest: latest, weight });
         }
@@ -111,7 +113,8 @@ impl Chooser<'_> {
         for (position, item) in items.iter().enumerate() {
             let Candidate { claim, from, rest, .. } = &item[0].1;
             let gap = self.reach(&seen, from.time.max(now), &items[position..]);
-            let last = (0..gap.len()).filter_map(|run| self.finished_in(run, &gap[run]).last()).map(|it| it.0.time).max();
+            let last =
+                (0..gap.len()).filter_map(|run| self.finished_in(run, &gap[run]).last()).map(|it| it.0.time).max();
             if let Some(last) = last.filter(|_| from.time >= now) {
                 // A fault should strike a picture that is already there.
                 let is_fault = matches!(claim.kind(), CaptionKind::Fault | CaptionKind::Loss);
@@ -155,7 +158,9 @@ impl Chooser<'_> {
         let mut lengths = rounds.clone().map_or(Vec::new(), |rounds| index.iteration_lengths()[rounds].to_vec());
         lengths.sort_unstable();
         let usual = lengths.get(lengths.len().saturating_sub(1) / 2).copied();
-        let is_usual = |usual: &crate::units::SimSpan| lengths.len() > 1 && lengths[lengths.len() - 1] < *usual * 1.25 && lengths[0] > *usual * 0.8;
+        let is_usual = |usual: &crate::units::SimSpan| {
+            lengths.len() > 1 && lengths[lengths.len() - 1] < *usual * 1.25 && lengths[0] > *usual * 0.8
+        };
         let iterations = rounds.map(|rounds| [*rounds.start(), *rounds.end()].map(|round| index.iterations[round].1));
         Some((run, Claim::Progress { tasks: tasks.len() as u32, stages, iterations, each: usual.filter(is_usual) }))
     }

@@ -11,49 +11,135 @@ use crate::{
 #[derive(Clone, Debug, PartialEq)]
 pub enum Claim {
     /// These RDDs are defined, and no task has taken them up.
-    Plan { rdds: Vec<RddId> },
+    Plan {
+        rdds: Vec<RddId>,
+    },
     /// The job has started and is cut into stages.
-    Action { job: JobId, stages: u32, mapreduce_jobs: u32 },
+    Action {
+        job: JobId,
+        stages: u32,
+        mapreduce_jobs: u32,
+    },
     /// None of the job's own work has started, this long after the job did.
-    Setup { job: JobId, length: SimSpan },
+    Setup {
+        job: JobId,
+        length: SimSpan,
+    },
     /// The task is about to turn this record of its input into `made`.
-    OneRecord { task: TaskId, record: RecordId, made: Vec<RecordId> },
+    OneRecord {
+        task: TaskId,
+        record: RecordId,
+        made: Vec<RecordId>,
+    },
     /// The stage is done.
-    Stage { stage: StageId, tasks: u32, nodes: u32, merge: Option<Merge> },
+    Stage {
+        stage: StageId,
+        tasks: u32,
+        nodes: u32,
+        merge: Option<Merge>,
+    },
     /// The stage's last task has fetched its share. `skew` is the percentage that the fullest reducer gets.
-    Shuffle { shuffle: ShuffleId, bytes: Bytes, reducers: u32, skew: Option<u32>, crossing: Option<Crossing> },
+    Shuffle {
+        shuffle: ShuffleId,
+        bytes: Bytes,
+        reducers: u32,
+        skew: Option<u32>,
+        crossing: Option<Crossing>,
+    },
     /// So many partitions have a block, of which `in_memory` are there.
-    Cached { rdd: RddId, partitions: u32, in_memory: u32 },
+    Cached {
+        rdd: RddId,
+        partitions: u32,
+        in_memory: u32,
+    },
     /// The stage's tasks read so many blocks of the RDD.
-    CacheHit { stage: StageId, rdd: RddId, blocks: u32, from_disk: bool },
-    ComputedAgain { task: TaskId, rdd: RddId, partition: u32, why: Repeat },
+    CacheHit {
+        stage: StageId,
+        rdd: RddId,
+        blocks: u32,
+        from_disk: bool,
+    },
+    ComputedAgain {
+        task: TaskId,
+        rdd: RddId,
+        partition: u32,
+        why: Repeat,
+    },
     /// The replicated file system holds so many copies of the RDD's first partition.
-    Saved { rdd: RddId, copies: u32, in_memory: bool },
+    Saved {
+        rdd: RddId,
+        copies: u32,
+        in_memory: bool,
+    },
     /// The stage read the RDD from an earlier job's files.
-    Reloaded { stage: StageId, rdd: RddId },
+    Reloaded {
+        stage: StageId,
+        rdd: RddId,
+    },
     /// What the stage made went to a second node.
-    Replicated { stage: StageId },
-    Skipped { stage: StageId },
-    Evicted { node: NodeId, data: BlockId, cause: Need },
+    Replicated {
+        stage: StageId,
+    },
+    Skipped {
+        stage: StageId,
+    },
+    Evicted {
+        node: NodeId,
+        data: BlockId,
+        cause: Need,
+    },
     /// The `NotAdmitted` event.
-    Refused { event: EventId },
-    Spilled { task: TaskId },
+    Refused {
+        event: EventId,
+    },
+    Spilled {
+        task: TaskId,
+    },
     /// A checkpoint is being written in the background.
-    Checkpoint { rdd: RddId },
-    LineageCut { rdd: RddId, reliable: bool },
-    SecondCopy { task: TaskId },
+    Checkpoint {
+        rdd: RddId,
+    },
+    LineageCut {
+        rdd: RddId,
+        reliable: bool,
+    },
+    SecondCopy {
+        task: TaskId,
+    },
     /// The other copy finished first.
-    LostRace { task: TaskId, wasted: SimSpan },
-    TaskFailed { task: TaskId },
+    LostRace {
+        task: TaskId,
+        wasted: SimSpan,
+    },
+    TaskFailed {
+        task: TaskId,
+    },
     /// The `FaultFired` event, and what it has destroyed.
-    Fault { event: EventId, losses: Losses },
-    Noticed { node: NodeId, after: SimSpan },
+    Fault {
+        event: EventId,
+        losses: Losses,
+    },
+    Noticed {
+        node: NodeId,
+        after: SimSpan,
+    },
     /// These tasks have repeated work that a fault destroyed: the lost partitions of `rdds`, and `records` among it.
-    Recovery { tasks: Vec<TaskId>, rdds: Vec<RddId>, records: Vec<RecordId> },
+    Recovery {
+        tasks: Vec<TaskId>,
+        rdds: Vec<RddId>,
+        records: Vec<RecordId>,
+    },
     /// What finished during the step, by the first and the last. `each` is the median of the iterations.
-    Progress { tasks: u32, stages: [StageId; 2], iterations: Option<[u32; 2]>, each: Option<SimSpan> },
+    Progress {
+        tasks: u32,
+        stages: [StageId; 2],
+        iterations: Option<[u32; 2]>,
+        each: Option<SimSpan>,
+    },
     /// The run is over.
-    Ended { time: SimTime },
+    Ended {
+        time: SimTime,
+    },
 }
 
 /// Records that became one.
@@ -144,7 +230,10 @@ impl Claim {
             Self::Recovery { ref tasks, ref rdds, .. } => {
                 let mut steps = tasks.iter().flat_map(|task| namer.index.steps(&namer.index.tasks[task]));
                 let step = steps.find(|step| rdds.contains(&step.rdd));
-                step.map_or(Subject::Task(*tasks.first()?), |it| Subject::Partition { rdd: it.rdd, partition: it.partition })
+                step.map_or(Subject::Task(*tasks.first()?), |it| Subject::Partition {
+                    rdd: it.rdd,
+                    partition: it.partition,
+                })
             }
             Self::Plan { .. } | Self::Setup { .. } | Self::Progress { .. } | Self::Ended { .. } => return None,
         })

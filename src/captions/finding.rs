@@ -1,7 +1,18 @@
 //! The one thing that a short program's run has to teach, for its last caption.
 
 use super::{namer::Namer, words::fit};
-use crate::{index::{IncidentKind, Rdd}, trace::{Edge, EventKind, SkipReason, StageKind, JobPurpose::{SampleKeys, CountPartitions}}, units::{StageId, words::{agree, counted, distinct, list, times}}};
+use crate::{
+    index::{IncidentKind, Rdd},
+    trace::{
+        Edge, EventKind,
+        JobPurpose::{CountPartitions, SampleKeys},
+        SkipReason, StageKind,
+    },
+    units::{
+        StageId,
+        words::{agree, counted, distinct, list, times},
+    },
+};
 
 /// A program with more RDDs or jobs than this is not about one thing.
 const SHORT: usize = 32;
@@ -29,7 +40,10 @@ impl Namer<'_> {
     fn is_short(&self) -> bool {
         let index = self.index;
         let has_no_loop = index.iterations.is_empty() || index.rdds.len() < 4;
-        has_no_loop && index.rdds.len().max(index.jobs.len()) <= SHORT && !index.is_logged() && index.strategy().caches()
+        has_no_loop
+            && index.rdds.len().max(index.jobs.len()) <= SHORT
+            && !index.is_logged()
+            && index.strategy().caches()
     }
 
     fn written(&self) -> impl DoubleEndedIterator<Item = &Rdd> {

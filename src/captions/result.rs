@@ -97,7 +97,8 @@ fn returned(run: &Namer) -> Vec<String> {
     let (index, at) = (run.index, run.index.latest());
     let Some(job) = index.jobs.last().map(|(_, job)| &job.info) else { return Vec::new() };
     let parts = job.partitions.iter().map(|&partition| {
-        let shown = index.records.part(Part::Result { job: job.job, partition }, at).filter(|it| it.hidden() == Some(0))?;
+        let shown =
+            index.records.part(Part::Result { job: job.job, partition }, at).filter(|it| it.hidden() == Some(0))?;
         Some(Vec::from_iter(shown.records.iter().map(|record| shown.part.record(record.position))))
     });
     let records = parts.collect::<Option<Vec<_>>>().filter(|_| job.purpose() == crate::trace::JobPurpose::Collect);

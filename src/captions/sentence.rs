@@ -1,7 +1,14 @@
 //! One plain sentence for any event.
 
 use super::namer::Namer;
-use crate::{index::Subject, trace::*, units::{Bytes, EventId, NodeId, StageId, TaskId, three_digits, words::{counted, distinct, list, number, node}}};
+use crate::{
+    index::Subject,
+    trace::*,
+    units::{
+        Bytes, EventId, NodeId, StageId, TaskId, three_digits,
+        words::{counted, distinct, list, node, number},
+    },
+};
 
 impl Namer<'_> {
     pub fn sentence(&self, id: EventId) -> String {
@@ -18,7 +25,9 @@ impl Namer<'_> {
                 }
             }
             RddNamed { rdd, name } => format!("The result of {} was named {name}.", self.rdd(*rdd).operator),
-            Persisted { rdd, level } => format!("{} is to be cached as {level}, once a task computes it.", self.name(*rdd)),
+            Persisted { rdd, level } => {
+                format!("{} is to be cached as {level}, once a task computes it.", self.name(*rdd))
+            }
             Unpersisted { rdd } => format!("The program unpersisted {}.", self.name(*rdd)),
             LineageCut { rdd, reliable: true } => {
                 format!("{} forgot its parents: its checkpoint stands in for them.", self.name(*rdd))
@@ -67,7 +76,11 @@ impl Namer<'_> {
                 format!("Map task {} combined {before} into {after}.", bucketing.map)
             }
             Bucketed(bucketing) => {
-                format!("Map task {} split {} among the reducers.", bucketing.map, counted(bucketing.records_out, "record"))
+                format!(
+                    "Map task {} split {} among the reducers.",
+                    bucketing.map,
+                    counted(bucketing.records_out, "record")
+                )
             }
             ShuffleSized { reducers, .. } => {
                 let total: Bytes = reducers.iter().copied().sum();
@@ -271,7 +284,9 @@ impl Namer<'_> {
             Outcome::FetchFailed { from: Some(from), .. } => {
                 format!("could not fetch a shuffle file from {} (FetchFailed)", node(*from))
             }
-            Outcome::FetchFailed { from: None, .. } => "found that a shuffle file it needed was gone (FetchFailed)".into(),
+            Outcome::FetchFailed { from: None, .. } => {
+                "found that a shuffle file it needed was gone (FetchFailed)".into()
+            }
             Outcome::Lost => format!("was lost with {}", node(self.task(task).node)),
             Outcome::Killed { reason } => format!("was stopped: {reason}"),
         }

@@ -1,11 +1,6 @@
 //! The name and the caption of each claim. A caption is in the present tense, as it stands over the whole step.
 
-use super::{
-    Claim, Losses, Merge, Need, candidates,
-    namer::Namer,
-    sentence::refusal,
-    words::clip,
-};
+use super::{Claim, Losses, Merge, Need, candidates, namer::Namer, sentence::refusal, words::clip};
 use crate::{
     index::{At, Stamp, TraceIndex, WaitReason},
     trace::*,
@@ -63,7 +58,11 @@ impl Namer<'_> {
             first.is_some_and(|rdd| rdd.input.is_some())
         };
         let name = match *claim {
-            Claim::Plan { ref rdds } if self.index.jobs.first().is_some_and(|it| it.1.life.start < self.index.rdds[&rdds[0]].defined) => "More plan",
+            Claim::Plan { ref rdds }
+                if self.index.jobs.first().is_some_and(|it| it.1.life.start < self.index.rdds[&rdds[0]].defined) =>
+            {
+                "More plan"
+            }
             Claim::Plan { .. } => "The plan",
             Claim::Action { job, .. } => &self.job(job).action,
             Claim::Setup { .. } => "Set-up",
@@ -75,7 +74,11 @@ impl Namer<'_> {
                 Some(OperatorKind::Join) => "Join",
                 Some(OperatorKind::Sort) => "Sort",
                 None if self.index.active_stage.until(self.index.latest()).first().is_some_and(|it| it.1 == stage) => {
-                    if self.index.stages[&stage].tasks.first().is_some_and(|task| reads_lines(*task)) { "All lines" } else { "All records" }
+                    if self.index.stages[&stage].tasks.first().is_some_and(|task| reads_lines(*task)) {
+                        "All lines"
+                    } else {
+                        "All records"
+                    }
                 }
                 _ => &format!("Stage {stage}"),
             },
@@ -132,15 +135,23 @@ impl Namer<'_> {
                 let Some(record) = self.quoted(&[record], 1, at) else {
                     return vec![format!("A task takes one record all the way through {through}, and then the next.")];
                 };
-                let full = self.quoted(made, 3, at).map(|made| format!("{record} goes through {through}, and becomes {made}."));
-                let counted = format!("{record} goes through {through}, and becomes {}.", counted(made.len(), "record"));
+                let full = self
+                    .quoted(made, 3, at)
+                    .map(|made| format!("{record} goes through {through}, and becomes {made}."));
+                let counted =
+                    format!("{record} goes through {through}, and becomes {}.", counted(made.len(), "record"));
                 full.into_iter().chain([counted, format!("{record} goes through its whole stage in one go.")]).collect()
             }
             Claim::Stage { stage, tasks, nodes, ref merge } => self.stage_done(stage, tasks, nodes, merge.as_ref(), at),
             Claim::Shuffle { shuffle, bytes, reducers, skew, crossing } => {
                 let (operator, reducers) = (self.shuffle(shuffle), counted(reducers, "partition"));
                 let example = crossing.and_then(|it| {
-                    Some(format!("{} goes from {} to {}.", self.quoted(&[it.record], 1, at)?, node(it.from), node(it.to)))
+                    Some(format!(
+                        "{} goes from {} to {}.",
+                        self.quoted(&[it.record], 1, at)?,
+                        node(it.from),
+                        node(it.to)
+                    ))
                 });
                 let child = self.index.shuffles[&shuffle].child.map(|child| self.rdd(child));
                 let rule = match child.is_some_and(|child| child.partitioner.is_some()) {
@@ -149,10 +160,21 @@ impl Namer<'_> {
                 };
                 let size = if bytes == Bytes::ZERO { "its records".into() } else { bytes.to_string() };
                 let key = self.index.shuffles[&shuffle].heavy_keys(1).first().map(|(key, _)| key.to_string());
-                let skewed = skew.map(|share| format!("The shuffle for {operator} is skewed: one of {reducers} gets {share}% of it."));
+                let skewed = skew.map(|share| {
+                    format!("The shuffle for {operator} is skewed: one of {reducers} gets {share}% of it.")
+                });
                 let keyed = skewed.as_ref().zip(key).map(|(skewed, key)| format!("{skewed} Top key: {key}"));
-                let plain = [format!("{rule}: {operator} sends {size} to {reducers}."), format!("{operator} shuffles {size} to {reducers}.")];
-                example.map(|example| format!("{rule}: {example}")).into_iter().chain(keyed).chain(skewed).chain(plain).collect()
+                let plain = [
+                    format!("{rule}: {operator} sends {size} to {reducers}."),
+                    format!("{operator} shuffles {size} to {reducers}."),
+                ];
+                example
+                    .map(|example| format!("{rule}: {example}"))
+                    .into_iter()
+                    .chain(keyed)
+                    .chain(skewed)
+                    .chain(plain)
+                    .collect()
             }
             Claim::Cached { rdd, partitions, in_memory } => {
                 let (name, all) = (self.name(rdd), self.rdd(rdd).partitions);
@@ -165,14 +187,23 @@ impl Namer<'_> {
                 let place = match (in_memory, partitions.saturating_sub(in_memory)) {
                     (_, 0) => " in memory".into(),
                     (0, _) => " on disk".into(),
-                    (memory, disk) => format!(", {} in memory and {} on disk", number(memory.into()), number(disk.into())),
+                    (memory, disk) => {
+                        format!(", {} in memory and {} on disk", number(memory.into()), number(disk.into()))
+                    }
                 };
-                vec![format!("As tasks compute {name}, the cache keeps {share}{place}."), format!("{name} is cached: {share}{place}.")]
+                vec![
+                    format!("As tasks compute {name}, the cache keeps {share}{place}."),
+                    format!("{name} is cached: {share}{place}."),
+                ]
             }
             Claim::CacheHit { stage, rdd, blocks, from_disk } => {
                 let place = if from_disk { "disk" } else { "memory" };
-                let reads = format!("Stage {stage} reads {} of {} from {place}", counted(blocks, "partition"), self.name(rdd));
-                vec![format!("{reads}, instead of computing {} again.", agree(blocks, "it", "them")), format!("{reads}.")]
+                let reads =
+                    format!("Stage {stage} reads {} of {} from {place}", counted(blocks, "partition"), self.name(rdd));
+                vec![
+                    format!("{reads}, instead of computing {} again.", agree(blocks, "it", "them")),
+                    format!("{reads}."),
+                ]
             }
             Claim::ComputedAgain { rdd, partition, why, .. } => {
                 let why = match why {
@@ -189,11 +220,17 @@ impl Namer<'_> {
             Claim::Saved { rdd, copies, .. } => {
                 vec![format!("{} is written to disk, in {}.", self.name(rdd), counted(copies, "copy"))]
             }
-            Claim::Reloaded { stage, rdd } => vec![format!("Stage {stage} reads {} back from the file system.", self.name(rdd))],
-            Claim::Replicated { stage } => vec![format!("The tasks of stage {stage} also send what they keep to a second node.")],
+            Claim::Reloaded { stage, rdd } => {
+                vec![format!("Stage {stage} reads {} back from the file system.", self.name(rdd))]
+            }
+            Claim::Replicated { stage } => {
+                vec![format!("The tasks of stage {stage} also send what they keep to a second node.")]
+            }
             Claim::Skipped { stage } => {
                 let why = match self.index.stages[&stage].skipped {
-                    Some((_, SkipReason::OutputExists)) => format!("an earlier job has already made its {}", self.leavings(stage)),
+                    Some((_, SkipReason::OutputExists)) => {
+                        format!("an earlier job has already made its {}", self.leavings(stage))
+                    }
                     _ => "what follows it is already stored".into(),
                 };
                 vec![format!("Stage {stage} is skipped: {why}.")]
@@ -205,19 +242,35 @@ impl Namer<'_> {
                     Need::Task => "because a task needs the memory to sort or aggregate".into(),
                     Need::Shrunk => "because its room for blocks has shrunk".into(),
                 };
-                vec![format!("{who} evicts {what}, {why}."), format!("{who} evicts a block, {why}."), format!("{who} evicts {what}.")]
+                vec![
+                    format!("{who} evicts {what}, {why}."),
+                    format!("{who} evicts a block, {why}."),
+                    format!("{who} evicts {what}."),
+                ]
             }
             Claim::Refused { event } => {
-                let EventKind::NotAdmitted { node: at, data, reason, .. } = self.event(event).kind else { return Vec::new() };
-                let no_room = |what: &str| format!("{} has no room in memory for {what}: {}.", node(at), refusal(reason));
+                let EventKind::NotAdmitted { node: at, data, reason, .. } = self.event(event).kind else {
+                    return Vec::new();
+                };
+                let no_room =
+                    |what: &str| format!("{} has no room in memory for {what}: {}.", node(at), refusal(reason));
                 vec![no_room(&self.data(data)), no_room("a block")]
             }
             Claim::Spilled { task } => {
-                vec![format!("A task on {} has more records than memory to sort them in, so it spills to disk.", node(self.task(task).node))]
+                vec![format!(
+                    "A task on {} has more records than memory to sort them in, so it spills to disk.",
+                    node(self.task(task).node)
+                )]
             }
-            Claim::Checkpoint { rdd } => vec![format!("A checkpoint of {} is written in the background.", self.name(rdd))],
+            Claim::Checkpoint { rdd } => {
+                vec![format!("A checkpoint of {} is written in the background.", self.name(rdd))]
+            }
             Claim::LineageCut { rdd, reliable } => {
-                let why = if reliable { "its checkpoint replaces them" } else { "now only the nodes that cache it have its data" };
+                let why = if reliable {
+                    "its checkpoint replaces them"
+                } else {
+                    "now only the nodes that cache it have its data"
+                };
                 vec![format!("{} forgets the RDDs that it came from: {why}.", self.name(rdd))]
             }
             Claim::SecondCopy { task } => {
@@ -225,7 +278,11 @@ impl Namer<'_> {
                 vec![format!("{} is slow, so a second copy of it starts on {}.", info.title(), node(info.node))]
             }
             Claim::LostRace { task, wasted } => {
-                let race = if self.task(task).speculative { "The original wins, and the copy" } else { "The copy wins, and the original" };
+                let race = if self.task(task).speculative {
+                    "The original wins, and the copy"
+                } else {
+                    "The copy wins, and the original"
+                };
                 vec![format!("{race} is stopped after {wasted} of work.")]
             }
             Claim::TaskFailed { task } => {
@@ -241,13 +298,16 @@ impl Namer<'_> {
             }
             Claim::Recovery { ref tasks, ref rdds, ref records } => self.recovery(tasks, rdds, records, at),
             Claim::Progress { tasks, stages: [first, last], iterations, each } => {
-                let to = |first: u32, last: u32| format!("{first} {} {last}", if last == first + 1 { "and" } else { "to" });
+                let to =
+                    |first: u32, last: u32| format!("{first} {} {last}", if last == first + 1 { "and" } else { "to" });
                 let finish = format!("{} {}", counted(tasks, "task"), agree(tasks, "finishes", "finish"));
                 vec![match (iterations.filter(|[first, last]| first < last), each) {
                     (Some([first, last]), Some(each)) => {
                         format!("The loop goes through iterations {}, which take about {each} each.", to(first, last))
                     }
-                    (Some([first, last]), None) => format!("The loop goes through iterations {}: {finish}.", to(first, last)),
+                    (Some([first, last]), None) => {
+                        format!("The loop goes through iterations {}: {finish}.", to(first, last))
+                    }
                     (None, _) if first < last => format!("Work goes on in stages {}: {finish}.", to(first.0, last.0)),
                     (None, _) => format!("Stage {first} runs, and {finish}."),
                 }]
@@ -263,7 +323,11 @@ impl Namer<'_> {
     pub fn quoted(&self, records: &[RecordId], most: usize, at: At) -> Option<String> {
         let text = |(nth, id): (usize, &RecordId)| {
             let text = &self.index.records.get(*id, at)?.text;
-            let quoted = if text.starts_with(char::is_alphabetic) || text.is_empty() { format!("“{text}”") } else { text.clone() };
+            let quoted = if text.starts_with(char::is_alphabetic) || text.is_empty() {
+                format!("“{text}”")
+            } else {
+                text.clone()
+            };
             (nth >= most || text.chars().count() <= LONGEST_RECORD).then_some(quoted)
         };
         let texts: Vec<_> = records.iter().enumerate().map(text).collect::<Option<_>>()?;
@@ -338,9 +402,14 @@ impl Namer<'_> {
             format!("{headline}. Lost: {}", list(&lost, 3))
         };
         let outcome = if losses.harmless { " Nothing has to be made again." } else { "" };
-        let records = [4, 2].into_iter().filter(|_| losses.tasks == 0).filter_map(|most| self.quoted(&losses.records, most, at));
+        let records =
+            [4, 2].into_iter().filter(|_| losses.tasks == 0).filter_map(|most| self.quoted(&losses.records, most, at));
         let full = records.map(|records| format!("{}, with {records}.{outcome}", lost(&named)));
-        let counts = [format!("{}.{outcome}", lost(&named)), format!("{}.{outcome}", lost(&blocks)), format!("{}.", lost(&blocks))];
+        let counts = [
+            format!("{}.{outcome}", lost(&named)),
+            format!("{}.{outcome}", lost(&blocks)),
+            format!("{}.", lost(&blocks)),
+        ];
         full.chain(counts).filter(|_| !losses.is_empty()).chain([format!("{headline}.")]).collect()
     }
 
@@ -349,21 +418,32 @@ impl Namer<'_> {
         let nodes = distinct(tasks.iter().map(|task| task.info.node));
         let place = if let [only] = nodes[..] { node(only) } else { counted(nodes.len(), "node") };
         let by = format!("by {} on {place}", counted(tasks.len(), "task"));
-        let (any, names) = (|why| tasks.iter().any(|task| task.repeats == Some(why)), distinct(rdds.iter().map(|rdd| self.name(*rdd))));
+        let (any, names) = (
+            |why| tasks.iter().any(|task| task.repeats == Some(why)),
+            distinct(rdds.iter().map(|rdd| self.name(*rdd))),
+        );
         let is_cached = |task: &&crate::index::Task| {
             task.repeats == Some(Repeat::Lost) && self.index.steps(task).iter().any(|step| rdds.contains(&step.rdd))
         };
         let what = match () {
-            _ if self.index.counts.at(at).restarts > 0 => return vec![format!("The program starts over, and its work is done again {by}.")],
-            _ if any(Repeat::RolledBack) => return vec![format!("Finished work had to be thrown away, and is done again {by}.")],
+            _ if self.index.counts.at(at).restarts > 0 => {
+                return vec![format!("The program starts over, and its work is done again {by}.")];
+            }
+            _ if any(Repeat::RolledBack) => {
+                return vec![format!("Finished work had to be thrown away, and is done again {by}.")];
+            }
             _ if !any(Repeat::Lost) => return vec![format!("Only the interrupted work is done again, {by}.")],
-            _ if tasks.iter().all(is_cached) => format!("Only the lost partitions of {} are made again", list(&names, 2)),
+            _ if tasks.iter().all(is_cached) => {
+                format!("Only the lost partitions of {} are made again", list(&names, 2))
+            }
             _ if tasks.iter().any(is_cached) => {
                 format!("Only the lost partitions of {} and other lost work are made again", list(&names, 2))
             }
             _ => "Only what was lost is made again".to_owned(),
         };
-        let named = [4, 2].into_iter().filter_map(|most| Some(format!("{what}, on {place}: {}.", self.quoted(records, most, at)?)));
+        let named = [4, 2]
+            .into_iter()
+            .filter_map(|most| Some(format!("{what}, on {place}: {}.", self.quoted(records, most, at)?)));
         named.chain([format!("{what}, {by}."), format!("Only what was lost is made again, {by}.")]).collect()
     }
 }

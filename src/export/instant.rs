@@ -78,7 +78,11 @@ impl Instant {
             Self::Played(seconds) => Some(seconds.min(track.length())),
             Self::Step(number) => number.checked_sub(1).and_then(|position| track.steps.get(position)).map(Step::rests),
             Self::First(kind) => {
-                let alike = || track.steps.iter().filter(move |caption| caption.kind == kind || (kind, caption.kind) == (CaptionKind::Fault, CaptionKind::Loss));
+                let alike = || {
+                    track.steps.iter().filter(move |caption| {
+                        caption.kind == kind || (kind, caption.kind) == (CaptionKind::Fault, CaptionKind::Loss)
+                    })
+                };
                 alike().find(|caption| caption.run + show.shown.start == run).or(alike().next()).map(Step::rests)
             }
             Self::When(When::Share(share)) => {

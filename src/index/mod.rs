@@ -288,7 +288,9 @@ impl TraceIndex {
         let next = self.trace.iter().skip(eviction.index()).take(EVICTION_REACH);
         next.take_while(|(_, event)| event.time == *time).find_map(|(id, event)| match event.kind {
             EventKind::Stored { node, data, medium: Medium::Memory | Medium::OffHeap, .. }
-            | EventKind::NotAdmitted { node, data, .. } => (node == *full).then_some((Stamp { event: id, time: *time }, data)),
+            | EventKind::NotAdmitted { node, data, .. } => {
+                (node == *full).then_some((Stamp { event: id, time: *time }, data))
+            }
             _ => None,
         })
     }

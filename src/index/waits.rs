@@ -36,7 +36,8 @@ impl TraceIndex {
             let jobs = self.jobs.values().flat_map(|job| [Some(job.life.start), job.life.end]);
             let faults = self.damage.iter().flat_map(|damage| [Some(damage.fired), damage.detected]);
             let stamps = jobs.chain(faults).flatten().map(|stamp| stamp.time);
-            let mut bounds = Vec::from_iter(stamps.chain(self.usage.times().iter().copied()).chain([SimTime::ZERO, self.end()]));
+            let mut bounds =
+                Vec::from_iter(stamps.chain(self.usage.times().iter().copied()).chain([SimTime::ZERO, self.end()]));
             bounds.sort_unstable();
             bounds.dedup();
             let mut waits = Vec::<Wait>::new();

@@ -90,7 +90,10 @@ pub struct CostLine {
 /// The lines of every cost report, for tables and charts.
 pub const COST_LINES: [CostLine; 12] = [
     CostLine { name: "Time", figure: |cost| cost.report.is_ok().then_some(Figure::Seconds(cost.report.seconds)) },
-    CostLine { name: "Time without faults", figure: |cost| cost.baseline().map(|baseline| Figure::Seconds(baseline.seconds)) },
+    CostLine {
+        name: "Time without faults",
+        figure: |cost| cost.baseline().map(|baseline| Figure::Seconds(baseline.seconds)),
+    },
     CostLine { name: "Time lost to faults", figure: |cost| cost.seconds_lost().map(Figure::Seconds) },
     CostLine { name: "Tasks", figure: |cost| Some(Figure::Count(cost.report.tasks)) },
     CostLine { name: "Tasks redone", figure: |cost| Some(Figure::Count(cost.report.recomputed_tasks)) },

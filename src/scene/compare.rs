@@ -8,7 +8,13 @@ use super::{
     run::Run,
     theme::*,
 };
-use crate::{formats::{Differences, Finding}, index::{seen, Subject, Stamp}, report::{COST_LINES, Comparison, CostReport, Figure, reason}, units::words::agree, captions::aftermath};
+use crate::{
+    captions::aftermath,
+    formats::{Differences, Finding},
+    index::{Stamp, Subject, seen},
+    report::{COST_LINES, Comparison, CostReport, Figure, reason},
+    units::words::agree,
+};
 
 const NAMES: f32 = 220.0;
 const RESULTS: f32 = 120.0;
@@ -30,7 +36,9 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], area: Rect) {
     let differences = Differences::between(&Vec::from_iter(reported));
     let lines = costs.as_deref().map_or(Vec::new(), lines);
     let rows = 1 + differences.as_ref().map_or(lines.len(), |it| it.rows.len());
-    let columns = Vec::from_iter(runs.iter().map(|run| (canvas.ink(SMALL).bold().width(run.index.name()) + MARGIN + GAP).clamp(104.0, 240.0)));
+    let columns = Vec::from_iter(
+        runs.iter().map(|run| (canvas.ink(SMALL).bold().width(run.index.name()) + MARGIN + GAP).clamp(104.0, 240.0)),
+    );
     let table_width = NAMES + columns.iter().sum::<f32>();
 
     let fixed = heading::HEIGHT + 2.0 * (LINE + 4.0) + 2.0 * GAP;
@@ -75,7 +83,7 @@ fn draw_faults(canvas: &mut Canvas, runs: &[Run], area: Rect) {
         None if runs.iter().any(|run| struck(run).is_some()) => "A cross is a fault.".into(),
         None => String::new(),
     };
-    canvas.text(format!("Time to finish. {words}").trim_end(), area, canvas.quiet(PROSE));
+    canvas.text(format!("The time of each run. {words}").trim_end(), area, canvas.quiet(PROSE));
 }
 
 /// Each bar grows with the clock. Once all have ended, the part that faults added is set off.
@@ -94,7 +102,9 @@ fn draw_times(canvas: &mut Canvas, runs: &[Run], costs: Option<&[&CostReport]>, 
         chart::bar(canvas, bar, run.position);
         let lost = costs.and_then(|costs| costs[nth].seconds_lost()).filter(|lost| *lost > 0.0);
         let lost_part = lost.map(|lost| bar.clone().take_right(x(lost) - track.x));
-        lost_part.into_iter().for_each(|part| canvas.shape(part, 2.0, Some(canvas.palette.dead), Some(Stroke::new(OUTLINE, LOST))));
+        lost_part
+            .into_iter()
+            .for_each(|part| canvas.shape(part, 2.0, Some(canvas.palette.dead), Some(Stroke::new(OUTLINE, LOST))));
         let mut last = f32::MIN;
         for fault in seen(&run.index.faults, run.at, |fault| fault.event) {
             let (at, side) = (x(fault.time.seconds()), bar.h.min(LINE) - 2.0);
@@ -116,8 +126,18 @@ fn draw_times(canvas: &mut Canvas, runs: &[Run], costs: Option<&[&CostReport]>, 
         if let Some((lost, part)) = lost.map(Figure::Seconds).zip(lost_part) {
             let mut free = part;
             free.take_left((last + LINE / 2.0 - part.x).max(0.0));
-            let inside = canvas.label(&[format!("{lost} lost to faults"), format!("{lost} lost")], free.inset(4.0, 0.0), canvas.ink(SMALL).centered());
-            inside.or_else(|| canvas.label(&[format!("of which {lost} lost to faults"), format!("({lost} lost)")], rest, canvas.quiet(SMALL)));
+            let inside = canvas.label(
+                &[format!("{lost} lost to faults"), format!("{lost} lost")],
+                free.inset(4.0, 0.0),
+                canvas.ink(SMALL).centered(),
+            );
+            inside.or_else(|| {
+                canvas.label(
+                    &[format!("of which {lost} lost to faults"), format!("({lost} lost)")],
+                    rest,
+                    canvas.quiet(SMALL),
+                )
+            });
         }
     }
 }
@@ -143,7 +163,9 @@ fn explanation(runs: &[Run], costs: &[&CostReport]) -> Vec<String> {
     let struck = Vec::from_iter(struck.filter_map(|run| Some((run, costs[run].baseline()?))));
     let changed = struck.iter().find(|(run, baseline)| baseline.answer != costs[*run].report.answer);
     let answer = match changed {
-        _ if costs.iter().any(|cost| !cost.report.knows("answer")) => Some("An event log does not hold the answer.".into()),
+        _ if costs.iter().any(|cost| !cost.report.knows("answer")) => {
+            Some("An event log does not hold the answer.".into())
+        }
         Some((run, _)) => Some(format!("The faults changed the answer of {}.", runs[*run].index.name())),
         None if struck.is_empty() => None,
         None => Some(format!("The faults did not change {}.", agree(struck.len(), "the answer", "any answer"))),
@@ -157,11 +179,13 @@ fn written(figure: &Option<Figure>) -> String {
 
 fn lines(costs: &[&CostReport]) -> Vec<Line> {
     let lines = COST_LINES.iter().skip(1);
-    let lines = lines.map(|line| Line { name: line.name, figures: costs.iter().map(|cost| (line.figure)(cost)).collect() });
+    let lines =
+        lines.map(|line| Line { name: line.name, figures: costs.iter().map(|cost| (line.figure)(cost)).collect() });
     let has_faults = costs.iter().any(|cost| !cost.report.faults.is_empty());
     let is_telling = |Line { figures, .. }: &Line| {
         let differ = figures.len() == 1 || figures.iter().any(|figure| written(figure) != written(&figures[0]));
-        let repeats_time = figures.iter().zip(costs).all(|(it, cost)| *it == Some(Figure::Seconds(cost.report.seconds)));
+        let repeats_time =
+            figures.iter().zip(costs).all(|(it, cost)| *it == Some(Figure::Seconds(cost.report.seconds)));
         differ && (has_faults || !repeats_time) && figures.iter().flatten().any(|figure| figure.value() != 0.0)
     };
     lines.filter(is_telling).collect()

@@ -161,14 +161,18 @@ impl FaultKind {
             Self::DropBlock { .. } => {
                 ["drop-block", "Drop a block", "The chosen block vanishes, or else the one used last."]
             }
-            Self::DropMapOutput { .. } => ["drop-map-output", "Drop a shuffle file", "Its newest shuffle file vanishes."],
+            Self::DropMapOutput { .. } => {
+                ["drop-map-output", "Drop a shuffle file", "Its newest shuffle file vanishes."]
+            }
             Self::Slow { .. } => ["slow", "Slow down", "Its cores and its disk run slower."],
             Self::NetworkPartition { .. } => {
                 ["network-partition", "Cut off", "It runs on, but nothing reaches it or leaves it."]
             }
             Self::RackCrash { .. } => ["rack-crash", "Rack crash", "Every machine in its rack stops."],
             Self::TaskError { .. } => ["task-error", "Task error", "The next tasks to compute on it throw."],
-            Self::FetchError { .. } => ["fetch-error", "Fetch error", "The next fetches of shuffle files from it fail."],
+            Self::FetchError { .. } => {
+                ["fetch-error", "Fetch error", "The next fetches of shuffle files from it fail."]
+            }
             Self::MemorySqueeze { .. } => {
                 ["memory-squeeze", "Squeeze memory", "Its memory shrinks, and blocks are evicted."]
             }

@@ -42,7 +42,9 @@ impl<'a> Past<'a> {
     }
 
     fn plan(self, id: TaskId) -> (&'a [StepInfo], Option<Repeat>) {
-        each!(self, EventKind::TaskPlanned { task, steps, repeats } if *task == id => (&steps[..], *repeats)).pop().unwrap()
+        each!(self, EventKind::TaskPlanned { task, steps, repeats } if *task == id => (&steps[..], *repeats))
+            .pop()
+            .unwrap()
     }
 
     fn succeeded(self, stage: StageId) -> Vec<&'a TaskInfo> {
@@ -97,14 +99,18 @@ fn check(claim: &Claim, past: Past, step: Past, whole: Past) -> Vec<String> {
         }
         Claim::Action { job, stages, mapreduce_jobs } => {
             let info = each!(past, EventKind::JobStarted(it) if it.job == job => it)[0];
-            assert_eq!(each!(past, EventKind::StagePlanned(it) if it.job == job && it.kind.computes() => it).len(), stages as usize);
+            assert_eq!(
+                each!(past, EventKind::StagePlanned(it) if it.job == job && it.kind.computes() => it).len(),
+                stages as usize
+            );
             let run = each!(whole, EventKind::StageSubmitted { stage, .. } => whole.stage(*stage)).into_iter();
             let setups = run.filter(|it| it.job == job && it.kind == StageKind::Setup).map(|it| it.stage);
             assert_eq!(BTreeSet::from_iter(setups).len(), mapreduce_jobs as usize);
             texts([&stages, &mapreduce_jobs, &info.site.line, &info.partitions.len(), &past.rdd(info.rdd).partitions])
         }
         Claim::Setup { job, length } => {
-            let is_own = |task: &TaskInfo| whole.stage(task.stage).job == job && whole.stage(task.stage).kind.computes();
+            let is_own =
+                |task: &TaskInfo| whole.stage(task.stage).job == job && whole.stage(task.stage).kind.computes();
             let time = |is: &dyn Fn(&EventKind) -> bool| whole.0.iter().find(|event| is(&event.kind)).unwrap().time;
             let first = time(&|kind| matches!(kind, EventKind::TaskStarted(task) if is_own(task)));
             assert_eq!(first - time(&|kind| matches!(kind, EventKind::JobStarted(it) if it.job == job)), length);
@@ -123,51 +129,76 @@ fn check(claim: &Claim, past: Past, step: Past, whole: Past) -> Vec<String> {
         }
         Claim::Stage { stage, tasks, nodes, ref merge } => {
             let done = past.succeeded(stage);
-            assert!(!each!(past, EventKind::StageEnded { stage: it, error: None, .. } if *it == stage => ()).is_empty());
-            assert_eq!((done.len(), BTreeSet::from_iter(done.iter().map(|it| it.node)).len()), (tasks as usize, nodes as usize));
+            assert!(
+                !each!(past, EventKind::StageEnded { stage: it, error: None, .. } if *it == stage => ()).is_empty()
+            );
+            assert_eq!(
+                (done.len(), BTreeSet::from_iter(done.iter().map(|it| it.node)).len()),
+                (tasks as usize, nodes as usize)
+            );
             let merged = merge.iter().flat_map(|merge| [records(&merge.from), records(&[merge.into])].concat());
             let unnamed = (1..past.stage(stage).rdds.len().saturating_sub(1)).map(|more| more.to_string());
             texts([&stage, &tasks, &nodes]).into_iter().chain(merged).chain(unnamed).collect()
         }
         Claim::Shuffle { shuffle, bytes, reducers, skew, crossing } => {
-            let sized = each!(past, EventKind::ShuffleSized { shuffle: it, reducers } if *it == shuffle => reducers).pop();
+            let sized =
+                each!(past, EventKind::ShuffleSized { shuffle: it, reducers } if *it == shuffle => reducers).pop();
             assert_eq!(sized.into_iter().flatten().copied().sum::<Bytes>(), bytes);
             assert!(sized.is_none_or(|sizes| sizes.len() == reducers as usize));
-            let fullest = sized.into_iter().flatten().max().map(|most| (100.0 * most.as_f64() / bytes.as_f64()).round() as u32);
+            let fullest =
+                sized.into_iter().flatten().max().map(|most| (100.0 * most.as_f64() / bytes.as_f64()).round() as u32);
             assert!(skew.is_none() || skew == fullest);
-            let keys = each!(whole, EventKind::Bucketed(it) if it.shuffle == shuffle && skew.is_some() => &it.heavy_keys);
+            let keys =
+                each!(whole, EventKind::Bucketed(it) if it.shuffle == shuffle && skew.is_some() => &it.heavy_keys);
             let mut said = texts([&bytes, &reducers, &skew.unwrap_or(reducers)]);
             said.extend(keys.into_iter().flatten().map(|(key, _)| key.clone()));
             if let Some(it) = crossing {
                 let Part::Bucket { map, .. } = it.record.part else { panic!() };
                 let writers = each!(past, EventKind::Stored { node, data, .. } if *data == BlockId::MapOutput { shuffle, map } => *node);
-                let fetches = each!(past, EventKind::PhaseStarted { phase: Phase::Fetch, flows, .. } => flows).into_iter().flatten();
-                let mut fetches = fetches.filter(|flow| flow.data == BlockId::Buckets(shuffle) && flow.to.node() == Some(it.to));
-                assert!(writers == [it.from] && fetches.any(|flow| flow.from.node().is_none_or(|from| from == it.from)));
+                let fetches = each!(past, EventKind::PhaseStarted { phase: Phase::Fetch, flows, .. } => flows)
+                    .into_iter()
+                    .flatten();
+                let mut fetches =
+                    fetches.filter(|flow| flow.data == BlockId::Buckets(shuffle) && flow.to.node() == Some(it.to));
+                assert!(
+                    writers == [it.from] && fetches.any(|flow| flow.from.node().is_none_or(|from| from == it.from))
+                );
                 said.extend(texts([&it.from, &it.to, &past.record(it.record)]));
             }
             said
         }
         Claim::Cached { rdd, partitions, in_memory } => {
-            let blocks = Vec::from_iter(past.held().into_iter().filter(|it| matches!(it.0, BlockId::Rdd { rdd: own, .. } if own == rdd)));
-            let count = |disk_too: bool| BTreeSet::from_iter(blocks.iter().filter(|it| disk_too || it.2 != Medium::Disk).map(|it| it.0)).len();
+            let blocks = Vec::from_iter(
+                past.held().into_iter().filter(|it| matches!(it.0, BlockId::Rdd { rdd: own, .. } if own == rdd)),
+            );
+            let count = |disk_too: bool| {
+                BTreeSet::from_iter(blocks.iter().filter(|it| disk_too || it.2 != Medium::Disk).map(|it| it.0)).len()
+            };
             assert_eq!((count(true), count(false)), (partitions as usize, in_memory as usize));
             texts([&partitions, &in_memory, &(partitions - in_memory), &past.rdd(rdd).partitions])
         }
         Claim::CacheHit { stage, rdd, blocks, from_disk } => {
             let steps = past.succeeded(stage).into_iter().flat_map(|task| past.plan(task.task).0);
-            let hits = steps.filter(|it| it.rdd == rdd && matches!(it.origin, Origin::Cached { medium, .. } if (medium == Medium::Disk) == from_disk));
+            let hits = steps.filter(|it| {
+                it.rdd == rdd
+                    && matches!(it.origin, Origin::Cached { medium, .. } if (medium == Medium::Disk) == from_disk)
+            });
             assert_eq!(BTreeSet::from_iter(hits.map(|it| it.partition)).len(), blocks as usize);
             texts([&stage, &blocks])
         }
         Claim::ComputedAgain { task, rdd, partition, why } => {
-            let computes = |steps: &[StepInfo]| steps.iter().any(|it| (it.rdd, it.partition, it.origin) == (rdd, partition, Origin::Computed));
+            let computes = |steps: &[StepInfo]| {
+                steps.iter().any(|it| (it.rdd, it.partition, it.origin) == (rdd, partition, Origin::Computed))
+            };
             assert!(computes(past.plan(task).0) && past.plan(task).1 == Some(why));
             assert!(each!(past, EventKind::TaskPlanned { steps, .. } if computes(steps) => ()).len() > 1);
             texts([&partition])
         }
         Claim::Saved { rdd, copies, .. } => {
-            assert_eq!(past.held().iter().filter(|it| it.0 == BlockId::Saved { rdd, partition: 0 }).count(), copies as usize);
+            assert_eq!(
+                past.held().iter().filter(|it| it.0 == BlockId::Saved { rdd, partition: 0 }).count(),
+                copies as usize
+            );
             texts([&copies])
         }
         Claim::Reloaded { stage, rdd } => {
@@ -187,11 +218,18 @@ fn check(claim: &Claim, past: Past, step: Past, whole: Past) -> Vec<String> {
         }
         Claim::Evicted { node, data, cause } => {
             let reasons = each!(past, EventKind::Dropped { node: at, data: it, reason, .. } if (*at, *it) == (node, data) => *reason);
-            assert!(reasons.contains(&if cause == Need::Task { DropReason::EvictedForExecution } else { DropReason::Evicted }));
+            assert!(reasons.contains(&if cause == Need::Task {
+                DropReason::EvictedForExecution
+            } else {
+                DropReason::Evicted
+            }));
             assert!(!past.held().contains(&(data, node, Medium::Memory)));
             let room = match cause {
                 Need::Block(block) => past.naming(block),
-                Need::Shrunk => each!(past, EventKind::MemoryResized { node: at, .. } if *at == node => node.to_string())[..1].to_vec(),
+                Need::Shrunk => {
+                    each!(past, EventKind::MemoryResized { node: at, .. } if *at == node => node.to_string())[..1]
+                        .to_vec()
+                }
                 Need::Task => Vec::new(),
             };
             [texts([&node]), past.naming(data), room].concat()
@@ -201,11 +239,16 @@ fn check(claim: &Claim, past: Past, step: Past, whole: Past) -> Vec<String> {
             [texts([&node]), past.naming(data)].concat()
         }
         Claim::Spilled { task } => {
-            assert!(!each!(past, EventKind::PhaseStarted { task: it, phase: Phase::Spill, .. } if *it == task => ()).is_empty());
+            assert!(
+                !each!(past, EventKind::PhaseStarted { task: it, phase: Phase::Spill, .. } if *it == task => ())
+                    .is_empty()
+            );
             texts([&past.task(task).node])
         }
         Claim::Checkpoint { rdd } => {
-            let mut flows = each!(past, EventKind::TransferStarted { purpose: Purpose::Checkpoint, flows } => flows).into_iter().flatten();
+            let mut flows = each!(past, EventKind::TransferStarted { purpose: Purpose::Checkpoint, flows } => flows)
+                .into_iter()
+                .flatten();
             assert!(flows.any(|flow| matches!(flow.data, BlockId::Saved { rdd: own, .. } if own == rdd)));
             Vec::new()
         }
@@ -219,18 +262,24 @@ fn check(claim: &Claim, past: Past, step: Past, whole: Past) -> Vec<String> {
             texts([&info.partition, &info.stage, &info.node])
         }
         Claim::LostRace { task, wasted } => {
-            let start = past.0.iter().find(|event| matches!(&event.kind, EventKind::TaskStarted(it) if it.task == task));
+            let start =
+                past.0.iter().find(|event| matches!(&event.kind, EventKind::TaskStarted(it) if it.task == task));
             assert_eq!(past.now().time - start.unwrap().time, wasted);
             texts([&wasted])
         }
-        Claim::TaskFailed { task } => match each!(past, EventKind::TaskEnded { task: it, outcome } if *it == task => outcome)[0] {
-            Outcome::Failed { error } => texts([&past.task(task).node, error]),
-            Outcome::FetchFailed { from, .. } => texts([&past.task(task).node, &from.unwrap_or(past.task(task).node)]),
-            other => panic!("{other:?}"),
-        },
+        Claim::TaskFailed { task } => {
+            match each!(past, EventKind::TaskEnded { task: it, outcome } if *it == task => outcome)[0] {
+                Outcome::Failed { error } => texts([&past.task(task).node, error]),
+                Outcome::FetchFailed { from, .. } => {
+                    texts([&past.task(task).node, &from.unwrap_or(past.task(task).node)])
+                }
+                other => panic!("{other:?}"),
+            }
+        }
         Claim::Fault { event, ref losses } => {
             let EventKind::FaultFired { kind, node, .. } = &past.0[event.index()].kind else { panic!() };
-            let passes_on = |it: &Event| matches!(it.kind, EventKind::NodeChanged { .. } | EventKind::LossDetected { .. });
+            let passes_on =
+                |it: &Event| matches!(it.kind, EventKind::NodeChanged { .. } | EventKind::LossDetected { .. });
             let causes = |it: &'_ Event| {
                 let next = |cause: &EventId| past.0[cause.index()].cause.filter(|_| passes_on(&past.0[cause.index()]));
                 Vec::from_iter(std::iter::successors(it.cause, next))
@@ -238,23 +287,43 @@ fn check(claim: &Claim, past: Past, step: Past, whole: Past) -> Vec<String> {
             let effects = Vec::from_iter(past.0.iter().filter(|it| causes(it).contains(&event)).cloned());
             let running = each!(Past(&past.0[..event.index()]), EventKind::TaskStarted(it) => it.task);
             let lost = each!(Past(&effects), EventKind::Dropped { data, reason: DropReason::Lost, .. } => *data);
-            let blocks = lost.iter().filter_map(|data| if let BlockId::Rdd { rdd, partition } = *data { Some((rdd, partition)) } else { None });
+            let blocks = lost.iter().filter_map(|data| {
+                if let BlockId::Rdd { rdd, partition } = *data { Some((rdd, partition)) } else { None }
+            });
             assert_eq!(Vec::from_iter(blocks), losses.blocks);
-            assert_eq!(lost.iter().filter(|data| matches!(data, BlockId::MapOutput { .. })).count(), losses.shuffle_files as usize);
-            assert_eq!(each!(Past(&effects), EventKind::TaskEnded { task, .. } if running.contains(task) => ()).len(), losses.tasks as usize);
+            assert_eq!(
+                lost.iter().filter(|data| matches!(data, BlockId::MapOutput { .. })).count(),
+                losses.shuffle_files as usize
+            );
+            assert_eq!(
+                each!(Past(&effects), EventKind::TaskEnded { task, .. } if running.contains(task) => ()).len(),
+                losses.tasks as usize
+            );
             let later = each!(Past(&whole.0[past.0.len()..]), EventKind::TaskPlanned { repeats: Some(why), .. } => why.after_fault());
             assert!(!losses.harmless || !later.contains(&true));
             let (headline, first) = (kind.headline(&format!("{node:?}")), losses.blocks.first().map_or(0, |it| it.1));
-            let counts = texts([&headline, &losses.blocks.len(), &first, &losses.shuffle_files, &losses.tasks, &losses.replicas]);
+            let counts = texts([
+                &headline,
+                &losses.blocks.len(),
+                &first,
+                &losses.shuffle_files,
+                &losses.tasks,
+                &losses.replicas,
+            ]);
             [counts, records(&losses.records)].concat()
         }
         Claim::Noticed { node, after } => {
             assert_eq!(past.now().kind, EventKind::LossDetected { node });
-            assert!(past.0.iter().any(|it| matches!(it.kind, EventKind::FaultFired { .. }) && it.time + after == past.now().time));
+            assert!(
+                past.0
+                    .iter()
+                    .any(|it| matches!(it.kind, EventKind::FaultFired { .. }) && it.time + after == past.now().time)
+            );
             texts([&node, &after])
         }
         Claim::Recovery { ref tasks, ref rdds, records: ref remade } => {
-            let again = each!(past, EventKind::TaskPlanned { task, repeats: Some(why), .. } if why.after_fault() => *task);
+            let again =
+                each!(past, EventKind::TaskPlanned { task, repeats: Some(why), .. } if why.after_fault() => *task);
             let done = each!(past, EventKind::TaskEnded { task, outcome: Outcome::Succeeded } => *task);
             assert!(tasks.iter().all(|task| again.contains(task) && done.contains(task)));
             let lost = each!(past, EventKind::Dropped { data, reason: DropReason::Lost, .. } => *data);
@@ -269,10 +338,17 @@ fn check(claim: &Claim, past: Past, step: Past, whole: Past) -> Vec<String> {
             [texts([&tasks.len(), &place]), records(remade), unnamed.collect()].concat()
         }
         Claim::Progress { tasks, stages, iterations, each } => {
-            let done = each!(step, EventKind::TaskEnded { task, outcome: Outcome::Succeeded } => past.task(*task).stage);
+            let done =
+                each!(step, EventKind::TaskEnded { task, outcome: Outcome::Succeeded } => past.task(*task).stage);
             let done = Vec::from_iter(done.into_iter().filter(|stage| past.stage(*stage).kind.computes()));
-            assert_eq!((done.len(), [done.iter().min(), done.iter().max()]), (tasks as usize, [Some(&stages[0]), Some(&stages[1])]));
-            let (begun, rounds) = (each!(past, EventKind::IterationStarted { iteration } => *iteration), iterations.into_iter().flatten());
+            assert_eq!(
+                (done.len(), [done.iter().min(), done.iter().max()]),
+                (tasks as usize, [Some(&stages[0]), Some(&stages[1])])
+            );
+            let (begun, rounds) = (
+                each!(past, EventKind::IterationStarted { iteration } => *iteration),
+                iterations.into_iter().flatten(),
+            );
             assert!(rounds.clone().all(|round| begun.contains(&round)));
             let counts = texts([&number(tasks.into()), &stages[0], &stages[1]]).into_iter();
             counts.chain(rounds.map(|round| round.to_string())).chain(each.map(|each| each.to_string())).collect()
@@ -295,7 +371,8 @@ fn runs(seed: u64) -> Vec<TraceIndex> {
     let mut random = Random::seed_from_u64(seed);
     let program = Program::draw(&mut random, seed % 5 == 4);
     let settings = setting::settings(&mut random, program.weight);
-    let strategies = Vec::from_iter((0..=seed % 2).map(|nth| Strategy::ALL[(seed / 2 + 5 * nth) as usize % Strategy::ALL.len()]));
+    let strategies =
+        Vec::from_iter((0..=seed % 2).map(|nth| Strategy::ALL[(seed / 2 + 5 * nth) as usize % Strategy::ALL.len()]));
     let runs = strategies.into_iter().map(|strategy| {
         let limits = Limits { events: 200_000, ..Limits::default() };
         let mut config = RunConfig { strategy, seed, settings: settings.clone(), limits, ..RunConfig::default() };
@@ -341,8 +418,11 @@ fn every_claim_and_number_of_a_caption_holds_where_its_step_rests() {
             && (a.report.is_ok() || b.report.is_ok())
         {
             let in_the_terminal = verdict(&costs);
-            let (lead, _) = in_the_terminal.split_once([':', ',']).unwrap_or((in_the_terminal.trim_end_matches('.'), ""));
-            let lead = runs.iter().fold(format!(" {lead}"), |lead, run| lead.replace(&format!(" {} ", run.label()), &format!(" {} ", run.name())));
+            let (lead, _) =
+                in_the_terminal.split_once([':', ',']).unwrap_or((in_the_terminal.trim_end_matches('.'), ""));
+            let lead = runs.iter().fold(format!(" {lead}"), |lead, run| {
+                lead.replace(&format!(" {} ", run.label()), &format!(" {} ", run.name()))
+            });
             assert!(result.text.starts_with(lead.trim()), "{} against {in_the_terminal}", result.text);
         }
     }

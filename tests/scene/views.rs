@@ -1,8 +1,15 @@
 //! What each view must show, and where.
 
-use rddlab::{index::{Selection, Subject}, scene::{self, Page, Rect, Scene, Shape, View, theme}, trace::{About, Event, EventKind, Moment, Strategy}, units::{JobId, SimSpan, SimTime}};
-use crate::{programs::{Setup, ranks, scans, words}, shows::{Show, comparison, gallery, place, says}};
-
+use crate::{
+    programs::{Setup, ranks, scans, words},
+    shows::{Show, comparison, gallery, place, says},
+};
+use rddlab::{
+    index::{Selection, Subject},
+    scene::{self, Page, Rect, Scene, Shape, View, theme},
+    trace::{About, Event, EventKind, Moment, Strategy},
+    units::{JobId, SimSpan, SimTime},
+};
 
 fn hatches(scene: &Scene) -> Vec<Rect> {
     let above_key = |rect: &Rect| rect.bottom() < scene.size.height - 32.0;

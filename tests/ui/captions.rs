@@ -129,7 +129,10 @@ fn a_fault_that_finds_nothing_claims_no_damage() {
 #[test]
 fn an_eviction_and_a_refusal_are_told_apart() {
     let show = show(CROWDED, &[]);
-    assert_says(&captions(&show), "Node 0 has no room in memory for partition 2 of old: a block may not evict its own RDD.");
+    assert_says(
+        &captions(&show),
+        "Node 0 has no room in memory for partition 2 of old: a block may not evict its own RDD.",
+    );
     assert_says(&captions(&show), "Node 0 evicts partition 0 of old, to make room for partition 0 of new.");
 }
 

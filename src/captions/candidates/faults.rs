@@ -53,7 +53,8 @@ impl Finder<'_> {
             self.add(Claim::Fault { event: fired.event, losses }, rank, weight::FAULT - older, [fired.before(), rest]);
 
             if let Some((node, noticed)) = damage.node.zip(damage.detected).filter(|it| it.1.time > fired.time) {
-                let node = if let Some(crate::index::Subject::Node(it)) = namer.subject(noticed.event) { it } else { node };
+                let node =
+                    if let Some(crate::index::Subject::Node(it)) = namer.subject(noticed.event) { it } else { node };
                 let claim = Claim::Noticed { node, after: noticed.time - fired.time };
                 self.add(claim, rank, weight::TROUBLE - older, [rest, noticed.after()]);
             }
@@ -70,7 +71,8 @@ impl Finder<'_> {
         tasks.retain(|task| job(task) == job(first));
         let (from, rest) = (first.life.start.before(), tasks.iter().filter_map(|task| task.life.end).max()?.after());
         let rebuilt = tasks.iter().flat_map(|task| index.steps(task)).filter(|step| {
-            step.origin == Origin::Computed && index.rdds[&step.rdd].partitions.state(step.partition, from).status == Status::Lost
+            step.origin == Origin::Computed
+                && index.rdds[&step.rdd].partitions.state(step.partition, from).status == Status::Lost
         });
         let is_remade = |copy: &&Replica| {
             let made = |new: &Replica| new.life.started(rest) && !new.life.started(from);

@@ -12,9 +12,12 @@ impl Finder<'_> {
         let (namer, index) = (self.namer, self.namer.index);
         let during = |life: Life| [life.start.before(), life.end.map_or(life.start.after(), |end| end.before())];
 
-        let mut incidents = Vec::from_iter(index.nodes.values().flat_map(|node| &node.incidents).filter(|it| {
-            matches!(it.kind, IncidentKind::Evicted | IncidentKind::Refused | IncidentKind::Spilled)
-        }));
+        let mut incidents =
+            Vec::from_iter(
+                index.nodes.values().flat_map(|node| &node.incidents).filter(|it| {
+                    matches!(it.kind, IncidentKind::Evicted | IncidentKind::Refused | IncidentKind::Spilled)
+                }),
+            );
         incidents.sort_unstable_by_key(|incident| incident.stamp);
         for stamp in incidents.iter().map(|incident| incident.stamp) {
             match namer.event(stamp.event).kind {
@@ -46,7 +49,8 @@ impl Finder<'_> {
         }
 
         for life in &index.transfers {
-            if let EventKind::TransferStarted { purpose: Purpose::Checkpoint, flows } = &namer.event(life.start.event).kind
+            if let EventKind::TransferStarted { purpose: Purpose::Checkpoint, flows } =
+                &namer.event(life.start.event).kind
                 && let Some(BlockId::Saved { rdd, .. }) = flows.first().map(|flow| flow.data)
             {
                 self.add(Claim::Checkpoint { rdd }, 0, weight::TROUBLE, during(*life));

@@ -47,7 +47,8 @@ pub(super) fn first_input(index: &TraceIndex, task: &Task, at: At) -> Option<(Re
     shown(index, part(source), at).take(SEARCHED).find_map(|record| {
         let reached = index.records.reached(record, at);
         let made = Vec::from_iter(reached.records.into_iter().filter(|made| made.part == part(last)));
-        let is_exact = reached.widened.iter().all(|whole| steps.iter().all(|step| step.rdd >= last.rdd || part(step) != *whole));
+        let is_exact =
+            reached.widened.iter().all(|whole| steps.iter().all(|step| step.rdd >= last.rdd || part(step) != *whole));
         let is_whole = index.records.part(part(last), at)?.hidden() == Some(0);
         (is_exact && is_whole && !made.is_empty()).then_some((record, made))
     })
@@ -83,7 +84,13 @@ pub(super) fn merge(index: &TraceIndex, stage: &Stage, tasks: &[&Task], at: At) 
 }
 
 /// Of the task that fetched last, if one of its records came from another node.
-pub(super) fn crossing(index: &TraceIndex, shuffle: ShuffleId, child: RddId, tasks: &[&Task], at: At) -> Option<Crossing> {
+pub(super) fn crossing(
+    index: &TraceIndex,
+    shuffle: ShuffleId,
+    child: RddId,
+    tasks: &[&Task],
+    at: At,
+) -> Option<Crossing> {
     tasks.iter().rev().take(SEARCHED).find_map(|task| {
         let (reducer, to) = (index.steps(task).iter().find(|step| step.rdd == child)?.partition, task.info.node);
         (0..SEARCHED as u32).find_map(|map| {

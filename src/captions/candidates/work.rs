@@ -63,10 +63,16 @@ impl Finder<'_> {
         for (stage, (skip, reason)) in stages.iter().filter_map(|stage| Some((stage, stage.skipped?))) {
             let rest = if rest.has_seen(skip.event) { rest } else { skip.after() };
             if stage.computes() {
-                self.add(Claim::Skipped { stage: stage.info.stage }, reason as usize, weight::TROUBLE, [skip.before(), rest]);
+                self.add(
+                    Claim::Skipped { stage: stage.info.stage },
+                    reason as usize,
+                    weight::TROUBLE,
+                    [skip.before(), rest],
+                );
             }
         }
-        let first = computing.filter_map(|stage| stage.tasks.first()).map(|task| namer.index.tasks[task].life.start).min();
+        let first =
+            computing.filter_map(|stage| stage.tasks.first()).map(|task| namer.index.tasks[task].life.start).min();
         if let Some(first) = first.filter(|_| setups.count() > 0) {
             let claim = Claim::Setup { job: id, length: first.time - job.life.start.time };
             self.add(claim, 0, weight::ROUTINE, [rest, first.before()]);
@@ -129,12 +135,18 @@ impl Finder<'_> {
             let claim = Claim::Saved { rdd: stage.info.rdd, copies: copies.len() as u32, in_memory };
             claims.extend((!copies.is_empty()).then_some((claim, usize::from(in_memory), weight::OUTLINE)));
         }
-        let flows = || tasks.first().into_iter().flat_map(|task| &task.phases).flat_map(|it| {
-            index.flows(it.start).iter().map(move |flow| (it.phase, flow))
-        });
+        let flows = || {
+            tasks
+                .first()
+                .into_iter()
+                .flat_map(|task| &task.phases)
+                .flat_map(|it| index.flows(it.start).iter().map(move |flow| (it.phase, flow)))
+        };
         for (phase, flow) in flows() {
             match (phase, flow.data) {
-                (Phase::Read, BlockId::Saved { rdd, .. }) if index.rdds[&rdd].partitions.tally.at(at).of(Status::Memory) == 0 => {
+                (Phase::Read, BlockId::Saved { rdd, .. })
+                    if index.rdds[&rdd].partitions.tally.at(at).of(Status::Memory) == 0 =>
+                {
                     claims.push((Claim::Reloaded { stage: id, rdd }, 0, weight::MECHANISM));
                 }
                 (Phase::Write, BlockId::Rdd { .. } | BlockId::MapOutput { .. }) if flow.crosses_network() => {
@@ -175,17 +187,21 @@ impl Finder<'_> {
         let rest = tasks.iter().filter_map(|task| fetch(task)?.end).max()?.before();
         let read = |task: &Task| {
             let fetches = task.phases.iter().flat_map(|phase| index.flows(phase.start));
-            Vec::from_iter(fetches.filter_map(|flow| if let BlockId::Buckets(id) = flow.data { Some(id) } else { None }))
+            Vec::from_iter(
+                fetches.filter_map(|flow| if let BlockId::Buckets(id) = flow.data { Some(id) } else { None }),
+            )
         };
         let sizes = |shuffle: ShuffleId| index.reducer_sizes(shuffle, rest);
         let shuffles = distinct(tasks.iter().take(16).flat_map(|task| read(task)));
         let bytes = |shuffle: &ShuffleId| sizes(*shuffle).iter().copied().sum();
-        let (shuffle, child) = shuffles.iter().filter_map(|id| Some((*id, index.shuffle(*id)?.child?))).max_by_key(|it| bytes(&it.0))?;
+        let (shuffle, child) =
+            shuffles.iter().filter_map(|id| Some((*id, index.shuffle(*id)?.child?))).max_by_key(|it| bytes(&it.0))?;
         let skew = skew(sizes(shuffle)).map(|(_, share)| share);
         let reducers = self.namer.rdd(child).partitions;
         let claim = |crossing| Claim::Shuffle { shuffle, bytes: bytes(&shuffle), reducers, skew, crossing };
-        let crossing = self.is_new(&claim(None), self.fold(child)).then(|| records::crossing(index, shuffle, child, tasks, rest))?;
+        let crossing = self
+            .is_new(&claim(None), self.fold(child))
+            .then(|| records::crossing(index, shuffle, child, tasks, rest))?;
         self.add(claim(crossing), self.fold(child), weight::OUTLINE, [from, rest]).then_some(())
     }
 }
-

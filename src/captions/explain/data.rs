@@ -1,7 +1,15 @@
 //! RDDs, partitions, shuffles, copies and lines of code.
 
 use super::Inquiry;
-use crate::{captions::sentence::place, index::{IncidentKind, Rdd, Status, seen, skew}, trace::*, units::{Bytes, NodeId, RddId, ShuffleId, words::{agree, counted, distinct, list, number, times, node}}};
+use crate::{
+    captions::sentence::place,
+    index::{IncidentKind, Rdd, Status, seen, skew},
+    trace::*,
+    units::{
+        Bytes, NodeId, RddId, ShuffleId,
+        words::{agree, counted, distinct, list, node, number, times},
+    },
+};
 
 /// Partitions are counted one by one only in an RDD with no more than this.
 const COUNTED: u32 = 4096;
@@ -48,8 +56,12 @@ impl Inquiry<'_> {
         let stored = format!("{} of {} stored", number((memory + disk).into()), number(rdd.info.partitions.into()));
         self.fact(match (memory, disk) {
             _ if !self.index.strategy().caches() => format!("Its storage level is {level}, which Hadoop ignores."),
-            _ if !self.index.knows_blocks() => format!("Its storage level is {level}. The log does not say what was stored."),
-            (0, 0) => format!("Its storage level is {level}, with {stored}: only a task that computes a partition stores it."),
+            _ if !self.index.knows_blocks() => {
+                format!("Its storage level is {level}. The log does not say what was stored.")
+            }
+            (0, 0) => {
+                format!("Its storage level is {level}, with {stored}: only a task that computes a partition stores it.")
+            }
             (_, 0) => format!("Its storage level is {level}, with {stored} in memory ({}).", rdd.stored.at(self.at)[0]),
             _ => format!("Its storage level is {level}, with {stored}: {memory} in memory and {disk} on disk."),
         });

@@ -1,7 +1,14 @@
 //! Nodes and the driver.
 
 use super::Inquiry;
-use crate::{index::{IncidentKind, StageStatus, StorageKind}, trace::{EventKind, FaultKind, Health}, units::{Bytes, NodeId, three_digits, words::{counted, list, node}}};
+use crate::{
+    index::{IncidentKind, StageStatus, StorageKind},
+    trace::{EventKind, FaultKind, Health},
+    units::{
+        Bytes, NodeId, three_digits,
+        words::{counted, list, node},
+    },
+};
 
 impl Inquiry<'_> {
     pub(super) fn node(&mut self, id: NodeId) -> Option<()> {

@@ -1,7 +1,14 @@
 //! Jobs, stages and tasks.
 
 use super::Inquiry;
-use crate::{index::{Stage, StageStatus, Task}, trace::*, units::{JobId, SimSpan, StageId, TaskId, three_digits, words::{counted, distinct, list, number, node}}};
+use crate::{
+    index::{Stage, StageStatus, Task},
+    trace::*,
+    units::{
+        JobId, SimSpan, StageId, TaskId, three_digits,
+        words::{counted, distinct, list, node, number},
+    },
+};
 
 /// A task this many times as long as its stage's median is called out.
 const STRAGGLER: f64 = 1.5;

@@ -178,7 +178,8 @@ impl TimeAxis {
     /// A time outside the axis gives its nearer end.
     pub fn x(&self, time: SimTime) -> f32 {
         let passed = self.stretches().take_while(|(from, ..)| *from < time);
-        let shares = passed.map(|(from, to, share)| share * (time.min(to) - from).seconds() / (to - from).seconds().max(1e-9));
+        let shares =
+            passed.map(|(from, to, share)| share * (time.min(to) - from).seconds() / (to - from).seconds().max(1e-9));
         self.rect.x + self.rect.w * shares.sum::<f64>() as f32
     }
 

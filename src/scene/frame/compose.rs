@@ -1,7 +1,20 @@
 //! The whole page: title and clock, caption, view, inspector and key.
 
 use super::header;
-use crate::{index::{TraceIndex, Status, Subject}, scene::{Header, Page, Rect, Scene, Stroke, View, canvas::Canvas, code, compare, data, graph, heading, inspector, marks::{Entry, draw_key}, memory, run::Run, tables, theme::*, timeline}};
+use crate::{
+    index::{Status, Subject, TraceIndex},
+    scene::{
+        Header, Page, Rect, Scene, Stroke, View,
+        canvas::Canvas,
+        code, compare, data, graph, heading, inspector,
+        marks::{Entry, draw_key},
+        memory,
+        run::Run,
+        tables,
+        theme::*,
+        timeline,
+    },
+};
 
 const BETWEEN_RUNS: f32 = 14.0;
 const CODE_WIDTH: f32 = 440.0;

@@ -17,6 +17,8 @@ use crate::{
 
 /// Idle time is folded until work fills this share of what is left.
 const LEAST_WORK: f64 = 0.2;
+/// Runs are of about one length if the longest takes at most this many times the shortest.
+const EVEN: f64 = 1.5;
 const WIDEST_BREAK: f32 = 190.0;
 const NARROWEST_BREAK: f32 = 8.0;
 /// The most of the axis that all its breaks take.
@@ -31,7 +33,10 @@ pub(in crate::scene) fn new(page: &Page, runs: &[Run], area: Rect) -> TimeAxis {
         return plain(from, to);
     }
     let most = (area.w * MOST_BREAKS / NARROWEST_BREAK) as usize;
-    let breaks = if page.framing.unfolded { Vec::new() } else { breaks(&indexes, end, most) };
+    // Folding would draw a short run as wide as a long one.
+    let slowest = runs.iter().map(|run| run.index.end().seconds()).fold(0.0, f64::max);
+    let is_uneven = runs.iter().any(|run| run.index.end().seconds() * EVEN < slowest);
+    let breaks = if page.framing.unfolded || is_uneven { Vec::new() } else { breaks(&indexes, end, most) };
     if !breaks.is_empty() {
         let break_share = (WIDEST_BREAK / area.w).min(MOST_BREAKS / breaks.len() as f32);
         let folded: SimSpan = breaks.iter().map(|idle| idle.end - idle.start).sum();
@@ -39,7 +44,7 @@ pub(in crate::scene) fn new(page: &Page, runs: &[Run], area: Rect) -> TimeAxis {
     }
     let ends = runs.iter().map(|run| run.index.end().max(run.previous().map_or(SimTime::ZERO, |it| it.end())));
     let (shortest, longest) = (ends.min().unwrap_or_default().seconds(), end.seconds());
-    let least = if shortest * 1.5 > longest { longest } else { shortest };
+    let least = if shortest * EVEN > longest { longest } else { shortest };
     plain(SimTime::ZERO, SimTime::from_seconds((page.cue.time.seconds() * 1.1).clamp(least, longest).max(1e-6) * 1.02))
 }
 
@@ -107,7 +112,11 @@ pub(in crate::scene) fn draw_ticks(canvas: &mut Canvas, axis: &TimeAxis, y: f32)
         canvas.line([point(std::mem::replace(&mut left, gap.right()), y), point(gap.x, y)], stroke);
         canvas.line(zigzag(point(gap.x, y), point(gap.right(), y)), stroke);
         let length = idle.end - idle.start;
-        canvas.label(&[format!("{length} folded"), length.to_string()], gap.inset(GAP, 0.0), canvas.ink(SMALL).bold().centered());
+        canvas.label(
+            &[format!("{length} folded"), length.to_string()],
+            gap.inset(GAP, 0.0),
+            canvas.ink(SMALL).bold().centered(),
+        );
         canvas.hint(gap, format!("{length} in which no core works, drawn shorter than it is"));
     }
     canvas.line([point(left, y), point(axis.rect.right(), y)], stroke);

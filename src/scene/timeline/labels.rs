@@ -44,7 +44,9 @@ fn fate(run: &Run, task: &Task) -> Vec<String> {
         (Some(Outcome::Succeeded), true) => vec!["copy wins".into()],
         (Some(Outcome::Killed { .. }), true) => vec![format!("copy loses, {wasted}"), "copy loses".into()],
         (Some(Outcome::Killed { .. }), false) => vec![wasted],
-        (Some(Outcome::FetchFailed { .. }), _) => vec!["cannot fetch a shuffle file (FetchFailed)".into(), "FetchFailed".into()],
+        (Some(Outcome::FetchFailed { .. }), _) => {
+            vec!["cannot fetch a shuffle file (FetchFailed)".into(), "FetchFailed".into()]
+        }
         _ => Vec::new(),
     }
 }

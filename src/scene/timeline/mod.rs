@@ -44,7 +44,8 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
     for (nth, run) in runs.iter().enumerate() {
         let mut band = compose::band(canvas, area, nth, runs.len());
         if is_compact {
-            let mut name = Rect::around(band.take_left(NAMES).center(), NAMES - GAP, band.h.min(2.0 * LINE)).moved(-4.0, 0.0);
+            let mut name =
+                Rect::around(band.take_left(NAMES).center(), NAMES - GAP, band.h.min(2.0 * LINE)).moved(-4.0, 0.0);
             canvas.text(run.index.name(), name.take_top(LINE), canvas.ink(SMALL).bold());
             let verb = run.index.ending(run.at).map(|ending| if ending.is_ok() { "done in" } else { "failed at" });
             verb.map(|verb| canvas.text(&format!("{verb} {}", run.index.end()), name, canvas.quiet(SMALL)));
@@ -139,7 +140,12 @@ fn draw_jobs(canvas: &mut Canvas, run: &Run, axis: &TimeAxis, area: Rect) {
         let JobInfo { job, action, site, .. } = &jobs[nth].info;
         (
             Subject::Job(*job),
-            vec![format!("job {job}: {action}, line {}", site.line), format!("job {job}: {action}"), format!("job {job}"), job.to_string()],
+            vec![
+                format!("job {job}: {action}, line {}", site.line),
+                format!("job {job}: {action}"),
+                format!("job {job}"),
+                job.to_string(),
+            ],
         )
     });
 }
@@ -154,7 +160,8 @@ fn draw_waits(canvas: &mut Canvas, run: &Run, axis: &TimeAxis, area: Rect) {
         let bar = rect(left, area.y, axis.x(wait.to.min(run.at.time)) - left, 22.0);
         if bar.w >= THINNEST_BAR {
             let (reasons, length) = (wait_label(wait.reason), wait.to.min(run.at.time) - wait.from);
-            let wordings = Vec::from_iter(reasons.into_iter().flat_map(|reason| [format!("{length}: {reason}"), reason]));
+            let wordings =
+                Vec::from_iter(reasons.into_iter().flat_map(|reason| [format!("{length}: {reason}"), reason]));
             let stroke = Stroke::new(HAIRLINE, canvas.palette.line);
             match canvas.label(&wordings, bar.inset(3.0, 0.0), canvas.ink(SMALL).centered()) {
                 Some(_) => canvas.frame(bar, 4.0, stroke),

@@ -64,7 +64,10 @@ pub(super) fn draw(canvas: &mut Canvas, run: &Run, axis: &TimeAxis, area: Rect) 
 
 pub(super) fn draw_scale(canvas: &mut Canvas, run: &Run, area: Rect) {
     let mut gutter = rect(area.x - GUTTER, area.y, GUTTER - GAP, area.h);
-    for line in [brief(most_cores(run)), "busy".into(), "cores".into()].into_iter().filter(|line| area.h >= 4.0 * LINE || line != "busy") {
+    for line in [brief(most_cores(run)), "busy".into(), "cores".into()]
+        .into_iter()
+        .filter(|line| area.h >= 4.0 * LINE || line != "busy")
+    {
         canvas.label(&[line], gutter.take_top(SMALL + 2.0), canvas.quiet(SMALL).right());
     }
     canvas.label(&["0"], gutter.take_bottom(SMALL), canvas.quiet(SMALL).right());
