@@ -85,7 +85,7 @@ impl Lab {
         let index = RunIndex::of(&trace.events);
         let folder = if let Program::Python { job, .. } = &scenario.program { &job.folder } else { Path::new("") };
         Ok(Followed {
-            place: place(ancestry.record.part, &index),
+            place: place(&ancestry, &index),
             lines: input_lines(&ancestry.inputs, &index, folder)?,
             widened: widenings(&ancestry, &index),
             results: results(ancestry, &index),
@@ -110,20 +110,18 @@ fn at(site: &CallSite) -> String {
     format!("({}:{})", site.file, site.line)
 }
 
-fn place(part: Part, index: &RunIndex) -> String {
+fn place(ancestry: &Ancestry, index: &RunIndex) -> String {
     let unknown = || "the run".to_owned();
-    match part {
+    match ancestry.record.part {
         Part::Partition { rdd, partition } => index.rdds.get(&rdd).map_or_else(unknown, |rdd| {
-            let name = rdd
-                .info
-                .name
-                .as_ref()
-                .map_or(format!("the result of {}", rdd.info.operator), |name| format!("`{name}`"));
+            let name =
+                rdd.info.name.as_ref().map_or(format!("the result of {}", rdd.info.operator), |name| name.clone());
             format!("partition {partition} of {name} {}", at(&rdd.info.site))
         }),
         Part::Bucket { map, reducer, .. } => format!("what map task {map} wrote for reducer {reducer}"),
         Part::Result { job, partition } => index.jobs.get(&job).map_or_else(unknown, |job| {
-            format!("what {} {} got from partition {partition}", job.info.action, at(&job.info.site))
+            let how = if ancestry.is_total { "added up".to_owned() } else { format!("got from partition {partition}") };
+            format!("what {} {} {how}", job.info.action, at(&job.info.site))
         }),
     }
 }

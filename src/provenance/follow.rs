@@ -50,6 +50,8 @@ struct Node {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ancestry {
     pub record: RecordId,
+    /// The driver added it up, and `record` is one of its terms.
+    pub is_total: bool,
     /// By source, partition and position.
     pub inputs: Vec<InputRecord>,
     /// The parts whose function took its input whole, between the sources and the record.
@@ -137,7 +139,15 @@ impl Graph {
             }
         };
         let candidates = self.nodes.iter().enumerate().filter_map(|(index, node)| Some((index, position(node)?)));
-        let mut last = candidates.max_by_key(|&(index, _)| self.nodes[index].lateness())?;
+        let lateness = |found: &(usize, u32)| self.nodes[found.0].lateness();
+        let last = candidates.max_by_key(lateness);
+        if let Target::Text(text) = target
+            && let Some(terms) = self.terms_of(text)
+            && terms.iter().map(lateness).max() > last.as_ref().map(lateness)
+        {
+            return Some(Ancestry { is_total: true, ..self.ancestry(&terms, &terms) });
+        }
+        let mut last = last?;
         // A result that is a copy of an RDD's record stands for that record, which other actions may have got too.
         let node = &self.nodes[last.0];
         if let (Target::Text(_), Part::Result { .. }, Relation::Same | Relation::One) =
@@ -145,12 +155,39 @@ impl Graph {
         {
             last = self.direct_parents(node, last.1).pop().unwrap_or(last);
         }
-        let (node, record) = (&self.nodes[last.0], self.nodes[last.0].part.record(last.1));
+        let node = &self.nodes[last.0];
         // Other jobs may have made the same record again.
         let is_twin = |other: &Node| other.part == node.part && u64::from(last.1) < other.links.total();
         let twins = Vec::from_iter((0..self.nodes.len()).filter(|&it| is_twin(&self.nodes[it])).map(|it| (it, last.1)));
-        let ((inputs, widened_before), (results, widened_after)) = (self.back_from(last), self.on_from(&twins));
-        Some(Ancestry { record, inputs, widened_before, widened_after, results })
+        Some(self.ancestry(&[last], &twins))
+    }
+
+    fn ancestry(&self, records: &[(usize, u32)], twins: &[(usize, u32)]) -> Ancestry {
+        let ((inputs, widened_before), (results, widened_after)) = (self.back_from(records), self.on_from(twins));
+        let record = self.nodes[records[0].0].part.record(records[0].1);
+        Ancestry { record, is_total: false, inputs, widened_before, widened_after, results }
+    }
+
+    /// The tasks' counts of one key that the driver added up to this pair, as `countByKey` does.
+    fn terms_of(&self, text: &str) -> Option<Vec<(usize, u32)>> {
+        fn split(pair: &str) -> Option<(&str, i128)> {
+            let (key, count) = pair.strip_suffix(')')?.rsplit_once(", ")?;
+            Some((key, count.parse::<i64>().ok()?.into()))
+        }
+        let ((key, total), mut jobs) = (split(text)?, BTreeMap::<JobId, (i128, Vec<(usize, u32)>)>::new());
+        for &index in self.latest.values() {
+            let node = &self.nodes[index];
+            if let (Part::Result { job, .. }, Relation::Keyed) = (node.part, node.links.watched.relation) {
+                let mut counts =
+                    node.links.texts().iter().filter_map(|(position, text)| Some((*position, split(text)?)));
+                if let Some((position, (_, count))) = counts.find(|(_, (other, _))| *other == key) {
+                    let (sum, terms) = jobs.entry(job).or_default();
+                    *sum += count;
+                    terms.push((index, position));
+                }
+            }
+        }
+        jobs.into_values().rfind(|(sum, terms)| *sum == total && terms.len() > 1).map(|(_, terms)| terms)
     }
 
     /// An example of a record that can be followed.
@@ -174,11 +211,11 @@ impl Graph {
         members.filter_map(|member| group.1.get(member).copied()).collect()
     }
 
-    fn back_from(&self, (start, position): (usize, u32)) -> (Vec<InputRecord>, BTreeSet<Part>) {
-        let (mut marks, mut group) = (Marks(vec![Vec::new(); start + 1]), Group::default());
+    fn back_from(&self, starts: &[(usize, u32)]) -> (Vec<InputRecord>, BTreeSet<Part>) {
+        let (mut marks, mut group) = (Marks(vec![Vec::new(); self.nodes.len()]), Group::default());
         let (mut inputs, mut widened) = (BTreeMap::new(), BTreeSet::new());
-        marks.set(start, &self.nodes[start], position);
-        for (index, node) in self.nodes[..=start].iter().enumerate().rev() {
+        starts.iter().for_each(|&(index, position)| marks.set(index, &self.nodes[index], position));
+        for (index, node) in self.nodes.iter().enumerate().rev() {
             let positions = Vec::from_iter(marks.positions(index));
             marks.0[index] = Vec::new();
             if positions.is_empty() {

@@ -21,7 +21,7 @@ fn only_the_input_lines_go_to_stdout_and_nothing_is_left_behind() {
     let dir = job(&format!(
         "{COUNT}joined = counts.map(lambda p: '%s=%d' % p)\nprint(joined.collect())\njoined.saveAsTextFile('out')"
     ));
-    let ran = follow(&dir, "car=3").exits(0).says("`joined` (job.py:4)").says("collect (job.py:5):\n  'car=3'");
+    let ran = follow(&dir, "car=3").exits(0).says("of joined (job.py:4)").says("collect (job.py:5):\n  'car=3'");
     assert_eq!(ran.says("saveAsTextFile").out, "in.txt:2: car car river\nin.txt:4: deer car bear\n");
     assert_eq!(dir.files(), ["in.txt", "job.py"]);
     assert_eq!(follow(&dir, "car=4").exits(2).says("no record prints as car=4").says("such as '").out, "");
@@ -76,4 +76,22 @@ fn a_workload_is_followed_on_the_users_own_file() {
         Vec::from_iter(lines.lines().filter_map(|line| line.split("in.txt").nth(1))),
         [":1: deer bear river", ":2: car car river"]
     );
+}
+
+#[test]
+fn a_count_that_the_driver_adds_up_is_followed_into_every_task() {
+    let dir = job("sc.textFile('in.txt', 3).flatMap(str.split).countByValue()");
+    let ran = dir.command("follow job.py").args(["--record", "('car', 3)"]).output().unwrap();
+    assert_eq!(String::from_utf8(ran.stdout).unwrap(), "in.txt:2: car car river\nin.txt:4: deer car bear\n");
+}
+
+#[test]
+fn records_that_are_one_object_keep_their_own_lines_through_a_repartition() {
+    let body = "lines = sc.textFile('n.txt', 1)\nprint(*lines.repartition(3).collect())\n\
+        lines.map(lambda line: None).repartition(3).zipWithIndex().map(lambda p: f'at{p[1]}').count()";
+    let dir = job(body).and("n.txt", String::from_iter((1..=50).map(|n| format!("{n}\n"))));
+    let order = dir.succeeds("run job.py --no-advice").out;
+    for (at, line) in order.split_whitespace().enumerate().step_by(22) {
+        assert_eq!(follow(&dir, &format!("at{at}")).exits(0).out, format!("n.txt:{line}: {line}\n"));
+    }
 }

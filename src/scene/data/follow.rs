@@ -48,7 +48,7 @@ impl Trail {
             [] if self.origins.incomplete => "comes from records that this trace does not show".into(),
             [] => "comes from no input record".into(),
             _ => {
-                let others = if self.origins.incomplete { ", among others" } else { "" };
+                let others = if self.origins.incomplete { ", and perhaps others" } else { "" };
                 format!(
                     "{} from {}{others}",
                     if widened { "may come" } else { "comes" },

@@ -54,7 +54,6 @@ impl Follow {
             Some(Err(problem)) => _ = ui.label(problem),
             Some(Ok(followed)) => self.show_answer(ui, followed),
         }
-        super::choose(ui, ["Close"]);
     }
 
     fn show_answer(&self, ui: &mut Ui, followed: &Followed) {

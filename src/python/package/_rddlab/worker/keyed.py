@@ -120,8 +120,8 @@ def partition_groups(step: Step, reducers: int, place: Function) -> Buckets:
 def partition_batches(step: Step, reducers: int) -> Buckets:
     """PySpark distributes pickled batches, not records, starting from a reducer that the partition's number picks."""
     buckets: Buckets = defaultdict(lambda: ([], []))
-    place = _first_place(step.partition, reducers)
-    records = step.watch.records(step.input)
+    place = first = _first_place(step.partition, reducers)
+    records = step.watch.records(step.input, lambda position: (first + 1 + position // _REPARTITION_BATCH) % reducers)
     while batch := list(islice(records, _REPARTITION_BATCH)):
         place = (place + 1) % reducers
         buckets[place][1].extend(batch)

@@ -182,7 +182,7 @@ class Task:
         grouped, order = function is keyed.partition_groups, sorted(partitioned)
         sizes = [describe(partitioned[reducer][0], partitioned[reducer][1], grouped) for reducer in order]
         if isinstance(sink.watch, Watcher):
-            sink.watch.wrote([partitioned[reducer] for reducer in order], [count for count, _ in sizes], grouped)
+            sink.watch.wrote(partitioned, [count for count, _ in sizes], grouped)
             self._sunk = sum(count for count, _ in sizes)
         buckets = [
             {"reducer": reducer, "chunk": self._chunk(pack_records(partitioned.pop(reducer), count), count, total)}

@@ -12,7 +12,7 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate, chain, compress, islice
+from itertools import accumulate, chain, compress, islice, repeat
 from types import FrameType
 from typing import Any, TypeVar
 
@@ -58,8 +58,8 @@ class Watch:
         """An input whose keys and values tell which outputs it leads to."""
         return records
 
-    def records(self, records: Iterator[Any]) -> Iterator[Any]:
-        """An input whose very records come out again, or become keys."""
+    def records(self, records: Iterator[Any], reducer: Callable[[int], int] | None = None) -> Iterator[Any]:
+        """An input whose very records come out again, or become keys. `reducer` says where each position goes."""
         return records
 
     def fetched(self, buckets: list[Bucket], grouped: bool) -> None:
@@ -126,10 +126,10 @@ class Watcher(Watch):
 
         return chain(noting(), records)
 
-    def records(self, records: Iterator[Any]) -> Iterator[Any]:
+    def records(self, records: Iterator[Any], reducer: Callable[[int], int] | None = None) -> Iterator[Any]:
         def noting() -> Iterator[Any]:
             for position, item in enumerate(islice(records, self._room)):
-                self._noted.append((0, position, item, item))
+                self._noted.append((0, position, reducer(position) if reducer else item, item))
                 yield item
 
         return chain(noting(), records)
@@ -204,22 +204,22 @@ class Watcher(Watch):
         deque(map(self._note, islice(items, self._limit)), maxlen=0)
         return len(items)
 
-    def wrote(self, buckets: list[Bucket], sizes: list[int], grouped: bool) -> None:
-        """A map task's buckets, in order."""
+    def wrote(self, buckets: dict[int, Bucket], sizes: list[int], grouped: bool) -> None:
+        """A map task's buckets, with their sizes in the order of their reducers."""
         is_small = sum(sizes) <= self._limit
-        by_key = self.relation == KEYED
+        has_keys = all(keys for keys, _ in buckets.values())
 
         def tag(key: Any, value: Any) -> Any:
-            return key if by_key else (key if grouped else id(key), id(value))
+            return key if self.relation == KEYED else (id(key) if has_keys and not grouped else key, id(value))
 
         sources = self._sources(tag)
-        for bucket, size, end in islice(
-            zip(buckets, sizes, accumulate(sizes), strict=True), None if is_small else _SHOWN_BUCKETS
-        ):
-            self._next = end - size
-            pairs = list(islice(_pairs_of(bucket, grouped), None if is_small else _SHOWN_IN_A_BUCKET))
+        in_order = zip(sorted(buckets), sizes, accumulate(sizes), strict=True)
+        for reducer, size, end in islice(in_order, None if is_small else _SHOWN_BUCKETS):
+            values = buckets[reducer][1]
+            every = _pairs_of(buckets[reducer], grouped) if has_keys else zip(repeat(reducer), values)
+            pairs, self._next = list(islice(every, None if is_small else _SHOWN_IN_A_BUCKET)), end - size
             self._match(enumerate((tag(*pair) for pair in pairs), self._next), sources)
-            deque(map(self._note, pairs if bucket[0] else (value for value, _ in pairs)), maxlen=0)
+            deque(map(self._note, pairs if has_keys else values[: len(pairs)]), maxlen=0)
 
     def threw(self, text: str) -> None:
         """Its function threw on the record that prints as `text`. That and what led to it are shown too."""
@@ -380,7 +380,7 @@ def _pairs_of(bucket: Bucket, grouped: bool) -> Iterator[tuple[Any, Any]]:
     keys, values = bucket
     if grouped:
         return ((key, value) for key, group in zip(keys, values, strict=True) for value in group)
-    return zip(keys or values, values, strict=True)
+    return zip(keys, values, strict=True)
 
 
 @contextmanager
