@@ -290,7 +290,8 @@ fn every_result_of_a_rust_program_is_traced_to_exactly_its_lines() {
 
 #[test]
 fn every_result_of_a_python_program_is_traced_to_exactly_its_lines() {
-    seeds(24).for_each(|seed| check(seed, Program::run_python));
+    // In the last, a restart runs a finished job again.
+    seeds(24).chain([60]).for_each(|seed| check(seed, Program::run_python));
 }
 
 #[test]

@@ -28,7 +28,9 @@ pub fn choose(env: &Env, nodes: &Nodes, task: &mut ResolvedTask) {
 }
 
 pub fn record(env: &mut Env, nodes: &mut Nodes, task: &TaskDescription, work: &mut TaskWork, planned: EventId) {
-    let to = Destination { job: task.stage.job, shuffle: task.stage.shuffle() };
+    // A restart runs an earlier job's action again inside the current job.
+    let job = task.stage.action.as_ref().map_or(task.stage.job, |action| action.job);
+    let to = Destination { job, shuffle: task.stage.shuffle() };
     if let Some(records) = nodes.tracker.take(task.id, &work.resolved.plan, &mut work.output, to) {
         env.record(planned, EventKind::Shown(Box::new(records)));
     }

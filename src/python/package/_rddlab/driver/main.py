@@ -21,8 +21,8 @@ from ..common.channel import Channel, Header
 from ..common.clock import clock
 from ..common.imports import before_import
 from ..common.origin import HOME
-from ..common.streams import Input
 from ..common.records import number_classes
+from ..common.streams import Input
 from . import calls
 from .session import Session
 
