@@ -12,8 +12,7 @@ use crate::{
     captions::aftermath,
     formats::{Differences, Finding},
     index::{Stamp, Subject, seen},
-    report::{COST_LINES, Comparison, CostReport, Figure, reason},
-    units::words::agree,
+    report::{COST_LINES, Comparison, CostReport, Figure, answer_sentence, reason},
 };
 
 const NAMES: f32 = 220.0;
@@ -152,25 +151,14 @@ fn draw_name(canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32) {
     }
 }
 
-/// Why the nearest rival is slower, and whether faults changed an answer.
+/// Why the nearest rival is slower, and whether the answers agree.
 fn explanation(runs: &[Run], costs: &[&CostReport]) -> Vec<String> {
     let comparison = Comparison::of(&Vec::from_iter(costs.iter().map(|cost| &cost.report)));
     let why = comparison.winners.first().zip(comparison.slower.first()).map(|(&best, &rival)| {
         let (slow, fast) = (runs[rival].index.name(), runs[best].index.name());
         format!("{slow} is slower than {fast} mainly because it {}.", reason(costs[best], costs[rival]))
     });
-    let struck = (0..costs.len()).filter(|&run| costs[run].report.is_ok() && !costs[run].report.faults.is_empty());
-    let struck = Vec::from_iter(struck.filter_map(|run| Some((run, costs[run].baseline()?))));
-    let changed = struck.iter().find(|(run, baseline)| baseline.answer != costs[*run].report.answer);
-    let answer = match changed {
-        _ if costs.iter().any(|cost| !cost.report.knows("answer")) => {
-            Some("An event log does not hold the answer.".into())
-        }
-        Some((run, _)) => Some(format!("The faults changed the answer of {}.", runs[*run].index.name())),
-        None if struck.is_empty() => None,
-        None => Some(format!("The faults did not change {}.", agree(struck.len(), "the answer", "any answer"))),
-    };
-    why.into_iter().chain(answer).collect()
+    why.into_iter().chain(answer_sentence(costs)).collect()
 }
 
 fn written(figure: &Option<Figure>) -> String {

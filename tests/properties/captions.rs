@@ -1,6 +1,11 @@
 //! Every claim of a caption, and every number in its text, is held to the raw events under it.
+//!
+//! `RDDLAB_CAPTION_CASES` sets how many cases run.
 
-use std::{collections::BTreeSet, panic::catch_unwind};
+use std::{
+    collections::BTreeSet,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 use rand::{RngExt, SeedableRng};
 use rddlab::{
@@ -390,7 +395,7 @@ fn runs(seed: u64) -> Vec<TraceIndex> {
 
 #[test]
 fn every_claim_and_number_of_a_caption_holds_where_its_step_rests() {
-    let (first, cases) = (variable("RDDLAB_SEED", 0), variable("RDDLAB_CASES", 150));
+    let (first, cases) = (variable("RDDLAB_SEED", 0), variable("RDDLAB_CAPTION_CASES", 150));
     let (mut kinds, mut failures) = (BTreeSet::new(), Vec::new());
     for seed in first..first + cases {
         let runs = runs(seed);
@@ -403,12 +408,12 @@ fn every_claim_and_number_of_a_caption_holds_where_its_step_rests() {
             for (run, claim) in &step.claims {
                 let events = &runs[*run].trace().events;
                 let (past, own) = (Past(&events[..cue.seen[*run]]), Past(&events[step.events[*run].clone()]));
-                let verdict = catch_unwind(|| {
+                let verdict = catch_unwind(AssertUnwindSafe(|| {
                     let mut said = check(claim, past, own, Past(events));
                     said.extend(each!(Past(events), EventKind::RddNamed { name, .. } => name.clone()));
                     let known = BTreeSet::from_iter(said.iter().flat_map(|text| numerals(text)));
                     assert_eq!(numerals(&step.text).find(|numeral| !known.contains(numeral)), None);
-                });
+                }));
                 failures.extend(verdict.err().map(|_| format!("RDDLAB_SEED={seed}: {} {claim:?}", step.text)));
             }
             kinds.insert(step.kind);
