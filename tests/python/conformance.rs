@@ -51,7 +51,7 @@ fn group_matches_pyspark(prefix: &str) {
         #[cfg(feature = "render")]
         {
             let index = rddlab::index::TraceIndex::new(ran.trace);
-            (0..3).for_each(|variant| assert_eq!(crate::sound::graph(&index, variant), Ok(()), "{name}, {variant}"));
+            (0..4).for_each(|variant| assert_eq!(crate::sound::graph(&index, variant), Ok(()), "{name}, {variant}"));
             crate::sound::memory(&index, true).expect(name);
         }
     });

@@ -25,7 +25,7 @@ fn rdds_drawn(scene: &Scene) -> usize {
 #[test]
 fn every_graph_of_the_gallery_is_sound() {
     for (name, show) in gallery() {
-        for (index, variant) in show.runs.iter().flat_map(|index| (0..3).map(move |variant| (index, variant))) {
+        for (index, variant) in show.runs.iter().flat_map(|index| (0..4).map(move |variant| (index, variant))) {
             assert_eq!(sound::graph(index, variant), Ok(()), "{name} under {}, variant {variant}", index.strategy());
         }
     }
@@ -54,6 +54,11 @@ fn a_shuffle_joins_every_file_to_every_partition() {
     let wide = (0..layout.model.links.len()).filter(|&link| layout.model.links[link].kind == Dependency::Wide);
     assert_eq!(Vec::from_iter(wide.map(|link| layout.lines(&index, link, [0, 0]).len())), [3 * 3, 4 * 3]);
     assert_eq!(layout.crossings, 0);
+    let pieces = (0..layout.model.links.len()).filter(|&link| layout.model.links[link].kind == Dependency::Wide);
+    assert!(
+        pieces.flat_map(|link| layout.lines(&index, link, [0, 0])).all(|line| line.points.len() <= 4),
+        "they are straight"
+    );
 }
 
 #[test]

@@ -19,9 +19,9 @@ fn hold(holds: bool, otherwise: impl FnOnce() -> String) -> Verdict {
     if holds { Ok(()) } else { Err(otherwise()) }
 }
 
-/// Checks one of the three layouts that a page can show: alone, compared or unfolded.
+/// Checks one of the four layouts that a page can show: alone, above another, beside another or unfolded.
 pub fn graph(index: &TraceIndex, variant: usize) -> Verdict {
-    let layout = Layout::of(index, Options { room: ROOMS[usize::from(variant % 3 == 1)], unfolded: variant % 3 == 2 });
+    let layout = Layout::of(index, Options { room: ROOMS[variant % 4 % 3], unfolded: variant % 4 == 3 });
     links_are_the_dependencies(index, &layout)?;
     nothing_is_hidden_without_a_mark(index, &layout)?;
     boxes_nest_and_a_stage_is_one(&layout)?;

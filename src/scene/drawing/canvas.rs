@@ -160,7 +160,9 @@ impl Canvas {
         let (shapes, targets, hints) = (self.shapes.len(), self.targets.len(), self.hints.len());
         let result = draw(self);
 
-        let in_sight = |shape: &Shape| !matches!(shape, Shape::Text(text) if !text.bounds().overlaps(pane.visible()));
+        // Words that are more than half cut off, or that lie under a scrollbar, cannot be read.
+        let readable = |at: Point| pane.rect.contains(at) && !pane.scrollbars().any(|[track, _]| track.contains(at));
+        let in_sight = |shape: &Shape| !matches!(shape, Shape::Text(it) if !readable(pane.place(it.bounds()).center()));
         self.shapes.extend(std::mem::replace(&mut self.front, front).into_iter().filter(in_sight));
         self.shapes[shapes..].iter_mut().for_each(|shape| shape.transform(pane.scale, pane.origin()));
         self.shapes.push(Shape::Clip(None));

@@ -76,7 +76,7 @@ impl Excerpt<'_> {
         if shows_records {
             data::draw(&mut canvas, std::slice::from_ref(&run), graph.inset(0.0, GAP));
         } else if !self.rdds.is_empty() {
-            let hidden = graph::draw_layout(&mut canvas, &run, &layout, graph, &mut marks);
+            let hidden = graph::draw_layout(&mut canvas, &run, &layout, graph, layout.size, &mut marks);
             graph::draw_hidden(&mut canvas, hidden, &mut key);
         }
         if self.since.is_some() {

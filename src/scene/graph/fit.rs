@@ -22,6 +22,11 @@ pub struct Options {
     pub unfolded: bool,
 }
 
+/// How many times the room a layout needs, and at least 1.
+pub(super) fn excess(layout: &Layout, room: Size) -> f32 {
+    (layout.size.width / room.width).max(1.0) * (layout.size.height / room.height).max(1.0)
+}
+
 /// With `only`, of just those RDDs, which are ascending.
 pub(in crate::scene) fn fitting(index: &TraceIndex, only: Option<&[RddId]>, options: Options) -> Layout {
     use {Detail::*, Height::*};
@@ -40,7 +45,7 @@ pub(in crate::scene) fn fitting(index: &TraceIndex, only: Option<&[RddId]>, opti
     }
 
     let zoom = |it: &Layout| (room.width / it.size.width).min(room.height / it.size.height).min(MOST_ZOOM);
-    let excess = |it: &Layout| (it.size.width / room.width).max(1.0) * (it.size.height / room.height).max(1.0);
+    let excess = |it: &Layout| excess(it, room);
     let mut ways =
         vec![(Written, false, usual), (Named, false, usual), (Essential, false, usual), (Essential, false, Low)];
     ways.extend([(Named, true, usual), (Essential, true, usual), (Essential, true, Low)]);
@@ -53,7 +58,7 @@ pub(in crate::scene) fn fitting(index: &TraceIndex, only: Option<&[RddId]>, opti
         }
         let layout = Layout::new(index, model, &manner(wraps, height));
         let fits = excess(&layout) <= 1.0;
-        if fits || best.as_ref().is_none_or(|(best, _)| excess(&layout) * if wraps { 1.2 } else { 1.02 } < excess(best))
+        if fits || best.as_ref().is_none_or(|(best, _)| excess(&layout) * if wraps { 1.1 } else { 1.02 } < excess(best))
         {
             best = Some((layout, manner(wraps, height)));
         }

@@ -240,7 +240,9 @@ impl Layout {
             let (lane, gap, weight) = match link.kind {
                 Dependency::Wide if height == Height::Low => (20.0, 36.0, 3.0),
                 Dependency::Wide => {
-                    (self.labels[link.from].body.h.min(64.0), if height == Height::Tall { 62.0 } else { 44.0 }, 3.0)
+                    // Inside its target's stage, a tall lane lets the lines go straight past the RDDs that come first.
+                    let lane = self.labels[link.from].body.h.min(80.0) + if from.is_none() { 44.0 } else { 0.0 };
+                    (lane, if height == Height::Tall { 62.0 } else { 44.0 }, 3.0)
                 }
                 Dependency::Narrow => (8.0, if beside { 8.0 } else { 20.0 }, 1.0),
                 Dependency::Value | Dependency::ValueInStage => (6.0, 24.0, 0.25),

@@ -140,7 +140,7 @@ fn draw_words(canvas: &mut Canvas, moment: &Moment, drawn: &Drawn, all: &[Drawn]
             |two: &&[Point]| Rect::around(two[0], 0.1, 0.1).union(Rect::around(two[1], 0.1, 0.1)).overlaps(place);
         let mut outlines = layout.groups.iter().filter(|outline| outline.overlaps(place));
         pieces.filter(near).any(|two| (0..=16).any(|step| place.contains(two[0].towards(two[1], step as f32 / 16.0))))
-            || outlines.any(|it| it.union(place) != *it && it.within(place).w < place.w - 0.1)
+            || outlines.any(|it| !(it.contains(place.at(0.0, 0.0)) && it.contains(place.at(1.0, 1.0))))
             || layout.items.iter().any(|item| item.overlaps(place))
     };
     let places =

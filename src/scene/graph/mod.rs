@@ -40,8 +40,9 @@ use crate::{
     units::words,
 };
 
-/// What a layout is made for, with the page to itself or shared. The window's own size never changes the layout.
-pub const ROOMS: [Size; 2] = [Size::new(1232.0, 484.0), Size::new(1232.0, 219.0)];
+/// What a layout is made for, with the page to itself, above another or beside it. So the window's own size never
+/// changes a layout.
+pub const ROOMS: [Size; 3] = [Size::new(1232.0, 484.0), Size::new(1232.0, 219.0), Size::new(604.0, 452.0)];
 /// The window's buttons lie on the right of the key.
 const BUTTONS: f32 = 260.0;
 /// With more items than this in sight, only their places are drawn.
@@ -49,16 +50,26 @@ const MOST_DRAWN: usize = 400;
 
 pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
     let (mut footer, mut key, mut hidden) = (area.take_bottom(MARGIN), Vec::new(), 0);
+    let layout = |run: &Run, room| Layout::of(run.index, Options { room, unfolded: run.page.framing.unfolded });
+    let fit = |room: Size| runs.iter().all(|run| fit::excess(&layout(run, room), room) <= 1.0);
+    let [alone, stacked, beside] = ROOMS;
+    let room = match runs.len() {
+        1 => alone,
+        2 if area.w >= 2.0 * beside.width && !fit(stacked) && fit(beside) => beside,
+        _ => stacked,
+    };
+    let sizes = runs.iter().map(|run| layout(run, room).size);
+    let largest =
+        sizes.fold(Size::default(), |most, it| Size::new(most.width.max(it.width), most.height.max(it.height)));
     for (nth, run) in runs.iter().enumerate() {
-        let mut band = compose::band(canvas, area, nth, runs.len());
+        let mut band =
+            if room == beside { area.column(nth, 2, MARGIN) } else { compose::band(canvas, area, nth, runs.len()) };
+        let mut line = band.take_top(heading::HEIGHT);
         if run.page.runs.len() > 1 {
-            let beside = heading::draw(canvas, run, band.take_top(heading::HEIGHT));
-            heading::draw_fault(canvas, run, beside);
-        } else {
-            heading::draw_fault(canvas, run, band.take_top(heading::HEIGHT));
+            line = heading::draw(canvas, run, line);
         }
-        let options = Options { room: ROOMS[usize::from(runs.len() > 1)], unfolded: run.page.framing.unfolded };
-        hidden += draw_layout(canvas, run, &Layout::of(run.index, options), band, &mut key);
+        heading::draw_fault(canvas, run, if room == beside { band.take_top(heading::HEIGHT) } else { line });
+        hidden += draw_layout(canvas, run, &layout(run, room), band, largest, &mut key);
     }
     footer.take_right(if runs[0].page.framing.header == Header::Window { BUTTONS } else { 0.0 });
     draw_hidden(canvas, hidden, &mut footer);
@@ -75,8 +86,16 @@ pub(super) fn draw_hidden(canvas: &mut Canvas, hidden: usize, line: &mut Rect) {
     }
 }
 
+/// Draws at the zoom that `shown` needs, so that compared runs have one.
 /// Adds the marks that it uses to `key`, and returns how many items are out of sight.
-pub(super) fn draw_layout(canvas: &mut Canvas, run: &Run, layout: &Layout, area: Rect, key: &mut Vec<Entry>) -> usize {
+pub(super) fn draw_layout(
+    canvas: &mut Canvas,
+    run: &Run,
+    layout: &Layout,
+    area: Rect,
+    shown: Size,
+    key: &mut Vec<Entry>,
+) -> usize {
     if run.index.rdds_so_far(run.at).is_empty() {
         canvas.note("The program has made no RDD yet.", area);
         return 0;
@@ -84,7 +103,7 @@ pub(super) fn draw_layout(canvas: &mut Canvas, run: &Run, layout: &Layout, area:
     let moment = Moment::new(run, layout);
     canvas.is_folded |= layout.model.is_folded;
     let content = layout.size;
-    let zoom = (area.w / content.width).min(area.h / content.height).clamp(1.0, MOST_ZOOM);
+    let zoom = (area.w / shown.width).min(area.h / shown.height).clamp(1.0, MOST_ZOOM);
     // A graph that does not fit turns by half pages, so that it stands still while the work stays in sight.
     let (focus, page) = (moment.focus(), |at: f32, room: f32| ((at / (room / 2.0)).floor() + 0.5) * room / 2.0);
     let focus = point(page(focus.x, area.w.max(1.0)), page(focus.y, area.h.max(1.0)));

@@ -64,7 +64,7 @@ pub(super) fn write(
     let two_lines = place.h >= 40.0 && remarks.iter().any(|remark| small.width(remark) <= inside.w);
     let mut lines = Rect::around(inside.center(), inside.w, if two_lines { size + 4.0 + LINE } else { size + 4.0 });
     let (first, bold) = (lines.take_top(size + 4.0), canvas.ink(size).bold().centered());
-    if let (false, Some(name)) = (two_lines || place.h >= 40.0, names.first()) {
+    for name in names.iter().filter(|_| place.h < 40.0) {
         let width = |remark: &String| bold.width(name) + GAP + small.width(remark);
         if let Some(remark) = remarks.iter().find(|remark| width(remark) <= inside.w - GAP) {
             let mut both = Rect::around(first.center(), width(remark) + 0.1, first.h);

@@ -191,7 +191,7 @@ impl<'a> Picture<'a> {
         let shorter = (1..=counts.len()).map(|cut| counts[cut - 1..].join(", ") + if cut > 1 { ", …" } else { "" });
         let used = canvas.label(&Vec::from_iter(shorter), line, canvas.ink(SMALL).right());
         line.take_right(used.map_or(0.0, |used| used.w + MARGIN));
-        if self.caches() && index.nodes.len() <= 12 && held.copies(StorageKind::Pool) as usize > 6 * index.nodes.len() {
+        if self.caches() && index.nodes.len() <= 12 && held.copies(StorageKind::Pool) as usize > 4 * index.nodes.len() {
             self.draw_key(canvas, &mut line);
         }
         let wordings: &[&str] = match order::policy(index) {
