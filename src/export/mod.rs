@@ -129,6 +129,7 @@ fn check(show: &Show, framing: &Framing) -> Result<(), Error> {
 pub fn animate(show: &Show, framing: &Framing, screen: Range<f64>, path: &Path, watcher: Watcher) -> Result<(), Error> {
     let frames = ((screen.end - screen.start) * FRAMES_A_SECOND).ceil() as usize + 1;
     let time = |index: usize| (screen.start + index as f64 / FRAMES_A_SECOND).min(screen.end);
+    let framing = &Framing { is_playing: true, ..framing.clone() };
     let frame = |index: usize| show.draw(framing, &show.cue(time(index)));
     write(path, |out| gif::write(out, frames, FRAMES_A_SECOND, &frame, watcher))
 }

@@ -137,7 +137,7 @@ fn each_of_a_thousand_nodes_has_a_box() {
 }
 
 #[test]
-fn blocks_slide_to_their_next_places_unless_motion_is_reduced() {
+fn blocks_slide_to_their_next_places_only_in_playback() {
     let show = three_rdds(Eviction::Lru, StorageLevel::MEMORY_ONLY);
     let (evicted, node) = (first(&show, is_eviction).index(), &show.runs[0].nodes[0]);
     let events = &show.runs[0].trace().events;
@@ -146,9 +146,11 @@ fn blocks_slide_to_their_next_places_unless_motion_is_reduced() {
     let halfway = Cue { time: from + (to - from) * 0.5, seen: vec![usize::MAX], ..show.cue(1.0) };
     let cue = Cue { elapsed: 1.0, progress: 0.5, speed: 2.0 * (to - from).seconds(), ..halfway };
     let left = |scene: &Scene| block(&show, scene, "A").x;
-    let [moving, still] =
-        [false, true].map(|reduced| show.draw_with(&cue, View::Memory, |page| page.framing.reduced_motion = reduced));
+    let [moving, reduced, paused] = [(true, false), (true, true), (false, false)].map(|motion| {
+        show.draw_with(&cue, View::Memory, |page| (page.framing.is_playing, page.framing.reduced_motion) = motion)
+    });
     let (before, after) = (left(&draw(&show, evicted)), left(&draw(&show, evicted + 1)));
-    assert_eq!(left(&still), before);
+    assert_eq!([left(&reduced), left(&paused)], [before; 2]);
+    assert!(says(&paused, "next to go: B 0"));
     assert!(after < left(&moving) && left(&moving) < before);
 }

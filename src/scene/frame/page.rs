@@ -121,6 +121,9 @@ pub struct Framing {
     pub size: Size,
     pub theme: Theme,
     pub reduced_motion: bool,
+    /// It is one frame of many. A still picture shows nothing on its way to what has not happened yet.
+    #[serde(skip)]
+    pub is_playing: bool,
 }
 
 /// The first view at 1280x720, with nothing selected.
@@ -142,6 +145,7 @@ impl Default for Framing {
             size: Size::new(1280.0, 720.0),
             theme: Theme::default(),
             reduced_motion: false,
+            is_playing: false,
         }
     }
 }

@@ -62,10 +62,11 @@ fn draw_loop(canvas: &mut Canvas, moment: &Moment, id: usize, rounds: u32, sight
     let all = run.index.rounds();
     let growing =
         all.get(all.partition_point(|it| Some(it.iteration) < iteration)).filter(|it| it.depth > all[0].depth);
-    let remarks = match growing.filter(|it| run.at.has_seen(it.begun)) {
+    let remarks = match growing.filter(|it| run.at.has_seen(it.begun) && rounds >= 3) {
         Some(it) => vec![
-            format!("lineage {} RDDs long, {} to rebuild a partition", it.depth, it.rebuild),
-            format!("lineage {} RDDs long", it.depth),
+            format!("a lost partition takes up to {} steps to rebuild, or {}", it.depth, it.rebuild),
+            format!("a loss takes {} steps to rebuild", it.depth),
+            format!("{} steps to rebuild", it.depth),
         ],
         None => Vec::new(),
     };
@@ -107,7 +108,9 @@ fn draw_stage(canvas: &mut Canvas, moment: &Moment, id: usize) {
     canvas.line(rounded(&corners.map(|(across, down)| outline.at(across, down))), stroke);
 
     let round = shown.first().map_or(0, |it| it.1);
-    let continues = model.first_boxes.get(&Output::of(stage)).is_some_and(|first| *first != (id, round));
+    let continues = model.first_boxes.get(&Output::of(stage)).is_some_and(|&(first, its_round)| {
+        (first, its_round) != (id, round) && model.groups[first].parent.is_none_or(|it| moment.round(it) == its_round)
+    });
     let wordings = match &stages[..] {
         [_, _, ..] if !run.index.strategy().is_hadoop() => {
             let numbers = Vec::from_iter(stages.iter().map(|stage| stage.info.stage.to_string()));
@@ -136,7 +139,7 @@ fn wordings(run: &Run, stage: &Stage, continues: bool) -> Vec<String> {
         _ if lost > 0 => vec![format!("{name}: {} lost", words::counted(lost, "file")), format!("{name}: {lost} lost")],
         (StageStatus::Skipped, _) => vec![format!("{name} is skipped"), format!("{name} skipped"), "skipped".into()],
         (StageStatus::Failed, _) => vec![format!("{name} failed")],
-        _ if continues => vec![format!("rest of {name}")],
+        _ if continues => vec![format!("end of {name}")],
         (_, attempts @ 2..) => vec![format!("{name} ran {}", words::times(attempts))],
         _ => vec![format!("{name}: {}", words::counted(stage.info.tasks, "task"))],
     };

@@ -26,7 +26,10 @@ pub(super) fn draw(canvas: &mut Canvas, moment: &Moment, id: usize, shown: Shown
             notes.extend(note(run, rdd));
             words = whole;
         }
-        Thing::Files(shuffle) => draw_files(canvas, run, shuffle, body, shown.stale),
+        Thing::Files(shuffle) => {
+            draw_files(canvas, run, shuffle, body, shown.stale);
+            words = whole;
+        }
         Thing::Action(job) => {
             ink = draw_action(canvas, run, job, body, shown);
             let repeated = layout.model.items[id].in_loop.is_none() && shown.nth > 0;
@@ -183,7 +186,7 @@ fn note(run: &Run, rdd: &Rdd) -> Option<(Vec<String>, bool)> {
     };
     let remade = [Status::Memory, Status::Disk].map(|status| tally.exactly(status, true)).iter().sum();
     let first = (0..count.min(MOST_CELLS)).map(|partition| rdd.partitions.state(partition, run.at));
-    let times = first.map(|state| state.computed).min().filter(|_| count <= MOST_CELLS && rdd.info.input.is_none());
+    let times = first.map(|state| state.computed).min().filter(|_| count <= MOST_CELLS && !rdd.info.parents.is_empty());
     Some(match (tally.of(Status::Lost), rdd.cut.filter(|_| rdd.is_cut(run.at))) {
         (lost @ 1.., Some(_)) => (vec![format!("{lost} lost: a dead end"), "dead end".into()], true),
         (lost @ 1.., _) => (of_all(lost, "lost"), true),
@@ -213,8 +216,8 @@ fn note(run: &Run, rdd: &Rdd) -> Option<(Vec<String>, bool)> {
             (
                 vec![
                     format!("computed {}", words::times(times)),
-                    format!("ran {}", words::times(times)),
-                    format!("ran {times}×"),
+                    format!("used {}", words::times(times)),
+                    format!("used {times}×"),
                 ],
                 false,
             )

@@ -52,8 +52,8 @@ pub struct Label {
 }
 
 impl Label {
-    /// `far` tells of the links that are too long to draw.
-    pub(super) fn new(index: &TraceIndex, item: &Item, far: Option<String>, height: Height) -> Self {
+    /// `sources` name what shuffle files hold, and `far` tells of the links that are too long to draw.
+    pub(super) fn new(index: &TraceIndex, item: &Item, sources: &[&str], far: Option<String>, height: Height) -> Self {
         let usual = &item.members[(item.members.len() - 1) / 2];
         let partitions = item.members.iter().map(|member| partitions(index, member.thing)).max().unwrap_or(0);
         let (low, pitch) = (height == Height::Low, [9.0, 16.0, 24.0][height as usize]);
@@ -75,7 +75,11 @@ impl Label {
                 lines.extend(uses.first().map(|name| (name.clone(), Role::Title)));
                 lines.push(("broadcast".into(), Role::Detail));
             }
-            Thing::Files(_) => {}
+            Thing::Files(_) => {
+                let line = |(nth, name)| (format!("{} {name}", if nth == 0 { "from" } else { "and" }), Role::Detail);
+                lines.extend(sources.iter().enumerate().map(line));
+                shorten(&mut lines, if low { 2 } else { 3 }, |more| format!("and {more} more"));
+            }
         }
         if !uses.is_empty() && matches!(usual.thing, Thing::Rdd(_) | Thing::Action(_)) {
             facts.push(format!("uses {}", words::list(&uses, 2)));
@@ -107,7 +111,7 @@ impl Label {
                 let note = note.fold(if low { 0.0 } else { 66.0 }, f32::max);
                 (widest.max(note).max(width), words + 3.0, Size::new(width, stack), f32::from(note > 0.0))
             }
-            Thing::Files(_) => (widest.max(FILES_WIDTH), 0.0, Size::new(FILES_WIDTH, stack), 0.0),
+            Thing::Files(_) => (widest.max(FILES_WIDTH), words, Size::new(FILES_WIDTH, stack), 0.0),
             _ => (widest + 20.0, 0.0, Size::new(widest + 20.0, words + 10.0), f32::from(repeats)),
         };
         notes += f32::from(!facts.is_empty());

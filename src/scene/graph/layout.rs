@@ -142,7 +142,7 @@ impl Layout {
                 Some(group) => {
                     let title = match group.rounds.map(|rounds| words::number(rounds.into())) {
                         Some(rounds) => format!("loop: iteration {rounds} to {rounds} of {rounds}"),
-                        None if layout.model.continues(id) => "rest of stage 00".into(),
+                        None if layout.model.continues(id) => "end of stage 00".into(),
                         None => "stage 00".into(),
                     };
                     let least = Font { face: Face::Bold, size: SMALL }.width(&title) + 2.0 * INSET;
@@ -392,7 +392,15 @@ fn labels(index: &TraceIndex, model: &Model, drawn: &[bool], height: Height) -> 
         far[link.to] = (far[link.to].0 + 1, far[link.to].1, link.from);
         far[link.from].1 += 1;
     }
-    let label = |(item, (into, out, last)): (_, (u32, u32, usize))| {
+    let mut sources = vec![Vec::new(); model.items.len()];
+    for link in model.links.iter().filter(|link| link.kind == Dependency::Narrow) {
+        // Shuffle files that are alone in their stage's box say whose records they hold.
+        let alone = model.items[link.to].group.is_some_and(|group| model.groups[group].items.len() == 1);
+        if let (true, Thing::Rdd(rdd)) = (alone, model.items[link.from].members[0].thing) {
+            sources[link.to].extend(index.rdd(rdd).map(|rdd| rdd.name()));
+        }
+    }
+    let label = |((item, sources), (into, out, last)): ((_, Vec<_>), (u32, u32, usize))| {
         let source = match model.items[last].members[0].thing {
             Thing::Rdd(rdd) if into == 1 => index.rdd(rdd).map(|rdd| format!("reads {}", rdd.name())),
             _ => (into > 0).then(|| format!("reads {} more", words::number(into.into()))),
@@ -401,11 +409,12 @@ fn labels(index: &TraceIndex, model: &Model, drawn: &[bool], height: Height) -> 
         Label::new(
             index,
             item,
+            &words::distinct(sources),
             source.into_iter().chain(readers).reduce(|both, last| format!("{both}, {last}")),
             height,
         )
     };
-    model.items.iter().zip(far).map(label).collect()
+    model.items.iter().zip(sources).zip(far).map(label).collect()
 }
 
 /// Sets the parts of a graph in rows, as words are, and returns the size of them all.

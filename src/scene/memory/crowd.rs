@@ -3,6 +3,7 @@
 use super::{
     Picture,
     blocks::{lay_out, rdd_of},
+    row::borrowed,
 };
 use crate::{
     index::{IncidentKind, Node, StorageKind, Subject},
@@ -45,8 +46,7 @@ pub(super) fn draw(canvas: &mut Canvas, picture: &Picture, mut area: Rect) {
         if cell.w >= 96.0 && cell.h >= SMALL {
             canvas.text(&id.to_string(), cell.take_left(36.0).inset(3.0, 0.0), canvas.quiet(SMALL).right());
         }
-        let pool = node.sizes.get(at).map_or(node.info.pool, |it| it.0);
-        let (cached, tasks) = (held.bytes(StorageKind::Pool), held.execution - (pool - node.capacity(at)));
+        let (cached, tasks) = (held.bytes(StorageKind::Pool), borrowed(node, at));
         run.target(canvas, cell, Subject::Node(id), format!("{}: {cached} cached", words::node(id)));
         troubled.extend(run.trouble(node).map(|trouble| (id, trouble)));
         if node.health(at) != Health::Up {

@@ -49,7 +49,7 @@ struct Parts {
 
 impl Parts {
     fn new(picture: &Picture, node: &Node, at: At, mut inside: Rect, fixed: f32) -> Self {
-        let (pool, capacity) = (node.sizes.get(at).map_or(node.info.pool, |it| it.0), node.capacity(at));
+        let capacity = node.capacity(at);
         let reserved = inside.take_right(if picture.run.index.is_logged() { 0.0 } else { fixed });
         let tasks_only = inside.take_right(if node.info.pool > node.info.cache { fixed } else { 0.0 });
         let scale = inside.w / picture.span.as_f64().max(1.0) as f32;
@@ -59,7 +59,7 @@ impl Parts {
         let widened = |part: Rect| rect(part.x - unusable, part.y, part.w + unusable, part.h);
         let (tasks_only, reserved) =
             if tasks_only.w > 0.0 { (widened(tasks_only), reserved) } else { (tasks_only, widened(reserved)) };
-        let borrowed = node.storage.at(at).execution - (pool - capacity);
+        let borrowed = borrowed(node, at);
         let tasks = inside.take_right(if borrowed > Bytes::ZERO { width(borrowed).max(4.0) } else { 0.0 });
         Self { open: inside, tasks, tasks_only, reserved, scale }
     }
@@ -135,23 +135,35 @@ pub(super) fn draw(canvas: &mut Canvas, picture: &Picture, node: &Node, columns:
     blocks::draw_all(canvas, picture, &placed, queue.next);
     draw_free(canvas, picture, node, free, sliding);
 
-    let refused = refusal(picture, node).filter(|_| !sliding);
+    let (refused, mut lid) = (refusal(picture, node).filter(|_| !sliding), strip);
     if aside.w > 0.0 {
         draw_aside(canvas, picture, node, next.map(|it| it.0), aside);
     } else if let Some((copy, place)) = next.filter(|_| !sliding && strip.h > 0.0) {
-        draw_next(canvas, picture, copy, place, strip);
+        lid.take_left(draw_next(canvas, picture, copy, place, strip) - strip.x);
     }
     match refused {
         Some(event) if strip.h > 0.0 => {
-            draw_refused(canvas, picture, event, Rect { x: free.x, ..strip }, strip, parts.scale)
+            draw_refused(canvas, picture, event, Rect { x: free.x, ..strip }, lid, parts.scale)
         }
         Some(event) if gone.first().is_none_or(|copy| copy.life.end.is_some_and(|end| end.event < event)) => {
             return draw_refused(canvas, picture, event, exit, exit.inset(4.0, 0.0), f32::INFINITY);
         }
-        _ => {}
+        _ => {
+            let reserved = parts.tasks_only.union(parts.reserved);
+            canvas.label(
+                &["not to scale"],
+                Rect { y: strip.y, h: strip.h, ..reserved },
+                canvas.quiet(SMALL).centered(),
+            );
+        }
     }
     if !sliding {
         draw_exit(canvas, picture, &gone, exit, parts.scale);
+        // The tasks that left it no room may have given their memory back since.
+        let then = gone.last().filter(|copy| was_evicted(copy)).and_then(|copy| copy.life.end).map(|end| end.before());
+        let held = then.map(|then| borrowed(node, then)).filter(|&held| held > borrowed(node, run.at));
+        let words = held.map(|held| format!("tasks held {held} then"));
+        canvas.label(words.as_slice(), Rect { y: strip.y, h: strip.h, ..exit }, canvas.ink(SMALL));
     }
 }
 
@@ -240,8 +252,7 @@ fn draw_fixed(canvas: &mut Canvas, picture: &Picture, node: &Node, parts: &Parts
 
 fn draw_free(canvas: &mut Canvas, picture: &Picture, node: &Node, mut free: Rect, sliding: bool) {
     let (at, held) = (picture.run.at, node.storage.at(picture.run.at));
-    let pool = node.sizes.get(at).map_or(node.info.pool, |it| it.0);
-    let bytes = node.capacity(at).min(pool - held.execution) - held.bytes(StorageKind::Pool);
+    let bytes = free_bytes(node, at);
     if node.capacity(at) > picture.span {
         // The mark of a broken axis: far more is free than is drawn.
         let gap = free.take_right(24.0);
@@ -274,10 +285,25 @@ fn departures<'a>(picture: &Picture<'a>, node: &Node, dead: bool) -> Vec<&'a Rep
 fn refusal(picture: &Picture, node: &Node) -> Option<EventId> {
     let recent = node.incidents_so_far(picture.run.at).iter().rev().take(RECENT);
     let mut refusals = recent.filter(|it| it.kind == IncidentKind::Refused).map(|it| it.stamp.event);
-    refusals.next().filter(|&event| picture.is_news(event))
+    // It is shown only while it would still find no room.
+    let still = |event: &EventId| match picture.run.index.kind(*event) {
+        Some(EventKind::NotAdmitted { bytes, .. }) => *bytes > free_bytes(node, picture.run.at),
+        _ => false,
+    };
+    refusals.next().filter(|&event| picture.is_news(event)).filter(still)
 }
 
-/// Just before the node's memory changes, moves its blocks towards their next places. Returns whether any moves.
+/// What running tasks have taken of the room for blocks.
+pub(super) fn borrowed(node: &Node, at: At) -> Bytes {
+    let pool = node.sizes.get(at).map_or(node.info.pool, |it| it.0);
+    node.storage.at(at).execution - (pool - node.capacity(at))
+}
+
+fn free_bytes(node: &Node, at: At) -> Bytes {
+    node.capacity(at) - borrowed(node, at) - node.storage.at(at).bytes(StorageKind::Pool)
+}
+
+/// In playback, just before the node's memory changes, moves its blocks towards their next places. Returns whether any moves.
 fn slide<'a>(
     picture: &Picture<'a>,
     node: &'a Node,
@@ -287,9 +313,10 @@ fn slide<'a>(
     exit: Rect,
 ) -> bool {
     let (index, at, cue) = (picture.run.index, picture.run.at, picture.run.page.cue);
+    let framing = &picture.run.page.framing;
     let (changes, past) = (node.storage.until(index.latest()), node.storage.until(at).len());
     let time = |nth: usize| changes.get(nth).and_then(|(event, _)| index.trace().get(*event)).map(|event| event.time);
-    let Some(next) = time(past).filter(|&next| next > at.time && !picture.run.page.framing.reduced_motion) else {
+    let Some(next) = time(past).filter(|&next| next > at.time && framing.is_playing && !framing.reduced_motion) else {
         return false;
     };
     let quiet = past.checked_sub(1).and_then(time).map_or(f64::MAX, |last| (next - last).seconds());
@@ -321,14 +348,16 @@ fn slide<'a>(
     moved
 }
 
-fn draw_next(canvas: &mut Canvas, picture: &Picture, copy: &Replica, place: Rect, strip: Rect) {
+/// Returns where on its right the line is free again.
+fn draw_next(canvas: &mut Canvas, picture: &Picture, copy: &Replica, place: Rect, strip: Rect) -> f32 {
     let tip = point(place.x + (place.w / 2.0).min(14.0), strip.bottom() + 3.0);
     canvas.polygon([tip, tip.moved(-7.0, -13.0), tip.moved(7.0, -13.0)], canvas.palette.ink);
     let wordings = Vec::from_iter(names(picture.run, copy.data).iter().map(|name| format!("next to go: {name}")));
     let (mut left, style) = (strip, canvas.ink(SMALL).bold());
     let right = left.take_right(strip.right() - tip.x - 11.0);
     left.take_right(22.0);
-    canvas.label(&wordings, right, style).or_else(|| canvas.label(&wordings, left, style.right()));
+    let words = canvas.label(&wordings, right, style).or_else(|| canvas.label(&wordings, left, style.right()));
+    words.map_or(tip.x, |words| words.right().max(tip.x)) + SMALL
 }
 
 fn draw_aside(canvas: &mut Canvas, picture: &Picture, node: &Node, next: Option<&Replica>, mut area: Rect) {

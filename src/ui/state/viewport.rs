@@ -154,7 +154,8 @@ impl Viewport {
     pub fn draw(&mut self, playback: &Playback, size: Size) {
         let framing = &mut self.framing;
         framing.size = size;
-        let scene = playback.show().draw(framing, &playback.cue());
+        let scene =
+            playback.show().draw(&Framing { is_playing: playback.is_playing(), ..framing.clone() }, &playback.cue());
         let within = |row: i32, rows: &std::ops::RangeInclusive<i32>| row.min(*rows.end()).max(*rows.start());
         framing.scroll = within(framing.scroll, &scene.scroll_range);
         framing.code_scroll = scene.code.as_ref().map_or(0, |(_, rows)| within(framing.code_scroll, rows));
