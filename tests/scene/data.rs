@@ -93,6 +93,26 @@ fn no_record_moves_as_time_passes_and_none_is_lost_before_the_crash() {
 }
 
 #[test]
+fn before_anything_runs_the_input_is_in_sight_and_nothing_else() {
+    let show = Show::of([three_nodes().run(|sc| sc.parallelize([41, 42, 43], 3).map(|n| n + 10).collect().map(drop))]);
+    let scene = show.draw(&show.cue(0.0), View::Data);
+    assert!(says(&scene, "42") && says(&scene, "from driver") && !says(&scene, "52"));
+}
+
+#[test]
+fn a_failed_task_shows_the_record_that_it_threw_on() {
+    let show = Show::of([three_nodes().run(|sc| {
+        let checked =
+            sc.parallelize([1, 2, 30, 4], 1).map(|n| n + 1).map(|n| if n > 9 { panic!("too large") } else { n });
+        checked.collect().map(drop)
+    })]);
+    let scene = end(&show);
+    let lit = BTreeSet::from_iter(texts(records(&scene, 0).iter().filter(|record| record.is_lit)));
+    assert_eq!(Vec::from_iter(lit), ["30", "31"]);
+    assert!(says(&scene, "task failed"));
+}
+
+#[test]
 fn a_selected_record_lights_its_way_from_the_lines_to_the_driver() {
     let show = Show::of([three_nodes().run(word_count)]);
     let scene = following(&show, r#"("car", 3)"#);

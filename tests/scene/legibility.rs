@@ -39,11 +39,17 @@ pub fn flaws(scene: &Scene, floor: f32) -> Vec<String> {
 }
 
 fn backdrop(scene: &Scene, at: rddlab::scene::Point) -> Color {
-    let under = scene.shapes.iter().rev().find_map(|shape| match shape {
-        Shape::Rect { rect, fill: Some(fill), .. } if fill.0[3] == 255 && rect.contains(at) => Some(*fill),
-        _ => None,
-    });
-    under.unwrap_or(scene.background)
+    let (mut under, mut is_cut) = (scene.background, false);
+    for shape in &scene.shapes {
+        match shape {
+            Shape::Clip(pane) => is_cut = pane.is_some_and(|pane| !pane.contains(at)),
+            Shape::Rect { rect, fill: Some(fill), .. } if !is_cut && fill.0[3] == 255 && rect.contains(at) => {
+                under = *fill
+            }
+            _ => {}
+        }
+    }
+    under
 }
 
 /// Pictures and the space between the window's bars, each with the least height of its text in pixels.

@@ -17,6 +17,10 @@ const WIDEST: [f32; 2] = [340.0, 170.0];
 /// The same for a job that has to scroll, to let each level be seen with the files that it reads.
 const WIDEST_SCROLLED: [f32; 2] = [260.0, 170.0];
 
+/// Of a column's records only the longest are measured, and only as far as any page could show them.
+const MEASURED: usize = 32;
+const MEASURED_CHARACTERS: usize = 120;
+
 #[derive(Clone, Debug)]
 pub(super) struct Across {
     pub is_mono: bool,
@@ -58,7 +62,7 @@ impl Across {
             // A heading may reach a little into the gaps beside it.
             (small(Face::Bold).width(&heading.title).max(subtitle.min(130.0)) - 12.0).clamp(68.0, 170.0)
         }));
-        let mut texts = [least.clone(), least.clone()];
+        let mut records = vec![Vec::<&str>::new(); least.len()];
         for (position, cell) in diagram.cells.iter().enumerate() {
             let labels =
                 Label::all(index, diagram, position).flat_map(|it| [it.name.filter(|_| it.needs_name), it.note]);
@@ -68,11 +72,19 @@ impl Across {
                 words.push(if cell.records.is_empty() { summary } else { summary.min(96.0) });
             }
             least[cell.column] = words.into_iter().fold(least[cell.column], f32::max).min(170.0);
-            for (widths, face) in texts.iter_mut().zip([Face::Mono, Face::Regular]) {
-                let records = cell.records.iter().map(|record| Font { face, size }.width(&record.text) + 2.0 * PADDING);
-                widths[cell.column] = records.fold(widths[cell.column], f32::max);
-            }
+            records[cell.column].extend(cell.records.iter().map(|record| record.text.as_str()));
         }
+        for records in &mut records {
+            records.sort_by_key(|text| std::cmp::Reverse(text.len()));
+            records.truncate(MEASURED);
+        }
+        let texts = [Face::Mono, Face::Regular].map(|face| {
+            let width = |text: &&str| {
+                let start = text.char_indices().nth(MEASURED_CHARACTERS).map_or(*text, |(end, _)| &text[..end]);
+                Font { face, size }.width(start) + 2.0 * PADDING
+            };
+            Vec::from_iter(records.iter().map(|records| records.iter().map(width).fold(0.0, f32::max)))
+        });
         let mut new =
             Self { is_mono: true, is_roomy: false, room, widths: Vec::new(), whole: Vec::new(), gaps: gaps.collect() };
         let cut = |texts: &[f32], most: f32| {

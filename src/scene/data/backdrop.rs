@@ -148,7 +148,9 @@ fn draw_heading(canvas: &mut Canvas, picture: &Picture, position: usize) {
     }
     let footing = words::footing(run.index, column, run.at);
     let style = if footing == "not kept" { canvas.quiet(SMALL) } else { canvas.ink(SMALL) };
-    canvas.label(&[footing], room(picture.foot), style.centered());
+    if left + width <= picture.foot.right() {
+        canvas.label(&[footing], room(picture.foot), style.centered());
+    }
 }
 
 fn write_heading(

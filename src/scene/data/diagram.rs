@@ -50,6 +50,7 @@ pub(super) struct Record {
     pub reducer: Option<u32>,
     /// When it is made, as shares of its task's computing.
     pub turn: [f32; 2],
+    pub has_hidden_sources: bool,
     /// An attempt of its task threw on it.
     pub failed: bool,
 }

@@ -7,7 +7,7 @@ use super::{
     state::State,
 };
 use crate::{
-    index::Subject,
+    index::{At, Subject},
     scene::{Color, Rect, canvas::Canvas, rect},
 };
 
@@ -48,6 +48,14 @@ impl<'a> Drawn<'a> {
         let ground = picture.ground(canvas, diagram.lanes[cell.lane].node.and_then(|node| run.index.node(node)));
         let is_lit = picture.trail.as_ref().is_some_and(|trail| cell.records.iter().any(|record| trail.has(record.id)));
         Some(Self { cell, placed, state, area, shown, ground, is_lit, metrics: picture.layout.metrics })
+    }
+
+    /// Whether a record is there yet, or if it is not shown, the count that stands for it.
+    pub fn has_end(&self, record: Option<usize>, at: At) -> bool {
+        match record.filter(|record| self.shown.contains(record)) {
+            None if !self.shown.is_empty() => self.shown.iter().any(|&it| self.state.has(self.cell, Some(it), at)),
+            record => self.state.has(self.cell, record, at),
+        }
     }
 
     pub fn slot(&self, slot: usize) -> Rect {

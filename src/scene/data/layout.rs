@@ -108,7 +108,7 @@ impl Layout {
         let small = Across::new(index, diagram, SMALL, width);
         let labels = Labels::new(index, diagram, small.last_start() > 0);
         let room = if unfolded { f32::MAX } else { height };
-        let roomy = METRICS.into_iter().find_map(|metrics| {
+        let roomy = METRICS.into_iter().filter(|metrics| metrics.size == SMALL || small.is_roomy).find_map(|metrics| {
             let is_large = metrics.size > SMALL;
             let across = if is_large { Across::new(index, diagram, metrics.size, width) } else { small.clone() };
             let mut fitting = Fitting::new(diagram, metrics, labels.all.clone(), room);
@@ -128,6 +128,15 @@ impl Layout {
         });
         fitting.name_partitions();
         fitting.place(across, height)
+    }
+
+    /// Whether unfolding would show more.
+    pub fn is_folded(&self, diagram: &Diagram) -> bool {
+        let mut cells =
+            diagram.cells.iter().zip(&self.cells).filter(|(it, _)| diagram.lanes[it.lane].rank != Rank::Stopped);
+        let cuts_records =
+            cells.any(|(cell, placed)| placed.as_ref().is_none_or(|it| it.shown.len() < cell.records.len()));
+        cuts_records || diagram.has_others || diagram.columns.columns.iter().any(|column| column.folded > 0)
     }
 
     pub fn shows(&self, lane: usize, at: At) -> bool {

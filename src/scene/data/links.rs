@@ -90,6 +90,7 @@ fn fill(index: &TraceIndex, cell: &mut Cell, failed: Option<RecordId>, at: At) {
             text: with_short_decimals(&record.text),
             reducer,
             turn: [0.0, 1.0],
+            has_hidden_sources: record.more,
             failed: failed == Some(shown.part.record(record.position)),
         }));
     }
@@ -338,13 +339,14 @@ fn take_turns(diagram: &mut Diagram, lane: usize) {
     }
     let all = range.flat_map(|cell| (0..diagram.cells[cell].records.len()).map(move |record| (cell, record)));
     let mut ready = Vec::from_iter(all.filter(|record| !waits.contains_key(record)).rev());
-    let mut order = Vec::new();
-    while let Some(record) = ready.pop() {
+    let (mut order, mut last) = (Vec::new(), Vec::new());
+    while let Some(record) = ready.pop().or_else(|| last.pop()) {
         order.push(record);
         for child in children.remove(&record).into_iter().flatten().rev() {
             let left = waits.entry(child).or_insert(1);
             *left -= 1;
-            ready.extend((*left == 0).then_some(child));
+            let queue = if diagram.cells[child.0].records[child.1].has_hidden_sources { &mut last } else { &mut ready };
+            queue.extend((*left == 0).then_some(child));
         }
     }
     let count = order.len() as f32;

@@ -25,17 +25,19 @@ mod words;
 use std::sync::Arc;
 
 use across::Window;
-use diagram::{Cell, Diagram, Rank};
+use diagram::Diagram;
 use follow::Trail;
-use layout::{Layout, Placed};
+use layout::Layout;
 use sheet::{Room, Sheet};
 
-use super::{Pane, Rect, Size, canvas::Canvas, point, rect, run::Run, theme::*};
+use super::{Header, Pane, Rect, Size, canvas::Canvas, point, rect, run::Run, theme::*};
 use crate::{index::Subject, units::words::counted};
 
 /// In less height than this, headings are one line. In less width, the nodes' names are smaller.
 const LOW: f32 = 340.0;
 const NARROW: f32 = 640.0;
+/// The window lays its buttons for unfolding and scrolling over this much of the bottom right corner.
+const BUTTONS: f32 = 190.0;
 
 /// One job of one run, placed on the page.
 struct Picture<'a> {
@@ -98,17 +100,9 @@ fn draw_run(canvas: &mut Canvas, run: &Run, mut area: Rect) {
         return canvas.note("Nothing has run. Only an action, such as count or collect, starts a job.", area);
     };
     let (diagram, layout) = (&*sheet.diagram, &*sheet.layout);
-    let is_cut =
-        |(cell, placed): (&Cell, &Option<Placed>)| placed.as_ref().map_or(0, |it| it.shown.len()) < cell.records.len();
-    canvas.is_folded |= diagram.has_others
-        || diagram.columns.columns.iter().any(|column| column.folded > 0)
-        || diagram
-            .cells
-            .iter()
-            .zip(&layout.cells)
-            .filter(|(cell, _)| diagram.lanes[cell.lane].rank != Rank::Stopped)
-            .any(is_cut)
-        || !layout.rests.is_empty();
+    canvas.is_folded |= layout.is_folded(diagram);
+    let has_buttons = framing.header == Header::Window && (canvas.is_folded || canvas.scroll_range != (0..=0));
+    let buttons = if has_buttons { BUTTONS } else { 0.0 };
     let trail = trail(canvas, run, diagram);
     let draw = |canvas: &mut Canvas, mut area: Rect| {
         let (tabs, head) = (area.take_top(tabs), area.take_top(head));
@@ -122,7 +116,7 @@ fn draw_run(canvas: &mut Canvas, run: &Run, mut area: Rect) {
         let sizes = [layout.metrics.size.max(PROSE), PROSE];
         let picture = Picture {
             title_size: sizes.into_iter().find(|&size| !is_low && fits(size)).unwrap_or(SMALL),
-            foot: area.take_top(foot),
+            foot: Rect { w: area.w - buttons, ..area.take_top(foot) },
             has_tabs: !is_low,
             run,
             diagram,

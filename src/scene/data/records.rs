@@ -107,15 +107,27 @@ impl Painter<'_> {
                 true if cell.total == Some(0) && !matches!(cell.data, Data::Replica(_)) => {
                     canvas.text("empty", *area, style.colored(self.palette.quiet));
                 }
-                true => self.draw_box(canvas, drawn, *area, (&words::summary(cell), style), tint, drawn.is_lit),
+                true => {
+                    let words = words::summary(cell);
+                    let fits = style.width(&words) <= area.w - 2.0 * (PADDING - 1.0);
+                    let words = if fits { words.as_str() } else { words.trim_end_matches(" records") };
+                    self.draw_box(canvas, drawn, *area, (words, style), tint, drawn.is_lit);
+                }
                 false => self.draw_outline(canvas, drawn, *area),
             };
         }
         let style = Style { font: self.picture.layout.font(), ..canvas.ink(SMALL).centered() };
+        let is_input = matches!(cell.data, Data::Partition { rdd, .. } if {
+            run.index.rdd(rdd).is_some_and(|rdd| rdd.info.parents.is_empty())
+        });
         for (slot, &position) in drawn.shown.iter().enumerate() {
             let (record, area) = (&cell.records[position], drawn.slot(slot));
             if !state.has(cell, Some(position), run.at) {
                 self.draw_outline(canvas, drawn, area);
+                // An input exists before it reaches its node.
+                if is_input {
+                    canvas.text(&record.text, area.inset(PADDING - 1.0, 0.0), style.colored(self.palette.quiet));
+                }
                 continue;
             }
             let lit = self.picture.trail.as_ref().is_some_and(|trail| trail.has(record.id));
@@ -132,7 +144,7 @@ impl Painter<'_> {
             let line = line.map_or(String::new(), |(path, line)| format!("\nline {line} of {path}"));
             run.target(canvas, area, Subject::Record(record.id), format!("{text}\nin {what}{lost}{line}"));
         }
-        if drawn.placed.has_more && drawn.shown.iter().any(|&record| state.has(cell, Some(record), run.at)) {
+        if drawn.placed.has_more && (is_input || drawn.has_end(None, run.at)) {
             let (line, more) =
                 (Rect { y: area.bottom() - NOTE, h: NOTE, ..*area }, words::more(cell, drawn.shown.len()));
             let color = if state.look == Look::Lost { self.palette.alarm } else { self.palette.quiet };

@@ -35,7 +35,9 @@ impl<'a> Routes<'a> {
         {
             self.draw_fetches_from_rests(canvas, to);
             for link in &to.cell.links {
-                let Some(from) = self.cells[link.cell].as_ref().filter(|from| from.state.is_filled()) else { continue };
+                let Some(from) = self.cells[link.cell].as_ref().filter(|from| from.has_end(link.from, at)) else {
+                    continue;
+                };
                 let along = match to.state.along(to.cell, link, at) {
                     along if picture.run.page.framing.reduced_motion => along.ceil(),
                     along => along,

@@ -37,7 +37,7 @@ pub(super) struct State<'a> {
 
 /// From 0 before it starts to 1 once it has ended.
 pub(super) fn progress(life: Life, at: At) -> f32 {
-    match (life.started(at), life.ended(at)) {
+    match (life.started(at), life.end.is_some_and(|end| end.time <= at.time)) {
         (false, _) => 0.0,
         (_, true) => 1.0,
         _ => life.progress(at).clamp(0.0, 0.999),

@@ -91,6 +91,7 @@ pub(super) fn footing(index: &TraceIndex, column: &Column, at: At) -> &'static s
         Content::Rdd(id) => match index.rdd(*id) {
             Some(rdd) if is_persisted(index, rdd) && rdd.level.at(at).is_some() => "cached",
             Some(rdd) if rdd.info.input.is_some() => "from a file",
+            Some(rdd) if rdd.info.parents.is_empty() && !index.is_logged() => "from driver",
             _ if index.copies_of(BlockId::Saved { rdd: *id, partition: 0 }).next().is_some() => "saved",
             _ if !index.knows_blocks() => "",
             _ => "not kept",
