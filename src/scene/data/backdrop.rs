@@ -6,9 +6,11 @@ use super::{
     columns::{Column, Content, Level},
     diagram::{Lane, Rank},
     layout::{NOTE, Span},
+    state::State,
     words,
 };
 use crate::{
+    captions::CaptionKind,
     index::{Node, Subject},
     scene::{
         Color, Rect, Stroke,
@@ -146,8 +148,13 @@ fn draw_heading(canvas: &mut Canvas, picture: &Picture, position: usize) {
         let label = [heading.title, heading.subtitle].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>();
         run.target(canvas, room(picture.head), subject, label.join(": "));
     }
-    let footing = words::footing(run.index, column, run.at);
-    let style = if footing == "not kept" { canvas.quiet(SMALL) } else { canvas.ink(SMALL) };
+    let mut cells = picture.diagram.cells.iter().filter(|cell| cell.column == position);
+    let has_begun = cells.any(|cell| State::new(run.index, picture.diagram, cell, run.at).has(cell, None, run.at));
+    let footing = match words::footing(run.index, column, run.at) {
+        "not kept" | "on disk" | "saved" if !has_begun && !run.tells(CaptionKind::OneRecord) => "not yet",
+        footing => footing,
+    };
+    let style = if footing.starts_with("not ") { canvas.quiet(SMALL) } else { canvas.ink(SMALL) };
     if left + width <= picture.foot.right() {
         canvas.label(&[footing], room(picture.foot), style.centered());
     }

@@ -89,8 +89,10 @@ impl Painter<'_> {
         if self.picture.diagram.lanes[cell.lane].rank == Rank::Stopped {
             let label = Label::new(run.index, self.picture.diagram, cell, true, run.at);
             let color = if label.is_bad { self.palette.alarm } else { self.palette.quiet };
-            self.draw_outline(canvas, drawn, *area);
-            canvas.text(&label.note.unwrap_or_default(), *area, canvas.ink(SMALL).centered().colored(color));
+            if let Some(note) = label.note {
+                self.draw_outline(canvas, drawn, *area);
+                canvas.text(&note, *area, canvas.ink(SMALL).centered().colored(color));
+            }
             return;
         }
         if drawn.shown.is_empty() {

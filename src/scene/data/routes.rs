@@ -50,12 +50,20 @@ impl<'a> Routes<'a> {
                     None => link.from.is_none() && link.reducer.is_none() && from.is_lit && to.is_lit,
                 });
                 let ends = [route[0], route[route.len() - 1]].map(|end| end.y.to_bits());
-                if along <= 0.0 || !drawn.insert((position, link.cell, ends, is_lit)) {
+                // Once its task has started, a fetch's way can be seen before anything travels along it.
+                let is_ahead = along < 1.0 && link.reducer.is_some() && to.state.is_last && to.state.task.is_some();
+                if (along <= 0.0 && !is_ahead) || !drawn.insert((position, link.cell, ends, is_lit)) {
                     continue;
                 }
                 let record = link.from.map(|record| &from.cell.records[record]);
                 let tint = self.palette.reducer(link.reducer.or(record.and_then(|record| record.reducer)));
                 let stroke = self.stroke(link, from, to, tint, exact);
+                if is_ahead {
+                    canvas.line(route.clone(), Stroke::new(HAIRLINE, stroke.color.with_opacity(0.5)));
+                }
+                if along <= 0.0 {
+                    continue;
+                }
                 let points = if along < 1.0 { part_of(&route, ease(along)) } else { route.clone() };
                 if along < 1.0 {
                     let text = record.filter(|_| link.carried.is_some() && exact[0]).map(|record| record.text.as_str());

@@ -89,7 +89,11 @@ pub(super) fn footing(index: &TraceIndex, column: &Column, at: At) -> &'static s
         Content::Files(_) | Content::Saved(_) | Content::Output(_) => "on disk",
         Content::Driver => "",
         Content::Rdd(id) => match index.rdd(*id) {
-            Some(rdd) if is_persisted(index, rdd) && rdd.level.at(at).is_some() => "cached",
+            Some(rdd) if is_persisted(index, rdd) && rdd.level.at(at).is_some() => match rdd.cached.get(at) {
+                Some(0) => "none cached",
+                None if index.knows_blocks() => "to cache",
+                _ => "cached",
+            },
             Some(rdd) if rdd.info.input.is_some() => "from a file",
             Some(rdd) if rdd.info.parents.is_empty() && !index.is_logged() => "from driver",
             _ if index.copies_of(BlockId::Saved { rdd: *id, partition: 0 }).next().is_some() => "saved",
