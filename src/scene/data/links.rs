@@ -36,6 +36,10 @@ struct Source {
 pub(super) fn connect(index: &TraceIndex, diagram: &mut Diagram) {
     for cell in 0..diagram.cells.len() {
         let at = moment(index, diagram, cell);
+        if is_of_another_action(index, diagram, &diagram.cells[cell], at) {
+            diagram.cells[cell].total = None;
+            continue;
+        }
         let failed = diagram.lanes[diagram.cells[cell].lane].tasks.iter().find_map(|task| index.records.failed(*task));
         fill(index, &mut diagram.cells[cell], failed, at);
     }
@@ -60,6 +64,18 @@ fn moment(index: &TraceIndex, diagram: &Diagram, cell: usize) -> At {
     let next = index.trace().events[plan..].iter().take(8);
     let shown = next.map(|event| &event.kind).position(|kind| matches!(kind, EventKind::Shown(it) if it.task == task));
     At { seen: plan + shown.unwrap_or(0) + 1, ..index.latest() }
+}
+
+/// A restart runs earlier actions again inside a job, so the job's result in the trace need not be theirs.
+fn is_of_another_action(index: &TraceIndex, diagram: &Diagram, cell: &Cell, at: At) -> bool {
+    let Data::Result { job, partition } = cell.data else { return false };
+    let is_last = index.job(job).is_some_and(|job| job.stages.len() == diagram.plan.stages.end);
+    let made = at.seen.checked_sub(1).and_then(|last| index.trace().events.get(last)).map(|event| &event.kind);
+    let is_own = matches!(made, Some(EventKind::Shown(made)) if {
+        made.parts.iter().any(|it| it.part == Part::Result { job, partition })
+    });
+    let is_only = is_last && diagram.plan.stages.start == 0;
+    !is_own && !is_only
 }
 
 /// The reducers of a shuffle. What Hadoop only forwards has none: each partition goes whole to its own reducer.
