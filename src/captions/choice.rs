@@ -127,8 +127,10 @@ impl Chooser<'_> {
             item.iter().for_each(|(run, own)| events[*run].end = own.rest.seen.max(seen[*run]));
             seen = events.iter().map(|events| events.end).collect();
             let claims = item.iter().map(|(run, own)| (*run, own.claim.clone())).collect();
-            steps.push(Chosen { claims, times: from.time.clamp(now, rest.time)..rest.time, events });
-            now = rest.time;
+            // Only in a damaged trace does anything rest before it begins.
+            let end = rest.time.max(now);
+            steps.push(Chosen { claims, times: from.time.clamp(now, end)..end, events });
+            now = end;
         }
         steps
     }

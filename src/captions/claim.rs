@@ -165,6 +165,8 @@ pub enum Need {
     Task,
     /// The room for blocks shrank.
     Shrunk,
+    /// The trace does not say.
+    Other,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

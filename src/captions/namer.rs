@@ -143,6 +143,15 @@ impl<'a> Namer<'a> {
         self.index.ending(self.index.latest())?.err().map(RunFailure::summary)
     }
 
+    /// Whether a smaller memory caused the eviction.
+    pub fn is_shrinking(&self, eviction: EventId) -> bool {
+        let cause = self.event(eviction).cause.and_then(|cause| self.index.kind(cause));
+        matches!(
+            cause,
+            Some(EventKind::FaultFired { kind: FaultKind::MemorySqueeze { .. }, .. } | EventKind::MemoryResized { .. })
+        )
+    }
+
     /// How many MapReduce jobs a job was cut into.
     pub fn hadoop_jobs(&self, job: JobId) -> String {
         let stages = self.index.jobs[&job].stages.iter().map(|stage| &self.index.stages[stage]);

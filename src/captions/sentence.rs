@@ -298,7 +298,8 @@ impl Namer<'_> {
             DropReason::Lost => format!("{who} lost {what}, which was {}.", place(medium)),
             DropReason::Evicted => match self.index.newcomer(id) {
                 Some(newcomer) => format!("{who} evicted {what} to make room for {}.", self.data(newcomer)),
-                None => format!("{who} evicted {what}, as its room for blocks shrank."),
+                None if self.is_shrinking(id) => format!("{who} evicted {what}, as its room for blocks shrank."),
+                None => format!("{who} evicted {what}, as it needed the room."),
             },
             DropReason::EvictedForExecution => format!("{who} evicted {what} so that a task could sort or aggregate."),
             DropReason::Unpersisted => format!("{who} dropped {what}, as the program asked."),

@@ -241,6 +241,7 @@ impl Namer<'_> {
                     Need::Block(block) => format!("to make room for {}", self.data(block)),
                     Need::Task => "because a task needs the memory to sort or aggregate".into(),
                     Need::Shrunk => "because its room for blocks has shrunk".into(),
+                    Need::Other => "because it needs the room".into(),
                 };
                 vec![
                     format!("{who} evicts {what}, {why}."),

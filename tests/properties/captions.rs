@@ -232,10 +232,12 @@ fn check(claim: &Claim, past: Past, step: Past, whole: Past) -> Vec<String> {
             let room = match cause {
                 Need::Block(block) => past.naming(block),
                 Need::Shrunk => {
-                    each!(past, EventKind::MemoryResized { node: at, .. } if *at == node => node.to_string())[..1]
-                        .to_vec()
+                    let squeezed =
+                        each!(past, EventKind::FaultFired { kind: FaultKind::MemorySqueeze { .. }, node, .. } => *node);
+                    assert!(squeezed.contains(&Some(node)));
+                    Vec::new()
                 }
-                Need::Task => Vec::new(),
+                Need::Task | Need::Other => Vec::new(),
             };
             [texts([&node]), past.naming(data), room].concat()
         }

@@ -26,7 +26,8 @@ impl Finder<'_> {
                     let (cause, case) = match newcomer {
                         Some((_, block)) => (Need::Block(block), 0),
                         None if reason == DropReason::EvictedForExecution => (Need::Task, 1),
-                        None => (Need::Shrunk, 2),
+                        None if namer.is_shrinking(stamp.event) => (Need::Shrunk, 2),
+                        None => (Need::Other, 0),
                     };
                     // The step runs up to the eviction, so that the block is seen to be pushed out.
                     let earlier = namer.trace().events[..stamp.event.index()].iter().rfind(|it| it.time < stamp.time);
