@@ -197,7 +197,7 @@ fn note(run: &Run, rdd: &Rdd) -> Option<(Vec<String>, bool)> {
         _ if remade > 0 => ([of_all(remade, "made again"), of_all(remade, "redone")].concat(), true),
         _ if is_persisted(run, rdd) => match rdd.cached.at(run.at) {
             _ if !run.index.knows_blocks() => (vec!["cache unknown".into(), "cache?".into()], false),
-            0 => (vec!["to be cached".into(), "to cache".into()], false),
+            0 if rdd.cached.get(run.at).is_none() => (vec!["to be cached".into(), "to cache".into()], false),
             cached if cached >= count && rdd.level.at(run.at).is_some_and(|level| !level.memory) => {
                 (vec!["on local disk".into()], false)
             }

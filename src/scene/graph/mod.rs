@@ -109,7 +109,7 @@ pub(super) fn draw_layout(
     let focus = point(page(focus.x, area.w.max(1.0)), page(focus.y, area.h.max(1.0)));
     let pane = Pane::new(area, content, focus, zoom, run.page.framing.camera);
     let sight = pane.visible();
-    let (within, beyond): (Vec<_>, Vec<_>) = (0..layout.items.len()).partition(|&it| layout.items[it].overlaps(sight));
+    let within = (0..layout.items.len()).filter(|&it| layout.items[it].overlaps(sight)).collect::<Vec<_>>();
 
     canvas.in_pane(pane, |canvas| {
         if within.len() > MOST_DRAWN {
@@ -131,12 +131,12 @@ pub(super) fn draw_layout(
             items::draw(canvas, &moment, item, shown, key);
         }
     });
-    let made = |&&item: &&usize| run.at.has_seen(layout.model.items[item].members[0].since);
+    let made = |&item: &usize| run.at.has_seen(layout.model.items[item].members[0].since);
     for entry in key.iter_mut().filter(|entry| **entry == Entry::Partition(Status::Passed) && !run.index.knows_blocks())
     {
         *entry = Entry::Computed;
     }
-    beyond.iter().filter(made).count()
+    (0..layout.items.len()).filter(|&item| !sight.contains(layout.body(item).center())).filter(made).count()
 }
 
 /// Each of these marks once, in the order of the key.
