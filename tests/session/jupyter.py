@@ -149,6 +149,12 @@ class InOneKernel(unittest.TestCase):
         all_end(workers)
         self.assertEqual(self.value("[kept.sum(), rddlab.report()['cache_hits']]"), [28, 4])
 
+    def test_an_interrupt_that_lands_in_a_finalizer_is_not_lost(self):
+        cell = (
+            "import time, weakref, _thread\nweakref.finalize(set(), lambda: _thread.interrupt_main() or time.sleep(1))"
+        )
+        self.assertIn("KeyboardInterrupt", self.kernel.attempt(cell + "\nfor _ in range(500): time.sleep(0.01)").error)
+
     def test_no_moment_of_an_interrupt_changes_a_later_answer(self):
         self.run_cell(INTERRUPTED)
         self.run_cell("rddlab.save('interrupted.rddtrace')")

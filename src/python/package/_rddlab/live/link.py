@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import contextlib
 import os
 import queue
 import signal
 import subprocess
+import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from ..common.channel import Channel, Header
@@ -32,6 +35,7 @@ class Link:
         self.waited = 0
         threading.Thread(target=self._listen, name="rddlab", daemon=True).start()
         atexit.register(self._close)
+        sys.unraisablehook = partial(_repeat_lost_interrupt, sys.unraisablehook)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._channel.abandon)
 
@@ -100,6 +104,14 @@ class Link:
             with contextlib.suppress(OSError, subprocess.TimeoutExpired):
                 self._engine.stdin.close()
                 self._engine.wait(2)
+
+
+def _repeat_lost_interrupt(usual: Callable[[Any], object], unraisable: Any) -> None:
+    """Python drops an interrupt that lands in the callback of a weak reference, and each RDD has several of those."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        threading.Timer(_POLL_SECONDS, _thread.interrupt_main).start()
+    else:
+        usual(unraisable)
 
 
 def on_main_thread() -> bool:
