@@ -77,7 +77,10 @@ impl Recording {
         copy.commands.retain(|command| !quotes(command));
         for output in copy.outputs.all_sinks_mut() {
             (output.heavy_keys, output.notes) = (Vec::new(), Vec::new());
-            output.error.iter_mut().for_each(redact_task);
+            if let Some(error) = &mut output.error {
+                redact_task(error);
+                output.printed.clear();
+            }
         }
         copy.failure.iter_mut().for_each(redact_run);
         Some(copy)
