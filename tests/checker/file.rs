@@ -48,7 +48,7 @@ fn a_trace_comes_back_as_it_was_written() {
 fn the_file_is_gzipped_json_lines_behind_a_header_and_has_no_date() {
     let trace = sound(Strategy::Lineage);
     let (text, events) = (text(&trace), trace.events.len());
-    assert_eq!(text.lines().next().unwrap(), format!(r#"{{"file":"rddtrace","format": 3,"events":{events}}}"#));
+    assert_eq!(text.lines().next().unwrap(), format!(r#"{{"file":"rddtrace","format":2,"events":{events}}}"#));
     assert_eq!(text.lines().filter(|line| serde_json::from_str::<Value>(line).is_ok()).count(), events + 1);
     assert_eq!(packed(&trace)[4..8], [0; 4]);
 }

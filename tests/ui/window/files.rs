@@ -275,6 +275,7 @@ fn a_trace_that_the_window_saved_can_be_broken_as_a_replay() {
     assert!(window.draws("simulated"));
     window.click("Kill a node");
     assert!(window.show().runs[0].faults.len() == 1 && window.draws("replayed"));
+    window.press(Key::End);
     window.click("Compare");
     assert!(window.draws("The answers were not checked") && !window.draws("event log"));
 }
