@@ -2,13 +2,12 @@
 
 use super::header;
 use crate::{
-    index::{Status, Subject, TraceIndex},
+    index::Subject,
     scene::{
         Header, Page, Rect, Scene, Stroke, View,
         canvas::Canvas,
         code, compare, data, graph, heading, inspector,
-        marks::{Entry, draw_key},
-        memory,
+            memory,
         run::Run,
         tables,
         theme::*,
@@ -76,11 +75,7 @@ fn take_side(area: &mut Rect, width: f32) -> Rect {
     }
 }
 
-fn draw_view(canvas: &mut Canvas, page: &Page, runs: &[Run], mut area: Rect) {
-    if page.framing.view == View::Code {
-        draw_key(canvas, &key(page), area.take_bottom(MARGIN));
-        area.take_bottom(4.0);
-    }
+fn draw_view(canvas: &mut Canvas, page: &Page, runs: &[Run], area: Rect) {
     match (page.framing.view, runs) {
         (_, []) => canvas.note("There is no run to show yet.", area),
         (View::Data, runs) => data::draw(canvas, runs, area),
@@ -94,17 +89,6 @@ fn draw_view(canvas: &mut Canvas, page: &Page, runs: &[Run], mut area: Rect) {
         (View::Tasks, runs) => each_run(canvas, runs, area, tables::draw_tasks),
         (View::Storage, runs) => each_run(canvas, runs, area, tables::draw_storage),
     }
-}
-
-/// Of the Code view. The others draw their own. Marks that none of the runs ever shows are left out.
-fn key(page: &Page) -> Vec<Entry> {
-    use {Entry::*, Status::*};
-    let any = |has: fn(&TraceIndex) -> bool| page.runs.iter().any(|run| has(run));
-    let passed = if any(|run| !run.knows_blocks()) { Computed } else { Partition(Passed) };
-    let mut key = vec![Partition(Absent), Partition(Computing), passed, Partition(Memory), Partition(Disk)];
-    key.extend([Partition(Lost), Recomputed].into_iter().filter(|_| any(|run| !run.faults.is_empty())));
-    key.extend(any(|run| !run.shuffles.is_empty()).then_some(ShuffleFile));
-    key
 }
 
 /// One run's share of the page, under a rule if it is not the first.

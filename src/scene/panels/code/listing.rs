@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    index::{Job, Rdd, Subject},
-    scene::{Rect, Size, Stroke, canvas::Canvas, graph::draw_strip, numbers::counted, run::Run, theme::*},
+    index::{Job, Rdd, Status, Subject},
+    scene::{Rect, Size, Stroke, canvas::Canvas, graph, marks::Entry, graph::draw_strip, numbers::counted, run::Run, theme::*},
     trace::{CallSite, SourceFile},
 };
 
@@ -47,6 +47,18 @@ impl<'a> Listing<'a> {
     pub fn size(&self, canvas: &Canvas, size: f32) -> Size {
         let widths = self.source.text.lines().map(|text| canvas.ink(size).mono().width(&expanded(text)));
         Size::new(widths.fold(0.0, f32::max) + NUMBERS + SMALL + MADE, self.height(size))
+    }
+
+    /// The marks beside its lines.
+    pub fn key(&self, run: &Run) -> Vec<Entry> {
+        let rdds = made_by_lines(run, &self.source.name).into_values().filter_map(|made| made.rdd);
+        let states = |rdd: &'_ Rdd| Vec::from_iter((0..rdd.info.partitions.min(RECENT as u32)).map(|it| rdd.partitions.state(it, run.at)));
+        let marks = rdds.flat_map(states).flat_map(|state| {
+            let is_unsure = state.status == Status::Passed && !run.index.knows_blocks();
+            let status = if is_unsure { Entry::Computed } else { Entry::Partition(state.status) };
+            [status].into_iter().chain(state.rebuilt.then_some(Entry::Recomputed))
+        });
+        graph::in_order(marks.collect())
     }
 
     fn height(&self, size: f32) -> f32 {

@@ -6,7 +6,7 @@ mod output;
 
 use listing::Listing;
 
-use crate::scene::{Rect, Stroke, canvas::Canvas, heading, run::Run, theme::*};
+use crate::scene::{Rect, Stroke, canvas::Canvas, heading, marks::draw_key, run::Run, theme::*};
 
 /// The width of the label of a row that differs.
 const DIFFERS: f32 = 60.0;
@@ -15,6 +15,9 @@ const DIFFERS: f32 = 60.0;
 pub(in crate::scene) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
     let previous = runs.first().filter(|_| runs.len() == 1).and_then(Run::as_it_was);
     let runs = Vec::from_iter(previous.iter().chain(runs));
+    let key = runs.last().and_then(|run| Some(Listing::new(run)?.key(run))).unwrap_or_default();
+    draw_key(canvas, &key, area.take_bottom(MARGIN));
+    area.take_bottom(4.0);
     let headed = runs.iter().any(|run| run.is_previous || run.page.runs.len() > 1);
     let sources = |nth: usize| runs[nth].index.run().map(|run| &run.sources);
     let shared = previous.is_some() || (1..runs.len()).all(|nth| sources(nth) == sources(0));
