@@ -1,6 +1,6 @@
 //! No text is too small, cut off, covered by other text or too faint, whatever is drawn.
 
-use rddlab::scene::{Color, Framing, Header, Scene, Shape, Size, Theme, View, rect, theme};
+use rddlab::scene::{Framing, Header, Rect, Scene, Shape, Size, Theme, View, rect, theme};
 
 use crate::shows::{Show, gallery};
 
@@ -9,15 +9,22 @@ pub fn flaws(scene: &Scene, floor: f32) -> Vec<String> {
     let page = rect(0.0, 0.0, scene.size.width, scene.size.height);
     // A pane cuts what it holds, and has a scroll bar to say so.
     let (mut clip, mut texts, mut flaws) = (None, Vec::new(), Vec::new());
+    let mut fills = vec![(page, scene.background)];
     for shape in &scene.shapes {
+        let cut = move |place: Rect| clip.map_or(place, |pane| place.within(pane));
         match shape {
             Shape::Clip(pane) => clip = *pane,
-            Shape::Text(text) => texts.push((text, clip.map_or(text.bounds(), |pane| text.bounds().within(pane)))),
+            Shape::Rect { rect, fill: Some(fill), .. } if fill.0[3] == 255 => fills.push((cut(*rect), *fill)),
+            Shape::Text(text) => {
+                let bounds = cut(text.bounds());
+                let under = fills.iter().rfind(|(place, _)| place.contains(bounds.center()));
+                texts.push((text, bounds, under.map_or(scene.background, |(_, fill)| *fill)));
+            }
             _ => {}
         }
     }
-    texts.retain(|(_, bounds)| bounds.w > 0.1 && bounds.h > 0.1);
-    for (index, &(text, bounds)) in texts.iter().enumerate() {
+    texts.retain(|(_, bounds, _)| bounds.w > 0.1 && bounds.h > 0.1);
+    for (index, &(text, bounds, backdrop)) in texts.iter().enumerate() {
         let words = &text.text;
         if text.font.size < floor - 0.01 {
             flaws.push(format!("{words:?} is only {} high", text.font.size));
@@ -28,28 +35,14 @@ pub fn flaws(scene: &Scene, floor: f32) -> Vec<String> {
         if words.chars().any(char::is_control) {
             flaws.push(format!("{words:?} holds a control character"));
         }
-        let covered = texts[..index].iter().filter(|(_, other)| other.overlaps(bounds.inset(0.05, 0.05)));
-        flaws.extend(covered.map(|(other, _)| format!("{words:?} overlaps {:?} at {bounds:?}", other.text)));
-        let contrast = text.color.contrast(backdrop(scene, bounds.center()));
+        let covered = texts[..index].iter().filter(|(_, other, _)| other.overlaps(bounds.inset(0.05, 0.05)));
+        flaws.extend(covered.map(|(other, ..)| format!("{words:?} overlaps {:?} at {bounds:?}", other.text)));
+        let contrast = text.color.contrast(backdrop);
         if contrast < 4.5 {
             flaws.push(format!("{words:?} has a contrast of {contrast}"));
         }
     }
     flaws
-}
-
-fn backdrop(scene: &Scene, at: rddlab::scene::Point) -> Color {
-    let (mut under, mut is_cut) = (scene.background, false);
-    for shape in &scene.shapes {
-        match shape {
-            Shape::Clip(pane) => is_cut = pane.is_some_and(|pane| !pane.contains(at)),
-            Shape::Rect { rect, fill: Some(fill), .. } if !is_cut && fill.0[3] == 255 && rect.contains(at) => {
-                under = *fill
-            }
-            _ => {}
-        }
-    }
-    under
 }
 
 /// Pictures and the space between the window's bars, each with the least height of its text in pixels.

@@ -11,5 +11,6 @@ mod programs;
 mod questions;
 mod robustness;
 mod shows;
+mod snapshots;
 mod sound;
 mod views;

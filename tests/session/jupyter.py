@@ -38,7 +38,7 @@ class Cell:
         shown = [content["data"] for content in contents if "data" in content]
         self.text = "\n".join(bundle["text/plain"] for bundle in shown)
         self.pictures = [ElementTree.fromstring(it["image/svg+xml"]) for it in shown if "image/svg+xml" in it]
-        self.labels = [label.text for picture in self.pictures for label in picture.findall("{*}text")]
+        self.labels = [label.text for picture in self.pictures for label in picture.findall(".//{*}text")]
         self.sent = messages[-1]["header"]["date"]
 
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::{
     index::{Job, Rdd, Status, Subject},
-    scene::{Rect, Size, Stroke, canvas::Canvas, graph, marks::Entry, graph::draw_strip, numbers::counted, run::Run, theme::*},
+    scene::{Rect, Size, Stroke, canvas::Canvas, graph::{self, draw_strip}, marks::Entry, numbers::counted, run::Run, theme::*},
     trace::{CallSite, SourceFile},
 };
 
@@ -65,15 +65,18 @@ impl<'a> Listing<'a> {
         self.source.text.lines().map(|text| if text.trim().is_empty() { GAP } else { size + ROW - SMALL }).sum()
     }
 
-    pub fn draw(&self, canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32, scroll: Option<i32>) {
+    pub fn draw(&self, canvas: &mut Canvas, run: &Run, mut area: Rect, size: f32) {
         let (source, height, whole) = (self.source, size + ROW - SMALL, self.height(size) <= area.h + 0.1);
         let lines = source.text.lines().count();
+        let note = area.take_bottom(if whole { 0.0 } else { LINE });
         let room = if whole { lines } else { ((area.h + 0.1) / height) as usize };
         // It turns half a page at a time, so that it keeps still while the program steps through a loop.
         let half = (room / 2).max(1);
         let usual =
             ((self.line as usize).saturating_sub((half * 3 / 4).max(1)) / half * half).min(lines.saturating_sub(room));
-        let first = scroll.map_or(usual, |scroll| canvas.scrolled(usual, scroll, lines, room));
+        let first = canvas.scrolled(usual, run.page.framing.scroll, lines, room);
+        let in_sight = format!("Lines {} to {} of {lines}. Scroll for more.", first + 1, (first + room).min(lines));
+        canvas.text(&in_sight, note, canvas.quiet(SMALL).right());
         let made = made_by_lines(run, &source.name);
         for (number, text) in (1u32..).zip(source.text.lines()).skip(first).take(room) {
             if whole && text.trim().is_empty() {

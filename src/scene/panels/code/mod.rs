@@ -75,7 +75,7 @@ fn draw_listing(canvas: &mut Canvas, run: &Run, area: &mut Rect, runs: usize) {
         }
         None => area.take_top(area.h * 0.6),
     };
-    listing.draw(canvas, run, text, fitting.unwrap_or(SMALL), Some(run.page.framing.scroll));
+    listing.draw(canvas, run, text, fitting.unwrap_or(SMALL));
 }
 
 /// What differs from the `other` run's is marked.

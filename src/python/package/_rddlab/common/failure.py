@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import linecache
 import os
+import pickle
 import re
 import sys
 import traceback
@@ -50,6 +51,8 @@ def describe(error: BaseException) -> Header:
         text = f"{error}\n\nThe program came to the action by:\n{way}" if len(frames) > 1 else str(error)
         frames += error.transformations
     else:
+        if isinstance(error, pickle.PicklingError):
+            frames[:0] = vars(error).get("transformations", ())
         text = re.sub(r"(?m)^(_rddlab\.[\w.]+|py4j\.protocol)\.(?=\w+: )", "", "".join(report.format()))
     kind = type(error)
     is_plain = kind.__module__.partition(".")[0] in ("builtins", "__main__", "_rddlab", "py4j")

@@ -226,6 +226,7 @@ class LogicalRdd:
             # The traceback ends at whatever needed the function, which may be far from it.
             if self.call is not calls.current():
                 error.args = (f"{error}\n  transformation: {self.call.quote()}",)
+                vars(error)["transformations"] = (self.call.exact_place,)
             raise
         alike = [
             physical for physical in self.physical_rdds if physical.edges[0].parent is parent and physical.code == code
