@@ -109,7 +109,7 @@ class InOneKernel(unittest.TestCase):
         self.assertEqual((setting.pictures, len(lineage.pictures)), ([], 1))
         self.assertLessEqual({"squares", "totals"}, set(lineage.labels))
         self.assertIn("2 stages, 8 tasks", before.text)
-        self.assertLessEqual({"stage 0", "stage 1: collect", "Node 0", "Node 3"}, set(before.labels))
+        self.assertLessEqual({"stage 0", "stage 1", "collect", "Node 0", "Node 3"}, set(before.labels))
         self.assertRegex(kill.text, "crash on node 2 .* destroyed 1 cached block and 1 shuffle file")
         self.assertEqual(after.stdout, before.stdout)
         self.assertRegex(after.text, r"job 1 \(collect\).* 5 tasks, 1 recomputed")
@@ -128,10 +128,10 @@ class InOneKernel(unittest.TestCase):
         self.assertNotIn("earlier", cell.labels)
         self.assertEqual(self.run_cell("1 + 1").pictures, [])
 
-    def test_a_small_job_is_drawn_with_its_records_and_a_large_one_without(self):
-        count = "sc.parallelize(['elk', 'owl'] * {}, 2).map(lambda w: (w, 1)).reduceByKey(max, 2).count()"
-        for times, is_drawn in [(2, True), (500, False)]:
-            self.assertEqual(any("elk" in label for label in self.run_cell(count.format(times)).labels), is_drawn)
+    def test_records_are_drawn_only_when_asked_for(self):
+        job = self.run_cell("sc.parallelize(['elk', 'owl'], 2).map(lambda w: (w, 1)).reduceByKey(max, 2).count()")
+        self.assertFalse([label for label in job.labels if "elk" in label])
+        self.assertIn("('elk', 1)", self.run_cell("rddlab.show('data')").labels)
 
     def test_pictures_can_be_turned_off_and_asked_for(self):
         self.addCleanup(self.run_cell, "rddlab.pictures()")

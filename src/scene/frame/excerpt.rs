@@ -3,9 +3,8 @@
 use crate::scene::{
     Framing, Page, Rect, Scene, Size, Theme,
     canvas::Canvas,
-    data,
     graph::{self, Options},
-    marks::{Entry, draw_key},
+    marks::draw_key,
     memory, rect,
     run::Run,
     theme::*,
@@ -13,8 +12,7 @@ use crate::scene::{
 };
 use crate::{
     captions::{CaptionKind, Cue},
-    index::{Activity, TraceIndex},
-    trace::Part,
+    index::TraceIndex,
     units::{RddId, SimSpan, SimTime},
 };
 
@@ -23,9 +21,6 @@ const WIDTH: f32 = 1100.0;
 const SCALE: f32 = 0.8;
 const TEXT_LINE: f32 = 30.0;
 const GRAPH: Size = Size::new(WIDTH - 2.0 * MARGIN, 560.0);
-const DATA: f32 = 520.0;
-/// In all the RDDs of a job, for its picture to be of the records.
-const MOST_RECORDS: u64 = 100;
 const CLUSTER: f32 = 260.0;
 
 /// Its parts stand one below another, in this order, each only if it has something to show.
@@ -54,14 +49,9 @@ impl Excerpt<'_> {
 
         let lanes = self.index.nodes.values().map(|node| node.lanes.len().max(1)).sum::<usize>() as f32;
         let layout = graph::fitting(self.index, Some(self.rdds), Options { room: GRAPH, unfolded: false });
-        let shows_records = self.shows_records();
         let heights = [
             self.lines.len() as f32 * TEXT_LINE,
-            match self.rdds {
-                [] => 0.0,
-                _ if shows_records => DATA,
-                _ => (layout.size.height * 1.2).min(GRAPH.height),
-            },
+            if self.rdds.is_empty() { 0.0 } else { (layout.size.height * 1.2).min(GRAPH.height) },
             self.since.map_or(0.0, |_| (64.0 + 28.0 * lanes).clamp(180.0, 320.0) + timeline::TICKS + GAP),
             if self.cluster { CLUSTER } else { 0.0 },
             MARGIN,
@@ -73,9 +63,7 @@ impl Excerpt<'_> {
             canvas.text(&capitalized(line), text.take_top(TEXT_LINE), canvas.ink(PROSE).bold());
         }
         let mut marks = Vec::new();
-        if shows_records {
-            data::draw(&mut canvas, std::slice::from_ref(&run), graph.inset(0.0, GAP));
-        } else if !self.rdds.is_empty() {
+        if !self.rdds.is_empty() {
             let hidden = graph::draw_layout(&mut canvas, &run, &layout, graph, layout.size, &mut marks);
             graph::draw_hidden(&mut canvas, hidden, &mut key);
         }
@@ -85,20 +73,12 @@ impl Excerpt<'_> {
         if self.cluster {
             memory::draw_alone(&mut canvas, &run, nodes.inset(2.0, GAP));
         }
-        let work = self.since.iter().flat_map(|_| Activity::ALL.map(Entry::Work));
-        draw_key(&mut canvas, &Vec::from_iter(work.chain(graph::in_order(marks))), key);
+        let work = self.since.iter().flat_map(|_| timeline::key(std::slice::from_ref(&run)));
+        let mut entries = Vec::from_iter(work);
+        let of_graph = Vec::from_iter(graph::in_order(marks).into_iter().filter(|mark| !entries.contains(mark)));
+        entries.extend(of_graph);
+        draw_key(&mut canvas, &entries, key);
         canvas.finish(self.lines.join(". "))
-    }
-
-    /// Whether one job ran, over so few records that all can be read. The picture is saved with the notebook, so the
-    /// user's own data is drawn only when asked for.
-    fn shows_records(&self) -> bool {
-        let (index, Some(since)) = (self.index, self.since) else { return false };
-        let is_drawn = |part| matches!(part, Part::Partition { rdd, .. } if self.rdds.binary_search(&rdd).is_ok());
-        let parts = index.records.parts(index.latest()).filter(|shown| is_drawn(shown.part));
-        let records = parts.map(|shown| shown.total).sum::<Option<u64>>().unwrap_or(0);
-        let jobs = index.jobs.values().rev().take_while(|job| job.life.start.time >= since).count();
-        jobs == 1 && (1..=MOST_RECORDS).contains(&records) && !index.trace().has_own_data()
     }
 
     fn now(&self) -> Cue {

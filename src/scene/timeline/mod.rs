@@ -62,7 +62,7 @@ pub(super) fn draw(canvas: &mut Canvas, runs: &[Run], mut area: Rect) {
 }
 
 /// Only what some run shows.
-fn key(runs: &[Run]) -> Vec<Entry> {
+pub(super) fn key(runs: &[Run]) -> Vec<Entry> {
     let any = |has: &dyn Fn(&TraceIndex) -> bool| runs.iter().any(|run| has(run.index));
     let does = |activity: &Activity| {
         any(&|run| {

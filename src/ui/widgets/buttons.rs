@@ -28,7 +28,7 @@ impl Commands {
         if response.clicked() && (command.repeats() || !response.double_clicked()) {
             self.0.push(command);
         }
-        if hint.is_empty() { response } else { response.on_hover_text(format!("Key: {hint}")) }
+        if hint.is_empty() { response } else { response.on_hover_text(format!("Shortcut: {hint}")) }
     }
 
     pub fn button(&mut self, ui: &mut Ui, button: Button, command: impl Into<Command>) -> Response {
