@@ -4,14 +4,8 @@ use super::header;
 use crate::{
     index::Subject,
     scene::{
-        Header, Page, Rect, Scene, Stroke, View,
-        canvas::Canvas,
-        code, compare, data, graph, heading, inspector,
-            memory,
-        run::Run,
-        tables,
-        theme::*,
-        timeline,
+        Header, Page, Rect, Scene, Stroke, View, canvas::Canvas, code, compare, data, graph, heading, inspector,
+        memory, run::Run, tables, theme::*, timeline,
     },
 };
 

@@ -4,7 +4,15 @@ use std::collections::BTreeMap;
 
 use crate::{
     index::{Job, Rdd, Status, Subject},
-    scene::{Rect, Size, Stroke, canvas::Canvas, graph::{self, draw_strip}, marks::Entry, numbers::counted, run::Run, theme::*},
+    scene::{
+        Rect, Size, Stroke,
+        canvas::Canvas,
+        graph::{self, draw_strip},
+        marks::Entry,
+        numbers::counted,
+        run::Run,
+        theme::*,
+    },
     trace::{CallSite, SourceFile},
 };
 
@@ -52,7 +60,9 @@ impl<'a> Listing<'a> {
     /// The marks beside its lines.
     pub fn key(&self, run: &Run) -> Vec<Entry> {
         let rdds = made_by_lines(run, &self.source.name).into_values().filter_map(|made| made.rdd);
-        let states = |rdd: &'_ Rdd| Vec::from_iter((0..rdd.info.partitions.min(RECENT as u32)).map(|it| rdd.partitions.state(it, run.at)));
+        let states = |rdd: &'_ Rdd| {
+            Vec::from_iter((0..rdd.info.partitions.min(RECENT as u32)).map(|it| rdd.partitions.state(it, run.at)))
+        };
         let marks = rdds.flat_map(states).flat_map(|state| {
             let is_unsure = state.status == Status::Passed && !run.index.knows_blocks();
             let status = if is_unsure { Entry::Computed } else { Entry::Partition(state.status) };
