@@ -11,14 +11,14 @@ use super::{
     shuffle,
     stream::{Fill, fill_from},
 };
-use crate::rdd::{Link, RddSpec, Relation};
+use crate::rdd::{DependencyKind, RddSpec, Relation};
 
 impl<K: Record, V: Record> Rdd<(K, V)> {
     /// A step that reads this RDD's pairs through `link`, with a partition for each of the partitioner's.
     pub(super) fn keyed_spec<C: Record>(
         &self,
         partitioner: &Partitioner<K>,
-        link: Link,
+        link: DependencyKind,
         open: impl Fn(Call) -> Fill<(K, C)> + Portable,
     ) -> RddSpec {
         let spec = self.context.spec(partitioner.num_partitions(), operator(open));

@@ -8,7 +8,7 @@ use super::{
     serialized_size,
     stream::{Fill, fill_from},
 };
-use crate::rdd::{Link, Narrow, RddSpec, Relation};
+use crate::rdd::{DependencyKind, Narrow, RddSpec, Relation};
 
 /// Whether an operator leaves every key where it was, so that its output keeps the partitioner.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +34,7 @@ impl<T> Output<'_, T> {
 
 impl<T: Record> Rdd<T> {
     pub(super) fn narrow_spec<U: Record>(&self, open: impl Fn(Call) -> Fill<U> + Portable) -> RddSpec {
-        let dependencies = vec![self.link(&self.context, Link::Narrow(Narrow::OneToOne))];
+        let dependencies = vec![self.link(&self.context, DependencyKind::Narrow(Narrow::OneToOne))];
         RddSpec { dependencies, ..self.context.spec(self.num_partitions(), operator(open)) }
     }
 

@@ -4,7 +4,7 @@ use std::{fmt, marker::PhantomData, rc::Rc};
 
 use super::{Context, Growth, Record, StorageLevel, context::Hold, partitioner::Placement};
 use crate::{
-    rdd::{Dependency, Link, RddSpec},
+    rdd::{Dependency, DependencyKind, RddSpec},
     units::RddId,
 };
 
@@ -56,7 +56,7 @@ impl<T: Record> Rdd<T> {
     }
 
     /// A dependency on this RDD, for a child in `context`.
-    pub(super) fn link(&self, context: &Context, link: Link) -> Dependency {
+    pub(super) fn link(&self, context: &Context, link: DependencyKind) -> Dependency {
         if !self.context.is(context) {
             context.refuse("these RDDs belong to different contexts");
         }

@@ -11,7 +11,7 @@ use super::{
     runner::{Call, operator},
     stream::{Feed, Fill, fill_from},
 };
-use crate::rdd::{Link, Narrow, RddSpec, Relation};
+use crate::rdd::{DependencyKind, Narrow, RddSpec, Relation};
 
 fn concatenate<T: Record>(call: Call) -> Fill<T> {
     call.meter.relate(Relation::Same);
@@ -33,7 +33,7 @@ impl Context {
                 let (start, count) = (partitions, parent.num_partitions());
                 let narrow = if shared.is_some() { Narrow::OneToOne } else { Narrow::Range { start, count } };
                 partitions = if shared.is_some() { count } else { start.saturating_add(count) };
-                dependencies.push(parent.link(self, Link::Narrow(narrow)));
+                dependencies.push(parent.link(self, DependencyKind::Narrow(narrow)));
             }
             Rdd::define(self, RddSpec { dependencies, ..self.spec(partitions, operator(concatenate::<T>)) }, shared)
         })
@@ -60,7 +60,7 @@ impl<T: Record> Rdd<T> {
             let before = self.num_partitions();
             let after = self.context.partition_count(partitions.min(before.max(1)).into()).min(before);
             let groups = (0..after).map(|group| share(before.into(), after, group).map(|p| p as u32).collect());
-            let dependencies = vec![self.link(&self.context, Link::Narrow(Narrow::Groups(groups.collect())))];
+            let dependencies = vec![self.link(&self.context, DependencyKind::Narrow(Narrow::Groups(groups.collect())))];
             let spec = RddSpec { dependencies, ..self.context.spec(after, operator(concatenate::<T>)) };
             self.child(spec, Keys::Changed)
         })
@@ -75,8 +75,8 @@ impl<T: Record> Rdd<T> {
                 let turns = (0..partitions).cycle().skip(seeds.random(call.partition).random_range(0..partitions) as _);
                 fill_from(turns.zip(call.input_as::<T>(Relation::Same)))
             });
-            let dealt = self.child::<(u32, T)>(RddSpec { order_sensitive: true, ..spec }, Keys::Changed);
-            dealt.partition_by(partitions).values()
+            let keyed = self.child::<(u32, T)>(RddSpec { order_sensitive: true, ..spec }, Keys::Changed);
+            keyed.partition_by(partitions).values()
         })
     }
 
@@ -95,8 +95,8 @@ impl<T: Record> Rdd<T> {
             let cells = u64::from(rows) * u64::from(columns);
             let partitions = if cells == 0 { 0 } else { self.context.partition_count(cells) };
             let dependencies = vec![
-                self.link(&self.context, Link::Narrow(Narrow::Grid { stride: columns, count: rows })),
-                other.link(&self.context, Link::Narrow(Narrow::Grid { stride: 1, count: columns })),
+                self.link(&self.context, DependencyKind::Narrow(Narrow::Grid { stride: columns, count: rows })),
+                other.link(&self.context, DependencyKind::Narrow(Narrow::Grid { stride: 1, count: columns })),
             ];
             let code = operator(|mut call| {
                 call.meter.relate(Relation::Product);
@@ -138,7 +138,7 @@ impl<T: Record> Rdd<T> {
                 call.meter.relate(relation);
                 fill_from(f(call.input(), call.input()))
             });
-            spec.dependencies.push(other.link(&self.context, Link::Narrow(Narrow::OneToOne)));
+            spec.dependencies.push(other.link(&self.context, DependencyKind::Narrow(Narrow::OneToOne)));
             self.child(spec, Keys::Changed)
         })
     }

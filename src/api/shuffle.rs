@@ -1,4 +1,4 @@
-//! The map side of a shuffle: dealing a partition into one bucket for each reducer.
+//! The map side of a shuffle: splitting a partition into one bucket for each reducer.
 
 use std::{
     cmp::Reverse,
@@ -15,7 +15,7 @@ use super::{
     stream::Feed,
     watch::Watcher,
 };
-use crate::rdd::{Bucket, Code, Link, Narrow, Relation, ShuffleSpec, Sink, TaskOutput, TaskPlan};
+use crate::rdd::{Bucket, Code, DependencyKind, Narrow, Relation, ShuffleSpec, Sink, TaskOutput, TaskPlan};
 
 const HEAVY_KEYS: usize = 5;
 
@@ -25,13 +25,17 @@ impl<K: Record, V: Record> Rdd<(K, V)> {
     }
 
     /// Brings the pairs to their partitions, with no shuffle if they are already there.
-    pub(super) fn gather(&self, partitioner: &Partitioner<K>) -> Link {
-        if self.is_placed_by(partitioner) { Link::Narrow(Narrow::OneToOne) } else { plain::<K, V>(partitioner) }
+    pub(super) fn gather(&self, partitioner: &Partitioner<K>) -> DependencyKind {
+        if self.is_placed_by(partitioner) {
+            DependencyKind::Narrow(Narrow::OneToOne)
+        } else {
+            plain::<K, V>(partitioner)
+        }
     }
 }
 
 /// Sends every pair as it is.
-pub(super) fn plain<K: Record, V: Record>(partitioner: &Partitioner<K>) -> Link {
+pub(super) fn plain<K: Record, V: Record>(partitioner: &Partitioner<K>) -> DependencyKind {
     let partitioner = partitioner.clone();
     link(false, move |pairs: Records<(K, V)>, sampled, watcher, output| {
         let pairs = Vec::from_iter(pairs);
@@ -39,7 +43,7 @@ pub(super) fn plain<K: Record, V: Record>(partitioner: &Partitioner<K>) -> Link 
             output.heavy_keys = commonest_keys(&pairs);
         }
         let reducers = Vec::from_iter(pairs.iter().map(|(key, _)| partitioner.reducer(key)));
-        let buckets = deal(pairs.into_iter(), &reducers);
+        let buckets = into_buckets(pairs.into_iter(), &reducers);
         if let Some(watcher) = watcher {
             watcher.relate(Relation::One);
             watcher.moved(0, &positions(&buckets, &reducers, watcher.room(0)));
@@ -52,7 +56,7 @@ pub(super) fn plain<K: Record, V: Record>(partitioner: &Partitioner<K>) -> Link 
 pub(super) fn combining<K: Key, V: Record, C: Record>(
     partitioner: &Partitioner<K>,
     step: impl Fn(Option<C>, V) -> C + Portable,
-) -> Link {
+) -> DependencyKind {
     let partitioner = partitioner.clone();
     link(true, move |pairs: Records<(K, V)>, sampled, watcher, output| {
         let mut groups = Groups::new();
@@ -61,7 +65,7 @@ pub(super) fn combining<K: Key, V: Record, C: Record>(
             output.heavy_keys = heaviest(groups.iter().map(|(key, _, count)| (key, count)));
         }
         let reducers = Vec::from_iter(groups.iter().map(|(key, ..)| partitioner.reducer(key)));
-        let buckets = deal(groups.into_pairs(), &reducers);
+        let buckets = into_buckets(groups.into_pairs(), &reducers);
         if let Some(watcher) = watcher {
             let of_group = positions(&buckets, &reducers, noted.len());
             watcher.relate(Relation::Keyed);
@@ -74,15 +78,15 @@ pub(super) fn combining<K: Key, V: Record, C: Record>(
 fn link<T: Record>(
     combines: bool,
     write: impl Fn(Records<T>, bool, Option<&Watcher>, &mut TaskOutput) + Portable,
-) -> Link {
+) -> DependencyKind {
     let run = move |feed: Feed, plan: &TaskPlan, watcher: Option<&Watcher>, output: &mut TaskOutput| {
         write(feed.records(), matches!(plan.sink, Sink::Shuffle { sample: true, .. }), watcher, output);
     };
-    Link::Shuffle(ShuffleSpec { code: Code::new(Drain { stops_early: false, run: Box::new(run) }), combines })
+    DependencyKind::Shuffle(ShuffleSpec { code: Code::new(Drain { stops_early: false, run: Box::new(run) }), combines })
 }
 
 /// Puts each record in the bucket of the reducer at the same position.
-fn deal<T: Record>(records: impl Iterator<Item = T>, reducers: &[u32]) -> Vec<(u32, Vec<T>)> {
+fn into_buckets<T: Record>(records: impl Iterator<Item = T>, reducers: &[u32]) -> Vec<(u32, Vec<T>)> {
     // Map output is kept for the whole run, so each bucket gets exactly its room. Maps, not arrays, so that a task
     // pays only for the reducers that it has something for.
     let mut sizes = HashMap::<u32, usize>::default();

@@ -280,8 +280,10 @@ impl DriverSession {
         let (code, mut dependencies) = (next_code(input)?, Vec::new());
         for (parent, link) in definition.parents {
             let link = match link {
-                Link::Narrow(narrow) => rdd::Link::Narrow(narrow),
-                Link::Shuffle(combines) => rdd::Link::Shuffle(ShuffleSpec { code: next_code(None)?, combines }),
+                Link::Narrow(narrow) => rdd::DependencyKind::Narrow(narrow),
+                Link::Shuffle(combines) => {
+                    rdd::DependencyKind::Shuffle(ShuffleSpec { code: next_code(None)?, combines })
+                }
             };
             dependencies.push(Dependency { parent, link });
         }

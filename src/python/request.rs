@@ -47,7 +47,7 @@ pub(super) enum Request {
     Checkpoint {
         rdd: RddId,
         local: bool,
-        /// Whether PySpark has given an earlier job the RDD itself, and not only its function fused into another.
+        /// Whether PySpark has given an earlier job the RDD itself, and not only its function pipelined into another.
         met: bool,
     },
     CleanShuffles {

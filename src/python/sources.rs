@@ -55,7 +55,7 @@ pub(super) struct Listing {
 }
 
 /// Some of a partition's input.
-pub(super) struct Piece {
+pub(super) struct SplitBytes {
     pub uri: String,
     pub offset: u64,
     pub bytes: Blob,
@@ -157,14 +157,14 @@ impl Listing {
         self.partitions[partition as usize].iter().filter(|split| self.is_by_line() || split.start == 0)
     }
 
-    pub fn read(&self, partition: u32) -> Result<Vec<Piece>, Diagnostic> {
+    pub fn read(&self, partition: u32) -> Result<Vec<SplitBytes>, Diagnostic> {
         let by_line = self.is_by_line();
         let read = |split: &Split| {
             let bytes = if by_line { split.text(&self.view)?.into_bytes() } else { self.read_whole(&split.path)? };
             let path = plain(&self.view.folder.join(&split.path));
             let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             let uri = format!("file:/{}", path.trim_start_matches('/'));
-            Ok(Piece { uri, offset: split.start, bytes: Arc::new(bytes) })
+            Ok(SplitBytes { uri, offset: split.start, bytes: Arc::new(bytes) })
         };
         self.pieces(partition).map(read).collect::<Result<_, _>>().map_err(in_sparks_words)
     }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    sources::{Listing, Piece},
+    sources::{Listing, SplitBytes},
     watched::WatchReport,
     wire::{Blob, MOST_COUNTED, Message},
 };
@@ -146,7 +146,7 @@ impl Blobs {
             None => Vec::new(),
             Some(SourceInput::Files(listing)) => listing.read(*partition)?,
             Some(SourceInput::Slices(slices)) => {
-                vec![Piece { uri: String::new(), offset: 0, bytes: slices[*partition as usize].clone() }]
+                vec![SplitBytes { uri: String::new(), offset: 0, bytes: slices[*partition as usize].clone() }]
             }
         };
         let pieces: Vec<_> = pieces.into_iter().map(|piece| (piece.uri, piece.offset, self.add(piece.bytes))).collect();

@@ -1,6 +1,6 @@
 //! The lineage graph. An RDD's parents always have smaller ids, so it has no cycles.
 
-use super::{Code, Link, Narrow, RddSpec, ShuffleSpec};
+use super::{Code, DependencyKind, Narrow, RddSpec, ShuffleSpec};
 use crate::{
     trace::{Edge, ParentInfo},
     units::{RddId, ShuffleId},
@@ -53,8 +53,8 @@ impl Lineage {
         let mut parents = Vec::new();
         for dependency in std::mem::take(&mut spec.dependencies) {
             let edge = match &dependency.link {
-                Link::Narrow(narrow) => Edge::Narrow(narrow.clone()),
-                Link::Shuffle(shuffle) => Edge::Wide {
+                DependencyKind::Narrow(narrow) => Edge::Narrow(narrow.clone()),
+                DependencyKind::Shuffle(shuffle) => Edge::Wide {
                     shuffle: self.add_shuffle(dependency.parent, rdd, Some(shuffle.clone())),
                     combines: shuffle.combines,
                 },
@@ -171,13 +171,13 @@ impl Lineage {
     }
 
     fn validate(&self, spec: &RddSpec) -> Result<(), String> {
-        let fits = |parent: RddId, link: &Link| {
+        let fits = |parent: RddId, link: &DependencyKind| {
             let available = self.spec(parent).partitions;
             match link {
-                Link::Shuffle(_) => spec.partitions > 0 || available == 0,
-                Link::Narrow(Narrow::OneToOne) => spec.partitions <= available,
-                Link::Narrow(Narrow::Range { count, .. } | Narrow::Grid { count, .. }) => *count <= available,
-                Link::Narrow(Narrow::Groups(groups)) => groups.iter().flatten().all(|&p| p < available),
+                DependencyKind::Shuffle(_) => spec.partitions > 0 || available == 0,
+                DependencyKind::Narrow(Narrow::OneToOne) => spec.partitions <= available,
+                DependencyKind::Narrow(Narrow::Range { count, .. } | Narrow::Grid { count, .. }) => *count <= available,
+                DependencyKind::Narrow(Narrow::Groups(groups)) => groups.iter().flatten().all(|&p| p < available),
             }
         };
         let linked = spec.dependencies.iter().all(|d| d.parent.index() < self.len() && fits(d.parent, &d.link));

@@ -39,7 +39,7 @@ pub struct RddSpec {
     pub growth: Growth,
     /// It brings its parents together by key, which costs Hadoop a job even when they are co-partitioned.
     pub cogroup: bool,
-    /// Its output depends on the order of its input, as the dealing in `repartition` does.
+    /// Its output depends on the order of its input, as the round robin in `repartition` does.
     pub order_sensitive: bool,
     /// It sorts or aggregates its input in execution memory, and spills if that runs short.
     pub buffers: bool,
@@ -70,12 +70,12 @@ impl RddSpec {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dependency {
     pub parent: RddId,
-    pub link: Link,
+    pub link: DependencyKind,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Link {
+pub enum DependencyKind {
     Narrow(Narrow),
     Shuffle(ShuffleSpec),
 }

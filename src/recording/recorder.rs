@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     engine::{Engine, JobOutcome, RunConfig, Settings},
-    rdd::{CallSite, Chunk, FrontEnd, JobSpec, Link, RddSpec, Sink, StorageLevel, TaskOutput, TaskPlan},
+    rdd::{CallSite, Chunk, DependencyKind, FrontEnd, JobSpec, RddSpec, Sink, StorageLevel, TaskOutput, TaskPlan},
     trace::{Fault, FaultKind, JobFailure, RunFailure, TaskFailure, Trace},
     units::{BroadcastId, Bytes, Diagnostic, JobId, NodeId, RddId, SimSpan},
 };
@@ -93,7 +93,7 @@ impl Recorder {
 
     pub fn define(&mut self, mut spec: RddSpec) -> Result<RddId, RunFailure> {
         for dependency in &mut spec.dependencies {
-            if let Link::Shuffle(shuffle) = &mut dependency.link {
+            if let DependencyKind::Shuffle(shuffle) = &mut dependency.link {
                 self.sinks += 1;
                 shuffle.code.id = self.sinks;
             }
@@ -311,7 +311,7 @@ pub(super) fn position(id: u32, partition: u32) -> u64 {
 fn without_code(mut spec: RddSpec) -> RddSpec {
     spec.code = spec.code.emptied();
     for dependency in &mut spec.dependencies {
-        if let Link::Shuffle(shuffle) = &mut dependency.link {
+        if let DependencyKind::Shuffle(shuffle) = &mut dependency.link {
             shuffle.code = shuffle.code.emptied();
         }
     }

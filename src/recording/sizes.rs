@@ -11,7 +11,7 @@ use super::{
     outputs::{Outputs, Role, parents},
     recorder::position,
 };
-use crate::rdd::{Input, Link, Purity, Sink, SourceKind, Step, StepWork, TaskOutput, TaskPlan, Watch};
+use crate::rdd::{DependencyKind, Input, Purity, Sink, SourceKind, Step, StepWork, TaskOutput, TaskPlan, Watch};
 
 /// For each RDD, whether some strategy keeps it: an input file, what the program marks, what a shuffle makes, and
 /// the inputs of a cogroup, which Hadoop shuffles.
@@ -24,9 +24,12 @@ impl Keepable {
             Command::Define(spec) => {
                 let is_file = spec.source.as_ref().is_some_and(|source| source.kind != SourceKind::Driver);
                 self.0.push(
-                    is_file || spec.cogroup || spec.dependencies.iter().any(|it| matches!(it.link, Link::Shuffle(_))),
+                    is_file
+                        || spec.cogroup
+                        || spec.dependencies.iter().any(|it| matches!(it.link, DependencyKind::Shuffle(_))),
                 );
-                let narrow = spec.dependencies.iter().filter(|it| spec.cogroup && matches!(it.link, Link::Narrow(_)));
+                let narrow =
+                    spec.dependencies.iter().filter(|it| spec.cogroup && matches!(it.link, DependencyKind::Narrow(_)));
                 narrow.for_each(|dependency| self.0[dependency.parent.index()] = true);
             }
             Command::Persist(rdd, _) | Command::Plain(Plain::Checkpoint { rdd } | Plain::LocalCheckpoint { rdd }) => {

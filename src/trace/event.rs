@@ -127,7 +127,7 @@ pub enum EventKind {
         partition: u32,
         records: Vec<String>,
     },
-    /// How one map task dealt out its records.
+    /// How one map task partitioned its records.
     Bucketed(Box<Bucketing>),
     /// A shuffle is complete: the bytes that each reducer will fetch.
     ShuffleSized {

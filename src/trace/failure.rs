@@ -118,7 +118,7 @@ pub enum JobFailure {
     #[error("stage {stage} failed {attempts} times in a row to fetch the map output of {rdd}")]
     FetchFailed { stage: StageId, attempts: u32, rdd: String },
     #[error(
-        "map output of {rdd} was lost, and a second run may deal its records differently. Results already returned \
+        "map output of {rdd} was lost, and a second run may partition its records differently. Results already returned \
          cannot be rolled back; checkpoint before the repartition"
     )]
     Indeterminate { rdd: String },

@@ -121,7 +121,7 @@ impl Script {
         super::files(files).into_iter().for_each(|(path, bytes)| memory::insert(&path, bytes));
         let sent = Draft::open(name).map(|draft| self.runner.send(Request::Run(draft)));
         memory::replace(own);
-        sent.map_err(|mistake| mistake.render(false))
+        sent.map_err(|error| error.render(false))
     }
 
     /// As JSON, once there is one.

@@ -9,7 +9,7 @@ use rddlab::{
         scheduler::*,
         storage::{BlockData, Locations, Replica},
     },
-    rdd::{Code, Dependency, Growth, JobSpec, Link, RddSpec, ShuffleSpec},
+    rdd::{Code, Dependency, DependencyKind, Growth, JobSpec, RddSpec, ShuffleSpec},
     trace::*,
     units::*,
 };
@@ -71,7 +71,7 @@ impl Test {
         let mut env = Env::new(&config);
         let rdd = |partitions| RddSpec::new("map", CallSite::default(), partitions, Code::new(()));
         let maps = env.rdds.add(rdd(4)).unwrap();
-        let link = Link::Shuffle(ShuffleSpec { code: Code::new(()), combines: false });
+        let link = DependencyKind::Shuffle(ShuffleSpec { code: Code::new(()), combines: false });
         env.rdds.add(RddSpec { dependencies: vec![Dependency { parent: maps, link }], ..rdd(2) }).unwrap();
         let mut dag = DagScheduler::new(&env, Box::new(Lineage));
         (0..4).for_each(|node| {

@@ -30,7 +30,7 @@ const PLUMBING: [&str; 9] = [
 pub struct Lineage {
     pub rdds: Vec<Rdd>,
     ids: HashMap<i64, RddId>,
-    /// The RDD that each shuffle deals out.
+    /// The RDD that each shuffle reads.
     pub shuffles: Vec<RddId>,
     /// Shuffles that a job wrote before any RDD read them, as adaptive queries do.
     unread_shuffles: HashMap<RddId, ShuffleId>,

@@ -148,8 +148,8 @@ impl<'t> Inputs<'t> {
 
     fn has_inputs(&self, world: &World, task: TaskId) -> Verdict {
         let steps = world.task(task).steps;
-        let chore = matches!(world.stage_of(task).kind, StageKind::Setup | StageKind::Cleanup);
-        require!(chore || !steps.is_empty(), Inputs, "task {task} does its work without a plan");
+        let sets_up = matches!(world.stage_of(task).kind, StageKind::Setup | StageKind::Cleanup);
+        require!(sets_up || !steps.is_empty(), Inputs, "task {task} does its work without a plan");
         let mut reducers = BTreeMap::<ShuffleId, BTreeSet<u32>>::new();
         for &StepInfo { rdd, partition, origin, .. } in steps {
             let mut reduce = |shuffle| reducers.entry(shuffle).or_default().insert(partition);

@@ -154,10 +154,10 @@ impl Known {
             TaskEnded { task, .. } => self.task(*task),
             Shown(made) => self.task(made.task).and(made.parts.iter().try_for_each(|shown| self.shown(shown))),
             Sampled { rdd, partition, .. } => self.partition(*rdd, *partition),
-            Bucketed(dealt) => {
-                self.data(BlockId::MapOutput { shuffle: dealt.shuffle, map: dealt.map })?;
-                let (_, reducers) = self.shuffle(dealt.shuffle)?;
-                dealt.buckets.iter().try_for_each(|bucket| exists("reducer", bucket.reducer, reducers as usize))
+            Bucketed(written) => {
+                self.data(BlockId::MapOutput { shuffle: written.shuffle, map: written.map })?;
+                let (_, reducers) = self.shuffle(written.shuffle)?;
+                written.buckets.iter().try_for_each(|bucket| exists("reducer", bucket.reducer, reducers as usize))
             }
             ShuffleSized { shuffle, reducers } => {
                 at_most("reducers", reducers.len() as u64, self.shuffle(*shuffle)?.1.into())

@@ -17,7 +17,7 @@ pub struct World<'t> {
     pub cut: HashSet<RddId>,
     pub stages: Vec<&'t StageInfo>,
     pub tasks: Vec<Task<'t>>,
-    /// The RDD that each planned shuffle deals out.
+    /// The RDD that each planned shuffle reads.
     pub mapped: HashMap<ShuffleId, RddId>,
     /// How many tasks have each partition in their plan, among those running and those in `leaving`.
     in_hand: HashMap<(RddId, u32), u32>,

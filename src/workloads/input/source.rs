@@ -25,7 +25,7 @@ const MOST_GENERATED: u64 = 2_000_000_000;
 
 type Write<'a> = &'a (dyn Fn(&mut Row) + Sync);
 
-/// A generated file: rows dealt evenly to partitions, of which there is at least one for each block.
+/// A generated file: rows spread evenly over partitions, of which there is at least one for each block.
 #[derive(Clone, Copy)]
 struct Generated {
     seed: u64,

@@ -159,7 +159,7 @@ class Meter:
         return None
 
     def _coast_if_idle(self) -> None:
-        """This package's own long loops, such as dealing out keys, have no line to count."""
+        """This package's own long loops, such as partitioning keys, have no line to count."""
         lines = self._laps * _LAP - self.fuel
         if lines == self._lines_seen:
             self._coast({})
