@@ -57,11 +57,11 @@ fn scenario(folder: &Path, (name, width, words): (&str, usize, usize)) -> Scenar
 
 fn time(scenario: &Scenario, tracking: Tracking) -> Duration {
     let start = Instant::now();
-    let mut engine = Engine::new(RunConfig { tracking, ..RunConfig::default() });
+    let engine = Engine::new(RunConfig { tracking, ..RunConfig::default() });
     match &scenario.program {
         Program::Workload(workload, args) => (workload.run)(&Context::new(engine), args).unwrap(),
-        Program::Python { job, .. } => python::run(job, &mut engine).unwrap(),
-        Program::Blackboard(_) => unreachable!(),
+        Program::Python { job, .. } => python::run(job, &mut engine.into()).unwrap(),
+        Program::Blackboard(_) | Program::Recorded(_) => unreachable!(),
     }
     start.elapsed()
 }

@@ -63,7 +63,7 @@ fn a_lesson_on_a_recording_is_checked_and_drawn_but_never_has_an_answer() {
     dir.succeeds("check l.toml");
     dir.succeeds("render l.toml --view data --out l.svg");
     for line in ["answer = '!= 0'", "answer = '== without_faults.answer'", "output = '15180'"] {
-        dir.write("bad.toml", &format!("{lesson}{line}")).run("check bad.toml").exits(1);
+        dir.write("bad.toml", format!("{lesson}{line}")).run("check bad.toml").exits(1);
     }
 }
 
