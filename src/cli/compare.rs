@@ -52,7 +52,8 @@ impl Compare {
         }
         let mut reserved = ReservedFiles::new(subject.inputs(&self.files));
         let report = reserved.claim_any("--report", &self.report, OutputKind::Report)?;
-        let lab = reserved.lab(terminal);
+        let mut lab = reserved.lab(terminal);
+        lab.numbers_only = true;
         let subject = subject.settle(&lab)?;
         let costs = subject.costs(&lab, terminal.printer())?;
         let ending = show(&costs, subject, terminal);

@@ -47,7 +47,7 @@ impl Run {
         );
 
         let mut lab = reserved.lab(terminal);
-        lab.saves_trace = trace_file.is_some();
+        (lab.saves_trace, lab.numbers_only) = (trace_file.is_some(), trace_file.is_none());
         let trace = lab.trace(&scenario, terminal.printer())?;
         let index = RunIndex::of(&trace.events);
         let report = Report::of(&trace, &index);

@@ -58,7 +58,9 @@ impl Sweep {
         let table = reserved.claim_any("--out", &self.out, OutputKind::SweepTable)?;
         let plot = self.plot.as_ref().map(|path| render::picture(&mut reserved, "--plot", path)).transpose()?;
 
-        let sweep = reserved.lab(terminal).sweep(&scenario)?;
+        let mut lab = reserved.lab(terminal);
+        lab.numbers_only = true;
+        let sweep = lab.sweep(&scenario)?;
         match table {
             Some(output) => {
                 output.write(|out| sweep.write_csv(out))?;

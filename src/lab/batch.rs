@@ -68,7 +68,7 @@ impl<'l> Batch<'l> {
             lab,
             detail: Some(detail),
             tasks: is_many.then(|| Arc::new(TaskCache::new(TASK_CACHE_BYTES))),
-            tracking: Tracking::Shown,
+            tracking: if lab.numbers_only { Tracking::Nothing } else { Tracking::Shown },
             is_preview: false,
             parallel_runs: AtomicUsize::new(1),
             memory: RwLock::default(),

@@ -124,6 +124,8 @@ pub struct Lab {
     pub run_once: bool,
     /// The caller will save a trace, whose recording should serve every strategy.
     pub saves_trace: bool,
+    /// The caller draws nothing, so runs need not note their records.
+    pub numbers_only: bool,
     cache: RunCache,
     progress: Arc<Mutex<Progress>>,
 }

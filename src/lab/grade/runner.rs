@@ -71,7 +71,7 @@ pub fn serve_request() -> io::Result<()> {
     io::stdin().lock().read_line(&mut line)?;
     let request: GradeRequest = serde_json::from_str(&line)?;
     let mut lab = Lab::default();
-    (lab.limits.events, lab.marking) = (MAX_EVENTS, true);
+    (lab.limits.events, lab.marking, lab.numbers_only) = (MAX_EVENTS, true, true);
     let cancel = lab.cancel.clone();
     thread::spawn(move || {
         io::copy(&mut io::stdin(), &mut io::sink()).ok();
