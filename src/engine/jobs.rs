@@ -86,7 +86,8 @@ impl Jobs {
 
     /// Does the next thing that there is to do by `end`. Returns false if there is none.
     pub fn advance(&mut self, sim: &mut Simulation, front: &mut dyn FrontEnd, end: SimTime) -> bool {
-        if self.start_next(sim) {
+        // Ended jobs leave first, or a new job could wait on a stage that failed with them.
+        if sim.dag.ended.is_empty() && self.start_next(sim) {
             return true;
         }
         let goes_on = sim.settle();

@@ -21,7 +21,8 @@ use std::{collections::BTreeMap, panic::catch_unwind};
 const QUICK_CASES: u64 = 700;
 
 /// Seeds that once found a fault in the engine or the checker.
-const ONCE_FAILED: &[u64] = &[911, 1_601, 2_535, 9_244, 11_211, 25_795, 77_930, 205_134];
+const ONCE_FAILED: &[u64] =
+    &[911, 1_601, 2_535, 9_244, 11_211, 25_795, 77_930, 107_760, 110_091, 117_027, 119_070, 205_134];
 
 type Random = rand::rngs::ChaCha8Rng;
 
