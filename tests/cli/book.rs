@@ -42,7 +42,8 @@ fn follow(chapter: &Path) -> usize {
                 name.trim().clone_into(&mut folder);
             }
             let Some(words) = line.strip_prefix("rddlab").filter(|words| is_quick(words)) else { continue };
-            let output = dir.command(&words.replace('"', "'")).current_dir(dir.path(&folder)).output().unwrap();
+            let words = if words.contains('\'') { words.to_owned() } else { words.replace('"', "'") };
+            let output = dir.command(&words).current_dir(dir.path(&folder)).output().unwrap();
             let said = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).concat();
             let code = i32::from(words.starts_with(" check") && comment.contains("fail"));
             assert_eq!(output.status.code(), Some(code), "{}: {line}\n{said}", chapter.display());
