@@ -31,19 +31,24 @@ pub const USUAL_SIGHTS: [&str; 12] = [
 #[cfg(feature = "render")]
 const DRAWN_CASES: u64 = 200;
 
+/// The strategy and the random settings under which a seed's program runs.
+pub fn config(seed: u64, random: &mut Random, program: &Program) -> RunConfig {
+    RunConfig {
+        strategy: Strategy::ALL[seed as usize % Strategy::ALL.len()],
+        seed,
+        settings: setting::settings(random, program.weight),
+        // Far above what any case needs, so that a run that goes in circles fails.
+        limits: Limits { events: 200_000, ..Limits::default() },
+        ..RunConfig::default()
+    }
+}
+
 /// Gives what the case met and the hash of its traces, or what is wrong.
 pub fn run(seed: u64, show: bool) -> Result<(BTreeSet<&'static str>, TraceHash), String> {
     let mut random = Random::seed_from_u64(seed);
     let overlap = seed.is_multiple_of(3);
     let program = Program::draw(&mut random, overlap);
-    let mut config = RunConfig {
-        strategy: Strategy::ALL[seed as usize % Strategy::ALL.len()],
-        seed,
-        settings: setting::settings(&mut random, program.weight),
-        // Far above what any case needs, so that a run that goes in circles fails.
-        limits: Limits { events: 200_000, ..Limits::default() },
-        ..RunConfig::default()
-    };
+    let mut config = config(seed, &mut random, &program);
     if overlap && random.random() {
         config.settings.spark.scheduling = SchedulingMode::Fair;
     }

@@ -10,7 +10,7 @@ use drawn_records::{Drawn, lines, links, records};
 use rand::{RngExt, SeedableRng};
 use rddlab::{
     api::Context,
-    engine::{Engine, Limits, RunConfig},
+    engine::{Engine, RunConfig},
     index::{At, Replica, Selection, Subject, Task, TraceIndex},
     scene::{Framing, Header, Scene, Show, Size, View},
     trace::*,
@@ -42,13 +42,7 @@ fn the_data_view_is_legible_and_true_of_the_trace() {
 fn case(seed: u64, seen: &mut BTreeSet<&'static str>) -> Verdict {
     let mut random = Random::seed_from_u64(seed);
     let program = Program::draw(&mut random, seed % 5 == 4);
-    let mut config = RunConfig {
-        strategy: Strategy::ALL[seed as usize % Strategy::ALL.len()],
-        seed,
-        settings: setting::settings(&mut random, program.weight),
-        limits: Limits { events: 200_000, ..Limits::default() },
-        ..RunConfig::default()
-    };
+    let mut config = crate::case::config(seed, &mut random, &program);
     let run = |config: &RunConfig| {
         let sc = Context::new(Engine::new(config.clone()));
         program.run(&sc).map(|()| sc.finish(None))
