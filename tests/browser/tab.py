@@ -29,7 +29,8 @@ def wait_for(find, explain=lambda: None):
 
 
 def letters(text):
-    return re.sub(r"[\W_]", "", text.lower())
+    """Tesseract confuses i and l."""
+    return re.sub(r"[\W_]", "", text.lower()).replace("i", "l")
 
 
 class Tab:

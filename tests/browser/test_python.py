@@ -152,7 +152,7 @@ def test_the_driver_its_tasks_and_the_engine_see_the_same_files(visit):
 
 def test_what_a_browser_lacks_or_a_dead_interpreter_fails_one_run_with_its_cause(visit, browser):
     tab = visit()
-    endless = "import sys\nsys.setrecursionlimit(10**7)\ndef deep(x): return list(map(deep, [x]))\n"
+    endless = "import sys\ndef deep(x):\n    sys.setrecursionlimit(10**7)\n    return list(map(deep, [x]))\n"
     too_deep = "recursion" if browser.name == "firefox" else "stack"
     causes = {
         "import pandas": "help: the browser has only numpy",
