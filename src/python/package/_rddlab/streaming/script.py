@@ -31,25 +31,46 @@ class _Kept(io.BytesIO):
         """What a script wrote is read after it has closed its stream."""
 
 
+def _noted(pipes: Pipes, output: io.BytesIO) -> Iterator[str]:
+    """The input's lines. It notes how far the script has got as each is asked for."""
+    note, tell = pipes.written.append, output.tell
+    note(tell())
+    for pipes.last_read in pipes.lines:
+        yield f"{pipes.last_read}\n"
+        note(tell())
+    pipes.last_read = None
+
+
 class _Input(io.RawIOBase):
     """Gives one line at a time, so that the buffers above it never read ahead."""
 
-    def __init__(self, pipes: Pipes, output: io.BytesIO) -> None:
-        self._pipes, self._tell, self._rest = pipes, output.tell, b""
+    def __init__(self, lines: Iterator[str]) -> None:
+        self.lines, self.reads, self._rest = lines, 0, b""
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._rest
-        if not data:
-            pipes = self._pipes
-            pipes.written.append(self._tell())
-            line = pipes.last_read = next(pipes.lines, None)
-            data = b"" if line is None else f"{line}\n".encode()
+        self.reads += 1
+        data = self._rest or next(self.lines, "").encode()
         count = min(len(data), len(buffer))
         buffer[:count], self._rest = data[:count], data[count:]
         return count
+
+
+class _Stdin(io.TextIOWrapper):
+    def __init__(self, lines: Iterator[str]) -> None:
+        self._input = _Input(lines)
+        super().__init__(io.BufferedReader(self._input), "utf-8", newline="\n")
+
+    def __iter__(self) -> Iterator[str]:
+        """After a whole line the buffers are empty, so a loop can pass them by until something else reads."""
+        raw = self._input
+        while line := self.readline():
+            reads = raw.reads
+            yield line
+            while raw.reads == reads and self.encoding == "utf-8" and (line := next(raw.lines, "")):
+                yield line
 
 
 def _writer(kept: _Kept) -> io.TextIOWrapper:
@@ -75,9 +96,7 @@ def run(code: CodeType, argv: list[str], folder: str, environment: dict[str, str
     """Returns its exit code, or raises what it raised."""
     output, module = _Kept(), ModuleType("__main__")
     vars(module).update(__file__=os.path.join(folder, code.co_filename), __builtins__=builtins)
-    stdin = io.TextIOWrapper(io.BufferedReader(_Input(pipes, output)), "utf-8", newline="\n")
-    stdout = _writer(output)
-    streams = {"stdin": stdin, "stdout": stdout, "stderr": _stderr}
+    streams = {"stdin": _Stdin(_noted(pipes, output)), "stdout": _writer(output), "stderr": _stderr}
     own = {**streams, **{f"__{name}__": it for name, it in streams.items()}, "argv": argv, "path": [folder, *sys.path]}
     with ExitStack() as stack:
         stack.enter_context(_changed(vars(sys), own))

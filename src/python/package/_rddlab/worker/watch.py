@@ -34,7 +34,7 @@ _ENOUGH = 48
 _SEARCHED_KEYS = 10_000
 _ALL = sys.maxsize
 # A `repr` with an address or a class's name may differ from what is printed or shown.
-_UNUSUAL = r"<|\w\("
+_UNUSUAL = re.compile(r"<|\w\(")
 
 Operator = TypeVar("Operator", bound=Callable[..., Any])
 Bucket = tuple[list[Any], list[Any]]
@@ -397,11 +397,15 @@ def _pairs_of(bucket: Bucket, grouped: bool) -> Iterator[tuple[Any, Any]]:
 
 def _prints_as(record: object, text: str) -> bool:
     """By `repr`, by `print`, or as a trace shows it."""
+    # Most records are ruled out by the word that they start with, which every way of printing leaves as it is.
+    first = record[0] if type(record) is tuple and record else record
+    if (type(first) is int or (type(first) is str and first.isalnum())) and str(first)[:16] not in text:
+        return False
     try:
         if (shown := repr(record)) == text or (type(record) is str and record == text):
             return True
         if text.endswith("…") and preview(record) == text:
             return True
-        return bool(re.search(_UNUSUAL, shown)) and text in (preview(record, 2 * len(text) + 2), str(record))
+        return bool(_UNUSUAL.search(shown)) and text in (preview(record, 2 * len(text) + 2), str(record))
     except Exception:
         return False
