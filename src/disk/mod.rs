@@ -100,6 +100,15 @@ pub fn plain(path: &Path) -> PathBuf {
     plain
 }
 
+/// The path that a `file:` URI names. Any other text is a path already.
+pub fn without_scheme(path: &str) -> &str {
+    let Some(path) = path.strip_prefix("file://").or(path.strip_prefix("file:").filter(|it| it.starts_with('/')))
+    else {
+        return path;
+    };
+    path.strip_prefix('/').filter(|rest| cfg!(windows) && rest.get(1..2) == Some(":")).unwrap_or(path)
+}
+
 /// The files in and below a folder that is built into the program.
 pub fn embedded(folder: &'static include_dir::Dir<'static>) -> Vec<&'static include_dir::File<'static>> {
     folder.files().chain(folder.dirs().flat_map(embedded)).collect()

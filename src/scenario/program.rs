@@ -172,7 +172,7 @@ pub(super) fn streaming_files(job: &Application) -> impl Iterator<Item = PathBuf
 fn local(job: &Application, path: &str) -> PathBuf {
     let mut mappings = job.mappings.iter();
     let mapped = mappings.find_map(|(prefix, folder)| Some(folder.join(path.strip_prefix(prefix)?.trim_matches('/'))));
-    mapped.unwrap_or_else(|| job.folder.join(path.trim_start_matches("file://")))
+    mapped.unwrap_or_else(|| job.folder.join(crate::disk::without_scheme(path)))
 }
 
 fn read_workload(root: &Node, name: &Node, dir: &Path, settings: &Settings) -> Result<Program, Diagnostic> {

@@ -248,8 +248,7 @@ fn the_gradescope_package_marks_a_submission_and_closes_its_secrets() {
     let dir = lab().and(".linux", linux).and(".windows", "MZ");
     dir.run("package lab.toml --binary .windows").exits(2).says("Linux");
     dir.succeeds("package lab.toml --binary .linux").prints("7.5 points, over 1 GB of memory and over 2 min");
-    let python = std::env::var("PYSPARK_PYTHON").unwrap_or(if cfg!(windows) { "python" } else { "python3" }.into());
-    let mut unzip = std::process::Command::new(python);
+    let mut unzip = std::process::Command::new(crate::interpreter::python());
     assert!(
         unzip
             .args(["-m", "zipfile", "-e", "autograder.zip", "source"])

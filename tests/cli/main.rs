@@ -14,6 +14,8 @@ mod faults;
 mod follow;
 mod format_1;
 mod grading;
+#[path = "../python/interpreter.rs"]
+mod interpreter;
 mod labs;
 mod marks;
 mod outputs;

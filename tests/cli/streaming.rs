@@ -90,6 +90,31 @@ for line in fileinput.input('-'):
 }
 
 #[test]
+fn a_shipped_file_may_be_named_by_a_uri() {
+    let dir = Workdir::with("in.txt", "1\n").and("side", "T").and("tag.py", "for _ in open('side'): print(_)");
+    let path = dir.path("side").to_string_lossy().replace('\\', "/");
+    for scheme in ["file:/", "file:///"] {
+        let files = format!("-files '{scheme}{}' -D mapred.map.tasks=1", path.trim_start_matches('/'));
+        assert_eq!(dir.succeeds(&format!("hadoop {files} -input in.txt -mapper tag.py")).out, "T\t\n");
+    }
+}
+
+#[test]
+fn a_script_may_mix_the_ways_of_reading_its_input() {
+    let script = "import sys
+parts = [next(sys.stdin)]
+for line in sys.stdin:
+    parts.append(line)
+    if line[0] in 'cd': parts.append(sys.stdin.read(2))
+    if line[0] == 'g': parts.append(sys.stdin.buffer.readline().decode())
+    if line[0] == 'j': break
+print(repr(parts + [sys.stdin.readline(), *sys.stdin]))";
+    let dir = Workdir::with("in.txt", "a\nb\nc\nééd\neee\nf\ng\nh\ni\nj\nk\nl\n").and("mix.py", script);
+    let read = r"['a\n', 'b\n', 'c\n', 'éé', 'd\n', 'ee', 'e\n', 'f\n', 'g\n', 'h\n', 'i\n', 'j\n', 'k\n', 'l\n']";
+    assert_eq!(dir.succeeds("hadoop -D mapred.map.tasks=1 -input in.txt -mapper mix.py").out, format!("{read}\t\n"));
+}
+
+#[test]
 fn properties_change_what_is_read_and_written() {
     let dir = Workdir::with("in/monday/a", "one\ntwo;three")
         .and("in/empty", "")

@@ -145,7 +145,7 @@ fn a_missing_python_is_bad_input() {
 #[test]
 fn an_unfit_python_is_bad_input_and_a_chatty_one_works() {
     use std::{fs, os::unix::fs::PermissionsExt};
-    let python = std::env::var("PYSPARK_PYTHON").unwrap_or("python3".into());
+    let python = crate::interpreter::python();
     let wrapped = |opening: &str, site: &str| {
         let wrapper = format!("#!/bin/sh\n{opening}\nPYTHONPATH=\"${{0%/*}}\" exec '{python}' \"$@\"\n");
         let folder = Folder::new().with("python", wrapper).with("sitecustomize.py", format!("import sys\n{site}"));

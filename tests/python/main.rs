@@ -8,6 +8,7 @@ mod files;
 mod follow;
 mod functions;
 mod growth;
+mod interpreter;
 mod keys;
 mod leftovers;
 mod like_spark;

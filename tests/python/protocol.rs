@@ -1,7 +1,6 @@
 //! Whatever Python says, the engine answers or ends the run. It never panics, hangs or takes memory on trust.
 
 use std::{
-    env,
     io::{BufRead, BufReader},
     process::{Command, Stdio},
 };
@@ -44,7 +43,7 @@ fn recorded_messages(app: &Application) -> Vec<Message> {
     let mut engine = rddlab::recording::Recorder::from(Engine::new(RunConfig::default()));
     let mut session = DriverSession::open(app.clone(), engine.config()).unwrap();
     let boot = format!("{}/boot.py", session.start_message().header::<Value>().unwrap()["package"].as_str().unwrap());
-    let mut command = Command::new(env::var("PYSPARK_PYTHON").unwrap_or("python3".into()));
+    let mut command = Command::new(crate::interpreter::python());
     command.args([&boot, "driver"]).current_dir(&app.folder);
     let mut driver = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut input, mut output) = (driver.stdin.take().unwrap(), BufReader::new(driver.stdout.take().unwrap()));

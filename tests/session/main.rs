@@ -1,10 +1,12 @@
 //! Live sessions, tried from the Python that starts them. Each module here holds `unittest` cases.
 
+#[path = "../python/interpreter.rs"]
+mod interpreter;
+
 use std::process::Command;
 
 fn cases_pass(module: &str) {
-    let python = std::env::var_os("PYSPARK_PYTHON").unwrap_or(if cfg!(windows) { "python" } else { "python3" }.into());
-    let mut command = Command::new(&python);
+    let mut command = Command::new(interpreter::python());
     command.args(["-m", "unittest", &format!("tests.session.{module}")]).current_dir(env!("CARGO_MANIFEST_DIR"));
     let output = command.env("RDDLAB", env!("CARGO_BIN_EXE_rddlab")).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -82,7 +82,7 @@ impl Folders<'_> {
     /// A file's name in a task's folder, which may follow a `#`, and its path.
     pub(super) fn shipped(&self, given: &str, place: &Place) -> Result<(String, PathBuf), Diagnostic> {
         let (path, alias) = given.split_once('#').unwrap_or((given, given));
-        let path = path.trim_start_matches("file://");
+        let path = disk::without_scheme(path);
         let beside =
             self.script.filter(|_| path.ends_with(".py")).map(|script| script.path.with_file_name(file_name(path)));
         let is_there = |file: &PathBuf| disk::exists(file) || self.script.is_some_and(|script| script.path == *file);

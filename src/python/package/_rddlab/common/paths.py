@@ -60,8 +60,12 @@ def local(path: str) -> str:
     if not uri or uri[1].lower() != "file":
         return place
     host = uri[2] if uri[2] and uri[2].endswith(":") else ""
-    rest = host[1:] + (uri[3] or "/")
-    return rest[1:] if os.name == "nt" and rest[2:3] == ":" else rest
+    return of_uri(host[1:] + (uri[3] or "/"))
+
+
+def of_uri(path: str) -> str:
+    """A URI's path has a slash before a Windows drive."""
+    return path[1:] if os.name == "nt" and path[2:3] == ":" else path
 
 
 def split_command(command: str) -> list[str]:

@@ -18,6 +18,7 @@ from typing import Any
 
 from ..common.imports import after_import
 from ..common.origin import HOME, OURS, USER, origins
+from ..common.paths import of_uri
 from . import allowed
 
 # The kinds of effect, as the engine spells them. To read a file is no effect, but listeners hear of it too.
@@ -115,8 +116,7 @@ def database_file(name: str) -> tuple[str, str]:
     from urllib.parse import unquote, urlsplit
 
     uri = urlsplit(name)
-    path = unquote(uri.path)
-    return path[1:] if os.name == "nt" and path[2:3] == ":" else path, uri.query
+    return of_uri(unquote(uri.path)), uri.query
 
 
 def _database(name: Any) -> None:
