@@ -9,7 +9,7 @@ use rddlab::{
 };
 
 use crate::{
-    programs::{Setup, ranks, scans},
+    programs::{Setup, ranks, scans, words},
     shows::{Show, gallery, place, says},
 };
 
@@ -148,4 +148,22 @@ fn among_a_thousand_nodes_the_dead_one_has_a_column_and_the_rest_are_counted() {
     let scene = show.draw(&show.cue(1.0), View::Hdfs);
     let columns = (0..1000).filter(|&node| place(&scene, Subject::Node(NodeId(node))).is_some()).count();
     assert!(says(&scene, "Node 2: dead") && says(&scene, &format!("{} more nodes", 1000 - columns)));
+}
+
+#[test]
+fn no_pipeline_is_drawn_through_a_dead_node() {
+    let calm = Show::of([hadoop(3).run(ranks(3, 1))]);
+    let (hdfs, latest) = (calm.runs[0].hdfs(), calm.runs[0].latest());
+    let write = hdfs.trips(hdfs.datasets.last().unwrap().id, latest).find(|trip| trip.kind == TripKind::Write).unwrap();
+    let (arrived, dead) = (write.life.until(latest), write.path[1].0);
+    let time = arrived + (write.settled.unwrap().time - arrived) * 0.5;
+    assert!(arrows(&at(&calm, time)).iter().any(|hop| hop.contains(&dead)));
+    let scene = at(&Show::of([hadoop(3).crash(dead, Moment::Time(time)).run(ranks(3, 1))]), time);
+    assert!(!arrows(&scene).iter().any(|hop| hop.contains(&dead)) && !says(&scene, "down a pipeline"));
+}
+
+#[test]
+fn a_small_hadoop_job_is_timed_on_an_even_axis() {
+    let show = Show::of([hadoop(3).crash(1, Moment::Time(second(25.0))).run(words(&["a", "b", "a"]))]);
+    assert_eq!(show.draw(&show.cue(1.0), View::Timeline).axis.unwrap().breaks, []);
 }

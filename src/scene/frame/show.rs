@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use crate::{
-    captions::{CaptionTrack, Cue},
+    captions::{CaptionTrack, Cue, Step},
     index::{Clocks, TraceIndex},
     report::{Agreement, Comparison, CostReport, Risk, cost_of_faults},
     scene::{self, Framing, Page, Scene, View},
@@ -68,7 +68,12 @@ impl Show {
             _ if screen >= other.track.length() => self.track.length(),
             _ => {
                 let run = self.shown.start.max(other.shown.start);
-                self.screen_time(run, other.cue(screen).at(run).time)
+                let (time, kind) =
+                    (other.cue(screen).at(run).time, other.track.steps[other.track.step_at(screen)].kind);
+                // Just after a step's end, the caption would tell of what has not happened yet.
+                let ended = self.track.steps.iter().filter(|step| step.end == self.clocks.common(run, time));
+                let step = ended.clone().find(|step| step.kind == kind).or(ended.last());
+                step.map_or_else(|| self.screen_time(run, time), Step::rests)
             }
         }
     }

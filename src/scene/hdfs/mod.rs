@@ -20,7 +20,8 @@ use super::{Rect, canvas::Canvas, compose, heading, run::Run, theme::*};
 use crate::{
     captions::CaptionKind,
     index::{Hdfs, Subject},
-    trace::BlockId,
+    trace::{BlockId, Health},
+    units::NodeId,
 };
 
 /// In less height than this, a run does without its slots and its line on reads and writes.
@@ -55,6 +56,10 @@ fn focus(run: &Run) -> Option<BlockId> {
 }
 
 impl Picture<'_> {
+    fn is_dead(&self, node: NodeId) -> bool {
+        self.run.index.node(node).is_some_and(|node| node.health(self.run.at) == Health::Down)
+    }
+
     fn draw(&self, canvas: &mut Canvas, mut area: Rect, marks: &mut BTreeSet<Mark>) {
         let mut status = heading::draw(canvas, self.run, area.take_top(heading::HEIGHT));
         if area.w < 1000.0 {
@@ -69,8 +74,10 @@ impl Picture<'_> {
         let slots = tasks::draw_slots(canvas, self, &mut area);
         tasks::draw_redone(canvas, self, &mut area, marks);
         let rows = rows::draw(canvas, self, area);
-        let trips = trips::in_sight(self, &rows);
+        let mut trips = trips::in_sight(self, &rows);
         let squares = squares::place(canvas, self, &rows, &trips);
+        // Nothing passes through a dead node, though its writer may not know that yet.
+        trips.retain(|trip| !trip.is_under_way(self.run.at) || !trip.path.iter().any(|node| self.is_dead(*node)));
         let routes = trips::Routes { picture: self, squares: &squares, slots: &slots, head };
         routes.draw_reads(canvas, &trips, marks);
         squares.iter().for_each(|square| square.draw(canvas, self, marks));

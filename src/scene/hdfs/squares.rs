@@ -89,6 +89,7 @@ impl<'a> Shelf<'a, '_> {
         let own = self.trips.iter().filter(|trip| trip.path.contains(&node));
         let writes =
             own.clone().filter(|it| it.kind != TripKind::Read && it.is_under_way(at) && it.targets().contains(&node));
+        let writes = writes.filter(|_| !self.picture.is_dead(node));
         let arriving = Vec::from_iter(
             writes.map(|trip| trip.block).filter(|block| copy(*block).is_none_or(|it| it.life.ended(at))),
         );

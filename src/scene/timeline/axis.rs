@@ -17,8 +17,6 @@ use crate::{
 
 /// Idle time is folded until work fills this share of what is left.
 const LEAST_WORK: f64 = 0.2;
-/// In seconds. Spark starts a task sooner than this, and Hadoop does not.
-const QUICK_LAUNCH: f64 = 0.2;
 /// Runs are of about one length if the longest takes at most this many times the shortest.
 const EVEN: f64 = 1.5;
 const WIDEST_BREAK: f32 = 190.0;
@@ -107,12 +105,11 @@ fn breaks(runs: &[&TraceIndex], end: SimTime, most: usize) -> Vec<Range<SimTime>
 fn foldable(run: &TraceIndex) -> Vec<Wait> {
     let mut waits = Vec::clone(&run.waits());
     let length = |wait: &Wait| (wait.to - wait.from).seconds();
-    let is_quick_launch = |wait: &Wait| wait.reason == WaitReason::Launch && length(wait) < QUICK_LAUNCH;
-    let launching: f64 = waits.iter().filter(|wait| is_quick_launch(wait)).map(length).sum();
-    let planning: f64 = waits.iter().filter(|wait| wait.reason == WaitReason::Planning).map(length).sum();
+    let total = |reason| waits.iter().filter(|wait| wait.reason == reason).map(length).sum::<f64>();
+    let (launching, planning) = (total(WaitReason::Launch), total(WaitReason::Planning));
     let working = run.end().seconds() - waits.iter().map(length).sum::<f64>();
     if launching > planning && working < LEAST_WORK * launching {
-        waits.retain(|wait| !is_quick_launch(wait));
+        waits.retain(|wait| wait.reason != WaitReason::Launch);
     }
     waits
 }
