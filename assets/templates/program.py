@@ -1,6 +1,7 @@
 from pyspark import SparkContext
 
 sc = SparkContext.getOrCreate()
+# In place of sc.textFile("words.txt")
 text = [
     "deer bear river",
     "car car river",

@@ -56,5 +56,5 @@ fn write(template: &Template, path: &Path) -> io::Result<()> {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         return disk::write_whole(path, |out| out.write_all(contents));
     }
-    disk::write_folder(path, template.files.iter().map(|(name, contents)| (name.to_string_lossy().into(), *contents)))
+    template.write_folder(path)
 }

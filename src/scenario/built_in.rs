@@ -1,10 +1,16 @@
 //! The scenarios, labs and templates that ship inside the program.
 
-use std::path::{Path, PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use include_dir::{Dir, File, include_dir};
 
-use crate::{disk::embedded, trace::file::EXTENSION};
+use crate::{
+    disk::{self, embedded},
+    trace::file::EXTENSION,
+};
 
 static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/templates");
 static SCENARIOS: Dir<'_> = {
@@ -105,6 +111,11 @@ pub struct Template {
 impl Template {
     pub fn is_folder(&self) -> bool {
         self.files.len() > 1
+    }
+
+    /// For one that is a folder.
+    pub fn write_folder(&self, folder: &Path) -> io::Result<()> {
+        disk::write_folder(folder, self.files.iter().map(|(name, contents)| (name.to_string_lossy().into(), *contents)))
     }
 
     /// Of a lab.

@@ -14,7 +14,7 @@ use super::{
         bottom_bar, lesson, picture, picture::Picture, status::Status, strategies::Strategies, sweep, sweep::SweepForm,
         top_bar,
     },
-    state::{Edits, Effect, State, Waker, to_open},
+    state::{Edits, Effect, Recent, State, Waker, to_open},
     widgets::{buttons::Commands, style},
 };
 use crate::{
@@ -27,6 +27,7 @@ use crate::{
 const LONGEST_FRAME: f64 = 0.5;
 /// Under this, the progress in each lesson is remembered.
 const LESSONS_KEY: &str = "lessons";
+const RECENT_KEY: &str = "recent";
 
 /// What is remembered between launches.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -52,6 +53,7 @@ pub struct App {
     settings: Settings,
     /// In its theme.
     follows_system: bool,
+    recent: Recent,
     panels: Panels,
     status: Status,
     dialog: Option<Dialog>,
@@ -82,6 +84,7 @@ impl App {
             state: State::new(launch, framing, progress, Waker::new(move || waker.request_repaint())),
             context,
             settings,
+            recent: creation.storage.and_then(|it| eframe::get_value(it, RECENT_KEY)).unwrap_or_default(),
             panels: Panels::default(),
             status: Status::default(),
             dialog: None,
@@ -166,11 +169,14 @@ impl App {
     fn carry_out_effects(&mut self) {
         for effect in std::mem::take(&mut self.state.effects) {
             match effect {
-                Effect::Ask(question) => self.dialog = Some(Dialog::new(question, &self.state)),
+                Effect::Ask(question) => self.dialog = Some(Dialog::new(question, &self.state, &self.recent)),
                 Effect::Tell(notice) => self.status.tell(&self.context, notice),
                 Effect::Opened => self.panels = Panels::default(),
                 Effect::Edited => host::drop_link(),
-                Effect::Rewatch => self.watch.follow(&self.context, &self.state.workspace.inputs()),
+                Effect::Rewatch => {
+                    self.watch.follow(&self.context, &self.state.workspace.inputs());
+                    self.state.workspace.document.iter().for_each(|document| self.recent.note(document));
+                }
                 Effect::Saved(path) => self.watch.accept(&path),
                 Effect::Fullscreen(wanted) => host::set_fullscreen(&self.context, wanted),
                 Effect::Quit => {
@@ -322,6 +328,7 @@ impl eframe::App for App {
     fn save(&mut self, storage: &mut dyn eframe::Storage) {
         eframe::set_value(storage, eframe::APP_KEY, &self.settings);
         eframe::set_value(storage, LESSONS_KEY, &self.state.lesson.progress);
+        eframe::set_value(storage, RECENT_KEY, &self.recent);
     }
 
     #[cfg(target_arch = "wasm32")]

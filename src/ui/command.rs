@@ -30,7 +30,7 @@ pub enum Command {
     Break(FaultKind, NodeId),
     /// Runs the document under each of these.
     Compare(Vec<Strategy>),
-    /// Adds a run under Hadoop, and shows that one.
+    /// Adds a run under Hadoop.
     UnderHadoop,
     /// Plays the run behind a point of the Risk view.
     Watch(CrashId),
@@ -142,6 +142,8 @@ pub enum File {
     Check,
     /// Gives the user a file of the run's. On a computer it asks where, unless it has a place.
     Copy(SavedFile, Option<PathBuf>),
+    /// Opens a built-in lab from this folder, which it makes the first time.
+    StartLab(String, PathBuf),
     Reload(Edits),
     /// Each way of saving has what to do once all is saved.
     Save(Option<Departure>),
@@ -174,6 +176,8 @@ pub enum Saving {
 pub enum Question {
     Open(Option<(PathBuf, String)>),
     Lessons,
+    /// In which folder to do this built-in lab.
+    Lab(String, PathBuf, Option<String>),
     Advice,
     /// About the selected record.
     Follow,

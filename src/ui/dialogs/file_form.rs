@@ -90,6 +90,13 @@ impl FileForm {
         None
     }
 
+    /// Closes the dialog once the user has settled on a name.
+    pub(super) fn folder(&mut self, ui: &mut Ui, verb: &str) -> Option<PathBuf> {
+        let start = self.path();
+        let chosen = self.name(ui, "The folder's name", move || host::pick_to_save(&start, ""));
+        (self.buttons(ui, verb) || chosen.is_some()).then(|| self.path()).inspect(|_| ui.close())
+    }
+
     fn name(
         &mut self,
         ui: &mut Ui,

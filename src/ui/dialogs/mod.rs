@@ -13,7 +13,7 @@ use super::{
     command::{Command, Departure, File, Question, Saving},
     host::IN_BROWSER,
     keys::SECTIONS,
-    state::{Content, Edits, ExportForm, State},
+    state::{Content, Edits, ExportForm, Recent, State},
     widgets::{
         buttons::{Commands, close},
         style::{self, bold},
@@ -29,6 +29,7 @@ const SIZES: [Size; 3] = [Size::new(1280.0, 720.0), Size::new(1920.0, 1080.0), S
 pub enum Dialog {
     Gallery(Gallery),
     Lessons(Lessons),
+    Lab(String, FileForm),
     Advice,
     Follow(follow::Follow),
     Keys,
@@ -40,14 +41,15 @@ pub enum Dialog {
 }
 
 impl Dialog {
-    pub fn new(question: Question, state: &State) -> Self {
+    pub fn new(question: Question, state: &State, recent: &Recent) -> Self {
         let form = |path, problem| FileForm::new(path, problem, state.waker.clone());
         match question {
             Question::Open(failed) => {
                 let (path, problem) = failed.unzip();
-                Self::Gallery(Gallery::new(form(path.unwrap_or_default(), problem)))
+                Self::Gallery(Gallery::new(form(path.unwrap_or_default(), problem), recent))
             }
             Question::Lessons => Self::Lessons(Lessons::new()),
+            Question::Lab(name, folder, problem) => Self::Lab(name, form(folder, problem)),
             Question::Advice => Self::Advice,
             Question::Follow => Self::Follow(follow::Follow::new(state)),
             Question::Keys => Self::Keys,
@@ -69,6 +71,7 @@ impl Dialog {
         let (name, width) = match self {
             Self::Gallery(_) => ("Open", 800.0f32),
             Self::Lessons(_) => ("Lessons", 1144.0),
+            Self::Lab(..) => ("Start a lab", 720.0),
             Self::Advice => ("Advice", 880.0),
             Self::Follow(_) => ("Follow a record", 880.0),
             Self::Keys => ("Keys", 880.0),
@@ -109,6 +112,10 @@ impl Dialog {
         match self {
             Self::Gallery(gallery) => gallery.show(ui, state.viewport.framing.theme, out),
             Self::Lessons(lessons) => lessons.show(ui, state, out),
+            Self::Lab(name, form) => {
+                ui.label("The task, the data and your program go in this folder. If it is there already, it opens.");
+                out.0.extend(form.folder(ui, "Open the lab").map(|folder| File::StartLab(name.clone(), folder).into()));
+            }
             Self::Advice => advice::show(ui, state, out),
             Self::Follow(follow) => follow.show(ui),
             Self::Keys => list_keys(ui),

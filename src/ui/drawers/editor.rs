@@ -1,6 +1,6 @@
 //! The editor: the program, its policy and its scenario, over what the program printed and saved.
 
-use egui::{Button, Id, Key, Popup, ScrollArea, Sides, TextEdit, Ui};
+use egui::{Button, Id, Key, Modifiers, Popup, ScrollArea, Sides, TextEdit, Ui};
 
 use super::{
     files::Viewer,
@@ -94,6 +94,8 @@ impl Editor {
     pub(super) fn show(&mut self, ui: &mut Ui, state: &State, document: &Document, out: &mut Commands) {
         let (workspace, theme) = (&state.workspace, state.viewport.framing.theme);
         let problem = Problem::of(workspace, document);
+        self.viewer = self.viewer.take().and_then(|viewer| viewer.renewed(ui, workspace));
+        self.chosen.take_if(|chosen| *chosen == Shown::File && self.viewer.is_none());
         self.bring_into_sight(problem.as_ref(), document, state);
         let shown = self.shown(document);
         self.has_scenario_tab |= shown == Shown::Text(Saving::Scenario);
@@ -113,7 +115,7 @@ impl Editor {
             ui.available_height() < LEAST_HEIGHT && focused.is_some_and(|id| id != self.id.with("arguments"));
         if !is_cramped && let Some(file) = self.results.show(ui, workspace, &printed, theme, out) {
             let id = self.id.with(ui.ctx().cumulative_pass_nr());
-            (self.viewer, self.chosen) = (Some(Viewer::new(file, id)), Some(Shown::File));
+            (self.viewer, self.chosen) = (Some(Viewer::new(ui, file, &workspace.transcript, id)), Some(Shown::File));
         }
         if shown == Shown::Text(Saving::Program) && is_script(document) && !is_cramped {
             let frame = egui::Frame::NONE.inner_margin(egui::Margin { top: 8, ..Default::default() });
@@ -289,6 +291,10 @@ impl Editor {
             }
             Some(program) if program.is_notebook() && self.notebook.read(&program.path, &program.text) => {
                 let error = problem.map(|problem| problem.text.trim_end());
+                // As in Jupyter.
+                if ui.input_mut(|input| input.consume_key(Modifiers::SHIFT, Key::Enter)) {
+                    out.push(File::Run);
+                }
                 self.notebook.edit(ui, text_box(""), &state.workspace.transcript, error).map(Edit::ProgramText)
             }
             Some(program) => text_box("Program text").fill(ui, &program.text).map(Edit::ProgramText),

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use egui::{Button, Id, Label, RichText, Ui};
+use egui::{Button, Color32, ColorImage, Id, Image, Label, RichText, TextureHandle, TextureOptions, Ui};
 
 use crate::{
     disk,
@@ -16,7 +16,7 @@ use crate::{
     ui::{
         command::{Departure, File},
         host,
-        state::{Stream, Workspace},
+        state::{Stream, Transcript, Workspace},
         widgets::{buttons::Commands, text_view::TextView},
     },
     units::Bytes,
@@ -77,19 +77,49 @@ fn from_disk(path: PathBuf, size: Bytes) -> SavedFile {
 pub(super) struct Viewer {
     pub file: SavedFile,
     /// Or why it cannot be shown.
-    text: Result<String, String>,
+    contents: Result<Contents, String>,
+    is_saved: bool,
+    /// The transcript's, when the file was taken.
+    revision: u64,
     id: Id,
 }
 
+enum Contents {
+    Text(String),
+    Picture(TextureHandle),
+}
+
+fn picture(ui: &Ui, bytes: &[u8]) -> Option<Contents> {
+    let (image, side) = (image::load_from_memory(bytes).ok()?, ui.input(|input| input.max_texture_side) as u32);
+    let pixels =
+        if image.width().max(image.height()) > side { image.thumbnail(side, side) } else { image }.into_rgba8();
+    let image = ColorImage::from_rgba_unmultiplied([pixels.width() as usize, pixels.height() as usize], &pixels);
+    Some(Contents::Picture(ui.ctx().load_texture("file", image, TextureOptions::LINEAR)))
+}
+
 impl Viewer {
-    pub fn new(file: SavedFile, id: Id) -> Self {
-        let text = match &file.contents {
+    pub fn new(ui: &Ui, file: SavedFile, transcript: &Transcript, id: Id) -> Self {
+        let contents = match &file.contents {
             None => Err(format!("Only {MOST_KEPT} of a run's files are kept. `rddlab run` saves them all.")),
             Some(bytes) if bytes.is_empty() => Err("It is empty.".into()),
-            Some(bytes) if bytes.contains(&0) => Err("It is not text.".into()),
-            Some(bytes) => Ok(String::from_utf8_lossy(bytes).into_owned()),
+            Some(bytes) if bytes.contains(&0) => picture(ui, bytes).ok_or("It is not text, PNG or JPEG.".into()),
+            Some(bytes) => Ok(Contents::Text(String::from_utf8_lossy(bytes).into_owned())),
         };
-        Self { file, text, id }
+        let is_saved = transcript.saved.iter().any(|saved| saved.path == file.path);
+        Self { file, contents, is_saved, revision: transcript.revision, id }
+    }
+
+    /// The file as the latest run left it, if that has one.
+    pub fn renewed(self, ui: &Ui, workspace: &Workspace) -> Option<Self> {
+        let (transcript, path) = (&workspace.transcript, &self.file.path);
+        if self.revision == transcript.revision || workspace.queue.is_working() {
+            return Some(self);
+        }
+        let file = match self.is_saved {
+            true => transcript.saved.iter().find(|saved| saved.path == *path)?.clone(),
+            false => from_disk(path.clone(), Bytes(disk::size(path)?)),
+        };
+        Some(Self::new(ui, file, transcript, self.id))
     }
 
     pub fn name(&self) -> String {
@@ -114,10 +144,16 @@ impl Viewer {
     }
 
     pub fn show(&self, ui: &mut Ui, theme: Theme) {
-        match &self.text {
-            Ok(text) => {
+        match &self.contents {
+            // A chart with no background is drawn for white paper.
+            Ok(Contents::Picture(texture)) => {
+                let image = Image::new(texture).max_size(ui.available_size()).bg_fill(Color32::WHITE);
+                ui.vertical_centered(|ui| ui.add(image.alt_text(format!("The picture {}", self.name()))));
+            }
+            Ok(Contents::Text(text)) => {
                 let pieces = &[(Stream::Stdout, text.as_str())];
-                let view = TextView { id: self.id, name: "The file", pieces, revision: 0, follows: false, theme };
+                let view =
+                    TextView { id: self.id, name: "The file", pieces, revision: self.revision, follows: false, theme };
                 view.show(ui, ui.available_height());
             }
             Err(why) => _ = ui.weak(why),

@@ -62,8 +62,8 @@ impl Notebook {
                 };
                 number += 1;
                 let text_box = TextBox { id: boxes, name: &name(number), first_line, ..like };
-                let least = Vec2::new(ui.available_width() - 8.0, 0.0);
-                if let Some(text) = style::sheet(theme).show(ui, |ui| text_box.show(ui, &cell.text, least)).inner {
+                let show = |ui: &mut Ui| text_box.show(ui, &cell.text, Vec2::new(ui.available_width(), 0.0));
+                if let Some(text) = style::sheet(theme).show(ui, show).inner {
                     edited = Some(with_source(json, cell.place.clone(), &text));
                 }
                 let error = error.filter(|_| transcript.cell == number);

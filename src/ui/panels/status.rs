@@ -5,6 +5,7 @@ use egui::{Align2, Area, Button, Frame, Id, Margin, Ui, vec2};
 use crate::{
     lab::Progress,
     scene::theme::GAP,
+    trace::RunFailure,
     ui::{
         command::{Command, Drawer, File, Question},
         host::{self, IN_BROWSER},
@@ -198,10 +199,10 @@ fn out_of_date(ui: &mut Ui, state: &State, out: &mut Commands) {
             (problem.in_a_line(), Some(("Try again", File::Run.into())))
         }
         Some(Stale::Failed(_)) if editing => ("The editor shows the error.".to_owned(), None),
-        Some(Stale::Failed(problem)) => {
-            let last = problem.message.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
-            (last.to_owned(), Some(("Show the error", Command::Toggle(Drawer::Editor))))
-        }
+        Some(Stale::Failed(problem)) => (
+            RunFailure::from_text(problem.message.clone()).summary(),
+            Some(("Show the error", Command::Toggle(Drawer::Editor))),
+        ),
     };
     // Red is for what went wrong, and an edit has not.
     let has_failed = matches!(state.workspace.stale(), Some(Stale::Failed(_) | Stale::Stopped(_)));

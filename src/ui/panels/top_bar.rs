@@ -1,4 +1,4 @@
-//! The title, the tabs, and Open, Code, Share and More. A presentation hides it.
+//! The title, the tabs, and Lessons, Open, Code, Share and More. A presentation hides it.
 
 use egui::{FontId, Panel, Popup, Rect, Ui, vec2};
 
@@ -23,6 +23,8 @@ use crate::{
 /// The tabs have this room even if they need less, so that one more moves no other.
 const TABS: std::ops::RangeInclusive<f32> = 420.0..=600.0;
 const TABLES: f32 = 400.0;
+/// In a narrower window, the lessons are only under Open.
+const WIDE: f32 = 1240.0;
 
 struct Tab {
     label: &'static str,
@@ -43,7 +45,9 @@ pub fn show(ui: &mut Ui, state: &State, out: &mut Commands) {
             row.shrink2(vec2(0.0, margin))
         };
         let mut first = row(0.0);
-        let side = take_right(&mut first, if width < 1100.0 { 220.0 } else { 272.0 }, if narrow { 0.0 } else { GAP });
+        let side = take_right(&mut first, if width < 1100.0 { 220.0 } else { 272.0 }, 0.0);
+        let lessons = (width >= WIDE).then(|| take_right(&mut first, 88.0, 0.0));
+        take_right(&mut first, if narrow { 0.0 } else { GAP }, 0.0);
         let tabs = tabs(state);
         let place = if narrow {
             row(1.0).expand2(vec2(if width < style::PHONE && tabs.len() > View::TABS.len() { 10.0 } else { 0.0 }, 0.0))
@@ -54,6 +58,10 @@ pub fn show(ui: &mut Ui, state: &State, out: &mut Commands) {
         };
         title(ui, state, first, out);
         segments(ui, state, tabs, place, out);
+        if let Some(place) = lessons {
+            let button = BarButton::new("Lessons", Kind::Flat { on: false });
+            out.on_click(button.show(ui, "lessons", place, framing.theme.palette()), Question::Lessons);
+        }
         buttons(ui, state, side, framing.theme.palette(), out);
         if on_a_table {
             let (last, tables) = (row(rows - 1.0), View::TABLES.map(|view| tab(state, view)));

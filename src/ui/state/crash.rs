@@ -1,6 +1,6 @@
 //! Faults by hand: which node they strike, and when, so that there is something to lose.
 
-use super::{Cause, State};
+use super::{Cause, Stale, State};
 use crate::{
     index::{Selection, Subject, TraceIndex},
     lab,
@@ -41,6 +41,9 @@ impl State {
     /// With no node named, it strikes the one with most to lose.
     pub(super) fn strike(&mut self, kind: FaultKind, named: Option<NodeId>) {
         let Some((runs, playback)) = self.workspace.runs().zip(self.playback.as_ref()) else { return };
+        if matches!(self.workspace.stale(), Some(Stale::Failed(_))) || runs.fail_by_themselves() {
+            return self.tell("The program fails by itself. Mend its error first, and run it again.");
+        }
         let (show, leading) = (playback.show(), self.viewport.leading_run().min(runs.own - 1));
         let (run, now) = (&show.runs[leading], playback.cue().at(leading).time);
         let is_running = runs.own().iter().enumerate().any(|(nth, run)| playback.cue().at(nth).time < run.end());

@@ -8,7 +8,7 @@ use crate::{
     export::Instant,
     formats,
     python::{Program, SavedFile},
-    scenario::{Diagnostic, Draft, Override, is_scenario},
+    scenario::{Diagnostic, Draft, Override, is_scenario, templates},
     ui::{
         Contents, Extras, Work,
         command::{Departure, Drawer, File, Question, Saving},
@@ -28,6 +28,10 @@ pub fn perform(state: &mut State, file: File) {
         }
         File::Leave(departure) if state.workspace.has_unsaved_work() => state.ask(Question::Unsaved(departure)),
         File::Leave(departure) | File::Discard(departure) => depart(state, departure),
+        File::StartLab(name, folder) => match lay_out(&name, &folder) {
+            Ok(lab) => perform(state, File::Leave(Departure::Open(vec![lab]))),
+            Err(problem) => state.ask(Question::Lab(name, folder, Some(problem))),
+        },
         _ if state.workspace.document.is_none() => {
             state.tell(CANNOT_CHANGE);
         }
@@ -89,6 +93,18 @@ fn open(state: &mut State, path: &Path) {
             state.open(document);
         }
         Err(problem) => state.ask(Question::Open(Some((path.to_owned(), problem.in_a_line())))),
+    }
+}
+
+/// Gives the lab's scenario. A folder that has one holds the student's earlier work, and stays as it is.
+fn lay_out(name: &str, folder: &Path) -> Result<PathBuf, String> {
+    let scenario = folder.join("lab.toml");
+    match templates().into_iter().find(|lab| lab.name == name) {
+        _ if disk::is_file(&scenario) => Ok(scenario),
+        Some(lab) if !disk::exists(folder) => {
+            lab.write_folder(folder).map(|()| scenario).map_err(|error| format!("It cannot be made: {error}."))
+        }
+        _ => Err("This exists already, and holds no lab. Name a new folder.".into()),
     }
 }
 

@@ -12,6 +12,8 @@ mod files;
 mod lesson;
 mod playback;
 mod queue;
+mod recent;
+mod remark;
 mod returning;
 mod runs;
 mod snapshot;
@@ -32,6 +34,7 @@ pub use dropped::to_open;
 pub use export::{Content, Export, ExportForm};
 pub use lesson::{Place, Player, Progress, Reply};
 pub use playback::Playback;
+pub use recent::Recent;
 pub use returning::Session;
 pub use runs::Cause;
 pub use snapshot::{Earlier, Kept, Position, Snapshot};
@@ -48,7 +51,7 @@ use super::{
 };
 use crate::{
     export::{Instant, own_view},
-    index::{Subject, TraceIndex},
+    index::Subject,
     scene::{Framing, View},
     trace::Strategy,
 };
@@ -197,7 +200,12 @@ impl State {
             Command::Compare(strategies) => self.compare(&strategies, Cause::Compared),
             Command::UnderHadoop => {
                 let own = self.workspace.scenario().map_or(Strategy::Lineage, |it| it.runs()[0].strategy);
-                self.compare(&[own, Strategy::Hadoop], Cause::OtherSystem);
+                // The other views are empty at the start, and have room for both runs.
+                let is_walked_through = self.viewport.framing.view == View::Data;
+                self.compare(
+                    &[own, Strategy::Hadoop],
+                    if is_walked_through { Cause::OtherSystem } else { Cause::Compared },
+                );
             }
             Command::Watch(crash) => _ = self.watch(crash),
             Command::ShowSweep => self.show_sweep(),
@@ -331,7 +339,8 @@ impl State {
         if is_first {
             self.viewport.framing.line_up = self.opening_line_up.take().or(scenario.map(|it| it.line_up)) == Some(true);
         }
-        let is_harmless = matches!(cause, Cause::Fault(_)) && runs.is_unharmed();
+        let remark = remark::on(runs, self.playback.as_ref().map(|playback| &**playback.show()), cause);
+        let remark = remark.filter(|_| !self.lesson.is_playing());
         // The run from before an edit waits in Compare.
         if self.workspace.has_run_before_edit() && cause == Cause::Edited {
             self.viewport.choose(None, Some(0));
@@ -342,9 +351,7 @@ impl State {
         let playback = self.playback.get_or_insert_with(|| Playback::new(show.clone()));
         playback.take_up(show, cause);
         // A program that fails by itself opens on its error.
-        let has_failed =
-            |run: &Arc<TraceIndex>| run.faults.is_empty() && matches!(run.ending(run.latest()), Some(Err(_)));
-        if cause == Cause::Opened && runs.own().iter().all(has_failed) && self.lesson.lesson().is_none() {
+        if cause == Cause::Opened && runs.fail_by_themselves() && self.lesson.lesson().is_none() {
             playback.perform(Play::Finish, 0);
         }
         opening.iter().flatten().for_each(|screen| playback.seek(*screen));
@@ -358,8 +365,8 @@ impl State {
         }
         if let Some(error) = opening.and_then(Result::err).or(own_view.err()) {
             self.tell(format!("It did not open as asked: {}.", error.in_a_line()));
-        } else if is_harmless {
-            self.tell("That destroyed nothing that was still needed. Undo it, and let “Kill a node” choose the node.");
+        } else if let Some(remark) = remark {
+            self.tell(remark);
         }
     }
 

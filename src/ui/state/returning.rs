@@ -10,6 +10,7 @@ use super::{
     zoom::Zoom,
 };
 use crate::{
+    scenario::Draft,
     scene::Framing,
     ui::command::{Command, Drawer, Edit, File, LessonAction},
 };
@@ -102,7 +103,13 @@ impl State {
     }
 
     fn travel(&mut self, back: bool) {
-        if let Some(snapshot) = self.snapshot().and_then(|now| self.history.travel(back, now)) {
+        let Some(now) = self.snapshot() else { return };
+        if let Some(snapshot) = self.history.travel(back, now.clone()) {
+            let code = |draft: &Draft| (draft.program_text.clone(), draft.policy_text.clone());
+            // Other changes can be seen in the picture.
+            if back && code(&snapshot.draft) != code(&now.draft) {
+                self.tell("The last change to the code is undone. Redo, under More, brings it back.");
+            }
             self.workspace.return_to(&snapshot.draft, snapshot.earlier.clone());
             self.lesson.place = snapshot.lesson.clone().unwrap_or_default();
             self.awaited = Some(snapshot);

@@ -67,6 +67,10 @@ impl Runs {
         Old { runs: self.own().to_vec(), draft: self.draft.clone() }
     }
 
+    pub fn fail_by_themselves(&self) -> bool {
+        self.own().iter().all(|run| run.faults.is_empty() && matches!(run.ending(run.latest()), Some(Err(_))))
+    }
+
     /// Whether a fault that destroys has struck, but found nothing that was needed or had a second copy.
     pub fn is_unharmed(&self) -> bool {
         self.own().iter().all(|run| {

@@ -176,3 +176,65 @@ fn a_program_that_fails_opens_on_its_error() {
     let window = Window::launch(Launch::new(Opened::Scenario(Draft::open(&path).unwrap())));
     assert!(window.draws("NameError") && window.cue().step + 1 == window.cue().count);
 }
+
+#[test]
+fn the_lessons_are_one_click_from_the_first_screen() {
+    let mut window = first_screen();
+    window.click("Lessons");
+    window.find("Clusters and MapReduce");
+}
+
+#[test]
+fn the_same_under_hadoop_gives_both_times_at_once() {
+    let under_hadoop = |tab| {
+        let mut window = first_screen();
+        window.click(tab);
+        window.click("Kill a node");
+        window.go_to_the_end();
+        window.click("Same under Hadoop");
+        window
+    };
+    let mut window = under_hadoop("Data");
+    let [spark, hadoop] = [0, 1].map(|run| window.show().runs[run].end());
+    assert!(window.says(&format!("Hadoop takes {hadoop}, and Spark (lineage) {spark}.")));
+    for tab in ["Compare", "Data"] {
+        window.click(tab);
+        assert!(window.cue().step == 0 && window.cue().time.seconds() == 0.0, "{tab} stays at the first step");
+    }
+    let window = under_hadoop("Timeline");
+    assert!(window.draws(&format!("done in {spark}")) && window.draws(&format!("done in {hadoop}")));
+}
+
+#[test]
+fn a_program_with_an_error_is_not_crashed_as_well() {
+    for mistake in ["a + c", "a + (b"] {
+        let mut window = first_screen();
+        window.click("Code");
+        window.fill("Program text", &MINE.replace("a + b", mistake));
+        window.click("Run");
+        window.click("Kill a node");
+        assert!(window.says("Mend its error first"));
+        window.fill("Program text", MINE);
+        window.click("Run");
+        assert!(window.show().runs[0].faults.is_empty());
+        window.click("Undo");
+        assert!(window.says("The last change to the code is undone"));
+    }
+}
+
+#[test]
+fn a_crash_that_moves_to_another_node_says_why() {
+    let mut window = first_screen();
+    window.go_to_the_end();
+    window.click("Kill a node");
+    window.choose("More", "Set up the cluster");
+    let struck = |window: &Window| window.show().runs[0].damage[0].node.unwrap();
+    let moves = (0..5).filter(|_| {
+        let before = struck(&window);
+        window.click("Nodes: more");
+        let has_moved = struck(&window) != before;
+        assert_eq!(window.says(&format!("which is now Node {}", struck(&window))), has_moved);
+        has_moved
+    });
+    assert!(moves.count() > 0);
+}

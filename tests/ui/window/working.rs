@@ -187,3 +187,73 @@ fn space_ticks_a_box_that_has_the_focus() {
     window.press(Key::Space);
     assert_eq!(window.show().runs.len(), 2);
 }
+
+#[test]
+fn an_open_file_follows_the_runs_and_a_picture_is_drawn() {
+    let program = "import sys\nif sys.argv[1:] != ['none']: open('n.txt', 'w').write(repr(sys.argv[1:]))\n";
+    let (mut window, folder) = opened(&[("job.py", program)]);
+    window.click("Files (1 saved)");
+    window.click("n.txt");
+    let run = |window: &mut Window, arguments| {
+        window.click("job.py");
+        window.fill("Arguments", arguments);
+        window.press(Key::Enter);
+    };
+    run(&mut window, "85");
+    window.0.get_all_by_label("n.txt").min_by_key(|tab| tab.rect().top() as u32).unwrap().click_accesskit();
+    window.settle();
+    assert_eq!(window.text_of("The file"), "['85']");
+    run(&mut window, "none");
+    assert!(!window.says("n.txt"));
+
+    image::RgbImage::new(3000, 300).save(folder.path().join("wide.png")).unwrap();
+    window.fill("Program text", "open('chart.png', 'wb').write(open('wide.png', 'rb').read())");
+    window.click("Run");
+    window.click("chart.png");
+    let place = window.0.get_by_label("The picture chart.png").rect();
+    assert!((place.aspect_ratio() - 10.0).abs() < 0.3 && (300.0..500.0).contains(&place.width()), "{place}");
+}
+
+#[test]
+fn the_line_that_failed_has_the_error_under_it_and_not_only_the_help() {
+    let program = format!("{OPENING}sc.textFile('word.txt').first()");
+    let (window, _folder) = opened(&[("job.py", &program), ("words.txt", "to be\n")]);
+    let line = window.find("sc.textFile");
+    let is_under = |words: &super::drawn::Words| (0.0..12.0).contains(&(words.place.top() - line.bottom()));
+    assert!(window.painted().iter().any(|words| is_under(words) && words.text.contains("does not exist")));
+}
+
+#[test]
+fn a_notebook_keeps_its_width_and_runs_on_shift_and_enter() {
+    let cells = [json!({ "cell_type": "code", "source": "1 + 1", "outputs": [] })];
+    let (mut window, _folder) = opened(&[("sum.ipynb", &json!({ "cells": cells }).to_string())]);
+    let before = window.find("Options");
+    window.fill("Cell 1", "2 + 3");
+    window.chord(egui::Modifiers::SHIFT, Key::Enter);
+    assert_eq!((&*window.text_of("Printed by cell 1"), window.find("Options")), ("5\n", before));
+}
+
+#[test]
+fn a_lab_is_started_from_the_window_and_found_again_with_its_work() {
+    let (mut window, folder) = opened(&[("job.py", "print(1)")]);
+    let (lab, template) = (folder.path().join("mine"), templates().into_iter().find(|it| it.name == "labs/word-count"));
+    let title = template.unwrap().title().unwrap();
+    let start = |window: &mut Window, folder: &Path| {
+        window.choose("Open", "Labs");
+        window.click(&title);
+        window.fill("File name", &folder.to_string_lossy());
+        window.click("Open the lab");
+    };
+    start(&mut window, folder.path());
+    assert!(window.says("holds no lab"));
+    window.click("Cancel");
+    start(&mut window, &lab);
+    assert!(window.says("Check") && window.says("Task"));
+
+    let own = Path::new(folder.path().file_name().unwrap()).join("job.py");
+    window.choose("Open", &own.to_string_lossy());
+    assert!(window.is_titled("job.py") && !window.says("Task"));
+    fs::write(lab.join("job.py"), "print('my work')").unwrap();
+    start(&mut window, &lab);
+    assert_eq!(window.text_of("Printed"), "my work\n");
+}
