@@ -79,6 +79,9 @@ impl Gallery {
         ui.add_space(GAP);
         ui.label(bold("Your own file"));
         let own = self.form.open(ui).map(|path| leave(Departure::Open(to_open(vec![path]))));
+        if !self.recent.is_empty() {
+            ui.label(bold("Last used"));
+        }
         let own = own.or(choose(ui, &self.recent, columns));
 
         ui.add_space(GAP);

@@ -17,6 +17,7 @@ use crate::{
 const MOST_TEXT: usize = 4_000_000;
 /// What Python and its libraries read there is not the program's data.
 const SYSTEM_FOLDERS: [&str; 4] = ["/dev", "/etc", "/proc", "/sys"];
+const FONT_CACHES: [&str; 2] = [".cache/matplotlib", ".matplotlib"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -79,6 +80,7 @@ impl Transcript {
 
     pub fn note_read(&mut self, path: &Path) {
         let is_data = !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
+            && !path.parent().is_some_and(|folder| FONT_CACHES.iter().any(|cache| folder.ends_with(cache)))
             && path.extension().is_none_or(|ending| ending != "pyc");
         self.read.extend(disk::size(path).filter(|_| is_data).map(|size| (disk::identity(path), Bytes(size))));
     }

@@ -35,8 +35,9 @@ def _noted(pipes: Pipes, output: io.BytesIO) -> Iterator[str]:
     """The input's lines. It notes how far the script has got as each is asked for."""
     note, tell = pipes.written.append, output.tell
     note(tell())
-    for pipes.last_read in pipes.lines:
-        yield f"{pipes.last_read}\n"
+    for line in pipes.lines:
+        pipes.last_read = line
+        yield f"{line}\n"
         note(tell())
     pipes.last_read = None
 
@@ -63,7 +64,7 @@ class _Stdin(io.TextIOWrapper):
         self._input = _Input(lines)
         super().__init__(io.BufferedReader(self._input), "utf-8", newline="\n")
 
-    def __iter__(self) -> Iterator[str]:
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
         """After a whole line the buffers are empty, so a loop can pass them by until something else reads."""
         raw = self._input
         while line := self.readline():
