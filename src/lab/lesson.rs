@@ -5,8 +5,7 @@ use serde_json::Value;
 use super::{
     Unmet, check,
     expect::Reading,
-    field::Unit,
-    field::{json, number},
+    field::{Unit, json, number},
 };
 use crate::{
     report::{CostReport, Figure},
@@ -93,9 +92,12 @@ impl Script {
     }
 }
 
-/// Of "1,200 tasks", 1200.
+/// "1,200 tasks" gives 1200. A comma that cannot separate thousands is a decimal comma, as in "1,5".
 pub fn leading_number(text: &str) -> Option<f64> {
-    text.split_whitespace().next()?.replace(',', "").parse().ok().filter(|number: &f64| number.is_finite())
+    let word = text.split_whitespace().next()?;
+    let is_three_digits = |group: &str| group.split('.').next().is_some_and(|whole| whole.len() == 3);
+    let comma = if word.split(',').skip(1).all(is_three_digits) { "" } else { "." };
+    word.replace(',', comma).parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 /// How a student's own edit compares with what an exercise expects.
@@ -123,7 +125,7 @@ impl Attempt {
     }
 }
 
-/// Finds the errors in placeholders that need no run, in the steps that have the scenario's own.
+/// Finds misspelt placeholders before anything runs. It stops at the first step that changes the run.
 pub(super) fn read(scenario: &Scenario) -> Result<(), Diagnostic> {
     let Some(lesson) = scenario.lesson.as_ref().filter(|_| !scenario.draft().is_at_a_step()) else { return Ok(()) };
     let mut own = lesson.steps.iter().enumerate().take_while(|(step, _)| lesson.run_of(*step, None).is_none());
@@ -202,11 +204,11 @@ impl Placeholder {
                 (Sign::Minus, second) => amount -= second,
             }
         }
-        let (field, minus) = (&self.first.field, if amount < 0.0 { "-" } else { "" });
-        Ok(match () {
-            () if field.unit() == Some(Unit::Bytes) => format!("{minus}{}", Bytes(amount.abs() as u64)),
-            () if field.unit() == Some(Unit::Seconds) => Figure::Seconds(amount).to_string(),
-            () => three_digits(amount),
+        let minus = if amount < 0.0 { "-" } else { "" };
+        Ok(match self.first.field.unit() {
+            Some(Unit::Bytes) => format!("{minus}{}", Bytes(amount.abs() as u64)),
+            Some(Unit::Seconds) => Figure::Seconds(amount).to_string(),
+            _ => three_digits(amount),
         })
     }
 }

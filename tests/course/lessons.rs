@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use proptest::prelude::*;
 use rddlab::{
+    export::Staged,
     lab::{self, Lab, Request, RunError, StoredRuns, Update},
     scenario::{Diagnostic, Draft, Override},
     trace::check::check,
@@ -16,13 +17,6 @@ fn with(key: &str, text: &str) -> Draft {
     let mut document: toml_edit::DocumentMut = ONE_QUESTION.parse().unwrap();
     document["lesson"][key] = toml_edit::value(text);
     Draft::typed(document.to_string())
-}
-
-/// Its scenario, with these steps.
-fn with_steps(steps: &str) -> Draft {
-    let mut document: toml_edit::DocumentMut = ONE_QUESTION.parse().unwrap();
-    ["lesson", "compare", "expect"].into_iter().for_each(|key| _ = document.remove(key));
-    Draft::typed(format!("step = [{steps}]\n{document}"))
 }
 
 fn answer_of(draft: &Draft) -> String {
@@ -60,6 +54,32 @@ fn every_lesson_shows_code_and_has_a_question_and_an_exercise() {
     }
     // Progress is kept by title.
     assert_eq!(BTreeSet::from_iter(LESSONS.iter().map(|lesson| &lesson.rehearsal.title)).len(), LESSONS.len());
+}
+
+#[test]
+fn no_step_uses_a_term_before_the_course_gives_it_in_bold() {
+    let mut told = String::new();
+    let mut known = BTreeSet::new();
+    let words = |text: &str| {
+        let words = text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty());
+        String::from_iter(words.map(|word| format!(" {} ", word.to_lowercase().trim_end_matches('s'))))
+    };
+    for Taught { name, rehearsal, .. } in LESSONS.iter().filter(|_| is_every_lesson()) {
+        for Staged { script, .. } in rehearsal.steps.iter().flatten() {
+            let own = [&script.say, &script.prompt, &script.otherwise, &script.outcome].into_iter().flatten();
+            let texts = Vec::from_iter(own.chain(script.answers.iter().flat_map(|it| [&it.label, &it.why])));
+            for term in texts.iter().flat_map(|text| text.split("**").skip(1).step_by(2)) {
+                assert!(!known.insert(words(term)) || !told.contains(&words(term)), "{name} explains {term} too late");
+            }
+            told.extend(texts.into_iter().map(|text| words(text)));
+        }
+    }
+}
+
+#[test]
+fn a_typed_comma_separates_thousands_or_else_decimals() {
+    let read = ["1,200 tasks", "1,234,567.5", "1,5", "1,2,3"].map(lab::leading_number);
+    assert_eq!(read, [Some(1200.0), Some(1_234_567.5), Some(1.5), None]);
 }
 
 #[test]

@@ -56,6 +56,13 @@ pub fn teach(draft: &Draft) -> Result<Taught, RunError> {
     Ok(Taught { name: draft.name.clone(), unmet: rehearsal.review(&lab)?, rehearsal })
 }
 
+/// The scenario of [`ONE_QUESTION`], with these steps.
+pub fn with_steps(steps: &str) -> Draft {
+    let mut document: toml_edit::DocumentMut = ONE_QUESTION.parse().unwrap();
+    ["lesson", "compare", "expect"].into_iter().for_each(|key| _ = document.remove(key));
+    Draft::typed(format!("step = [{steps}]\n{document}"))
+}
+
 pub fn is_recording() -> bool {
     std::env::var_os("RDDLAB_RECORD").is_some()
 }

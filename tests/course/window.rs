@@ -122,23 +122,19 @@ impl Window {
 
     #[track_caller]
     fn assert_gives_nothing_away(&self, step: &Step, staged: &Staged) {
-        let (script, title) = (&staged.script, &staged.scenario.title);
-        script.answers.iter().for_each(|answer| assert!(!self.says(&answer.why), "{title}: {}", answer.why));
+        let (script, title, spoken) = (&staged.script, &staged.scenario.title, self.spoken());
+        let said = letters(&spoken);
+        script.answers.iter().for_each(|it| assert!(!said.contains(&letters(&it.why)), "{title}: {}", it.why));
         // The choices themselves are on screen, and the code is what the question is about.
         let own = script.answers.iter().map(|it| it.label.clone()).chain(script.prompt.clone()).chain(staged.code());
         let own = letters(&String::from_iter(own));
-        let seen = format!("{}\n{}", self.spoken(), self.drawn());
+        let seen = format!("{spoken}\n{}", self.drawn());
         let seen = Vec::from_iter(seen.lines().filter(|line| !own.contains(&letters(line)))).join("\n");
         assert_eq!(gives_away(&seen, step.question.as_ref().unwrap().kind, script), None, "{title}:\n{seen}");
-        for way_out in ["Timeline", "Play", "Step 1: ", "Scenario text", "Advice"] {
-            assert!(
-                !self
-                    .spoken()
-                    .lines()
-                    .any(|line| line == way_out || way_out.ends_with(' ') && line.starts_with(way_out)),
-                "{title}: {way_out}"
-            );
-        }
+        let is_a_way_out = |line: &&str| {
+            ["Timeline", "Play", "Explore", "Scenario text", "Advice"].contains(line) || line.starts_with("Step 1: ")
+        };
+        assert_eq!(spoken.lines().find(is_a_way_out), None, "{title}");
     }
 
     fn picture(&self) -> Rect {
@@ -247,11 +243,6 @@ fn an_answer_keeps_to_its_own_run_after_a_kill_and_after_an_edit_of_the_scenario
         let asked = lesson.lesson.steps.iter().position(|step| step.question.is_some()).unwrap();
         let (staged, mut window) = (&lesson.steps[asked][0], Window::open(Draft::typed(text)));
         (0..asked).for_each(|_| window.press(Key::PageDown));
-        for key in [Key::K, Key::E, Key::Num5, Key::End, Key::I] {
-            window.press(key);
-            window.assert_gives_nothing_away(&lesson.lesson.steps[asked], staged);
-            window.assert_shows(staged, &staged.pose);
-        }
         window.press(Key::PageDown);
         let why = &staged.script.right_answers().next().unwrap().why;
         window.press(Key::K);
@@ -267,6 +258,45 @@ fn an_answer_keeps_to_its_own_run_after_a_kill_and_after_an_edit_of_the_scenario
 }
 
 #[test]
+fn no_key_drag_link_or_export_gets_past_an_open_question() {
+    let steps = "{say = 'A', at = 'job 1', view = 'timeline'}, {ask = 'B', answer = [{text = 'C', why = 'D', right = true}]}";
+    let ways_out = |window: &mut Window| {
+        window.0.key_press_modifiers(Modifiers::COMMAND, Key::E);
+        window.settle();
+        assert!(window.is_named("PNG"));
+        let offered = ["Explore", "GIF of this step", "GIF of it all", "Trace"].map(|label| window.is_named(label));
+        window.press(Key::Escape);
+        offered
+    };
+    let plain = [Key::W, Key::D, Key::K, Key::E, Key::I, Key::Num5, Key::End, Key::Space].map(|it| (Modifiers::NONE, it));
+    let held = [(Modifiers::SHIFT, Key::ArrowRight), (Modifiers::COMMAND, Key::Enter), (Modifiers::COMMAND, Key::S)];
+    let mut window = Window::open(with_steps(steps));
+    // At the question, and then one step back from it.
+    for button in ["Next", "Back"] {
+        window.tap(button);
+        let (seen, link) = (window.drawn(), window.0.state().link().unwrap().0);
+        for (modifiers, key) in plain.into_iter().chain(held) {
+            window.0.key_press_modifiers(modifiers, key);
+            window.settle();
+            assert_eq!(window.drawn(), seen, "{key:?} after {button}");
+            assert!(window.is_named("Back") && !window.is_named("File name"), "{key:?} after {button}");
+        }
+        let (from, to) = (window.picture().center(), window.picture().right_center());
+        window.0.drag_at(from);
+        window.0.hover_at(to);
+        window.0.drop_at(to);
+        window.settle();
+        let mut linked = Window::launch(Link::read(&format!("{link}&at=end&view=graph")).unwrap().into(), DESKTOP);
+        linked.click("Run the program");
+        let shown = |window: &Window| (window.0.state().framing().view, window.0.state().cue().unwrap().seen);
+        assert_eq!((window.drawn(), shown(&linked)), (seen, shown(&window)));
+        assert_eq!(ways_out(&mut window), [false; 4]);
+    }
+    ["Next", "C"].into_iter().for_each(|label| window.tap(label));
+    assert_eq!(ways_out(&mut window), [true; 4]);
+}
+
+#[test]
 fn a_wrong_answer_is_told_why_and_progress_is_kept() {
     let mut window = Window::open(Draft::typed(TEMPLATE));
     window.tap("Next");
@@ -277,7 +307,7 @@ fn a_wrong_answer_is_told_why_and_progress_is_kept() {
         .for_each(|it| window.assert_says(it));
     window.tap("Next");
     ["One more", "Check"].into_iter().for_each(|label| window.tap(label));
-    ["Not right: 1 tasks", "Count one task for each partition", "Answer: 6 tasks"]
+    ["Not right: 1", "Count one task for each partition", "Answer: 6 tasks"]
         .into_iter()
         .for_each(|it| window.assert_says(it));
 

@@ -152,7 +152,6 @@ impl Dialog {
 }
 
 fn export_form(ui: &mut Ui, state: &State, export: &mut ExportForm, form: &mut FileForm, out: &mut Commands) {
-    let ExportForm { content, size, bare, .. } = export;
     let mut kinds = vec![(Content::Png, "PNG"), (Content::Svg, "SVG"), (Content::Pdf, "PDF")];
     kinds.extend_from_slice(match state.sweep.shown {
         true => &[(Content::Table, "CSV")],
@@ -160,6 +159,8 @@ fn export_form(ui: &mut Ui, state: &State, export: &mut ExportForm, form: &mut F
             &[(Content::Step, "GIF of this step"), (Content::AllSteps, "GIF of it all"), (Content::Trace, "Trace")]
         }
     });
+    kinds.retain(|&(content, _)| !state.lesson.refuses(&Command::Export(ExportForm { content, ..export.clone() })));
+    let ExportForm { content, size, bare, .. } = export;
     ui.spacing_mut().icon_spacing = 6.0;
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = 24.0;

@@ -70,8 +70,7 @@ fn number(ui: &mut Ui, state: &State, question: &Question, out: &mut Commands) {
         let number = leading_number(&typed);
         let check = ui.add_enabled(number.is_some(), Button::new(bold("Check")).min_size(vec2(76.0, FINGER)));
         if let Some(number) = number.filter(|_| check.clicked() || is_entered) {
-            let given = format!("{number} {}", question.unit.as_deref().unwrap_or_default());
-            out.push(answered(given.trim(), state.lesson.script.answer_numbered(&typed)));
+            out.push(answered(&number.to_string(), state.lesson.script.answer_numbered(&typed)));
             typed.clear();
         }
     });

@@ -21,6 +21,10 @@ use crate::{
 pub const HEIGHT: f32 = FINGER + 12.0;
 const FLAT: Kind = Kind::Flat { on: false };
 
+fn can_explore(state: &State) -> bool {
+    !state.lesson.refuses(&LessonAction::Explore.into())
+}
+
 pub fn title(ui: &mut Ui, state: &State, out: &mut Commands) {
     let (theme, is_narrow) = (state.viewport.framing.theme, style::is_narrow(ui.ctx()));
     let bar = Panel::top("lesson title").exact_size(HEIGHT).resizable(false).show_separator_line(false);
@@ -32,7 +36,7 @@ pub fn title(ui: &mut Ui, state: &State, out: &mut Commands) {
         if !is_narrow {
             out.on_click(button("Lessons", 84.0), Question::Lessons);
         }
-        if !is_narrow && !state.lesson.is_asking() {
+        if !is_narrow && can_explore(state) {
             out.on_click(button("Explore", 84.0), LessonAction::Explore);
         }
         let (size, rows) = if is_narrow { (SMALL, 2) } else { (BODY, 1) };
@@ -51,7 +55,7 @@ fn more(ui: &mut Ui, state: &State, out: &mut Commands) {
     let framing = &state.viewport.framing;
     ui.spacing_mut().item_spacing.y = 2.0;
     out.menu_item(ui, "All lessons…", false, Question::Lessons);
-    ui.add_enabled_ui(!state.lesson.is_asking(), |ui| {
+    ui.add_enabled_ui(can_explore(state), |ui| {
         out.menu_item(ui, "Explore this run", false, LessonAction::Explore)
     });
     out.menu_item(ui, "Play it again", false, LessonAction::Replay);

@@ -46,7 +46,7 @@ fn error(state: &State) -> Option<(String, Option<u32>)> {
     ))
 }
 
-/// Unless its output must stay out of sight.
+/// The playback, unless its output must stay out of sight.
 fn shown_playback(state: &State) -> Option<&Playback> {
     let player = &state.lesson;
     let is_hidden = player.is_playing() && (player.pose.hides_output || !player.is_staged);
@@ -63,12 +63,12 @@ fn row_height(ui: &Ui) -> f32 {
 }
 
 fn rows(ui: &Ui, text: &str, width: f32) -> usize {
-    ui.painter().layout(text.trim_end().to_owned(), FontId::monospace(CODE), Color32::PLACEHOLDER, width).rows.len()
+    ui.painter().layout(text.to_owned(), FontId::monospace(CODE), Color32::PLACEHOLDER, width).rows.len()
 }
 
 fn output_height(ui: &Ui, state: &State, width: f32) -> f32 {
     let text = String::from_iter(output(state).map(|(_, text)| text));
-    let rows = rows(ui, &text, width - f32::from(GUTTER)).min(MOST_OUTPUT_ROWS);
+    let rows = rows(ui, text.trim_end(), width - f32::from(GUTTER)).min(MOST_OUTPUT_ROWS);
     if text.is_empty() { 0.0 } else { rows as f32 * row_height(ui) + PADDING }
 }
 
@@ -86,11 +86,7 @@ pub fn height(ui: &Ui, state: &State) -> f32 {
     let width = ui.available_width().min(ui.ctx().content_rect().width() - 24.0);
     let text = match asks_for_a_line(state) {
         true => code.lines().filter(|line| !line.trim().is_empty()).count() as f32 * line_height(ui),
-        false => {
-            (rows(ui, &code, width - f32::from(GUTTER) - PADDING) + code.len() - code.trim_end_matches('\n').len())
-                as f32
-                * row_height(ui)
-        }
+        false => rows(ui, &code, width - f32::from(GUTTER) - PADDING) as f32 * row_height(ui),
     };
     text + PADDING + 2.0 + output_height(ui, state, width) + if has_buttons(state) { FINGER + GAP } else { 0.0 }
 }
@@ -134,7 +130,7 @@ fn text_box(state: &State) -> TextBox<'_> {
     }
 }
 
-/// Of a line that can be chosen.
+/// The height of a line that can be clicked in answer.
 fn line_height(ui: &Ui) -> f32 {
     ui.spacing().interact_size.y.max(32.0)
 }

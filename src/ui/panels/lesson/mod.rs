@@ -17,7 +17,7 @@ use crate::{
 };
 
 const COLUMN: f32 = 476.0;
-/// Of that column's height.
+/// The share of that column's height that the words usually get.
 const WORDS_SHARE: f32 = 0.45;
 /// When stacked, the words scroll before the picture gets lower than this, and so does the code.
 const LEAST_PICTURE: f32 = 320.0;

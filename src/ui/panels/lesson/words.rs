@@ -25,7 +25,7 @@ use crate::{
 /// In a lower window, as on a phone that lies on its side, the text is smaller.
 const LOW: f32 = 560.0;
 
-/// Of the lesson's text.
+/// The size of the lesson's type.
 pub fn size(ui: &Ui) -> f32 {
     if style::is_narrow(ui.ctx()) || ui.ctx().content_rect().height() < LOW { SMALL } else { PROSE + 1.0 }
 }

@@ -30,7 +30,7 @@ pub struct Player {
     read_from: Option<Draft>,
     /// The words of the place. A number whose run has not come is left out.
     pub script: Script,
-    /// That of the runs on screen.
+    /// What the picture shows. It stays the last step's until the runs of a new one have come.
     pub pose: Pose,
     /// A mistake of the lesson's author.
     pub problem: Option<Diagnostic>,
@@ -77,6 +77,10 @@ impl Player {
         self.lesson().is_some_and(|lesson| self.place.is_asking(lesson))
     }
 
+    fn open_question(&self) -> Option<usize> {
+        self.place.open_question(self.lesson()?)
+    }
+
     pub fn step(&self) -> Option<&Step> {
         self.place.own_step(self.lesson()?).filter(|_| !self.place.is_exploring)
     }
@@ -91,7 +95,8 @@ impl Player {
     }
 
     pub fn can_edit(&self) -> bool {
-        self.scenario.as_ref().is_some_and(Scenario::is_one_script) && !self.is_asking()
+        self.scenario.as_ref().is_some_and(Scenario::is_one_script)
+            && (self.open_question().is_none() || self.is_editing_exercise())
     }
 
     pub fn is_editing_exercise(&self) -> bool {

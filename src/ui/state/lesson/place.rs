@@ -12,17 +12,19 @@ use crate::scenario::{Lesson, Override, Step};
 pub struct Place {
     /// One past the last step is the lesson's end.
     pub step: usize,
+    /// The highest step that has been on screen.
+    pub furthest: usize,
     /// Of the step's exercise.
     pub option: Option<usize>,
-    /// By their steps.
+    /// Each under the position of its step.
     pub replies: BTreeMap<usize, Reply>,
     /// The steps are set aside, and the whole window is the student's.
     pub is_exploring: bool,
-    /// While exploring, the code is in sight if the window is wide. This turns that round.
+    /// While exploring, a wide window shows the code and a narrow one hides it, unless this is set.
     pub is_code_toggled: bool,
 }
 
-/// By default, the answer was shown with none given.
+/// It is empty if a clicker showed the answer before the student gave one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
     pub given: Option<String>,
@@ -39,10 +41,16 @@ pub struct Progress {
     pub score: Option<(usize, usize)>,
 }
 
+fn asks(lesson: &Lesson, step: usize) -> bool {
+    lesson.steps.get(step).is_some_and(|it| it.question.is_some())
+}
+
 impl Place {
     /// A link may hold any place, and a lesson may have been edited since.
     pub(super) fn fit(&mut self, lesson: &Lesson) {
         self.step = self.step.min(lesson.steps.len());
+        self.furthest = self.furthest.clamp(self.step, lesson.steps.len());
+        self.replies.retain(|step, _| asks(lesson, *step));
         let options = self.own_step(lesson).map_or(vec![None], Step::options);
         self.option = if options.contains(&self.option) { self.option } else { options[0] };
     }
@@ -67,7 +75,13 @@ impl Place {
     }
 
     pub fn is_asking(&self, lesson: &Lesson) -> bool {
-        !self.is_exploring && self.own_step(lesson).is_some_and(|it| it.question.is_some()) && self.reply().is_none()
+        self.open_question(lesson) == Some(self.step)
+    }
+
+    /// The step whose question waits for an answer: this one, or the one that the student has gone back from.
+    pub(super) fn open_question(&self, lesson: &Lesson) -> Option<usize> {
+        let is_open = |step: &usize| !self.is_exploring && asks(lesson, *step) && !self.replies.contains_key(step);
+        [self.step, self.furthest].into_iter().find(is_open)
     }
 
     pub(super) fn go_to(&mut self, step: usize, lesson: &Lesson) {

@@ -1,31 +1,46 @@
 //! What commands do while a lesson is open, and how the picture follows its steps.
 
-use super::{Arrival, CODE, Place, typed_code};
+use super::{Arrival, CODE, Place, Player, typed_code};
 use crate::{
     scenario::{Override, built_in},
     scene::{Framing, Marks, Size},
     ui::{
         command::{Command, Departure, Edit, File, LessonAction, Look, Play, Question},
-        state::{Cause, State, zoom::Zoom},
+        state::{Cause, Content, State, zoom::Zoom},
     },
 };
 
 /// The way from one step's picture to the next plays in at most this many seconds.
 const LONGEST_MOVE: f64 = 5.0;
 
-/// Whether it shows nothing but the step's own picture.
+/// Whether the player keeps the window. Any other command sets the steps aside.
 fn keeps_to_the_step(command: &Command) -> bool {
     use {Look::*, Question::*};
     match command {
         Command::Look(look) => {
             !matches!(look, At(_) | NextTable | ToggleCompare | ToggleCode | Run(_) | NextRun | NextNode | LineUp)
         }
+        Command::Lesson(action) => *action != LessonAction::Explore,
         Command::Ask(question) => !matches!(question, Advice | Follow),
-        Command::File(_) | Command::Export(_) | Command::Tell(_) | Command::Dismiss | Command::Cancel => true,
+        Command::Play(_) | Command::File(_) | Command::Export(_) | Command::Tell(_) | Command::Dismiss | Command::Cancel => true,
         Command::Present(_) | Command::TogglePresenting | Command::Edit(Edit::Undo | Edit::Redo) => true,
         #[cfg(target_arch = "wasm32")]
         Command::CopyLink => true,
         _ => false,
+    }
+}
+
+impl Player {
+    /// While a question is open, nothing may show or write more of the lesson than the step's own still picture.
+    pub fn refuses(&self, command: &Command) -> bool {
+        let shows_more = match command {
+            Command::Export(form) => !matches!(form.content, Content::Png | Content::Svg | Content::Pdf),
+            Command::File(File::Save(None) | File::SaveAs) => true,
+            // A zoomed time axis is a share of the whole run.
+            Command::Look(Look::Zoom(_) | Look::Pan(_)) => self.pose.marks.hides_length,
+            _ => !keeps_to_the_step(command),
+        };
+        shows_more && self.open_question().is_some()
     }
 }
 
@@ -47,6 +62,11 @@ impl State {
         let (player, is_at_start) = (&mut self.lesson, self.playback.as_ref().is_some_and(|it| it.is_at_start()));
         let action = match command {
             _ if player.lesson().is_none() => return false,
+            _ if player.refuses(command) => {
+                let which = if player.is_asking() { "the" } else { "the next" };
+                self.tell(format!("Answer {which} question first."));
+                return true;
+            }
             Command::Lesson(action) => action.clone(),
             Command::File(File::Run) if player.own_code().is_some() => LessonAction::RunCode,
             Command::Look(Look::ToggleCode) if !player.is_playing() && player.code().is_some() => {
@@ -60,10 +80,6 @@ impl State {
             Command::Play(_) => return true,
             Command::Look(Look::Select(Some(_))) => return player.is_asking(),
             _ if keeps_to_the_step(command) => return false,
-            _ if player.is_asking() => {
-                self.tell("Answer the question first.");
-                return true;
-            }
             _ => {
                 self.act(LessonAction::Explore);
                 return false;
@@ -82,7 +98,7 @@ impl State {
         match action {
             LessonAction::Type(code) => return self.type_code(code),
             LessonAction::RunCode => return self.run_code(),
-            LessonAction::Explore => place.is_exploring |= !is_asking,
+            LessonAction::Explore => place.is_exploring = true,
             LessonAction::On | LessonAction::Back if place.is_exploring => place.is_exploring = false,
             // A class must have seen the question before the next press answers it.
             LessonAction::On if is_asking && (is_moving || !self.lesson.is_staged) => {}
