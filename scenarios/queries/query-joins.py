@@ -1,8 +1,22 @@
 from pyspark.sql import SparkSession
 
-spark = SparkSession.builder.getOrCreate()
-trips = spark.read.csv("trips.csv", "trip INT, rider INT, dock INT, minutes INT, day DATE", header=True)
-docks = spark.read.csv("docks.csv", "dock INT, area STRING", header=True)
+builder = SparkSession.builder
+spark = builder.getOrCreate()
+trips = spark.read.csv(
+    "trips.csv",
+    "trip INT, rider INT, dock INT,"
+    "minutes INT, day DATE",
+    header=True)
+docks = spark.read.csv(
+    "docks.csv",
+    "dock INT, area STRING",
+    header=True)
 
-trips.join(docks.hint("broadcast"), "dock").groupBy("area").avg("minutes").show()
-trips.join(docks.hint("merge"), "dock").groupBy("area").avg("minutes").show()
+first = trips.join(docks, "dock")
+areas = first.groupBy("area")
+areas.avg("minutes").show()
+
+hinted = docks.hint("merge")
+again = trips.join(hinted, "dock")
+areas = again.groupBy("area")
+areas.avg("minutes").show()

@@ -259,7 +259,8 @@ fn an_answer_keeps_to_its_own_run_after_a_kill_and_after_an_edit_of_the_scenario
 
 #[test]
 fn no_key_drag_link_or_export_gets_past_an_open_question() {
-    let steps = "{say = 'A', at = 'job 1', view = 'timeline'}, {ask = 'B', answer = [{text = 'C', why = 'D', right = true}]}";
+    let steps =
+        "{say = 'A', at = 'job 1', view = 'timeline'}, {ask = 'B', answer = [{text = 'C', why = 'D', right = true}]}";
     let ways_out = |window: &mut Window| {
         window.0.key_press_modifiers(Modifiers::COMMAND, Key::E);
         window.settle();
@@ -268,7 +269,8 @@ fn no_key_drag_link_or_export_gets_past_an_open_question() {
         window.press(Key::Escape);
         offered
     };
-    let plain = [Key::W, Key::D, Key::K, Key::E, Key::I, Key::Num5, Key::End, Key::Space].map(|it| (Modifiers::NONE, it));
+    let plain =
+        [Key::W, Key::D, Key::K, Key::E, Key::I, Key::Num5, Key::End, Key::Space].map(|it| (Modifiers::NONE, it));
     let held = [(Modifiers::SHIFT, Key::ArrowRight), (Modifiers::COMMAND, Key::Enter), (Modifiers::COMMAND, Key::S)];
     let mut window = Window::open(with_steps(steps));
     // At the question, and then one step back from it.

@@ -55,9 +55,7 @@ fn more(ui: &mut Ui, state: &State, out: &mut Commands) {
     let framing = &state.viewport.framing;
     ui.spacing_mut().item_spacing.y = 2.0;
     out.menu_item(ui, "All lessons…", false, Question::Lessons);
-    ui.add_enabled_ui(can_explore(state), |ui| {
-        out.menu_item(ui, "Explore this run", false, LessonAction::Explore)
-    });
+    ui.add_enabled_ui(can_explore(state), |ui| out.menu_item(ui, "Explore this run", false, LessonAction::Explore));
     out.menu_item(ui, "Play it again", false, LessonAction::Replay);
     out.menu_item(ui, "Start the lesson again", false, LessonAction::Restart);
     out.menu_item(ui, "Open something else…", false, Question::Open(None));

@@ -22,7 +22,12 @@ fn keeps_to_the_step(command: &Command) -> bool {
         }
         Command::Lesson(action) => *action != LessonAction::Explore,
         Command::Ask(question) => !matches!(question, Advice | Follow),
-        Command::Play(_) | Command::File(_) | Command::Export(_) | Command::Tell(_) | Command::Dismiss | Command::Cancel => true,
+        Command::Play(_)
+        | Command::File(_)
+        | Command::Export(_)
+        | Command::Tell(_)
+        | Command::Dismiss
+        | Command::Cancel => true,
         Command::Present(_) | Command::TogglePresenting | Command::Edit(Edit::Undo | Edit::Redo) => true,
         #[cfg(target_arch = "wasm32")]
         Command::CopyLink => true,
