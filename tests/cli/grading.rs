@@ -123,6 +123,19 @@ fn no_process_or_folder_outlives_a_run_its_time_out_or_the_marker() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn in_a_class_a_run_that_was_out_of_time_gets_a_second_try() {
+    // Its runs share the file's position, so only the first finds something to read.
+    let slow_once = format!("{START}while os.read(3, 1): sum(iter(int, 1))\n{FINISH}");
+    let dir = lab().and("slow.py", slow_once).and("byte", "x");
+    let marker = dir.command("check lab.toml slow.py job.py --check small --set grading.timeout=8s");
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", r#"exec "$0" "$@" 3<byte"#]).arg(marker.get_program()).args(marker.get_args());
+    let done = shell.current_dir(dir.path("")).output().unwrap();
+    assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stdout));
+}
+
 #[test]
 fn results_are_on_disk_while_a_later_check_still_runs() {
     let dir = lab().and("job.py", upset_by("while True: pass"));

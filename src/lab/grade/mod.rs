@@ -17,8 +17,8 @@ pub use super::Credit;
 use super::scale::{Gauge, Ruler};
 pub use formats::{write_csv, write_gradescope, write_junit};
 pub use page::{PAGE_START, write_page};
-use runner::may_be_starved;
 pub use runner::{SubmissionRunner, serve_request};
+use runner::{is_out_of_time, may_be_starved};
 pub use submission::{Submission, is_clutter};
 
 use super::{
@@ -218,7 +218,7 @@ impl<'l> Grader<'l> {
 
     /// Marks on all cores. `record` gets the findings of each run as soon as it ends, in no promised order.
     ///
-    /// A run that could not start, or that another may have starved, is made again at the end, alone.
+    /// A run that could not start, or that others may have starved or slowed, is made again at the end, alone.
     pub fn mark(
         &self,
         submissions: &[Submission],
@@ -226,8 +226,12 @@ impl<'l> Grader<'l> {
     ) -> Result<(), RunError> {
         let (each, record) = (self.shared_runs.len(), Mutex::new(record));
         let mark = |turn: usize| self.mark_run(turn / each, &submissions[turn / each], &self.shared_runs[turn % each]);
+        // A student who checks one program would only wait twice for its endless loop.
+        let is_doubtful = |it: &Finding| {
+            it.may_be_starved || submissions.len() > 1 && it.unmet.iter().any(|unmet| is_out_of_time(&unmet.message))
+        };
         let again = in_parallel(submissions.len() * each, |turn| match mark(turn) {
-            Ok(findings) if !findings.iter().any(|it| it.may_be_starved) => {
+            Ok(findings) if !findings.iter().any(is_doubtful) => {
                 locked(&record)(findings).map(|()| None).map_err(RunError::from)
             }
             Ok(_) | Err(RunError::Diagnostic(_)) => Ok(Some(turn)),

@@ -294,6 +294,10 @@ pub(super) fn may_be_starved(why: &str) -> bool {
     signs.iter().any(|sign| why.contains(sign))
 }
 
+pub(super) fn is_out_of_time(why: &str) -> bool {
+    why.contains("of real time")
+}
+
 /// A submission's files, its own first, each by its path in the run's folder.
 fn laid_out(submission: &Submission, run: &Portable) -> Result<Vec<(PathBuf, Vec<u8>)>, String> {
     let files = submission.files.as_ref().map_err(Clone::clone)?;

@@ -50,7 +50,8 @@ impl Gallery {
             .or_default()
             .push(("New blackboard DAG".into(), leave(Departure::Blackboard)));
         let labs = templates().into_iter().filter_map(|lab| {
-            let folder = std::env::home_dir().unwrap_or_default().join("rddlab").join(lab.name.strip_prefix("labs/")?);
+            let folder =
+                std::env::home_dir().unwrap_or_default().join("rddlab-labs").join(lab.name.strip_prefix("labs/")?);
             let title = lab.title()?;
             // A page keeps the lab's files by itself.
             Some(if IN_BROWSER {
