@@ -53,7 +53,10 @@ impl Window {
     }
 
     fn press(&mut self, key: Key) {
-        self.0.key_press(key);
+        // Down and up in one frame, since frames are most of these tests' time.
+        let event =
+            |pressed| egui::Event::Key { key, physical_key: None, pressed, repeat: false, modifiers: Modifiers::NONE };
+        self.0.input_mut().events.extend([true, false].map(event));
         self.settle();
     }
 

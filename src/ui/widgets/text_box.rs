@@ -116,9 +116,12 @@ impl TextBox<'_> {
             (self.marked.first().copied(), *marked.first().unwrap_or(&Rect::NOTHING), !is_typing),
             (self.error.map(|it| it.0), wrong, self.is_python || !is_typing),
         ];
+        // A lesson's box shrinks as its words grow, which can push a pointed line out of sight.
+        let room = self.marked.first().map(|_| ui.clip_rect().height() as u32);
         for (kind, (line, band, may_scroll)) in marks.into_iter().enumerate() {
-            let before = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id.with(kind)), line));
-            if line != before && band.is_positive() && may_scroll {
+            let now = (line, room);
+            let before = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id.with(kind)), now));
+            if now != before && band.is_positive() && may_scroll {
                 ui.scroll_to_rect(band.expand2(Vec2::new(0.0, CODE)), None);
             }
         }
