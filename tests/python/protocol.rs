@@ -1,6 +1,7 @@
 //! Whatever Python says, the engine answers or ends the run. It never panics, hangs or takes memory on trust.
 
 use std::{
+    env,
     io::{BufRead, BufReader},
     process::{Command, Stdio},
 };
