@@ -56,12 +56,7 @@ pub fn answer_sentence(costs: &[&CostReport]) -> Option<String> {
         _ if reports.iter().any(|report| report.replayed) => {
             return Some("The answers were not checked, as a replay runs none of the program's code.".to_owned());
         }
-        _ if checked > 0 => {
-            return Some(
-                "Every run that finished gave the same answer as without faults, with the lost data computed again."
-                    .to_owned(),
-            );
-        }
+        _ if checked > 0 => return Some("Every run that finished gave the same answer as without faults.".to_owned()),
         (Some(Agreement::Same), _) => return Some("Every run that finished gave the same answer.".to_owned()),
         _ if reports.iter().any(|report| !report.faults.is_empty())
             && reports.iter().all(|it| it.recomputed_tasks == 0) =>

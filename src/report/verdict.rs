@@ -54,7 +54,8 @@ pub fn cost_of_faults(costs: &[CostReport], name: impl Fn(&str) -> String) -> Op
     }
     let [least, most] = [f64::min, f64::max]
         .map(|pick| Figure::Seconds(lost.iter().copied().reduce(pick).unwrap_or_default()).to_string());
-    let spread = if least == most { format!("each run {least}") } else { format!("from {least} to {most}") };
+    let spread =
+        if least == most { format!("each run {least}") } else { format!("each run between {least} and {most}") };
     Some(format!("{faults} cost {spread}. Without {them}, {}.", Comparison::lead(&calm, name)?))
 }
 
@@ -66,7 +67,7 @@ pub fn unused_checkpoints(costs: &[&CostReport]) -> Option<String> {
             && report.checkpointed_blocks == 0
     });
     let labels = Vec::from_iter(unused.map(|report| &report.label));
-    (!labels.is_empty()).then(|| format!("No checkpoint was written under {}.", list(&labels, 2)))
+    (!labels.is_empty()).then(|| format!("No checkpoint was added by {}: none was due.", list(&labels, 2)))
 }
 
 /// What `slow` does that costs it most against `fast`.

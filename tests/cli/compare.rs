@@ -20,7 +20,7 @@ fn with_no_list_all_seven_strategies_run_and_agree() {
 fn it_says_when_a_run_was_too_short_for_a_checkpoint() {
     let dir = Workdir::with("s.toml", PAGERANK);
     let compare = "compare s.toml --strategies lineage,checkpoint --set recovery.checkpoint_interval";
-    dir.succeeds(&format!("{compare}=1h")).prints("No checkpoint was written under checkpoint.");
+    dir.succeeds(&format!("{compare}=1h")).prints("No checkpoint was added by checkpoint:");
     assert!(!dir.succeeds(&format!("{compare}=1ms")).out.contains("No checkpoint was"));
 }
 

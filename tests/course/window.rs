@@ -236,6 +236,10 @@ fn every_lesson_is_finished_on_a_phone_with_every_answer_given_and_every_exercis
             window.tap("Next");
         }
         window.assert_says("You have finished this lesson.");
+        let (last, staged) = lesson.rehearsal.each_step().last().unwrap();
+        if last.exercise.as_ref().is_some_and(|exercise| exercise.control == Control::Code) {
+            window.assert_shows(&staged[1], &staged[1].pose);
+        }
     });
 }
 

@@ -21,10 +21,7 @@ PACKAGES = ["cloudpickle", "numpy", "pandas", "matplotlib", "h5py", "pyarrow", "
 # Wine starts a process slowly, so these are the modules in which the system matters.
 MODULES = {
     "python": ["conformance", "files", "sandbox"],
-    "cli": [
-        "faults",
-        "grading",
-    ],
+    "cli": ["faults", "grading", "streaming"],
 }
 HOME = ROOT / "target" / "windows"
 VARIABLES = {

@@ -146,12 +146,6 @@ impl Curve {
         Self([from, point(middle, from.y), point(middle, to.y), to])
     }
 
-    /// Bows to its left by the share `bow` of its length.
-    pub fn bowed(from: Point, to: Point, bow: f32) -> Self {
-        let aside = |t| from.towards(to, t).moved((to.y - from.y) * bow, (from.x - to.x) * bow);
-        Self([from, aside(0.3), aside(0.7), to])
-    }
-
     pub fn at(&self, t: f32) -> Point {
         let [a, b, c, d] = self.0;
         let (ab, bc, cd) = (a.towards(b, t), b.towards(c, t), c.towards(d, t));

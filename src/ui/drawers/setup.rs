@@ -7,6 +7,7 @@ use egui::{Sides, Slider, SliderClamping, Ui};
 use crate::{
     index::TraceIndex,
     scenario::{Override, Program, Scenario, Target},
+    trace::Strategy,
     ui::{
         command::Edit,
         keys::Claim,
@@ -17,7 +18,7 @@ use crate::{
             style::{self, bold},
         },
     },
-    units::Bytes,
+    units::{Bytes, SimSpan},
 };
 
 /// A count's slider ends here unless more is typed, so that a short drag is a small change.
@@ -39,6 +40,7 @@ enum Unit {
     Count,
     Bytes,
     Percent,
+    Seconds,
 }
 
 impl Dial {
@@ -47,6 +49,7 @@ impl Dial {
             Unit::Count => format!("{:.0}", self.value),
             Unit::Bytes => Bytes(self.value as u64).to_string(),
             Unit::Percent => format!("{:.0}%", self.value),
+            Unit::Seconds => SimSpan::from_seconds(self.value).to_string(),
         }
     }
 }
@@ -79,6 +82,10 @@ fn dials(scenario: &Scenario, text: &str, run: &TraceIndex) -> Vec<Dial> {
             dials.push(dial("Room in the cache", "cluster.cache", Unit::Percent, 0.0..=100.0, 100.0));
         }
         _ => {}
+    }
+    if scenario.runs().iter().any(|run| run.strategy == Strategy::Checkpoint) {
+        let interval = scenario.settings.recovery.checkpoint_interval.seconds();
+        dials.push(dial("Checkpoint every", "recovery.checkpoint_interval", Unit::Seconds, 0.01..=3600.0, interval));
     }
     let partitions = |key: &str, value: u32| dial("Partitions", key, Unit::Count, 1.0..=2000.0, value.into());
     let first = run.rdds.first().map_or(1, |(_, rdd)| rdd.info.partitions);
@@ -153,7 +160,8 @@ impl Setup {
                 if !style::is_for_fingers(ui.ctx()) {
                     ui.spacing_mut().interact_size.y = 24.0;
                 }
-                ui.add(if dial.unit == Unit::Bytes { slider } else { slider.integer() }).accessible_name(dial.name)
+                ui.add(if matches!(dial.unit, Unit::Count | Unit::Percent) { slider.integer() } else { slider })
+                    .accessible_name(dial.name)
             });
             let response = rail.inner;
             if response.has_focus() {

@@ -2,6 +2,7 @@
 
 use egui::{ScrollArea, Ui};
 
+use super::top_bar;
 use crate::{
     scene::{Show, Theme, View},
     ui::{
@@ -23,6 +24,9 @@ pub fn share(ui: &mut Ui, out: &mut Commands) {
 
 pub fn more(ui: &mut Ui, state: &State, out: &mut Commands) {
     scrolling(ui, |ui| {
+        if ui.ctx().content_rect().width() < top_bar::WIDE {
+            out.menu_item(ui, "Lessons", false, Question::Lessons);
+        }
         for (label, drawer) in [("Set up the cluster", Drawer::Setup), ("Other faults", Drawer::Faults)] {
             out.menu_item(ui, label, state.drawer == Some(drawer), drawer);
         }

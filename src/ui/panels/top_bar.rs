@@ -23,8 +23,8 @@ use crate::{
 /// The tabs have this room even if they need less, so that one more moves no other.
 const TABS: std::ops::RangeInclusive<f32> = 420.0..=600.0;
 const TABLES: f32 = 400.0;
-/// In a narrower window, the lessons are only under Open.
-const WIDE: f32 = 1240.0;
+/// In a narrower window, Lessons is under More.
+pub(super) const WIDE: f32 = 1240.0;
 
 struct Tab {
     label: &'static str,

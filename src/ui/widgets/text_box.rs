@@ -82,6 +82,17 @@ impl TextBox<'_> {
         let editor =
             TextEdit::multiline(buffer).id(id).interactive(!self.is_fixed).code_editor().frame(frame).desired_rows(1);
         let output = editor.desired_width(least.x).min_size(least).layouter(&mut layouter).show(ui);
+        // On a touch screen, egui's first tap gives the focus and leaves the cursor where it was.
+        let response = &output.response.response;
+        if let Some(tap) =
+            response.interact_pointer_pos().filter(|_| response.clicked() && !response.sense.senses_drag())
+        {
+            let mut state = output.state.clone();
+            state
+                .cursor
+                .set_char_range(Some(CCursorRange::one(output.galley.cursor_from_pos(tap - output.galley_pos))));
+            state.store(ui.ctx(), id);
+        }
         let (mut number, mut starts_line) = (self.first_line, true);
         let mut bands = [(self.playing, Rect::NOTHING), (self.error.map(|(line, _)| line), Rect::NOTHING)];
         let mut marked = Vec::new();

@@ -1,5 +1,6 @@
 //! The first ten minutes: from the first screen to a program of one's own, broken and compared, by clicks alone.
 
+use egui_kittest::kittest::Queryable;
 use rddlab::{
     scenario::{Draft, FIRST},
     scene::View,
@@ -168,6 +169,12 @@ fn one_more_node_is_one_click_and_a_checkpoint_that_never_came_says_so() {
     window.click("Compare");
     window.tick(Strategy::Checkpoint);
     assert!(window.paints("No checkpoint"));
+    let rail = window.0.get_by_role_and_label(egui::accesskit::Role::Slider, "Checkpoint every").rect();
+    window.0.drag_at(rail.left_center());
+    window.0.step();
+    window.0.drop_at(rail.left_center());
+    window.settle();
+    assert!(window.show().runs[1].totals.checkpointed_blocks > 0 && !window.paints("No checkpoint"));
 }
 
 #[test]

@@ -106,7 +106,7 @@ fn no_words_are_small_or_lie_on_others_at_any_size() {
         window.click("Compare");
         window.tick(Strategy::Hadoop);
         window.press(Key::End);
-        assert!(size[1] < 600.0 || window.paints("again."), "the explanation is cut short at {size:?}");
+        assert!(size[1] < 600.0 || window.paints("faults."), "the explanation is cut short at {size:?}");
         for tab in [View::Data, View::Memory, View::Compare].map(View::title) {
             window.click(tab);
             window.assert_readable(&format!("{tab} at {size:?}"));
@@ -117,4 +117,16 @@ fn no_words_are_small_or_lie_on_others_at_any_size() {
             window.assert_readable(&format!("{last} at {size:?}"));
         }
     }
+}
+
+#[test]
+fn the_first_tap_on_the_code_puts_the_cursor_there() {
+    let mut window = at_the_end(PHONE);
+    window.click("Code");
+    let start = [window.find("import SparkContext").left_center()];
+    [TouchPhase::Start, TouchPhase::End].into_iter().for_each(|phase| window.touch(phase, &start));
+    window.settle();
+    window.0.input_mut().events.push(Event::Text("#".into()));
+    window.settle();
+    window.find("#from pyspark");
 }

@@ -51,7 +51,11 @@ impl Place {
         self.step = self.step.min(lesson.steps.len());
         self.furthest = self.furthest.clamp(self.step, lesson.steps.len());
         self.replies.retain(|step, _| asks(lesson, *step));
-        let options = self.own_step(lesson).map_or(vec![None], Step::options);
+        let mut options = lesson.steps[self.shown_step(lesson)].options();
+        if self.own_step(lesson).is_none() {
+            // The end leaves the code mended, and a switch as the exercise began.
+            options = Vec::from_iter([options.into_iter().flatten().next()]);
+        }
         self.option = if options.contains(&self.option) { self.option } else { options[0] };
     }
 
