@@ -135,3 +135,17 @@ fn a_task_sent_to_a_dead_node_was_not_destroyed_while_it_ran() {
     let report = Workdir::new().report("run word-count --fault crash:1@0s");
     assert!(number(&report["failed_tasks"]) > 0.0 && report["faults"][0]["lost_tasks"] == 0, "{report}");
 }
+
+#[test]
+fn a_crash_passes_over_nodes_that_hold_only_empty_partitions() {
+    for full in 0..3 {
+        let program = format!(
+            "from pyspark import SparkContext
+few = SparkContext().range(3, numSlices=3).filter(lambda n: n == {full}).cache()
+for _ in range(3): few.count()"
+        );
+        let report = Workdir::with("job.py", program)
+            .report("run job.py --set cluster.nodes=3 --set cluster.cores=1 --fault crash");
+        assert!(number(&report["faults"][0]["lost_bytes"]) > 0.0, "{}", report["faults"]);
+    }
+}

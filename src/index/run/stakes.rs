@@ -8,7 +8,7 @@ use super::RunIndex;
 use crate::{
     index::Replica,
     trace::{BlockId, Flow},
-    units::{NodeId, ShuffleId, SimSpan, SimTime},
+    units::{Bytes, NodeId, ShuffleId, SimSpan, SimTime},
 };
 
 /// The share of a run near which a crash is aimed. By then there is much to lose, and some of the run is left to watch.
@@ -72,7 +72,9 @@ impl RunIndex {
         let finished = || self.tasks.values().filter(|task| task.succeeded() && task.computes);
         finished().for_each(|task| ends.entry(task.info.node).or_default().push(task.life.until(self.latest)));
         ends.values_mut().for_each(|ends| ends.sort_unstable());
-        let kept = self.copies.iter().enumerate().filter_map(|(position, copy)| {
+        // To lose an empty partition shows nothing.
+        let filled = self.copies.iter().enumerate().filter(|(_, copy)| copy.records > 0 || copy.bytes > Bytes::ZERO);
+        let kept = filled.filter_map(|(position, copy)| {
             // A copy counts once the task that made it has reported.
             let ends = ends.get(&copy.node)?;
             let from = *ends.get(ends.partition_point(|end| *end < copy.life.start.time))?;
