@@ -29,8 +29,7 @@ PHONE = Device((390, 844), pixel_ratio=3, touch=True)
 def chromium(device, _):
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    # The emulation alone would give a canvas one pixel for each of the page's.
-    arguments = [f"--force-device-scale-factor={device.pixel_ratio}", "--headless", "--disable-gpu"]
+    arguments = ["--headless", "--disable-gpu"]
     arguments += ["--enable-unsafe-swiftshader", "--disable-quic", "--disable-component-update"]
     arguments += [f"--blink-settings=preferredColorScheme={0 if device.dark else 1}"]
     arguments += ["--force-prefers-reduced-motion"] * device.reduced_motion + ["--no-sandbox"] * (os.geteuid() == 0)

@@ -18,6 +18,7 @@ async function start() {
   message.textContent = "Loading rddlab…";
   await init({ module_or_path: await compiled("simulator", (percent) => (message.textContent = `Loading rddlab… ${percent}%`)) });
   restWhenStill();
+  believeThePixelRatio();
   // eframe is handed this same context. It smooths edges itself, so the browser's smoothing would only cost time.
   canvas.getContext("webgl2", { antialias: false, depth: false, alpha: false });
   const kept = history.state;
@@ -34,6 +35,20 @@ async function start() {
     if (crash) message.textContent = `rddlab has stopped because of a bug. Reload the page.\n\n${crash}`;
   });
   globalThis.rddlab = { state: () => JSON.parse(page.state()), run: scripted() };
+}
+
+/** When Chromium imitates a phone, it still counts the real screen's pixels. eframe would draw everything too large. */
+function believeThePixelRatio() {
+  const [entry, name] = [ResizeObserverEntry.prototype, "devicePixelContentBoxSize"];
+  const counted = Object.getOwnPropertyDescriptor(entry, name)?.get;
+  if (!counted) return;
+  Object.defineProperty(entry, name, {
+    get() {
+      const [inlineSize, blockSize] = ["width", "height"].map((side) => this.contentRect[side] * devicePixelRatio);
+      if (Math.abs(counted.call(this)[0].inlineSize - inlineSize) <= 1) return counted.call(this);
+      return [Object.setPrototypeOf({ inlineSize, blockSize }, ResizeObserverSize.prototype)];
+    },
+  });
 }
 
 /** Each entry of the tab's history holds the work that was open there, so a reload or Back returns to it. */
