@@ -147,7 +147,8 @@ fn an_unfit_python_is_bad_input_and_a_chatty_one_works() {
     use std::{fs, os::unix::fs::PermissionsExt};
     let python = crate::interpreter::python();
     let wrapped = |opening: &str, site: &str| {
-        let wrapper = format!("#!/bin/sh\n{opening}\nPYTHONPATH=\"${{0%/*}}\" exec '{python}' \"$@\"\n");
+        let wrapper =
+            format!("#!/bin/sh\nunset PYTHONUNBUFFERED\n{opening}\nPYTHONPATH=\"${{0%/*}}\" exec '{python}' \"$@\"\n");
         let folder = Folder::new().with("python", wrapper).with("sitecustomize.py", format!("import sys\n{site}"));
         fs::set_permissions(folder.path("python"), fs::Permissions::from_mode(0o755)).unwrap();
         let mut app = folder.app("print(sc.range(4).sum())");

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import struct
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any, BinaryIO
@@ -29,6 +30,7 @@ class Channel:
     @classmethod
     def from_standard_streams(cls) -> Channel:
         """Moves the pipes to descriptors of their own, where nothing that the program does can reach them."""
+        sys.stdout.flush()  # what a start-up file printed must come before the greeting
         channel = cls(os.fdopen(os.dup(0), "rb", 1 << 16), os.fdopen(os.dup(1), "wb", 1 << 16))
         channel.on_hang_up = _exit
         channel._writer.write(GREETING)
