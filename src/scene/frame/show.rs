@@ -71,8 +71,8 @@ impl Show {
                 let (time, kind) =
                     (other.cue(screen).at(run).time, other.track.steps[other.track.step_at(screen)].kind);
                 // Just after a step's end, the caption would tell of what has not happened yet.
-                let ended = self.track.steps.iter().filter(|step| step.end == self.clocks.common(run, time));
-                let step = ended.clone().find(|step| step.kind == kind).or(ended.last());
+                let mut ended = self.track.steps.iter().filter(|step| step.end == self.clocks.common(run, time));
+                let step = ended.clone().find(|step| step.kind == kind).or(ended.next_back());
                 step.map_or_else(|| self.screen_time(run, time), Step::rests)
             }
         }
