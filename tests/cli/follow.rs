@@ -28,6 +28,12 @@ fn only_the_input_lines_go_to_stdout_and_nothing_is_left_behind() {
 }
 
 #[test]
+fn a_number_that_is_too_long_to_print_is_passed_over() {
+    let dir = job("sc.textFile('in.txt', 1).map(lambda line: 10**5000 + len(line)).map(lambda n: n % 100).count()");
+    assert_eq!(follow(&dir, "15").exits(0).out, "in.txt:1: deer bear river\n");
+}
+
+#[test]
 fn of_records_that_print_alike_the_last_is_followed() {
     let dir = job("sc.textFile('in.txt', 3).flatMap(str.split).count()");
     assert_eq!(follow(&dir, "river").exits(0).out, "in.txt:2: car car river\n");

@@ -397,11 +397,11 @@ def _pairs_of(bucket: Bucket, grouped: bool) -> Iterator[tuple[Any, Any]]:
 
 def _prints_as(record: object, text: str) -> bool:
     """By `repr`, by `print`, or as a trace shows it."""
-    # Most records are ruled out by the word that they start with, which every way of printing leaves as it is.
     first = record[0] if type(record) is tuple and record else record
-    if (type(first) is int or (type(first) is str and first.isalnum())) and str(first)[:16] not in text:
-        return False
     try:
+        # Most records are ruled out by the word that they start with, which every way of printing leaves as it is.
+        if (type(first) is int or (type(first) is str and first.isalnum())) and str(first)[:16] not in text:
+            return False
         if (shown := repr(record)) == text or (type(record) is str and record == text):
             return True
         if text.endswith("…") and preview(record) == text:
