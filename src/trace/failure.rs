@@ -345,6 +345,11 @@ impl RunFailure {
         Diagnostic { place: sources.iter().find_map(place), ..self.clone().into() }
     }
 
+    /// The summary of a diagnostic, whose message may be a traceback.
+    pub fn summary_of(diagnostic: &Diagnostic) -> String {
+        Self::from_text(diagnostic.message.clone()).summary()
+    }
+
     /// Where a task's error ended the run, that error says it best.
     pub fn summary(&self) -> String {
         match (self, self.job()) {

@@ -68,12 +68,12 @@ impl Show {
             _ if screen >= other.track.length() => self.track.length(),
             _ => {
                 let run = self.shown.start.max(other.shown.start);
-                let (time, kind) =
-                    (other.cue(screen).at(run).time, other.track.steps[other.track.step_at(screen)].kind);
+                let cue = other.cue(screen);
+                let (time, kind) = (self.clocks.common(run, cue.at(run).time), other.track.steps[cue.step].kind);
                 // Just after a step's end, the caption would tell of what has not happened yet.
-                let mut ended = self.track.steps.iter().filter(|step| step.end == self.clocks.common(run, time));
+                let mut ended = self.track.steps.iter().filter(|step| step.end == time);
                 let step = ended.clone().find(|step| step.kind == kind).or(ended.next_back());
-                step.map_or_else(|| self.screen_time(run, time), Step::rests)
+                step.map_or_else(|| self.track.screen_time(time), Step::rests)
             }
         }
     }

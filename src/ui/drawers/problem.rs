@@ -35,7 +35,7 @@ impl Problem {
                     None if place.is_some() => error.render(false),
                     None => error.to_string(),
                 };
-                let summary = RunFailure::from_text(error.message.clone()).summary();
+                let summary = RunFailure::summary_of(error);
                 Self { text, summary, place: part.zip(place).map(|((part, _), place)| (part, place.line())) }
             }
             // The runs on screen are not the last that were tried.

@@ -199,10 +199,9 @@ fn out_of_date(ui: &mut Ui, state: &State, out: &mut Commands) {
             (problem.in_a_line(), Some(("Try again", File::Run.into())))
         }
         Some(Stale::Failed(_)) if editing => ("The editor shows the error.".to_owned(), None),
-        Some(Stale::Failed(problem)) => (
-            RunFailure::from_text(problem.message.clone()).summary(),
-            Some(("Show the error", Command::Toggle(Drawer::Editor))),
-        ),
+        Some(Stale::Failed(problem)) => {
+            (RunFailure::summary_of(problem), Some(("Show the error", Command::Toggle(Drawer::Editor))))
+        }
     };
     // Red is for what went wrong, and an edit has not.
     let has_failed = matches!(state.workspace.stale(), Some(Stale::Failed(_) | Stale::Stopped(_)));
